@@ -1,0 +1,54 @@
+"""One way to compile kernels.
+
+Importing this module loads numba, which takes a good part of a second, so only modules of kernels
+import it, and their users import those on first use.
+
+numba's disk cache notices a change only in the file that defines a kernel. Keep a kernel in one
+file with the helpers that it calls.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Reordering and fused multiply-add only: infinities and NaN keep their meaning.
+_FAST = {"contract", "reassoc", "nsz", "arcp"}
+
+
+def kernel(function: F) -> F:
+    """Compile on first call, cache on disk and release the GIL. Indices are not checked."""
+    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def fast_kernel(function: F) -> F:
+    """Like `kernel`, and floating-point sums may be reordered."""
+    return cast(F, numba.njit(cache=True, fastmath=_FAST, **_OPTIONS)(function))
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call. LLVM inlines it into them."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _FirstStartNotice(event.Listener):
+    """Explains the pause, once, when a kernel of ours is not in the cache."""
+
+    told = False
+
+    def on_start(self, compiling: Any) -> None:
+        module = compiling.data["dispatcher"].py_func.__module__ or ""
+        if not self.told and module.startswith(("tecs.", "voxolith.")):
+            self.told = True
+            print("Compiling kernels for this machine (first use only) ...", file=sys.stderr)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstStartNotice())
