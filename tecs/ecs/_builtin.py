@@ -1,0 +1,66 @@
+"""The components that every world has."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _quaternion
+from ._archetype import Archetype
+from ._component import component
+from ._fields import DVec3, Quat, Vec3
+
+
+@component(scalar=True)
+class Name:
+    """A label for people. It need not be unique."""
+
+    value: str = ""
+
+
+@component
+class Disabled:
+    """Hides an entity from every query that does not name this tag, and so from drawing."""
+
+
+@component
+class Transform3D:
+    """A placement in world space: scale, then rotation (x, y, z, w), then position."""
+
+    position: DVec3 = (0, 0, 0)
+    rotation: Quat = (0, 0, 0, 1)
+    scale: Vec3 = (1, 1, 1)
+
+    @classmethod
+    def looking_at(cls, eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0, 1, 0)) -> Self:
+        """Stand at `eye` with -Z towards `target`. Looking along `up`, the top faces -Z or +Z."""
+        back = np.subtract(eye, target, dtype=np.float64)
+        if back.shape != (3,) or not np.isfinite(back).all() or not back.any():
+            raise ValueError(
+                f"looking_at needs two different finite points, not {eye!r}, {target!r}"
+            )
+        back /= np.linalg.norm(back)
+        right = np.cross(np.asarray(up, np.float64), back)
+        if np.linalg.norm(right) < 1e-9:
+            right = np.cross(back, np.cross((1, 0, 0) if abs(back[0]) < 0.9 else (0, 0, 1), back))
+        right /= np.linalg.norm(right)
+        axes = np.column_stack([right, np.cross(back, right), back])
+        return cls(eye, _quaternion.from_matrix(axes))
+
+    def matrix(self) -> NDArray[np.floating]:
+        """Return the 4x4 matrix for column vectors, or one for each row of a column."""
+        return _quaternion.affine(self.position, self.rotation, self.scale)
+
+
+@component(transient=True)
+class DrawnTransform3D:
+    """Where an entity is drawn between two fixed steps. Only the engine writes it."""
+
+    position: DVec3 = (0, 0, 0)
+    rotation: Quat = (0, 0, 0, 1)
+    scale: Vec3 = (1, 1, 1)
+
+
+def drawn_type(archetype: Archetype) -> type[Transform3D] | type[DrawnTransform3D]:
+    """Return the component that says where this archetype's entities are drawn."""
+    return DrawnTransform3D if archetype.has(DrawnTransform3D) else Transform3D

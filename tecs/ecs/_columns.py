@@ -1,0 +1,112 @@
+"""The storage of one component within one archetype."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._component import Info, Storage
+
+_set = object.__setattr__
+
+
+class Column:
+    """A tag's column: it stores nothing. The other kinds add arrays to it.
+
+    `read(raw, row)` and `write(raw, row, packed)` are plain functions over `raw`, which spares
+    single-entity calls a method call.
+    """
+
+    __slots__ = ("arrays", "frozen", "info", "raw", "read", "write", "writes")
+
+    def __init__(self, info: Info) -> None:
+        self.info = info
+        self.writes = 0
+        self.arrays: list[NDArray[Any]] = []
+        self.frozen: list[NDArray[Any]] = []
+        self.raw: Any = None
+        self.read: Callable[[Any, int], Any] = lambda raw, row: info.cls()
+        self.write: Callable[[Any, int, Any], None] = lambda raw, row, packed: None
+
+    def resize(self, capacity: int, length: int) -> None:
+        for i, old in enumerate(self.arrays):
+            self.arrays[i] = np.empty((capacity, *old.shape[1:]), old.dtype)
+            self.arrays[i][:length] = old[:length]
+        self.frozen = [array.view() for array in self.arrays]
+        for array in self.frozen:
+            array.flags.writeable = False
+
+    def copy_row(self, row: int, source: "Column", source_row: int) -> None:
+        pass
+
+    def release(self, start: int, stop: int) -> None:
+        """Forget rows that are no longer in use."""
+
+    def view(self, rows: int | slice, writable: bool) -> Any:
+        return self.info.cls()
+
+
+class NumericColumn(Column):
+    """One contiguous array a field."""
+
+    __slots__ = ("_strides",)
+
+    def __init__(self, info: Info) -> None:
+        super().__init__(info)
+        assert info.forms is not None
+        self.arrays = [np.empty((0, *field.shape), field.dtype) for field in info.fields]
+        self._strides = list(enumerate(field.stride for field in info.fields))
+        self.read, self.write = info.forms.read, info.forms.write
+        if info.storage is Storage.SCALAR:
+            whole, name = info.forms.read, info.field_names[0]
+            self.read = lambda raw, row: getattr(whole(raw, row), name)
+
+    def resize(self, capacity: int, length: int) -> None:
+        super().resize(capacity, length)
+        self.raw = [array.data.cast("B") for array in self.arrays]
+
+    def copy_row(self, row: int, source: Column, source_row: int) -> None:
+        for i, stride in self._strides:
+            to, start = row * stride, source_row * stride
+            self.raw[i][to : to + stride] = source.raw[i][start : start + stride]
+
+    def view(self, rows: int | slice, writable: bool) -> Any:
+        arrays, forms = self.arrays if writable else self.frozen, self.info.forms
+        if self.info.storage is Storage.SCALAR:
+            return arrays[0][rows]
+        assert forms is not None
+        view = forms.view_mut() if writable else forms.view()
+        _set(view, "_arrays", arrays)
+        _set(view, "_rows", rows)
+        return view
+
+
+class ObjectColumn(Column):
+    """One array of references: to component objects, or to a scalar component's bare values."""
+
+    __slots__ = ()
+
+    def __init__(self, info: Info) -> None:
+        super().__init__(info)
+        self.arrays = [np.empty(0, object)]
+        self.read, self.write = np.ndarray.__getitem__, np.ndarray.__setitem__
+
+    def resize(self, capacity: int, length: int) -> None:
+        super().resize(capacity, length)
+        self.raw = self.arrays[0]
+
+    def copy_row(self, row: int, source: Column, source_row: int) -> None:
+        self.raw[row] = source.raw[source_row]
+
+    def release(self, start: int, stop: int) -> None:
+        self.raw[start:stop] = None
+
+    def view(self, rows: int | slice, writable: bool) -> Any:
+        return (self.arrays if writable else self.frozen)[0][rows]
+
+
+def new_column(info: Info) -> Column:
+    if info.storage is Storage.TAG:
+        return Column(info)
+    return NumericColumn(info) if info.fields else ObjectColumn(info)

@@ -1,0 +1,56 @@
+"""Queries: standing lists of the archetypes that match a set of components."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._archetype import Archetype
+from ._builtin import Disabled
+from ._component import info_of
+from ._scopes import Scopes
+
+
+class Query:
+    """Iterate it for each matching archetype that has rows. Made by `World.new_query`."""
+
+    def __init__(
+        self,
+        scopes: Scopes,
+        include: Iterable[type],
+        exclude: Iterable[type],
+        include_any: Iterable[type],
+    ) -> None:
+        self._scopes = scopes
+        self._include = frozenset(map(info_of, include))
+        self._any = frozenset(map(info_of, include_any))
+        self._exclude = frozenset(map(info_of, exclude))
+        if both := self._include & self._exclude:
+            raise ValueError(f"A query cannot include and exclude {next(iter(both)).name}")
+        self._exclude |= {info_of(Disabled)} - self._include - self._any
+        self._matching: list[Archetype] = []
+
+    def __iter__(self) -> Iterator[Archetype]:
+        token = self._scopes.open()
+        try:
+            for archetype in self._matching:
+                if archetype._length:
+                    yield archetype
+        except GeneratorExit:
+            self._scopes.close(token, can_raise=False)
+            raise
+        self._scopes.close(token)
+
+    def count(self) -> int:
+        """Return the number of matching entities."""
+        return sum(archetype._length for archetype in self._matching)
+
+    def entities(self) -> NDArray[np.int64]:
+        """Return a new array of the matching ids, in iteration order."""
+        return np.concatenate([np.empty(0, np.int64), *(a.entities for a in self._matching)])
+
+    def _consider(self, archetype: Archetype) -> None:
+        infos = archetype._infos
+        wanted = self._include <= infos and (not self._any or self._any & infos)
+        if wanted and not self._exclude & infos:
+            self._matching.append(archetype)
