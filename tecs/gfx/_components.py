@@ -1,0 +1,101 @@
+"""The components that say what is drawn, and how."""
+
+import math
+from typing import Any
+
+from ..ecs import Transform3D, Vec2, Vec3, Vec4, component
+from ._mesh import Mesh
+from ._pose import MeshSkin
+
+
+@component(requires=[Transform3D])
+class Renderable3D:
+    """Draws the entity's `Mesh`."""
+
+
+@component
+class Tint:
+    """Linear RGBA, multiplied into the base colour. Alpha needs a blended or masked material."""
+
+    color: Vec4 = (1, 1, 1, 1)
+
+
+@component
+class DrawOptions:
+    """Switches for a mesh, a model or a voxel instance.
+
+    Something that casts no shadow still receives them. `max_draw_distance` is measured from the
+    camera to the centre of each copy's bounds, and does not limit its shadow.
+    """
+
+    casts_shadow: bool = True
+    is_pickable: bool = True
+    max_draw_distance: float = math.inf
+
+
+@component
+class UvTransform:
+    """Scales, turns (radians) and slides texture coordinates after the material's own transform."""
+
+    offset: Vec2 = (0, 0)
+    rotation: float = 0.0
+    scale: Vec2 = (1, 1)
+
+
+@component
+class MorphNormals:
+    """Shades a morphed mesh by its morphed shape, if its targets bring no normals of their own."""
+
+
+@component(scalar=True)
+class PickTag:
+    """Any value, handed back by a pick."""
+
+    value: Any = None
+
+
+@component(transient=True)
+class PartOf:
+    """Marks a primitive that the engine spawned. Captures and picks report `owner` for it."""
+
+    owner: int = 0
+
+
+@component(frozen=True, eq=False, transient=True)
+class BoundSkin:
+    """What a `SkinBinding` draws in place of the entity's own mesh and skin. No mesh hides it."""
+
+    mesh: Mesh | None = None
+    skin: MeshSkin | None = None
+
+
+@component(requires=[Transform3D])
+class Camera3D:
+    """A perspective camera that looks down its -Z. `fov` is vertical, in radians."""
+
+    fov: float = math.radians(60)
+    near: float = 0.1
+    far: float = 2000.0
+
+
+@component(requires=[Transform3D])
+class PointLight3D:
+    """Light from a point. It falls with the square of the distance and ends at `range`.
+
+    `intensity` is on the sun's scale at a distance of one unit. It casts no shadows.
+    """
+
+    color: Vec3 = (1, 1, 1)
+    intensity: float = 30.0
+    range: float = 20.0
+
+
+@component(requires=[Transform3D])
+class SpotLight3D:
+    """A `PointLight3D` in a cone down the entity's -Z. The angles are from the axis, in radians."""
+
+    color: Vec3 = (1, 1, 1)
+    intensity: float = 30.0
+    range: float = 20.0
+    inner_angle: float = 0.4
+    outer_angle: float = 0.6
