@@ -86,15 +86,15 @@ def _register(cls: Any, scalar: bool, frozen: bool, eq: bool, **options: Any) ->
         raise TypeError(f"{cls.__name__} is scalar, so it needs exactly one field")
     forms = None
     pack: Callable[[Any], Any]
-    if names and len(fields) == len(names) and not frozen:
+    own_init = "__init__" in vars(cls)
+    if names and len(fields) == len(names) and not frozen and not own_init:
         storage = Storage.SCALAR if scalar else Storage.NUMERIC
         forms = NumericForms(cls, fields, [_default(cls, name) for name in names])
         pack = forms.pack
     else:
-        storage = Storage.SCALAR if scalar else Storage.OBJECT if names else Storage.TAG
+        storage = Storage.SCALAR if scalar else Storage.OBJECT if names or own_init else Storage.TAG
         fields = ()
         if "__dataclass_fields__" not in vars(cls):
-            own_init = "__init__" in vars(cls)
             dataclasses.dataclass(cls, frozen=frozen, eq=eq, init=not own_init)
         pack = (lambda value: getattr(value, names[0])) if scalar else (lambda value: value)
     info = Info(
@@ -141,7 +141,8 @@ def component(
 ) -> Any:
     """Declare a component. Its annotated fields decide how it is stored.
 
-    All numeric: one array a field. Any other field: the Python object itself. No field: a tag.
+    All numeric: one array a field. Any other field, or an `__init__` of its own: the Python
+    object itself. No field: a tag.
 
     `name` identifies it in snapshots. `requires` lists component types, or values to share, that
     arrive with it. With `scalar`, `get` returns the one field's bare value. A `frozen` component
