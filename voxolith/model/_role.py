@@ -1,24 +1,105 @@
 """Roles: what a voxel value means."""
 
+import math
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
+
+Color = tuple[float, float, float]
+
+_HEX = re.compile(r"#(?:[0-9a-fA-F]{3}){1,2}")
+
+
+def parse_color(color: str | Iterable[float]) -> Color:
+    """Return sRGB floats for "#rrggbb", "#rgb" or three numbers from 0 to 1.
+
+    Raises ValueError or TypeError for anything else, such as numbers from 0 to 255.
+    """
+    expected = 'A colour is "#rrggbb" or three numbers from 0 to 1'
+    if isinstance(color, str):
+        if not _HEX.fullmatch(color):
+            raise ValueError(f"{expected}, not {color!r}")
+        digits = color[1:] if len(color) == 7 else "".join(c * 2 for c in color[1:])
+        r, g, b = bytes.fromhex(digits)
+        return (r / 255, g / 255, b / 255)
+    try:
+        parts = tuple(color)
+    except TypeError:
+        raise TypeError(f"{expected}, not {color!r}") from None
+    if not all(isinstance(part, (float, Real)) for part in parts):
+        raise TypeError(f"{expected}, not {color!r}")
+    if len(parts) != 3 or not all(0 <= part <= 1 for part in parts):
+        raise ValueError(f"{expected}, not {color!r}")
+    return (float(parts[0]), float(parts[1]), float(parts[2]))
+
+
+_LARGEST = {
+    "metallic": 1.0,
+    "roughness": 1.0,
+    "emission": 1e6,
+    "opacity": 1.0,
+    "hardness": math.inf,
+    "density": 1e6,
+}
 
 
 @dataclass(frozen=True)
 class RoleMaterial:
-    """How a role looks beyond its colour. The default is matt and opaque."""
+    """How a role looks beyond its colour, and how it behaves. The default is matt and solid.
+
+    A number outside its range raises ValueError.
+    """
 
     metallic: float = 0.0
     roughness: float = 1.0
     emission: float = 0.0  # emitted light, as a multiple of the colour
     opacity: float = 1.0  # below one it is blended, and what lies behind it stays visible
     unlit: bool = False  # shows the colour as it is, with no light, shadow or occlusion
+    hardness: float = 1.0  # resistance to blasts; inf is indestructible
+    density: float = 1.0  # mass of one voxel
+    liquid: bool = False  # not solid to bodies, and characters swim in it
+
+    def __post_init__(self) -> None:
+        for name, largest in _LARGEST.items():
+            value = getattr(self, name)
+            if not isinstance(value, (float, Real)):
+                raise TypeError(f"A material's {name} is a number, not {value!r}")
+            if not 0 <= value <= largest:
+                raise ValueError(f"A material's {name} is from 0 to {largest:g}, not {value!r}")
+            object.__setattr__(self, name, float(value))
+        for name in ("unlit", "liquid"):
+            value = getattr(self, name)
+            if value not in (True, False):
+                raise TypeError(f"A material's {name} is True or False, not {value!r}")
+            object.__setattr__(self, name, bool(value))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Role:
-    """One kind of voxel. `color` is sRGB, three floats from 0 to 1."""
+    """One kind of voxel. `color` is sRGB: three floats from 0 to 1, or "#rrggbb" when given."""
 
     id: str
-    color: tuple[float, float, float]
+    color: Color
     name: str = ""
     material: RoleMaterial | None = None
+
+    def __init__(
+        self,
+        id: str,
+        color: str | Iterable[float],
+        name: str = "",
+        material: RoleMaterial | None = None,
+    ) -> None:
+        if not isinstance(id, str) or not isinstance(name, str):
+            raise TypeError(f"A role's id and name are strings, not {id!r} and {name!r}")
+        if material is not None and not isinstance(material, RoleMaterial):
+            raise TypeError(f"A role's material is a RoleMaterial or None, not {material!r}")
+        vars(self).update(id=id, color=parse_color(color), name=name, material=material)
+
+
+def unchecked_role(id: str, color: Color, material: RoleMaterial | None) -> Role:
+    """Make a role from values known to be good. Checking 255 of them would dominate a load."""
+    role = object.__new__(Role)
+    vars(role).update(id=id, color=color, name="", material=material)
+    return role
