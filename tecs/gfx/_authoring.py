@@ -1,0 +1,268 @@
+"""Meshes and materials made in code: checked once, copied, and registered under a name.
+
+Snapshots save these by name, so the registries keep the latest of each name alive.
+"""
+
+import os
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import shapes
+from ._images import read_image
+from ._material import (
+    MATERIAL_LAMBERT,
+    MATERIAL_METALLIC_ROUGHNESS,
+    MATERIAL_UNLIT,
+    MeshMaterial,
+    TextureMap,
+)
+from ._mesh import Bounds3D, Float32s, Mesh
+
+MapPath = str | os.PathLike[str] | None
+
+_MESHES: dict[str, Mesh] = {}
+_MATERIALS: dict[str, MeshMaterial] = {}
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+def named_mesh(name: str) -> Mesh | None:
+    """Return the built-in shape, or the latest mesh from `new_mesh`, that has this name."""
+    shape = shapes.BY_NAME.get(name)
+    return shape() if shape else _MESHES.get(name)
+
+
+def named_material(name: str) -> MeshMaterial | None:
+    """Return the latest material from `new_material` that has this name."""
+    return _MATERIALS.get(name)
+
+
+def new_mesh(
+    *,
+    name: str,
+    vertices: ArrayLike,
+    indices: ArrayLike,
+    colors: ArrayLike | None = None,
+    joints: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    morph_targets: ArrayLike | None = None,
+    morph_normal_targets: ArrayLike | None = None,
+) -> tuple[Mesh, Bounds3D]:
+    """Build a triangle mesh from copies of the arrays, and return it with its bounding sphere.
+
+    Each array may be flat or have a row for each vertex (for `indices`, each triangle).
+
+    - `vertices`: position XYZ, normal XYZ, tangent XYZW and UV. With all normals zero the mesh is
+      shaded flat, and with all tangents zero they follow from the UVs.
+    - `colors`: linear RGBA.
+    - `joints` and `weights`: four of each a vertex. The weights are scaled to sum to one.
+    - `morph_targets` and `morph_normal_targets`: for each target, an XYZ offset a vertex.
+
+    Reusing a name points it at the new mesh and leaves entities with the old one alone. Raises
+    `ValueError` for an array that is empty, misshapen or not finite, or an index out of range.
+    """
+    check_name(name)
+    if name in shapes.BY_NAME:
+        raise ValueError(f"the name {name!r} belongs to a built-in shape")
+    table = _floats("vertices", _rows("vertices", vertices, 12))
+    count = len(table)
+    streams: dict[str, Any] = {
+        "positions": table[:, 0:3],
+        "indices": _whole("indices", _rows("indices", indices, 3), count, np.uint32).ravel(),
+        "normals": table[:, 3:6] if table[:, 3:6].any() else None,
+        "tangents": table[:, 6:10] if table[:, 6:9].any() else None,
+        "uv0": table[:, 10:12],
+    }
+    if colors is not None:
+        streams["colors"] = _floats("colors", _rows("colors", colors, 4, count))
+    if joints is not None and weights is not None:
+        streams["joints"] = _whole("joints", _rows("joints", joints, 4, count), 1 << 16, np.uint16)
+        streams["weights"] = _unit_weights(_floats("weights", _rows("weights", weights, 4, count)))
+    elif joints is not None or weights is not None:
+        raise ValueError("joints and weights must be given together")
+    if morph_targets is not None:
+        streams["morph_targets"] = _targets("morph_targets", morph_targets, count)
+    if morph_normal_targets is not None:
+        offsets = _targets("morph_normal_targets", morph_normal_targets, count)
+        if len(offsets) != len(streams.get("morph_targets", ())):
+            raise ValueError("morph_normal_targets needs as many targets as morph_targets has")
+        if streams["normals"] is not None:  # flat shading follows the morphed positions
+            streams["morph_normal_targets"] = offsets
+    mesh = Mesh(name, **{key: _frozen(a) for key, a in streams.items() if a is not None})
+    bounds = mesh.bounds
+    _MESHES[name] = mesh
+    return mesh, bounds
+
+
+def new_material(
+    *,
+    name: str,
+    model: int = MATERIAL_METALLIC_ROUGHNESS,
+    base_color: Sequence[float] = (1, 1, 1, 1),
+    emissive: Sequence[float] = (0, 0, 0),
+    metallic: float = 0.0,
+    roughness: float = 1.0,
+    normal_scale: float = 1.0,
+    occlusion_strength: float = 1.0,
+    alpha_mode: Literal["opaque", "mask", "blend"] = "opaque",
+    alpha_cutoff: float = 0.5,
+    double_sided: bool = False,
+    base_map: MapPath = None,
+    normal_map: MapPath = None,
+    metallic_roughness_map: MapPath = None,
+    occlusion_map: MapPath = None,
+    emission_map: MapPath = None,
+) -> MeshMaterial:
+    """Make a material that any number of meshes can share.
+
+    `base_color` is linear RGB or RGBA and `emissive` linear RGB; neither may be negative. Alpha,
+    `metallic`, `roughness`, `occlusion_strength` and `alpha_cutoff` lie between 0 and 1.
+
+    Maps are image paths, and multiply their factors. The base and emission maps are sRGB. The
+    rest are data: roughness in green and metallic in blue, occlusion in red, and normals in
+    glTF's tangent space.
+
+    Reusing a name points it at the new material. Raises `ValueError` or `TypeError` for a bad
+    option, and `AssetError` for a map that cannot be read.
+    """
+    check_name(name)
+    models = (MATERIAL_METALLIC_ROUGHNESS, MATERIAL_UNLIT, MATERIAL_LAMBERT)
+    if not isinstance(model, Integral) or isinstance(model, bool) or model not in models:
+        raise ValueError(f"model must be one of the MATERIAL_* constants, not {model!r}")
+    if alpha_mode not in ("opaque", "mask", "blend"):
+        raise ValueError(f"alpha_mode must be 'opaque', 'mask' or 'blend', not {alpha_mode!r}")
+    if not isinstance(double_sided, bool | np.bool_):
+        raise TypeError(f"double_sided must be True or False, not {double_sided!r}")
+    red, green, blue, alpha, *_ = *_color("base_color", base_color, (3, 4)), 1.0
+    factors: dict[str, Any] = {
+        "base_color": (red, green, blue, _factor("the alpha of base_color", alpha)),
+        "emissive": _color("emissive", emissive, (3,)),
+        "metallic": _factor("metallic", metallic),
+        "roughness": _factor("roughness", roughness),
+        "normal_scale": _number("normal_scale", normal_scale),
+        "occlusion_strength": _factor("occlusion_strength", occlusion_strength),
+        "alpha_cutoff": _factor("alpha_cutoff", alpha_cutoff),
+    }
+    maps = _read_maps(
+        base_map=base_map,
+        normal_map=normal_map,
+        metallic_roughness_map=metallic_roughness_map,
+        occlusion_map=occlusion_map,
+        emission_map=emission_map,
+    )
+    material = MeshMaterial(
+        name, int(model), alpha_mode=alpha_mode, double_sided=bool(double_sided), **factors | maps
+    )
+    _MATERIALS[name] = material
+    return material
+
+
+def check_name(name: str) -> None:
+    if not isinstance(name, str):
+        raise TypeError(f"name must be a string, not {type(name).__name__}")
+    if not name:
+        raise ValueError("name must not be empty")
+
+
+def _numbers(what: str, values: ArrayLike) -> NDArray[Any]:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"the rows of {what} differ in length") from None
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{what} must be an array of numbers")
+    if array.size == 0:
+        raise ValueError(f"{what} is empty")
+    return array
+
+
+def _rows(what: str, values: ArrayLike, width: int, count: int | None = None) -> NDArray[Any]:
+    array = _numbers(what, values)
+    if array.size % width or (array.ndim > 1 and array.shape[-1] != width):
+        raise ValueError(f"{what} must hold rows of {width} numbers, but has shape {array.shape}")
+    array = array.reshape(-1, width)
+    if count is not None and len(array) != count:
+        raise ValueError(f"{what} has {len(array)} rows for {count} vertices")
+    return array
+
+
+def _floats(what: str, array: NDArray[Any]) -> Float32s:
+    with np.errstate(over="ignore"):
+        copy = array.astype(np.float32)
+    if not np.isfinite(copy).all():
+        raise ValueError(f"{what} holds a value that is not finite")
+    return copy
+
+
+def _whole(what: str, array: NDArray[Any], limit: int, dtype: type) -> NDArray[Any]:
+    if array.dtype.kind == "f" and not (array == np.floor(array)).all():
+        raise ValueError(f"{what} must be whole numbers")
+    for extreme in (array.min().item(), array.max().item()):
+        if not 0 <= extreme < limit:
+            raise ValueError(f"{what} must be from 0 to {limit - 1}, but one is {extreme}")
+    return array.astype(dtype)
+
+
+def _unit_weights(weights: Float32s) -> Float32s:
+    if weights.min() < 0:
+        raise ValueError("weights must not be negative")
+    totals = weights.sum(axis=1, dtype=np.float64, keepdims=True)
+    if not totals.all():
+        raise ValueError(f"the weights of vertex {totals.argmin()} are all zero")
+    return (weights / totals).astype(np.float32)
+
+
+def _targets(what: str, values: ArrayLike, count: int) -> Float32s:
+    array = _numbers(what, values)
+    shaped = array.ndim == 1 or array.shape[-2:] == (count, 3) or array.shape[1:] == (count * 3,)
+    if not shaped or array.size % (count * 3):
+        raise ValueError(f"{what} must have shape (targets, {count}, 3), not {array.shape}")
+    return _floats(what, array).reshape(-1, count, 3)
+
+
+def _frozen(array: NDArray[Any]) -> Any:
+    array = np.ascontiguousarray(array)
+    array.flags.writeable = False
+    return array
+
+
+def _number(what: str, value: Any) -> float:
+    if not isinstance(value, Real):
+        raise TypeError(f"{what} must be a number, not {value!r}")
+    if not abs(float(value)) <= _LARGEST:
+        raise ValueError(f"{what} must be finite, not {value}")
+    return float(value)
+
+
+def _factor(what: str, value: Any) -> float:
+    if not 0 <= _number(what, value) <= 1:
+        raise ValueError(f"{what} must be from 0 to 1, not {value}")
+    return float(value)
+
+
+def _color(what: str, value: Any, lengths: tuple[int, ...]) -> tuple[float, ...]:
+    channels = _numbers(what, value)
+    if channels.ndim != 1 or len(channels) not in lengths:
+        raise ValueError(f"{what} must be {' or '.join(map(str, lengths))} numbers, not {value!r}")
+    color = tuple(_number(what, channel) for channel in channels.tolist())
+    if min(color) < 0:
+        raise ValueError(f"{what} must not be negative: {color}")
+    return color
+
+
+def _read_maps(**paths: MapPath) -> dict[str, TextureMap]:
+    """Read each file once: occlusion often shares an image with roughness and metallic."""
+    files = {}
+    for option, path in paths.items():
+        if path is None:
+            continue
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"{option} must be a path, not {type(path).__name__}")
+        if not os.fspath(path):
+            raise ValueError(f"{option} is an empty path")
+        files[option] = os.fspath(path)
+    maps = {file: TextureMap(read_image(file)) for file in dict.fromkeys(files.values())}
+    return {option: maps[file] for option, file in files.items()}
