@@ -1,0 +1,24 @@
+"""What Python and the kernel agree on: a window of cells, and the kernel's working memory.
+
+A window is up to 64 cells along each axis, with X contiguous, and all is air outside it. Only the
+cells of its tile get faces; the others hide and shade them. The kernel takes a window by address,
+so one compiled kernel serves every dtype, stride and read-only array.
+"""
+
+SIDE = 64  # a row is one 64-bit mask
+TILE = SIDE - 2  # with a neighbour on each side
+
+# (bytes a cell, cells read at once). That many cells must be readable from the start of each row.
+ROW_LAYOUTS = ((1, SIDE), (2, 48), (2, SIDE))
+BYTES, SHORT_ROWS, LONG_ROWS = range(len(ROW_LAYOUTS))
+
+# A window's record, in int64. Strides are in bytes. SIZE, LOW and HIGH each start an (x, y, z);
+# the tile runs from LOW up to HIGH. The kernel fills ENDS: one past the window's last opaque quad
+# and its last blended quad; and SOLID, which is 0 if the tile is all air.
+ADDRESS, LAYOUT, STRIDE_Y, STRIDE_Z, SIZE, LOW, HIGH = 0, 1, 2, 3, 4, 7, 10
+ENDS, SOLID, RECORD = 13, 15, 16
+
+# A table has an int64 for each row of a window and its padding. The odd length keeps the same row
+# of different tables out of the same cache set.
+TABLE = (SIDE + 4) ** 2 + 56
+TABLE_COUNT = 19
