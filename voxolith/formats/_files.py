@@ -1,0 +1,86 @@
+"""Reading a file so that every failure names it, and writing one so that none destroys it."""
+
+import os
+import secrets
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tecs._errors import AssetError
+
+PathLike = str | os.PathLike[str]
+Source = PathLike | bytes | bytearray | memoryview
+
+_HEAD = 64
+
+
+class Unreadable(Exception):
+    """Why a file cannot be read. `reading` adds the file's name and makes it an AssetError."""
+
+
+def path_of(source: Source) -> Path | None:
+    """Return the path of a source, or None if it is the file's content."""
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return None
+    if not isinstance(source, (str, os.PathLike)):
+        raise TypeError(f"Expected a path or bytes, not {type(source).__name__}")
+    return Path(source)
+
+
+def name_of(source: Source) -> str:
+    return str(path_of(source) or "<bytes>")
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[None]:
+    """Turn Unreadable and OSError into an AssetError that names the source."""
+    name = name_of(source)
+    try:
+        yield
+    except Unreadable as cause:
+        raise AssetError(f"{name}: {cause}") from None
+    except OSError as cause:
+        raise AssetError(f"{name}: {cause.strerror or cause}") from cause
+
+
+def read_source(source: Source, check: Callable[[bytes, int], None]) -> bytes:
+    """Return a source's content. `check(first bytes, length)` may refuse it before it is read."""
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        data = bytes(source)
+        _check_head(data[:_HEAD], len(data), check)
+        return data
+    status = os.stat(source)
+    if not stat.S_ISREG(status.st_mode):
+        raise Unreadable("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a file")
+    with open(source, "rb", buffering=0) as file:
+        _check_head(file.read(_HEAD), status.st_size, check)
+        file.seek(0)
+        return file.readall()
+
+
+def _check_head(head: bytes, length: int, check: Callable[[bytes, int], None]) -> None:
+    if not head:
+        raise Unreadable("the file is empty")
+    if head.startswith(b"version https://git-lfs"):
+        raise Unreadable("it is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    check(head, length)
+
+
+def write_atomic(path: PathLike, data: bytes) -> None:
+    """Replace a file whole: after a crash or an OSError it holds the old content or the new."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

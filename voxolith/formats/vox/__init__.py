@@ -1,0 +1,6 @@
+"""MagicaVoxel's .vox files, read and written."""
+
+from ._export import entity_to_vox
+from ._import import VoxPart, entities_from_vox, entity_from_vox
+
+__all__ = ["VoxPart", "entities_from_vox", "entity_from_vox", "entity_to_vox"]
