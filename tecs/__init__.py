@@ -4,43 +4,67 @@ from typing import TYPE_CHECKING, Any
 
 from ._errors import AssetError, GraphicsError
 from .ecs import (
+    TTL,
     Archetype,
+    ChildOf,
+    Despawned,
     Disabled,
     DVec3,
+    EntityKey,
+    Interpolated,
     Name,
     Numeric,
+    PerRow,
     Phase,
     Quat,
     Query,
+    RelativeTransform3D,
+    Scalar,
+    SnapshotLoaded,
+    Spawned,
+    Time,
     Transform3D,
     Vec2,
     Vec3,
     Vec4,
     World,
     component,
+    relationship,
 )
 
 if TYPE_CHECKING:
     from .app import App
 
 __all__ = [
+    "TTL",
     "App",
     "Archetype",
     "AssetError",
+    "ChildOf",
     "DVec3",
+    "Despawned",
     "Disabled",
+    "EntityKey",
     "GraphicsError",
+    "Interpolated",
     "Name",
     "Numeric",
+    "PerRow",
     "Phase",
     "Quat",
     "Query",
+    "RelativeTransform3D",
+    "Scalar",
+    "SnapshotLoaded",
+    "Spawned",
+    "Time",
     "Transform3D",
     "Vec2",
     "Vec3",
     "Vec4",
     "World",
     "component",
+    "relationship",
 ]
 
 

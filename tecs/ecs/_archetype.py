@@ -1,12 +1,16 @@
 """An archetype holds the rows of all entities that have one exact set of components."""
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._columns import Column, ObjectColumn, new_column
-from ._component import Info, info_of
+from ._component import Info, Scalar, info_of
+from ._rows import fill
+
+if TYPE_CHECKING:
+    from ._query import Query
 
 C = TypeVar("C")
 
@@ -24,6 +28,10 @@ class Archetype:
         self._moves = 0  # counts rows arriving and leaving
         self._ids: NDArray[np.int64] = np.empty(0, np.int64)
         self._reserve(8)
+        self._additions: dict[tuple[Info, ...], tuple[Archetype, list[Any]]] = {}
+        self._removals: dict[Info, Archetype] = {}
+        self._relations = sorted((info for info in infos if info.relation), key=lambda i: i.name)
+        self._watch([])
 
     def __len__(self) -> int:
         return self._length
@@ -44,13 +52,22 @@ class Archetype:
     def has(self, component: type) -> bool:
         return component in self._columns
 
-    def get(self, component: type[C]) -> C:
+    @overload
+    def get(self, component: type[Scalar[Any]]) -> NDArray[Any]: ...
+    @overload
+    def get(self, component: type[C]) -> C: ...
+    def get(self, component: Any) -> Any:
         """Return read-only views: an array a field, or one array of objects or scalars."""
         return self._column(component).view(slice(self._length), False)
 
-    def get_mut(self, component: type[C]) -> C:
+    @overload
+    def get_mut(self, component: type[Scalar[Any]]) -> NDArray[Any]: ...
+    @overload
+    def get_mut(self, component: type[C]) -> C: ...
+    def get_mut(self, component: Any) -> Any:
         """Return writable views and mark the column. Good until the next structural change."""
         column = self._column(component)
+        column.info.check_writable()
         column.writes += 1
         return column.view(slice(self._length), True)
 
@@ -70,6 +87,16 @@ class Archetype:
             return self._columns[component]
         except KeyError:
             raise KeyError(f"{self!r} has no {info_of(component).name}") from None
+
+    def _watch(self, watchers: "list[Query]") -> None:
+        self._watchers = watchers
+        self._hooked: bool = bool(watchers) or any(info.indexed for info in self._infos)
+
+    def _clear(self) -> None:
+        for column in self._objects:
+            column.release(0, self._length)
+        self._length = 0
+        self._moves += 1
 
     def _reserve(self, length: int) -> None:
         if length <= self._capacity:
@@ -108,7 +135,7 @@ class Archetype:
         if row != last:
             moved = self._id_at[row] = self._id_at[last]
             for column in self._stored:
-                column.copy_row(row, column, last)
+                column.copy_row(column.raw, row, column.raw, last)
         for column in self._objects:
             column.release(last, last + 1)
         return moved
@@ -123,7 +150,7 @@ class Archetype:
         self._ids[holes] = self._ids[tail]
         for column in self._stored:
             for array in column.arrays:
-                array[holes] = array[tail]
+                fill(array, holes, array.take(tail, 0))
             column.release(length, old)
         self._length = length
         self._moves += 1

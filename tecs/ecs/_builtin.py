@@ -1,18 +1,19 @@
 """The components that every world has."""
 
-from typing import Self
+from math import nan
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _quaternion
 from ._archetype import Archetype
-from ._component import component
-from ._fields import DVec3, Quat, Vec3
+from ._component import Scalar, component, info_of, relationship
+from ._fields import DVec3, Numeric, Quat, Vec3
 
 
 @component(scalar=True)
-class Name:
+class Name(Scalar[str]):
     """A label for people. It need not be unique."""
 
     value: str = ""
@@ -64,3 +65,63 @@ class DrawnTransform3D:
 def drawn_type(archetype: Archetype) -> type[Transform3D] | type[DrawnTransform3D]:
     """Return the component that says where this archetype's entities are drawn."""
     return DrawnTransform3D if archetype.has(DrawnTransform3D) else Transform3D
+
+
+@component(requires=[Transform3D])
+class RelativeTransform3D:
+    """A placement in the space of the `ChildOf` parent. The engine writes `Transform3D` from it."""
+
+    position: DVec3 = (0, 0, 0)
+    rotation: Quat = (0, 0, 0, 1)
+    scale: Vec3 = (1, 1, 1)
+
+
+@relationship(exclusive=True, cascade=True)
+class ChildOf:
+    """Ties an entity to a parent, with which it despawns. It does not split archetypes."""
+
+    parent: int
+
+
+@component(scalar=True)
+class EntityKey(Scalar[str]):
+    """A string that one entity at most has. `World.by_key` finds it."""
+
+    value: str
+
+
+info_of(EntityKey).indexed = True
+
+
+@component
+class TTL:
+    """Despawns an entity after this many seconds of `update`."""
+
+    remaining: Annotated[float, Numeric(np.float64)]
+
+
+@component(transient=True)
+class Ephemeral:
+    """Marks an entity that the engine rebuilds. Snapshots leave it out, with its descendants."""
+
+
+@component(transient=True)
+class LastStep:
+    """A transform before (0) and after (1) the last fixed step. NaN until there has been one."""
+
+    position0: DVec3 = (nan, nan, nan)
+    rotation0: Quat = (nan, nan, nan, nan)
+    scale0: Vec3 = (nan, nan, nan)
+    position1: DVec3 = (nan, nan, nan)
+    rotation1: Quat = (nan, nan, nan, nan)
+    scale1: Vec3 = (nan, nan, nan)
+
+
+@component(requires=[Transform3D, DrawnTransform3D, LastStep])
+class Interpolated:
+    """Draws an entity that moves in `FIXED_UPDATE` between its last two steps."""
+
+
+@component(transient=True, requires=[DrawnTransform3D])
+class Carried:
+    """Marks a child whose `DrawnTransform3D` follows from an interpolated ancestor's."""

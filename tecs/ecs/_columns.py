@@ -1,5 +1,6 @@
 """The storage of one component within one archetype."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -14,11 +15,11 @@ _set = object.__setattr__
 class Column:
     """A tag's column: it stores nothing. The other kinds add arrays to it.
 
-    `read(raw, row)` and `write(raw, row, packed)` are plain functions over `raw`, which spares
-    single-entity calls a method call.
+    `read(raw, row)`, `write(raw, row, packed)` and `copy_row(raw, row, source_raw, source_row)`
+    are plain functions, generated for each numeric component.
     """
 
-    __slots__ = ("arrays", "frozen", "info", "raw", "read", "write", "writes")
+    __slots__ = ("arrays", "copy_row", "frozen", "info", "raw", "read", "write", "writes")
 
     def __init__(self, info: Info) -> None:
         self.info = info
@@ -28,6 +29,7 @@ class Column:
         self.raw: Any = None
         self.read: Callable[[Any, int], Any] = lambda raw, row: info.cls()
         self.write: Callable[[Any, int, Any], None] = lambda raw, row, packed: None
+        self.copy_row: Callable[[Any, int, Any, int], None] = lambda raw, row, source, at: None
 
     def resize(self, capacity: int, length: int) -> None:
         for i, old in enumerate(self.arrays):
@@ -36,9 +38,6 @@ class Column:
         self.frozen = [array.view() for array in self.arrays]
         for array in self.frozen:
             array.flags.writeable = False
-
-    def copy_row(self, row: int, source: "Column", source_row: int) -> None:
-        pass
 
     def release(self, start: int, stop: int) -> None:
         """Forget rows that are no longer in use."""
@@ -50,13 +49,13 @@ class Column:
 class NumericColumn(Column):
     """One contiguous array a field."""
 
-    __slots__ = ("_strides",)
+    __slots__ = ()
 
     def __init__(self, info: Info) -> None:
         super().__init__(info)
         assert info.forms is not None
         self.arrays = [np.empty((0, *field.shape), field.dtype) for field in info.fields]
-        self._strides = list(enumerate(field.stride for field in info.fields))
+        self.copy_row = info.forms.copy_row
         self.read, self.write = info.forms.read, info.forms.write
         if info.storage is Storage.SCALAR:
             whole, name = info.forms.read, info.field_names[0]
@@ -65,11 +64,6 @@ class NumericColumn(Column):
     def resize(self, capacity: int, length: int) -> None:
         super().resize(capacity, length)
         self.raw = [array.data.cast("B") for array in self.arrays]
-
-    def copy_row(self, row: int, source: Column, source_row: int) -> None:
-        for i, stride in self._strides:
-            to, start = row * stride, source_row * stride
-            self.raw[i][to : to + stride] = source.raw[i][start : start + stride]
 
     def view(self, rows: int | slice, writable: bool) -> Any:
         arrays, forms = self.arrays if writable else self.frozen, self.info.forms
@@ -82,6 +76,10 @@ class NumericColumn(Column):
         return view
 
 
+def _copy_reference(raw: Any, row: int, source: Any, source_row: int) -> None:
+    raw[row] = source[source_row]
+
+
 class ObjectColumn(Column):
     """One array of references: to component objects, or to a scalar component's bare values."""
 
@@ -90,14 +88,14 @@ class ObjectColumn(Column):
     def __init__(self, info: Info) -> None:
         super().__init__(info)
         self.arrays = [np.empty(0, object)]
-        self.read, self.write = np.ndarray.__getitem__, np.ndarray.__setitem__
+        self.read, self.write = operator.getitem, operator.setitem
+        self.copy_row = _copy_reference
+        if info.many:
+            self.read = lambda raw, row: raw[row][0]
 
     def resize(self, capacity: int, length: int) -> None:
         super().resize(capacity, length)
         self.raw = self.arrays[0]
-
-    def copy_row(self, row: int, source: Column, source_row: int) -> None:
-        self.raw[row] = source.raw[source_row]
 
     def release(self, start: int, stop: int) -> None:
         self.raw[start:stop] = None

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Ids = NDArray[np.int64]
+
 INDEX_MASK = 0xFFFF_FFFF
 NEXT_GENERATION = 1 << 32
 # The archetype of an entity that has an id and no row yet. It has no columns.
@@ -18,12 +20,14 @@ class EntityTable:
     """Arrays by index for batches, and memoryviews of them for single entities."""
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
         self.used = 1
         self.free: list[int] = []  # the next id of each unused index
         self.ids: NDArray[np.int64] = np.full(1, -1, np.int64)  # -1 while unused
         self.archetypes: NDArray[np.int32] = np.zeros(1, np.int32)
         self.rows: NDArray[np.int32] = np.zeros(1, np.int32)
-        self.pending: NDArray[np.bool_] = np.zeros(1, bool)  # has staged changes
         self.capacity = 1
         self.reserve(64)
 
@@ -38,9 +42,9 @@ class EntityTable:
             return larger
 
         self.ids, self.archetypes = grown(self.ids, -1), grown(self.archetypes, STAGED)
-        self.rows, self.pending = grown(self.rows, 0), grown(self.pending, 0)
+        self.rows = grown(self.rows, 0)
         self.id_at, self.archetype_at = self.ids.data, self.archetypes.data
-        self.row_at, self.pending_at = self.rows.data, self.pending.data
+        self.row_at = self.rows.data
 
     def issue(self) -> int:
         if self.free:
@@ -61,8 +65,23 @@ class EntityTable:
         if reused:
             entities[:reused] = self.free[: -reused - 1 : -1]
             del self.free[-reused:]
-        self.ids[entities & INDEX_MASK] = entities
+        self.ids[entities[:reused] & INDEX_MASK] = entities[:reused]
+        self.ids[self.used - count + reused : self.used] = entities[reused:]
         return entities
+
+    def assign(self, entities: Ids, archetype: int, rows: slice) -> None:
+        indices = entities & INDEX_MASK
+        self.archetypes[indices] = archetype
+        self.rows[indices] = np.arange(rows.start, rows.stop, dtype=np.int32)
+
+    def has_repeats(self, entities: Ids) -> bool:
+        if (entities[1:] > entities[:-1]).all():
+            return False
+        if len(entities) * 16 < self.used:
+            return bool((np.diff(np.sort(entities)) == 0).any())
+        seen = np.zeros(self.used, bool)
+        seen[entities & INDEX_MASK] = True
+        return bool(np.count_nonzero(seen) != len(entities))
 
     def retire(self, entity: int) -> None:
         index = entity & INDEX_MASK

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ._entities import INDEX_MASK
 from ._fields import Field
 
 REQUIRED: Any = object()
@@ -36,6 +37,8 @@ def _init(cls: type, fields: Sequence[Field], defaults: Sequence[Any]) -> Callab
         else:
             quick = f"_held{i}({name})"
         if default is REQUIRED:
+            if "*" not in parameters and any("=" in parameter for parameter in parameters):
+                parameters.append("*")
             parameters.append(name)
         else:
             scope |= {f"_default{i}": default, f"_packed{i}": field.row_bytes(field.held(default))}
@@ -73,8 +76,10 @@ def _refuse(field: Field) -> Callable[[Any, Any], None]:
 
 
 def _copy_property(index: int, field: Field) -> property:
-    scope = {"array": np.ndarray, "shape": field.shape, "dtype": field.dtype}
+    scope: dict[str, Any] = {"array": np.ndarray, "shape": field.shape, "dtype": field.dtype}
     value = f"array(shape, dtype, self._{index})" if field.shape else f"unpack(self._{index})[0]"
+    if len(field.shape) == 1:
+        scope["array"], value = np.frombuffer, f"array(self._{index}, dtype)"
     lines = [f"def read(self): return {value}"]
     return property(
         _compile("read", lines, scope | {"unpack": field.format.unpack}), _refuse(field)
@@ -106,6 +111,45 @@ def _no_new_attributes(self: Any, name: str, value: Any) -> None:
     object.__setattr__(self, name, value)
 
 
+def from_held(cls: Any, held: Sequence[Any]) -> Any:
+    """Make a value from its fields' bytes or arrays, which are not checked."""
+    value = object.__new__(cls)
+    for i, field in enumerate(held):
+        setattr(value, f"_{i}", field)
+    return value
+
+
+def spawner(table: Any, archetype: Any, infos: Sequence[Any]) -> Callable[[Any], int]:
+    """Return a function that spawns these components, or gives 0 if a hook needs the long way."""
+    scope = {"table": table, "archetype": archetype}
+    checks, writes = [], []
+    for i, info in enumerate(infos):
+        scope |= {f"column{i}": archetype._columns[info.cls], f"pack{i}": info.pack}
+        checks.append(f" v = values[{i}]")
+        writes.append(f" raw = column{i}.raw")
+        for j, field in enumerate(info.fields):
+            scope |= {f"row{i}_{j}": field.row_bytes, f"put{i}_{j}": _span(field).pack_into}
+            checks.append(f" if type(b{i}_{j} := v._{j}) is not bytes:")
+            checks.append(f"  b{i}_{j} = row{i}_{j}(b{i}_{j})")
+            writes.append(f" put{i}_{j}(raw[{j}], row * {field.stride}, b{i}_{j})")
+        if not info.fields and archetype._columns[info.cls].arrays:
+            checks.append(f" p{i} = pack{i}(v)")
+            writes.append(f" raw[row] = p{i}")
+    place = [
+        " entity = table.issue()",
+        " row = archetype._append(entity)",
+        f" index = entity & {INDEX_MASK}",
+        f" table.archetype_at[index] = {archetype._index}",
+        " table.row_at[index] = row",
+    ]
+    head = ["def spawn(values):", " if archetype._hooked: return 0"]
+    return _compile("spawn", [*head, *checks, *place, *writes, " return entity"], scope)
+
+
+def _span(field: Field) -> struct.Struct:
+    return struct.Struct(f"{field.stride}s")
+
+
 class NumericForms:
     """The generated classes and functions of one numeric component."""
 
@@ -120,6 +164,13 @@ class NumericForms:
         def describe(value: Any) -> str:
             return f"{cls.__name__}({', '.join(f'{n}={getattr(value, n)!r}' for n in names)})"
 
+        def reduce(value: Any) -> Any:
+            """Make `copy` give an independent plain value, of a view too."""
+            held = [np.array(getattr(value, name)) for name in names]
+            return from_held, (cls, [f.held(h) for f, h in zip(fields, held, strict=True)])
+
+        cls.__reduce__ = reduce
+        cls.__field_defaults__ = dict(zip(names, defaults, strict=True))
         cls.__init__ = _init(cls, fields, defaults)
         cls.__eq__, cls.__hash__ = equal, None
         if "__repr__" not in vars(cls):
@@ -142,12 +193,16 @@ class NumericForms:
 
         scope: dict[str, Any] = {"Copy": self.copy}
         read, write, pack = ["def read(raw, row):", " v = Copy()"], ["def write(raw, row, p):"], []
+        move = ["def copy_row(raw, row, source, start):"]
         for i, field in enumerate(fields):
-            span = f"raw[{i}][at:at + {field.stride}]"
-            read += [f" at = row * {field.stride}", f" v._{i} = {span}.tobytes()"]
-            write += [f" at = row * {field.stride}", f" {span} = p[{i}]"]
+            at = f"raw[{i}], row * {field.stride}"
+            scope |= {f"get{i}": _span(field).unpack_from, f"put{i}": _span(field).pack_into}
+            read.append(f" v._{i}, = get{i}({at})")
+            write.append(f" put{i}({at}, p[{i}])")
+            move.append(f" put{i}({at}, get{i}(source[{i}], start * {field.stride})[0])")
             pack.append(f"b if type(b := v._{i}) is bytes else row{i}(b),")
             scope[f"row{i}"] = field.row_bytes
         self.read = _compile("read", [*read, " return v"], scope)
         self.write = _compile("write", write, scope)
+        self.copy_row = _compile("copy_row", move, scope)
         self.pack = _compile("pack", [f"def pack(v): return ({' '.join(pack)})"], scope)

@@ -1,14 +1,16 @@
 """Queries: standing lists of the archetypes that match a set of components."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._archetype import Archetype
 from ._builtin import Disabled
 from ._component import info_of
+from ._entities import Ids
 from ._scopes import Scopes
+
+Callback = Callable[[Ids], object]
 
 
 class Query:
@@ -20,6 +22,7 @@ class Query:
         include: Iterable[type],
         exclude: Iterable[type],
         include_any: Iterable[type],
+        include_disabled: bool,
     ) -> None:
         self._scopes = scopes
         self._include = frozenset(map(info_of, include))
@@ -27,8 +30,11 @@ class Query:
         self._exclude = frozenset(map(info_of, exclude))
         if both := self._include & self._exclude:
             raise ValueError(f"A query cannot include and exclude {next(iter(both)).name}")
-        self._exclude |= {info_of(Disabled)} - self._include - self._any
+        if not include_disabled:
+            self._exclude |= {info_of(Disabled)} - self._include - self._any
         self._matching: list[Archetype] = []
+        self._on_added: Callback | None = None
+        self._on_removed: Callback | None = None
 
     def __iter__(self) -> Iterator[Archetype]:
         token = self._scopes.open()
@@ -43,14 +49,25 @@ class Query:
 
     def count(self) -> int:
         """Return the number of matching entities."""
-        return sum(archetype._length for archetype in self._matching)
+        total = 0
+        for archetype in self._matching:
+            total += archetype._length
+        return total
 
-    def entities(self) -> NDArray[np.int64]:
+    def entities(self) -> Ids:
         """Return a new array of the matching ids, in iteration order."""
         return np.concatenate([np.empty(0, np.int64), *(a.entities for a in self._matching)])
+
+    def stop_callbacks(self) -> None:
+        """End `on_added` and `on_removed`. Until then the world keeps this query alive."""
+        self._on_added = self._on_removed = None
+        for archetype in self._matching:
+            archetype._watch([query for query in archetype._watchers if query is not self])
 
     def _consider(self, archetype: Archetype) -> None:
         infos = archetype._infos
         wanted = self._include <= infos and (not self._any or self._any & infos)
         if wanted and not self._exclude & infos:
             self._matching.append(archetype)
+            if self._on_added or self._on_removed:
+                archetype._watch([*archetype._watchers, self])

@@ -1,11 +1,18 @@
 """Systems, the phases that hold them and the order in which they run."""
 
 import enum
+import graphlib
+import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from time import perf_counter
 
+from .._errors import log
 from ._scopes import Scopes
+
+Run = Callable[[float], object]
+Systems = str | Run | Iterable[str | Run]
 
 
 class Phase(enum.Enum):
@@ -21,55 +28,193 @@ class Phase(enum.Enum):
     LAST = enum.auto()
     SHUTDOWN = enum.auto()
 
+    __hash__ = object.__hash__  # Enum's own is written in Python
 
-FIXED_STEP = 1 / 60
-MAX_FIXED_STEPS = 10
+
+_BEFORE_FIXED = (Phase.FIRST, Phase.PRE_UPDATE)
+_AFTER_FIXED = (Phase.UPDATE, Phase.POST_UPDATE, Phase.RENDER, Phase.LAST)
+
+
+@dataclass
+class Time:
+    """The clock, in seconds. Set `fixed_step` and `max_fixed_steps`; the world writes the rest."""
+
+    fixed_step: float = 1 / 60
+    max_fixed_steps: int = 10  # a frame; time beyond that is dropped
+    fraction: float = 0.0  # of a fixed step that has passed and is not simulated yet
+    dt: float = 0.0
+    elapsed: float = 0.0
+    frame: int = 0
 
 
 @dataclass(eq=False)
 class System:
-    run: Callable[[float], object]
+    run: Run
     name: str
+    phase: Phase
+    before: tuple[str | Run, ...]
+    after: tuple[str | Run, ...]
+    run_if: tuple[Callable[[], object], ...]
+    late: bool
+    derived: bool
+    removed: bool = False
+    seconds: float = 0.0
+    timed_frame: int = -1
+
+    def is_called(self, reference: str | Run) -> bool:
+        return reference in (self.name, self.run)
+
+
+def references(given: Systems) -> tuple[str | Run, ...]:
+    found = (given,) if isinstance(given, str) or callable(given) else tuple(given)
+    for reference in found:
+        if not (isinstance(reference, str) or callable(reference)):
+            raise TypeError(f"A system is given by its name or function, not by {reference!r}")
+    return found
+
+
+def _ordered(systems: list[System]) -> list[System]:
+    """Obey `before` and `after`; beyond that, late systems go last and older ones first."""
+    graph: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter()
+    for i, system in enumerate(systems):
+        graph.add(i)
+        for j, other in enumerate(systems if system.before or system.after else ()):
+            if any(map(other.is_called, system.after)):
+                graph.add(i, j)
+            if any(map(other.is_called, system.before)):
+                graph.add(j, i)
+    try:
+        graph.prepare()
+    except graphlib.CycleError as error:
+        names = " -> ".join(systems[i].name for i in error.args[1])
+        raise ValueError(f"The system order has a cycle: {names}") from None
+    order: list[System] = []
+    ready: list[tuple[bool, int]] = []
+    while graph.is_active():
+        for i in graph.get_ready():
+            heapq.heappush(ready, (systems[i].late, i))
+        i = heapq.heappop(ready)[1]
+        order.append(systems[i])
+        graph.done(i)
+    return order
 
 
 class Schedule:
-    def __init__(self, scopes: Scopes) -> None:
+    def __init__(self, scopes: Scopes, time: Time, around_last_step: Callable[[bool], None]):
+        self.time = time
+        self.running = False
         self._scopes = scopes
-        self._systems: dict[Phase, list[System]] = {phase: [] for phase in Phase}
-        self._lag = 0.0
+        self._around_last_step = around_last_step
+        self._systems: list[System] = []
+        self._order: dict[Phase, list[System]] = {phase: [] for phase in Phase}
+        self._unchecked: list[System] = []
+        self._refreshing = False
 
-    def add(self, phase: Phase, system: System) -> None:
-        self._systems[phase].append(system)
+    def add(self, system: System) -> None:
+        peers = [other for other in self._systems if other.phase is system.phase]
+        self._order[system.phase] = _ordered([*peers, system])
+        self._systems.append(system)
+        if not system.late:  # the engine's may name systems of plugins that are not in use
+            self._unchecked.append(system)
+
+    def find(self, reference: str | Run) -> list[System]:
+        return [system for system in self._systems if system.is_called(reference)]
+
+    def remove(self, system: System) -> None:
+        system.removed = True
+        self._systems.remove(system)
+        self._order[system.phase] = _ordered([s for s in self._systems if s.phase is system.phase])
+
+    def times(self) -> dict[str, float]:
+        seconds: dict[str, float] = {}
+        for system in self._systems:
+            spent = system.seconds if system.timed_frame == self.time.frame else 0.0
+            seconds[system.name] = seconds.get(system.name, 0.0) + spent
+        return seconds
 
     def update(self, dt: float) -> None:
+        time = self.time
         if not (math.isfinite(dt) and dt >= 0):
             raise ValueError(f"dt must be a finite number of seconds, zero or more, not {dt}")
-        self.run_once(Phase.STARTUP)
-        self.run(Phase.FIRST, dt)
-        self.run(Phase.PRE_UPDATE, dt)
-        self._lag += dt
-        steps = int(self._lag / FIXED_STEP + 1e-6)
-        self._lag = max(self._lag - steps * FIXED_STEP, 0.0)
-        for _ in range(min(steps, MAX_FIXED_STEPS)):
-            self.run(Phase.FIXED_UPDATE, FIXED_STEP)
-        for phase in (Phase.UPDATE, Phase.POST_UPDATE, Phase.RENDER, Phase.LAST):
-            self.run(phase, dt)
+        if not 0 < time.fixed_step < math.inf:
+            raise ValueError(f"Time.fixed_step must be positive, not {time.fixed_step}")
+        if self.running or self._scopes.callbacks:
+            raise RuntimeError("update cannot be called from a system or a callback")
+        time.dt = dt = float(dt)
+        time.elapsed += dt
+        time.frame += 1
+        self.running = True
+        try:
+            self.run_once(Phase.STARTUP)
+            if self._unchecked:
+                self._check_references()
+            for phase in _BEFORE_FIXED:
+                for system in self._order[phase]:
+                    self._call(system, dt)
+            self._run_fixed(dt)
+            for phase in _AFTER_FIXED:
+                for system in self._order[phase]:
+                    self._call(system, dt)
+        finally:
+            self.running = False
+
+    def refresh(self) -> None:
+        if self._refreshing:
+            return
+        self._refreshing = True
+        try:
+            for system in self._order[Phase.POST_UPDATE] + self._order[Phase.RENDER]:
+                if system.derived:
+                    self._call(system, 0.0, self._scopes.last_token)
+        finally:
+            self._refreshing = False
 
     def run_once(self, phase: Phase) -> None:
-        waiting = self._systems[phase]
-        while waiting:
-            self.call(waiting.pop(0), 0.0)
+        while self._order[phase]:
+            system = self._order[phase][0]
+            try:
+                self._call(system, 0.0)
+            finally:
+                if not system.removed:
+                    self.remove(system)
 
-    def run(self, phase: Phase, dt: float) -> None:
-        for system in self._systems[phase]:
-            self.call(system, dt)
+    def _run_fixed(self, dt: float) -> None:
+        time = self.time
+        due = time.fraction + dt / time.fixed_step
+        steps = int(due + 1e-6)
+        time.fraction = max(due - steps, 0.0)
+        for left in range(min(steps, time.max_fixed_steps), 0, -1):
+            if left == 1:
+                self._around_last_step(False)
+            for system in self._order[Phase.FIXED_UPDATE]:
+                self._call(system, time.fixed_step)
+            if left == 1:
+                self._around_last_step(True)
 
-    def call(self, system: System, dt: float) -> None:
+    def _check_references(self) -> None:
+        for system in self._unchecked:
+            for reference in () if system.removed else system.before + system.after:
+                if not self.find(reference):
+                    log.warning("System %r is ordered against unknown %r", system.name, reference)
+        self._unchecked.clear()
+
+    def _call(self, system: System, dt: float, callers_scope: int = 0) -> None:
+        if system.removed:
+            return
+        scopes, start = self._scopes, perf_counter()
         try:
             try:
+                for condition in system.run_if:
+                    if not condition():
+                        return
                 system.run(dt)
             finally:
-                self._scopes.close_all()
+                if scopes.open_tokens:
+                    scopes.close_after(callers_scope)
+                scopes.settle()
         except Exception as error:
             error.add_note(f"In system {system.name!r}")
             raise
+        if system.timed_frame != self.time.frame:
+            system.timed_frame, system.seconds = self.time.frame, 0.0
+        system.seconds += perf_counter() - start

@@ -4,69 +4,93 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+Change = tuple[Callable[..., object], tuple[Any, ...]]
+
 
 class Scopes:
     """The open deferral scopes of one world, and the changes that wait for them."""
 
-    def __init__(self, drained: Callable[[], None]) -> None:
-        self.depth = 0
-        self._drained = drained
-        self._open: set[object] = set()
-        self._staged: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
-        self._applying = False
+    def __init__(self, taken: Callable[[], None]) -> None:
+        self.open_tokens: list[int] = []
+        self.last_token = 0
+        self.staged: list[Change] = []
+        self.applying = False
+        self.callbacks = 0  # how many are running
+        self._taken = taken  # told whenever `staged` is emptied
+        self.queue: deque[Change] = deque()
         self._unreported: Exception | None = None
 
     def stage(self, change: Callable[..., object], *arguments: Any) -> None:
-        self._staged.append((change, arguments))
+        self.staged.append((change, arguments))
 
-    def open(self) -> object:
-        token = object()
-        self._open.add(token)
-        self.depth += 1
+    def postpone(self, change: Callable[..., object], *arguments: Any) -> None:
+        """Put a change behind all others, because its entity's spawn is among them."""
+        if self.queue:
+            self.queue.append((change, arguments))
+
+    def open(self) -> int:
+        token = self.last_token = self.last_token + 1
+        self.open_tokens.append(token)
         return token
 
-    def close(self, token: object, *, can_raise: bool = True) -> None:
+    def close(self, token: int, *, can_raise: bool = True) -> None:
         """Close a scope, unless the end of a system already has.
 
         Python discards an error raised while it finalises an abandoned loop, so with `can_raise`
-        off the error is kept for the next `apply`.
+        off the error is kept for the next `settle`.
         """
-        if token not in self._open:
+        if token not in self.open_tokens:
             return
-        self._open.remove(token)
-        self.depth -= 1
-        if self.depth == 0 and (self._staged or self._unreported):
-            try:
-                self.apply()
-            except Exception as error:
-                if can_raise:
-                    raise
-                self._unreported = error
-
-    def close_all(self) -> None:
-        if self.depth or self._staged or self._unreported:
-            self._open.clear()
-            self.depth = 0
-            self.apply()
-
-    def apply(self) -> None:
-        """Apply every staged change in order. The first error is raised after the last change."""
-        if self._applying:
-            return
-        first, self._unreported = self._unreported, None
-        self._applying = True
+        self.open_tokens.remove(token)
         try:
-            while self._staged:
-                change, arguments = self._staged.popleft()
+            self.settle()
+        except Exception as error:
+            if can_raise:
+                raise
+            self._unreported = error
+
+    def close_after(self, token: int) -> None:
+        """Close every scope that is younger than `token`."""
+        while self.open_tokens and self.open_tokens[-1] > token:
+            self.open_tokens.pop()
+
+    def notify(self, callback: Callable[[Any], object], argument: Any) -> None:
+        """Call back in a scope. An error waits for `settle`, so that no change stops half done."""
+        token = self.open()
+        self.callbacks += 1
+        try:
+            callback(argument)
+        except Exception as error:
+            self._keep(error)
+        finally:
+            self.callbacks -= 1
+            self.close_after(token - 1)
+
+    def settle(self) -> None:
+        """Outside all scopes, apply what is staged. The first error is raised after the rest."""
+        if not (self.staged or self._unreported) or self.open_tokens or self.applying:
+            return
+        queue = self.queue
+        self.applying = True
+        try:
+            while self.staged or queue:
+                if self.staged:  # what a callback staged comes next, as it would outside a scope
+                    queue.extendleft(reversed(self.staged))
+                    self.staged.clear()
+                    self._taken()
+                change, arguments = queue.popleft()
                 try:
                     change(*arguments)
                 except Exception as error:
-                    if first is None:
-                        first = error
-                    else:
-                        first.add_note(f"A later staged change also failed: {error!r}")
+                    self._keep(error)
         finally:
-            self._applying = False
-        self._drained()
+            self.applying = False
+        first, self._unreported = self._unreported, None
         if first is not None:
             raise first
+
+    def _keep(self, error: Exception) -> None:
+        if self._unreported is None:
+            self._unreported = error
+        elif len(getattr(self._unreported, "__notes__", ())) < 8:
+            self._unreported.add_note(f"A later change also failed: {error!r}")

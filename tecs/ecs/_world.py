@@ -1,146 +1,70 @@
 """The world: entities, their components, and the systems that run on them."""
 
-import weakref
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
+from ._batch import BatchCalls
+from ._builtin import TTL
+from ._events import Despawned, Resources, Spawned
+from ._query import Callback, Query
+from ._schedule import Phase, Run, Schedule, System, Systems, Time, references
+from ._transforms import Transforms
 
-from ._archetype import Archetype
-from ._component import INFOS, Info, closure, info_of
-from ._entities import INDEX_MASK, STAGED, EntityTable
-from ._query import Query
-from ._schedule import Phase, Schedule, System
-from ._scopes import Scopes
-
-C = TypeVar("C")
-Packed = list[tuple[Info, Any]]
+E = TypeVar("E")
+Condition = Callable[[], object]
 
 
-def _pack(components: Iterable[Any]) -> Packed:
-    packed = []
-    for value in components:
-        info = INFOS.get(type(value))
-        if info is None:
-            info, value = info_of(value), value()
-        packed.append((info, info.pack(value)))
-    return packed
-
-
-class World:
+class World(BatchCalls):
     """Entities and systems. Structural changes wait while a query or `defer` scope is open."""
 
     def __init__(self) -> None:
-        self._table = EntityTable()
-        self._archetypes = [Archetype(STAGED, frozenset())]
-        self._by_infos: dict[frozenset[Info], Archetype] = {}
-        self._edges: dict[tuple[Any, ...], tuple[Archetype, list[Any]]] = {}
-        self._queries: weakref.WeakSet[Query] = weakref.WeakSet()
-        self._scopes = Scopes(lambda: self._table.pending.fill(False))
-        self._schedule = Schedule(self._scopes)
-
-    def spawn(self, *components: Any) -> int:
-        """Create an entity from component values, or bare types for their defaults."""
-        packed = _pack(components)
-        target, required = self._edge(self._archetypes[STAGED], packed)
-        if required:
-            packed += _pack(required)
-        entity = self._table.issue()
-        if self._scopes.depth:
-            self._stage(self._place, entity, target, packed)
-        else:
-            self._place(entity, target, packed)
-        return entity
-
-    def batch_spawn(self, count: int, *components: Any) -> NDArray[np.int64]:
-        """Create `count` entities. A field takes one value for all, or one row each."""
-        values = [value() if isinstance(value, type) else value for value in components]
-        target, required = self._edge(self._archetypes[STAGED], [(info_of(v), v) for v in values])
-        fills = {}
-        for value in values + [r() if isinstance(r, type) else r for r in required]:
-            info = info_of(value)
-            fills[info.cls] = [
-                field.rows(getattr(value, f"_{i}"), count) for i, field in enumerate(info.fields)
-            ] or [np.fromiter([info.pack(value)], object)]
-        entities = self._table.issue_many(count)
-
-        def place() -> None:
-            rows, indices = target._extend(entities), entities & INDEX_MASK
-            self._table.archetypes[indices] = target._index
-            self._table.rows[indices] = np.arange(rows.start, rows.stop)
-            for cls, sources in fills.items():
-                for array, source in zip(target._columns[cls].arrays, sources, strict=False):
-                    array[rows] = source
-
-        if self._scopes.depth:
-            self._table.pending[entities & INDEX_MASK] = True
-            self._scopes.stage(place)
-        else:
-            place()
-        return entities.copy()
-
-    def despawn(self, entity: int) -> None:
-        if self._scopes.depth and self.is_alive(entity):
-            self._stage(self._despawn, entity)
-        else:
-            self._despawn(entity)
-
-    def is_alive(self, entity: int) -> bool:
-        return self._table.is_alive(entity)
-
-    def has(self, entity: int, component: type) -> bool:
-        return info_of(component).cls in self._locate(entity)[0]._columns
-
-    def get(self, entity: int, component: type[C]) -> C | None:
-        """Return a read-only copy, an object component itself, or a scalar's bare value."""
-        archetype, row = self._locate(entity)
-        column = archetype._columns.get(component)
-        if column is None:
-            info_of(component)
-            return None
-        return column.read(column.raw, row)
-
-    def get_mut(self, entity: int, component: type[C]) -> C | None:
-        """Return a writable view and mark the column. Good until the next structural change."""
-        archetype, row = self._locate(entity)
-        column = archetype._columns.get(info_of(component).cls)
-        if column is None:
-            return None
-        column.writes += 1
-        return column.view(row, True)
-
-    def mark_component_dirty(self, entity: int, component: type) -> None:
-        """Say that an object component was changed in place."""
-        self.get_mut(entity, component)
-
-    def set(self, entity: int, *components: Any) -> None:
-        """Add or replace components. Raises ValueError for a dead entity."""
-        packed = _pack(components)
-        if not self.is_alive(entity):
-            raise ValueError(f"Entity {entity} is not alive")
-        archetype = self._locate(entity)[0]
-        moves = any(info not in archetype._infos for info, _ in packed)
-        if self._scopes.depth and (moves or self._table.pending_at[entity & INDEX_MASK]):
-            self._stage(self._set, entity, packed)
-        else:
-            self._set(entity, packed)
-
-    def remove(self, entity: int, component: type) -> None:
-        info = info_of(component)
-        if self._scopes.depth and self.is_alive(entity):
-            self._stage(self._remove, entity, info)
-        else:
-            self._remove(entity, info)
+        super().__init__()
+        self.resources = Resources()
+        self._observers: dict[type, list[Callable[[Any], object]]] = {}
+        self._lifetime_queries: dict[type, Query] = {}
+        self._plugins: list[Callable[[World], object]] = []
+        self._mortal = self.new_query(TTL)
+        transforms = Transforms(self)
+        time = self.resources.add(Time())
+        self._schedule = Schedule(self._scopes, time, transforms.around_last_step)
+        add = functools.partial(self.add_system, phase=Phase.POST_UPDATE)
+        add(self._expire, name="tecs.ttl", late=True)
+        add(transforms.hierarchy, name="tecs.hierarchy", derived=True)
+        add(
+            transforms.interpolation,
+            name="tecs.interpolation",
+            after="tecs.hierarchy",
+            derived=True,
+        )
 
     def new_query(
-        self, *include: type, exclude: Iterable[type] = (), include_any: Iterable[type] = ()
+        self,
+        *include: type,
+        exclude: Iterable[type] = (),
+        include_any: Iterable[type] = (),
+        include_disabled: bool = False,
+        on_added: Callback | None = None,
+        on_removed: Callback | None = None,
     ) -> Query:
-        query = Query(self._scopes, include, exclude, include_any)
-        for archetype in self._by_infos.values():
-            query._consider(archetype)
-        self._queries.add(query)
+        """Match entities with all of `include`, none of `exclude` and one of `include_any`.
+
+        The callbacks take an array of ids. `on_added` runs once they match, first for those that
+        already do; `on_removed` runs just before they stop, while their values can be read.
+        """
+        query = Query(self._scopes, include, exclude, include_any, include_disabled)
+        for callback in (on_added, on_removed):
+            if callback is not None and not callable(callback):
+                raise TypeError(f"A query callback must be callable, not {callback!r}")
+        self._register(query, on_added, on_removed)
+        if on_added and query.count():
+            self._scopes.notify(on_added, query.entities())
+            try:
+                self._scopes.settle()
+            except Exception:
+                query.stop_callbacks()  # the caller never gets the query, so could not
+                raise
         return query
 
     @contextmanager
@@ -153,96 +77,140 @@ class World:
             self._scopes.close(token)
 
     def commit(self) -> None:
-        if not self._scopes.depth:
-            self._scopes.apply()
+        """Outside all scopes, apply what is staged and raise any error that is still unreported."""
+        self._scopes.settle()
 
     def add_system(
         self,
-        run: Callable[[float], object],
+        run: Run,
         *,
         phase: Phase = Phase.UPDATE,
         name: str | None = None,
+        before: Systems = (),
+        after: Systems = (),
+        run_if: Condition | Iterable[Condition] | None = None,
+        late: bool = False,
+        derived: bool = False,
     ) -> None:
-        self._schedule.add(phase, System(run, name or getattr(run, "__qualname__", repr(run))))
+        """Call `run(dt)` in `phase`, whenever every `run_if()` is true.
+
+        `before` and `after` take names or functions of systems in the same phase. Beyond that,
+        systems run as they were added, `late` ones last. A `derived` system is late, and `refresh`
+        runs it too. Raises ValueError for a `name` in use or a cycle.
+        """
+        conditions = (run_if,) if callable(run_if) else tuple(run_if or ())
+        if not all(map(callable, (run, *conditions))):
+            raise TypeError(f"A system and its run_if must be callable, not {run!r}, {run_if!r}")
+        if not isinstance(phase, Phase):
+            raise TypeError(f"phase must be a tecs.Phase, not {phase!r}")
+        if derived and phase not in (Phase.POST_UPDATE, Phase.RENDER):
+            raise ValueError(f"A derived system runs in POST_UPDATE or RENDER, not {phase.name}")
+        if name is not None and self._schedule.find(name):
+            raise ValueError(f"There is already a system called {name!r}")
+        name = name or getattr(run, "__qualname__", None) or repr(run)
+        order = references(before), references(after)
+        self._schedule.add(System(run, name, phase, *order, conditions, late or derived, derived))
+
+    def remove_system(self, system: str | Run) -> None:
+        """Remove every system with this name or function. Raises ValueError if there is none."""
+        found = self._schedule.find(system)
+        if not found:
+            raise ValueError(f"There is no system {system!r}")
+        for each in found:
+            self._schedule.remove(each)
+
+    def add_plugin(self, plugin: Callable[["World"], object]) -> None:
+        """Call `plugin(world)`, unless this world already has."""
+        if plugin not in self._plugins:
+            self._plugins.append(plugin)
+            try:
+                plugin(self)
+            except BaseException:
+                self._plugins.remove(plugin)
+                raise
+
+    def system_times(self) -> dict[str, float]:
+        """Return the seconds that each system took in the last frame, by name."""
+        return self._schedule.times()
 
     def update(self, dt: float) -> None:
         """Run one frame of `dt` seconds."""
         self._schedule.update(dt)
 
-    def _locate(self, entity: int) -> tuple[Archetype, int]:
-        table, index = self._table, entity & INDEX_MASK
-        if index < table.used and table.id_at[index] == entity:
-            return self._archetypes[table.archetype_at[index]], table.row_at[index]
-        return self._archetypes[STAGED], 0
+    def refresh(self) -> None:
+        """Run the `derived` systems alone, with a `dt` of 0. No time passes."""
+        self._schedule.refresh()
 
-    def _archetype(self, infos: frozenset[Info]) -> Archetype:
-        archetype = self._by_infos.get(infos)
-        if archetype is None:
-            archetype = self._by_infos[infos] = Archetype(len(self._archetypes), infos)
-            self._archetypes.append(archetype)
-            for query in self._queries:
-                query._consider(archetype)
-        return archetype
+    def shutdown(self) -> None:
+        """Run each `SHUTDOWN` system, once."""
+        self._schedule.run_once(Phase.SHUTDOWN)
 
-    def _edge(self, source: Archetype, packed: Packed) -> tuple[Archetype, list[Any]]:
-        """Return where adding these components leads, and what `requires` brings along."""
-        key = (source, *[info for info, _ in packed])
-        edge = self._edges.get(key)
-        if edge is None:
-            new = [info for info, _ in packed if info not in source._infos]
-            required = closure(new, source._infos)
-            target = self._archetype(source._infos.union(new, required))
-            edge = self._edges[key] = target, list(required.values())
-        return edge
+    def observe(self, kind: type[E], callback: Callable[[E], object]) -> Callable[[], None]:
+        """Call back for each event of exactly this type. Returns a function that ends that."""
+        if not isinstance(kind, type) or not callable(callback):
+            raise TypeError(f"observe takes a class and a function, not {kind!r}, {callback!r}")
+        entry = functools.partial(callback)  # distinct, should one function observe twice
+        self._observers[kind] = [*self._observers.get(kind, ()), entry]
+        if kind in (Spawned, Despawned) and kind not in self._lifetime_queries:
+            self._watch_lifetimes(kind)
 
-    def _stage(self, change: Callable[..., object], entity: int, *arguments: Any) -> None:
-        self._table.pending_at[entity & INDEX_MASK] = True
-        self._scopes.stage(change, entity, *arguments)
+        def stop() -> None:
+            self._observers[kind] = [other for other in self._observers[kind] if other is not entry]
+            if not self._observers[kind] and kind in self._lifetime_queries:
+                self._lifetime_queries.pop(kind).stop_callbacks()
 
-    def _place(self, entity: int, target: Archetype, packed: Packed) -> int:
-        row, index = target._append(entity), entity & INDEX_MASK
-        self._table.archetype_at[index], self._table.row_at[index] = target._index, row
-        for info, value in packed:
-            column = target._columns[info.cls]
-            column.write(column.raw, row, value)
-        return row
+        return stop
 
-    def _move(self, entity: int, target: Archetype, packed: Packed) -> None:
-        source, old_row = self._locate(entity)
-        row = self._place(entity, target, [])
-        for column in source._stored:
-            if other := target._columns.get(column.info.cls):
-                other.copy_row(row, column, old_row)
-        self._vacate(source, old_row)
-        self._write(target, row, packed)
+    def emit(self, event: object) -> None:
+        """Call the observers of this event's type now, oldest first, inside one scope."""
+        if observers := self._observers.get(type(event)):
+            with self.defer():
+                for observer in observers:
+                    self._scopes.notify(observer, event)
 
-    def _vacate(self, archetype: Archetype, row: int) -> None:
-        if moved := archetype._swap_out(row):
-            self._table.row_at[moved & INDEX_MASK] = row
+    def save_snapshot(self) -> bytes:
+        """Return all entities and saved resources. Raises TypeError for a value with no codec."""
+        from ._saving import save
 
-    def _write(self, archetype: Archetype, row: int, packed: Packed) -> None:
-        for info, value in packed:
-            column = archetype._columns[info.cls]
-            column.write(column.raw, row, value)
-            column.writes += 1
+        return save(self)
 
-    def _set(self, entity: int, packed: Packed) -> None:
-        source, row = self._locate(entity)
-        if source._index == STAGED:
-            return
-        target, required = self._edge(source, packed)
-        if target is source:
-            self._write(source, row, packed)
+    def load_snapshot(self, data: bytes, *, max_bytes: int = 2**31) -> None:
+        """Replace all entities with a snapshot's, ids included. Systems and queries stay.
+
+        Raises AssetError, and changes nothing, if it cannot be read or unpacks beyond `max_bytes`.
+        """
+        from ._loading import load
+
+        load(self, data, max_bytes)
+
+    def _register(self, query: Query, added: Callback | None, removed: Callback | None) -> None:
+        query._on_added, query._on_removed = added, removed
+        for archetype in self._by_infos.values():
+            query._consider(archetype)
+        if added or removed:
+            self._watchers = [q for q in self._watchers if self._keep_watching(q)] + [query]
         else:
-            self._move(entity, target, packed + _pack(required))
+            self._queries.add(query)
 
-    def _remove(self, entity: int, info: Info) -> None:
-        source = self._locate(entity)[0]
-        if info in source._infos:
-            self._move(entity, self._archetype(source._infos - {info}), [])
+    def _keep_watching(self, query: Query) -> bool:
+        if query._on_added or query._on_removed:
+            return True
+        self._queries.add(query)
+        return False
 
-    def _despawn(self, entity: int) -> None:
-        archetype, row = self._locate(entity)
-        if archetype._index != STAGED:
-            self._vacate(archetype, row)
-            self._table.retire(entity)
+    def _watch_lifetimes(self, kind: Any) -> None:
+        """A query that matches everything gains and loses rows only by spawn and despawn."""
+
+        def tell(entities: Any) -> None:
+            self.emit(kind(entities))
+
+        query = self._lifetime_queries[kind] = Query(self._scopes, (), (), (), True)
+        self._register(query, *((tell, None) if kind is Spawned else (None, tell)))
+
+    def _expire(self, dt: float) -> None:
+        if dt and self._mortal.count():
+            for archetype in self._mortal:
+                remaining: Any = archetype.get_mut(TTL).remaining
+                remaining -= dt
+                if (over := remaining <= 1e-9).any():
+                    self.batch_despawn(archetype.entities[over])
