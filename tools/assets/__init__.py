@@ -1,0 +1,1 @@
+"""The models and images in `assets/`, made from code. `tools/make_assets.py` writes them."""
