@@ -201,11 +201,18 @@ def cells_between(builder: Any, layout: Any, row: Any, low: Any, high: Any) -> A
     """A bit for each cell from `low` to `high` inclusive."""
 
     def compare(kind: Any) -> Any:
-        cells = _read(builder, row, kind)
-        if kind.element != _I16:
-            cells = builder.zext(cells, ir.VectorType(_I16, kind.count))
-        start = _splat(builder, builder.trunc(low, _I16), kind.count)
-        span = _splat(builder, builder.trunc(builder.sub(high, low), _I16), kind.count)
-        return builder.icmp_unsigned("<=", builder.sub(cells, start), span)
+        cells, bits = _read(builder, row, kind), _I64(0)
+        # In pieces, as LLVM broadcasts lane by lane into a vector that is not a power of two long.
+        for first in range(0, kind.count, 32):
+            count = min(kind.count - first, 32)
+            piece = _shuffle(builder, cells, list(range(first, first + count)))
+            if kind.element != _I16:
+                piece = builder.zext(piece, ir.VectorType(_I16, count))
+            start = _splat(builder, builder.trunc(low, _I16), count)
+            span = _splat(builder, builder.trunc(builder.sub(high, low), _I16), count)
+            inside = builder.icmp_unsigned("<=", builder.sub(piece, start), span)
+            mask = builder.zext(builder.bitcast(inside, ir.IntType(count)), _I64)
+            bits = builder.or_(bits, builder.shl(mask, _I64(first)))
+        return bits
 
     return _for_layout(builder, layout, compare)

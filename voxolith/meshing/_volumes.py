@@ -1,6 +1,7 @@
 """Meshing arrays and models of any size, by cutting them into tiles that fit a row mask."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate, product
 from typing import Any
 
@@ -32,9 +33,14 @@ _AT_ORIGIN = _constant([_ORIGIN], np.int32)
 NO_QUADS = Quads(_constant(np.empty((0, 2)), np.uint32), _AT_ORIGIN[:0], _constant([], np.int32))
 
 
+@lru_cache(4096)
+def _one_end(count: int) -> NDArray[np.int32]:
+    return _constant([count], np.int32)
+
+
 def one_tile(words: Words) -> Quads:
     """Wrap the quads of a tile whose origin is (0, 0, 0)."""
-    return Quads(words, _AT_ORIGIN, np.array([len(words)], np.int32)) if len(words) else NO_QUADS
+    return Quads(words, _AT_ORIGIN, _one_end(len(words))) if len(words) else NO_QUADS
 
 
 def mesh_voxels(

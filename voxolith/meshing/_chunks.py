@@ -1,0 +1,257 @@
+"""Keeping the meshes of a changing world up to date without stalling a frame.
+
+Edits to what is on screen are meshed at once, so they appear whole. Bulk work goes to threads. All
+bookkeeping stays on the caller's thread: a worker only turns keys into meshes.
+"""
+
+import math
+import operator
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from voxolith.world import CHUNK, BrickWorld, Gathered, Palette
+
+from ._media import Media
+from ._quads import VoxelMesh
+from ._volumes import NO_QUADS, one_tile
+from ._workspace import MAX_CELLS, workspace
+
+Key = tuple[int, int, int]
+Meshed = tuple[Key, VoxelMesh | None, bool]  # The flag: the chunk holds something.
+
+BATCH = MAX_CELLS // CHUNK**3  # chunks to a task, and to a kernel call
+SMALL_EDIT = 64  # chunks
+PER_UPDATE = 32  # background meshes handed back by one update
+LOOK_AHEAD = 256  # chunks given to workers or finished, but not yet handed back
+MAX_THREADS = 4
+
+
+_SIDES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
+_known_media: WeakKeyDictionary[Palette, tuple[int, Media]] = WeakKeyDictionary()
+
+
+def _media_of(palette: Palette) -> Media:
+    """Follow `revision`: `media_revision` stands still for values that are not yet in use."""
+    revision, known = palette.revision, _known_media.get(palette)
+    if known is None or known[0] != revision:
+        known = _known_media[palette] = revision, Media(palette.media)
+    return known[1]
+
+
+def _mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Meshed]:
+    space = workspace()
+    cubes = space.cubes(CHUNK)
+    results: list[Meshed] = []
+    mixed: list[Key] = []
+    for key in keys:
+        found = voxels.gather_chunk(key, cubes.cells[len(mixed)])
+        if found is Gathered.MIXED:
+            mixed.append(key)
+        else:
+            results.append((key, None, found is Gathered.UNIFORM))
+    if not mixed:
+        return results
+    start, ends = 0, space.mesh_cubes(cubes, len(mixed), media)
+    for key, (middle, end, solid) in zip(mixed, ends, strict=True):
+        mesh = None
+        if end > start:
+            opaque = one_tile(space.words(start, middle))
+            blended = one_tile(space.words(middle, end)) if end > middle else NO_QUADS
+            mesh = VoxelMesh(opaque, blended)
+        results.append((key, mesh, solid != 0))
+        start = end
+    return results
+
+
+def mesh_chunk(voxels: BrickWorld, key: Iterable[int]) -> VoxelMesh | None:
+    """Return one chunk's surface, relative to cell `CHUNK * key`, or None if it has none."""
+    x, y, z = map(operator.index, key)
+    return _mesh_batch(voxels, [(x, y, z)], _media_of(voxels.palette))[0][1]
+
+
+class ChunkMesher:
+    """Turns a world's changes into chunk meshes. Call its methods from one thread.
+
+    `threads` is the number of workers: by default one a core, up to four.
+    """
+
+    def __init__(self, voxels: BrickWorld, *, threads: int | None = None) -> None:
+        threads = min(os.cpu_count() or 1, MAX_THREADS) if threads is None else threads
+        if operator.index(threads) < 1:
+            raise ValueError(f"threads is at least 1, not {threads}")
+        self._voxels = voxels
+        self._pool: ThreadPoolExecutor | None = ThreadPoolExecutor(threads, "voxolith-mesher")
+        self._watch = voxels.watch(margin=1)
+        self._revision: int | None = None  # The first update takes every chunk.
+        self._should_hold: Callable[[Key], bool] | None = None
+        self._review_held = False
+        # A chunk that is out of date is in exactly one of these four.
+        self._held: set[Key] = set()
+        self._backlog: set[Key] = set()
+        self._running: dict[Key, Future[list[Meshed]]] = {}
+        self._ready: dict[Key, VoxelMesh | None] = {}
+        self._tasks: deque[tuple[Future[list[Meshed]], list[Key]]] = deque()
+        self._order: list[Key] = []  # the backlog, nearest last; may list chunks that have left it
+        self._ordered_from: Key | None = None
+        self._shown: set[Key] = set()
+        self._buried: set[Key] = set()  # solid, but with no faces
+
+    @property
+    def pending(self) -> int:
+        """The chunks that `update` has seen and not yet finished with, apart from those held."""
+        return len(self._backlog) + len(self._running) + len(self._ready)
+
+    def hold(self, predicate: Callable[[Key], bool] | None) -> None:
+        """Postpone changed chunks for which `predicate(key)` is true. None holds nothing.
+
+        Held chunks are asked about again when the world changes, and after each call to this.
+        """
+        self._should_hold, self._review_held = predicate, True
+
+    def update(
+        self, eye: Iterable[float], *, wait: bool = False
+    ) -> list[tuple[Key, VoxelMesh | None]]:
+        """Take the world's changes and return new meshes by key. None removes a chunk's mesh.
+
+        Small edits, and edits to chunks already meshed, come back from this very call. The rest
+        are meshed in the background, nearest to `eye` (in cells) first, and come back 32 at most
+        a call. With `wait`, everything does. If meshing raises, so does this, and the chunks stay
+        pending.
+        """
+        if self._pool is None:
+            raise RuntimeError("This ChunkMesher is closed")
+        dirty = self._watch.take()
+        revision = self._voxels.palette.media_revision
+        urgent: list[Key] = []
+        if dirty or revision != self._revision or self._review_held:
+            urgent = self._admit(dirty, revision)
+        elif not (self._backlog or self._tasks or self._ready):
+            return []
+        if len(urgent) > SMALL_EDIT:
+            self._start(urgent)
+            self._collect(wait=True)
+        else:
+            media = _media_of(self._voxels.palette)
+            for start in range(0, len(urgent), BATCH):
+                self._finish(_mesh_batch(self._voxels, urgent[start : start + BATCH], media))
+            self._collect(wait=False)
+        if wait:
+            self._start(self._nearest(eye, len(self._backlog)))
+            self._collect(wait=True)
+        else:
+            self._start(self._nearest(eye, LOOK_AHEAD - len(self._running) - len(self._ready)))
+        meshes = self._hand_back(urgent)
+        return meshes + self._hand_back(list(islice(self._ready, None if wait else PER_UPDATE)))
+
+    def close(self) -> None:
+        """End the threads and drop what is pending. Closing twice is harmless."""
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+            del self._watch
+            for store in (self._held, self._backlog, self._running, self._ready, self._tasks):
+                store.clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _admit(self, dirty: set[Key], revision: int) -> list[Key]:
+        """Put changed chunks in the backlog, and return those that cannot wait."""
+        stale = set(dirty)
+        if revision != self._revision:
+            stale.update(self._voxels.chunk_keys(), self._shown)
+            self._revision = revision
+        for key in stale:
+            self._running.pop(key, None)
+            self._ready.pop(key, None)
+        self._backlog -= stale
+        # All count as held until the predicate has answered, so that none is lost if it raises.
+        self._held |= stale
+        self._review_held = True
+        holds = self._should_hold
+        free = {key for key in self._held if not holds(key)} if holds else set(self._held)
+        self._review_held = False
+        self._held -= free
+        self._backlog |= free
+        self._ordered_from = None
+        if len(free) <= SMALL_EDIT:
+            return list(free)
+        edited = free & dirty
+        if len(edited) <= SMALL_EDIT:
+            return list(edited)
+        seen = (edited & self._shown) | (edited & self._buried)
+        # A face that an edit covers may be replaced by one in the next chunk.
+        beside = {(x + i, y + j, z + k) for x, y, z in seen for i, j, k in _SIDES}
+        return list(seen | (beside & edited))
+
+    def _nearest(self, eye: Iterable[float], count: int) -> list[Key]:
+        if count <= 0 or not self._backlog:
+            return []
+        x, y, z = (float(value) / CHUNK for value in eye)
+        if not math.isfinite(x + y + z):
+            raise ValueError(f"eye is three finite numbers, not {eye!r}")
+        if (place := (math.floor(x), math.floor(y), math.floor(z))) != self._ordered_from:
+            keys = list(self._backlog)
+            offsets = np.array(keys, np.float64) + 0.5 - (x, y, z)
+            order = np.argsort(-(offsets * offsets).sum(axis=1)).tolist()
+            self._order, self._ordered_from = [keys[i] for i in order], place
+        chosen: list[Key] = []
+        while self._order and len(chosen) < count:
+            if (key := self._order.pop()) in self._backlog:
+                chosen.append(key)
+        return chosen
+
+    def _start(self, keys: list[Key]) -> None:
+        assert self._pool is not None
+        media = _media_of(self._voxels.palette)
+        for start in range(0, len(keys), BATCH):
+            batch = keys[start : start + BATCH]
+            task = self._pool.submit(_mesh_batch, self._voxels, batch, media)
+            self._tasks.append((task, batch))
+            self._running.update(dict.fromkeys(batch, task))
+            self._backlog.difference_update(batch)
+
+    def _collect(self, *, wait: bool) -> None:
+        """Take in finished tasks, leaving out chunks that have changed since they started."""
+        if wait and self._tasks:
+            self._tasks[-1][0].exception()  # Waking for each task would take the GIL from workers.
+        while self._tasks and (wait or self._tasks[0][0].done()):
+            error = self._tasks[0][0].exception()
+            task, batch = self._tasks.popleft()
+            current = {key for key in batch if self._running.get(key) is task}
+            for key in current:
+                del self._running[key]
+            if error is not None:
+                self._backlog |= current
+                self._ordered_from = None
+                raise error
+            self._finish([result for result in task.result() if result[0] in current])
+
+    def _finish(self, results: list[Meshed]) -> None:
+        for key, mesh, solid in results:
+            self._backlog.discard(key)
+            if mesh is not None or key in self._shown:
+                self._ready[key] = mesh
+            if mesh is None and solid:
+                self._buried.add(key)
+            else:
+                self._buried.discard(key)
+
+    def _hand_back(self, keys: list[Key]) -> list[tuple[Key, VoxelMesh | None]]:
+        meshes = [(key, self._ready.pop(key)) for key in keys if key in self._ready]
+        for key, mesh in meshes:
+            if mesh is None:
+                self._shown.discard(key)
+            else:
+                self._shown.add(key)
+        return meshes
