@@ -1,0 +1,270 @@
+"""`Model`: what all copies of a character share."""
+
+import copy
+import dataclasses
+import itertools
+import weakref
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._material import MeshMaterial
+from .._mesh import Bounds3D, Mesh
+from ._bounds import Reach
+from ._crowd import Crowd
+from ._rig import Animation, Array, Rig, Skeleton, Skin
+
+if TYPE_CHECKING:
+    from ._instance import Instance
+
+_ids = itertools.count(1)
+
+
+class Part(NamedTuple):
+    """One primitive as one node shows it."""
+
+    node: int
+    mesh: Mesh
+    material: MeshMaterial
+    skin: Skin | None = None
+    morph: int | None = None  # the node whose weights morph it
+    names: tuple[str, ...] = ()  # of its node and its mesh
+    authored: Array | None = None  # the positions before any vertex was split
+
+
+@dataclasses.dataclass(frozen=True)
+class Light:
+    """A light in a file. It shines down the -Z of `node`, an index into `Model.node_names`.
+
+    `intensity` is on the engine's scale: the file's candela or lux divided by pi.
+    """
+
+    name: str
+    kind: Literal["point", "spot", "directional"]
+    color: tuple[float, ...]
+    intensity: float
+    range: float
+    inner_angle: float
+    outer_angle: float
+    node: int
+
+
+class Form(NamedTuple):
+    """How a part is drawn: its mesh, and the number of its skin in the crowd, if it has one."""
+
+    mesh: Mesh
+    skin: int | None
+
+
+class Model:
+    """Geometry, materials, a skeleton and clips. Get one from `models.load`.
+
+    `path`, `animations`, `meshes`, `materials` and `lights` are read-only; `id` is the engine's.
+    The engine builds one without a file from a skeleton and clips; parts are optional.
+    """
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        animations: Sequence[Animation] = (),
+        *,
+        parts: Sequence[Part] = (),
+        morphs: Mapping[int, Array] | None = None,
+        lights: Sequence[Light] = (),
+        path: str = "",
+    ) -> None:
+        self.id = next(_ids)
+        self._path = path
+        self._source: str | None = None  # the absolute path, once the loader has kept it
+        self._original: Model | None = None  # the model whose materials this one retunes
+        self._parts, self._lights = tuple(parts), tuple(lights)
+        self._lamps = [light for light in lights if light.kind != "directional"]
+        self._rig = Rig(skeleton, animations, morphs or {})
+        self._clip_numbers: dict[str, list[int]] = {}
+        for number, clip in enumerate(animations):
+            self._clip_numbers.setdefault(clip.name, []).append(number)
+        self._bounds: dict[tuple[Any, ...], Bounds3D] = {}
+        self._choose_forms()
+
+    def _choose_forms(self) -> None:
+        """Give a one-joint skin to each rigid part that can shear.
+
+        Those that shear only when the whole model is stretched unevenly get theirs on demand.
+        """
+        parts = self._parts
+        rigid = [i for i, part in enumerate(parts) if part.skin is None]
+        tilted, sheared = self._rig.slants if rigid else ((), ())
+        numbers = {skin: n for n, skin in enumerate({p.skin: 0 for p in parts if p.skin})}
+        self._forms = [Form(p.mesh, None if p.skin is None else numbers[p.skin]) for p in parts]
+        skins, unmoved = list(numbers), np.eye(4)[None, :3]
+        joint_of: dict[int, int] = {}
+
+        def one_joint(i: int) -> int:
+            if parts[i].node not in joint_of:
+                joint_of[parts[i].node] = len(skins)
+                skins.append(Skin(np.array([parts[i].node]), unmoved))
+            return joint_of[parts[i].node]
+
+        for i in rigid:
+            if sheared[parts[i].node]:
+                self._forms[i] = Form(_on_one_joint(parts[i].mesh), one_joint(i))
+        self._own_skins = len(skins)
+        self._tilted = {
+            i: one_joint(i) for i in rigid if tilted[parts[i].node] and not sheared[parts[i].node]
+        }
+        anchors = [
+            p.node if f.skin is None else -1 for p, f in zip(parts, self._forms, strict=True)
+        ]
+        self._crowd = Crowd(self._rig, skins, anchors + [lamp.node for lamp in self._lamps])
+
+    def __repr__(self) -> str:
+        return f"<Model {self.path!r}: {len(self._parts)} primitives, {self.animation_count} clips>"
+
+    @property
+    def path(self) -> str:
+        """The path that was first given to `load`."""
+        return self._path
+
+    @property
+    def animations(self) -> tuple[Animation, ...]:
+        """The clips in file order. One without a name is called `animation_<index>`."""
+        return self._rig.clips
+
+    @property
+    def animation_count(self) -> int:
+        return len(self._rig.clips)
+
+    @property
+    def node_names(self) -> tuple[str, ...]:
+        """The name of each node and joint, parents first; "" for one that has none."""
+        return self._rig.skeleton.names
+
+    @property
+    def lights(self) -> tuple[Light, ...]:
+        """The file's lights. A `ModelNode` spawns all but the directional ones."""
+        return self._lights
+
+    @property
+    def meshes(self) -> tuple[Mesh, ...]:
+        """Each distinct mesh, in the order of the primitives."""
+        return tuple(dict.fromkeys(form.mesh for form in self._forms))
+
+    @property
+    def materials(self) -> tuple[MeshMaterial, ...]:
+        """Each distinct material, in the order of the primitives."""
+        return tuple(dict.fromkeys(part.material for part in self._parts))
+
+    def new_instance(self) -> "Instance":
+        """Return a copy in the file's rest pose. It owns its pose and shares all else."""
+        from ._instance import Instance
+
+        return Instance(self)
+
+    def animation_index(self, name: str) -> int | None:
+        """Return a clip's index, or None. Raises ValueError if several clips have the name."""
+        numbers = self._clip_numbers.get(name)
+        if numbers is not None and len(numbers) > 1:
+            raise ValueError(
+                f"{name!r} is ambiguous: clips {numbers} of {self.path} have that name"
+            )
+        return None if numbers is None else numbers[0]
+
+    def authored_positions(self, name: str) -> Array:
+        """Return the read-only (n, 3) positions of a mesh, or of a node's mesh, as in the file.
+
+        For a skinned mesh this is its bind space. Several primitives follow one another.
+        Raises ValueError if nothing has the name.
+        """
+        named = self._named(name)
+        if not named:
+            raise ValueError(f"{self.path} has no mesh or mesh node named {name!r}")
+        positions = np.concatenate(
+            [part.mesh.positions if part.authored is None else part.authored for part in named]
+        )
+        positions.flags.writeable = False
+        return positions
+
+    def joint_names(self, name: str) -> tuple[str, ...]:
+        """Return the joints of a skinned mesh, in the order in which a `SkinBinding` numbers them.
+
+        Raises ValueError if no skinned mesh, or node of one, has the name.
+        """
+        named = self._named(name)
+        if not named or named[0].skin is None:
+            raise ValueError(f"{self.path} has no skinned mesh named {name!r}")
+        return tuple(self.node_names[joint] for joint in named[0].skin.joints)
+
+    def _named(self, name: str) -> list[Part]:
+        """Return the parts of the first node that has, or whose mesh has, a name. Skinned first."""
+        matches = [part for part in self._parts if name and name in part.names]
+        first = next((part for part in matches if part.skin), matches[0] if matches else None)
+        return [p for p in matches if first and (p.node, p.skin) == (first.node, first.skin)]
+
+    @cached_property
+    def _node_numbers(self) -> dict[str, int]:
+        """The first node of each name; a joint wins over a node that is not one."""
+        joints = [
+            j for skin in {p.skin: 0 for p in self._parts} if skin for j in skin.joints.tolist()
+        ]
+        order = [*joints, *range(len(self.node_names))]
+        return {self.node_names[n]: n for n in reversed(order) if self.node_names[n]}
+
+    def _clip_number(self, clip: str | int) -> int:
+        if isinstance(clip, str):
+            number = self.animation_index(clip)
+            if number is None:
+                known = ", ".join(self._clip_numbers) or "none"
+                raise ValueError(f"{self.path} has no clip {clip!r}. It has: {known}")
+            return number
+        if isinstance(clip, bool) or not isinstance(clip, int | np.integer):
+            raise TypeError(f"A clip is a name or an index, not {clip!r}")
+        if not 0 <= clip < len(self._rig.clips):
+            raise ValueError(f"{self.path} has {self.animation_count} clips, so no clip {clip}")
+        return int(clip)
+
+    def _form(self, index: int, stretched: bool) -> Form:
+        if stretched and index in self._tilted:
+            return Form(_on_one_joint(self._parts[index].mesh), self._tilted[index])
+        return self._forms[index]
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self._rig)
+
+    def _bounds_of(self, index: int) -> Bounds3D:
+        """Return the shared sphere around a part's every pose, in the space of its transform."""
+        (mesh, skin), morph = self._forms[index], self._parts[index].morph
+        if (key := (mesh, skin, morph)) not in self._bounds:
+            with np.errstate(all="ignore"):
+                self._bounds[key] = (
+                    self._reach.rigid(mesh, morph)
+                    if skin is None
+                    else self._reach.skinned(mesh, morph, self._crowd.skins[skin])
+                )
+        return self._bounds[key]
+
+    def _with_materials(self, replacements: Mapping[MeshMaterial, MeshMaterial]) -> "Model":
+        """Return a model that shares everything else, its crowd included."""
+        other = copy.copy(self)
+        other.id, other._original = next(_ids), self
+        other._parts = tuple(p._replace(material=replacements[p.material]) for p in self._parts)
+        return other
+
+
+_jointed: weakref.WeakKeyDictionary[Mesh, Mesh] = weakref.WeakKeyDictionary()
+
+
+def one_joint_streams(count: int, joint: int) -> dict[str, Any]:
+    """Return the `joints` and `weights` that tie `count` vertices to one joint."""
+    joints, weights = np.zeros((count, 4), np.uint16), np.zeros((count, 4), np.float32)
+    joints[:, 0], weights[:, 0] = joint, 1
+    joints.flags.writeable = weights.flags.writeable = False
+    return {"joints": joints, "weights": weights}
+
+
+def _on_one_joint(mesh: Mesh) -> Mesh:
+    if mesh not in _jointed:
+        _jointed[mesh] = dataclasses.replace(mesh, **one_joint_streams(len(mesh.positions), 0))
+    return _jointed[mesh]

@@ -1,0 +1,211 @@
+"""Skeletons, clips and skins, and their packing into the flat tables that the kernel reads."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _layout as at
+
+Array = NDArray[Any]
+
+IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0)
+INTERPOLATIONS = {"STEP": at.STEP, "LINEAR": at.LINEAR, "CUBICSPLINE": at.CUBICSPLINE}
+_SPANS = {"translation": (0, 3), "rotation": (3, 4), "scale": (7, 3)}
+
+
+class Skeleton:
+    """Named nodes, parents first; a root's parent is -1. `rest` is a row like IDENTITY each."""
+
+    def __init__(self, names: Sequence[str], parents: Any, rest: Any) -> None:
+        self.names = tuple(names)
+        self.parents: Array = np.array(parents, np.int64)
+        self.rest: Array = np.array(rest, np.float64)
+        count = len(self.names)
+        if self.parents.shape != (count,) or self.rest.shape != (count, at.TRS):
+            raise ValueError(f"{count} nodes need as many parents and rows of {at.TRS} numbers")
+        if ((self.parents < -1) | (self.parents >= np.arange(count))).any():
+            raise ValueError("Each node must come after its parent")
+        if not np.isfinite(self.rest).all():
+            raise ValueError("The rest pose holds NaN or infinity")
+        _normalise(self.rest[:, 3:7])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+class Channel(NamedTuple):
+    """The keys of one property of one node."""
+
+    node: int
+    path: str  # translation, rotation, scale or weights
+    interpolation: str  # STEP, LINEAR or CUBICSPLINE
+    times: Array  # (keys,) seconds, rising; channels that share this object share a search
+    values: Array  # (keys, width); a spline has three rows a key: in-tangent, value, out-tangent
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    """One clip. `duration` is in seconds. `channels` belongs to the engine."""
+
+    name: str
+    duration: float
+    channels: Sequence[Channel] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """The nodes that move a mesh (-1 is the model's root) and (joints, 3, 4) inverse binds."""
+
+    joints: Array
+    inverse_binds: Array
+
+
+def _normalise(rotations: Array) -> None:
+    lengths = np.sqrt(np.einsum("ij,ij->i", rotations, rotations, dtype=np.float64))
+    rotations[lengths == 0, 3] = 1
+    rotations /= np.where(lengths == 0, 1, lengths)[:, None]
+
+
+def _joined(arrays: Sequence[Any], dtype: type, shape: tuple[int, ...] = ()) -> Array:
+    return np.concatenate([np.empty((0, *shape), dtype), *arrays], dtype=dtype, casting="unsafe")
+
+
+def _starts(lengths: Sequence[int]) -> Array:
+    return np.cumsum([0, *lengths]).astype(np.uint32)
+
+
+class Rig:
+    """A skeleton and its clips as tables. Every index in them is checked here, once.
+
+    `morphs` gives the rest weights of each node that has any. Raises ValueError.
+    """
+
+    def __init__(
+        self, skeleton: Skeleton, clips: Sequence[Animation], morphs: Mapping[int, Array]
+    ) -> None:
+        self.skeleton, self.clips = skeleton, tuple(clips)
+        self.rest = _joined([skeleton.rest.ravel(), *morphs.values()], np.float64)
+        self.morph_starts = _starts([len(weights) for weights in morphs.values()])
+        self.morph_numbers = {node: i for i, node in enumerate(morphs)}
+        self.durations = np.array([clip.duration for clip in clips], np.float64)
+        if not (np.isfinite(self.durations) & (self.durations >= 0)).all():
+            raise ValueError("A clip's duration must be a finite number, zero or more")
+        self.clip_starts = _starts([len(clip.channels) for clip in clips])
+        self._by_target: defaultdict[tuple[int, str], list[Channel]] = defaultdict(list)
+        self._pack_channels()
+
+    def span(self, node: int, path: str) -> tuple[int, int]:
+        """Return where a property starts in a pose, and how many numbers it has."""
+        if path in _SPANS and 0 <= node < len(self.skeleton):
+            return node * at.TRS + _SPANS[path][0], _SPANS[path][1]
+        if path != "weights" or node not in self.morph_numbers:
+            raise ValueError(f"There is no {path} of node {node} to animate")
+        start, stop = self.morph_starts[self.morph_numbers[node] :][:2].tolist()
+        return self.skeleton.rest.size + start, stop - start
+
+    def _pack_channels(self) -> None:
+        timelines: dict[int, int] = {}
+        spans: dict[tuple[int, str], tuple[int, int]] = {}
+        times: list[Array] = []
+        values: list[Array] = []
+        table: list[int] = []
+        time_end = value_end = 0
+        for clip in self.clips:
+            for channel in clip.channels:
+                key, keys = channel[:2], len(channel.times)
+                target, width = spans.get(key) or spans.setdefault(key, self.span(*key))
+                mode = INTERPOLATIONS[channel.interpolation]
+                rows = 3 * keys if mode == at.CUBICSPLINE else keys
+                if not keys or channel.values.shape != (rows, width):
+                    raise ValueError(f"Clip {clip.name!r} has values that do not match their keys")
+                if id(channel.times) not in timelines:
+                    timelines[id(channel.times)] = time_end
+                    times.append(channel.times)
+                    time_end += keys
+                start, turns = timelines[id(channel.times)], channel.path == "rotation"
+                table += (start, keys - 1, value_end, target, width, mode, turns)
+                values.append(channel.values)
+                value_end += rows * width
+                self._by_target[key].append(channel)
+        self.times = _joined(times, np.float32)
+        self.values: Array = np.concatenate([np.empty(0), *values], axis=None, dtype=np.float32)
+        channels = np.array(table, np.uint32).reshape(-1, at.TURNS + 1)
+        clip_of = np.repeat(np.arange(len(self.clips)), np.diff(self.clip_starts))
+        if not np.isfinite(self.times).all():
+            raise ValueError("A key time is NaN or infinite")
+        if len(bad := np.flatnonzero(~np.isfinite(self.values))):
+            number = clip_of[np.searchsorted(channels[:, at.VALUES], bad[0], "right") - 1]
+            raise ValueError(f"animation {number} has a key that is NaN or infinite")
+        unit = (channels[:, at.TURNS] == 1) & (channels[:, at.MODE] != at.CUBICSPLINE)
+        chosen = np.repeat(unit, np.diff(channels[:, at.VALUES], append=value_end))
+        rotations = self.values[chosen].reshape(-1, 4)
+        _normalise(rotations)
+        self.values[chosen] = rotations.ravel()
+        self.channels = channels[np.lexsort((channels[:, at.TIMES], clip_of))]
+
+    def is_animated(self, node: int, path: str) -> bool:
+        return (node, path) in self._by_target
+
+    def hull(self, node: int, path: str) -> Array:
+        """Return rows whose convex hull holds each value that the property takes, fades included."""
+        start, width = self.span(node, path)
+        rows = [self.rest[None, start : start + width]]
+        for channel in self._by_target.get((node, path), ()):
+            if channel.interpolation != "CUBICSPLINE":
+                rows.append(channel.values)
+                continue
+            into, keys, out = (channel.values[i::3] for i in range(3))
+            third = np.diff(channel.times)[:, None] / 3
+            rows += [keys, keys[:-1] + out[:-1] * third, keys[1:] - into[1:] * third]
+        return np.concatenate(rows)
+
+    @cached_property
+    def slants(self) -> tuple[Array, Array]:
+        """For each node: can its axes leave the model's, and can it shear?
+
+        An uneven scale above a rotation shears, which position, rotation and scale cannot express.
+        """
+        rest = self.skeleton.rest
+        sizes = np.abs(rest[:, 7:])
+        uneven = np.ptp(sizes, axis=1) > 1e-4 * sizes.max(axis=1)
+        turns = np.sort(np.abs(rest[:, 3:7]), axis=1)[:, -2] > 1e-6  # more than half turns
+        for node, path in self._by_target:
+            if path == "scale":
+                scales = self.hull(node, path)
+                ratio = scales * np.where(rest[node, 7:] < 0, -1, 1)
+                uneven[node] = np.abs(ratio - ratio[:, :1]).max() > 1e-4 * np.abs(scales).max()
+            turns[node] |= path == "rotation"
+        parents = self.skeleton.parents
+        uneven_above = np.append(_inherited(uneven, parents), False)[parents]
+        return _inherited(turns, parents), _inherited(uneven_above & turns, parents)
+
+
+def _inherited(flags: Array, parents: Array) -> Array:
+    """Return whether each node, or any above it, is flagged."""
+    flags, above = np.append(flags, False), np.append(parents, -1)
+    while (above >= 0).any():
+        flags, above = flags | flags[above], above[above]
+    return flags[:-1]
+
+
+def pack_skins(skins: Sequence[Skin], nodes: int) -> tuple[Array, Array, Array]:
+    """Return where each skin starts, the joints' rows among the node matrices, and the binds."""
+    joints = _joined([skin.joints for skin in skins], np.int64)
+    binds = _joined([skin.inverse_binds for skin in skins], np.float64, (3, 4))
+    if len(binds) != len(joints) or not all(len(skin.joints) for skin in skins):
+        raise ValueError("A skin needs joints, and a bind matrix for each")
+    starts = _starts([len(skin.joints) for skin in skins])
+    return starts, node_rows(joints, nodes), binds.ravel()
+
+
+def node_rows(indices: Any, nodes: int) -> Array:
+    """Return node numbers as unsigned rows. The root, -1, has the row after the last node."""
+    indices = np.asarray(indices, np.int64)
+    if ((indices < -1) | (indices >= nodes)).any():
+        raise ValueError(f"A node number lies outside the skeleton's {nodes}")
+    return (indices % (nodes + 1)).astype(np.uint32)
