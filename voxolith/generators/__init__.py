@@ -2,5 +2,7 @@
 
 from ._house import house
 from ._nature import broadleaf_tree, bush, conifer_tree, rock
+from ._scatter import Scatter
+from ._terrain import Terrain
 
-__all__ = ["broadleaf_tree", "bush", "conifer_tree", "house", "rock"]
+__all__ = ["Scatter", "Terrain", "broadleaf_tree", "bush", "conifer_tree", "house", "rock"]

@@ -43,7 +43,7 @@ def house(seed: int = 0, *, width: int = 23) -> Entity:
 
 
 class _Cottage:
-    """The long walls mirror each other, as do the gable ends, so parts are placed by |x| and |z|."""
+    """Opposite walls mirror each other, so parts are placed by |x| and |z|."""
 
     def __init__(self, seed: int, width: int) -> None:
         self.scale = width / 23

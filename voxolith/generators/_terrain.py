@@ -1,0 +1,160 @@
+"""Endless hills, seas and caves, made one box at a time in any order and on any thread."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tecs._lazy import lazy_module
+
+from ..world import Box, Palette
+from ..world._box import check_box
+from ..world._layout import LIMIT
+from ._canvas import whole
+from ._scatter import Scatter, ScatterTables, woodland
+from ._terrain_layout import CAVE_DEPTH, DEEPEST, ROLES, STONE, WATER
+
+if TYPE_CHECKING:
+    from . import _terrain_kernels as _kernels
+else:
+    _kernels = lazy_module(f"{__package__}._terrain_kernels")
+
+_CACHED_AREAS, _CACHED_COLUMNS = 256, 32 * 32
+
+
+class _Area(NamedTuple):
+    """All that the boxes above one another share. Heights are above the sea."""
+
+    columns: NDArray[np.int32]  # [z, x, (height, top role, cave roof)], with a margin of one
+    sites: NDArray[np.int64]  # rows of (x, y, z, pose)
+    ceiling: int  # only air from here up
+
+
+class Terrain:
+    """A world generator: `terrain(box)` returns the box's voxels, as uint16 [x, y, z].
+
+    A cell depends only on its coordinates and on the arguments here. The terrain's roles, and
+    those of the scattered entities, are added to `palette`.
+
+    Summits rise up to `relief` cells above `sea_level`, and the sea is up to half as deep. Hills
+    are about `hill_width` cells apart. `scatter` replaces the default trees, bushes and rocks;
+    give `()` for bare ground. Around x = z = 0 there is always a low clearing to start in.
+    """
+
+    name = "terrain"
+
+    def __init__(
+        self,
+        palette: Palette,
+        *,
+        seed: int = 0,
+        sea_level: int = 0,
+        relief: int = 56,
+        hill_width: int = 112,
+        caves: bool = True,
+        scatter: Iterable[Scatter] | None = None,
+    ) -> None:
+        if not isinstance(palette, Palette):
+            raise TypeError(f"palette is a Palette, such as voxels.palette, not {palette!r}")
+        self._seed = whole("seed", seed)
+        self._sea_level = whole("sea_level", sea_level, -(1 << 30), 1 << 30)
+        relief = whole("relief", relief, 0, 4096)
+        # Hashed, so that neighbouring seeds share nothing.
+        digest = hashlib.blake2b(str(self._seed).encode(), digest_size=8).digest()
+        key = int.from_bytes(digest, "little", signed=True)
+        self._shape = (key, relief, whole("hill_width", hill_width, 8, 1 << 16))
+        self._caves = bool(caves)
+        layers = woodland(relief) if scatter is None else tuple(scatter)
+        if not all(isinstance(layer, Scatter) for layer in layers):
+            raise TypeError(f"scatter is a list of Scatter layers, not {scatter!r}")
+        self._values = np.array([palette.add(role) for role in ROLES], np.uint16)
+        self._scatter = ScatterTables(palette, layers)
+        self._ceiling = relief + self._scatter.above
+        self._floor = -max(CAVE_DEPTH, math.ceil(relief * DEEPEST) + 4)
+        self._areas: dict[tuple[int, ...], _Area] = {}
+
+    @property
+    def seed(self) -> int:
+        return self._seed
+
+    @property
+    def sea_level(self) -> int:
+        """The y of the water's surface: the highest water cells are just below it."""
+        return self._sea_level
+
+    @property
+    def values(self) -> dict[str, int]:
+        """The ground's palette values by role id, such as "dirt", "grass.1" or "water"."""
+        return {role.id: int(value) for role, value in zip(ROLES, self._values, strict=True)}
+
+    def __repr__(self) -> str:
+        return f"<Terrain, seed {self._seed}>"
+
+    def __call__(self, box: Box) -> NDArray[np.uint16]:
+        """Return a new array, x fastest. The work is done outside the GIL."""
+        check_box(box)
+        wide, tall, deep = box.size
+        x, y, z = box.lo[0], box.lo[1] - self._sea_level, box.lo[2]
+        if y + tall <= self._floor:
+            return np.full(box.size, self._values[STONE], order="F")
+        out = np.zeros((deep, tall, wide), np.uint16)
+        if y >= self._ceiling or not out.size:
+            return out.T
+        area = self._area(x, z, wide, deep)
+        if y < area.ceiling:
+            _kernels.fill(y, area.columns, self._values, out)
+            if self._caves:
+                _kernels.carve(self._shape[0], x, y, z, area.columns, out)
+            if len(area.sites):
+                tables, water = self._scatter, int(self._values[WATER])
+                _kernels.plant(x, y, z, area.sites, tables.poses, tables.atlas, water, out)
+        return out.T
+
+    @overload
+    def height(self, x: float, z: float) -> int: ...
+    @overload
+    def height(self, x: ArrayLike, z: ArrayLike) -> Any: ...
+    def height(self, x: ArrayLike, z: ArrayLike) -> Any:
+        """Return the y of the ground's surface at a point, or at arrays of them that broadcast.
+
+        That is the first cell above the ground or the sea bed, ignoring scatter and cave mouths.
+        """
+        points = np.floor(np.array(np.broadcast_arrays(x, z), np.float64))
+        if not (np.abs(points) <= LIMIT).all():
+            raise ValueError(f"x and z must be finite and within {LIMIT:,} cells of the origin")
+        heights = self._survey(points.astype(np.int64))[..., 0].astype(np.int64) + self._sea_level
+        return heights if heights.ndim else int(heights)
+
+    def _survey(self, points: NDArray[np.int64]) -> NDArray[np.int32]:
+        xs, zs = points.reshape(2, -1)
+        columns = np.empty((len(xs), 3), np.int32)
+        _kernels.survey(*self._shape, xs, zs, columns)
+        return columns.reshape(*points.shape[1:], 3)
+
+    def _area(self, x: int, z: int, wide: int, deep: int) -> _Area:
+        if area := self._areas.get((x, z, wide, deep)):
+            return area
+        points = np.empty((2, deep + 2, wide + 2), np.int64)
+        points[0], points[1] = (
+            np.arange(x - 1, x + wide + 1),
+            np.arange(z - 1, z + deep + 1)[:, None],
+        )
+        columns = self._survey(points)
+        ceiling = max(0, int(columns[..., 0].max()))
+        sites = np.empty((self._scatter.most_sites(wide, deep), 4), np.int64)
+        if len(sites):
+            corners = np.array([x, z, x + wide - 1, z + deep - 1], np.int64)
+            count = _kernels.choose_sites(*self._shape, self._scatter.layers, corners, sites)
+            sites = sites[:count]
+        if len(sites):
+            ceiling = max(ceiling, int(sites[:, 1].max()) + self._scatter.above)
+        area = _Area(columns, sites, ceiling)
+        if wide * deep <= _CACHED_COLUMNS:
+            # Threads need no lock: each step is atomic, and a lost entry is only made again.
+            if len(self._areas) >= _CACHED_AREAS:
+                self._areas = {}
+            self._areas[x, z, wide, deep] = area
+        return area

@@ -1,0 +1,33 @@
+"""What the terrain's kernels and their callers agree on.
+
+numba's cache does not notice a change here: save `_terrain_kernels.py` again after one.
+"""
+
+import numpy as np
+
+from ..model import Role, RoleMaterial
+from ._canvas import shades
+
+ROLES = (
+    *shades("grass", "#5a9442 #69a348 #7cb050"),
+    Role("dirt", "#7d5a3c"),
+    *shades("sand", "#e3d29b #cdb985"),
+    *shades("stone", "#74777f #888b91"),
+    Role("snow", "#f1f5f9"),
+    Role("water", "#3a8fc4", material=RoleMaterial(opacity=0.62, roughness=0.08, liquid=True)),
+)
+GRASS, DIRT, SAND, STONE, SNOW, WATER = 0, 3, 4, 6, 8, 9  # the first of each in ROLES
+
+BEACH = 1  # ground up to this far above the sea is sand
+DEEPEST = 0.5  # the sea's greatest depth, as a share of the relief
+CAVE_DEPTH = 32  # below the sea's surface
+FOOTING = 3  # how far a scattered entity's lowest layer is carried down
+
+LAYER = np.dtype(
+    [(name, "i8") for name in ("salt", "spacing", "foot", "reach", "first_pose", "poses")]
+    + [(name, "f8") for name in ("chance", "clumping", "grove", "lowest", "highest")]
+)
+# One entity in one orientation, as a strided view of the atlas.
+POSE = np.dtype(
+    [("start", "i8"), ("footing", "i8"), ("step", "i8", 3), ("size", "i8", 3), ("corner", "i8", 3)]
+)
