@@ -1,6 +1,7 @@
 """Voxels in, packed quads out."""
 
-from ._chunks import ChunkMesher, mesh_chunk
+from ._batches import mesh_chunk
+from ._chunks import ChunkMesher
 from ._quads import QuadArrays, Quads, VoxelMesh
 from ._volumes import mesh_model, mesh_voxels
 

@@ -8,25 +8,18 @@ import math
 import operator
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from voxolith.world import CHUNK, BrickWorld, Gathered, Palette
+from voxolith.world import CHUNK, BrickWorld
 
-from ._media import Media
+from ._batches import BATCH, Key, Meshed, media_of, mesh_batch
 from ._quads import VoxelMesh
-from ._volumes import NO_QUADS, one_tile
-from ._workspace import MAX_CELLS, workspace
 
-Key = tuple[int, int, int]
-Meshed = tuple[Key, VoxelMesh | None, bool]  # The flag: the chunk holds something.
-
-BATCH = MAX_CELLS // CHUNK**3  # chunks to a task, and to a kernel call
 SMALL_EDIT = 64  # chunks
 PER_UPDATE = 32  # background meshes handed back by one update
 LOOK_AHEAD = 256  # chunks given to workers or finished, but not yet handed back
@@ -34,46 +27,6 @@ MAX_THREADS = 4
 
 
 _SIDES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
-_known_media: WeakKeyDictionary[Palette, tuple[int, Media]] = WeakKeyDictionary()
-
-
-def _media_of(palette: Palette) -> Media:
-    """Follow `revision`: `media_revision` stands still for values that are not yet in use."""
-    revision, known = palette.revision, _known_media.get(palette)
-    if known is None or known[0] != revision:
-        known = _known_media[palette] = revision, Media(palette.media)
-    return known[1]
-
-
-def _mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Meshed]:
-    space = workspace()
-    cubes = space.cubes(CHUNK)
-    results: list[Meshed] = []
-    mixed: list[Key] = []
-    for key in keys:
-        found = voxels.gather_chunk(key, cubes.cells[len(mixed)])
-        if found is Gathered.MIXED:
-            mixed.append(key)
-        else:
-            results.append((key, None, found is Gathered.UNIFORM))
-    if not mixed:
-        return results
-    start, ends = 0, space.mesh_cubes(cubes, len(mixed), media)
-    for key, (middle, end, solid) in zip(mixed, ends, strict=True):
-        mesh = None
-        if end > start:
-            opaque = one_tile(space.words(start, middle))
-            blended = one_tile(space.words(middle, end)) if end > middle else NO_QUADS
-            mesh = VoxelMesh(opaque, blended)
-        results.append((key, mesh, solid != 0))
-        start = end
-    return results
-
-
-def mesh_chunk(voxels: BrickWorld, key: Iterable[int]) -> VoxelMesh | None:
-    """Return one chunk's surface, relative to cell `CHUNK * key`, or None if it has none."""
-    x, y, z = map(operator.index, key)
-    return _mesh_batch(voxels, [(x, y, z)], _media_of(voxels.palette))[0][1]
 
 
 class ChunkMesher:
@@ -138,9 +91,9 @@ class ChunkMesher:
             self._start(urgent)
             self._collect(wait=True)
         else:
-            media = _media_of(self._voxels.palette)
+            media = media_of(self._voxels.palette)
             for start in range(0, len(urgent), BATCH):
-                self._finish(_mesh_batch(self._voxels, urgent[start : start + BATCH], media))
+                self._finish(mesh_batch(self._voxels, urgent[start : start + BATCH], media))
             self._collect(wait=False)
         if wait:
             self._start(self._nearest(eye, len(self._backlog)))
@@ -213,10 +166,10 @@ class ChunkMesher:
 
     def _start(self, keys: list[Key]) -> None:
         assert self._pool is not None
-        media = _media_of(self._voxels.palette)
+        media = media_of(self._voxels.palette)
         for start in range(0, len(keys), BATCH):
             batch = keys[start : start + BATCH]
-            task = self._pool.submit(_mesh_batch, self._voxels, batch, media)
+            task = self._pool.submit(mesh_batch, self._voxels, batch, media)
             self._tasks.append((task, batch))
             self._running.update(dict.fromkeys(batch, task))
             self._backlog.difference_update(batch)

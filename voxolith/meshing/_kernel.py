@@ -9,7 +9,6 @@ Row (y, z) has index `(z + 2) * pitch + y` in every table. The rows between slab
 each end, are air.
 """
 
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +45,7 @@ from ._windows import (
     STRIDE_Z,
     TABLE,
     TABLE_COUNT,
+    digest,
 )
 
 (
@@ -288,7 +288,7 @@ def _emit(
                 b -= step_v
                 quad += taller
             if shaded:
-                near = 0
+                near: Any = 0
                 for v in range(3):
                     at = OPAQUE + r + ahead + (v - 1) * step_v
                     if step_u:
@@ -318,7 +318,7 @@ def _build(sources: bytes) -> Any:
         """
         _ = sources
         t, out = pointer(memory), pointer(memory + 8 * TABLE * TABLE_COUNT)
-        count = np.int64(0)
+        count: Any = np.int64(0)
         for index in range(windows):
             window = pointer(records + 8 * RECORD * index)
             layout = window[LAYOUT]
@@ -345,6 +345,5 @@ def _build(sources: bytes) -> Any:
     return mesh_windows
 
 
-# numba's cache watches only this file, but its key includes what a kernel closes over.
-_PARTS = [Path(__file__).with_name(name) for name in ("_lanes.py", "_quads.py", "_windows.py")]
-mesh_windows = _build(sha256(b"".join(p.read_bytes() for p in _PARTS if p.exists())).digest())
+_PARTS = "_lanes.py", "_quads.py", "_windows.py"
+mesh_windows = _build(digest(*map(Path(__file__).with_name, _PARTS)))

@@ -54,7 +54,7 @@ class Cubes:
         count, n = MAX_CELLS // side**3, side + 2
         layout = SHORT_ROWS if n <= ROW_LAYOUTS[SHORT_ROWS][1] else LONG_ROWS
         cells = np.zeros(count * n**3 + SIDE, np.uint16)  # The last row is read past its end.
-        self.cells = list(cells[:-SIDE].reshape(count, n, n, n))
+        self.cells = cells[:-SIDE].reshape(count, n, n, n)
         self.records = np.zeros((count, RECORD), np.int64)
         self.address = self.records.ctypes.data
         for record, cube in zip(self.records, self.cells, strict=True):
@@ -72,7 +72,7 @@ class Workspace:
         record = np.zeros(RECORD, np.int64)
         self._record, self._record_address = record, record.ctypes.data
         staging = _aligned(2 * SIDE**3)
-        self._staging = {
+        self._staging: dict[int, NDArray[Any]] = {
             1: staging[: SIDE**3].reshape(SIDE, SIDE, SIDE).T,
             2: staging.view(np.uint16).reshape(SIDE, SIDE, SIDE).T,
         }

@@ -105,7 +105,7 @@ def test_a_large_edit_to_meshed_chunks_comes_back_at_once():
 
 
 def test_a_stale_result_never_replaces_a_newer_one(monkeypatch):
-    world, real = dots(100), _chunks._mesh_batch
+    world, real = dots(100), _chunks.mesh_batch
     meshed, release = threading.Event(), threading.Event()
 
     def stalled(*arguments):
@@ -115,7 +115,7 @@ def test_a_stale_result_never_replaces_a_newer_one(monkeypatch):
             release.wait(60)
         return results
 
-    monkeypatch.setattr(_chunks, "_mesh_batch", stalled)
+    monkeypatch.setattr(_chunks, "mesh_batch", stalled)
     with ChunkMesher(world, threads=1) as mesher:
         assert mesher.update(EYE) == []
         assert meshed.wait(60)
@@ -129,14 +129,14 @@ def test_a_stale_result_never_replaces_a_newer_one(monkeypatch):
 
 @pytest.mark.parametrize("count", [3, 100])
 def test_an_error_reaches_the_caller_and_loses_nothing(monkeypatch, count):
-    real, faults = _chunks._mesh_batch, [MemoryError("no room")]
+    real, faults = _chunks.mesh_batch, [MemoryError("no room")]
 
     def failing(voxels, keys, media):
         if faults and (1, 0, 0) in keys:
             raise faults.pop()
         return real(voxels, keys, media)
 
-    monkeypatch.setattr(_chunks, "_mesh_batch", failing)
+    monkeypatch.setattr(_chunks, "mesh_batch", failing)
     with ChunkMesher(dots(count)) as mesher:
         with pytest.raises(MemoryError, match="no room"):
             mesher.update(EYE, wait=count > 3)

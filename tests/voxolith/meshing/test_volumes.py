@@ -10,6 +10,8 @@ from numpy.testing import assert_array_equal
 from tests.voxolith.meshing.reference import expected_faces, faces_of, in_order, lumpy
 from tools.bench._workloads import count_faces, volumes
 from voxolith.meshing import mesh_model, mesh_voxels
+from voxolith.meshing._windows import TABLE, TABLE_COUNT
+from voxolith.meshing._workspace import workspace
 from voxolith.model import EntityModel, Role, RoleMaterial, SparseVoxels
 
 SHAPES = [(1, 1, 1), (5, 2, 9), (13, 17, 11), (64, 7, 3), (3, 64, 8), (6, 4, 64), (63, 11, 5)]
@@ -176,3 +178,11 @@ def test_an_empty_sparse_model():
 def test_importing_does_not_load_numba():
     code = "import sys, voxolith.meshing; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("shape", [(9, 3, 5), (64, 7, 4), (66, 65, 3), (3, 66, 66)])
+def test_what_the_kernel_left_in_memory_does_not_matter(shape):
+    tables = workspace()._quads.obj.base[: 8 * TABLE * TABLE_COUNT]
+    for seed in range(4):
+        tables[:] = np.random.default_rng(seed).integers(0, 256, len(tables)) if seed else 255
+        check(lumpy(seed, shape, (0, 1, 2, 3, 4, 5)), MEDIA)
