@@ -1,0 +1,289 @@
+"""Every change to the world goes through one kernel, so that they all keep the same rules.
+
+It copies a brick to scratch, paints there, and stores the result only if it differs: as one value
+if it can, else in the pool. Painting twice does no harm, so when the kernel runs out of room it
+returns, and Python makes room and calls it again.
+"""
+
+from typing import Any
+
+from tecs._jit import helper, kernel
+
+from . import _layout as at
+from . import _memory as m
+from ._layout import BRICK_BYTES, VALUES
+from ._memory import BLOCK_BYTES
+
+assert at.REVISION == 1
+
+_rim_bits = helper(at.rim_bits)
+_MIXED = -1
+
+
+@helper
+def _expand(target: int, entry: int) -> None:
+    for offset in range(0, BRICK_BYTES, BLOCK_BYTES):
+        if entry < VALUES:
+            m.fill_block(target + offset, entry)
+        else:
+            m.copy_block(target + offset, entry + offset)
+
+
+@helper
+def _one_value(cells: int) -> int:
+    first = m.load16(cells)
+    offset = 0
+    while offset < BRICK_BYTES and not m.block_is_not(cells + offset, first):
+        offset += BLOCK_BYTES
+    return first if offset == BRICK_BYTES else _MIXED
+
+
+@helper
+def _same_cells(one: int, other: int) -> bool:
+    offset = 0
+    while offset < BRICK_BYTES and not m.blocks_differ(one + offset, other + offset):
+        offset += BLOCK_BYTES
+    return offset == BRICK_BYTES
+
+
+@helper
+def _record_entry(record: int, brick: int) -> int:
+    code = m.load32(record + 4 * brick)
+    return code if code < VALUES else record + at.RECORD_HEADER + (code - VALUES) * BRICK_BYTES
+
+
+@helper
+def _paint_model(cells: int, box: Any, source: int, job: Any) -> None:
+    """`source` is the address of the model's byte for the box's first cell."""
+    x0, y0, z0, x1, y1, z1 = box
+    sx, sy, sz, offset = job[at.STRIDE], job[at.STRIDE + 1], job[at.STRIDE + 2], job[at.VALUE]
+    whole = x1 - x0 == 8
+    xs = ys = zs = 0
+    for z in range(z0, z1):
+        for y in range(y0, y1):
+            p = source + (y - y0) * sy + (z - z0) * sz
+            packed = 0
+            if whole and sx == 1:
+                packed = m.load64(p)
+            elif whole and sx == -1:
+                packed = m.reverse_bytes(m.load64(p - 7))
+            elif whole:
+                for i in range(8):
+                    packed |= m.load8(p + i * sx) << 8 * i
+            else:
+                x = x1 - x0
+                while x:
+                    x -= 1
+                    packed = packed << 8 | m.load8(p + x * sx)
+                packed <<= 8 * (x0 & 7)
+            if packed:
+                m.stamp_row(cells + ((y & 7) << 4 | (z & 7) << 7), packed, offset)
+                xs |= packed
+                ys |= 1 << (y & 7)
+                zs |= 1 << (z & 7)
+    if xs:
+        w = at.WRITTEN
+        job[w] = min(job[w], (x0 & ~7) + (m.lowest_bit(xs) >> 3))
+        job[w + 1] = min(job[w + 1], (y0 & ~7) + m.lowest_bit(ys))
+        job[w + 2] = min(job[w + 2], (z0 & ~7) + m.lowest_bit(zs))
+        job[w + 3] = max(job[w + 3], (x0 & ~7) + (m.bit_length(xs) + 7 >> 3))
+        job[w + 4] = max(job[w + 4], (y0 & ~7) + m.bit_length(ys))
+        job[w + 5] = max(job[w + 5], (z0 & ~7) + m.bit_length(zs))
+
+
+@helper
+def _paint_cells(cells: int, box: Any, source: int, job: Any, sphere: Any) -> None:
+    """Paint part of an array, a box or a sphere."""
+    x0, y0, z0, x1, y1, z1 = box
+    mode, value = job[at.MODE], job[at.VALUE]
+    sx, sy, sz = job[at.STRIDE], job[at.STRIDE + 1], job[at.STRIDE + 2]
+    for z in range(z0, z1):
+        for y in range(y0, y1):
+            row = cells + ((y & 7) << 4 | (z & 7) << 7)
+            p = source + (y - y0) * sy + (z - z0) * sz
+            if x1 - x0 == 8 and mode == at.ARRAY and sx == 2:
+                m.copy_row(row, p)
+            elif x1 - x0 == 8 and mode == at.FILL:
+                m.fill_row(row, value)
+            else:
+                dy, dz = y + 0.5 - sphere[1], z + 0.5 - sphere[2]
+                for x in range(x0, x1):
+                    dx = x + 0.5 - sphere[0]
+                    if mode == at.ARRAY:
+                        m.store16(row + 2 * (x & 7), m.load16(p + (x - x0) * sx))
+                    elif mode == at.FILL or dx * dx + dy * dy + dz * dz <= sphere[3]:
+                        m.store16(row + 2 * (x & 7), value)
+
+
+@helper
+def _sphere_reach(box: Any, sphere: Any) -> tuple[float, float]:
+    """Return lower and upper bounds on the squared distance of the box's cell middles."""
+    near = far = 0.0
+    for axis in range(3):
+        low, high = box[axis] + 0.5 - sphere[axis], box[axis + 3] - 0.5 - sphere[axis]
+        gap = max(max(low, -high), 0.0)
+        near += gap * gap
+        far += max(low * low, high * high)
+    return near, far
+
+
+@helper
+def _paint(old: int, box: Any, piece: Any, job: Any, sphere: Any, scratch: int) -> int:
+    """Return the brick's new content: `old`, a value, or the address of cells to copy."""
+    mode = job[at.MODE]
+    covered = (box[3] - box[0]) * (box[4] - box[1]) * (box[5] - box[2]) == 512
+    source = piece[at.SOURCE]
+    if mode == at.RECORD or mode == at.SWAP:
+        brick = m.brick_of(box[0], box[1], box[2])
+        new = _record_entry(source, brick)
+        if mode == at.RECORD:
+            return new
+        expected = _record_entry(piece[at.EXPECTED], brick)
+        if expected == new:
+            return old
+        if expected == old:
+            return new
+        for i, entry in enumerate((old, expected, new)):
+            _expand(scratch + i * BRICK_BYTES, entry)
+        for p in range(scratch, scratch + BRICK_BYTES, BLOCK_BYTES):
+            m.swap_block(p, p + BRICK_BYTES, p + 2 * BRICK_BYTES)
+        return scratch
+    if mode == at.SPHERE:
+        near, far = _sphere_reach(box, sphere)
+        if near > sphere[3]:
+            return old
+        covered = covered and far <= sphere[3]
+    if mode <= at.SPHERE and (covered or old == job[at.VALUE]):
+        return job[at.VALUE]
+    for axis in range(3):
+        source += (box[axis] - piece[axis]) * job[at.STRIDE + axis]
+    _expand(scratch, old)
+    if mode == at.MODEL:
+        _paint_model(scratch, box, source, job)
+    else:
+        _paint_cells(scratch, box, source, job, sphere)
+    return scratch
+
+
+@helper
+def _store(slot: int, old: int, new: int, counters: Any) -> None:
+    """Give a brick new content. `slot` is the address of its entry, and the pool has room."""
+    if new < VALUES:
+        m.publish(slot, new)
+        if old >= VALUES:
+            m.publish(counters.ctypes.data + 8 * at.RECYCLED, counters[at.RECYCLED] + 1)
+            m.store64(old, counters[at.FREE_BRICK])
+            counters[at.FREE_BRICK] = old
+            counters[at.BRICKS] -= 1
+        return
+    cells = old
+    if old < VALUES:
+        cells = counters[at.FREE_BRICK]
+        if cells:
+            counters[at.FREE_BRICK] = m.load64(cells)
+        else:
+            cells = counters[at.FRESH]
+            counters[at.FRESH] += BRICK_BYTES
+        counters[at.BRICKS] += 1
+    _expand(cells, new)
+    m.publish(slot, cells)
+
+
+@helper
+def _add_row(rows: Any, heads: Any, counters: Any, key: Any) -> int:
+    row = counters[at.FREE_ROW]
+    counters[at.FREE_ROW] = rows[row, at.NEXT]
+    for axis in range(3):
+        rows[row, at.KEY + axis] = key[axis]
+        counters[at.REACH + axis] = min(counters[at.REACH + axis], key[axis])
+        counters[at.REACH + 3 + axis] = max(counters[at.REACH + 3 + axis], key[axis] + 1)
+    head = m.bucket(key[0], key[1], key[2], len(heads))
+    rows[row, at.LIVE] = 1
+    rows[row, at.NEXT] = heads[head]
+    m.publish(heads.ctypes.data + 8 * head, row)
+    return row
+
+
+@helper
+def _remove_if_air(rows: Any, heads: Any, counters: Any, key: Any, row: int) -> int:
+    for brick in range(64):
+        if rows[row, brick]:
+            return row
+    head = m.bucket(key[0], key[1], key[2], len(heads))
+    link = heads[head]
+    if link == row:
+        heads[head] = rows[row, at.NEXT]
+    else:
+        while rows[link, at.NEXT] != row:
+            link = rows[link, at.NEXT]
+        rows[link, at.NEXT] = rows[row, at.NEXT]
+    m.publish(counters.ctypes.data + 8 * at.RECYCLED, counters[at.RECYCLED] + 1)
+    rows[row, at.LIVE] = 0
+    rows[row, at.NEXT] = counters[at.FREE_ROW]
+    counters[at.FREE_ROW] = row
+    return 0
+
+
+@kernel
+def edit(
+    rows: Any, heads: Any, counters: Any, pieces: Any, job: Any, sphere: Any, scratch: int, out: Any
+) -> int:
+    """Apply the pieces. List each changed chunk in `out` as key, row and rim bits.
+
+    `sphere` is a centre and a squared radius; `scratch` is the address of room for three bricks.
+    """
+    job[at.REPORTED] = 0
+    while job[at.AT_PIECE] < len(pieces):
+        piece = pieces[job[at.AT_PIECE]]
+        nx = (piece[3] + 31 >> 5) - (piece[0] >> 5)
+        ny = (piece[4] + 31 >> 5) - (piece[1] >> 5)
+        n = job[at.AT_CHUNK]
+        key = (
+            (piece[0] >> 5) + n % nx,
+            (piece[1] >> 5) + n // nx % ny,
+            (piece[2] >> 5) + n // nx // ny,
+        )
+        cx, cy, cz = key[0] << 5, key[1] << 5, key[2] << 5
+        if cz >= piece[5]:
+            job[at.AT_PIECE] += 1
+            job[at.AT_CHUNK] = 0
+            continue
+        if job[at.REPORTED] == len(out):
+            return at.REPORT_FULL
+        if not counters[at.FREE_ROW]:
+            return at.NEEDS_ROWS
+        row = m.find_row(rows, heads, key[0], key[1], key[2])
+        seen_by = 0
+        stalled = False
+        for brick in range(64):
+            x, y, z = cx + (brick & 3) * 8, cy + (brick >> 2 & 3) * 8, cz + (brick >> 4) * 8
+            x0, y0, z0 = max(x, piece[0]), max(y, piece[1]), max(z, piece[2])
+            x1, y1, z1 = min(x + 8, piece[3]), min(y + 8, piece[4]), min(z + 8, piece[5])
+            if x0 >= x1 or y0 >= y1 or z0 >= z1:
+                continue
+            old = rows[row, brick]
+            new = _paint(old, (x0, y0, z0, x1, y1, z1), piece, job, sphere, scratch)
+            if new != old and new >= VALUES:
+                value = _one_value(new)
+                if value != _MIXED:
+                    new = value
+                elif old >= VALUES:
+                    new = old if _same_cells(old, new) else new
+                elif not counters[at.FREE_BRICK] and counters[at.FRESH] == counters[at.FRESH_END]:
+                    stalled = True
+                    break
+            if new != old:
+                row = row if row else _add_row(rows, heads, counters, key)
+                _store(rows.ctypes.data + 8 * (row * at.ROW + brick), old, new, counters)
+                seen_by |= _rim_bits(x0 - cx, y0 - cy, z0 - cz, x1 - cx, y1 - cy, z1 - cz)
+        if seen_by:
+            rows[row, at.OCCUPIED] = 0
+            line = job[at.REPORTED]
+            job[at.REPORTED] += 1
+            out[line, 0], out[line, 1], out[line, 2] = key
+            out[line, 3] = _remove_if_air(rows, heads, counters, key, row)
+            out[line, 4] = seen_by
+        if stalled:
+            return at.NEEDS_BRICKS
+        job[at.AT_CHUNK] += 1
+    return at.DONE

@@ -1,0 +1,193 @@
+"""What a world's 16-bit values mean, as roles and as arrays that kernels can index."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model import Entity, EntityModel, Role, RoleMaterial, parse_color
+from ._box import as_value
+from ._layout import VALUES
+
+_PLAIN = RoleMaterial()
+
+
+class PaletteRun(NamedTuple):
+    """Consecutive values: a model's role value `v` is world value `base + v - 1`."""
+
+    base: int
+    count: int  # type: ignore[assignment]
+
+
+def model_of(entity: Entity | EntityModel) -> EntityModel:
+    model = entity.model if isinstance(entity, Entity) else entity
+    if not isinstance(model, EntityModel):
+        raise TypeError(f"expected a voxel Entity or EntityModel, not {entity!r}")
+    return model
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Palette:
+    """Up to 65,535 roles, for the values from 1. A value with no role is solid and opaque.
+
+    These read-only arrays have an element for every value, and follow changes in place:
+
+    - `media` (uint8): 1 for see-through solids, 2 for see-through liquids, otherwise 0
+    - `solid` (bool): false for air and liquids
+    - `hardness` and `density` (float32): 0 for air
+
+    `revision` grows with every change, and `media_revision` only when `media` changes for a value
+    that may be in the world, which is when meshes go out of date.
+    """
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self.media_revision = 0
+        self._roles: list[Role] = []
+        self._role_tuple: tuple[Role, ...] | None = ()
+        self._runs: dict[tuple[Role, ...], int] = {}  # as allocated, whatever was changed since
+        self._added: dict[Role, int] = {}  # as they are now
+        self._last_run: tuple[object, PaletteRun] = (None, PaletteRun(1, 0))
+        self._highest_written = 0
+        self._media = np.zeros(VALUES, np.uint8)
+        self._solid = np.ones(VALUES, np.bool_)
+        self._hardness = np.full(VALUES, _PLAIN.hardness, np.float32)
+        self._density = np.full(VALUES, _PLAIN.density, np.float32)
+        self._solid[0] = self._hardness[0] = self._density[0] = 0
+        self.media: NDArray[np.uint8] = _read_only(self._media)
+        self.solid: NDArray[np.bool_] = _read_only(self._solid)
+        self.hardness: NDArray[np.float32] = _read_only(self._hardness)
+        self.density: NDArray[np.float32] = _read_only(self._density)
+
+    def __len__(self) -> int:
+        return len(self._roles)
+
+    def __iter__(self) -> Iterator[Role]:
+        return iter(self.roles)
+
+    def __getitem__(self, value: int) -> Role:
+        """Return a value's role. Raises IndexError for air and for a value that has none."""
+        if isinstance(value, (int, np.integer)) and not 1 <= value <= len(self):
+            raise IndexError(self._no_role(value))
+        return self._roles[as_value(value) - 1]
+
+    def __repr__(self) -> str:
+        return f"<Palette of {len(self)} roles>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Palette._restore, (self.roles, dict(self._runs), list(self._added.values()))
+
+    @property
+    def roles(self) -> Sequence[Role]:
+        """The roles as they are now: element `i` is value `i + 1`."""
+        if self._role_tuple is None:
+            self._role_tuple = tuple(self._roles)
+        return self._role_tuple
+
+    def add(self, color_or_role: Role | str | Iterable[float]) -> int:
+        """Return a value for a role or an sRGB colour. Adding an equal one gives the same value.
+
+        Raises ValueError when the palette is full.
+        """
+        if isinstance(color_or_role, Role):
+            role = color_or_role
+        else:
+            color = parse_color(color_or_role)
+            role = Role("#" + bytes(round(c * 255) for c in color).hex(), color)
+        if role not in self._added:
+            self._added[role] = self._append((role,))
+        return self._added[role]
+
+    def allocate_for(self, entity: Entity | EntityModel) -> PaletteRun:
+        """Return the run of values for an entity's roles. Equal role lists share one.
+
+        They go on sharing it after `set_color` or `set_role`, which so apply to later stamps too.
+        Raises ValueError when the roles do not fit.
+        """
+        roles = model_of(entity).roles
+        if roles is not self._last_run[0]:  # hashing 255 roles takes longer than a small stamp
+            base = self._runs.get(roles) if roles else 1
+            if base is None:
+                base = self._runs[roles] = self._append(roles)
+            self._last_run = roles, PaletteRun(base, len(roles))
+        return self._last_run[1]
+
+    def set_color(self, value: int, color: str | Iterable[float]) -> None:
+        """Recolour every cell that holds a value. Nothing is remeshed."""
+        self.set_role(value, replace(self[self._with_role(value)], color=parse_color(color)))
+
+    def set_role(self, value: int, role: Role) -> None:
+        """Replace a value's role. Raises ValueError if it has none."""
+        value = self._with_role(value)
+        if not isinstance(role, Role):
+            raise TypeError(f"expected a Role, not {role!r}")
+        old = self._roles[value - 1]
+        if role == old:
+            return
+        if self._added.get(old) == value:
+            del self._added[old]
+            self._added.setdefault(role, value)
+        self._roles[value - 1] = role
+        self._describe(value, role.material or _PLAIN)
+        self._changed()
+
+    def _no_role(self, value: object) -> str:
+        return f"value {value} has no role: 0 is air, and the palette holds {len(self)}"
+
+    def _with_role(self, value: int) -> int:
+        value = as_value(value)
+        if not 1 <= value <= len(self):
+            raise ValueError(self._no_role(value))
+        return value
+
+    def _append(self, roles: Sequence[Role]) -> int:
+        base = len(self) + 1
+        if base + len(roles) > VALUES:
+            raise ValueError(
+                f"the palette is full: {len(self):,} of {VALUES - 1:,} values are taken, "
+                f"and {len(roles)} more are needed"
+            )
+        self._roles.extend(roles)
+        for value, role in enumerate(roles, base):
+            if role.material is not None:
+                self._describe(value, role.material)
+        self._changed()
+        return base
+
+    def _describe(self, value: int, material: RoleMaterial) -> None:
+        medium = 0 if material.opacity >= 1 else 2 if material.liquid else 1
+        if medium != self._media[value]:
+            self._media[value] = medium
+            self.media_revision += value <= self._highest_written
+        self._solid[value] = not material.liquid
+        with np.errstate(over="ignore"):
+            self._hardness[value] = material.hardness
+        self._density[value] = material.density
+
+    def _changed(self) -> None:
+        self._role_tuple = None
+        self.revision += 1
+
+    def _note_written(self, highest: int) -> None:
+        if highest > self._highest_written:
+            self._highest_written = highest
+
+    @classmethod
+    def _restore(
+        cls, roles: Sequence[Role], runs: dict[tuple[Role, ...], int], added: Iterable[int]
+    ) -> "Palette":
+        palette = cls()
+        palette._append(roles)
+        for run, base in runs.items():
+            palette._with_role(base)
+            palette._with_role(base + len(run) - 1)
+        palette._runs = runs
+        palette._added = {palette[value]: value for value in added}
+        return palette

@@ -1,0 +1,219 @@
+"""Owns the chunk table and the brick pool, makes room in them, and reports what changed."""
+
+import weakref
+from ctypes import memmove, string_at
+from sys import getsizeof
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs._lazy import lazy_module
+
+from . import _layout as at
+from ._box import Box, Cell, ChunkKey
+from ._layout import BRICK_BYTES, LIMIT, VALUES
+from ._record import ChunkRecord
+from ._watch import Watcher
+
+if TYPE_CHECKING:
+    from . import _edit_kernel, _read_kernels
+else:
+    _edit_kernel = lazy_module(f"{__package__}._edit_kernel")
+    _read_kernels = lazy_module(f"{__package__}._read_kernels")
+
+_NOTHING = (LIMIT,) * 3 + (-LIMIT,) * 3  # a box that any cell widens
+_KEY_BYTES = 160  # a key's tuple and integers
+CHUNK_BYTES = 8 * at.ROW + _KEY_BYTES
+
+
+class Tables(NamedTuple):
+    """All that a kernel reads. Holding it keeps every address in `rows` valid."""
+
+    rows: NDArray[np.int64]
+    heads: NDArray[np.int64]
+    counters: NDArray[np.int64]
+    pages: list[NDArray[np.uint8]]
+
+
+def record_piece(key: ChunkKey, record: ChunkRecord, expected: ChunkRecord) -> tuple[int, ...]:
+    x, y, z = key[0] << 5, key[1] << 5, key[2] << 5
+    source = record._address()
+    return (
+        x,
+        y,
+        z,
+        x + 32,
+        y + 32,
+        z + 32,
+        source,
+        source if expected is record else expected._address(),
+    )
+
+
+class Store:
+    def __init__(self) -> None:
+        self.row_of: dict[ChunkKey, int] = {}
+        self.watchers: tuple[weakref.ref[Watcher], ...] = ()
+        self.revision = 0
+        self._pool_size = 0
+        self._bounds: tuple[int, Box | None] = (0, None)
+        self._job = np.zeros(at.JOB, np.int64)
+        self._piece = np.zeros((1, at.PIECE), np.int64)
+        self.sphere = np.zeros(4)
+        self.query_scratch = np.zeros((2, 6), np.int64), np.zeros((2, 3))
+        self._report = np.zeros((64, 5), np.int64)
+        self._scratch = np.zeros(3 * BRICK_BYTES + 64, np.uint8)
+        self._scratch_address = self._scratch.ctypes.data + 63 & ~63
+        self._index(np.zeros((1, at.ROW), np.int64), np.zeros(at.COUNTERS, np.int64), [])
+
+    @property
+    def nbytes(self) -> int:
+        rows, heads, _, pages = self.tables
+        arrays = rows.nbytes + heads.nbytes + sum(page.nbytes for page in pages)
+        return arrays + getsizeof(self.row_of) + _KEY_BYTES * len(self.row_of)
+
+    def apply(
+        self,
+        pieces: NDArray[np.int64] | tuple[int, ...],
+        mode: int,
+        value: int = 0,
+        strides: tuple[int, ...] = (0, 0, 0),
+        *,
+        edit: bool = True,
+    ) -> None:
+        """Run the edit kernel on one piece or an array of them. The caller has checked them."""
+        if isinstance(pieces, tuple):
+            self._piece[0] = pieces
+            pieces = self._piece
+        job = self._job
+        job[:] = (mode, value, *strides, 0, 0, 0, *_NOTHING)
+        status = None
+        while status != at.DONE:
+            rows, heads, counters, pages = self.tables
+            try:
+                status = _edit_kernel.edit(
+                    rows, heads, counters, pieces, job, self.sphere, self._scratch_address,
+                    self._report,
+                )  # fmt: skip
+            finally:  # Ctrl-C arrives just as the kernel returns
+                self._take_report(edit)
+            if status == at.NEEDS_ROWS:
+                self._index(rows, counters, pages)
+            elif status == at.NEEDS_BRICKS:
+                size = self._pool_size
+                self._add_page(counters, pages, min(max(size // 32, min(size, 256), 16), 4096))
+        # Shrinking visits every chunk, so it waits until as much has been freed.
+        spare = self._pool_size - 4 * counters.item(at.BRICKS)
+        if spare > len(rows) or len(rows) > 4 * len(self.row_of) + self._pool_size + 64:
+            self._shrink()
+
+    def replace(self, key: ChunkKey, record: ChunkRecord) -> None:
+        """Give a chunk other content, which does not count as an edit."""
+        self.apply(record_piece(key, record, record), at.RECORD, edit=False)
+
+    def written(self) -> Box | None:
+        """Return the box around the model cells of the last `apply`."""
+        box = self._job[at.WRITTEN :].tolist()
+        return Box(box[:3], box[3:]) if box[0] < box[3] else None
+
+    def _take_report(self, edit: bool) -> None:
+        lines = self._report[: self._job[at.REPORTED]].tolist()
+        self._job[at.REPORTED] = 0
+        changes = []
+        for x, y, z, row, bits in lines:
+            key = x, y, z
+            if row:
+                self.row_of[key] = row
+            else:
+                del self.row_of[key]
+            changes.append((key, bits))
+        if changes:
+            self.announce(changes, edit)
+
+    def announce(self, changes: list[tuple[ChunkKey, int]], edit: bool) -> None:
+        self.revision += 1
+        for reference in self.watchers:
+            watcher = reference()
+            if watcher is not None and (edit or not watcher._edits_only):
+                changed = watcher._changed
+                for key, bits in changes:
+                    changed[key] = changed.get(key, 0) | bits
+
+    def watch(self, watcher: Watcher) -> None:
+        self.watchers = (*(r for r in self.watchers if r() is not None), weakref.ref(watcher))
+
+    def read(self, corner: Cell, out: NDArray[np.uint16]) -> bool:
+        """Fill a C-order `out[z, y, x]`, on any thread. Return True if it is surely one value."""
+        while True:
+            tables = self.tables
+            uniform = _read_kernels.read(tables[0], tables[1], tables[2], *corner, out)
+            if self.tables is tables:
+                return uniform
+
+    def export(self, key: ChunkKey) -> ChunkRecord | None:
+        row = self.row_of.get(key)
+        if row is None:
+            return None
+        codes = self.tables.rows[row, :64].tolist()
+        bricks: list[bytes] = []
+        for brick, entry in enumerate(codes):
+            if entry >= VALUES:
+                codes[brick] = VALUES + len(bricks)
+                bricks.append(string_at(entry, BRICK_BYTES))
+        return ChunkRecord(b"".join([np.array(codes, "<u4").tobytes(), *bricks]))
+
+    def bounds(self) -> Box | None:
+        if self._bounds[0] != self.revision:
+            box = np.array(_NOTHING, np.int64)
+            _read_kernels.widen_to_all(self.tables.rows, box)
+            self._bounds = self.revision, Box(box[:3], box[3:]) if self.row_of else None
+        return self._bounds[1]
+
+    def _add_page(self, counters: NDArray[np.int64], pages: list[Any], bricks: int) -> None:
+        page = np.empty(bricks * BRICK_BYTES + 64, np.uint8)
+        pages.append(page)
+        counters[at.FRESH] = page.ctypes.data + 63 & ~63
+        counters[at.FRESH_END] = counters[at.FRESH] + bricks * BRICK_BYTES
+        self._pool_size += bricks
+
+    def _index(
+        self, used: NDArray[np.int64], counters: NDArray[np.int64], pages: list[Any]
+    ) -> None:
+        """Start new tables from rows that are all in use, with room for half as many again."""
+        count = len(used)
+        rows = np.zeros((count + max(count // 2, 31), at.ROW), np.int64)
+        rows[:count] = used
+        rows[count:-1, at.NEXT] = np.arange(count + 1, len(rows))
+        heads = np.zeros(2 << len(rows).bit_length(), np.int64)
+        counters[at.REACH :] = _NOTHING
+        if count > 1:
+            keys = used[1:, at.KEY : at.KEY + 3]
+            buckets = at.bucket(keys[:, 0], keys[:, 1], keys[:, 2], len(heads))
+            order = np.argsort(buckets)
+            buckets, order = buckets[order], order + 1
+            first = np.append(True, buckets[1:] != buckets[:-1])
+            heads[buckets[first]] = order[first]
+            rows[order, at.NEXT] = np.append(np.where(first[1:], 0, order[1:]), 0)
+            counters[at.REACH :] = (*keys.min(axis=0), *keys.max(axis=0) + 1)
+        counters[at.FREE_ROW] = count
+        self.tables = Tables(rows, heads, counters, pages)
+        self.entries = memoryview(rows.reshape(-1))  # type: ignore[arg-type]
+
+    def _shrink(self) -> None:
+        """Move what is left into new tables. The old ones go when their last reader does."""
+        used = self.tables.rows[[0, *self.row_of.values()]]
+        entries = used[:, :64]
+        mixed = entries >= VALUES
+        sources = entries[mixed].tolist()
+        counters = np.zeros(at.COUNTERS, np.int64)
+        pages: list[Any] = []
+        self._pool_size = 0
+        self._add_page(counters, pages, len(sources))
+        targets = range(counters[at.FRESH], counters[at.FRESH_END], BRICK_BYTES)
+        for target, source in zip(targets, sources, strict=True):
+            memmove(target, source, BRICK_BYTES)
+        entries[mixed] = targets
+        counters[at.FRESH], counters[at.BRICKS] = counters[at.FRESH_END], len(sources)
+        self._index(used, counters, pages)
+        self.row_of = {key: row for row, key in enumerate(self.row_of, 1)}
