@@ -65,7 +65,7 @@ class RoleMaterial:
             value = getattr(self, name)
             if not isinstance(value, (float, Real)):
                 raise TypeError(f"A material's {name} is a number, not {value!r}")
-            if not 0 <= value <= largest:
+            if not 0 <= float(value) <= largest:
                 raise ValueError(f"A material's {name} is from 0 to {largest:g}, not {value!r}")
             object.__setattr__(self, name, float(value))
         for name in ("unlit", "liquid"):

@@ -44,8 +44,7 @@ def entity_to_vox(entity: Entity, *, split: bool = False) -> bytes:
     for corner, x, y, z, values in _tiles(model):
         sx, sy, sz = (min(s - c, MODEL_SIDE) for s, c in zip(model.size, corner, strict=True))
         records = np.empty((len(values), 4), np.uint8)
-        for column, field in enumerate((x, sz - 1 - z, y, values)):
-            records[:, column] = field
+        records[:, 0], records[:, 1], records[:, 2], records[:, 3] = x, sz - 1 - z, y, values
         chunks += _model_chunks((sx, sz, sy), records.tobytes())
         left, bottom, back = (c - o for c, o in zip(corner, origin, strict=True))
         shifts.append((left + sx // 2, -(back + sz) + sz // 2, bottom + sy // 2))

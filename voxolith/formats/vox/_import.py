@@ -112,7 +112,7 @@ def entities_from_vox(
         point = _anchor_in(anchor, corner, size)
         if (key := (shape, rotation, point)) not in models:
             models[key] = unchecked_model(size, stored[shape, rotation], point, roles)
-        meta = shared | {"corner": corner, "name": instance.name, "group": instance.group}
+        meta = shared | {"corner": corner, "part": id, "group": instance.group}
         x, y, z = (c + math.floor(a) for c, a in zip(corner, point, strict=True))
         parts.append(VoxPart(Entity(id, kind, models[key], meta), (x, y, z)))
     _warn(path_or_bytes, document)

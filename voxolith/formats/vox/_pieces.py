@@ -1,6 +1,6 @@
 """Measures each model that a scene uses, and works out the box that each instance covers."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,9 +71,10 @@ class Piece(NamedTuple):
         for axis, sign, stride in zip(*self.rotation, strides, strict=True):
             steps[axis] = sign * stride
             first -= steps[axis] * (self.shape.low if sign > 0 else self.shape.high)[axis]
-        # A record is one word. Narrow words make for twice the work in an instruction.
+        # A record is one word. Vector instructions take twice as many narrow words at a time.
         kind = np.int32 if max(strides) < 1 << 21 else np.int64
-        words = self.shape.records[start : start + BLOCK].view("<i4").ravel().astype(kind)
+        records = self.shape.records[start : start + BLOCK]
+        words: NDArray[np.signedinteger[Any]] = records.view("<i4").ravel().astype(kind)
         flat = (words & 255) * steps[0]
         for step in steps[1:]:
             words >>= 8
