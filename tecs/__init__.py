@@ -29,6 +29,7 @@ from .ecs import (
     Vec4,
     World,
     component,
+    register_codec,
     relationship,
 )
 
@@ -64,6 +65,7 @@ __all__ = [
     "Vec4",
     "World",
     "component",
+    "register_codec",
     "relationship",
 ]
 

@@ -11,6 +11,7 @@ from ._builtin import (
     RelativeTransform3D,
     Transform3D,
 )
+from ._codecs import register_codec
 from ._component import Scalar, component, relationship
 from ._events import Despawned, SnapshotLoaded, Spawned
 from ._fields import DVec3, Numeric, Quat, Vec2, Vec3, Vec4
@@ -45,5 +46,6 @@ __all__ = [
     "Vec4",
     "World",
     "component",
+    "register_codec",
     "relationship",
 ]

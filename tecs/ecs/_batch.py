@@ -39,7 +39,7 @@ class BatchCalls(SingleCalls):
         target, required = self._adding(self._nowhere, tuple(fills))
         fills |= fills_of(required, count, shared=True)
         self._check_fills(fills, None)
-        target._reserve(count)  # so that a lack of memory uses up no ids
+        target._reserve(len(target) + count)  # so that a lack of memory uses up no ids
         entities = self._table.issue_many(count)
         if KEY in fills:
             self._keys.claim(fills[KEY][0].tolist(), entities.tolist())
@@ -93,10 +93,10 @@ class BatchCalls(SingleCalls):
         ids = self._ids(entities)
         if self._resolves_later(entities):
             self._scopes.stage(lambda: self._despawn_rows(self._ids(entities)))
-            return
-        if self._deferring:
-            self._release_keys(ids.tolist())
-        self._scopes.stage(self._despawn_rows, ids)
+        else:
+            self._scopes.stage(self._despawn_rows, ids)
+        if self._deferring and self._keys.key_of:
+            self._offer_keys(ids.tolist())
         self._scopes.settle()
 
     @overload
@@ -246,7 +246,7 @@ class BatchCalls(SingleCalls):
         for source, rows, places in groups:
             target, required = self._adding(source, tuple(fills))
             part = select(fills, places) | fills_of(required, len(rows), shared=True)
-            if isinstance(places, slice) and (target is not source or len(part) > 1):
+            if isinstance(places, slice) and (target is not source or _borrowed(part)):
                 part = detached(part)
             for info in source._relations:
                 if info.many and info in part:
@@ -291,6 +291,11 @@ class BatchCalls(SingleCalls):
         for target in sorted(links.sources.keys() & entities.tolist()) if links.sources else ():
             for info, source in list(links.sources[target]):
                 self._unlink(source, info, target)
+
+
+def _borrowed(fills: Fills) -> bool:
+    """Say whether a source may be a view of a column, which writing another field would spoil."""
+    return any(s.strides[0] and s.base is not None for sources in fills.values() for s in sources)
 
 
 def _uniform(components: Sequence[Any]) -> bool:

@@ -76,8 +76,6 @@ class Info:
 
 # Every registered class, and each generated form of it.
 INFOS: dict[Any, Info] = {}
-# By the name in snapshots, then by module. A class that is defined again replaces the old one.
-BY_NAME: dict[str, dict[str, Info]] = {}
 
 
 def info_of(component: Any) -> Info:
@@ -176,7 +174,6 @@ def _register(cls: Any, scalar: bool, frozen: bool, eq: bool, **options: Any) ->
     )
     for form in (cls, *((forms.copy, forms.view, forms.view_mut) if forms else ())):
         INFOS[form] = info
-    BY_NAME.setdefault(info.name, {})[cls.__module__] = info
 
 
 @overload

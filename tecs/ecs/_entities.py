@@ -70,7 +70,11 @@ class EntityTable:
         return entities
 
     def assign(self, entities: Ids, archetype: int, rows: slice) -> None:
-        indices = entities & INDEX_MASK
+        """Record where distinct entities are."""
+        indices: Any = entities & INDEX_MASK
+        first, last = indices[0], indices[-1]
+        if last - first == len(indices) - 1 and (indices[1:] > indices[:-1]).all():
+            indices = slice(first, last + 1)
         self.archetypes[indices] = archetype
         self.rows[indices] = np.arange(rows.start, rows.stop, dtype=np.int32)
 

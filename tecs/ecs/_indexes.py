@@ -12,6 +12,7 @@ class Keys:
     def __init__(self) -> None:
         self.owner: dict[str, int] = {}
         self.key_of: dict[int, str] = {}
+        self.leaving: set[int] = set()  # staged to despawn, unless another staged change saves them
 
     def check(self, keys: Sequence[Any], takers: Iterable[int] = ()) -> None:
         """Raise unless `keys` are distinct, and free once `takers` give up their own."""
@@ -19,12 +20,15 @@ class Keys:
         for key in keys:
             if not isinstance(key, str):
                 raise TypeError(f"An EntityKey is a string, not {key!r:.60}")
-            if key in seen or (key in self.owner and self.owner[key] not in own):
+            owner = self.owner.get(key)
+            if key in seen or not (owner is None or owner in own or owner in self.leaving):
                 raise ValueError(f"The EntityKey {key!r} is already in use")
             seen.add(key)
 
     def claim(self, keys: Sequence[str], entities: Sequence[int]) -> None:
         self.release(entities)
+        if self.leaving:
+            self.release([self.owner[key] for key in keys if key in self.owner])
         self.owner.update(zip(keys, entities, strict=True))
         self.key_of.update(zip(entities, keys, strict=True))
 

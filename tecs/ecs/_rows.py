@@ -48,7 +48,10 @@ class PerRow:
 
 def repeated(row: NDArray[Any], count: int) -> NDArray[Any]:
     """Return `count` rows that all are the one in `row`, without copying it."""
-    return np.broadcast_to(row, (count, *row.shape[1:]))
+    if row.dtype.hasobject:
+        return np.broadcast_to(row, count)
+    row = np.ascontiguousarray(row)  # np.broadcast_to takes ten times as long as this
+    return np.ndarray((count, *row.shape[1:]), row.dtype, row, 0, (0, *row.strides[1:]))
 
 
 def _sources(info: Info, given: Any, count: int, shared: bool) -> list[NDArray[Any]]:
@@ -82,21 +85,38 @@ def fills_of(components: Iterable[Any], count: int, *, shared: bool = False) -> 
     return fills
 
 
-def select(fills: Fills, rows: Any) -> Fills:
-    return {info: [source[rows] for source in sources] for info, sources in fills.items()}
+def select(fills: Fills, rows: NDArray[np.intp] | slice) -> Fills:
+    if isinstance(rows, slice):
+        return fills
+    return {
+        info: [s.take(rows, 0) if s.strides[0] else s[: len(rows)] for s in sources]
+        for info, sources in fills.items()
+    }
 
 
 def detached(fills: Fills) -> Fills:
     """Copy the sources, for a change that is applied after the caller has moved on."""
     return {
-        info: [s.copy() if s.strides[0] else repeated(s[:1].copy(), len(s)) for s in sources]
+        info: [
+            s.copy() if s.strides[0] or not len(s) else repeated(s[:1].copy(), len(s))
+            for s in sources
+        ]
         for info, sources in fills.items()
     }
 
 
 def fill(array: NDArray[Any], rows: Any, source: NDArray[Any]) -> None:
     """`array[rows] = source`, with each row as one item: NumPy is slow over a short last axis."""
-    if array.ndim == 2 and source.dtype == array.dtype and source.strides[1] == source.itemsize:
+    if isinstance(rows, slice) and source.strides[0]:
+        array[rows] = source
+    elif isinstance(rows, slice):
+        block, done = array[rows], 1  # one row for all: double it, at the speed of memcpy
+        block[:1] = source[:1]
+        while done < len(block):
+            step = min(done, len(block) - done)
+            block[done : done + step] = block[:step]
+            done += step
+    elif array.ndim == 2 and source.dtype == array.dtype and source.strides[1] == source.itemsize:
         item = f"V{array.strides[0]}"
         array.view(item)[:, 0][rows] = source.view(item)[:, 0]
     else:

@@ -62,8 +62,9 @@ class SingleCalls(Store):
             self._despawn(entity)
             self._scopes.settle()
         elif self._table.is_alive(entity):
-            self._release_keys([entity])
             self._scopes.stage(self._despawn, entity)
+            if self._keys.key_of:
+                self._offer_keys([entity])
 
     def is_alive(self, entity: int) -> bool:
         """Say whether this id is in use. That of a staged spawn is."""
@@ -198,9 +199,24 @@ class SingleCalls(Store):
             links = type(self._links)() if self._scopes.staged else self._links
             links.check_acyclic(info, dict(zip(entities, targets, strict=True)))
 
-    def _release_keys(self, despawning: list[int]) -> None:
-        if self._keys.key_of:
-            self._keys.release(despawning)
+    def _offer_keys(self, despawning: list[int]) -> None:
+        """Let later calls in this scope take the keys of entities that are staged to despawn."""
+        keys = self._keys
+        doomed = despawning + self._links.dependants(despawning)
+        if offered := {entity: keys.key_of[entity] for entity in keys.key_of.keys() & doomed}:
+            keys.leaving.update(offered)
+            self._scopes.stage(self._withdraw_keys, offered)
+
+    def _withdraw_keys(self, offered: dict[int, str]) -> None:
+        self._keys.leaving.difference_update(offered)
+        owner = self._keys.owner
+        kept = {e: key for e, key in offered.items() if self.get(e, EntityKey) == key}
+        taken = {e: key for e, key in kept.items() if owner.get(key, e) != e}
+        taken = {e: key for e, key in taken.items() if e not in self._keys.key_of}
+        for entity in taken:
+            self._remove(entity, KEY)
+        if taken:
+            raise ValueError(f"These entities did not despawn, and lost their EntityKey: {taken}")
 
     def _set_in_scope(self, entity: int, packed: Packed) -> None:
         (archetype, row), shadows = self._locate(entity), self._shadows
