@@ -158,11 +158,11 @@ def _paint(parts: list[_Part], fillers: list[_Part], links: list[_Link]) -> tupl
         return np.floor(points).astype(np.intp) - corner
 
     for part in parts[::-1]:
-        _resample(array, corner, part)
+        links += _resample(array, corner, part)
     for part in parts[::-1]:
         _fill(array, cells_at(part.middles()), part.values)
     for part in fillers:
-        _resample(array, corner, part)
+        links += _resample(array, corner, part)
         _fill(array, cells_at(part.middles()), part.values)
     for link in links:
         _join(array, cells_at(link.starts), cells_at(link.ends), link.values)
@@ -176,8 +176,11 @@ def _fill(array: Voxels, cells: Cells, values: Voxels) -> None:
     array[tuple(cells[free].T)] = values[free]
 
 
-def _resample(array: Voxels, corner: Cells, part: _Part) -> None:
-    """Give each empty cell the value of the voxel that covers its middle."""
+def _resample(array: Voxels, corner: Cells, part: _Part) -> list[_Link]:
+    """Give each empty cell the value of the voxel that covers its middle.
+
+    A voxel's corner may reach a cell that touches no other, so each is linked to its voxel.
+    """
     origin = part.cells.min(0) - 1
     source = np.zeros(part.cells.max(0) - origin + 2, np.uint8)  # bordered with air
     source[tuple((part.cells - origin).T)] = part.values
@@ -186,6 +189,7 @@ def _resample(array: Voxels, corner: Cells, part: _Part) -> None:
     x, y, z = (at - shift for at, shift in zip((x, y, z), part.matrix[:3, 3] + _TIE, strict=True))
     target = array[tuple(map(slice, low - corner, high - corner))]
     rows = max(_SLAB // (len(y) * len(z)), 1)
+    links = []
     for start in range(0, len(x), rows):
         slab = x[start : start + rows, None, None]
         at = tuple(
@@ -195,7 +199,14 @@ def _resample(array: Voxels, corner: Cells, part: _Part) -> None:
             )
         )
         window = target[start : start + rows]
-        np.copyto(window, source[at], where=window == 0)
+        found = source[at]
+        new = (window == 0) & (found != 0)
+        window[new] = values = found[new]
+        voxels = _Part(np.stack([axis[new] for axis in at], 1) + origin, values, part.matrix)
+        links.append(
+            _Link(np.argwhere(new) + low + (start + 0.5, 0.5, 0.5), voxels.middles(), values)
+        )
+    return links
 
 
 def _join(array: Voxels, cells: Cells, goals: Cells, values: Voxels) -> None:

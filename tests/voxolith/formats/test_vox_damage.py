@@ -130,3 +130,13 @@ def test_mutations_give_a_valid_model_or_an_asset_error():
         for entity, _ in parts:
             EntityModel(**vars(entity.model))  # checks everything that the reader vouches for
     assert 200 < loaded < 3800
+
+
+def test_parts_are_limited_by_the_memory_that_they_really_need():
+    def forty(voxels):
+        return vox(*[voxels] * 40, scene(*((number, {}) for number in range(40))))
+
+    cells = [(x, y, 0, 1) for x in range(256) for y in range(130)] + [(0, 255, 255, 1)]
+    assert len(entities_from_vox(forty(model((256,) * 3, cells)))) == 40
+    with pytest.raises(AssetError, match="MiB"):
+        entities_from_vox(forty(lattice(32, 8)))

@@ -183,3 +183,9 @@ def slide(times=(0,), by=(0, 0, 0)):
 def test_bad_input_names_its_cause(make, words):
     with pytest.raises(ValueError, match=words):
         make()
+
+
+def test_a_cell_that_only_a_voxels_corner_reaches_is_joined():
+    rng = np.random.default_rng(105)
+    clip = pose(**{b: (rng.normal(size=3), rng.uniform(0, 3.1)) for b in ("upper", "lower")})
+    assert is_one_piece(bake_pose(limb(1), clip, 0).model.to_array() != 0)

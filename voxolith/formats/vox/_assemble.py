@@ -32,14 +32,22 @@ def is_dense(size: Cell, voxels: int) -> bool:
     return cells <= _ALWAYS_DENSE or cells <= min(voxels / _SPARSE_BELOW, MAX_MODEL_BYTES)
 
 
-def check_bytes(needed: int) -> None:
+def _check_bytes(needed: int) -> None:
     if needed > MAX_MODEL_BYTES:
         raise Unreadable(f"the scene's voxels are over the limit of {MAX_MODEL_BYTES >> 20} MiB")
 
 
-def bytes_at_most(piece: Piece) -> int:
-    cells, voxels = math.prod(piece.size), len(piece.shape.records)
-    return cells if is_dense(piece.size, voxels) else min(cells, voxels * _BRICK_BYTES)
+def check_apart(pieces: list[Piece], table: bytes) -> None:
+    """Refuse pieces that would be over the limit if each were assembled by itself."""
+    if sum(math.prod(side + BRICK - 1 for side in p.size) for p in pieces) <= MAX_MODEL_BYTES:
+        return
+    needed = 0
+    for piece in pieces:
+        if is_dense(piece.size, len(piece.shape.records)):
+            needed += math.prod(piece.size)
+        else:
+            needed += len(_brick_keys([piece], piece.corner, table)) * _BRICK_BYTES
+        _check_bytes(needed)
 
 
 def assemble(
@@ -120,9 +128,9 @@ def _brick_keys(pieces: list[Piece], corner: Cell, table: bytes) -> NDArray[np.i
         unmerged += len(found[-1])
         if unmerged * _BRICK_BYTES > MAX_MODEL_BYTES // 2:
             found, unmerged = [_distinct(np.concatenate(found))], 0
-            check_bytes(len(found[0]) * _BRICK_BYTES)
+            _check_bytes(len(found[0]) * _BRICK_BYTES)
     keys = _distinct(np.concatenate(found))
-    check_bytes(len(keys) * _BRICK_BYTES)
+    _check_bytes(len(keys) * _BRICK_BYTES)
     return keys
 
 

@@ -14,7 +14,7 @@ from ...model._checks import Anchor, Cell, Point, as_anchor, as_point
 from ...model._model import unchecked_model
 from ...model._role import unchecked_role
 from .._files import Source, name_of, path_of, reading
-from ._assemble import as_stored, assemble, bytes_at_most, check_bytes
+from ._assemble import as_stored, assemble, check_apart
 from ._document import Document, read_document
 from ._graph import visible_instances
 from ._pieces import Piece, place, values_in, voxels_in
@@ -98,8 +98,8 @@ def entities_from_vox(
         document = read_document(path_or_bytes)
         placed = place(document, visible_instances(document, frame))
         distinct = {(piece.shape, piece.rotation): piece for _, piece in placed}
-        check_bytes(sum(map(bytes_at_most, distinct.values())))
         table, looks = _looks(document, list(distinct.values()))
+        check_apart(list(distinct.values()), table)
         stored = {key: as_stored(*assemble([p], table)[2:]) for key, p in distinct.items()}
     roles, shared = _roles(looks, role_prefix), _meta(path_or_bytes, document, frame)
     stem = _stem(path_or_bytes)
