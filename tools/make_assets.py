@@ -13,7 +13,7 @@ def build() -> dict[str, bytes]:
     from voxolith.formats import entity_to_vox
 
     entities = {
-        "house": generators.house(2),
+        "house": generators.house(6),
         "tree": generators.broadleaf_tree(4, height=30),
         "conifer": generators.conifer_tree(3, height=32),
         "lamp": props.lamp(),

@@ -28,11 +28,11 @@ def _sky(rays: np.ndarray) -> np.ndarray:
     color = _mix(parse_color("#e6eef2"), "#8fbdee", _ramp(y, -0.1, 0.35))
     color = _mix(color, "#4682d6", _ramp(y, 0.1, 1))
     u, v = x / (abs(y) + 0.3), z / (abs(y) + 0.3)  # a ceiling of cloud, seen in perspective
-    cloud = _billows(u * 2.6, v * 2.6)
+    from_sun = np.linalg.norm(rays - SUN, axis=-1)
+    cloud = _billows(u * 2.6, v * 2.6) - 1.6 * _ramp(from_sun, 0.7, 0.1)
     cover = _ramp(cloud, 0.25, 0.85) * _ramp(y, 0.03, 0.25)
     color = _mix(color, "#ffffff", cover * 0.95)
     color = _mix(color, "#d5deee", _ramp(cloud, 0.8, 1.7) * cover)
-    from_sun = np.linalg.norm(rays - SUN, axis=-1)
     color = _mix(color, "#fff3d6", np.exp(-from_sun * 5))
     color = _mix(color, "#ffffff", _ramp(from_sun, 0.09, 0.05))
     for scale, height, shade in ((5, 0.045, "#b4c8d8"), (3.3, 0.005, "#93adad")):

@@ -1,8 +1,18 @@
 """Seeded generators of entities and terrain."""
 
+from ._animal import animal
 from ._house import house
 from ._nature import broadleaf_tree, bush, conifer_tree, rock
 from ._scatter import Scatter
 from ._terrain import Terrain
 
-__all__ = ["Scatter", "Terrain", "broadleaf_tree", "bush", "conifer_tree", "house", "rock"]
+__all__ = [
+    "Scatter",
+    "Terrain",
+    "animal",
+    "broadleaf_tree",
+    "bush",
+    "conifer_tree",
+    "house",
+    "rock",
+]

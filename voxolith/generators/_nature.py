@@ -87,7 +87,7 @@ def bush(seed: int = 0, *, width: int = 7, foliage: Foliage = "summer") -> Entit
     roles = (*choose("foliage", foliage, _LEAVES), _BERRY)
     canvas = Canvas("bush", seed, w * 6 // 10 + 1, w, roles)
     between = canvas.between
-    clumps: list[Clump] = [((0, w * 0.2, 0), w * 0.3 + 0.5)]
+    clumps: list[Clump] = [((0, w * 0.17, 0), w * 0.32 + 0.5)]
     turn = between(0, math.tau)
     for index in range(3):
         angle, out = turn + index * 2.1 + between(-0.4, 0.4), w * between(0.2, 0.28)

@@ -124,7 +124,7 @@ def fill(y0: int, columns: Any, values: Any, out: Any) -> None:
     depth, tall, wide = out.shape
     for z in range(depth):
         for x in range(wide):
-            height, top = columns[z + 1, x + 1, 0], np.int64(columns[z + 1, x + 1, 1])
+            height, top = columns[z + 1, x + 1, 0], int(columns[z + 1, x + 1, 1])
             if height - _lowest_beside(columns, x, z) > 2 and top != SNOW:
                 top = STONE + 1  # too steep for soil
             under = DIRT if GRASS <= top < GRASS + 3 else STONE + 1 if top == SNOW else top
