@@ -11,7 +11,7 @@ from ._archetype import Archetype
 from ._component import Info, Scalar, Storage, info_of
 from ._entities import INDEX_MASK, STAGED, Ids
 from ._query import Query
-from ._rows import Fills, PerRow, detached, distinct, fill, fills_of, ids_of, select
+from ._rows import Fills, PerRow, detached, distinct, fill, fills_of, ids_of, select, spread
 from ._single import KEY, SingleCalls
 from ._store import merged
 
@@ -306,5 +306,5 @@ def _uniform(components: Sequence[Any]) -> bool:
             not isinstance(value, type)
             and any(np.shape(getattr(value, f.name)) != f.shape for f in info_of(value).fields)
         )
-        for value in components
+        for value in map(spread, components)
     )

@@ -159,7 +159,8 @@ def _register(cls: Any, scalar: bool, frozen: bool, eq: bool, **options: Any) ->
         fields = ()
         if "__dataclass_fields__" not in vars(cls):
             _inherit_numeric_fields(cls, annotations)
-            dataclasses.dataclass(cls, frozen=frozen, eq=eq, init=not own_init)
+            by_value = eq and bool(names or not own_init)
+            dataclasses.dataclass(cls, frozen=frozen, eq=by_value, init=not own_init)
         pack = (lambda value: getattr(value, names[0])) if scalar else (lambda value: value)
     info = Info(
         cls,

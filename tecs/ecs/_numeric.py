@@ -25,7 +25,8 @@ def _compile(name: str, lines: list[str], scope: dict[str, Any]) -> Callable[...
 def _init(cls: type, fields: Sequence[Field], defaults: Sequence[Any]) -> Callable[..., None]:
     scope: dict[str, Any] = {"_misfit": (struct.error, TypeError, OverflowError)}
     scope |= {"_type": type, "_tuple": tuple}
-    parameters, body = [], []
+    parameters: list[str] = []
+    body = []
     for i, (field, default) in enumerate(zip(fields, defaults, strict=True)):
         name = field.name
         scope |= {f"_pack{i}": field.format.pack, f"_held{i}": field.held}

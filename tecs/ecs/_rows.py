@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._component import Info, Storage, info_of
+from ._component import INFOS, Info, Storage, info_of
 from ._entities import Ids
 
 # For each component, one source for each array of its column, with a row an entity.
@@ -46,6 +46,16 @@ class PerRow:
         return [np.fromiter(values, object, count)]
 
 
+def spread(value: Any) -> Any:
+    """Read a sequence given for a scalar string, as in `Name(["a", "b"])`, as one for each row."""
+    info = INFOS.get(type(value))
+    if info and info.storage is Storage.SCALAR and str in info.cls.__field_types__.values():
+        bare = info.pack(value)
+        if isinstance(bare, list | tuple | np.ndarray):
+            return PerRow(info.cls, bare.tolist() if isinstance(bare, np.ndarray) else bare)
+    return value
+
+
 def repeated(row: NDArray[Any], count: int) -> NDArray[Any]:
     """Return `count` rows that all are the one in `row`, without copying it."""
     if row.dtype.hasobject:
@@ -73,7 +83,7 @@ def _sources(info: Info, given: Any, count: int, shared: bool) -> list[NDArray[A
 def fills_of(components: Iterable[Any], count: int, *, shared: bool = False) -> Fills:
     """Check the values for `count` rows. Unless `shared`, mutable objects are copied for each."""
     fills: Fills = {}
-    for value in components:
+    for value in map(spread, components):
         info = value._info if isinstance(value, PerRow) else info_of(value)
         if info.many and info in fills:
             raise ValueError(f"A batch takes one {info.name} at a time")

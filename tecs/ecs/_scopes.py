@@ -68,7 +68,9 @@ class Scopes:
 
     def settle(self) -> None:
         """Outside all scopes, apply what is staged. The first error is raised after the rest."""
-        if not (self.staged or self._unreported) or self.open_tokens or self.applying:
+        if not (self.staged or self.queue or self._unreported):
+            return
+        if self.open_tokens or self.applying:
             return
         queue = self.queue
         self.applying = True

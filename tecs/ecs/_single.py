@@ -231,7 +231,7 @@ class SingleCalls(Store):
         if not later:
             return
         self._scopes.stage(self._set, entity, later)
-        if shadows.values:
+        if shadows.values or shadows.everywhere:
             self._shadow_requirements(entity, list(later))
             for info, value in later.items():
                 if info in archetype._infos:

@@ -233,7 +233,8 @@ class Transforms:
         now = _pose(archetype, _moved_by(archetype))
         child = _is_child(archetype)
         pose = [np.empty_like(a) for a in now] if child else _pose(archetype, DrawnTransform3D)
-        if not _kernels.blend(*_pose(archetype, LastStep), *now, fraction, *pose):
+        arguments: list[Any] = [*_pose(archetype, LastStep), *now, fraction, *pose]
+        if not _kernels.blend(*arguments):
             self._resting[archetype] = count
         archetype._columns[DrawnTransform3D].writes += not child
         self._blended[archetype] = count, fraction, pose if child else []

@@ -174,7 +174,7 @@ class World(BatchCalls):
 
         return save(self)
 
-    def load_snapshot(self, data: bytes, *, max_bytes: int = 2**31) -> None:
+    def load_snapshot(self, data: bytes, *, max_bytes: int = 2**30) -> None:
         """Replace all entities with a snapshot's, ids included. Systems and queries stay.
 
         Raises AssetError, and changes nothing, if it cannot be read or unpacks beyond `max_bytes`.
