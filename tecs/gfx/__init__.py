@@ -1,5 +1,6 @@
 """What can be drawn, as data: meshes, materials, models, cameras and lights. No Panda3D here."""
 
+from . import models, shapes
 from ._components import (
     Camera3D,
     DrawOptions,
@@ -11,24 +12,40 @@ from ._components import (
     Tint,
     UvTransform,
 )
+from ._instances import LevelsOfDetail, MeshInstances
 from ._material import MeshMaterial
 from ._mesh import Bounds3D, Extent, Mesh
+from ._mesh_node import MeshNode
 from ._pose import MeshMorph, MeshSkin
+from .animation._attachments import JointAttachment
+from .animation._binding import SkinBinding, SkinBindingDropped
+from .animation._node import ModelNode
+from .animation._plugin import plugin
 
 __all__ = [
     "Bounds3D",
     "Camera3D",
     "DrawOptions",
     "Extent",
+    "JointAttachment",
+    "LevelsOfDetail",
     "Mesh",
+    "MeshInstances",
     "MeshMaterial",
     "MeshMorph",
+    "MeshNode",
     "MeshSkin",
+    "ModelNode",
     "MorphNormals",
     "PickTag",
     "PointLight3D",
     "Renderable3D",
+    "SkinBinding",
+    "SkinBindingDropped",
     "SpotLight3D",
     "Tint",
     "UvTransform",
+    "models",
+    "plugin",
+    "shapes",
 ]

@@ -143,7 +143,7 @@ def write_placements(archetype: Archetype, placed: Array, sources: Array, rows: 
 
 
 class Followers:
-    """Where the entities that are bound to some slots lie. Good until one of them may have moved."""
+    """Where the entities that are bound to some slots lie. Good until one may have moved."""
 
     def __init__(self, world: World, crowd: Crowd, slots: Array) -> None:
         width = crowd.bound.shape[1]

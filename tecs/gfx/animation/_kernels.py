@@ -370,3 +370,15 @@ def attach(
         _make_unit(placed, start + 3)
         m = _product(_load(world, joints[i]), _matrix(placed, start), 0.0, 0.0, 0.0)
         _split(m, placed, start)
+
+
+@kernel
+def write_palettes(
+    world: Any, firsts: Any, offsets: Any, joints: Any, binds: Any, pool: Any, origins: Any
+) -> None:
+    """Write one skin's palette for each instance whose node matrices start at `firsts`."""
+    for i in range(len(firsts)):
+        to = offsets[i]
+        origins[2 * to], origins[2 * to + 1], origins[2 * to + 2] = _write_palette(
+            world, firsts[i], joints, binds, 0, len(joints), to + SKIN_HEADER, pool
+        )

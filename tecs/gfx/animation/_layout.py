@@ -15,7 +15,7 @@ PAUSED, RUNNING, ENDED = range(3)  # values of PLAYING; a fade goes on after its
 TIMES, LAST, VALUES, TARGET, WIDTH, MODE, TURNS = range(7)
 STEP, LINEAR, CUBICSPLINE = range(3)  # values of MODE
 
-# What one call counts: instances posed, still moving, with a negative speed, and stretched unevenly.
+# What one call counts: instances posed, still moving, with a negative speed, stretched unevenly.
 POSED, MOVING, BACKWARDS, STRETCHED = range(4)
 
 TRS = 10  # a pose holds position, rotation and scale for each node, and then the morph weights

@@ -152,7 +152,7 @@ class Rig:
         return (node, path) in self._by_target
 
     def hull(self, node: int, path: str) -> Array:
-        """Return rows whose convex hull holds each value that the property takes, fades included."""
+        """Return rows whose convex hull holds each value of the property, fades included."""
         start, width = self.span(node, path)
         rows = [self.rest[None, start : start + width]]
         for channel in self._by_target.get((node, path), ()):

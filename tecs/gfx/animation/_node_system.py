@@ -1,0 +1,200 @@
+"""Keeps a world's `ModelNode`s posed: one kernel call for each model in each archetype.
+
+Python visits an entity only in the frame in which its node arrives, leaves or changes row.
+"""
+
+import copy
+from collections import defaultdict
+
+import numpy as np
+
+from ...ecs import Archetype, Disabled, EntityKey, Transform3D, World
+from ...ecs._builtin import drawn_type
+from . import _layout as at
+from ._crowd import Crowd, Followers
+from ._instance import Instance
+from ._model import Model
+from ._node import ModelNode
+from ._parts import MIRRORED_VALUES, copy_values, match_components, parts_of, spawn_parts
+from ._rig import Array
+
+
+class _Group:
+    """The instances of one model in one archetype, and the counts at which they were last seen."""
+
+    def __init__(self, crowd: Crowd, slots: Array, rows: Array) -> None:
+        self.crowd, self.slots, self.rows = crowd, slots, rows
+        self.moving = False
+        self.posed_at = (-1, -1)
+        self.moved_at = self.mirrored_at = -1
+        self.followers: Followers | None = None
+
+
+class _Home:
+    """What one archetype held when it was last looked at, a row each."""
+
+    def __init__(self, archetype: Archetype) -> None:
+        self.archetype = archetype
+        self.mirrored = [kind for kind in MIRRORED_VALUES if archetype.has(kind)]
+        self.seen = self.keys_seen = -1
+        self.entities: Array = np.empty(0, np.int64)
+        self.nodes: Array = np.empty(0, object)
+        self.places: Array = np.empty((0, 2), np.int64)  # the crowd's identity, and the slot
+        self.groups: list[_Group] = []
+
+    def look(self) -> tuple[list[int], Array]:
+        """Take a new copy. Returns the entities that have left their rows, and the changed rows."""
+        entities, nodes = self.archetype.entities.copy(), self.archetype.objects(ModelNode).copy()
+        common = min(len(entities), len(self.entities))
+        same = entities[:common] == self.entities[:common]
+        kept = np.flatnonzero(same & (nodes[:common] == self.nodes[:common]))
+        left = np.delete(self.entities, kept).tolist()
+        self.entities, self.nodes = entities, nodes
+        self.places = np.resize(self.places, (len(entities), 2))
+        self.seen = self.archetype.write_count(ModelNode)
+        return left, np.delete(np.arange(len(entities)), kept)
+
+    def put(self, row: int, node: ModelNode) -> None:
+        self.nodes[row] = self.archetype._columns[ModelNode].arrays[0][row] = node
+
+    def regroup(self, changed: Array) -> None:
+        instances = [node.instance for node in self.nodes[changed]]
+        self.places[changed] = np.reshape([(id(i._crowd), i._index) for i in instances], (-1, 2))
+        order = np.lexsort(self.places.T[::-1])
+        runs = np.split(order, np.flatnonzero(np.diff(self.places[order, 0])) + 1)
+        self.groups = [
+            _Group(self.nodes[rows[0]].model._crowd, self.places[rows, 1], rows)
+            for rows in runs
+            if len(rows)
+        ]
+
+
+class NodeSystem:
+    """`revision` grows whenever a node comes, goes, is disabled or may have changed its key."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._query = world.new_query(ModelNode, Transform3D, include_disabled=True)
+        self._homes: dict[Archetype, _Home] = {}
+        self._shown: dict[int, tuple[ModelNode, Archetype]] = {}
+        self.revision = 0
+        self.backwards = False  # whether the last pose met a negative speed
+
+    def forget(self) -> None:
+        """Start again, as the ids of the parts mean nothing after a snapshot has been loaded."""
+        for node, _ in self._shown.values():
+            _release(node.instance)
+        self._homes.clear()
+        self._shown.clear()
+        self.revision += 1
+
+    def find(self, node: int | str) -> tuple[int, Instance] | None:
+        """Return the entity with this id or key and its instance, if it shows a model."""
+        entity = (self._world.by_key(node) or 0) if isinstance(node, str) else node
+        shown = self._shown.get(entity)
+        return None if shown is None else (entity, shown[0].instance)
+
+    def sync(self) -> None:
+        """Spawn parts for the nodes that have arrived, and despawn those of nodes that are gone."""
+        left: set[int] = set()
+        changes = []
+        for archetype in self._query._matching:
+            home = self._homes.get(archetype) or self._homes.setdefault(archetype, _Home(archetype))
+            if home.seen != archetype.write_count(ModelNode):
+                gone, rows = home.look()
+                left.update(gone)
+                if gone or len(rows):
+                    changes.append((home, rows))
+            if archetype.has(EntityKey) and home.keys_seen != archetype.write_count(EntityKey):
+                home.keys_seen = archetype.write_count(EntityKey)
+                self.revision += 1
+        if not changes:
+            return
+        self.revision += 1
+        with self._world.defer():
+            new = [(home, self._settle_stayers(home, rows, left)) for home, rows in changes]
+            if old := [self._shown.pop(entity)[0].instance for entity in sorted(left)]:
+                self._world.batch_despawn(parts_of(self._world, old))
+                for instance in old:
+                    _release(instance)
+            for home, arrivals in new:
+                self._welcome(home, arrivals)
+            for home, rows in changes:
+                home.regroup(rows)
+
+    def _settle_stayers(self, home: _Home, rows: Array, left: set[int]) -> list[int]:
+        """Deal with the nodes that have only moved. Returns the rows of the others."""
+        arrivals = []
+        moved: defaultdict[Archetype, list[Instance]] = defaultdict(list)
+        for row, entity in zip(rows.tolist(), home.entities[rows].tolist(), strict=True):
+            node, (old, came_from) = home.nodes[row], self._shown.get(entity, (None, None))
+            if old is not None and node._copy_of is old and node._instance is None:
+                home.put(row, node := old)  # the entity was given its own node again
+            if node is not old or came_from is None:
+                arrivals.append(row)
+                continue
+            left.discard(entity)
+            if came_from is not home.archetype:
+                self._shown[entity] = node, home.archetype
+                moved[came_from].append(node.instance)
+        for source, instances in moved.items():
+            match_components(self._world, source, home.archetype, parts_of(self._world, instances))
+        return arrivals
+
+    def _welcome(self, home: _Home, rows: list[int]) -> None:
+        by_model: defaultdict[Model, list[int]] = defaultdict(list)
+        for row in rows:
+            node = home.nodes[row]
+            if node.instance._world is not None:  # a batch gave one value to several entities
+                home.put(row, node := copy.copy(node))
+            node._given, node._copy_of, node.instance._world = True, None, self._world
+            self._shown[int(home.entities[row])] = node, home.archetype
+            by_model[node.model].append(row)
+        for chosen in by_model.values():
+            instances = [node.instance for node in home.nodes[chosen]]
+            spawn_parts(self._world, home.archetype, home.entities[chosen], instances)
+
+    def pose(self, dt: float) -> None:
+        self.backwards = False
+        for archetype, home in self._homes.items():
+            if not home.groups or home.seen != archetype.write_count(ModelNode):
+                continue  # a callback has moved rows since `sync`, so they wait for the next one
+            kind = drawn_type(archetype)
+            writes, placements = archetype.write_count(kind), archetype._columns[kind].arrays
+            mirrored = sum(map(archetype.write_count, home.mirrored))
+            step = 0.0 if archetype.has(Disabled) else dt
+            for group in home.groups:
+                if (step and group.moving) or group.posed_at != (writes, group.crowd.touches):
+                    self._pose_group(home, group, placements, step)
+                    group.posed_at = writes, group.crowd.touches
+                self._move_parts(home, group, mirrored)
+
+    def _pose_group(self, home: _Home, group: _Group, placements: list[Array], dt: float) -> None:
+        crowd = group.crowd
+        counts = crowd.run(group.slots, group.rows, placements, dt)
+        group.moving = counts[at.MOVING] + counts[at.BACKWARDS] > 0
+        self.backwards |= counts[at.BACKWARDS] > 0
+        if counts[at.STRETCHED]:
+            sizes = np.abs(placements[2][group.rows])
+            uneven = np.ptp(sizes, axis=1) > 0
+            with self._world.defer():
+                for row in group.rows[uneven & (crowd.state[group.slots, at.SHEARPROOF] == 0)]:
+                    home.nodes[row].instance._stretch()
+                crowd.run(group.slots, group.rows, placements, 0.0)
+
+    def _move_parts(self, home: _Home, group: _Group, mirrored: int) -> None:
+        if group.followers is None or not group.followers.is_current():
+            group.followers = Followers(self._world, group.crowd, group.slots)
+            group.moved_at = group.mirrored_at = -1
+        if group.moved_at != group.crowd.posings:
+            group.moved_at = group.crowd.posings
+            group.followers.move()
+        if group.mirrored_at != mirrored:
+            group.mirrored_at = mirrored
+            for kind in home.mirrored:
+                copy_values(home.archetype, kind, group.rows, group.followers)
+
+
+def _release(instance: Instance) -> None:
+    instance._crowd.bound[instance._index] = 0
+    instance._world = None

@@ -1,0 +1,65 @@
+"""Runs models, attachments and bindings in the order that leaves all of them right in one frame."""
+
+from typing import Any
+
+from ...ecs import Phase, SnapshotLoaded, World
+from ...ecs._component import info_of
+from ._attachments import Attachments, JointAttachment
+from ._binding_system import Bindings
+from ._node_system import NodeSystem
+
+_PLACERS = ("tecs.hierarchy", "tecs.interpolation")
+_MAX_ROUNDS = 16  # the longest chain of attached models that settles within a frame
+
+
+def plugin(world: World) -> None:
+    """Make `ModelNode`, `JointAttachment` and `SkinBinding` work in a world. An `App` does this.
+
+    It adds the derived `POST_UPDATE` system "tecs.models". A second call does nothing.
+    """
+    world.add_plugin(_install)
+
+
+def _install(world: World) -> None:
+    nodes = NodeSystem(world)
+    attachments, bindings = Attachments(world, nodes), Bindings(world, nodes)
+    placers = [system.run for name in _PLACERS for system in world._schedule.find(name)]
+    if placers:
+        _leave_attachments_alone(placers[0])
+
+    def settle(dt: float) -> bool:
+        nodes.sync()
+        nodes.pose(dt)
+        backwards = nodes.backwards
+        for _ in range(_MAX_ROUNDS):
+            if not attachments.follow():
+                break
+            for place in placers:
+                place(0.0)
+            nodes.sync()
+            nodes.pose(0.0)
+        return backwards
+
+    def run(dt: float) -> None:
+        backwards = settle(dt)
+        for _ in range(_MAX_ROUNDS):  # an observer of a dropped binding may set things right
+            if not bindings.review():
+                break
+            settle(0.0)
+        bindings.follow()
+        if backwards and dt:
+            raise ValueError("The instance of a ModelNode has a negative speed")
+
+    def forget(event: SnapshotLoaded) -> None:
+        nodes.forget()
+        bindings.forget()
+
+    world.observe(SnapshotLoaded, forget)
+    world.add_system(run, phase=Phase.POST_UPDATE, name="tecs.models", after=_PLACERS, derived=True)
+
+
+def _leave_attachments_alone(hierarchy: Any) -> None:
+    """An attached entity's offset is from its joint, even if it is also a `ChildOf` something."""
+    children = hierarchy.__self__._children
+    children._exclude |= {info_of(JointAttachment)}
+    children._matching[:] = [a for a in children._matching if not a.has(JointAttachment)]
