@@ -11,10 +11,10 @@ from ._canvas import shades
 ROLES = (
     *shades("grass", "#5a9442 #69a348 #7cb050"),
     Role("dirt", "#7d5a3c"),
-    *shades("sand", "#e3d29b #cdb985"),
+    *shades("sand", "#e3d29b #a9b083"),
     *shades("stone", "#74777f #888b91"),
     Role("snow", "#f1f5f9"),
-    Role("water", "#3a8fc4", material=RoleMaterial(opacity=0.62, roughness=0.08, liquid=True)),
+    Role("water", "#1689c2", material=RoleMaterial(opacity=0.74, roughness=0.08, liquid=True)),
 )
 GRASS, DIRT, SAND, STONE, SNOW, WATER = 0, 3, 4, 6, 8, 9  # the first of each in ROLES
 
