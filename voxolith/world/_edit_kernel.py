@@ -7,14 +7,12 @@ returns, and Python makes room and calls it again.
 
 from typing import Any
 
-from tecs._jit import helper, kernel
-
 from . import _layout as at
 from . import _memory as m
 from ._layout import BRICK_BYTES, VALUES
-from ._memory import BLOCK_BYTES
+from ._memory import BLOCK_BYTES, helper, kernel
 
-assert at.REVISION == 1
+assert at.REVISION == 2
 
 _rim_bits = helper(at.rim_bits)
 _MIXED = -1
@@ -68,13 +66,12 @@ def _paint_model(cells: int, box: Any, source: int, job: Any) -> None:
             elif whole and sx == -1:
                 packed = m.reverse_bytes(m.load64(p - 7))
             elif whole:
-                for i in range(8):
-                    packed |= m.load8(p + i * sx) << 8 * i
+                packed = m.gather_bytes(p, sx)
             else:
-                x = x1 - x0
-                while x:
-                    x -= 1
-                    packed = packed << 8 | m.load8(p + x * sx)
+                q = p + (x1 - x0) * sx
+                while q != p:
+                    q -= sx
+                    packed = packed << 8 | m.load8(q)
                 packed <<= 8 * (x0 & 7)
             if packed:
                 m.stamp_row(cells + ((y & 7) << 4 | (z & 7) << 7), packed, offset)
@@ -83,12 +80,12 @@ def _paint_model(cells: int, box: Any, source: int, job: Any) -> None:
                 zs |= 1 << (z & 7)
     if xs:
         w = at.WRITTEN
-        job[w] = min(job[w], (x0 & ~7) + (m.lowest_bit(xs) >> 3))
-        job[w + 1] = min(job[w + 1], (y0 & ~7) + m.lowest_bit(ys))
-        job[w + 2] = min(job[w + 2], (z0 & ~7) + m.lowest_bit(zs))
-        job[w + 3] = max(job[w + 3], (x0 & ~7) + (m.bit_length(xs) + 7 >> 3))
-        job[w + 4] = max(job[w + 4], (y0 & ~7) + m.bit_length(ys))
-        job[w + 5] = max(job[w + 5], (z0 & ~7) + m.bit_length(zs))
+        job[w] = m.least(job[w], (x0 & ~7) + (m.lowest_bit(xs) >> 3))
+        job[w + 1] = m.least(job[w + 1], (y0 & ~7) + m.lowest_bit(ys))
+        job[w + 2] = m.least(job[w + 2], (z0 & ~7) + m.lowest_bit(zs))
+        job[w + 3] = m.most(job[w + 3], (x0 & ~7) + (m.bit_length(xs) + 7 >> 3))
+        job[w + 4] = m.most(job[w + 4], (y0 & ~7) + m.bit_length(ys))
+        job[w + 5] = m.most(job[w + 5], (z0 & ~7) + m.bit_length(zs))
 
 
 @helper
@@ -121,9 +118,9 @@ def _sphere_reach(box: Any, sphere: Any) -> tuple[float, float]:
     near = far = 0.0
     for axis in range(3):
         low, high = box[axis] + 0.5 - sphere[axis], box[axis + 3] - 0.5 - sphere[axis]
-        gap = max(max(low, -high), 0.0)
+        gap = low if low > 0 else high if high < 0 else 0.0
         near += gap * gap
-        far += max(low * low, high * high)
+        far += high * high if high > -low else low * low
     return near, far
 
 
@@ -143,10 +140,14 @@ def _paint(old: int, box: Any, piece: Any, job: Any, sphere: Any, scratch: int) 
             return old
         if expected == old:
             return new
-        for i, entry in enumerate((old, expected, new)):
-            _expand(scratch + i * BRICK_BYTES, entry)
-        for p in range(scratch, scratch + BRICK_BYTES, BLOCK_BYTES):
-            m.swap_block(p, p + BRICK_BYTES, p + 2 * BRICK_BYTES)
+        target, entry = scratch, old
+        while target < scratch + 3 * BRICK_BYTES:
+            _expand(target, entry)
+            target, entry, expected = target + BRICK_BYTES, expected, new
+        target = scratch
+        while target < scratch + BRICK_BYTES:
+            m.swap_block(target, target + BRICK_BYTES, target + 2 * BRICK_BYTES)
+            target += BLOCK_BYTES
         return scratch
     if mode == at.SPHERE:
         near, far = _sphere_reach(box, sphere)
@@ -155,8 +156,8 @@ def _paint(old: int, box: Any, piece: Any, job: Any, sphere: Any, scratch: int) 
         covered = covered and far <= sphere[3]
     if mode <= at.SPHERE and (covered or old == job[at.VALUE]):
         return job[at.VALUE]
-    for axis in range(3):
-        source += (box[axis] - piece[axis]) * job[at.STRIDE + axis]
+    source += (box[0] - piece[0]) * job[at.STRIDE] + (box[1] - piece[1]) * job[at.STRIDE + 1]
+    source += (box[2] - piece[2]) * job[at.STRIDE + 2]
     _expand(scratch, old)
     if mode == at.MODEL:
         _paint_model(scratch, box, source, job)
@@ -195,8 +196,8 @@ def _add_row(rows: Any, heads: Any, counters: Any, key: Any) -> int:
     counters[at.FREE_ROW] = rows[row, at.NEXT]
     for axis in range(3):
         rows[row, at.KEY + axis] = key[axis]
-        counters[at.REACH + axis] = min(counters[at.REACH + axis], key[axis])
-        counters[at.REACH + 3 + axis] = max(counters[at.REACH + 3 + axis], key[axis] + 1)
+        counters[at.REACH + axis] = m.least(counters[at.REACH + axis], key[axis])
+        counters[at.REACH + 3 + axis] = m.most(counters[at.REACH + 3 + axis], key[axis] + 1)
     head = m.bucket(key[0], key[1], key[2], len(heads))
     rows[row, at.LIVE] = 1
     rows[row, at.NEXT] = heads[head]
@@ -257,8 +258,12 @@ def edit(
         stalled = False
         for brick in range(64):
             x, y, z = cx + (brick & 3) * 8, cy + (brick >> 2 & 3) * 8, cz + (brick >> 4) * 8
-            x0, y0, z0 = max(x, piece[0]), max(y, piece[1]), max(z, piece[2])
-            x1, y1, z1 = min(x + 8, piece[3]), min(y + 8, piece[4]), min(z + 8, piece[5])
+            x0, y0, z0 = m.most(x, piece[0]), m.most(y, piece[1]), m.most(z, piece[2])
+            x1, y1, z1 = (
+                m.least(x + 8, piece[3]),
+                m.least(y + 8, piece[4]),
+                m.least(z + 8, piece[5]),
+            )
             if x0 >= x1 or y0 >= y1 or z0 >= z1:
                 continue
             old = rows[row, brick]

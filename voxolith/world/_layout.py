@@ -12,7 +12,7 @@ of kernels asserts it, so each must be edited, which renews its cache.
 
 from typing import Any
 
-REVISION = 1
+REVISION = 2
 
 CHUNK = 32
 LIMIT = 2**31  # cells run from -LIMIT to LIMIT - 1 on each axis

@@ -5,13 +5,14 @@ to compile as well as to run. See `_layout.REVISION` before changing anything he
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from tecs._jit import helper
+from tecs import _jit
 
 from . import _layout
 from ._layout import KEY, NEXT, VALUES
@@ -20,6 +21,20 @@ _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _ROW = ir.VectorType(_I16, 8)
 _BLOCK = ir.VectorType(_I16, 32)
 BLOCK_BYTES = 64
+
+
+def _uncounted(compiled: _jit.F) -> _jit.F:
+    """Turn off reference counting, which would cost several atomic operations a brick."""
+    cast(Any, compiled).targetoptions["_nrt"] = False
+    return compiled
+
+
+def kernel(function: _jit.F) -> _jit.F:
+    return _uncounted(_jit.kernel(function))
+
+
+def helper(function: _jit.F) -> _jit.F:
+    return _uncounted(_jit.helper(function))
 
 
 def _operation(build: Callable[..., Any]) -> Any:
@@ -100,6 +115,33 @@ def store16(b: Any, address: Any, value: Any) -> None:
 @_operation
 def store64(b: Any, address: Any, value: Any) -> None:
     _store(b, address, value)
+
+
+@_operation
+def least(b: Any, one: Any, other: Any) -> Any:
+    """Unlike `min`, this is not a function that numba has to compile."""
+    return b.select(b.icmp_signed("<", one, other), one, other)
+
+
+@_operation
+def most(b: Any, one: Any, other: Any) -> Any:
+    return b.select(b.icmp_signed(">", one, other), one, other)
+
+
+@_operation
+def stack_row(b: Any, value: Any) -> Any:
+    """Return the address of a row of this value, which lasts until the caller returns."""
+    return b.ptrtoint(cgutils.alloca_once_value(b, _splat(b, value, _ROW)), _I64)
+
+
+@_operation
+def gather_bytes(b: Any, address: Any, stride: Any) -> Any:
+    """Pack the eight bytes that lie `stride` apart, the first lowest."""
+    packed = _I64(0)
+    for i in range(8):
+        byte = b.zext(_load(b, b.add(address, b.mul(stride, _I64(i))), _I8), _I64)
+        packed = b.or_(packed, b.shl(byte, _I64(8 * i)))
+    return packed
 
 
 @_operation

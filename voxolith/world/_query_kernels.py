@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tecs._jit import helper, kernel
-
 from . import _layout as at
 from . import _memory as m
 from ._layout import VALUES
+from ._memory import helper, kernel
 
-assert at.REVISION == 1
+assert at.REVISION == 2
 
 _FAR = 2**40
 
@@ -50,10 +49,9 @@ def _advance(cell: int, last: int, position: float) -> int:
 
 
 @helper
-def _gap(counters: Any, axis: int, cell: int, direction: float) -> int:
+def _gap(first: int, end: int, cell: int, direction: float) -> int:
     """Return the whole chunks between a cell and the stored ones, or _FAR if it is leaving."""
-    below = counters[at.REACH + axis] - 1 - (cell >> 5)
-    above = (cell >> 5) - counters[at.REACH + 3 + axis]
+    below, above = first - 1 - (cell >> 5), (cell >> 5) - end
     if (below >= 0 and direction <= 0) or (above >= 0 and direction >= 0):
         return _FAR
     return max(0, max(below, above))
@@ -82,8 +80,9 @@ def raycast(
                 return value, x, y, z, axis, t
             mask = 7 if entry < VALUES else 0
         else:
-            extra = _gap(counters, 0, x, d[0])
-            extra = max(extra, max(_gap(counters, 1, y, d[1]), _gap(counters, 2, z, d[2])))
+            extra = _gap(counters[at.REACH], counters[at.REACH + 3], x, d[0])
+            extra = max(extra, _gap(counters[at.REACH + 1], counters[at.REACH + 4], y, d[1]))
+            extra = max(extra, _gap(counters[at.REACH + 2], counters[at.REACH + 5], z, d[2]))
             if extra >= _FAR >> 10:
                 break
             idle += 1

@@ -2,46 +2,44 @@
 
 from typing import Any
 
-from tecs._jit import helper, kernel
-
 from . import _layout as at
 from . import _memory as m
 from ._layout import VALUES
+from ._memory import helper, kernel
 
-assert at.REVISION == 1
+assert at.REVISION == 2
 
 
 @helper
 def _copy_brick(entry: int, box: Any, target: int, row_bytes: int, plane_bytes: int) -> None:
-    """`target` is the address for the box's first cell."""
+    """`target` is the address for the box's first cell.
+
+    Loops run to an address, not to a count, which stops LLVM from making many versions of each.
+    """
     x0, y0, z0, x1, y1, z1 = box
-    whole = x1 - x0 == 8
-    for x in range(1 if whole else x1 - x0):
-        for z in range(z1 - z0):
-            to = target + 2 * x + z * plane_bytes
-            cells = entry + ((x0 + x & 7) << 1 | (y0 & 7) << 4 | (z0 + z & 7) << 7)
+    source, step = entry + ((x0 & 7) << 1 | (y0 & 7) << 4 | (z0 & 7) << 7), 16
+    if entry < VALUES:
+        source, step = m.stack_row(entry), 0
+    whole, end = x1 - x0 == 8, target + (2 if x1 - x0 == 8 else 2 * (x1 - x0))
+    while target != end:
+        plane, cells = target, source
+        while plane != target + (z1 - z0) * plane_bytes:
             if y1 - y0 < 8:
-                for y in range(y1 - y0):
-                    if whole and entry < VALUES:
-                        m.fill_row(to + y * row_bytes, entry)
-                    elif whole:
-                        m.copy_row(to + y * row_bytes, cells + 16 * y)
+                to, row = plane, cells
+                while to != plane + (y1 - y0) * row_bytes:
+                    if whole:
+                        m.copy_row(to, row)
                     else:
-                        value = entry if entry < VALUES else m.load16(cells + 16 * y)
-                        m.store16(to + y * row_bytes, value)
-            # The usual cases have a fixed count, so that they unroll.
-            elif whole and entry < VALUES:
-                for y in range(8):
-                    m.fill_row(to + y * row_bytes, entry)
+                        m.store16(to, m.load16(row))
+                    to, row = to + row_bytes, row + step
             elif whole:
                 for y in range(8):
-                    m.copy_row(to + y * row_bytes, cells + 16 * y)
-            elif entry < VALUES:
-                for y in range(8):
-                    m.store16(to + y * row_bytes, entry)
+                    m.copy_row(plane + y * row_bytes, cells + y * step)
             else:
                 for y in range(8):
-                    m.store16(to + y * row_bytes, m.load16(cells + 16 * y))
+                    m.store16(plane + y * row_bytes, m.load16(cells + y * step))
+            plane, cells = plane + plane_bytes, cells + 8 * step
+        target, source = target + 2, source + 2
 
 
 @kernel
@@ -57,18 +55,26 @@ def read(rows: Any, heads: Any, counters: Any, lx: int, ly: int, lz: int, out: A
     while True:
         before = m.load_shared(recycled + 8 * at.RECYCLED)
         any_bits, all_bits, row = 0, -1, 0
-        for z in range(lz & ~7, hz, 8):
-            for y in range(ly & ~7, hy, 8):
-                for x in range(lx & ~7, hx, 8):
-                    if x <= lx or not x & 31:
-                        row = m.find_row(rows, heads, x >> 5, y >> 5, z >> 5)
-                    entry = m.load_shared(table + 8 * (row * at.ROW + m.brick_of(x, y, z)))
-                    any_bits |= entry
-                    all_bits &= entry
-                    x0, y0, z0 = max(x, lx), max(y, ly), max(z, lz)
-                    box = x0, y0, z0, min(x + 8, hx), min(y + 8, hy), min(z + 8, hz)
-                    offset = 2 * (x0 - lx) + (y0 - ly) * row_bytes + (z0 - lz) * plane_bytes
-                    _copy_brick(entry, box, corner + offset, row_bytes, plane_bytes)
+        x, y, z = lx, ly, lz
+        while z < hz:
+            if x == lx or not x & 31:
+                row = m.find_row(rows, heads, x >> 5, y >> 5, z >> 5)
+            entry = m.load_shared(table + 8 * (row * at.ROW + m.brick_of(x, y, z)))
+            any_bits |= entry
+            all_bits &= entry
+            x1, y1, z1 = (
+                m.least((x | 7) + 1, hx),
+                m.least((y | 7) + 1, hy),
+                m.least((z | 7) + 1, hz),
+            )
+            offset = 2 * (x - lx) + (y - ly) * row_bytes + (z - lz) * plane_bytes
+            _copy_brick(entry, (x, y, z, x1, y1, z1), corner + offset, row_bytes, plane_bytes)
+            if x1 < hx:
+                x = x1
+            elif y1 < hy:
+                x, y = lx, y1
+            else:
+                x, y, z = lx, ly, z1
         if m.load_shared(recycled + 8 * at.RECYCLED) == before:
             return any_bits == all_bits and any_bits < VALUES
 
@@ -102,5 +108,5 @@ def widen_to_all(rows: Any, box: Any) -> None:
                 _measure(rows, row)
             for axis in range(3):
                 corner, layers = rows[row, at.KEY + axis] << 5, rows[row, at.OCCUPIED + axis]
-                box[axis] = min(box[axis], corner + m.lowest_bit(layers))
-                box[axis + 3] = max(box[axis + 3], corner + m.bit_length(layers))
+                box[axis] = m.least(box[axis], corner + m.lowest_bit(layers))
+                box[axis + 3] = m.most(box[axis + 3], corner + m.bit_length(layers))

@@ -11,13 +11,18 @@ from ._layout import BRICK_BYTES, CHUNK, RECORD_HEADER, VALUES
 MAX_RECORD_BYTES = RECORD_HEADER + 64 * BRICK_BYTES
 
 
-def as_values(array: ArrayLike) -> NDArray[np.uint16]:
-    """Return a 3D integer array as uint16, copying only if its type differs."""
+def as_grid(array: ArrayLike) -> NDArray[Any]:
     cells = np.asarray(array)
     if cells.dtype.kind not in "iub":
         raise TypeError(f"voxel arrays hold integers, not {cells.dtype}")
     if cells.ndim != 3:
         raise ValueError(f"voxel arrays are indexed [x, y, z], but this has shape {cells.shape}")
+    return cells
+
+
+def as_values(array: ArrayLike) -> NDArray[np.uint16]:
+    """Return a 3D integer array as uint16, copying only if its type differs."""
+    cells = as_grid(array)
     if cells.size and not np.can_cast(cells.dtype, np.uint16):
         low, high = int(cells.min()), int(cells.max())
         if low < 0 or high >= VALUES:

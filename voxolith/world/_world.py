@@ -18,7 +18,7 @@ from ._layout import BRICK_BYTES, CHUNK, LIMIT, VALUES
 from ._overlay import Overlay
 from ._palette import Palette, model_of
 from ._placement import Placement
-from ._record import AIR, ChunkRecord, as_values
+from ._record import AIR, ChunkRecord, as_grid, as_values
 from ._store import CHUNK_BYTES, Store, record_piece
 from ._watch import Watcher
 
@@ -123,10 +123,11 @@ class BrickWorld:
 
     def write(self, origin: Iterable[int], array: ArrayLike) -> None:
         """Copy an [x, y, z] integer array, air included, with its first cell on `origin`."""
-        cells = as_values(array)
+        cells = as_grid(array)
         box = _box.box_at(as_cell(origin, "origin"), cells.shape)
         if cells.size:
             _check_room(box, 0)
+            cells = as_values(cells)
             self._palette._note_written(int(cells.max()))
             self._edit(box, (*box.lo, *box.hi, cells.ctypes.data, 0), at.ARRAY, 0, cells.strides)
 
@@ -136,9 +137,7 @@ class BrickWorld:
         The part of the box outside the array is left alone. None, which `blit_model` returns when
         it wrote nothing, does nothing.
         """
-        cells = np.asarray(array)
-        if cells.ndim != 3:
-            raise ValueError(f"a dense world is indexed [x, y, z], not of shape {cells.shape}")
+        cells = as_grid(array)
         if box is not None:
             check_box(box)
             if part := box.intersection(Box((0, 0, 0), cells.shape)):

@@ -134,6 +134,15 @@ def test_the_generator_the_snapshot_and_emptied_chunks_are_kept(path):
         assert file.read_chunk((9, 9, 9)) is None and file.read_snapshot() is None
 
 
+def test_under_a_generator_a_chunk_that_is_not_loaded_is_not_saved_as_air(path):
+    voxels = make()
+    save_all(path, voxels, generator=GeneratorInfo("hills", 1))
+    voxels.drop_chunk((1, -1, 0))
+    Stamper(voxels).place(MODEL, (0, 500, 0))
+    assert save_all(path, voxels) == 0
+    assert content(load_world(path)) == content(make())
+
+
 def test_a_write_that_raises_changes_nothing(path):
     with WorldFile(path, writable=True) as file:
         for key in ((1, 1, 1), (2, 2, 2)):

@@ -176,6 +176,7 @@ def test_huge_fills_cost_per_chunk_and_absurd_ones_raise():
         (TypeError, lambda v: v.write((0, 0, 0), np.ones((2, 2, 2)))),
         (ValueError, lambda v: v.write((0, 0, 0), np.ones((2, 2), int))),
         (ValueError, lambda v: v.write((2**31 - 1, 0, 0), np.ones((2, 2, 2), int))),
+        (ValueError, lambda v: v.write((0, 0, 0), np.broadcast_to(1, (10**5,) * 3))),
         (TypeError, lambda v: v.fill(((0, 0, 0), (1, 1, 1)), 1)),
         (ValueError, lambda v: v.fill(Box((1, 0, 0), (0, 1, 1)), 1)),
         (ValueError, lambda v: v.fill_sphere((0, 0, 0), -1, 1)),

@@ -70,6 +70,24 @@ def test_rays_from_boundaries_inside_and_far_away():
     assert voxels.raycast((2e9, 500, 500), (-1, 0, 0), inf) is None
 
 
+def test_rays_along_grid_lines_and_through_corners_miss_nothing():
+    voxels, cells = scatter((0, 0, 0), (80, 40, 40), 0.01)
+    rng, filled = np.random.default_rng(6), np.argwhere(cells)
+    for _ in range(500):
+        origin, direction = rng.integers(-8, 40, 3), rng.integers(-2, 3, 3)
+        if direction.any():
+            point = origin + 0.5 * (direction == 0)
+            enter, leave = spans(filled - point, filled + 1 - point, direction)
+            times = np.maximum(enter.max(1), 0)
+            first = times[times < leave.min(1)].min(initial=inf) * np.linalg.norm(direction)
+            hit = voxels.raycast(origin, direction, inf)
+            assert (hit.distance if hit else inf) <= first + 1e-9
+            if hit:  # it may be a cell that the ray only touches
+                reached = origin + direction / np.linalg.norm(direction) * hit.distance
+                assert np.abs(reached - hit.cell - 0.5).max() <= 0.5 + 1e-9
+                assert hit.value == cells[hit.cell] != 0
+
+
 def test_a_ray_cannot_slip_between_cells_that_meet_at_an_edge():
     voxels = BrickWorld()
     voxels.set(32, 31, 0, 1)

@@ -29,7 +29,9 @@ class _Link:
     stamp: tuple[int, ...] | None
     palette_revision: int
     watcher: Watcher
+    edit_watcher: Watcher
     unsaved: set[ChunkKey] = field(default_factory=set)
+    edited: set[ChunkKey] = field(default_factory=set)
 
 
 _links: WeakKeyDictionary[BrickWorld, dict[str, _Link]] = WeakKeyDictionary()
@@ -74,10 +76,13 @@ def save_all(
             snapshot = None if snapshot is KEEP else snapshot
         else:
             link.unsaved |= link.watcher.take()
+            link.edited |= link.edit_watcher.take()
             keys = link.unsaved
-        # Under a generator, a chunk that was emptied must say so, or it would grow back.
-        generated = file.read_generator() if generator is KEEP else generator
-        gone = set() if generated and link else {k for k in keys if _is_air(voxels, k)}
+        gone = {key for key in keys if _is_air(voxels, key)}
+        if link and (file.read_generator() if generator is KEEP else generator):
+            # A chunk that was dug out must be saved as air, or it would grow back. One that is
+            # only not loaded stays as the file has it.
+            keys, gone = keys - (gone - link.edited), set()
         same_palette = link is not None and link.palette_revision == voxels.palette.revision
         written = file.write(
             ((key, voxels.export_chunk(key)) for key in sorted(keys - gone)),
@@ -112,7 +117,8 @@ def _is_air(voxels: BrickWorld, key: ChunkKey) -> bool:
 def _remember(voxels: BrickWorld, file: WorldFile) -> None:
     links, name = _links.setdefault(voxels, {}), os.path.realpath(file.path)
     links.pop(name, None)
-    links[name] = _Link(file.save_id, _stamp(name), voxels.palette.revision, voxels.watch())
+    watchers = voxels.watch(), voxels.watch(edits_only=True)
+    links[name] = _Link(file.save_id, _stamp(name), voxels.palette.revision, *watchers)
     if len(links) > _REMEMBERED_FILES:
         del links[next(iter(links))]
 
