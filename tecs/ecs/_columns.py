@@ -64,6 +64,9 @@ class NumericColumn(Column):
     def resize(self, capacity: int, length: int) -> None:
         super().resize(capacity, length)
         self.raw = [array.data.cast("B") for array in self.arrays]
+        # Then, for each field, a function from a row to its bytes.
+        pairs = list(zip(self.raw, self.info.fields, strict=True))
+        self.raw += [np.frombuffer(memory, f"V{field.stride}").item for memory, field in pairs]
 
     def view(self, rows: int | slice, writable: bool) -> Any:
         arrays, forms = self.arrays if writable else self.frozen, self.info.forms

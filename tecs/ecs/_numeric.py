@@ -197,10 +197,10 @@ class NumericForms:
         move = ["def copy_row(raw, row, source, start):"]
         for i, field in enumerate(fields):
             at = f"raw[{i}], row * {field.stride}"
-            scope |= {f"get{i}": _span(field).unpack_from, f"put{i}": _span(field).pack_into}
-            read.append(f" v._{i}, = get{i}({at})")
+            scope[f"put{i}"] = _span(field).pack_into
+            read.append(f" v._{i} = raw[{len(fields) + i}](row)")
             write.append(f" put{i}({at}, p[{i}])")
-            move.append(f" put{i}({at}, get{i}(source[{i}], start * {field.stride})[0])")
+            move.append(f" put{i}({at}, source[{len(fields) + i}](start))")
             pack.append(f"b if type(b := v._{i}) is bytes else row{i}(b),")
             scope[f"row{i}"] = field.row_bytes
         self.read = _compile("read", [*read, " return v"], scope)
