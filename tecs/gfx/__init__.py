@@ -12,11 +12,14 @@ from ._components import (
     Tint,
     UvTransform,
 )
+from ._frame import Frame, Stats
 from ._instances import LevelsOfDetail, MeshInstances
+from ._lighting import Fog, Lighting
 from ._material import MeshMaterial
 from ._mesh import Bounds3D, Extent, Mesh
 from ._mesh_node import MeshNode
 from ._pose import MeshMorph, MeshSkin
+from ._view import Hit
 from .animation._attachments import JointAttachment
 from .animation._binding import SkinBinding, SkinBindingDropped
 from .animation._node import ModelNode
@@ -27,8 +30,12 @@ __all__ = [
     "Camera3D",
     "DrawOptions",
     "Extent",
+    "Fog",
+    "Frame",
+    "Hit",
     "JointAttachment",
     "LevelsOfDetail",
+    "Lighting",
     "Mesh",
     "MeshInstances",
     "MeshMaterial",
@@ -43,6 +50,7 @@ __all__ = [
     "SkinBinding",
     "SkinBindingDropped",
     "SpotLight3D",
+    "Stats",
     "Tint",
     "UvTransform",
     "models",

@@ -72,6 +72,11 @@ class Mesh:
         return Bounds3D(self.extent.center, self._radius)
 
     @cached_property
+    def joint_count(self) -> int:
+        """How many joints a skin needs to pose this mesh; 0 if it has no weights."""
+        return 0 if self.joints is None else int(self.joints.max()) + 1
+
+    @cached_property
     def _radius(self) -> float:
         offsets = self.positions.astype(np.float64) - self.extent.center
         return float(np.sqrt(np.einsum("ij,ij->i", offsets, offsets).max()))

@@ -1,0 +1,311 @@
+"""`App`: a world, a window or offscreen buffer, and the loop that joins them."""
+
+import builtins
+import math
+import operator
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _quaternion, cameras, gfx
+from .ecs import Phase, Transform3D, World, component
+from .ecs._builtin import DrawnTransform3D
+from .gfx import Camera3D, Extent
+from .gfx._frame import Frame, Stats
+from .gfx._lighting import Lighting
+from .gfx._view import Floats, Hit, Ray, View
+from .input import Input
+
+if TYPE_CHECKING:
+    from .panda._renderer import Renderer
+
+__all__ = ["App"]
+
+_QUALITIES = ("low", "medium", "high")
+_LONGEST_STEP = 0.25  # seconds; after a stall the game slows instead of leaping
+_START = ((11, 10, 17), (0, 0, 0))
+
+
+@component(requires=[Camera3D])
+class MainCamera:
+    """Marks the camera that is drawn, so that it is found again after a snapshot is loaded."""
+
+
+def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
+    try:
+        width, height = map(operator.index, size)
+    except (TypeError, ValueError):
+        raise TypeError(f"size is a width and a height in whole pixels, not {size!r}") from None
+    if min(width, height) < 1:
+        raise ValueError(f"size must be at least one pixel each way, not {size!r}")
+    return width, height
+
+
+def _checked_quality(quality: str) -> str:
+    if quality not in _QUALITIES:
+        raise ValueError(f"quality is one of {', '.join(_QUALITIES)}, not {quality!r}")
+    return quality
+
+
+class App:
+    """Draws an ECS world with Panda3D. One can be open at a time; use it in `with`, or `close` it.
+
+    Quality "low" has no shadows, antialiasing, tone mapping or bloom. Raises `GraphicsError`,
+    saying what to install, when there is no OpenGL 3.3.
+    """
+
+    def __init__(
+        self,
+        size: tuple[int, int] = (1280, 720),
+        *,
+        offscreen: bool = False,
+        quality: str = "medium",
+        title: str = "Voxolith",
+    ) -> None:
+        size, self._quality = _checked_size(size), _checked_quality(quality)
+        if hasattr(builtins, "base"):
+            raise RuntimeError("Another App or ShowBase is open in this process: close it first")
+        from .panda._devices import Devices
+        from .panda._display import Display
+        from .panda._renderer import Renderer
+
+        self.world = World()
+        self.input = Input()
+        self.offscreen = offscreen
+        self._renderer: Renderer | None = None
+        self._running = self._settling = False
+        self._camera, self._cameras = 0, self.world.new_query(MainCamera, include_disabled=True)
+        self._view: tuple[Any, View] | None = None
+        self._plugins: list[Callable[[Any], object]] = []
+        self.world.resources.add(Lighting())
+        display = Display(size, offscreen, title)
+        try:
+            self._renderer = Renderer(self.world, display, quality)
+            self._devices = None if offscreen else Devices(display, self.input)
+            self.world.add_system(self._sync, phase=Phase.RENDER, name="tecs.sync", derived=True)
+            self._camera = self.camera
+            self._add_plugins()
+        except BaseException:
+            display.destroy()
+            raise
+
+    def _add_plugins(self) -> None:
+        gfx.plugin(self.world)
+        self.add_plugin(cameras.plugin)
+
+    def add_plugin(self, plugin: Callable[[Self], object]) -> None:
+        """Call `plugin(app)`, unless this app already has."""
+        if plugin not in self._plugins:
+            self._plugins.append(plugin)
+            plugin(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Run the `SHUTDOWN` systems and free the window. Loaded assets stay usable."""
+        if (renderer := self._renderer) is None:
+            return
+        try:
+            self.world.shutdown()
+        finally:
+            self._renderer, self._running = None, False
+            self.world.remove_system("tecs.sync")
+            renderer.close()
+
+    @property
+    def renderer(self) -> "Renderer":
+        """The back end, for plugins (see `tecs.panda.plugins`). Provisional."""
+        if self._renderer is None:
+            raise RuntimeError("This App is closed")
+        return self._renderer
+
+    @property
+    def base(self) -> Any:
+        """Panda3D's `ShowBase`."""
+        return self.renderer.display
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The picture's width and height in pixels. It follows the window."""
+        width, height = self.base.win.size
+        return max(width, 1), max(height, 1)
+
+    @property
+    def quality(self) -> str:
+        """ "low", "medium" or "high". It can be changed at any time."""
+        return self._quality
+
+    @quality.setter
+    def quality(self, quality: str) -> None:
+        if _checked_quality(quality) != self._quality:
+            self.renderer.set_quality(quality)
+            self._quality = quality
+
+    @property
+    def lighting(self) -> Lighting:
+        """The sun, ambient light, sky, fog and environment."""
+        return self.world.resources[Lighting]
+
+    @lighting.setter
+    def lighting(self, lighting: Lighting) -> None:
+        if not isinstance(lighting, Lighting):
+            raise TypeError(f"lighting takes a Lighting, not {lighting!r}")
+        self.world.resources.add(lighting)
+
+    @property
+    def camera(self) -> int:
+        """The id of the entity that is looked through. If it is despawned, a new one is made."""
+        world = self.world
+        if world.has(self._camera, MainCamera):
+            return self._camera
+        if self._cameras.count():
+            self._camera = int(self._cameras.entities()[0])
+        elif not (world.is_alive(self._camera) and world._deferring):
+            controller = [] if self.offscreen else [cameras.OrbitController]
+            self._camera = world.spawn(MainCamera, Transform3D.looking_at(*_START), *controller)
+        return self._camera
+
+    @camera.setter
+    def camera(self, entity: int) -> None:
+        old = self.camera
+        self.world.set(entity, MainCamera)
+        if entity != old:
+            self.world.remove(old, MainCamera)
+        self._camera = entity
+
+    @property
+    def stats(self) -> Stats:
+        """The draw calls, triangles and uploaded bytes of the last frame."""
+        return self.renderer.stats()
+
+    def run(self) -> None:
+        """Step in real time until `quit` is called or the window is closed."""
+        self._running, last = True, time.perf_counter()
+        self.step(0.0)
+        while self._running:
+            now = time.perf_counter()
+            self.step(min(now - last, _LONGEST_STEP))
+            last = now
+
+    def quit(self) -> None:
+        """End `run` after this frame."""
+        self._running = False
+
+    def step(self, dt: float = 1 / 60) -> None:
+        """Read input, update the world by `dt` seconds and draw one frame."""
+        if not 0 <= dt < math.inf:
+            raise ValueError(f"dt must be a finite number of seconds, zero or more, not {dt}")
+        display = self.renderer.display
+        display.advance(dt)
+        if display.closed_by_user:
+            self.quit()
+            return
+        if self._devices is not None:
+            self._devices.poll()
+        self.input._begin_frame()
+        self.world.update(dt)
+        if self._renderer is not None:  # a system may have closed the app
+            display.draw()
+
+    def capture(self) -> Frame:
+        """Draw the present state, once pending meshing has ended. No time passes."""
+        self._settle()
+        return self.renderer.capture()
+
+    def pick(self, x: float, y: float) -> Hit | None:
+        """Return the nearest pickable thing drawn at the centre of pixel (x, y), or None."""
+        if not math.isfinite(x + y):
+            raise ValueError(f"pick needs a pixel, not ({x}, {y})")
+        self.world.refresh()
+        if not (0 <= x < self.size[0] and 0 <= y < self.size[1]):
+            return None
+        return self.renderer.cast(self._look().ray(math.floor(x) + 0.5, math.floor(y) + 0.5))
+
+    def raycast(
+        self, origin: ArrayLike, direction: ArrayLike, max_distance: float = math.inf
+    ) -> Hit | None:
+        """Return the nearest pickable thing along a ray, in full detail, seen or not."""
+        start, way = np.array(origin, np.float64), np.array(direction, np.float64)
+        if (
+            start.shape != (3,)
+            or way.shape != (3,)
+            or not np.isfinite(start + way).all()
+            or not way.any()
+        ):
+            raise ValueError(f"A ray needs a finite point and direction, not {start} and {way}")
+        if not max_distance >= 0:
+            raise ValueError(f"max_distance must be zero or more, not {max_distance}")
+        self.world.refresh()
+        return self.renderer.cast(Ray(start, way / np.linalg.norm(way), 0.0, max_distance))
+
+    def world_to_screen(self, points: ArrayLike) -> Floats:
+        """Return (n, 2) pixel coordinates for (n, 3) points; NaN for those behind the camera.
+
+        The top left pixel covers (0, 0) to (1, 1), so `int` of each gives the pixel.
+        """
+        if np.shape(points)[-1:] != (3,):
+            raise ValueError(f"world_to_screen takes (n, 3) points, not shape {np.shape(points)}")
+        self.world.refresh()
+        return self._look().project(points)
+
+    def frame_all(self) -> None:
+        """Move the camera, still looking the same way, until everything just fits the picture."""
+        self._settle()
+        if (extent := self.renderer.extent()) is not None:
+            self.frame(extent.lo, extent.hi)
+
+    def frame(self, lo: ArrayLike, hi: ArrayLike) -> None:
+        """Fit a box into the picture. The clip planes and shadow distance are set to suit it."""
+        extent = Extent(np.minimum(lo, hi).astype(float), np.maximum(lo, hi).astype(float))
+        if extent.lo.shape != (3,) or not np.isfinite(extent).all():
+            raise ValueError(f"frame needs two finite corners, not {extent.lo} and {extent.hi}")
+        if not extent.radius:
+            extent = Extent(extent.lo - 0.5, extent.hi + 0.5)
+        world, view, camera = self.world, self._look(), self.camera
+        target, distance = cameras.framing(view, extent)
+        furthest, turn = distance + extent.radius, _quaternion.from_matrix(view.axes.T)
+        lens = Camera3D(view.fov, distance / 500, max(furthest * 10, min(view.far, distance * 1e3)))
+        world.set(camera, Transform3D(target + view.axes[2] * distance, turn), lens)
+        if orbit := world.get_mut(camera, cameras.OrbitController):
+            orbit.target = target
+        if 0 < self.lighting.shadow_distance < furthest * 1.5:
+            self.lighting.shadow_distance = furthest * 1.5
+
+    def _settle(self) -> None:
+        self.renderer.display.graphics_engine.open_windows()
+        self._settling = True
+        try:
+            self.world.refresh()
+        finally:
+            self._settling = False
+
+    def _look(self) -> View:
+        world, camera = self.world, self.camera
+        at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
+        lens, position, rotation = (
+            world.get(camera, Camera3D) or Camera3D(),
+            at.position,
+            at.rotation,
+        )
+        fov, near, far, size = lens.fov, lens.near, lens.far, self.size
+        key = (position.tobytes(), rotation.tobytes(), fov, near, far, size)
+        if self._view is None or key != self._view[0]:
+            if not (0 < fov < math.pi and 0 < near < far < math.inf):
+                raise ValueError(f"The camera needs 0 < fov < pi and 0 < near < far, not {lens}")
+            if not math.isfinite(position.sum() + rotation.sum()):
+                raise ValueError(f"The camera's transform is not finite: {at}")
+            self._view = (
+                key,
+                View(position.copy(), _quaternion.to_matrix(rotation).T, fov, near, far, size),
+            )
+        return self._view[1]
+
+    def _sync(self, dt: float) -> None:
+        self.renderer.sync(self._look(), self.lighting, settle=self._settling)

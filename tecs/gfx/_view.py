@@ -1,0 +1,77 @@
+"""Where the camera is and what it sees, and what a ray from it can hit."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Ray:
+    """A unit direction from an origin. Hits count from `near` to `far` along it."""
+
+    origin: Floats
+    direction: Floats
+    near: float
+    far: float
+    as_drawn: bool = False  # through a pixel: levels of detail and draw distances apply
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    """Where a ray met something. `cell` is set for world voxels, `tag` for a `PickTag`."""
+
+    entity: int
+    position: Floats
+    normal: Floats
+    distance: float
+    tag: Any = None
+    cell: tuple[int, int, int] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The camera for one frame. A frame in which it has not changed gets the same object."""
+
+    eye: Floats
+    axes: Floats  # rows: right, up, back
+    fov: float
+    near: float
+    far: float
+    size: tuple[int, int]
+
+    @cached_property
+    def tangents(self) -> tuple[float, float]:
+        """Half the picture's width and height, one unit in front of the eye."""
+        up = math.tan(self.fov / 2)
+        return up * self.size[0] / self.size[1], up
+
+    def planes(self, origin: Floats) -> Floats:
+        """Return the frustum as six rows (normal, offset), positive inside, about `origin`."""
+        x, y = self.tangents
+        local = [(1, 0, -x), (-1, 0, -x), (0, 1, -y), (0, -1, -y), (0, 0, -1), (0, 0, 1)]
+        lengths = [math.hypot(1, x)] * 2 + [math.hypot(1, y)] * 2 + [1, 1]
+        planes = np.empty((6, 4))
+        planes[:, :3] = normals = np.array(local) / np.array(lengths)[:, None] @ self.axes
+        planes[:, 3] = normals @ (origin - self.eye) + (0, 0, 0, 0, -self.near, self.far)
+        return planes
+
+    def project(self, points: ArrayLike) -> Floats:
+        """Return pixel coordinates, with NaN for points that are not in front of the eye."""
+        local = (np.asarray(points, np.float64) - self.eye) @ self.axes.T
+        depth = np.where(local[..., 2:] < 0, -local[..., 2:], np.nan)
+        return (local[..., :2] / depth / self.tangents * (0.5, -0.5) + 0.5) * self.size
+
+    def ray(self, x: float, y: float) -> Ray:
+        """Return the ray through a point of the picture; the first pixel's middle is (0.5, 0.5)."""
+        across, up = self.tangents
+        local = ((2 * x / self.size[0] - 1) * across, (1 - 2 * y / self.size[1]) * up, -1.0)
+        length = math.hypot(*local)
+        return Ray(
+            self.eye, local @ self.axes / length, self.near * length, self.far * length, True
+        )

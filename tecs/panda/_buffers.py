@@ -1,0 +1,114 @@
+"""Buffer textures that NumPy fills, and render targets."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from .._errors import GraphicsError
+
+_FORMATS = {
+    ("f", 4): (p3d.Texture.T_float, p3d.Texture.F_rgba32),
+    ("i", 1): (p3d.Texture.T_int, p3d.Texture.F_r32i),
+    ("i", 2): (p3d.Texture.T_int, p3d.Texture.F_rg32i),
+    ("i", 4): (p3d.Texture.T_int, p3d.Texture.F_rgba32i),
+}
+
+
+class Uploads:
+    """Counts the bytes that are handed to Panda3D for the GPU."""
+
+    def __init__(self) -> None:
+        self.total = 0
+
+
+class Buffer:
+    """A buffer texture of 32-bit texels. `array` is its memory; `upload` sends all of it."""
+
+    def __init__(self, uploads: Uploads, dtype: type, channels: int, texels: int = 1) -> None:
+        self.texture = p3d.Texture("buffer")
+        self._uploads, self._dtype, self._channels = uploads, np.dtype(dtype), channels
+        self.resize(texels)
+
+    @classmethod
+    def holding(cls, uploads: Uploads, texels: NDArray[Any]) -> "Buffer":
+        """Return a buffer of these (n, channels) texels, uploaded."""
+        return cls(uploads, texels.dtype.type, texels.shape[1], len(texels)).fill(texels)
+
+    def resize(self, texels: int) -> None:
+        """Replace `array` with zeros."""
+        kind, layout = _FORMATS[self._dtype.kind, self._channels]
+        self.texture.setup_buffer_texture(max(texels, 1), kind, layout, p3d.GeomEnums.UH_dynamic)
+        memory = np.frombuffer(memoryview(self.texture.modify_ram_image()), self._dtype)
+        self.array: NDArray[Any] = memory.reshape(-1, self._channels)
+
+    def fit(self, texels: int) -> None:
+        """Make room for `texels`, with a little to spare. The contents may be lost."""
+        if not texels <= len(self.array) <= texels * 2 + 64:
+            self.resize(texels + texels // 8)
+
+    def upload(self) -> None:
+        self.texture.modify_ram_image()
+        self._uploads.total += self.array.nbytes
+
+    def fill(self, texels: NDArray[Any]) -> "Buffer":
+        """Upload exactly these texels."""
+        if max(len(texels), 1) != len(self.array):
+            self.resize(len(texels))
+        self.array[: len(texels)] = texels
+        self.upload()
+        return self
+
+
+def render_target(
+    window: Any,
+    name: str,
+    size: tuple[int, int],
+    sort: int,
+    *,
+    color_bits: int = 0,
+    depth_bits: int = 0,
+    samples: int = 0,
+) -> tuple[Any, Any]:
+    """Return a buffer and its texture: float RGBA, or depth if it has no colour."""
+    wanted = p3d.FrameBufferProperties()
+    wanted.rgb_color = wanted.float_color = color_bits > 0
+    wanted.set_rgba_bits(color_bits, color_bits, color_bits, color_bits)
+    wanted.depth_bits, wanted.multisamples = depth_bits, samples
+    flags = p3d.GraphicsPipe.BF_refuse_window | p3d.GraphicsPipe.BF_resizeable
+    properties = p3d.WindowProperties.size(*size)
+    target = window.engine.make_output(
+        window.pipe, name, sort, wanted, properties, flags, window.get_gsg(), window.get_host()
+    )
+    if target is None:
+        raise GraphicsError(f"The graphics driver cannot make the {name} buffer of {size} pixels")
+    texture = p3d.Texture(name)
+    texture.wrap_u = texture.wrap_v = p3d.SamplerState.WM_clamp
+    texture.minfilter = texture.magfilter = p3d.SamplerState.FT_linear
+    plane = p3d.GraphicsOutput.RTP_color if color_bits else p3d.GraphicsOutput.RTP_depth
+    target.add_render_texture(texture, p3d.GraphicsOutput.RTM_bind_or_copy, plane)
+    target.disable_clears()
+    return target, texture
+
+
+def vertexless_geom(vertices: int, bounds: Any = None) -> Any:
+    """Return triangles with no vertex data, for a shader that works from `gl_VertexID`.
+
+    Panda3D culls them by `bounds`, or never.
+    """
+    static = p3d.GeomEnums.UH_static
+    geom = p3d.Geom(p3d.GeomVertexData("", p3d.GeomVertexFormat.get_empty(), static))
+    triangles = p3d.GeomTriangles(static)
+    triangles.set_nonindexed_vertices(0, vertices)
+    geom.add_primitive(triangles)
+    geom.set_bounds(bounds or p3d.OmniBoundingVolume())
+    return geom
+
+
+def geom_node(parent: Any, geom: Any) -> Any:
+    node = p3d.GeomNode("")
+    node.add_geom(geom)
+    node.set_bounds(geom.get_bounds())
+    node.set_final(True)
+    return parent.attach_new_node(node)

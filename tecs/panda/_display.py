@@ -1,0 +1,191 @@
+"""Opens the window or the offscreen buffer, with an OpenGL 3.3 core context behind it.
+
+Offscreen apps in one process share one context, kept alive by a one-pixel buffer, so that shaders
+are compiled and assets uploaded once however many apps a test suite opens.
+"""
+
+import os
+import sys
+from typing import Any
+
+from direct.showbase.ShowBase import ShowBase
+from panda3d import core as p3d
+
+from .._errors import GraphicsError
+
+_CONFIG = """
+gl-version 3 3
+gl-cube-map-seamless true
+textures-power-2 none
+print-pipe-types false
+want-render2dp false
+notify-level-device fatal
+notify-level-egldisplay fatal
+notify-level-x11display fatal
+notify-level-glxdisplay fatal
+"""
+_ADVICE = {
+    "linux": "Install your graphics driver, or Mesa's software renderer. On Debian and Ubuntu: "
+    "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri",
+    "win32": "Install the current driver for your graphics card.",
+    "darwin": "It needs a logged-in desktop session.",
+}
+# Panda3D poses an Actor again only when the clock has moved, so every drawn frame moves it.
+_LEAST_TICK = 1e-9
+
+p3d.load_prc_file_data("tecs", _CONFIG)
+_keeper: Any = None
+
+
+def has_display() -> bool:
+    """Return whether there is a desktop that a window could open on."""
+    return not sys.platform.startswith("linux") or bool(os.environ.get("DISPLAY"))
+
+
+def _no_opengl() -> GraphicsError:
+    advice = _ADVICE.get(sys.platform, _ADVICE["linux"])
+    return GraphicsError(f"OpenGL 3.3 is not available. {advice}")
+
+
+def _is_modern(output: Any) -> bool:
+    if output is None or not output.is_valid():
+        return False
+    gsg = output.get_gsg()
+    return bool((gsg.driver_shader_version_major, gsg.driver_shader_version_minor) >= (3, 30))
+
+
+def _pipe(module: str) -> Any:
+    pipe = p3d.GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
+    return pipe if pipe is not None and pipe.is_valid() else None
+
+
+def _color_buffer() -> Any:
+    wanted = p3d.FrameBufferProperties()
+    wanted.rgb_color = True
+    wanted.set_rgba_bits(8, 8, 8, 0)
+    return wanted
+
+
+def _offscreen_host() -> Any:
+    global _keeper
+    if _keeper is not None and _keeper.is_valid():
+        return _keeper
+    engine = p3d.GraphicsEngine.get_global_ptr()
+    modules = ["p3headlessgl"] * sys.platform.startswith("linux") + ["pandagl"] * has_display()
+    for module in modules:
+        if pipe := _pipe(module):
+            size, flags = p3d.WindowProperties.size(1, 1), p3d.GraphicsPipe.BF_refuse_window
+            _keeper = engine.make_output(pipe, "context", 0, _color_buffer(), size, flags)
+            engine.open_windows()
+            if _is_modern(_keeper):
+                _keeper.active = False
+                return _keeper
+            _drop_offscreen_host()
+    raise _no_opengl()
+
+
+def _drop_offscreen_host() -> None:
+    global _keeper
+    if _keeper is not None:
+        p3d.GraphicsEngine.get_global_ptr().remove_window(_keeper)
+        _keeper = None
+
+
+class Display(ShowBase):
+    """A `ShowBase` whose clock and drawing follow the app's steps."""
+
+    def __init__(self, size: tuple[int, int], offscreen: bool, title: str) -> None:
+        if not offscreen and not has_display():
+            raise GraphicsError("There is no display for a window. Pass offscreen=True.")
+        super().__init__(fStartDirect=False, windowType="none")
+        self.closed_by_user = False
+        self._host: Any = None
+        self._clock_mode = self.clock.mode
+        self.clock.mode = p3d.ClockObject.M_slave
+        self._tasks_before = set(self.task_mgr.getAllTasks())
+        notices = p3d.Notify.ptr().get_category("display")
+        severity, notices.severity = notices.severity, p3d.NS_fatal
+        try:
+            self._open(size, offscreen, title)
+        except BaseException:
+            self.destroy()
+            raise
+        finally:
+            notices.severity = severity
+        self.task_mgr.remove("igLoop")
+        self.task_mgr.remove("garbageCollectStates")
+        self.disable_mouse()
+
+    def _open(self, size: tuple[int, int], offscreen: bool, title: str) -> None:
+        wanted = _color_buffer()
+        if offscreen:
+            self._host = _offscreen_host()
+            self.pipe = self._host.pipe
+            limit = self._host.get_gsg().max_texture_dimension
+            if max(size) > limit:
+                raise ValueError(f"This driver draws at most {limit} pixels a side, not {size}")
+        else:
+            _drop_offscreen_host()  # a thread cannot hold an EGL and a GLX context at once
+            self.pipe = _pipe("pandagl")
+            wanted.back_buffers = 1
+        if self.pipe is None:
+            raise GraphicsError("The display cannot be opened. Pass offscreen=True to do without.")
+        self.open_window(
+            props=p3d.WindowProperties(size=size, title=title),
+            fbprops=wanted,
+            pipe=self.pipe,
+            host=self._host,
+            type="offscreen" if offscreen else "onscreen",
+            requireWindow=False,
+        )
+        if not _is_modern(self.win):
+            raise _no_opengl()
+        if not offscreen:
+            self.setup_mouse(self.win)
+        self.make_camera2d(self.win)
+        self.adjustWindowAspectRatio(size[0] / size[1])
+        self.pixel2d.set_scale(2 / size[0], 1, 2 / size[1])
+
+    def createBaseAudioManagers(self) -> None:
+        """Open the sound device when the first sound is loaded: it is slow, and noisy if absent."""
+
+        def starting_audio(load: Any) -> Any:
+            return lambda *arguments, **options: self.start_audio() or load(*arguments, **options)
+
+        self.loader.loadSfx = self.loader.load_sfx = starting_audio(self.loader.loadSfx)
+        self.loader.loadMusic = self.loader.load_music = starting_audio(self.loader.loadMusic)
+
+    def start_audio(self) -> None:
+        if not self.sfxManagerList:
+            super().createBaseAudioManagers()
+
+    def finalizeExit(self) -> None:
+        self.closed_by_user = True
+
+    def advance(self, dt: float) -> None:
+        """Move Panda3D's clock and run its tasks: devices, events, intervals and sound."""
+        self.clock.frame_time += dt
+        self.clock.dt = dt
+        self.task_mgr.step()
+
+    def draw(self) -> None:
+        self.clock.frame_time += _LEAST_TICK
+        self.clock.frame_count += 1
+        self.graphics_engine.render_frame()
+        p3d.TransformState.garbage_collect()
+        p3d.RenderState.garbage_collect()
+
+    def destroy(self) -> None:
+        self.clock.mode = self._clock_mode
+        for task in set(self.task_mgr.getAllTasks()) - self._tasks_before:
+            task.remove()
+        self.ignore_all()
+        self.bufferViewer.ignore_all()
+        self.transitions.noTransitions()
+        if self._host is not None:
+            for output in list(self.graphics_engine.windows):
+                if output != self._host:
+                    self.graphics_engine.remove_window(output)
+            self.graphicsEngine = None  # or ShowBase would close the shared context too
+        super().destroy()
+        self.render.node().remove_all_children()

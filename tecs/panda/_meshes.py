@@ -1,0 +1,125 @@
+"""Mesh entities as a source of copies."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..gfx import _mesh_rays, models
+from ..gfx._components import BoundSkin, MorphNormals, Renderable3D
+from ..gfx._instances import LevelsOfDetail
+from ..gfx._material import DEFAULT_MATERIAL, MATERIAL_LAMBERT, MATERIAL_UNLIT, MeshMaterial
+from ..gfx._mesh import Mesh
+from ..gfx._view import Floats
+from ._buffers import Uploads
+from ._geometry import geometry_of
+from ._materials import MAPS, material_inputs
+from ._programs import SHADERS, Program
+from .copies._layout import COPY_DEFINES
+from .copies._shape import Level, Part, Placed, Shape, Source
+
+
+class MeshShape(Shape):
+    def __init__(
+        self, uploads: Uploads, mesh: Mesh, material: MeshMaterial, posed: bool, rebuilds: bool
+    ) -> None:
+        self._mesh, self._material = mesh, material
+        geometry, bounds = geometry_of(mesh, uploads, rebuilds), mesh.bounds
+        self.extent, self.sphere = mesh.extent, (*bounds.center, bounds.radius)
+        self.glows = any(material.emissive)
+        if posed:
+            self.joint_spheres, self.joint_count = geometry.joint_spheres, mesh.joint_count
+            self.morph_reaches = geometry.morph_reaches
+        has_normals = mesh.normals is not None
+        program = Program.of(
+            SHADERS / "mesh.glsl",
+            **COPY_DEFINES,
+            **{name.upper(): i for i, name in enumerate(MAPS) if getattr(material, name)},
+            NORMALS=has_normals,
+            TANGENTS=has_normals and mesh.tangents is not None and material.normal_map is not None,
+            COLORS=mesh.colors is not None,
+            UV0=mesh.uv0 is not None,
+            UV1=mesh.uv1 is not None,
+            SKINNED=self.joint_count > 0,
+            FURTHER_JOINTS=geometry.further_sets > 0,
+            MORPHED=len(self.morph_reaches) > 0,
+            NORMAL_TARGETS=has_normals and mesh.morph_normal_targets is not None,
+            TANGENT_TARGETS=mesh.morph_tangent_targets is not None,
+            REBUILT_NORMALS=rebuilds,
+            UNLIT=material.model == MATERIAL_UNLIT or not (has_normals or mesh.mode == "triangles"),
+            LAMBERT=material.model == MATERIAL_LAMBERT,
+            MASKED=material.alpha_mode == "mask",
+            BLENDED=material.alpha_mode == "blend",
+        )
+        inputs = material_inputs(material, uploads).set_shader_inputs(**geometry.inputs)
+        blended = material.alpha_mode == "blend"
+        self.parts = [Part(geometry.geom, program, inputs, blended, material.double_sided)]
+
+    def posed_points(self, copy: Placed) -> Floats:
+        return _mesh_rays.posed_vertices(self._mesh, copy.matrix, copy.joints, copy.weights)
+
+    def cast(
+        self, copy: Placed, origin: Floats, direction: Floats, near: float, far: float
+    ) -> tuple[float, Floats] | None:
+        mesh, material = self._mesh, self._material
+        if mesh.mode != "triangles":
+            return None
+        leading = copy.matrix if copy.joints is None else copy.joints[int(self.joint_spheres[0, 4])]
+        facing = 0 if material.double_sided else -1 if np.linalg.det(leading) < 0 else 1
+        triangles = mesh.indices.reshape(-1, 3)
+        met, distances, shares, normals = _mesh_rays.meet_triangles(
+            self.posed_points(copy), triangles, origin, direction, facing
+        )
+        counts = (distances >= near) & (distances <= far)
+        if material.alpha_mode == "mask" and counts.any():
+            alpha = _mesh_rays.alpha_at(mesh, material, triangles[met], shares, copy.uv)
+            counts &= alpha * copy.alpha >= material.alpha_cutoff
+        if not counts.any():
+            return None
+        nearest = np.where(counts, distances, np.inf).argmin()
+        return float(distances[nearest]), normals[nearest]
+
+
+def mesh_source(uploads: Uploads) -> Source:
+    def level(
+        mesh: Mesh, material: MeshMaterial, distance: float, posed: bool, rebuilds: bool
+    ) -> Level:
+        morphs = posed and mesh.morph_targets is not None
+        rebuilds = (
+            rebuilds and morphs and mesh.morph_normal_targets is None and mesh.mode == "triangles"
+        )
+        key = (mesh, material, morphs or (posed and mesh.joints is not None), rebuilds)
+        return key, partial(MeshShape, uploads, *key), distance
+
+    def levels(
+        mesh: Mesh,
+        material: MeshMaterial | None,
+        coarser: LevelsOfDetail | None,
+        rebuilds: MorphNormals | None,
+        bound: BoundSkin | None,
+    ) -> list[Level]:
+        full, material = mesh if bound is None else bound.mesh, material or DEFAULT_MATERIAL
+        if full is None:
+            return []
+        found = [level(full, material, 0.0, True, rebuilds is not None)]
+        for shape, distance in coarser.levels if coarser else ():
+            if not isinstance(shape, Mesh):
+                raise TypeError(f"A level of detail of {mesh!r} must be a Mesh, not {shape!r:.60}")
+            found.append(level(shape, material, distance, False, False))
+        return found
+
+    keys = (Mesh, MeshMaterial, LevelsOfDetail, MorphNormals, BoundSkin)
+    return Source((Renderable3D, Mesh), keys, levels)
+
+
+def upload_new_models(uploads: Uploads, window: Any) -> None:
+    """Send freshly loaded models to the GPU, so that their first appearance does not stutter."""
+    while (model := models.next_upload()) is not None:
+        prepared = window.get_gsg().prepared_objects
+        for mesh in model.meshes:
+            geometry_of(mesh, uploads).geom.prepare(prepared)
+        for material in model.materials:
+            inputs = material_inputs(material, uploads)
+            for name in MAPS:
+                if getattr(material, name):
+                    inputs.get_shader_input(f"u_{name}").get_texture().prepare(prepared)

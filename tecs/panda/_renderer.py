@@ -1,0 +1,170 @@
+"""The sync system: the only code that writes the scene's nodes, from the ECS, in a fixed order."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from panda3d import core as p3d
+
+from ..ecs import World
+from ..gfx._components import PickTag
+from ..gfx._frame import Frame, Stats
+from ..gfx._lighting import Lighting
+from ..gfx._mesh import Extent
+from ..gfx._view import Floats, Hit, Ray, View
+from ._capture import Capturer, count_draws
+from ._display import Display
+from ._lights import LIGHT_DEFINES, Lights
+from ._meshes import mesh_source, upload_new_models
+from ._post import Post
+from ._scene_nodes import SceneNodes
+from ._shadows import Shadows
+from ._sky import Sky
+from ._stage import COLOR_PASS, Layer, Stage, enclosing
+from ._uniforms import MAX_CASCADES
+from .copies._layer import Copies
+
+
+@dataclass(frozen=True)
+class Quality:
+    samples: int
+    cascades: int
+    shadow_texels: int
+    shadow_taps: int
+    post_effects: bool
+
+
+QUALITIES = {
+    "low": Quality(0, 0, 0, 0, post_effects=False),
+    "medium": Quality(4, 3, 1536, 2, post_effects=True),
+    "high": Quality(4, MAX_CASCADES, 2048, 3, post_effects=True),
+}
+_NO_AXES = np.zeros((2, 3))
+
+
+class Renderer:
+    """Owns the stage and its layers. Plugins append to `layers` and call `copies.add_source`."""
+
+    def __init__(self, world: World, display: Display, quality: str) -> None:
+        self.display = display
+        self.stage = stage = Stage(world, display.render)
+        self.copies = Copies(stage)
+        self.copies.add_source(mesh_source(stage.uploads))
+        self.layers: list[Layer] = [self.copies, SceneNodes(stage)]
+        self._sky, self._lights = Sky(stage), Lights(stage)
+        display.camLens.coordinate_system = p3d.CS_yup_right
+        display.camNode.camera_mask = COLOR_PASS
+        display.win.remove_display_region(display.camNode.get_display_region(0))
+        display.win.disable_clears()
+        display.render.set_antialias(p3d.AntialiasAttrib.M_multisample)
+        self._post: Post | None = None
+        self._shadows: Shadows | None = None
+        self._capturer: Capturer | None = None
+        self._uploaded = self._counted = 0
+        self.set_quality(quality)
+
+    def set_quality(self, name: str) -> None:
+        self._quality = quality = QUALITIES[name]
+        window, stage = self.display.win, self.stage
+        for old in (self._post, self._shadows):
+            if old is not None:
+                old.close()
+        self._post = Post(window, stage.uniforms, self.display.cam, quality.samples)
+        self._shadows = None
+        if quality.cascades:
+            self._shadows = Shadows(stage, window, quality.cascades, quality.shadow_texels)
+        self._view: View | None = None
+        self._lit: tuple[Any, ...] = ()
+        self._fitted: list[Any] = []
+
+    def sync(self, view: View, lighting: Lighting, *, settle: bool) -> None:
+        stage, post = self.stage, self._post
+        assert post is not None
+        if view is not self._view:
+            self._view = view
+            stage.follow(view.eye)
+            self._aim(view)
+            post.resize(view.size)
+        upload_new_models(stage.uploads, self.display.win)
+        for layer in self.layers:
+            layer.sync(view, settle=settle)
+        self._lights.sync(view)
+        lit = (id(lighting), lighting._revision, self._lights.ever_used)
+        if lit != self._lit:
+            self._lit, self._lighting, self._fitted = lit, lighting, []
+            self._light(lighting)
+        glows = any(layer.glows for layer in self.layers)
+        post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
+        if shadows := self._shadows:
+            casters = [layer.caster_extent() for layer in self.layers]
+            fitted: list[Any] = [view, *casters]
+            if list(map(id, fitted)) != list(map(id, self._fitted)):
+                self._fitted = fitted
+                shadows.fit(
+                    view, self._sky.towards_sun, enclosing(casters), lighting.shadow_distance
+                )
+            self.copies.cull(view, shadows.axes, shadows.squares, self._blended_centers)
+        else:
+            self.copies.cull(view, _NO_AXES, [], self._blended_centers)
+        self._uploaded, self._counted = stage.uploads.total - self._counted, stage.uploads.total
+
+    def _aim(self, view: View) -> None:
+        uniforms, eye, (across, up) = (
+            self.stage.uniforms,
+            view.eye - self.stage.origin,
+            view.tangents,
+        )
+        right, above, back = view.axes.tolist()
+        self.display.camera.set_mat(p3d.LMatrix4f(*right, 0, *above, 0, *back, 0, *eye, 1))
+        self._fit_lens(view)
+        uniforms["eye"] = (*eye, 2 * up / view.size[1])
+        uniforms["right"], uniforms["up"] = (*right, across), (*above, up)
+        uniforms["forward"] = -view.axes[2]
+
+    def _fit_lens(self, view: View) -> None:
+        lens = self.display.camLens
+        lens.set_fov(*(math.degrees(2 * math.atan(tangent)) for tangent in view.tangents))
+        lens.set_near_far(view.near, view.far)
+
+    def _light(self, lighting: Lighting) -> None:
+        quality = self._quality
+        self._sky.apply(lighting, post_effects=quality.post_effects)
+        defines: list[tuple[str, object]] = []
+        if quality.cascades:
+            defines += [("SHADOW_TAPS", quality.shadow_taps), ("MAX_CASCADES", quality.cascades)]
+        if self._sky.environment is not None:
+            defines.append(("ENVIRONMENT", 1))
+        if self._lights.ever_used:
+            defines += LIGHT_DEFINES
+        self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
+
+    def _blended_centers(self) -> Floats:
+        return np.concatenate([layer.blended_centers() for layer in self.layers])
+
+    def capture(self) -> Frame:
+        if self._capturer is None:
+            self._capturer = Capturer(self.display, self.stage)
+        return self._capturer.capture(self.copies.table.entities)
+
+    def stats(self) -> Stats:
+        assert self._post is not None
+        return count_draws(self._post.region, self._uploaded)
+
+    def extent(self) -> Extent | None:
+        return enclosing([layer.extent() for layer in self.layers])
+
+    def cast(self, ray: Ray) -> Hit | None:
+        nearest = None
+        for layer in self.layers:
+            if hit := layer.cast(ray):
+                nearest, ray = hit, dataclasses.replace(ray, far=hit.distance)
+        if nearest is None:
+            return None
+        return dataclasses.replace(nearest, tag=self.stage.world.get(nearest.entity, PickTag))
+
+    def close(self) -> None:
+        for layer in self.layers:
+            layer.close()
+        self.display.destroy()

@@ -1,0 +1,280 @@
+"""`SceneNode`: ordinary Panda3D content in the scene, moved by its entity."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from .._quaternion import affine
+from ..ecs import Archetype, Transform3D, component
+from ..ecs._builtin import drawn_type
+from ..gfx._components import DrawOptions, Tint
+from ..gfx._mesh import Extent
+from ..gfx._view import Floats, Hit, Ray, View
+from ._programs import SHADERS, Program
+from ._stage import SHADOW_PASSES, Layer, Stage, report_as
+
+# Panda3D content is Z-up: (x, y, z) becomes (x, z, -y).
+_UPRIGHT = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
+_JOINT_TABLES = (64, 120, 240)
+_STAGE = p3d.TextureStage
+_COLOR_STAGES = (
+    _STAGE.M_modulate,
+    _STAGE.M_modulate_glow,
+    _STAGE.M_modulate_gloss,
+    _STAGE.M_emission,
+)
+_AS_SRGB = {
+    **dict.fromkeys((p3d.Texture.F_rgb, p3d.Texture.F_rgb8), p3d.Texture.F_srgb),
+    **dict.fromkeys((p3d.Texture.F_rgba, p3d.Texture.F_rgba8), p3d.Texture.F_srgb_alpha),
+}
+
+
+@component(requires=[Transform3D], transient=True, eq=False)
+class SceneNode:
+    """Draws a Z-up `NodePath` (an `Actor` too) upright at the entity, lit like everything else.
+
+    The node is instanced, not moved, so one may serve many entities. Its colour textures are
+    marked as sRGB. After changing its textures, transparency or geometry, mark the component dirty.
+    Snapshots leave it out.
+    """
+
+    node_path: Any
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.node_path, p3d.NodePath) or self.node_path.is_empty():
+            raise TypeError(f"SceneNode takes a NodePath that is not empty, not {self.node_path!r}")
+
+
+def _describe_geoms(content: Any) -> bool:
+    """Give each geom what a core-profile shader cannot read from its state. True if any glows."""
+    glows = False
+    for path in content.find_all_matches("**/+GeomNode"):
+        node, net = path.node(), path.get_net_state()
+        for i in range(node.get_num_geoms()):
+            own = node.get_geom_state(i)
+            state, cutoff, bumpy = net.compose(own), 0.0, False
+            mode = state.get_attrib_def(p3d.TransparencyAttrib.get_class_slot()).mode
+            if test := state.get_attrib(p3d.AlphaTestAttrib):
+                cutoff = test.reference_alpha
+            elif mode == p3d.TransparencyAttrib.M_binary:
+                cutoff = 0.5
+            textures = state.get_attrib(p3d.TextureAttrib)
+            for stage in textures.get_on_stages() if textures else ():
+                texture = textures.get_on_texture(stage)
+                bumpy |= stage.mode in (_STAGE.M_normal, _STAGE.M_normal_height)
+                if stage.mode in _COLOR_STAGES and texture.format in _AS_SRGB:
+                    texture.format = _AS_SRGB[texture.format]
+            material = state.get_attrib(p3d.MaterialAttrib)
+            glows |= bool(
+                material and material.material and any(material.material.get_emission().xyz)
+            )
+            blended = mode not in (p3d.TransparencyAttrib.M_none, p3d.TransparencyAttrib.M_binary)
+            facts = (
+                cutoff,
+                blended,
+                node.get_geom(i).get_vertex_data().has_column("normal"),
+                bumpy,
+            )
+            inputs = own.get_attrib(p3d.ShaderAttrib) or p3d.ShaderAttrib.make()
+            node.set_geom_state(
+                i, own.set_attrib(inputs.set_shader_input("u_geom", p3d.LVecBase4f(*facts)))
+            )
+    return glows
+
+
+def _joint_table(content: Any) -> int | bool:
+    """Return the size of table that Panda3D's hardware skinning needs, or False to do without."""
+    most = 0
+    for path in content.find_all_matches("**/+GeomNode"):
+        for geom in path.node().get_geoms():
+            if table := geom.get_vertex_data().get_transform_blend_table():
+                most = max(most, table.get_num_transforms())
+    return next((size for size in _JOINT_TABLES if 0 < most <= size), False)
+
+
+@dataclass
+class _Holder:
+    """The node that carries one entity's transform, and an instance of its content."""
+
+    node: Any
+    content: Any
+    glows: bool = False
+    casts: bool = True
+    pickable: bool = True
+
+
+@dataclass
+class _Seen:
+    counts: tuple[int, ...] = ()
+    entities: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    values: Floats = field(default_factory=lambda: np.empty((0, 16)))
+
+
+class SceneNodes(Layer):
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._query = stage.world.new_query(SceneNode, Transform3D)
+        self._root = stage.root.attach_new_node("scene nodes")
+        plain = p3d.Material()
+        plain.base_color, plain.roughness, plain.metallic = (1, 1, 1, 1), 1, 0
+        self._root.set_material(plain)
+        self._root.set_shader_input("u_geom", p3d.LVecBase4f(0, 0, 0, 0))
+        self._root.set_attrib(p3d.ColorAttrib.make_vertex())
+        self._casters, self._others = (self._root.attach_new_node(n) for n in ("casters", "others"))
+        self._others.hide(SHADOW_PASSES)
+        self._holders: dict[int, _Holder] = {}
+        self._seen: dict[Archetype, _Seen] = {}
+        self._origin = stage.origin
+        self._bounds: tuple[Any, Extent | None] = (None, None)
+
+    def sync(self, view: View, *, settle: bool) -> None:
+        archetypes = list(self._query)
+        if not archetypes and not self._holders:
+            return
+        if self._stage.origin is not self._origin:
+            self._origin, self._seen = self._stage.origin, {}
+        regrouped = len(archetypes) != len(self._seen)
+        self._seen = {archetype: self._seen.get(archetype) or _Seen() for archetype in archetypes}
+        for archetype, seen in self._seen.items():
+            watched = [
+                c for c in (SceneNode, drawn_type(archetype), Tint, DrawOptions) if archetype.has(c)
+            ]
+            counts = tuple(map(archetype.write_count, watched))
+            if counts[:1] != seen.counts[:1]:
+                regrouped = True
+                self._hold(
+                    archetype, seen, marked=np.array_equal(seen.entities, archetype.entities)
+                )
+            if counts != seen.counts:
+                self._move(archetype, seen)
+            seen.counts = counts
+        if regrouped:
+            for entity in self._holders.keys() - set(self._query.entities().tolist()):
+                self._holders.pop(entity).node.remove_node()
+            self.glows = any(holder.glows for holder in self._holders.values())
+
+    def _hold(self, archetype: Archetype, seen: _Seen, *, marked: bool) -> None:
+        for entity, given in zip(
+            archetype.entities.tolist(), archetype.objects(SceneNode), strict=True
+        ):
+            holder = self._holders.get(entity)
+            if holder is not None and holder.content is given.node_path and not marked:
+                continue
+            if holder is None:
+                holder = self._holders[entity] = _Holder(
+                    self._casters.attach_new_node("entity"), None
+                )
+                report_as(holder.node, entity)
+            holder.node.node().remove_all_children()
+            holder.content = given.node_path
+            if not holder.content.is_empty():
+                holder.content.instance_to(holder.node)
+                holder.glows, joints = _describe_geoms(holder.node), _joint_table(holder.node)
+                inputs = holder.node.get_attrib(p3d.ShaderAttrib)
+                holder.node.set_attrib(
+                    inputs.set_flag(p3d.ShaderAttrib.F_hardware_skinning, bool(joints))
+                )
+                self._stage.dress(
+                    holder.node, Program.of(SHADERS / "scene_node.glsl", JOINTS=joints)
+                )
+
+    def _move(self, archetype: Archetype, seen: _Seen) -> None:
+        at: Any = archetype.get(drawn_type(archetype))
+        values, entities = np.ones((len(archetype), 16)), archetype.entities.copy()
+        values[:, :10] = np.hstack([at.position - self._origin, at.rotation, at.scale])
+        if archetype.has(Tint):
+            values[:, 10:14] = archetype.get(Tint).color
+        if archetype.has(DrawOptions):
+            options = archetype.get(DrawOptions)
+            values[:, 14], values[:, 15] = options.casts_shadow, options.is_pickable
+        changed, both = np.ones(len(values), bool), min(len(values), len(seen.values))
+        changed[:both] = (values[:both] != seen.values[:both]).any(1) | (
+            entities[:both] != seen.entities[:both]
+        )
+        seen.values, seen.entities, rows = values, entities, values[changed]
+        matrices = affine(rows[:, :3], rows[:, 3:7], rows[:, 7:10]) @ _UPRIGHT
+        sizes = np.nan_to_num(rows[:, 7:10].prod(axis=1) * np.isfinite(rows[:, :10]).all(axis=1))
+        flat = matrices.transpose(0, 2, 1).reshape(-1, 16).tolist()
+        for entity, matrix, size, row in zip(
+            entities[changed].tolist(), flat, sizes, rows.tolist(), strict=True
+        ):
+            self._place(self._holders[entity], matrix, size, row[10:])
+
+    def _place(self, holder: _Holder, matrix: list[float], size: float, look: list[float]) -> None:
+        node, holder.pickable = holder.node, bool(look[5])
+        if bool(look[4]) != holder.casts:
+            holder.casts = not holder.casts
+            node.reparent_to(self._casters if holder.casts else self._others)
+        if not size:  # Panda3D cannot cull under a matrix with no inverse
+            node.stash()
+            return
+        if node.is_stashed():
+            node.unstash()
+        node.set_mat(p3d.LMatrix4f(*matrix))
+        node.set_color_scale(*look[:4])
+        if size < 0:
+            node.set_attrib(p3d.CullFaceAttrib.make_reverse())
+        else:
+            node.clear_attrib(p3d.CullFaceAttrib)
+
+    def _extent(self, corners: Any) -> Extent | None:
+        return Extent(*(np.array(corner) + self._origin for corner in corners)) if corners else None
+
+    def extent(self) -> Extent | None:
+        return self._extent(self._root.get_tight_bounds())
+
+    def caster_extent(self) -> Extent | None:
+        if not self._holders:
+            return None
+        bounds = self._casters.get_bounds()
+        if bounds != self._bounds[0]:
+            finite = not bounds.is_empty() and not bounds.is_infinite()
+            middle, reach = (
+                (bounds.get_approx_center(), bounds.get_max() - bounds.get_min())
+                if finite
+                else (0, 0)
+            )
+            # Panda3D's bounds are those of the rest pose, so leave room for limbs to swing.
+            self._bounds = (
+                bounds,
+                self._extent(finite and (middle - reach * 0.6, middle + reach * 0.6)),
+            )
+        return self._bounds[1]
+
+    def cast(self, ray: Ray) -> Hit | None:
+        if not self._holders:
+            return None
+        start = ray.origin - self._origin + ray.direction * ray.near
+        probe = p3d.CollisionNode("ray")
+        probe.add_solid(p3d.CollisionRay(*start, *ray.direction))
+        probe.from_collide_mask, probe.into_collide_mask = (
+            p3d.GeomNode.get_default_collide_mask(),
+            0,
+        )
+        path, traverser, found = (
+            self._root.attach_new_node(probe),
+            p3d.CollisionTraverser(),
+            p3d.CollisionHandlerQueue(),
+        )
+        traverser.add_collider(path, found)
+        traverser.traverse(self._root)
+        path.remove_node()
+        found.sort_entries()
+        owners = {
+            holder.node.node(): entity
+            for entity, holder in self._holders.items()
+            if holder.pickable
+        }
+        for entry in found.entries:
+            entity = next((owners[n] for n in entry.get_into_node_path().nodes if n in owners), 0)
+            distance = ray.near + float(
+                (np.array(entry.get_surface_point(self._root)) - start) @ ray.direction
+            )
+            if entity and distance <= ray.far and not entry.get_into_node_path().is_hidden():
+                normal = np.array(entry.get_surface_normal(self._root).normalized(), float)
+                normal *= -1 if normal @ ray.direction > 0 else 1
+                return Hit(entity, ray.origin + ray.direction * distance, normal, distance)
+        return None

@@ -1,0 +1,74 @@
+"""Passes `Lighting` to the shaders, and draws the sky."""
+
+import math
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from ..gfx._environment import ENVIRONMENTS, Environment
+from ..gfx._lighting import Lighting
+from ..gfx._view import Floats
+from ._buffers import geom_node, vertexless_geom
+from ._programs import SHADERS, Program
+from ._stage import ID_PASS, SHADOW_PASSES, Stage
+
+_CUBES: WeakKeyDictionary[Environment, tuple[Any, Any]] = WeakKeyDictionary()
+_AFTER_OPAQUE = 25  # between Panda3D's opaque and transparent bins, so hidden sky is never shaded
+
+
+class Sky:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        bins = p3d.CullBinManager.get_global_ptr()
+        if bins.find_bin("sky") < 0:
+            bins.add_bin("sky", p3d.CullBinManager.BT_unsorted, _AFTER_OPAQUE)
+        node = geom_node(stage.root, vertexless_geom(3))
+        stage.dress(node, Program(SHADERS / "sky.glsl"))
+        node.set_bin("sky", 0)
+        node.set_depth_write(False)
+        node.set_attrib(p3d.DepthTestAttrib.make(p3d.DepthTestAttrib.M_less_equal))
+        node.hide(ID_PASS | SHADOW_PASSES)
+        self.environment: Environment | None = None
+        self.towards_sun: Floats = np.zeros(3)
+
+    def apply(self, lighting: Lighting, *, post_effects: bool) -> None:
+        uniforms, fog = self._stage.uniforms, lighting.fog
+        self.towards_sun = np.array(lighting.sun_direction) / math.hypot(*lighting.sun_direction)
+        self._set_environment(ENVIRONMENTS.get(lighting.environment or ""))
+        rough_level = self.environment.rough_level if self.environment else 0
+        uniforms["sun_direction"] = self.towards_sun
+        uniforms["sun_color"] = [part * lighting.sun_intensity for part in lighting.sun_color]
+        uniforms["ambient_color"] = (*lighting.ambient_color, lighting.ambient_intensity)
+        uniforms["ground_color"] = lighting.ground_color
+        uniforms["sky_color"] = (*lighting.sky_color, rough_level)
+        uniforms["horizon_color"] = lighting.horizon_color
+        uniforms["fog_color"] = (*fog.color, 1) if fog and fog.color else (0, 0, 0, 0)
+        uniforms["fog_range"] = (fog.start, 1 / (fog.end - fog.start)) if fog else (0, 0)
+        tone_mapping = lighting.tone_mapping and post_effects
+        uniforms["develop"] = (lighting.exposure, tone_mapping, lighting.bloom)
+
+    def _set_environment(self, environment: Environment | None) -> None:
+        if environment is not None and environment is not self.environment:
+            if environment not in _CUBES:
+                _CUBES[environment] = (
+                    self._cube(*environment.mips),
+                    self._cube(environment.irradiance),
+                )
+            radiance, irradiance = _CUBES[environment]
+            self._stage.root.set_shader_inputs(u_radiance=radiance, u_irradiance=irradiance)
+        self.environment = environment
+
+    def _cube(self, *levels: NDArray[np.float32]) -> Any:
+        cube = p3d.Texture("environment")
+        cube.setup_cube_map(levels[0].shape[1], p3d.Texture.T_float, p3d.Texture.F_rgb16)
+        cube.magfilter = cube.minfilter = p3d.SamplerState.FT_linear
+        if len(levels) > 1:
+            cube.minfilter = p3d.SamplerState.FT_linear_mipmap_linear
+        for i, level in enumerate(levels):
+            memory = cube.make_ram_mipmap_image(i) if i else cube.modify_ram_image()
+            np.frombuffer(memoryview(memory), np.float32).reshape(level.shape)[:] = level[..., ::-1]
+            self._stage.uploads.total += level.nbytes
+        return cube

@@ -1,0 +1,105 @@
+"""What a plugin needs to draw: the `Stage`, and the `Layer` that it adds to the renderer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from ..ecs import World
+from ..gfx._mesh import Extent
+from ..gfx._view import Floats, Hit, Ray, View
+from ._buffers import Uploads
+from ._programs import Program, Programs
+from ._uniforms import MAX_CASCADES, Uniforms
+
+# Which cameras see a node.
+COLOR_PASS = p3d.BitMask32.bit(0)
+ID_PASS = p3d.BitMask32.bit(1)
+CASCADE_PASSES = [p3d.BitMask32.bit(2 + i) for i in range(MAX_CASCADES)]
+SHADOW_PASSES = p3d.BitMask32.range(2, MAX_CASCADES)
+ALL_PASSES = COLOR_PASS | ID_PASS | SHADOW_PASSES
+
+# Float32 keeps a ten-thousandth of a unit this far from the render origin.
+_ORIGIN_GRID = 512.0
+_ID_BITS = 21  # a float holds a third of an entity id exactly
+
+
+class Stage:
+    """The scene graph and the state that all of its layers share.
+
+    Nodes are placed relative to `origin`, which follows the camera in steps so that float32 stays
+    exact far from (0, 0, 0). It is a new array after each step.
+    """
+
+    def __init__(self, world: World, root: Any) -> None:
+        self.world = world
+        self.root = root
+        self.programs = Programs()
+        self.uniforms = Uniforms()
+        self.uploads = Uploads()
+        self.origin: Floats = np.zeros(3)
+        root.set_shader_input("u_frame", self.uniforms.input)
+        root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
+
+    def follow(self, eye: Floats) -> None:
+        if np.abs(eye - self.origin).max() > _ORIGIN_GRID * 1.5:
+            self.origin = np.round(eye / _ORIGIN_GRID) * _ORIGIN_GRID
+
+    def dress(self, node: Any, program: Program, *, blended: bool = False) -> None:
+        """Draw `node` with `program`. A blended one is sorted, and has no shadow, depth or id."""
+        self.programs.tag(node, program)
+        if blended:
+            node.set_transparency(p3d.TransparencyAttrib.M_premultiplied_alpha)
+            node.set_bin("transparent", 0)
+            node.set_depth_write(False)
+            node.hide(ID_PASS | SHADOW_PASSES)
+
+
+def report_as(node: Any, entity: int) -> None:
+    """Make captures give `entity` for everything under `node`."""
+    mask = (1 << _ID_BITS) - 1
+    parts = (entity & mask, entity >> _ID_BITS & mask, entity >> 2 * _ID_BITS)
+    node.set_shader_input("u_entity", p3d.LVecBase3f(*parts))
+
+
+def reported_entities(parts: NDArray[np.float32]) -> NDArray[np.int64]:
+    """Undo `report_as` for pixels of the id pass."""
+    whole = parts.astype(np.int64)
+    return whole[..., 0] | whole[..., 1] << _ID_BITS | whole[..., 2] << 2 * _ID_BITS
+
+
+class Layer:
+    """One kind of thing in the scene. Positions here are in world space."""
+
+    glows = False  # whether any of it is emissive, which turns bloom on
+
+    def sync(self, view: View, *, settle: bool) -> None:
+        """Bring the nodes up to date with the ECS. With `settle`, finish background work first."""
+        raise NotImplementedError
+
+    def extent(self) -> Extent | None:
+        """Return the box around all of it."""
+        raise NotImplementedError
+
+    def caster_extent(self) -> Extent | None:
+        """Return a box around what casts shadows. Return the same object while it holds."""
+        return self.extent()
+
+    def blended_centers(self) -> Floats:
+        """Return the (n, 3) points by which Panda3D sorts its blended nodes."""
+        return np.empty((0, 3))
+
+    def cast(self, ray: Ray) -> Hit | None:
+        """Return the nearest hit on what is pickable."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Stop any threads."""
+
+
+def enclosing(extents: list[Extent | None]) -> Extent | None:
+    present = [extent for extent in extents if extent is not None]
+    if len(present) < 2:
+        return present[0] if present else None
+    return Extent(np.min([e.lo for e in present], axis=0), np.max([e.hi for e in present], axis=0))

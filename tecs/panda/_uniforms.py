@@ -1,0 +1,57 @@
+"""The values that every shader shares for a frame: one array of vec4, written in place.
+
+Writing in place changes no Panda3D state, so a moving camera costs the scene's nodes nothing.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+MAX_CASCADES = 4
+
+# Positions are relative to the render origin.
+_ROWS = (
+    "eye",  # xyz; w: the size of a pixel one unit away
+    "right",  # the camera's axis; w: tan(half the horizontal field of view)
+    "up",  # likewise, vertical
+    "forward",
+    "sun_direction",
+    "sun_color",
+    "ambient_color",  # w: ambient intensity
+    "ground_color",
+    "sky_color",  # w: the environment's roughest mip level
+    "horizon_color",
+    "fog_color",  # w: 1 to use it, 0 to use the sky
+    "fog_range",  # start, 1 / length
+    "develop",  # exposure, tone mapping, bloom
+    "light_bins",  # 1 / width, 1 / height, log2(near), slices per doubling of depth
+    "light_count",  # groups of 128
+    "shadow_right",  # w: the top of the depth range, along the sun's direction
+    "shadow_up",  # w: 1 / depth range
+    "shadow",  # cascades in use, distance, 1 / texels a side, 1 / cascades in the atlas
+    "cascades",  # MAX_CASCADES rows: centre (2), 1 / side, the size of a texel
+)
+_LENGTH = len(_ROWS) - 1 + MAX_CASCADES
+
+FRAME_GLSL = (
+    f"uniform vec4 u_frame[{_LENGTH}];\n#define u_cascade(i) u_frame[{len(_ROWS) - 1} + i]\n"
+    + "".join(f"#define u_{name} u_frame[{row}]\n" for row, name in enumerate(_ROWS[:-1]))
+)
+
+
+class Uniforms:
+    """`uniforms["eye"]` is a writable view of that row."""
+
+    def __init__(self) -> None:
+        self.input: Any = p3d.PTA_LVecBase4f.empty_array(_LENGTH)
+        array = np.asarray(memoryview(self.input)).reshape(_LENGTH, 4)
+        array[:] = 0
+        self._rows = dict(zip(_ROWS, array, strict=False)) | {"cascades": array[-MAX_CASCADES:]}
+
+    def __getitem__(self, name: str) -> NDArray[np.float32]:
+        return self._rows[name]
+
+    def __setitem__(self, name: str, values: Any) -> None:
+        self._rows[name][: len(values)] = values

@@ -1,0 +1,81 @@
+// Lambert diffuse and Cook-Torrance (GGX) highlights from the sun, the surroundings and local lights.
+// A light's colour is what a white matt surface facing it shows, so the usual 1 / pi is left out.
+struct Light {
+    vec3 diffuse;
+    vec3 specular;
+};
+
+vec3 reflectance(Surface surface) {
+    return mix(vec3(0.04), surface.color.rgb, surface.metallic);
+}
+
+void add_light(inout Light total, Surface surface, vec3 to_eye, vec3 to_light, vec3 color) {
+    float n_l = max(dot(surface.normal, to_light), 0.0);
+#ifdef LAMBERT
+    total.diffuse += color * n_l;
+#else
+    vec3 between = to_eye + to_light;
+    between *= inversesqrt(max(dot(between, between), 1e-12));
+    float n_v = max(dot(surface.normal, to_eye), 1e-4), n_h = max(dot(surface.normal, between), 0.0);
+    float a = max(surface.roughness * surface.roughness, 0.002), a2 = a * a;
+    float spread = n_h * n_h * (a2 - 1.0) + 1.0;
+    float masking = n_l * sqrt(n_v * n_v * (1.0 - a2) + a2) + n_v * sqrt(n_l * n_l * (1.0 - a2) + a2);
+    float edge = 1.0 - max(dot(to_eye, between), 0.0), edge5 = edge * edge * edge * edge * edge;
+    float lobe = min(0.5 * a2 / (spread * spread * masking), 100.0);
+    total.diffuse += color * n_l * 0.96 * (1.0 - edge5);
+    total.specular += color * n_l * lobe * mix(reflectance(surface), vec3(1.0), edge5);
+#endif
+}
+
+#ifdef LIGHT_BINS
+uniform isamplerBuffer u_lights;
+
+void add_local_light(inout Light total, Surface surface, vec3 to_eye, int texel) {
+    vec4 place = intBitsToFloat(texelFetch(u_lights, texel));
+    vec4 color = intBitsToFloat(texelFetch(u_lights, texel + 1));
+    vec3 cone = intBitsToFloat(texelFetch(u_lights, texel + 2)).xyz;
+    vec3 to_light = place.xyz - surface.position;
+    float squared = max(dot(to_light, to_light), 1e-4);
+    to_light *= inversesqrt(squared);
+    float near_end = squared / (place.w * place.w);
+    float within = clamp(color.w - dot(cone, to_light), 0.0, 1.0);
+    float strength = max(1.0 - near_end * near_end, 0.0) * within * within / squared;
+    add_light(total, surface, to_eye, to_light, color.rgb * strength);
+}
+
+void add_local_lights(inout Light total, Surface surface, vec3 to_eye) {
+    float slice = (-log2(gl_FragCoord.w) - u_light_bins.z) * u_light_bins.w;
+    vec3 place = vec3(gl_FragCoord.xy * u_light_bins.xy * float(LIGHT_BINS), slice);
+    int groups = int(u_light_count.x);
+    ivec3 bin = (clamp(ivec3(place), 0, LIGHT_BINS - 1) + ivec3(0, 1, 2) * LIGHT_BINS) * groups;
+    for (int word = 0; word < groups * 4; word++) {
+        ivec3 at = bin + (word >> 2);
+        ivec4 masks = texelFetch(u_lights, at.x) & texelFetch(u_lights, at.y) & texelFetch(u_lights, at.z);
+        for (uint bits = uint(masks[word & 3]); bits != 0u; bits &= bits - 1u) {
+            // GLSL 330 has no findLSB, but a power of two shows its exponent as a float.
+            int bit = (floatBitsToInt(float(bits & (~bits + 1u))) >> 23) - 127;
+            add_local_light(total, surface, to_eye, 3 * (LIGHT_BINS * groups + word * 32 + bit));
+        }
+    }
+}
+#endif
+
+Light light_on(Surface surface, vec3 to_eye, float range) {
+    Light total = Light(ambient_on(surface.normal), vec3(0.0));
+#ifndef LAMBERT
+    // Grazing light is mirrored whatever the colour, less so the rougher the surface is.
+    float smoothness = 1.0 - surface.roughness;
+    float edge = 1.0 - clamp(dot(surface.normal, to_eye), 0.0, 1.0), edge5 = edge * edge * edge * edge * edge;
+    vec3 share = mix(reflectance(surface), vec3(1.0), edge5 * smoothness * smoothness);
+    vec3 mirrored = normalize(mix(reflect(-to_eye, surface.normal), surface.normal, 0.99 * pow(surface.roughness, 3.0)));
+    total.specular = reflected_along(mirrored, surface.roughness) * share * surface.occlusion;
+    total.diffuse *= 0.96;
+#endif
+    total.diffuse *= surface.occlusion;
+    float sun = sunlight_at(surface.position, surface.face_normal, range);
+    add_light(total, surface, to_eye, u_sun_direction.xyz, u_sun_color.rgb * sun);
+#ifdef LIGHT_BINS
+    add_local_lights(total, surface, to_eye);
+#endif
+    return total;
+}

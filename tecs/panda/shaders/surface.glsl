@@ -1,0 +1,93 @@
+// The one way out of every fragment shader: describe a Surface, then call draw().
+// UNLIT skips the lights and LAMBERT the highlights. BLENDED gives premultiplied alpha.
+struct Surface {
+    vec3 position;     // from the render origin
+    vec3 normal;       // for shading
+    vec3 face_normal;  // before any normal map
+    vec4 color;
+    vec3 emission;
+    float metallic;
+    float roughness;
+    float occlusion;
+    float lit;    // 0 shows the colour as it is
+    float glass;  // 1 if alpha is clearness, which leaves reflections whole, and not coverage
+};
+
+Surface plain_surface(vec3 position, vec3 normal, vec4 color) {
+    return Surface(position, normal, normal, color, vec3(0.0), 0.0, 1.0, 1.0, 1.0, 0.0);
+}
+
+// For triangles that bring no normals. It faces the eye.
+vec3 flat_normal(vec3 position) {
+    return normalize(cross(dFdx(position), dFdy(position)));
+}
+
+// Applies a tangent-space normal. `towards_u` and `towards_top` follow the image across the surface.
+vec3 bumped(vec3 normal, vec3 towards_u, vec3 towards_top, vec3 bump) {
+    return normalize(towards_u * bump.x + towards_top * bump.y + normal * bump.z);
+}
+
+// The same with the frame worked out from UVs whose v grows downwards.
+vec3 bumped_by_uv(vec3 normal, vec3 position, vec2 uv, vec3 bump) {
+    vec3 a = cross(dFdy(position), normal), b = cross(normal, dFdx(position));
+    float side = dot(dFdx(position), a) < 0.0 ? -1.0 : 1.0;
+    vec3 towards_u = a * dFdx(uv.x) + b * dFdy(uv.x), towards_v = a * dFdx(uv.y) + b * dFdy(uv.y);
+    towards_u *= side * inversesqrt(max(dot(towards_u, towards_u), 1e-36));
+    towards_v *= side * inversesqrt(max(dot(towards_v, towards_v), 1e-36));
+    return bumped(normal, towards_u, -towards_v, bump);
+}
+
+#if defined(SHADOW_PASS)
+void draw(Surface surface) {}
+
+#elif defined(ID_PASS)
+out vec4 o_color;
+#ifdef COPIES
+flat in int v_copy;
+#else
+uniform vec3 u_entity;
+#endif
+
+void draw(Surface surface) {
+    float depth = 1.0 / gl_FragCoord.w;
+#ifdef COPIES
+    o_color = vec4(-1.0, 0.0, float(v_copy), depth);
+#else
+    o_color = vec4(u_entity.zyx, depth);
+#endif
+}
+
+#else
+out vec4 o_color;
+#include "surroundings.glsl"
+#include "shadows.glsl"
+#include "lighting.glsl"
+
+void draw(Surface surface) {
+    vec3 to_eye = u_eye.xyz - surface.position;
+    float range = length(to_eye);
+    to_eye /= range;
+
+    vec3 body = surface.color.rgb, shine = vec3(0.0);
+#ifndef UNLIT
+    Light light = light_on(surface, to_eye, range);
+    body = mix(body, body * (1.0 - surface.metallic) * light.diffuse, surface.lit);
+    shine = light.specular * surface.lit;
+#endif
+    float fog = clamp((range - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
+    vec3 fog_color = u_fog_color.rgb;
+    if (fog > 0.0 && u_fog_color.w == 0.0) fog_color = sky_along(-to_eye);
+
+#ifdef BLENDED
+    float alpha = clamp(surface.color.a, 0.0, 1.0);
+    float grazing = pow(1.0 - min(abs(dot(surface.normal, to_eye)), 1.0), 5.0);
+    vec3 color = (body + surface.emission) * alpha + shine * mix(alpha, 1.0, surface.glass);
+    alpha = mix(alpha, 1.0, grazing * surface.glass * surface.lit * (1.0 - surface.roughness));
+    o_color = vec4(mix(color, fog_color * alpha, fog), alpha);
+#else
+    vec3 color = min(mix(body + shine + surface.emission, fog_color, fog), 6e4);
+    float emitted = dot(surface.emission, vec3(1.0 - fog)) / max(dot(color, vec3(1.0)), 1e-4);
+    o_color = vec4(color, 1.0 - min(emitted, 1.0));
+#endif
+}
+#endif
