@@ -1,0 +1,34 @@
+"""`voxolith.App`: the tecs app with a voxel world."""
+
+import tecs.app
+
+from .world import BrickWorld
+
+__all__ = ["App"]
+
+
+class App(tecs.app.App):
+    """A `tecs.App` that also draws `voxels` and every `VoxelInstance`."""
+
+    def _add_plugins(self) -> None:
+        from . import render
+
+        super()._add_plugins()
+        self._voxels = BrickWorld()
+        self._chunks = render.install(self, lambda: self._voxels)
+
+    @property
+    def voxels(self) -> BrickWorld:
+        """The brick world that is drawn. Assign another to replace it."""
+        return self._voxels
+
+    @voxels.setter
+    def voxels(self, voxels: BrickWorld) -> None:
+        if not isinstance(voxels, BrickWorld):
+            raise TypeError(f"voxels takes a BrickWorld, not {voxels!r:.80}")
+        self._voxels = voxels
+
+    @property
+    def voxels_entity(self) -> int:
+        """The id that captures and picks report for `voxels`. `Disabled` on it hides them."""
+        return self._chunks.entity

@@ -1,0 +1,154 @@
+"""Draws the brick world, with a node for each chunk that has a surface."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from panda3d import core as p3d
+
+from tecs.gfx import Extent
+from tecs.panda.plugins import (
+    Buffer,
+    Floats,
+    Hit,
+    Layer,
+    Ray,
+    Stage,
+    View,
+    geom_node,
+    report_as,
+    vertexless_geom,
+)
+
+from ..components import VoxelWorld
+from ..meshing import ChunkMesher, VoxelMesh
+from ..world import CHUNK, BrickWorld
+from ._quads import any_glow, palette_texels, voxel_program
+
+Key = tuple[int, int, int]
+_REGION = 2  # chunks are grouped 2 ** this to a side, so that Panda3D culls many at once
+
+
+class Chunks(Layer):
+    """The nodes stand at the middles of their chunks, which is where blended ones are sorted."""
+
+    def __init__(self, stage: Stage, voxels: Callable[[], BrickWorld]) -> None:
+        self._stage, self._source = stage, voxels
+        self._root = stage.root.attach_new_node("chunks")
+        self._palette = Buffer(stage.uploads, np.float32, 4)
+        self._root.set_shader_input("u_palette", self._palette.texture)
+        self._box = p3d.BoundingBox((-CHUNK / 2,) * 3, (CHUNK / 2,) * 3)
+        self._marked = stage.world.new_query(VoxelWorld, include_disabled=True)
+        self._shown = stage.world.new_query(VoxelWorld)
+        self._entity, self._hidden = 0, False
+        self._voxels: BrickWorld | None = None
+        self._nodes: dict[Key, list[Any]] = {}
+        self._regions: dict[Key, Any] = {}
+        self._blended: set[Key] = set()
+        self._origin, self._revision = stage.origin, -1
+        self._casters: Extent | None = None
+        self._centers: Floats | None = None
+
+    @property
+    def mesher(self) -> ChunkMesher:
+        """The mesher of the world that is being drawn."""
+        if (voxels := self._source()) is not self._voxels:
+            self.close()
+            for key in list(self._nodes):
+                self._replace(key, None)
+            self._voxels, self._mesher, self._revision = voxels, ChunkMesher(voxels), -1
+        return self._mesher
+
+    @property
+    def entity(self) -> int:
+        """The id that stands for the world's voxels. It is spawned when first needed."""
+        world = self._stage.world
+        if not world.has(self._entity, VoxelWorld):
+            found = self._marked.entities()
+            self._entity = int(found[0]) if len(found) else world.spawn(VoxelWorld)
+            report_as(self._root, self._entity)
+        return self._entity
+
+    def sync(self, view: View, *, settle: bool) -> None:
+        mesher, palette = self.mesher, self._source().palette
+        if self._stage.origin is not self._origin:
+            self._origin = self._stage.origin
+            for region, node in self._regions.items():
+                self._place(region, node)
+        for key, mesh in mesher.update(view.eye, wait=settle):
+            self._replace(key, mesh)
+        if not self._nodes:
+            return
+        if palette.revision != self._revision:
+            self._revision, texels = palette.revision, palette_texels(palette.roles)
+            self._palette.fill(texels)
+            self.glows = any_glow(texels)
+        if (hidden := bool(self.entity) and not self._shown.count()) != self._hidden:
+            self._hidden = hidden
+            (self._root.hide if hidden else self._root.show)()
+
+    def _place(self, region: Key, node: Any) -> None:
+        node.set_pos(*(np.multiply(region, CHUNK << _REGION, dtype=float) - self._origin))
+
+    def _replace(self, key: Key, mesh: VoxelMesh | None) -> None:
+        region = (key[0] >> _REGION, key[1] >> _REGION, key[2] >> _REGION)
+        if (key in self._nodes) != (mesh is not None):
+            self._casters = None
+        for node in self._nodes.pop(key, ()):
+            node.remove_node()
+        self._blended.discard(key)
+        self._centers = None
+        if mesh is None:
+            if region in self._regions and not self._regions[region].get_num_children():
+                self._regions.pop(region).remove_node()
+            return
+        if region not in self._regions:
+            self._regions[region] = self._root.attach_new_node("region")
+            self._regions[region].node().set_bounds_type(p3d.BoundingVolume.BT_box)
+            self._place(region, self._regions[region])
+        middle = [(part % (1 << _REGION) + 0.5) * CHUNK for part in key]
+        nodes = self._nodes[key] = []
+        for quads, blended in ((mesh.opaque, False), (mesh.blended, True)):
+            if len(quads):
+                node = geom_node(self._regions[region], vertexless_geom(6 * len(quads), self._box))
+                node.set_pos(*middle)
+                words = Buffer.holding(self._stage.uploads, quads.words.view(np.int32))
+                node.set_shader_input("u_quads", words.texture)
+                self._stage.dress(node, voxel_program(blended=blended), blended=blended)
+                nodes.append(node)
+                if blended:
+                    node.set_two_sided(True)  # so that water has a surface from below
+                    self._blended.add(key)
+
+    def extent(self) -> Extent | None:
+        box = None if self._hidden else self._source().bounds()
+        return None if box is None else Extent(np.array(box.lo, float), np.array(box.hi, float))
+
+    def caster_extent(self) -> Extent | None:
+        if self._hidden or not self._nodes:
+            return None
+        if self._casters is None:
+            keys = np.array(list(self._nodes), float)
+            self._casters = Extent(keys.min(axis=0) * CHUNK, (keys.max(axis=0) + 1) * CHUNK)
+        return self._casters
+
+    def blended_centers(self) -> Floats:
+        if self._centers is None:
+            self._centers = (np.array(list(self._blended), float).reshape(-1, 3) + 0.5) * CHUNK
+        return self._centers
+
+    def cast(self, ray: Ray) -> Hit | None:
+        start = ray.origin + ray.direction * ray.near
+        found = (
+            None
+            if self._hidden
+            else self._source().raycast(start, ray.direction, ray.far - ray.near)
+        )
+        if found is None:
+            return None
+        position, normal = start + ray.direction * found.distance, np.array(found.normal, float)
+        return Hit(self.entity, position, normal, ray.near + found.distance, cell=found.cell)
+
+    def close(self) -> None:
+        if self._voxels is not None:
+            self._mesher.close()

@@ -1,0 +1,45 @@
+"""Packed quads and palettes as what `voxels.glsl` reads."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs._color import srgb_to_linear
+from tecs.panda.plugins import COPY_DEFINES, Program
+
+from ..meshing import _quads
+from ..model import Role, RoleMaterial
+from ..world import CHUNK
+
+_PLAIN = RoleMaterial()
+_NO_ROLE = Role("none", (0.8, 0.8, 0.8))
+_FORMAT = {name: value for name, value in vars(_quads).items() if name.endswith("_BIT")}
+_FORMAT |= {"U_AXES": f"ivec3{_quads.U_AXES}", "V_AXES": f"ivec3{_quads.V_AXES}"}
+
+
+@cache
+def voxel_program(*, blended: bool, copies: bool = False, rigged: bool = False) -> Program:
+    path = Path(__file__).parent / "shaders" / "voxels.glsl"
+    more = COPY_DEFINES if copies else {}
+    return Program.of(path, **_FORMAT, **more, CHUNK=CHUNK, BLENDED=blended, RIGGED=rigged)
+
+
+def palette_texels(roles: Sequence[Role]) -> NDArray[np.float32]:
+    """Return two texels for a value with no role, then two for each role."""
+    materials = [(role.color, role.material or _PLAIN) for role in (_NO_ROLE, *roles)]
+    table = np.array(
+        [
+            (*color, m.opacity, m.metallic, m.roughness, m.emission, not m.unlit)
+            for color, m in materials
+        ],
+        np.float32,
+    )
+    table[:, :3] = srgb_to_linear(table[:, :3])
+    return table.reshape(-1, 4)
+
+
+def any_glow(texels: NDArray[np.float32]) -> bool:
+    return bool(texels[1::2, 2].any())
