@@ -1,0 +1,1 @@
+"""Putting files and ready-made scenes into an app."""

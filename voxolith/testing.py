@@ -1,0 +1,28 @@
+"""A pytest plugin for testing games offscreen. Installing Voxolith is enough to turn it on."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from .app import App
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "voxolith(size, quality): the options of voxolith_app")
+
+
+@pytest.fixture
+def voxolith_app(request: pytest.FixtureRequest) -> Iterator["App"]:
+    """A new offscreen App of 320x180, whose time moves only by `step`.
+
+    Give it other options with `@pytest.mark.voxolith(size=(64, 64), quality="low")`.
+    """
+    from .app import App
+
+    options = {"size": (320, 180)}
+    for marker in reversed(list(request.node.iter_markers("voxolith"))):
+        options |= marker.kwargs
+    with App(offscreen=True, **options) as app:  # type: ignore[arg-type]
+        yield app
