@@ -55,14 +55,6 @@ def _store(archetype: Archetype, component: type, pose: Pose) -> None:
             archetype._columns[component].writes += 1
 
 
-def _is_child(archetype: Archetype) -> bool:
-    return archetype.has(ChildOf) and archetype.has(RelativeTransform3D)
-
-
-def _moved_by(archetype: Archetype) -> type:
-    return RelativeTransform3D if _is_child(archetype) else Transform3D
-
-
 class Forest:
     """All children, then their topmost parents, numbered as the rows of one flat pose."""
 
@@ -136,6 +128,12 @@ class Transforms:
         self._resting: dict[Archetype, int] = {}  # write counts at which no row is under way
         self._blended: dict[Archetype, tuple[int, float, Pose]] = {}
 
+    def leave_alone(self, component: type) -> None:
+        """Treat entities with this component as roots, because another system places them."""
+        self._children._exclude |= {info_of(component)}
+        self._children._matching[:] = [a for a in self._children._matching if not a.has(component)]
+        self._structure = -1
+
     def hierarchy(self, dt: float) -> None:
         forest = self._current_forest()
         if forest is None or self._writes(forest) == self._composed:
@@ -150,7 +148,7 @@ class Transforms:
         for archetype in self._smooth._matching:
             if archetype._length and self._resting.get(archetype) != self._count(archetype):
                 record = _pose(archetype, LastStep)
-                now = _pose(archetype, _moved_by(archetype))
+                now = _pose(archetype, self._moved_by(archetype))
                 for array, values in zip(record[3 * after :], now, strict=False):
                     array[:] = values
                 self._blended.pop(archetype, None)
@@ -164,7 +162,7 @@ class Transforms:
             if archetype._length:
                 changed |= self._blend(archetype, fraction)
         forest = self._forest
-        if forest is None or not (self._carried.count() or any(map(_is_child, self._blended))):
+        if forest is None or not (self._carried.count() or any(map(self._is_child, self._blended))):
             return
         if changed or self._drawn != (self._layout, self._writes(forest)):
             forest.compose(True, {a: pose for a, (_, _, pose) in self._blended.items()})
@@ -199,8 +197,14 @@ class Transforms:
                 total += column.writes
         return total
 
+    def _is_child(self, archetype: Archetype) -> bool:
+        return archetype in self._children._matching
+
+    def _moved_by(self, archetype: Archetype) -> type:
+        return RelativeTransform3D if self._is_child(archetype) else Transform3D
+
     def _count(self, archetype: Archetype) -> int:
-        return archetype.write_count(_moved_by(archetype))
+        return archetype.write_count(self._moved_by(archetype))
 
     def _prepare(self) -> None:
         """Give `DrawnTransform3D` to the entities that need it, and take it from the others."""
@@ -230,8 +234,8 @@ class Transforms:
         count, seen = self._count(archetype), self._blended.get(archetype)
         if self._resting.get(archetype) == count or (seen and seen[:2] == (count, fraction)):
             return False
-        now = _pose(archetype, _moved_by(archetype))
-        child = _is_child(archetype)
+        now = _pose(archetype, self._moved_by(archetype))
+        child = self._is_child(archetype)
         pose = [np.empty_like(a) for a in now] if child else _pose(archetype, DrawnTransform3D)
         arguments: list[Any] = [*_pose(archetype, LastStep), *now, fraction, *pose]
         if not _kernels.blend(*arguments):

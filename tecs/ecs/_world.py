@@ -26,7 +26,7 @@ class World(BatchCalls):
         self._lifetime_queries: dict[type, Query] = {}
         self._plugins: list[Callable[[World], object]] = []
         self._mortal = self.new_query(TTL)
-        transforms = Transforms(self)
+        transforms = self._transforms = Transforms(self)
         time = self.resources.add(Time())
         self._schedule = Schedule(self._scopes, time, transforms.around_last_step)
         add = functools.partial(self.add_system, phase=Phase.POST_UPDATE)

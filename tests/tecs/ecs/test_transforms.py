@@ -123,6 +123,17 @@ def test_spawns_teleports_and_loads_do_not_smear(world):
     assert drawn(world, old) == [101, 0, 0]
 
 
+def test_a_child_that_another_system_places_is_a_root():
+    world = World()
+    placed = world.spawn(ChildOf(world.spawn()), RelativeTransform3D, Name, Interpolated)
+    below = world.spawn(ChildOf(placed), RelativeTransform3D((1, 0, 0)))
+    world.refresh()
+    world._transforms.leave_alone(Name)
+    world.set(placed, Transform3D((0, 7, 0)))
+    world.refresh()
+    assert (drawn(world, placed), drawn(world, below)) == ([0, 7, 0], [1, 7, 0])
+
+
 def test_looking_at():
     m = Transform3D.looking_at((1, 2, 3), (4, 2, 7)).matrix()
     assert m @ (0, 1, -5, 1) == pytest.approx([4, 3, 7, 1], 1e-6)
