@@ -190,7 +190,10 @@ def _streams(binding: SkinBinding, count: int, old: Names, new: Names) -> dict[s
     loose = ~weights.any(axis=1)
     joints[loose, 0], weights[loose, 0] = len(new), 1
     weights /= weights.sum(axis=1, keepdims=True)
-    streams = {"joints": joints.astype(np.uint16), "weights": weights.astype(np.float32)}
+    streams: dict[str, Array] = {
+        "joints": joints.astype(np.uint16),
+        "weights": weights.astype(np.float32),
+    }
     for array in streams.values():
         array.flags.writeable = False
     return streams

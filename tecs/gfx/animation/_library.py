@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .._material import MATERIAL_LAMBERT, MATERIAL_METALLIC_ROUGHNESS, MATERIAL_UNLIT, MeshMaterial
@@ -52,16 +52,20 @@ def load(
     if model is None or is_stale(model):
         model, stamps = read_gltf(Path(source), label)
         model._source, _models[source], _stamps[model] = source, model, stamps
-        for group in (model.meshes, model.materials):
-            _origins.update({item: (source, index) for index, item in enumerate(group)})
+        _note_origins(source, model.meshes)
+        _note_origins(source, model.materials)
         if material is None:
             _uploads[model.id] = model
     if material is None:
         return model
     tuned = model._with_materials({m: _retuned(m, material) for m in model.materials})
-    _origins.update({item: (source, index) for index, item in enumerate(tuned.materials)})
+    _note_origins(source, tuned.materials)
     _uploads[tuned.id] = tuned
     return tuned
+
+
+def _note_origins(source: str, items: Sequence[Mesh | MeshMaterial]) -> None:
+    _origins.update({item: (source, index) for index, item in enumerate(items)})
 
 
 def _retuned(material: MeshMaterial, tune: Callable[[MaterialInfo], object]) -> MeshMaterial:

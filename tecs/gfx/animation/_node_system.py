@@ -127,7 +127,8 @@ class NodeSystem:
         arrivals = []
         moved: defaultdict[Archetype, list[Instance]] = defaultdict(list)
         for row, entity in zip(rows.tolist(), home.entities[rows].tolist(), strict=True):
-            node, (old, came_from) = home.nodes[row], self._shown.get(entity, (None, None))
+            node: ModelNode = home.nodes[row]
+            old, came_from = self._shown.get(entity, (None, None))
             if old is not None and node._copy_of is old and node._instance is None:
                 home.put(row, node := old)  # the entity was given its own node again
             if node is not old or came_from is None:

@@ -96,7 +96,7 @@ class Rig:
         if not (np.isfinite(self.durations) & (self.durations >= 0)).all():
             raise ValueError("A clip's duration must be a finite number, zero or more")
         self.clip_starts = _starts([len(clip.channels) for clip in clips])
-        self._by_target: defaultdict[tuple[int, str], list[Channel]] = defaultdict(list)
+        self._by_target: dict[tuple[int, str], list[Channel]] = {}
         self._pack_channels()
 
     def span(self, node: int, path: str) -> tuple[int, int]:
@@ -109,44 +109,41 @@ class Rig:
         return self.skeleton.rest.size + start, stop - start
 
     def _pack_channels(self) -> None:
-        timelines: dict[int, int] = {}
-        spans: dict[tuple[int, str], tuple[int, int]] = {}
-        times: list[Array] = []
-        values: list[Array] = []
-        table: list[int] = []
-        time_end = value_end = 0
-        for clip in self.clips:
-            for channel in clip.channels:
-                key, keys = channel[:2], len(channel.times)
-                target, width = spans.get(key) or spans.setdefault(key, self.span(*key))
-                mode = INTERPOLATIONS[channel.interpolation]
-                rows = 3 * keys if mode == at.CUBICSPLINE else keys
-                if not keys or channel.values.shape != (rows, width):
-                    raise ValueError(f"Clip {clip.name!r} has values that do not match their keys")
-                if id(channel.times) not in timelines:
-                    timelines[id(channel.times)] = time_end
-                    times.append(channel.times)
-                    time_end += keys
-                start, turns = timelines[id(channel.times)], channel.path == "rotation"
-                table += (start, keys - 1, value_end, target, width, mode, turns)
-                values.append(channel.values)
-                value_end += rows * width
-                self._by_target[key].append(channel)
-        self.times = _joined(times, np.float32)
-        self.values: Array = np.concatenate([np.empty(0), *values], axis=None, dtype=np.float32)
-        channels = np.array(table, np.uint32).reshape(-1, at.TURNS + 1)
+        listed = [channel for clip in self.clips for channel in clip.channels]
         clip_of = np.repeat(np.arange(len(self.clips)), np.diff(self.clip_starts))
+        table = np.zeros((len(listed), at.TURNS + 1), np.int64)
+        places: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
+        for i, channel in enumerate(listed):
+            places[channel[:2]].append(i)
+        for key, rows in places.items():
+            self._by_target[key] = [listed[i] for i in rows]
+            table[np.ix_(rows, [at.TARGET, at.WIDTH, at.TURNS])] = (
+                *self.span(*key),
+                key[1] == "rotation",
+            )
+        _, _, interpolations, times, values = zip(*listed, strict=True) if listed else [()] * 5
+        timelines = dict(zip(map(id, times), times, strict=True))
+        starts = _starts(list(map(len, timelines.values()))).tolist()
+        start_of = dict(zip(timelines, starts, strict=False))
+        table[:, at.TIMES] = [start_of[id(timeline)] for timeline in times]
+        table[:, at.MODE] = [INTERPOLATIONS[name] for name in interpolations]
+        keys, cubic = np.array(list(map(len, times)), np.int64), table[:, at.MODE] == at.CUBICSPLINE
+        sizes = keys * np.where(cubic, 3, 1) * table[:, at.WIDTH]
+        if not keys.all() or sizes.tolist() != [array.size for array in values]:
+            raise ValueError("A channel's values do not match its keys")
+        table[:, at.LAST], table[:, at.VALUES] = keys - 1, np.cumsum(sizes) - sizes
+        self.times = _joined(list(timelines.values()), np.float32)
+        self.values: Array = np.concatenate([np.empty(0), *values], axis=None, dtype=np.float32)
         if not np.isfinite(self.times).all():
             raise ValueError("A key time is NaN or infinite")
         if len(bad := np.flatnonzero(~np.isfinite(self.values))):
-            number = clip_of[np.searchsorted(channels[:, at.VALUES], bad[0], "right") - 1]
+            number = clip_of[np.searchsorted(table[:, at.VALUES], bad[0], "right") - 1]
             raise ValueError(f"animation {number} has a key that is NaN or infinite")
-        unit = (channels[:, at.TURNS] == 1) & (channels[:, at.MODE] != at.CUBICSPLINE)
-        chosen = np.repeat(unit, np.diff(channels[:, at.VALUES], append=value_end))
+        chosen = np.repeat((table[:, at.TURNS] == 1) & ~cubic, sizes)
         rotations = self.values[chosen].reshape(-1, 4)
         _normalise(rotations)
         self.values[chosen] = rotations.ravel()
-        self.channels = channels[np.lexsort((channels[:, at.TIMES], clip_of))]
+        self.channels = table[np.lexsort((table[:, at.TIMES], clip_of))].astype(np.uint32)
 
     def is_animated(self, node: int, path: str) -> bool:
         return (node, path) in self._by_target

@@ -11,7 +11,8 @@ from ._document import Document, Json, Malformed, extension, pick, reading, whol
 _CODES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 DTYPES = {code: np.dtype(text) for code, text in _CODES.items()}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_FLOAT = DTYPES[5126]
+_FLOAT_CODE = 5126
+_FLOAT = DTYPES[_FLOAT_CODE]
 
 Array = NDArray[Any]
 
@@ -21,7 +22,7 @@ class Accessors:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._records = document.all("accessors")
+        self._records, self._view_records = document.all("accessors"), document.all("bufferViews")
         self._views: dict[int, tuple[NDArray[np.uint8], int]] = {}
         self._arrays: dict[int, Array] = {}
         self._floats: dict[int, NDArray[np.float32]] = {}
@@ -77,6 +78,26 @@ class Accessors:
             values /= np.iinfo(array.dtype).max
             np.maximum(values, -1, out=values)
         return values
+
+    def keys(self, index: int, width: int, count: int) -> Array:
+        """`unchecked`, with a short cut for packed floats, which clips hold by the thousand."""
+        try:
+            record = self._records[index]
+            number, offset = record["bufferView"], record.get("byteOffset", 0)
+            view = self._view_records[number]
+            start, length = view.get("byteOffset", 0), view["byteLength"]
+            data = self._document.buffers[view["buffer"]]
+            if (
+                (record["componentType"], record["count"]) == (_FLOAT_CODE, count)
+                and _WIDTHS[record["type"]] == width
+                and not ("sparse" in record or "byteStride" in view or "extensions" in view)
+                and (index | number | offset | start) >= 0
+                and offset + 4 * count * width <= length <= len(data) - start
+            ):
+                return np.ndarray((count, width), _FLOAT, data, start + offset)
+        except (LookupError, TypeError, AttributeError):
+            pass  # the long way names the fault
+        return self.unchecked(index, (width,), count)
 
     def floats(self, index: int, widths: tuple[int, ...], count: int | None = None) -> Array:
         """Return finite, contiguous float32 values that do not keep the file in memory."""

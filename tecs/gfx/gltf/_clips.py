@@ -1,6 +1,6 @@
 """Reads animations, keeping the file's own keys.
 
-A character may bring ten thousand channels, so their values are checked a clip at a time.
+A character may bring ten thousand channels, so `Rig` looks for NaN in all of them at once.
 """
 
 import numpy as np
@@ -20,7 +20,6 @@ class Clips:
     ) -> None:
         self._document, self._accessors = document, accessors
         self._places, self._morphs = places, morphs
-        self._nodes = document.all("nodes")
         self._timelines: dict[int, tuple[Array, float]] = {}
 
     def read(self, index: int) -> Animation:
@@ -28,7 +27,8 @@ class Clips:
         with reading(f"animation {index}"):
             name = name_of(record) or f"animation_{index}"
             samplers = record.get("samplers", [])
-            duration = max([0.0, *(self._timeline(s["input"])[1] for s in samplers)])
+            inputs = dict.fromkeys([sampler["input"] for sampler in samplers])
+            duration = max([0.0, *(self._timeline(accessor)[1] for accessor in inputs)])
             channels = [c for r in record.get("channels", []) if (c := self._channel(r, samplers))]
             self._document.spend(8 * sum(channel.values.size for channel in channels))
             return Animation(name, duration, channels)
@@ -48,7 +48,8 @@ class Clips:
         if source is None or path not in _WIDTHS:
             self._document.leave_out("animation channels that move no node")
             return None
-        pick(self._nodes, source, "nodes")
+        if type(source) is not int or not 0 <= source < len(self._places):
+            raise Malformed(f"a channel moves node {source!r:.40}, which does not exist")
         node, sampler = self._places[source], pick(samplers, record["sampler"], "samplers")
         interpolation = sampler.get("interpolation", "LINEAR")
         if interpolation not in INTERPOLATIONS:
@@ -56,12 +57,10 @@ class Clips:
         times = self._timelines[sampler["input"]][0]
         rows = len(times) * (3 if interpolation == "CUBICSPLINE" else 1)
         if path != "weights":
-            values = self._accessors.unchecked(sampler["output"], (_WIDTHS[path],), rows)
+            values = self._accessors.keys(sampler["output"], _WIDTHS[path], rows)
         elif node in self._morphs:
             count = rows * len(self._morphs[node])
-            values = np.reshape(
-                self._accessors.unchecked(sampler["output"], (1,), count), (rows, -1)
-            )
+            values = np.reshape(self._accessors.keys(sampler["output"], 1, count), (rows, -1))
         else:
             return None  # the node is not drawn, or has nothing to morph
         return Channel(node, path, interpolation, times, values)

@@ -111,7 +111,7 @@ class Document:
         self.sources: dict[Path, Stamp] = {}
         self.left_out: dict[str, None] = {}
         self._budget = _BASE_BUDGET
-        self._buffers: dict[int, NDArray[np.uint8]] = {}
+        self.buffers: dict[int, NDArray[np.uint8]] = {}  # those read so far
         text, self._binary = _split(self._read_file(path, "the file"))
         try:
             self.json: Json = json.loads(text)
@@ -153,7 +153,7 @@ class Document:
 
     def buffer(self, index: int) -> NDArray[np.uint8]:
         record = self.item("buffers", index)
-        if index not in self._buffers:
+        if index not in self.buffers:
             with reading(f"buffer {index}"):
                 length = whole(record, "byteLength")
                 data = self.resolve(record["uri"]) if "uri" in record else self._binary
@@ -161,8 +161,8 @@ class Document:
                     raise Malformed("it has no uri and is not the binary chunk of a GLB")
                 if len(data) < length:
                     raise Malformed(f"it has {len(data)} bytes, not the {length} declared")
-                self._buffers[index] = np.frombuffer(data, np.uint8, length)
-        return self._buffers[index]
+                self.buffers[index] = np.frombuffer(data, np.uint8, length)
+        return self.buffers[index]
 
     def span(self, record: Json) -> NDArray[np.uint8]:
         """Return the bytes that a record's buffer, byteOffset and byteLength select."""

@@ -110,7 +110,8 @@ def _read_streams(
     document: Document, accessors: Accessors, attributes: Json, count: int
 ) -> Streams:
     streams: Streams = {}
-    joints, weights = [], []
+    joints: list[Array] = []
+    weights: list[Array] = []
     for key, (name, widths) in _STREAMS.items():
         if key in attributes:
             with reading(key):

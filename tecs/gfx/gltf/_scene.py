@@ -1,5 +1,6 @@
 """Reads a file's default scene into a `Model`."""
 
+import gc
 import math
 from pathlib import Path
 
@@ -34,14 +35,24 @@ _DIMMEST = 0.005  # a light with no range ends where it has fallen to this
 
 def read_gltf(path: Path, label: str) -> tuple[Model, dict[Path, Stamp]]:
     """Return the model and the files that it came from. Raises only AssetError, naming `label`."""
+    # The JSON's many containers would set off full collections that have nothing to find.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         with reading(label), np.errstate(all="ignore"):
-            document = Document(path)
-            model = _Scene(document).model(label)
+            return _read(path, label)
     except Malformed as error:
         raise AssetError(str(error)) from error.__cause__
     except MemoryError:
         raise AssetError(f"{label}: it does not fit in memory") from None
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _read(path: Path, label: str) -> tuple[Model, dict[Path, Stamp]]:
+    document = Document(path)
+    model = _Scene(document).model(label)
     if document.left_out:
         log.warning("%s: left out %s", label, "; ".join(document.left_out))
     return model, document.sources
