@@ -47,7 +47,7 @@ def _restore(saved: dict[str, Any]) -> "ModelNode":
         model = _tuned.get(key) or _tuned.setdefault(key, load(path, material=tune))
     named = model._clip_numbers.get(saved["clip_name"], [])
     clip = saved["clip"] if saved["clip"] in named else saved["clip_name"]
-    node = ModelNode(model, clip, time=saved["time"])
+    node = ModelNode(model, clip, time=saved["time"], loop=False)  # the end must not wrap to 0
     for name in ("speed", "loop", "playing"):
         setattr(node.instance, name, saved[name])
     return node

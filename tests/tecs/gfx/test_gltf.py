@@ -298,3 +298,39 @@ def test_the_material_callback_shares_geometry(tmp_path):
     assert tuned.new_instance().primitives[0].material.model == models.MATERIAL_LAMBERT
     with pytest.raises(ValueError, match="zero to one"):
         models.load(path, material=lambda info: setattr(info, "metallic", 2))
+
+
+def test_meshopt_sizes_are_checked_before_the_native_decoder_sees_them(tmp_path):
+    library = pytest.importorskip("meshoptimizer")
+    file, rng = File(), random.Random(1)
+    file.node(mesh=file.mesh(indices=file.accessor([0, 1, 2], "uint16")))
+    streams = [
+        ("TRIANGLES", 2, library.encode_index_buffer(np.arange(3, dtype=np.uint32), 3, 3)),
+        ("ATTRIBUTES", 12, library.encode_vertex_buffer(TRIANGLE, 3, 12)),
+    ]
+    records = []
+    for view, (mode, stride, data) in enumerate(streams):
+        records.append(file.json["bufferViews"][file.view(bytes(data))])
+        records[-1] |= {"mode": mode, "byteStride": stride, "count": 3}
+        file.json["bufferViews"][view]["extensions"] = {"EXT_meshopt_compression": records[-1]}
+    file.data[:44] = bytes(44)  # the plain copies
+    assert_close(models.load(file.save(tmp_path)).new_instance().posed_triangles(), [TRIANGLE])
+    changes = {
+        "count": [0, 1, 4, 6, 2**31],
+        "byteStride": [0, 1, 3, 4, 8, 260],
+        "byteLength": [0, 1, 5],
+        "mode": ["INDICES", "TRIANGLES", "ATTRIBUTES", "x"],
+        "filter": ["OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "x"],
+    }
+    refused = 0
+    for _ in range(200):
+        record = rng.choice(records)
+        before = dict(record)
+        record |= {key: rng.choice(changes[key]) for key in rng.sample(list(changes), 2)}
+        try:
+            models.load(file.save(tmp_path))
+        except AssetError:
+            refused += 1
+        record.clear()
+        record |= before
+    assert refused > 150

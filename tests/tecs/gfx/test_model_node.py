@@ -222,3 +222,12 @@ def test_snapshots_keep_playback_materials_and_attachments(world, model):
     assert world.get(parts(world, hero)[0], gfx.MeshMaterial).roughness == 0.5
     want = g.node_matrices(FILE, g.pose_at(FILE, 1, 0.5), PLACE)[2]
     assert_close(world.get(hat, Transform3D).matrix(), want)
+
+
+def test_a_finished_clip_is_still_finished_after_a_snapshot(world, model):
+    hero = world.spawn(ModelNode(model, "Walk", loop=False))
+    world.update(3)
+    world.load_snapshot(world.save_snapshot())
+    world.update(0.5)
+    assert not world.get(hero, ModelNode).instance.playing
+    assert_close(shown(world, hero), at(0, 2))
