@@ -150,7 +150,11 @@ class Display(ShowBase):
         """Open the sound device when the first sound is loaded: it is slow, and noisy if absent."""
 
         def starting_audio(load: Any) -> Any:
-            return lambda *arguments, **options: self.start_audio() or load(*arguments, **options)
+            def start_and_load(*arguments: Any, **options: Any) -> Any:
+                self.start_audio()
+                return load(*arguments, **options)
+
+            return start_and_load
 
         self.loader.loadSfx = self.loader.load_sfx = starting_audio(self.loader.loadSfx)
         self.loader.loadMusic = self.loader.load_music = starting_audio(self.loader.loadMusic)

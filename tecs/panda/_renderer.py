@@ -79,6 +79,12 @@ class Renderer:
         self._lit: tuple[Any, ...] = ()
         self._fitted: list[Any] = []
 
+    def set_wireframe(self, on: bool) -> None:
+        """Draw the edges of triangles in place of their faces. Shadows, depth and ids stay."""
+        mode = p3d.RenderModeAttrib.make(p3d.RenderModeAttrib.M_wireframe)
+        state = p3d.RenderState.make(mode) if on else p3d.RenderState.make_empty()
+        self.display.camNode.initial_state = state
+
     def sync(self, view: View, lighting: Lighting, *, settle: bool) -> None:
         stage, post = self.stage, self._post
         assert post is not None

@@ -29,6 +29,7 @@ class Sky:
         stage.dress(node, Program(SHADERS / "sky.glsl"))
         node.set_bin("sky", 0)
         node.set_depth_write(False)
+        node.set_render_mode_filled(1)
         node.set_attrib(p3d.DepthTestAttrib.make(p3d.DepthTestAttrib.M_less_equal))
         node.hide(ID_PASS | SHADOW_PASSES)
         self.environment: Environment | None = None
