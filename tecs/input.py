@@ -11,6 +11,7 @@ class Input:
         self.pointer: tuple[float, float] | None = None  # pixels from the top left
         self.pointer_delta = (0.0, 0.0)
         self.wheel = 0.0  # notches, positive away from the user
+        self.mouse_taken = self.keyboard_taken = False
         self._actions: dict[str, tuple[str, ...]] = {}
         self._held: dict[str, float] = {}
         self._pressed: set[str] = set()
