@@ -1,0 +1,1 @@
+"""The scene viewer and editor behind ``voxolith view``."""

@@ -1,0 +1,148 @@
+"""Lines and a grid inside the scene that take no part in picks, framing, shadows or saves."""
+
+import itertools
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from panda3d import core as p3d
+
+from tecs import App
+from tecs.panda import plugins
+from tecs.panda.plugins import Floats
+
+Color = tuple[float, float, float, float]  # linear
+
+_SHADERS = Path(__file__).parent / "shaders"
+_GRID_RATIO = 8  # fine squares along a coarse one, which makes the first coarse square a brick
+_QUAD = 6  # vertices
+_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
+
+
+def box_edges(lo: ArrayLike, hi: ArrayLike) -> Floats:
+    """Return the (12 n, 2, 3) edges of n boxes."""
+    low, high = (np.reshape(corner, (-1, 1, 3)).astype(float) for corner in (lo, hi))
+    return np.where(_CORNERS, high, low)[:, _EDGES].reshape(-1, 2, 3)
+
+
+def sphere_rings(center: ArrayLike, radius: float) -> Floats:
+    """Return the segments of three circles, one around each axis."""
+    angles = np.linspace(0, math.tau, 41)
+    ring = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1) * radius
+    ends = np.stack([ring[:-1], ring[1:]], axis=1)
+    return np.concatenate([np.roll(ends, turn, axis=2) for turn in range(3)]) + np.asarray(center)
+
+
+def crosses(points: ArrayLike, reach: ArrayLike) -> Floats:
+    """Return three segments through each point."""
+    arms = np.stack([-np.eye(3), np.eye(3)], axis=1) * np.reshape(reach, (-1, 1, 1, 1))
+    ends: Floats = np.reshape(points, (-1, 1, 1, 3)) + arms
+    return ends.reshape(-1, 2, 3)
+
+
+class Sketch(plugins.Layer):
+    """Named sets of lines, which stay until they are replaced, and the ground grid."""
+
+    def __init__(self, app: App) -> None:
+        self.grid = False
+        self._layers, self._stage = app.renderer.layers, app.renderer.stage
+        self.root = root = self._stage.root.attach_new_node("sketch")
+        root.hide(plugins.ALL_PASSES & ~plugins.COLOR_PASS)
+        root.set_transparency(p3d.TransparencyAttrib.M_premultiplied_alpha)
+        root.set_depth_write(False)
+        root.set_two_sided(True)
+        root.set_render_mode_filled()
+        self._grid = self._quad(plugins.Program.of(_SHADERS / "grid.glsl", GRID_RATIO=_GRID_RATIO))
+        self._grid.set_bin("fixed", 0)
+        self._sets: dict[str, _Lines] = {}
+        self._view: plugins.View | None = None
+        self._layers.append(self)
+
+    def _quad(self, program: plugins.Program) -> Any:
+        node = plugins.geom_node(self.root, plugins.vertexless_geom(_QUAD))
+        node.set_shader(program.shader())
+        node.hide()
+        return node
+
+    def draw(
+        self,
+        name: str,
+        segments: ArrayLike,
+        color: ArrayLike,
+        *,
+        width: float = 1.5,
+        on_top: bool = False,
+    ) -> None:
+        """Show (n, 2, 3) world-space segments, with one colour or one each, in place of `name`."""
+        if name not in self._sets:
+            node = self._quad(plugins.Program.of(_SHADERS / "lines.glsl"))
+            node.set_bin("fixed", 1 + on_top)
+            node.set_depth_test(not on_top)
+            self._sets[name] = _Lines(node)
+        self._sets[name].replace(np.asarray(segments, float).reshape(-1, 2, 3), color, width)
+
+    def erase(self, name: str) -> None:
+        if name in self._sets and len(self._sets[name].segments):
+            self.draw(name, (), (0, 0, 0, 0))
+
+    def cost(self) -> tuple[int, int]:
+        """Return the draws and triangles that this adds to `app.stats`."""
+        counts = [len(lines.segments) for lines in self._sets.values()] + [int(self.grid)]
+        return sum(map(bool, counts)), 2 * sum(counts)
+
+    def sync(self, view: plugins.View, *, settle: bool) -> None:
+        origin = self._stage.origin
+        for lines in self._sets.values():
+            lines.upload(origin)
+        (self._grid.show if self.grid else self._grid.hide)()
+        if view is self._view:
+            return
+        self._view = view
+        self.root.set_shader_input("u_size", p3d.LVecBase2f(*view.size))
+        height = max(abs(view.eye[1]), view.near * 20)
+        level = math.log(height / 12, _GRID_RATIO)
+        if height > 3:  # a world voxel stays the smallest square until the camera is very near
+            level = max(level, 0)
+        spacing = _GRID_RATIO ** math.floor(level)
+        reach = min(height * 10 + spacing * 40, view.far * 0.7)
+        self._grid.set_shader_inputs(
+            u_grid=p3d.LVecBase4f(-origin[1], spacing, reach, 1 - level % 1 * 0.7),
+            u_phase=p3d.LVecBase2f(*origin[::2] % (spacing * _GRID_RATIO)),
+        )
+
+    def extent(self) -> None:
+        return None
+
+    def cast(self, ray: plugins.Ray) -> None:
+        return None
+
+    def remove(self) -> None:
+        self._layers.remove(self)
+        self.root.remove_node()
+
+
+class _Lines:
+    def __init__(self, node: Any) -> None:
+        self.segments: Floats = np.empty((0, 2, 3))
+        self._node, self._buffer = node, plugins.Buffer(plugins.Uploads(), np.float32, 4)
+        self._origin: Floats | None = None
+        node.set_shader_input("u_segments", self._buffer.texture)
+
+    def replace(self, segments: Floats, color: ArrayLike, width: float) -> None:
+        self.segments, self._color, self._width, self._origin = segments, color, width, None
+
+    def upload(self, origin: Floats) -> None:
+        if origin is self._origin:
+            return
+        self._origin, count = origin, len(self.segments)
+        if not count:
+            self._node.hide()
+            return
+        texels = np.full((count, 3, 4), self._width, np.float32)
+        texels[:, :2, :3], texels[:, 2] = self.segments - origin, self._color
+        self._buffer.fill(texels.reshape(-1, 4))
+        self._node.set_instance_count(count)
+        self._node.show()

@@ -1,0 +1,149 @@
+"""One ImGui context: its input, from a window or from a test, and its frames."""
+
+import contextlib
+import string
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from direct.showbase.DirectObject import DirectObject
+from imgui_bundle import imgui
+from panda3d import core as p3d
+
+from tecs import App
+
+from . import _theme
+from ._clipboard import Clipboard
+from ._painter import Painter
+
+_K = imgui.Key
+_SAME = "tab space enter escape backspace delete insert home end page_up page_down"
+# By Panda3D's names, which are also those of `app.input`.
+KEYS = {
+    **{name: _K[name] for name in (*string.ascii_lowercase, *_SAME.split())},
+    **{digit: _K[f"_{digit}"] for digit in string.digits},
+    **{f"f{number}": _K[f"f{number}"] for number in range(1, 13)},
+    **{f"arrow_{way}": _K[f"{way}_arrow"] for way in ("left", "right", "up", "down")},
+    **{"[": _K.left_bracket, "]": _K.right_bracket, "-": _K.minus, "=": _K.equal},
+    **{"control": _K.mod_ctrl, "shift": _K.mod_shift, "alt": _K.mod_alt, "meta": _K.mod_super},
+}
+_BUTTONS = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
+_WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
+_NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
+
+
+class Gui:
+    """Widgets made inside `with gui.frame(dt):` are drawn over the app's picture, and captured.
+
+    A window feeds it by itself. `move`, `press`, `release` and `type` do the same offscreen.
+    """
+
+    def __init__(self, app: App) -> None:
+        self._app, self._context = app, imgui.create_context()
+        imgui.set_current_context(self._context)
+        self.io = io = imgui.get_io()
+        io.set_ini_filename(None)
+        flags = imgui.BackendFlags_
+        io.backend_flags |= flags.renderer_has_textures | flags.renderer_has_vtx_offset
+        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_tooltip = False
+        io.config_error_recovery_enable_debug_log = True
+        io.config_mac_osx_behaviors = sys.platform == "darwin"
+        io.config_drag_click_to_input_text = True
+        self.clipboard = clipboard = Clipboard(shared=not app.offscreen)
+        platform = imgui.get_platform_io()
+        platform.platform_get_clipboard_text_fn = lambda _: clipboard.paste()
+        platform.platform_set_clipboard_text_fn = lambda _, text: clipboard.copy(text)
+        _theme.apply()
+        self._painter = Painter(app.base.win)
+        self._listener = DirectObject()
+        self._thrower: Any = None
+        if not app.offscreen:
+            self._listen(app.base)
+
+    def _listen(self, base: Any) -> None:
+        thrower = p3d.ButtonThrower("gui")
+        thrower.specific_flag = False
+        thrower.button_down_event, thrower.button_up_event = "gui-down", "gui-up"
+        thrower.keystroke_event = "gui-text"
+        self._thrower = base.mouseWatcher.get_parent().attach_new_node(thrower)
+        self._listener.accept("gui-down", self._from_window, [True])
+        self._listener.accept("gui-up", self._from_window, [False])
+        self._listener.accept("gui-text", self.type)
+
+    def _from_window(self, down: bool, name: str) -> None:
+        self._follow_pointer()  # first, so that a click lands where the pointer now is
+        self._send(name, down)
+
+    def _follow_pointer(self) -> None:
+        pointer = self._app.base.win.get_pointer(0)
+        if pointer.in_window:
+            self.move(pointer.x, pointer.y)
+        elif not any(self.io.mouse_down):
+            self.move(*_NOWHERE)
+
+    def move(self, x: float, y: float) -> None:
+        """Put the pointer on a pixel."""
+        self.io.add_mouse_pos_event(x, y)
+
+    def press(self, name: str) -> None:
+        """Push a key or button, or turn the wheel: "a", "control", "mouse1", "wheel_up"."""
+        self._send(name, True)
+
+    def release(self, name: str) -> None:
+        self._send(name, False)
+
+    def type(self, text: str) -> None:
+        self.io.add_input_characters_utf8("".join(filter(str.isprintable, text)))
+
+    def _send(self, name: str, down: bool) -> None:
+        if name in _BUTTONS:
+            self.io.add_mouse_button_event(_BUTTONS[name], down)
+        elif name in KEYS:
+            self.io.add_key_event(KEYS[name], down)
+        elif name in _WHEEL and down:
+            self.io.add_mouse_wheel_event(*_WHEEL[name])
+
+    @contextlib.contextmanager
+    def frame(self, dt: float) -> Iterator[None]:
+        """Take in the input of the last `dt` seconds, and paint what the block makes."""
+        imgui.set_current_context(self._context)
+        if self._thrower is not None:
+            self._follow_pointer()
+        self.io.display_size = imgui.ImVec2(*self._app.size)
+        self.io.delta_time = max(dt, 1e-4)
+        imgui.new_frame()
+        try:
+            yield
+        finally:
+            imgui.render()
+            self._painter.paint(imgui.get_draw_data())
+
+    @contextlib.contextmanager
+    def recovering(self) -> Iterator[None]:
+        """If the block raises, close the windows and stacks that it left open."""
+        state = imgui.internal.ErrorRecoveryState()
+        imgui.internal.error_recovery_store_state(state)
+        try:
+            yield
+        except Exception:
+            imgui.internal.error_recovery_try_to_recover_state(state)
+            raise
+
+    @contextlib.contextmanager
+    def hidden(self) -> Iterator[None]:
+        """Leave the widgets out of the frames that the block draws."""
+        self._painter.root.hide()
+        try:
+            yield
+        finally:
+            self._painter.root.show()
+
+    def close(self) -> None:
+        self._listener.ignore_all()
+        if self._thrower is not None:
+            self._thrower.remove_node()
+        self._painter.close()
+        imgui.set_current_context(self._context)
+        platform = imgui.get_platform_io()
+        platform.platform_get_clipboard_text_fn = platform.platform_set_clipboard_text_fn = None
+        imgui.destroy_context(self._context)
