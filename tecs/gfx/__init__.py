@@ -1,6 +1,6 @@
 """What can be drawn, as data: meshes, materials, models, cameras and lights. No Panda3D here."""
 
-from . import models, shapes
+from . import _saving, models, shapes  # noqa: F401  (_saving registers the codecs)
 from ._components import (
     Camera3D,
     DrawOptions,

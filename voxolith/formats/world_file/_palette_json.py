@@ -28,9 +28,11 @@ def decode_palette(data: bytes) -> Palette:
     """Raises ValueError if the data is not a palette."""
     try:
         document = json.loads(data)
-        roles = [_role(entry) for entry in document["roles"]]
+        roles = [decode_role(entry) for entry in document["roles"]]
         runs = {
-            tuple(roles[base - 1 + i] if r is None else _role(r) for i, r in enumerate(run)): base
+            tuple(
+                roles[base - 1 + i] if r is None else decode_role(r) for i, r in enumerate(run)
+            ): base
             for base, run in document["runs"]
         }
         return Palette._restore(roles, runs, document["added"])
@@ -38,7 +40,12 @@ def decode_palette(data: bytes) -> Palette:
         raise ValueError(str(error)) from None
 
 
-def _role(entry: Any) -> Role:
+def encode_role(role: Role) -> Any:
+    """Return a role as JSON values, which snapshots hold too."""
+    return _encode(role)
+
+
+def decode_role(entry: Any) -> Role:
     role = _decode(entry)
     if not isinstance(role, Role):
         raise ValueError("an entry is not a role")
