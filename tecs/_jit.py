@@ -16,13 +16,18 @@ from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Without numba's runtime a kernel cannot allocate, but handing an array to a helper costs no atomic
+# reference count.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 # Reordering and fused multiply-add only: infinities and NaN keep their meaning.
 _FAST = {"contract", "reassoc", "nsz", "arcp"}
 
 
 def kernel(function: F) -> F:
-    """Compile on first call, cache on disk and release the GIL. Indices are not checked."""
+    """Compile on first call, cache on disk and release the GIL.
+
+    Indices are not checked, and it cannot allocate or return arrays: pass scratch space in.
+    """
     return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
 
 

@@ -1,9 +1,7 @@
 """Runs models, attachments and bindings in the order that leaves all of them right in one frame."""
 
-from typing import Any
 
 from ...ecs import Phase, SnapshotLoaded, World
-from ...ecs._component import info_of
 from ._attachments import Attachments, JointAttachment
 from ._binding_system import Bindings
 from ._node_system import NodeSystem
@@ -24,8 +22,7 @@ def _install(world: World) -> None:
     nodes = NodeSystem(world)
     attachments, bindings = Attachments(world, nodes), Bindings(world, nodes)
     placers = [system.run for name in _PLACERS for system in world._schedule.find(name)]
-    if placers:
-        _leave_attachments_alone(placers[0])
+    world._transforms.leave_alone(JointAttachment)  # its offset is from its joint, not its parent
 
     def settle(dt: float) -> bool:
         nodes.sync()
@@ -56,10 +53,3 @@ def _install(world: World) -> None:
 
     world.observe(SnapshotLoaded, forget)
     world.add_system(run, phase=Phase.POST_UPDATE, name="tecs.models", after=_PLACERS, derived=True)
-
-
-def _leave_attachments_alone(hierarchy: Any) -> None:
-    """An attached entity's offset is from its joint, even if it is also a `ChildOf` something."""
-    children = hierarchy.__self__._children
-    children._exclude |= {info_of(JointAttachment)}
-    children._matching[:] = [a for a in children._matching if not a.has(JointAttachment)]
