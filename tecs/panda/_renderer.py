@@ -58,7 +58,7 @@ class Renderer:
         display.camNode.camera_mask = COLOR_PASS
         display.win.remove_display_region(display.camNode.get_display_region(0))
         display.win.disable_clears()
-        display.render.set_antialias(p3d.AntialiasAttrib.M_multisample)
+        self.set_wireframe(False)
         self._post: Post | None = None
         self._shadows: Shadows | None = None
         self._capturer: Capturer | None = None
@@ -81,8 +81,11 @@ class Renderer:
 
     def set_wireframe(self, on: bool) -> None:
         """Draw the edges of triangles in place of their faces. Shadows, depth and ids stay."""
-        mode = p3d.RenderModeAttrib.make(p3d.RenderModeAttrib.M_wireframe)
-        state = p3d.RenderState.make(mode) if on else p3d.RenderState.make_empty()
+        # Multisampling is asked for by this camera alone. Panda3D switches it off, unrecorded,
+        # whenever it builds a plain buffer, so it must not be on in the passes before this one.
+        state = p3d.RenderState.make(p3d.AntialiasAttrib.make(p3d.AntialiasAttrib.M_multisample))
+        if on:
+            state = state.add_attrib(p3d.RenderModeAttrib.make(p3d.RenderModeAttrib.M_wireframe))
         self.display.camNode.initial_state = state
 
     def sync(self, view: View, lighting: Lighting, *, settle: bool) -> None:

@@ -109,6 +109,7 @@ class _Holder:
 @dataclass
 class _Seen:
     counts: tuple[int, ...] = ()
+    marks: int = 0
     entities: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     values: Floats = field(default_factory=lambda: np.empty((0, 16)))
 
@@ -145,9 +146,7 @@ class SceneNodes(Layer):
             counts = tuple(map(archetype.write_count, watched))
             if counts[:1] != seen.counts[:1]:
                 regrouped = True
-                self._hold(
-                    archetype, seen, marked=np.array_equal(seen.entities, archetype.entities)
-                )
+                self._hold(archetype, seen, counts[0] - archetype.structure_count)
             if counts != seen.counts:
                 self._move(archetype, seen)
             seen.counts = counts
@@ -156,12 +155,15 @@ class SceneNodes(Layer):
                 self._holders.pop(entity).node.remove_node()
             self.glows = any(holder.glows for holder in self._holders.values())
 
-    def _hold(self, archetype: Archetype, seen: _Seen, *, marked: bool) -> None:
+    def _hold(self, archetype: Archetype, seen: _Seen, marks: int) -> None:
+        """Look through the content of rows that are new here, or of all if one was marked."""
+        known = set(seen.entities.tolist()) if marks == seen.marks else set()
+        seen.marks = marks
         for entity, given in zip(
             archetype.entities.tolist(), archetype.objects(SceneNode), strict=True
         ):
             holder = self._holders.get(entity)
-            if holder is not None and holder.content is given.node_path and not marked:
+            if holder is not None and holder.content is given.node_path and entity in known:
                 continue
             if holder is None:
                 holder = self._holders[entity] = _Holder(
