@@ -107,15 +107,18 @@ class Figure:
     def to_glb(self, name: str) -> bytes:
         writer = GlbWriter()
         nodes: dict[str, int] = {}
+        root = writer.add_node("Armature")  # panda3d-gltf needs the mesh and joints under one node
         for joint in self.joints:
             parent, position = JOINTS[joint]
             offset = np.subtract(position, JOINTS[parent][1] if parent else 0).round(6)
-            nodes[joint] = writer.add_node(joint, parent=nodes.get(parent), translation=offset)
+            nodes[joint] = writer.add_node(
+                joint, parent=nodes.get(parent, root), translation=offset
+            )
         places = np.array([JOINTS[joint][1] for joint in self.joints])
         binds = quaternion.affine(-places, (0, 0, 0, 1), (1, 1, 1))
         skin = writer.add_skin(list(nodes.values()), binds, name="Skeleton")
         mesh = writer.add_mesh("Body", [(self._mesh(), self._material(name))], morph_names=MORPHS)
-        body = writer.add_node("Body", mesh=mesh, skin=skin)
+        body = writer.add_node("Body", parent=root, mesh=mesh, skin=skin)
         for clip, tracks in clips(nodes, body).items():
             writer.add_clip(clip, tracks)
         return writer.to_bytes()
