@@ -90,3 +90,12 @@ def sun_only(app, direction=(0, 0, 1), color=(1, 1, 1)):
     lighting = app.lighting
     lighting.sun_direction, lighting.sun_color, lighting.ambient_intensity = direction, color, 0
     lighting.tone_mapping = False
+
+
+def square(**options):
+    """A mesh from -1 to 1 in x and y that faces +Z, with the image upright on it."""
+    corners = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    vertices = [(x, y, 0, 0, 0, 1, 1, 0, 0, 1, (x + 1) / 2, (1 - y) / 2) for x, y in corners]
+    return models.new_mesh(name="square", vertices=vertices, indices=[0, 1, 2, 0, 2, 3], **options)[
+        0
+    ]
