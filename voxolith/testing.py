@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from ._pictures import FrameChecker
     from .app import App
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("voxolith").addoption(
+        "--voxolith-update",
+        action="store_true",
+        help="store the frames given to assert_frame in place of missing or different references",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -26,3 +35,16 @@ def voxolith_app(request: pytest.FixtureRequest) -> Iterator["App"]:
         options |= marker.kwargs
     with App(offscreen=True, **options) as app:  # type: ignore[arg-type]
         yield app
+
+
+@pytest.fixture
+def assert_frame(request: pytest.FixtureRequest) -> "FrameChecker":
+    """`assert_frame(frame, name)` compares a capture with `frames/<name>.png` beside the test.
+
+    A failure writes the expected, actual and difference images to `frames/failed/`.
+    """
+    from ._pictures import FrameChecker
+
+    return FrameChecker(
+        request.path.parent / "frames", request.config.getoption("--voxolith-update")
+    )
