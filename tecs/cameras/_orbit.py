@@ -1,23 +1,17 @@
-"""Camera controllers, and the maths of aiming a camera."""
+"""Circling a point with the mouse, and standing back until a box fits the picture."""
 
 import itertools
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from . import _quaternion
-from .ecs import DVec3, Phase, Transform3D, component
-from .gfx import Camera3D, Extent
-from .gfx._view import Floats, View
-from .input import Input
+from .. import _quaternion
+from ..ecs import DVec3, Transform3D, component
+from ..gfx import Camera3D, Extent
+from ..gfx._view import Floats, View
+from ..input import Input
+from ._look import STEEPEST
 
-if TYPE_CHECKING:
-    from .app import App
-
-__all__ = ["OrbitController"]
-
-_STEEPEST = math.radians(89)
 _FRAME_FILL = 0.92  # of the picture's width or height
 
 
@@ -45,33 +39,20 @@ def framing(view: View, extent: Extent) -> tuple[Floats, float]:
     return extent.center + (high + low) / 2 @ view.axes[:2], distance
 
 
-def _orbit(
-    at: Transform3D, orbit: OrbitController, lens: Camera3D, input: Input, height: int
+def orbit(
+    at: Transform3D, settings: OrbitController, lens: Camera3D, input: Input, height: int
 ) -> None:
     axes, (dx, dy) = _quaternion.to_matrix(at.rotation).T, input.pointer_delta
-    distance = float(np.linalg.norm(at.position - orbit.target)) or 1.0
+    distance = float(np.linalg.norm(at.position - settings.target)) or 1.0
     target = at.position - axes[2] * distance
     yaw, pitch = math.atan2(-axes[0, 2], axes[0, 0]), math.asin(np.clip(axes[2, 1], -1, 1))
     if input.down("mouse1") and not input.down("shift"):
-        yaw -= dx * orbit.turn_speed
-        pitch = min(max(pitch + dy * orbit.turn_speed, -_STEEPEST), _STEEPEST)
+        yaw -= dx * settings.turn_speed
+        pitch = min(max(pitch + dy * settings.turn_speed, -STEEPEST), STEEPEST)
     elif any(map(input.down, ("mouse1", "mouse2", "mouse3"))):
         target += (axes[1] * dy - axes[0] * dx) * distance * 2 * math.tan(lens.fov / 2) / height
-    distance = min(max(distance / orbit.zoom_step**input.wheel, lens.near * 2), lens.far / 2)
+    distance = min(max(distance / settings.zoom_step**input.wheel, lens.near * 2), lens.far / 2)
     level = math.cos(pitch)
     back = np.array([math.sin(yaw) * level, math.sin(pitch), math.cos(yaw) * level])
     placed = Transform3D.looking_at(target + back * distance, target)
-    at.position, at.rotation, orbit.target = placed.position, placed.rotation, target
-
-
-def plugin(app: "App") -> None:
-    world, input = app.world, app.input
-
-    def steer(dt: float) -> None:
-        dragging = any(input.pointer_delta) and any(map(input.down, ("mouse1", "mouse2", "mouse3")))
-        if (dragging or input.wheel) and world.has(camera := app.camera, OrbitController):
-            at, orbit = world.get_mut(camera, Transform3D), world.get_mut(camera, OrbitController)
-            assert at is not None and orbit is not None
-            _orbit(at, orbit, world.get(camera, Camera3D) or Camera3D(), input, app.size[1])
-
-    world.add_system(steer, phase=Phase.UPDATE, name="tecs.orbit", late=True)
+    at.position, at.rotation, settings.target = placed.position, placed.rotation, target

@@ -1,0 +1,16 @@
+"""Camera controllers: components for `app.camera`, of which it has one at a time."""
+
+from ._fly import FlyController
+from ._follow import FirstPersonController, ThirdPersonController
+from ._look import yaw_and_pitch
+from ._orbit import OrbitController
+from ._orbit import framing as framing
+from ._plugin import plugin as plugin
+
+__all__ = [
+    "FirstPersonController",
+    "FlyController",
+    "OrbitController",
+    "ThirdPersonController",
+    "yaw_and_pitch",
+]

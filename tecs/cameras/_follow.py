@@ -1,0 +1,121 @@
+"""Cameras that go with an entity: from its eyes, or from behind it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import _quaternion
+from ..ecs import ChildOf, Transform3D, component
+from ..ecs._builtin import DrawnTransform3D
+from ..gfx import Camera3D
+from ..gfx._view import Floats, Ray
+
+if TYPE_CHECKING:
+    from ..app import App
+
+_RISE = 6.0  # eye heights a second: quicker than a jump, slower than a step up
+_LONGEST_LAG = 0.7  # eye heights
+_RETURN = 3.0  # boom lengths a second, once an obstacle has gone
+_MOST_HITS = 12  # surfaces of the target itself that the boom passes
+
+
+@component(requires=[Camera3D])
+class FirstPersonController:
+    """Looks from the eyes of the entity `target`, turned by the mouse or the right stick.
+
+    It captures the pointer. Escape frees it, and a click takes it again.
+    """
+
+    target: int = 0
+    eye_height: float = 1.62  # above the target's position
+    turn_speed: float = 0.0025  # radians a pixel
+    stick_speed: float = 3.0  # radians a second
+
+
+@component(requires=[Camera3D])
+class ThirdPersonController:
+    """Looks at `target` from `distance` away, or from nearer when a wall is between them.
+
+    It turns, and captures the pointer, as `FirstPersonController` does.
+    """
+
+    target: int = 0
+    eye_height: float = 1.62  # of the point that it looks at
+    distance: float = 5.0
+    clearance: float = 0.16  # kept from walls; it should cover the near plane
+    avoid_meshes: bool = True  # whether pickable models count as walls, as world voxels do
+    turn_speed: float = 0.0025
+    stick_speed: float = 3.0
+
+
+@dataclass
+class Obstacles:
+    """Walls that plugins know of. A test gets a cube's centre, half-width and motion, and returns
+    the share of that motion which is free."""
+
+    tests: list[Callable[[Floats, float, Floats], float]] = field(default_factory=list)
+
+
+class Follower:
+    """Places the camera where its target is drawn, easing steps up and the boom's return."""
+
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self._obstacles = Obstacles()
+        app.world.resources.add(self._obstacles)
+        self.reset()
+
+    def reset(self) -> None:
+        self._height = self._boom = math.inf
+
+    def place(self, settings: FirstPersonController | ThirdPersonController, dt: float) -> bool:
+        """Return whether the camera moved."""
+        world, camera = self._app.world, self._app.camera
+        target, at = settings.target, world.get(camera, Transform3D)
+        body = world.get(target, DrawnTransform3D) or world.get(target, Transform3D)
+        if body is None or at is None or target == camera:
+            return False
+        eye = body.position.copy()
+        eye[1] = self._eased(eye[1], settings.eye_height, dt) + settings.eye_height
+        if isinstance(settings, ThirdPersonController) and settings.distance > 0:
+            back = _quaternion.to_matrix(at.rotation)[:, 2]
+            free = self._free_length(eye, back, settings)
+            self._boom = min(free, self._boom + _RETURN * settings.distance * dt)
+            eye += back * self._boom
+        if eye.tobytes() == at.position.tobytes():
+            return False
+        world.set(camera, Transform3D(eye, at.rotation, at.scale))
+        return True
+
+    def _eased(self, height: float, eye_height: float, dt: float) -> float:
+        if 0 < height - self._height < 2 * eye_height:  # anything further is a teleport
+            risen = max(self._height + _RISE * eye_height * dt, height - _LONGEST_LAG * eye_height)
+            height = min(height, risen)
+        self._height = height
+        return height
+
+    def _free_length(self, eye: Floats, back: Floats, settings: ThirdPersonController) -> float:
+        length, clearance = settings.distance, max(settings.clearance, 1e-3)
+        for test in self._obstacles.tests:
+            length *= test(eye, clearance, back * length)
+        near = 0.0
+        for _ in range(_MOST_HITS if settings.avoid_meshes else 0):
+            hit = self._app.renderer.cast(Ray(eye, back, near, length + clearance))
+            if hit is None:
+                break
+            if hit.cell is None and not self._is_part_of(hit.entity, settings.target):
+                slant = max(abs(float(np.dot(hit.normal, back))), 0.2)
+                return min(max(hit.distance - clearance / slant, 0.0), length)
+            near = hit.distance + clearance
+        return length
+
+    def _is_part_of(self, entity: int, target: int) -> bool:
+        world = self._app.world
+        while entity not in (target, self._app.camera):
+            if (link := world.get(entity, ChildOf)) is None:
+                return False
+            entity = link.parent
+        return True

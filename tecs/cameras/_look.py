@@ -1,0 +1,28 @@
+"""Turning a camera by mouse and stick. Its rotation is the only state, so a game may aim it too."""
+
+import math
+
+from ..ecs import Transform3D, World
+from ..input import Input
+
+STEEPEST = math.radians(89)
+
+
+def yaw_and_pitch(at: Transform3D) -> tuple[float, float]:
+    """Return how far a camera is turned left from -Z, and tilted up, in radians."""
+    x, y, z, w = at.rotation.tolist()
+    yaw = math.atan2(2 * (w * y - x * z), w * w + x * x - y * y - z * z)
+    rise = 2 * (w * x - y * z) / (x * x + y * y + z * z + w * w or 1.0)
+    return yaw, math.asin(min(max(rise, -1.0), 1.0))
+
+
+def turn(world: World, camera: int, input: Input, per_pixel: float, per_tilt: float) -> None:
+    """Turn by so many radians for each pixel of the mouse, and for a full tilt of the stick."""
+    dx, dy = input.pointer_delta
+    right = dx * per_pixel + input.axis("look_left", "look_right") * per_tilt
+    up = input.axis("look_down", "look_up") * per_tilt - dy * per_pixel
+    if (right or up) and (at := world.get_mut(camera, Transform3D)):
+        yaw, pitch = yaw_and_pitch(at)
+        yaw, pitch = (yaw - right) / 2, min(max(pitch + up, -STEEPEST), STEEPEST) / 2
+        sy, cy, sp, cp = math.sin(yaw), math.cos(yaw), math.sin(pitch), math.cos(pitch)
+        at.rotation = (cy * sp, sy * cp, -sy * sp, cy * cp)
