@@ -9,6 +9,7 @@ from ._reading import model_at, role_histogram, role_value, voxel_count
 from ._rig import Bone, Clip, Rig, Track
 from ._role import Role, RoleMaterial, parse_color
 from ._sparse import SparseVoxels
+from ._texture import RoleTexture
 
 __all__ = [
     "Bone",
@@ -18,6 +19,7 @@ __all__ = [
     "Rig",
     "Role",
     "RoleMaterial",
+    "RoleTexture",
     "SparseVoxels",
     "Track",
     "bake_pose",

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 
+from ._texture import ImageSource, RoleTexture
+
 Color = tuple[float, float, float]
 
 _HEX = re.compile(r"#(?:[0-9a-fA-F]{3}){1,2}")
@@ -77,12 +79,16 @@ class RoleMaterial:
 
 @dataclass(frozen=True, init=False)
 class Role:
-    """One kind of voxel. `color` is sRGB: three floats from 0 to 1, or "#rrggbb" when given."""
+    """One kind of voxel. `color` is sRGB: three floats from 0 to 1, or "#rrggbb" when given.
+
+    `texture` is a `RoleTexture`, or one image for all faces. The colour multiplies it.
+    """
 
     id: str
     color: Color
     name: str = ""
     material: RoleMaterial | None = None
+    texture: RoleTexture | None = None
 
     def __init__(
         self,
@@ -90,16 +96,22 @@ class Role:
         color: str | Iterable[float],
         name: str = "",
         material: RoleMaterial | None = None,
+        *,
+        texture: RoleTexture | ImageSource | None = None,
     ) -> None:
         if not isinstance(id, str) or not isinstance(name, str):
             raise TypeError(f"A role's id and name are strings, not {id!r} and {name!r}")
         if material is not None and not isinstance(material, RoleMaterial):
             raise TypeError(f"A role's material is a RoleMaterial or None, not {material!r}")
-        vars(self).update(id=id, color=parse_color(color), name=name, material=material)
+        if texture is not None and not isinstance(texture, RoleTexture):
+            texture = RoleTexture(texture)
+        vars(self).update(
+            id=id, color=parse_color(color), name=name, material=material, texture=texture
+        )
 
 
 def unchecked_role(id: str, color: Color, material: RoleMaterial | None) -> Role:
     """Make a role from values known to be good. Checking 255 of them would dominate a load."""
     role = object.__new__(Role)
-    vars(role).update(id=id, color=color, name="", material=material)
+    vars(role).update(id=id, color=color, name="", material=material, texture=None)
     return role

@@ -22,8 +22,9 @@ from tecs.panda.plugins import (
 
 from ..components import VoxelWorld
 from ..meshing import ChunkMesher, VoxelMesh
-from ..world import CHUNK, BrickWorld
+from ..world import CHUNK, BrickWorld, Palette
 from ._quads import any_glow, palette_texels, voxel_program
+from ._textures import Textures, texture_words, textures_of
 
 Key = tuple[int, int, int]
 _REGION = 2  # chunks are grouped 2 ** this to a side, so that Panda3D culls many at once
@@ -37,12 +38,13 @@ class Chunks(Layer):
         self._root = stage.root.attach_new_node("chunks")
         self._palette = Buffer(stage.uploads, np.float32, 4)
         self._root.set_shader_input("u_palette", self._palette.texture)
+        self._textures: Textures = {}
         self._box = p3d.BoundingBox((-CHUNK / 2,) * 3, (CHUNK / 2,) * 3)
         self._marked = stage.world.new_query(VoxelWorld, include_disabled=True)
         self._shown = stage.world.new_query(VoxelWorld)
         self._entity, self._hidden = 0, False
         self._voxels: BrickWorld | None = None
-        self._nodes: dict[Key, list[Any]] = {}
+        self._nodes: dict[Key, dict[bool, Any]] = {}  # by whether they are blended
         self._regions: dict[Key, Any] = {}
         self._blended: set[Key] = set()
         self._origin, self._revision = stage.origin, -1
@@ -80,12 +82,29 @@ class Chunks(Layer):
         if not self._nodes:
             return
         if palette.revision != self._revision:
-            self._revision, texels = palette.revision, palette_texels(palette.roles)
-            self._palette.fill(texels)
-            self.glows = any_glow(texels)
+            self._upload(palette)
         if (hidden := bool(self.entity) and not self._shown.count()) != self._hidden:
             self._hidden = hidden
             (self._root.hide if hidden else self._root.show)()
+
+    def _upload(self, palette: Palette) -> None:
+        self._revision, texels = palette.revision, palette_texels(palette.roles)
+        self._palette.fill(texels)
+        self.glows = any_glow(texels)
+        old, self._textures = self._textures, textures_of(palette.roles)
+        if not self._textures:
+            self._root.clear_shader_input("u_textures")
+        elif self._textures != old:
+            words = Buffer.holding(self._stage.uploads, texture_words(self._textures))
+            self._root.set_shader_input("u_textures", words.texture)
+        if bool(self._textures) != bool(old):
+            for nodes in self._nodes.values():
+                for blended, node in nodes.items():
+                    self._dress(node, blended)
+
+    def _dress(self, node: Any, blended: bool) -> None:
+        program = voxel_program(blended=blended, textured=bool(self._textures))
+        self._stage.dress(node, program, blended=blended)
 
     def _place(self, region: Key, node: Any) -> None:
         node.set_pos(*(np.multiply(region, CHUNK << _REGION, dtype=float) - self._origin))
@@ -94,7 +113,7 @@ class Chunks(Layer):
         region = (key[0] >> _REGION, key[1] >> _REGION, key[2] >> _REGION)
         if (key in self._nodes) != (mesh is not None):
             self._casters = None
-        for node in self._nodes.pop(key, ()):
+        for node in self._nodes.pop(key, {}).values():
             node.remove_node()
         self._blended.discard(key)
         self._centers = None
@@ -107,15 +126,15 @@ class Chunks(Layer):
             self._regions[region].node().set_bounds_type(p3d.BoundingVolume.BT_box)
             self._place(region, self._regions[region])
         middle = [(part % (1 << _REGION) + 0.5) * CHUNK for part in key]
-        nodes = self._nodes[key] = []
+        nodes = self._nodes[key] = {}
         for quads, blended in ((mesh.opaque, False), (mesh.blended, True)):
             if len(quads):
                 node = geom_node(self._regions[region], vertexless_geom(6 * len(quads), self._box))
                 node.set_pos(*middle)
                 words = Buffer.holding(self._stage.uploads, quads.words.view(np.int32))
                 node.set_shader_input("u_quads", words.texture)
-                self._stage.dress(node, voxel_program(blended=blended), blended=blended)
-                nodes.append(node)
+                self._dress(node, blended)
+                nodes[blended] = node
                 if blended:
                     node.set_two_sided(True)  # so that water has a surface from below
                     self._blended.add(key)

@@ -1,6 +1,7 @@
 """Voxel instances as a source of copies. A model is meshed once, and its mesh is freed with it."""
 
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,67 +22,92 @@ from tecs.panda.plugins import (
 )
 
 from ..components import VoxelInstance
-from ..meshing import QuadArrays, Quads, mesh_model
+from ..meshing import QuadArrays, mesh_model
+from ..meshing._volumes import BONE_BIT
 from ..model import Entity, EntityModel
 from ._quads import any_glow, palette_texels, voxel_program
+from ._textures import texture_words, textures_of
+
+
+class _Meshed:
+    """A model's quads, roles and textures on the GPU, which all of its shapes share."""
+
+    def __init__(self, model: EntityModel, uploads: Uploads) -> None:
+        self.mesh = mesh_model(model)
+        texels, textures = palette_texels(model.roles), textures_of(model.roles)
+        self.glows, self.textured = any_glow(texels), bool(textures)
+        shared = p3d.ShaderAttrib.make().set_shader_inputs(
+            u_palette=Buffer.holding(uploads, texels).texture,
+            u_anchor=p3d.LVecBase3f(*model.anchor),
+        )
+        if textures:
+            images = Buffer.holding(uploads, texture_words(textures))
+            shared = shared.set_shader_inputs(u_textures=images.texture)
+        self.halves: list[tuple[Any, Any, bool]] = []  # geom, inputs, blended
+        for quads, blended in ((self.mesh.opaque, False), (self.mesh.blended, True)):
+            if len(quads):
+                tiles = np.column_stack([quads.tile_ends, quads.tile_origins]).reshape(-1, 2)
+                words = Buffer.holding(uploads, np.concatenate([quads.words.view(np.int32), tiles]))
+                inputs = shared.set_shader_inputs(
+                    u_quads=words.texture, u_tiles=p3d.LVecBase2i(len(quads), len(quads.tile_ends))
+                )
+                self.halves.append((vertexless_geom(6 * len(quads)), inputs, blended))
+
+    @cached_property
+    def quads(self) -> QuadArrays:
+        return self.mesh.unpack()
+
+
+_RESIDENT: WeakKeyDictionary[EntityModel, _Meshed] = WeakKeyDictionary()
 
 
 class VoxelShape(Shape):
     """Its own space has the anchor at the origin, which is also a rigged model's bind space."""
 
-    def __init__(self, model: EntityModel, uploads: Uploads) -> None:
-        self._mesh, self._anchor = mesh_model(model), np.array(model.anchor, float)
+    def __init__(self, model: EntityModel, uploads: Uploads, *, ghost: bool, rigged: bool) -> None:
+        if model not in _RESIDENT:
+            _RESIDENT[model] = _Meshed(model, uploads)
+        meshed = self._meshed = _RESIDENT[model]
+        self._anchor, self._ghost = np.array(model.anchor, float), ghost
         self.extent = Extent(-self._anchor, model.size - self._anchor)
-        self.sphere = (*self.extent.center, self.extent.radius)
-        texels, rigged = palette_texels(model.roles), model.bones is not None
-        self.glows = any_glow(texels)
-        shared = p3d.ShaderAttrib.make().set_shader_inputs(
-            u_palette=Buffer.holding(uploads, texels).texture,
-            u_anchor=p3d.LVecBase3f(*model.anchor),
-        )
+        self.sphere, self.glows = (*self.extent.center, self.extent.radius), meshed.glows
 
-        def part(quads: Quads, blended: bool) -> Part:
-            tiles = np.column_stack([quads.tile_ends, quads.tile_origins]).reshape(-1, 2)
-            words = Buffer.holding(uploads, np.concatenate([quads.words.view(np.int32), tiles]))
-            inputs = shared.set_shader_inputs(
-                u_quads=words.texture, u_tiles=p3d.LVecBase2i(len(quads), len(quads.tile_ends))
+        def part(geom: Any, inputs: Any, clear: bool) -> Part:
+            blended = clear or ghost
+            program = voxel_program(
+                blended=blended, textured=meshed.textured, copies=True, rigged=rigged, ghost=ghost
             )
-            program = voxel_program(blended=blended, copies=True, rigged=rigged)
-            return Part(vertexless_geom(6 * len(quads)), program, inputs, blended)
+            return Part(geom, program, inputs, blended, double_sided=clear)
 
-        halves = ((self._mesh.opaque, False), (self._mesh.blended, True))
-        self.parts = [part(quads, blended) for quads, blended in halves if len(quads)]
+        self.parts = [part(*half) for half in meshed.halves]
         if rigged and self.parts:
-            bones = (self._quads.value >> 8).repeat(4)
-            self.joint_spheres = joint_spheres(
-                self._quads.corners.reshape(-1, 3) - self._anchor, bones
-            )
+            bones = (meshed.quads.value >> BONE_BIT).repeat(4)
+            points = meshed.quads.corners.reshape(-1, 3) - self._anchor
+            self.joint_spheres = joint_spheres(points, bones)
             self.joint_count = int(bones.max()) + 1
-
-    @cached_property
-    def _quads(self) -> QuadArrays:
-        return self._mesh.unpack()
 
     def _matrices(self, copy: Placed) -> tuple[Floats, np.ndarray]:
         """Return the copy's matrices, and which one places each quad."""
         if copy.joints is None:
-            return copy.matrix[None], np.zeros(len(self._mesh), np.intp)
-        return copy.joints, self._quads.value >> 8
+            return copy.matrix[None], np.zeros(len(self._meshed.mesh), np.intp)
+        return copy.joints, self._meshed.quads.value >> BONE_BIT
 
     def posed_points(self, copy: Placed) -> Floats:
         matrices, which = self._matrices(copy)
         points = np.einsum(
-            "nij,nkj->nki", matrices[which, :3, :3], self._quads.corners - self._anchor
+            "nij,nkj->nki", matrices[which, :3, :3], self._meshed.quads.corners - self._anchor
         )
         return (points + matrices[which, None, :3, 3]).reshape(-1, 3)
 
     def cast(
         self, copy: Placed, origin: Floats, direction: Floats, near: float, far: float
     ) -> tuple[float, Floats] | None:
+        if self._ghost:
+            return None
         matrices, which = self._matrices(copy)
         if not len(which) or not np.linalg.det(matrices).all():
             return None
-        quads, inverses = self._quads, np.linalg.inv(matrices)[:, :3]
+        quads, inverses = self._meshed.quads, np.linalg.inv(matrices)[:, :3]
         starts, ways = inverses @ (*origin, 1) + self._anchor, inverses @ (*direction, 0)
         axis, outward = quads.face >> 1, 1 - 2 * (quads.face & 1)
         facing = np.flatnonzero(ways[which, axis] * outward < 0)
@@ -98,29 +124,21 @@ class VoxelShape(Shape):
         return float(distances[first]), normal / np.linalg.norm(normal)
 
 
-_RESIDENT: WeakKeyDictionary[EntityModel, VoxelShape] = WeakKeyDictionary()
-
-
 def instance_source(uploads: Uploads) -> Source:
-    def level(entity: Entity, distance: float) -> Level:
+    def level(entity: Entity, distance: float, *, ghost: bool, full: bool) -> Level:
         if not isinstance(entity, Entity):
             raise TypeError(
                 f"A voxel instance's level of detail must be an Entity, not {entity!r:.60}"
             )
         model = entity.model
-
-        def make() -> Shape:
-            if model not in _RESIDENT:
-                _RESIDENT[model] = VoxelShape(model, uploads)
-            return _RESIDENT[model]
-
-        return model, make, distance
+        rigged = full and model.bones is not None
+        make = partial(VoxelShape, model, uploads, ghost=ghost, rigged=rigged)
+        return (model, ghost, rigged), make, distance
 
     def levels(instance: VoxelInstance, coarser: LevelsOfDetail | None) -> list[Level]:
         if not all(instance.entity.model.size):
             return []
-        return [
-            level(*pair) for pair in ((instance.entity, 0.0), *(coarser.levels if coarser else ()))
-        ]
+        pairs = ((instance.entity, 0.0), *(coarser.levels if coarser else ()))
+        return [level(*pair, ghost=instance.ghost, full=not i) for i, pair in enumerate(pairs)]
 
     return Source((VoxelInstance,), (VoxelInstance, LevelsOfDetail), levels)

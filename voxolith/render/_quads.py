@@ -11,6 +11,7 @@ from tecs._color import srgb_to_linear
 from tecs.panda.plugins import COPY_DEFINES, Program
 
 from ..meshing import _quads
+from ..meshing._volumes import BONE_BIT
 from ..model import Role, RoleMaterial
 from ..world import CHUNK
 
@@ -18,13 +19,22 @@ _PLAIN = RoleMaterial()
 _NO_ROLE = Role("none", (0.8, 0.8, 0.8))
 _FORMAT = {name: value for name, value in vars(_quads).items() if name.endswith("_BIT")}
 _FORMAT |= {"U_AXES": f"ivec3{_quads.U_AXES}", "V_AXES": f"ivec3{_quads.V_AXES}"}
+_FORMAT["BONE_BIT"] = BONE_BIT
 
 
 @cache
-def voxel_program(*, blended: bool, copies: bool = False, rigged: bool = False) -> Program:
+def voxel_program(
+    *,
+    blended: bool,
+    textured: bool,
+    copies: bool = False,
+    rigged: bool = False,
+    ghost: bool = False,
+) -> Program:
     path = Path(__file__).parent / "shaders" / "voxels.glsl"
     more = COPY_DEFINES if copies else {}
-    return Program.of(path, **_FORMAT, **more, CHUNK=CHUNK, BLENDED=blended, RIGGED=rigged)
+    switches = {"BLENDED": blended, "TEXTURED": textured, "RIGGED": rigged, "GHOST": ghost}
+    return Program.of(path, **_FORMAT, **more, **switches, CHUNK=CHUNK)
 
 
 def palette_texels(roles: Sequence[Role]) -> NDArray[np.float32]:

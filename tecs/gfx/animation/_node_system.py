@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ...ecs import Archetype, Disabled, EntityKey, Transform3D, World
+from ...ecs import Archetype, Disabled, EntityKey, Query, Transform3D, World
 from ...ecs._builtin import drawn_type
 from . import _layout as at
 from ._crowd import Crowd, Followers
@@ -33,8 +33,8 @@ class _Group:
 class _Home:
     """What one archetype held when it was last looked at, a row each."""
 
-    def __init__(self, archetype: Archetype) -> None:
-        self.archetype = archetype
+    def __init__(self, archetype: Archetype, kind: type[ModelNode]) -> None:
+        self.archetype, self.kind = archetype, kind
         self.mirrored = [kind for kind in MIRRORED_VALUES if archetype.has(kind)]
         self.seen = self.keys_seen = -1
         self.entities: Array = np.empty(0, np.int64)
@@ -44,18 +44,18 @@ class _Home:
 
     def look(self) -> tuple[list[int], Array]:
         """Take a new copy. Returns the entities that have left their rows, and the changed rows."""
-        entities, nodes = self.archetype.entities.copy(), self.archetype.objects(ModelNode).copy()
+        entities, nodes = self.archetype.entities.copy(), self.archetype.objects(self.kind).copy()
         common = min(len(entities), len(self.entities))
         same = entities[:common] == self.entities[:common]
         kept = np.flatnonzero(same & (nodes[:common] == self.nodes[:common]))
         left = np.delete(self.entities, kept).tolist()
         self.entities, self.nodes = entities, nodes
         self.places = np.resize(self.places, (len(entities), 2))
-        self.seen = self.archetype.write_count(ModelNode)
+        self.seen = self.archetype.write_count(self.kind)
         return left, np.delete(np.arange(len(entities)), kept)
 
     def put(self, row: int, node: ModelNode) -> None:
-        self.nodes[row] = self.archetype._columns[ModelNode].arrays[0][row] = node
+        self.nodes[row] = self.archetype._columns[self.kind].arrays[0][row] = node
 
     def regroup(self, changed: Array) -> None:
         instances = [node.instance for node in self.nodes[changed]]
@@ -74,11 +74,19 @@ class NodeSystem:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._query = world.new_query(ModelNode, Transform3D, include_disabled=True)
+        self._queries: dict[type[ModelNode], Query] = {}
         self._homes: dict[Archetype, _Home] = {}
         self._shown: dict[int, tuple[ModelNode, Archetype]] = {}
         self.revision = 0
         self.backwards = False  # whether the last pose met a negative speed
+        self.include(ModelNode)
+        world.resources.add(self)
+
+    def include(self, kind: type[ModelNode]) -> None:
+        """Pose a plugin's own kind of node as well, on the entities that have no earlier kind."""
+        self._queries[kind] = self._world.new_query(
+            kind, Transform3D, exclude=tuple(self._queries), include_disabled=True
+        )
 
     def forget(self) -> None:
         """Start again, as the ids of the parts mean nothing after a snapshot has been loaded."""
@@ -98,9 +106,10 @@ class NodeSystem:
         """Spawn parts for the nodes that have arrived, and despawn those of nodes that are gone."""
         left: set[int] = set()
         changes = []
-        for archetype in self._query._matching:
-            home = self._homes.get(archetype) or self._homes.setdefault(archetype, _Home(archetype))
-            if home.seen != archetype.write_count(ModelNode):
+        for kind, archetype in [(k, a) for k, q in self._queries.items() for a in q._matching]:
+            if (home := self._homes.get(archetype)) is None:
+                home = self._homes[archetype] = _Home(archetype, kind)
+            if home.seen != archetype.write_count(home.kind):
                 gone, rows = home.look()
                 left.update(gone)
                 if gone or len(rows):
@@ -158,7 +167,7 @@ class NodeSystem:
     def pose(self, dt: float) -> None:
         self.backwards = False
         for archetype, home in self._homes.items():
-            if not home.groups or home.seen != archetype.write_count(ModelNode):
+            if not home.groups or home.seen != archetype.write_count(home.kind):
                 continue  # a callback has moved rows since `sync`, so they wait for the next one
             kind = drawn_type(archetype)
             writes, placements = archetype.write_count(kind), archetype._columns[kind].arrays

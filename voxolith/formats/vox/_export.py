@@ -7,6 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from tecs._errors import log
+
 from ...model import Entity, EntityModel, SparseVoxels, voxel_count
 from ...model._checks import Cell, Voxels
 from ...model._sparse import BRICK
@@ -26,7 +28,8 @@ Tile = tuple[Cell, NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], Voxels]
 def entity_to_vox(entity: Entity, *, split: bool = False) -> bytes:
     """Return a MagicaVoxel file of an entity's voxels, colours and materials.
 
-    Voxel value i becomes colour index i. The format has no place for role names, `meta` or a rig.
+    Voxel value i becomes colour index i. The format has no place for role names, `meta` or a rig,
+    nor for textures, which are left out with one warning.
     A model over 256 cells on an axis raises ValueError, unless `split` allows several models.
     """
     if not isinstance(entity, Entity):
@@ -51,6 +54,8 @@ def entity_to_vox(entity: Entity, *, split: bool = False) -> bytes:
     if not chunks:
         chunks, shifts = _model_chunks((1, 1, 1), b""), [(0, 0, 0)]
     body = b"".join([*chunks, *_graph(entity.id, shifts), *_palette(model)])
+    if textured := [role.id for role in model.roles if role.texture]:
+        log.warning("A .vox file holds no textures, so %r loses those of %s", entity.id, textured)
     return MAGIC + pack_ints(_VERSION) + b"MAIN" + pack_ints(0, len(body)) + body
 
 

@@ -11,6 +11,12 @@ flat VARYING vec3 v_normal;
 flat VARYING vec4 v_color;
 flat VARYING vec4 v_material;  // metallic, roughness, emission, lit
 flat VARYING vec4 v_openness;  // at the four corners
+#ifdef TEXTURED
+VARYING vec2 v_cells;
+flat VARYING vec2 v_size;
+flat VARYING ivec3 v_image;
+#include "role_textures.glsl"
+#endif
 
 #ifdef VERTEX
 uniform mat4 p3d_ViewProjectionMatrix;
@@ -62,17 +68,19 @@ void main() {
     Copy copy = this_copy();
     mat3x4 matrix = copy.matrix;
 #ifdef RIGGED
-    if (copy.skin >= 0) matrix = placed_skin(copy, joint_matrix(copy.skin, value >> 8));
-    value &= 0xff;
+    if (copy.skin >= 0) matrix = placed_skin(copy, joint_matrix(copy.skin, value >> BONE_BIT));
 #endif
+    value &= (1 << BONE_BIT) - 1;
     v_position = vec4(local + tile_origin(quad) - u_anchor, 1.0) * matrix;
     u = vec4(u, 0.0) * matrix;
     v = vec4(v, 0.0) * matrix;
     normal = normalize(turned_normal(matrix, normal));
     vec4 tint = copy.tint;
+    bool mirrored = u_batch.y != 0;
 #else
     v_position = local + (p3d_ModelMatrix[3].xyz - 0.5 * float(CHUNK));
     vec4 tint = vec4(1.0);
+    bool mirrored = false;
 #endif
 
 #if !defined(BLENDED) && !defined(SHADOW_PASS)
@@ -84,8 +92,19 @@ void main() {
     vec2 outwards = (v_corner * 2.0 - 1.0) * min(grow * inversesqrt(vec2(dot(u, u), dot(v, v))), 0.05);
     v_position += u * outwards.x + v * outwards.y;
 #endif
+#ifdef GHOST
+    // Drawing it a little nearer, in the same pixels, puts it in front of faces that it lies on.
+    gl_Position = p3d_ViewProjectionMatrix * vec4(mix(v_position, u_eye.xyz, 0.002), 1.0);
+    if (tint.a >= 1.0) tint.a = 0.5;
+#else
     gl_Position = p3d_ViewProjectionMatrix * vec4(v_position, 1.0);
+#endif
 
+#ifdef TEXTURED
+    v_cells = upright(v_corner, face, mirrored) * size;
+    v_size = size;
+    v_image = image_on(value, face);
+#endif
     value = 2 * value < textureSize(u_palette) ? value : 0;
     v_color = texelFetch(u_palette, 2 * value) * tint;
     v_material = texelFetch(u_palette, 2 * value + 1);
@@ -102,7 +121,11 @@ void main() {
 #ifdef BLENDED
     if (dot(normal, u_eye.xyz - v_position) < 0.0) normal = -normal;
 #endif
-    Surface surface = plain_surface(v_position, normal, max(v_color, 0.0));
+    vec4 color = max(v_color, 0.0);
+#ifdef TEXTURED
+    color *= image_color(v_image, v_cells, v_size);
+#endif
+    Surface surface = plain_surface(v_position, normal, color);
     vec2 corner = clamp(v_corner, 0.0, 1.0);
     vec2 rows = mix(v_openness.xz, v_openness.yw, corner.x);
     surface.occlusion = mix(rows.x, rows.y, corner.y);
@@ -110,9 +133,11 @@ void main() {
     surface.color.rgb *= mix(1.0, surface.occlusion, 0.4 * v_material.w);
     surface.metallic = v_material.x;
     surface.roughness = v_material.y;
-    surface.emission = max(v_color.rgb, 0.0) * v_material.z;
+    surface.emission = color.rgb * v_material.z;
     surface.lit = v_material.w;
+#ifndef GHOST
     surface.glass = 1.0;
+#endif
     draw(surface);
 }
 #endif

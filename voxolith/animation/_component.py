@@ -1,0 +1,178 @@
+"""`VoxelAnimation`: playback that can be set up before it is known which rig it will move."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs import component
+from tecs.ecs._component import info_of
+from tecs.gfx.animation._instance import checked_seconds
+
+from ._puppet import Puppet, PuppetModel
+
+
+class _Playback(NamedTuple):
+    clip: str | None
+    speed: float
+    loop: bool
+    playing: bool
+    time: float
+
+
+def _checked(clip: Any, speed: float, loop: bool, playing: bool, time: float) -> _Playback:
+    if not isinstance(clip, str | None):
+        raise TypeError(f"A clip is given by its name, not as {clip!r:.80}")
+    speed, time = checked_seconds(speed, "speed"), checked_seconds(time, "time")
+    return _Playback(clip, speed, bool(loop), bool(playing), time)
+
+
+@component(
+    eq=False,
+    serialize=lambda animation: animation._now()._asdict(),
+    deserialize=lambda saved: VoxelAnimation(**saved),
+)
+class VoxelAnimation:
+    """Poses the rigged `VoxelInstance` beside it, playing `clip` from `time` seconds.
+
+    No clip is the rest pose. A `Clip` made with `loop=False` never repeats. Each entity that is
+    given one value gets its own playback, which `world.get` returns ready to change.
+
+    Raises ValueError for a negative speed or time. A clip that the entity lacks raises ValueError
+    too: in `play` if an update has seen the entity, and otherwise once, in the next update.
+    """
+
+    def __init__(
+        self,
+        clip: str | None = None,
+        *,
+        speed: float = 1,
+        loop: bool = True,
+        playing: bool = True,
+        time: float = 0,
+    ) -> None:
+        self._asked = _checked(clip, speed, loop, playing, time)
+        self._start: _Playback | None = None  # as it was when first given to an entity
+        self._copy_of: VoxelAnimation | None = None
+        self._owner = 0
+        self._model: PuppetModel | None = None
+        self._puppet: Puppet | None = None
+
+    @property
+    def clip(self) -> str | None:
+        """The name of the clip. `play` changes it."""
+        return self._asked.clip
+
+    @property
+    def time(self) -> float:
+        """The seconds into the clip. Setting it ends any fade."""
+        return self._now().time
+
+    @time.setter
+    def time(self, value: float) -> None:
+        self._change(time=value)
+        self._seek()
+
+    @property
+    def speed(self) -> float:
+        """Multiplies elapsed time."""
+        return self._asked.speed
+
+    @speed.setter
+    def speed(self, value: float) -> None:
+        self._change(speed=value)
+
+    @property
+    def loop(self) -> bool:
+        """Whether time wraps at the clip's end. Otherwise it stops there and `playing` goes off."""
+        return self._asked.loop
+
+    @loop.setter
+    def loop(self, value: bool) -> None:
+        self._change(loop=value)
+
+    @property
+    def playing(self) -> bool:
+        """Whether updates advance the clip and any fade."""
+        return self._now().playing
+
+    @playing.setter
+    def playing(self, value: bool) -> None:
+        self._change(playing=value)
+
+    def play(
+        self,
+        clip: str,
+        *,
+        speed: float = 1,
+        loop: bool = True,
+        playing: bool = True,
+        fade: float = 0,
+    ) -> None:
+        """Start a clip from its beginning, blending from the present pose over `fade` seconds."""
+        if clip is None:
+            raise TypeError("play takes a clip's name. For the rest pose, set a VoxelAnimation()")
+        asked, fade = _checked(clip, speed, loop, playing, 0), checked_seconds(fade, "fade")
+        if self._puppet is not None:
+            self._puppet.instance.play(
+                clip, speed=speed, loop=self._repeats(asked), playing=playing, fade=fade
+            )
+        self._asked = asked
+
+    def bone_matrix(self, name: str) -> NDArray[np.float64]:
+        """Return the 4x4 world matrix of a bone, whose origin is its pivot, in the present pose.
+
+        Raises ValueError for an unknown bone, or until an update has seen this beside a rig.
+        """
+        if self._puppet is None:
+            raise ValueError("This VoxelAnimation has not been updated beside a rigged instance")
+        return self._puppet.instance.joint_matrix(name)
+
+    def __copy__(self) -> "VoxelAnimation":
+        """Return one that starts as this did when it was first given to an entity."""
+        return VoxelAnimation(**(self._start or self._asked)._asdict())
+
+    def __repr__(self) -> str:
+        return f"VoxelAnimation({self.clip!r}, time={self.time:g})"
+
+    def _now(self) -> _Playback:
+        if self._puppet is None or self._asked.clip is None:
+            return self._asked
+        instance = self._puppet.instance
+        return self._asked._replace(time=instance.time, playing=instance.playing)
+
+    def _repeats(self, playback: _Playback) -> bool:
+        return playback.loop and self._model is not None and playback.clip in self._model.looping
+
+    def _change(self, **changes: Any) -> None:
+        asked = self._asked = _checked(*self._now()._replace(**changes))
+        if self._puppet is not None and asked.clip is not None:
+            instance = self._puppet.instance
+            instance.speed, instance.loop = asked.speed, self._repeats(asked)
+            instance.playing = asked.playing
+
+    def _seek(self) -> None:
+        asked = self._asked
+        if self._puppet is not None and asked.clip is not None:
+            self._puppet.instance.sample(asked.clip, asked.time, self._repeats(asked))
+
+    def _move_to(self, model: PuppetModel | None) -> str | None:
+        """Carry the playback over to another rig. Returns the clip, if that had to be dropped."""
+        asked, self._model, lost = self._now(), model, None
+        if asked.clip is not None and (model is None or model.animation_index(asked.clip) is None):
+            lost, asked = asked.clip, asked._replace(clip=None, time=0.0)
+        options = asked._replace(loop=self._repeats(asked))._asdict()
+        self._asked, self._puppet = asked, None if model is None else Puppet(model, **options)
+        return lost
+
+    def _for_entity(self) -> "VoxelAnimation":
+        """The first entity gets this value itself, and each later one a copy."""
+        animation = self
+        if self._start is not None:
+            animation = self.__copy__()
+            animation._copy_of = self
+        animation._start = animation._asked
+        return animation
+
+
+info_of(VoxelAnimation).pack = VoxelAnimation._for_entity
