@@ -48,8 +48,13 @@ DEFAULT_ACTIONS = {
 # What other engines call them.
 _ELSEWHERE = {
     **{way: f"arrow_{way}" for way in DIRECTIONS},
-    **{"ctrl": "control", "esc": "escape", "return": "enter", " ": "space"},
-    **{"mouse_left": "mouse1", "mouse_middle": "mouse2", "mouse_right": "mouse3"},
+    "ctrl": "control",
+    "esc": "escape",
+    "return": "enter",
+    " ": "space",
+    "mouse_left": "mouse1",
+    "mouse_middle": "mouse2",
+    "mouse_right": "mouse3",
 }
 
 

@@ -19,6 +19,8 @@ def contents(path):
     """Yield pairs of an array and its tolerance."""
     if path.suffix == ".png":
         yield decode_image(path.read_bytes(), path.name).pixels, 1
+    elif path.suffix == ".wav":
+        yield np.frombuffer(path.read_bytes(), "<i2"), 1
     elif path.suffix == ".vox":
         model = entity_from_vox(path).model
         yield model.to_array(), 0

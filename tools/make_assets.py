@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def build() -> dict[str, bytes]:
     """Return the contents of every file, by its path from the project's root."""
-    from tools.assets import characters, props, sky
+    from tools.assets import characters, props, sky, sounds
     from voxolith import generators
     from voxolith.formats import entity_to_vox
 
@@ -24,6 +24,8 @@ def build() -> dict[str, bytes]:
     return {
         **{f"assets/{name}.vox": entity_to_vox(entity) for name, entity in entities.items()},
         **{f"assets/sky/{name}.png": sky.face(name) for name in sky.NAMES},
+        "assets/dig.wav": sounds.dig(),
+        "assets/build.wav": sounds.build(),
         "assets/hero.glb": hero,
         "assets/knight.glb": characters.knight(),
         "voxolith/scene/hero.glb": hero,  # the built-in showcase has no assets/ to read

@@ -154,7 +154,7 @@ def accelerate(
 def move(
     world: Any, start: Any, size: Any, state: Any, chosen: Any, motion: Any, end: Any, landed: Any
 ) -> None:
-    """Sweep the chosen rows from `start` to `end`, and stop their velocity where they are blocked."""
+    """Sweep the chosen rows from `start` to `end`, and stop their velocity where blocked."""
     width, height, step_height = size
     _, jump, velocity, _, on_ground, in_liquid = state
     for i in range(len(start)):

@@ -1,0 +1,56 @@
+"""Draws the HUD's pictures after the scene, and before Panda3D's own 2D layer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from ._buffers import geom_node, vertexless_geom
+from ._programs import SHADERS, Program
+
+_SORT = 5
+
+
+class Overlay:
+    def __init__(self, window: Any) -> None:
+        self._root = root = p3d.NodePath("hud")
+        self._region = window.make_display_region()
+        self._region.sort = _SORT
+        self._region.camera = root.attach_new_node(p3d.Camera("hud", p3d.OrthographicLens()))
+        self._largest = window.get_gsg().max_texture_dimension
+        root.set_shader(Program.of(SHADERS / "overlay.glsl").shader())
+        root.set_depth_test(False)
+        root.set_depth_write(False)
+        root.set_two_sided(True)
+        root.set_transparency(p3d.TransparencyAttrib.M_alpha)
+        self._items: dict[str, tuple[Any, Any]] = {}
+        self._added = 0
+        self._state: object = None
+
+    def show(self, name: str, pixels: NDArray[np.uint8], place: tuple[float, ...]) -> None:
+        height, width, channels = pixels.shape
+        if not 0 < min(width, height) <= max(width, height) <= self._largest:
+            raise ValueError(
+                f"A HUD item is 1 to {self._largest} pixels a side, not {pixels.shape}"
+            )
+        if name not in self._items:
+            node, texture = geom_node(self._root, vertexless_geom(6)), p3d.Texture(name)
+            self._added += 1
+            node.set_bin("fixed", self._added)
+            node.set_shader_input("u_image", texture)
+            self._items[name] = node, texture
+        node, texture = self._items[name]
+        bgra = np.full((height, width, 4), 255, np.uint8)
+        bgra[..., :channels] = pixels[..., [2, 1, 0, 3][:channels]]
+        texture.setup_2d_texture(width, height, p3d.Texture.T_unsigned_byte, p3d.Texture.F_rgba8)
+        texture.set_ram_image(bgra)
+        node.set_shader_input("u_place", p3d.LVecBase4f(*place))
+
+    def remove(self, name: str) -> None:
+        self._items.pop(name)[0].remove_node()
+
+    def sync(self, size: tuple[int, int], visible: bool) -> None:
+        if (size, visible) != self._state:
+            self._state, self._region.active = (size, visible), bool(visible)
+            self._root.set_shader_input("u_window", p3d.LVecBase2f(*size))

@@ -1,0 +1,62 @@
+"""Panda3D's audio: reads sound files, and opens the device without a word if there is none."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from panda3d import core as p3d
+
+from .._errors import AssetError
+from ._display import Display
+
+
+@contextlib.contextmanager
+def _hushed() -> Iterator[None]:
+    """Sound drivers and decoders write their complaints straight to the process's stderr."""
+    try:
+        kept = os.dup(2)
+    except OSError:  # a windowed program may have none
+        yield
+        return
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+def _filename(path: Path) -> Any:
+    return p3d.Filename.from_os_specific(str(path))
+
+
+def duration_of(path: Path) -> float:
+    """Return the length of a sound file in seconds. It needs no device."""
+    if not path.is_file():
+        raise AssetError(f"{path}: there is no such sound file")
+    with _hushed():
+        cursor = p3d.MovieAudio.get(_filename(path)).open()
+    if cursor is None or cursor.audio_rate() <= 0 or not cursor.length() > 0:
+        raise AssetError(f"{path}: it is damaged, empty or not a sound file")
+    return float(cursor.length())
+
+
+class Speaker:
+    """The listener stays at the origin, and sounds are placed around it."""
+
+    def __init__(self, display: Display) -> None:
+        with _hushed():
+            display.start_audio()
+        self._manager = display.sfxManagerList[0]
+        self.works = bool(self._manager.is_valid())
+
+    def voice(self, path: Path, positional: bool) -> Any:
+        with _hushed():  # it remarks that a stereo file cannot be panned
+            return self._manager.get_sound(_filename(path), positional)
+
+    @staticmethod
+    def aim(voice: Any, right: float, up: float, back: float) -> None:
+        voice.set_3d_attributes(right, -back, up, 0, 0, 0)
