@@ -1,5 +1,6 @@
 """`App`: a world, a window or offscreen buffer, and the loop that joins them."""
 
+import atexit
 import builtins
 import math
 import operator
@@ -11,12 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _quaternion, cameras, gfx
+from .audio import Audio
 from .ecs import Phase, Transform3D, World, component
 from .ecs._builtin import DrawnTransform3D
 from .gfx import Camera3D, Extent
 from .gfx._frame import Frame, Stats
 from .gfx._lighting import Lighting
 from .gfx._view import Floats, Hit, Ray, View
+from .hud import Hud
 from .input import Input
 
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ __all__ = ["App"]
 
 _QUALITIES = ("low", "medium", "high")
 _LONGEST_STEP = 0.25  # seconds; after a stall the game slows instead of leaping
+_MINIMIZED_PAUSE = 0.05  # seconds; nothing is drawn then, so nothing else paces the loop
 _START = ((11, 10, 17), (0, 0, 0))
 
 
@@ -74,6 +78,7 @@ class App:
 
         self.world = World()
         self.input = Input()
+        self.hud, self.audio = Hud(self), Audio(self)
         self.offscreen = offscreen
         self._renderer: Renderer | None = None
         self._running = self._settling = False
@@ -86,11 +91,13 @@ class App:
             self._renderer = Renderer(self.world, display, quality)
             self._devices = None if offscreen else Devices(display, self.input)
             self.world.add_system(self._sync, phase=Phase.RENDER, name="tecs.sync", derived=True)
+            self.world.add_system(self._count, phase=Phase.LAST, name="tecs.count", late=True)
             self._camera = self.camera
             self._add_plugins()
         except BaseException:
             display.destroy()
             raise
+        atexit.register(self.close)
 
     def _add_plugins(self) -> None:
         gfx.plugin(self.world)
@@ -112,11 +119,13 @@ class App:
         """Run the `SHUTDOWN` systems and free the window. Loaded assets stay usable."""
         if (renderer := self._renderer) is None:
             return
+        atexit.unregister(self.close)
         try:
             self.world.shutdown()
         finally:
             self._renderer, self._running = None, False
             self.world.remove_system("tecs.sync")
+            self.world.remove_system("tecs.count")
             renderer.close()
 
     @property
@@ -193,6 +202,8 @@ class App:
             now = time.perf_counter()
             self.step(min(now - last, _LONGEST_STEP))
             last = now
+            if self._running and self.base.mainWinMinimized:
+                time.sleep(_MINIMIZED_PAUSE)
 
     def quit(self) -> None:
         """End `run` after this frame."""
@@ -217,6 +228,7 @@ class App:
     def capture(self) -> Frame:
         """Draw the present state, once pending meshing has ended. No time passes."""
         self._settle()
+        self.renderer.end_frame()
         return self.renderer.capture()
 
     def pick(self, x: float, y: float) -> Hit | None:
@@ -309,3 +321,6 @@ class App:
 
     def _sync(self, dt: float) -> None:
         self.renderer.sync(self._look(), self.lighting, settle=self._settling)
+
+    def _count(self, dt: float) -> None:
+        self.renderer.end_frame()

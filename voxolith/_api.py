@@ -3,8 +3,15 @@
 from tecs import AssetError
 
 from . import generators
+from .animation import VoxelAnimation
 from .app import App
-from .components import VoxelInstance, instance_transform
+from .components import (
+    VoxelInstance,
+    find_instances,
+    hide_instances,
+    instance_transform,
+    show_instances,
+)
 from .formats import entities_from_vox, entity_from_vox, entity_to_vox
 from .formats.world_file import load_world, save_world
 from .meshing import mesh_voxels
@@ -16,8 +23,10 @@ from .model import (
     Rig,
     Role,
     RoleMaterial,
+    RoleTexture,
     Track,
     bake_pose,
+    bone_matrices,
     model_at,
     orient_anchor,
     orient_voxel,
@@ -28,6 +37,8 @@ from .model import (
     swaps_xz,
     voxel_count,
 )
+from .physics.character import Character, Player, characters_in
+from .streaming import GameLoaded, GameSaving, Streamer
 from .world import Box, BrickWorld, Palette, Stamper, blit_model, blit_model_to_bricks
 
 __all__ = [
@@ -36,23 +47,34 @@ __all__ = [
     "Bone",
     "Box",
     "BrickWorld",
+    "Character",
     "Clip",
     "Entity",
     "EntityModel",
+    "GameLoaded",
+    "GameSaving",
     "Palette",
+    "Player",
     "Rig",
     "Role",
     "RoleMaterial",
+    "RoleTexture",
     "Stamper",
+    "Streamer",
     "Track",
+    "VoxelAnimation",
     "VoxelInstance",
     "bake_pose",
     "blit_model",
     "blit_model_to_bricks",
+    "bone_matrices",
+    "characters_in",
     "entities_from_vox",
-    "generators",
     "entity_from_vox",
     "entity_to_vox",
+    "find_instances",
+    "generators",
+    "hide_instances",
     "instance_transform",
     "load_world",
     "mesh_voxels",
@@ -64,6 +86,7 @@ __all__ = [
     "role_histogram",
     "role_value",
     "save_world",
+    "show_instances",
     "swaps_xz",
     "voxel_count",
 ]

@@ -2,6 +2,7 @@
 
 import tecs.app
 
+from . import streaming
 from .world import BrickWorld
 
 __all__ = ["App"]
@@ -10,12 +11,19 @@ __all__ = ["App"]
 class App(tecs.app.App):
     """A `tecs.App` that also draws `voxels` and every `VoxelInstance`."""
 
+    stream = streaming.stream
+    save = streaming.save_game
+    load = streaming.load_game
+
     def _add_plugins(self) -> None:
-        from . import render
+        from . import physics, render
+        from .physics import character
 
         super()._add_plugins()
         self._voxels = BrickWorld()
         self._chunks = render.install(self, lambda: self._voxels)
+        self.add_plugin(character.plugin)
+        self.add_plugin(physics.plugin)
 
     @property
     def voxels(self) -> BrickWorld:
@@ -26,9 +34,16 @@ class App(tecs.app.App):
     def voxels(self, voxels: BrickWorld) -> None:
         if not isinstance(voxels, BrickWorld):
             raise TypeError(f"voxels takes a BrickWorld, not {voxels!r:.80}")
+        if voxels is not self._voxels and self.streamer:
+            self.streamer.close()
         self._voxels = voxels
 
     @property
     def voxels_entity(self) -> int:
         """The id that captures and picks report for `voxels`. `Disabled` on it hides them."""
         return self._chunks.entity
+
+    @property
+    def streamer(self) -> streaming.Streamer | None:
+        """What `stream` last returned, until it is closed."""
+        return self.world.resources.get(streaming.Streamer)

@@ -62,7 +62,7 @@ class Renderer:
         self._post: Post | None = None
         self._shadows: Shadows | None = None
         self._capturer: Capturer | None = None
-        self._uploaded = self._counted = 0
+        self._uploaded = 0
         self.set_quality(quality)
 
     def set_quality(self, name: str) -> None:
@@ -117,7 +117,11 @@ class Renderer:
             self.copies.cull(view, shadows.axes, shadows.squares, self._blended_centers)
         else:
             self.copies.cull(view, _NO_AXES, [], self._blended_centers)
-        self._uploaded, self._counted = stage.uploads.total - self._counted, stage.uploads.total
+
+    def end_frame(self) -> None:
+        """Close the count of uploads. A frame may sync several times, as picks sync too."""
+        uploads = self.stage.uploads
+        self._uploaded, uploads.total = uploads.total, 0
 
     def _aim(self, view: View) -> None:
         uniforms, eye, (across, up) = (
