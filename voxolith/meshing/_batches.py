@@ -2,24 +2,14 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tecs._lazy import lazy_module
 from voxolith.world import CHUNK, BrickWorld, Palette
 
 from ._media import Media
 from ._quads import VoxelMesh
 from ._volumes import NO_QUADS, one_tile
 from ._workspace import MAX_CELLS, workspace
-
-if TYPE_CHECKING:
-    from . import _gather_kernel
-else:
-    _gather_kernel = lazy_module(f"{__package__}._gather_kernel")
 
 Key = tuple[int, int, int]
 Meshed = tuple[Key, VoxelMesh | None, bool]  # The flag: the chunk holds something.
@@ -35,16 +25,6 @@ def media_of(palette: Palette) -> Media:
     if known is None or known[0] != revision:
         known = _known_media[palette] = revision, Media(palette.media)
     return known[1]
-
-
-def _gather(voxels: BrickWorld, keys: list[Key], cubes: NDArray[np.uint16]) -> list[bool]:
-    """Fill the first cubes with the chunks that may have faces, and say which those are."""
-    store, mixed = voxels._store, np.empty(len(keys), np.bool_)
-    while True:
-        tables = store.tables
-        _gather_kernel.gather(*tables[:3], np.array(keys, np.int64), cubes, mixed)
-        if store.tables is tables:  # Otherwise an edit moved the world, and the old copy is stale.
-            return mixed.tolist()
 
 
 def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Meshed]:
@@ -63,7 +43,7 @@ def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Me
     space = workspace()
     cubes = space.cubes(CHUNK)
     mixed: list[Key] = []
-    for key, has_faces in zip(stored, _gather(voxels, stored, cubes.cells), strict=True):
+    for key, has_faces in zip(stored, voxels.gather_chunks(stored, cubes.cells), strict=True):
         if has_faces:
             mixed.append(key)
         else:

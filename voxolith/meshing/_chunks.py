@@ -22,6 +22,7 @@ from ._quads import VoxelMesh
 
 SMALL_EDIT = 64  # chunks
 PER_UPDATE = 32  # background meshes handed back by one update
+PER_UPDATE_STREAMED = 16  # fewer, as the frame also has chunks to take in
 LOOK_AHEAD = 256  # chunks given to workers or finished, but not yet handed back
 MAX_THREADS = 4
 
@@ -55,6 +56,8 @@ class ChunkMesher:
         self._ordered_from: Key | None = None
         self._shown: set[Key] = set()
         self._buried: set[Key] = set()  # solid, but with no faces
+        self._allowed: set[Key] | None = None
+        self._newly_allowed: set[Key] = set()
 
     @property
     def pending(self) -> int:
@@ -67,6 +70,43 @@ class ChunkMesher:
         Held chunks are asked about again when the world changes, and after each call to this.
         """
         self._should_hold, self._review_held = predicate, True
+
+    def restrict(self, keys: Iterable[Key] | None) -> None:
+        """Mesh only these chunks from now on, and remove the meshes of others. None allows all.
+
+        `allow` and `forbid` change the set. Unlike `hold`, it costs nothing for chunks that wait.
+        """
+        self._allowed = None if keys is None else set(keys)
+        self._newly_allowed.clear()
+        if self._allowed is not None:
+            known = self._shown.union(self._held, self._backlog, self._running, self._ready)
+            self.forbid((known | self._buried) - self._allowed)
+        self._revision = None
+
+    def allow(self, keys: Iterable[Key]) -> None:
+        """Add chunks to those of `restrict`. They are meshed in the background."""
+        if self._allowed is not None:
+            added = set(keys) - self._allowed
+            self._allowed |= added
+            self._newly_allowed |= added
+
+    def forbid(self, keys: Iterable[Key]) -> None:
+        """Take chunks out of those of `restrict`. `update` then removes their meshes."""
+        if self._allowed is None:
+            return
+        for key in keys:
+            for group in (
+                self._allowed,
+                self._newly_allowed,
+                self._held,
+                self._backlog,
+                self._buried,
+            ):
+                group.discard(key)
+            self._running.pop(key, None)
+            self._ready.pop(key, None)
+            if key in self._shown:
+                self._ready[key] = None
 
     def update(
         self, eye: Iterable[float], *, wait: bool = False
@@ -81,6 +121,8 @@ class ChunkMesher:
         if self._pool is None:
             raise RuntimeError("This ChunkMesher is closed")
         dirty = self._watch.take()
+        if self._allowed is not None:
+            dirty = self._take_allowed(dirty & self._allowed)
         revision = self._voxels.palette.media_revision
         urgent: list[Key] = []
         if dirty or revision != self._revision or self._review_held:
@@ -101,7 +143,8 @@ class ChunkMesher:
         else:
             self._start(self._nearest(eye, LOOK_AHEAD - len(self._running) - len(self._ready)))
         meshes = self._hand_back(urgent)
-        return meshes + self._hand_back(list(islice(self._ready, None if wait else PER_UPDATE)))
+        most = PER_UPDATE if self._allowed is None else PER_UPDATE_STREAMED
+        return meshes + self._hand_back(list(islice(self._ready, None if wait else most)))
 
     def close(self) -> None:
         """End the threads and drop what is pending. Closing twice is harmless."""
@@ -118,11 +161,25 @@ class ChunkMesher:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def _take_allowed(self, dirty: set[Key]) -> set[Key]:
+        """Put newly allowed chunks in the backlog, and return the other changed ones."""
+        added, self._newly_allowed = self._newly_allowed, set()
+        if self._should_hold:
+            return dirty | added
+        for key in added:
+            if self._voxels.has_chunk(key):
+                self._ready.pop(key, None)
+                self._backlog.add(key)
+                self._ordered_from = None
+        return dirty - added
+
     def _admit(self, dirty: set[Key], revision: int) -> list[Key]:
         """Put changed chunks in the backlog, and return those that cannot wait."""
         stale = set(dirty)
         if revision != self._revision:
             stale.update(self._voxels.chunk_keys(), self._shown)
+            if self._allowed is not None:
+                stale &= self._allowed
             self._revision = revision
         for key in stale:
             self._running.pop(key, None)

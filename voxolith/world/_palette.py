@@ -54,6 +54,7 @@ class Palette:
         self._role_tuple: tuple[Role, ...] | None = ()
         self._runs: dict[tuple[Role, ...], int] = {}  # as allocated, whatever was changed since
         self._added: dict[Role, int] = {}  # as they are now
+        self._first: dict[int, Role] = {}  # what changed values were when they were given out
         self._last_run: tuple[object, PaletteRun] = (None, PaletteRun(1, 0))
         self._highest_written = 0
         self._media = np.zeros(VALUES, np.uint8)
@@ -82,7 +83,12 @@ class Palette:
         return f"<Palette of {len(self)} roles>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Palette._restore, (self.roles, dict(self._runs), list(self._added.values()))
+        return Palette._restore, (
+            self.roles,
+            dict(self._runs),
+            list(self._added.values()),
+            dict(self._first),
+        )
 
     @property
     def roles(self) -> Sequence[Role]:
@@ -134,6 +140,7 @@ class Palette:
         if self._added.get(old) == value:
             del self._added[old]
             self._added.setdefault(role, value)
+        self._first.setdefault(value, old)
         self._roles[value - 1] = role
         self._describe(value, role.material or _PLAIN)
         self._changed()
@@ -179,9 +186,47 @@ class Palette:
         if highest > self._highest_written:
             self._highest_written = highest
 
+    def _first_id(self, value: int) -> str:
+        return self._first.get(value, self._roles[value - 1]).id
+
+    def _disagreement(self, other: "Palette") -> int | None:
+        """Return the lowest value that the two gave to different roles, whatever changed since."""
+        shared = range(1, min(len(self), len(other)) + 1)
+        values = [v for v in shared if self._first_id(v) != other._first_id(v)]
+        # Imported models number their roles alike, so ids alone cannot tell two runs apart.
+        lengths = {base: len(run) for run, base in other._runs.items()}
+        for run, base in self._runs.items():
+            if base in shared and (other._runs.get(run, base), lengths.get(base)) != (
+                base,
+                len(run),
+            ):
+                values.append(base)
+        return min(values, default=None)
+
+    def _adopt(self, saved: "Palette") -> None:
+        """Become a loaded palette in place. Later values stay, if the two agree up to there."""
+        old = len(self)
+        if self._disagreement(saved) is not None:
+            self._roles, self._runs, self._added, self._first = [], {}, {}, {}
+        self._roles[: len(saved)] = saved._roles
+        self._runs = {r: v for r, v in self._runs.items() if v > len(saved)} | saved._runs
+        self._first = {v: role for v, role in self._first.items() if v > len(saved)} | saved._first
+        added = {*self._added.values(), *saved._added.values()}
+        # A game that adds its roles after loading gets the values of a game that adds them before.
+        self._added = {self._first[v]: v for v in added if v in self._first}
+        self._added |= {self[v]: v for v in sorted(added, reverse=True)}
+        self._last_run = (None, PaletteRun(1, 0))
+        for value in range(1, max(old, len(self)) + 1):
+            self._describe(value, (self[value].material if value <= len(self) else None) or _PLAIN)
+        self._changed()
+
     @classmethod
     def _restore(
-        cls, roles: Sequence[Role], runs: dict[tuple[Role, ...], int], added: Iterable[int]
+        cls,
+        roles: Sequence[Role],
+        runs: dict[tuple[Role, ...], int],
+        added: Iterable[int],
+        first: dict[int, Role],
     ) -> "Palette":
         palette = cls()
         palette._append(roles)
@@ -189,5 +234,6 @@ class Palette:
             palette._with_role(base)
             palette._with_role(base + len(run) - 1)
         palette._runs = runs
+        palette._first = {palette._with_role(value): role for value, role in first.items()}
         palette._added = {palette[value]: value for value in added}
         return palette

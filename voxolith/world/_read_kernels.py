@@ -79,6 +79,16 @@ def read(rows: Any, heads: Any, counters: Any, lx: int, ly: int, lz: int, out: A
             return any_bits == all_bits and any_bits < VALUES
 
 
+@kernel
+def gather(rows: Any, heads: Any, counters: Any, keys: Any, cubes: Any, mixed: Any) -> None:
+    """Fill the first cubes with the chunks that may have faces, and flag those in `mixed`."""
+    filled = 0
+    for i in range(len(keys)):
+        x, y, z = (keys[i, 0] << 5) - 1, (keys[i, 1] << 5) - 1, (keys[i, 2] << 5) - 1
+        mixed[i] = not read(rows, heads, counters, x, y, z, cubes[filled])
+        filled += mixed[i]
+
+
 @helper
 def _measure(rows: Any, row: int) -> None:
     xs = ys = zs = 0

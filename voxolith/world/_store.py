@@ -151,6 +151,14 @@ class Store:
             if self.tables is tables:
                 return uniform
 
+    def gather(self, keys: NDArray[np.int64], cubes: NDArray[np.uint16]) -> list[bool]:
+        mixed = np.empty(len(keys), np.bool_)
+        while True:
+            tables = self.tables
+            _read_kernels.gather(tables[0], tables[1], tables[2], keys, cubes, mixed)
+            if self.tables is tables:  # or else an edit moved the world, and this copy is stale
+                return mixed.tolist()
+
     def export(self, key: ChunkKey) -> ChunkRecord | None:
         row = self.row_of.get(key)
         if row is None:

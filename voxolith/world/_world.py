@@ -244,6 +244,23 @@ class BrickWorld:
             return Gathered.MIXED
         return Gathered.UNIFORM if out.item(0) else Gathered.AIR
 
+    def gather_chunks(self, keys: Sequence[ChunkKey], out: NDArray[np.uint16]) -> list[bool]:
+        """Like `gather_chunk` for many, giving up the GIL once. Return which may have faces.
+
+        Those fill `out[0]`, `out[1]` and so on. `out` needs room for all of the keys.
+        """
+        if out.shape[1:] != (CHUNK + 2,) * 3 or out.dtype != np.uint16 or not out.flags.carray:
+            raise ValueError("out must be a writable C-order uint16 array of shape (n, 34, 34, 34)")
+        if len(out) < len(keys):
+            raise ValueError(f"out has room for {len(out)} chunks, not {len(keys)}")
+        wanted = np.array(keys, np.int64).reshape(len(keys), 3)
+        if (
+            len(keys)
+            and not -LIMIT <= CHUNK * int(wanted.min()) <= CHUNK * int(wanted.max()) < LIMIT
+        ):
+            raise ValueError("a chunk is beyond the world, which runs from -2**31 to 2**31")
+        return self._store.gather(wanted, out)
+
     def export_chunk(self, key: ChunkKey) -> ChunkRecord | None:
         """Return a chunk's cells, without stampers, or None if they are all air."""
         return self._export(as_cell(key, "a chunk key"))

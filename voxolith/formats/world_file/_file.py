@@ -54,6 +54,20 @@ def _checksum(key: tuple[Any, ...], data: bytes) -> int:
     return zlib.crc32(data, zlib.crc32(",".join(map(str, key)).encode()))
 
 
+def pack(record: ChunkRecord | None) -> bytes:
+    """Return a chunk as a file holds it."""
+    return zlib.compress((record or AIR).data, 1)
+
+
+def unpack(data: bytes) -> ChunkRecord | None:
+    """Undo `pack`. Raises zlib.error or ValueError."""
+    stream = zlib.decompressobj()
+    record = ChunkRecord(stream.decompress(data, MAX_RECORD_BYTES + 1))
+    if not stream.eof:
+        raise ValueError("its data is cut short")
+    return None if record == AIR else record
+
+
 class WorldFile:
     """An open `.vxw` file, usable from any thread. Every failure of the file is an AssetError.
 
@@ -138,17 +152,20 @@ class WorldFile:
 
     def read_chunk(self, key: ChunkKey) -> ChunkRecord | None:
         """Return a chunk, or None if it was saved as all air. Raises KeyError if it is absent."""
+        return self._read_chunk(key)[1]
+
+    def read_packed(self, key: ChunkKey) -> bytes:
+        """Like `read_chunk`, but leave it compressed. `unpack` will not fail on it."""
+        return self._read_chunk(key)[0]
+
+    def _read_chunk(self, key: ChunkKey) -> tuple[bytes, ChunkRecord | None]:
         data = self._read("chunks", as_cell(key, "a chunk key"))
         if data is None:
             raise KeyError(key)
         try:
-            stream = zlib.decompressobj()
-            record = ChunkRecord(stream.decompress(data, MAX_RECORD_BYTES + 1))
-            if not stream.eof:
-                raise ValueError("its data is cut short")
+            return data, unpack(data)
         except (zlib.error, ValueError) as error:
             raise self._damaged(f"chunk {key}: {error}") from None
-        return None if record == AIR else record
 
     def read_palette(self) -> Palette:
         data = self._read("parts", ("palette",))
@@ -172,7 +189,7 @@ class WorldFile:
 
     def write(
         self,
-        chunks: Iterable[tuple[ChunkKey, ChunkRecord | None]] = (),
+        chunks: Iterable[tuple[ChunkKey, ChunkRecord | bytes | None]] = (),
         *,
         remove: Iterable[ChunkKey] = (),
         palette: Palette | Literal[Keep.KEEP] = KEEP,
@@ -182,6 +199,7 @@ class WorldFile:
         """Make all of these changes or none. Return how many rows differed and were written.
 
         A record of None saves the chunk as all air, whereas `remove` leaves it to the generator.
+        Bytes are a chunk from `pack`.
         A part that is not given stays as it is, and None deletes it.
         """
         if not self._writable:
@@ -199,7 +217,8 @@ class WorldFile:
                 for key, record in chunks:
                     key = as_cell(key, "a chunk key")
                     chunk_box(key)
-                    written += self._put("chunks", key, zlib.compress((record or AIR).data, 1))
+                    data = record if isinstance(record, bytes) else pack(record)
+                    written += self._put("chunks", key, data)
                 if written or not self.save_id:
                     self.save_id = os.urandom(16)
                     data = _MANIFEST.pack(self._count, self._sum, self.save_id)

@@ -19,8 +19,10 @@ def encode_palette(palette: Palette) -> bytes:
         [base, [None if r == roles[base - 1 + i] else _encode(r) for i, r in enumerate(run)]]
         for run, base in palette._runs.items()
     ]
-    added = sorted(palette._added.values())
+    added = sorted(set(palette._added.values()))
     document = {"roles": [_encode(role) for role in roles], "runs": runs, "added": added}
+    if palette._first:
+        document["first"] = [[v, _encode(role)] for v, role in sorted(palette._first.items())]
     return json.dumps(document, separators=(",", ":")).encode()
 
 
@@ -35,7 +37,8 @@ def decode_palette(data: bytes) -> Palette:
             ): base
             for base, run in document["runs"]
         }
-        return Palette._restore(roles, runs, document["added"])
+        first = {value: decode_role(role) for value, role in document.get("first", ())}
+        return Palette._restore(roles, runs, document["added"], first)
     except (TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         raise ValueError(str(error)) from None
 

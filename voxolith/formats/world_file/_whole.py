@@ -1,15 +1,17 @@
 """Saves and loads a whole `BrickWorld`, remembering enough to write only its changes next time."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from ...world import BrickWorld, Watcher
+from ...world import BrickWorld, ChunkRecord, Palette, Watcher
 from ...world._box import ChunkKey
 from ...world._world import check_world
-from ._file import KEEP, GeneratorInfo, Keep, WorldFile
+from ._file import KEEP, GeneratorInfo, Keep, WorldFile, unpack
+from ._overrides import OVERRIDES, Overrides
 
 _REMEMBERED_FILES = 8
 _CLOCK_TICK_NS = 20_000_000
@@ -28,10 +30,12 @@ class _Link:
     save_id: bytes
     stamp: tuple[int, ...] | None
     palette_revision: int
-    watcher: Watcher
-    edit_watcher: Watcher
+    watchers: tuple[Watcher, ...]  # of all changes and of edits; none beside `overrides`
     unsaved: set[ChunkKey] = field(default_factory=set)
     edited: set[ChunkKey] = field(default_factory=set)
+    overrides: dict[ChunkKey, bytes] | None = (
+        None  # the file's rows, if they were a streamed world's
+    )
 
 
 _links: WeakKeyDictionary[BrickWorld, dict[str, _Link]] = WeakKeyDictionary()
@@ -70,22 +74,22 @@ def save_all(
             link = None
         if link is None or link.stamp is None or link.stamp != _stamp(path):
             file.verify()
+        overrides = OVERRIDES.get(voxels)
+        chunks: Iterable[tuple[ChunkKey, ChunkRecord | bytes | None]]
         if link is None:
-            keys = {*voxels.chunk_keys(), *file.keys()}
-            generator = None if generator is KEEP else generator
             snapshot = None if snapshot is KEEP else snapshot
+        if overrides is not None and generator is KEEP:
+            generator, rows = overrides.generator, overrides.gather(voxels)
+            known = link.overrides if link else None
+            gone = set(file.keys() if known is None else known) - rows.keys()
+            chunks = [row for row in rows.items() if not known or known.get(row[0]) is not row[1]]
         else:
-            link.unsaved |= link.watcher.take()
-            link.edited |= link.edit_watcher.take()
-            keys = link.unsaved
-        gone = {key for key in keys if _is_air(voxels, key)}
-        if link and (file.read_generator() if generator is KEEP else generator):
-            # A chunk that was dug out must be saved as air, or it would grow back. One that is
-            # only not loaded stays as the file has it.
-            keys, gone = keys - (gone - link.edited), set()
+            rows, (keys, gone) = None, _changes(voxels, file, link, generator)
+            chunks = ((key, voxels.export_chunk(key)) for key in sorted(keys - gone))
+            generator = None if link is None and generator is KEEP else generator
         same_palette = link is not None and link.palette_revision == voxels.palette.revision
         written = file.write(
-            ((key, voxels.export_chunk(key)) for key in sorted(keys - gone)),
+            chunks,
             remove=gone,
             palette=KEEP if same_palette else voxels.palette,
             generator=generator,
@@ -93,20 +97,69 @@ def save_all(
         )
         if written:
             _backdate(path)
-        _remember(voxels, file)
+        _remember(voxels, file.path, file.save_id, _stamp(path), rows)
     return written
+
+
+def _changes(
+    voxels: BrickWorld, file: WorldFile, link: _Link | None, generator: object
+) -> tuple[set[ChunkKey], set[ChunkKey]]:
+    """Return the chunks that may differ from the file's, and those of them that it must lose."""
+    if link is None or link.overrides is not None:
+        keys = {*voxels.chunk_keys(), *file.keys()}
+        return keys, {key for key in keys if _is_air(voxels, key)}
+    link.unsaved |= link.watchers[0].take()
+    link.edited |= link.watchers[1].take()
+    gone = {key for key in link.unsaved if _is_air(voxels, key)}
+    if file.read_generator() if generator is KEEP else generator:
+        # A chunk that was dug out must be saved as air, or it would grow back. One that is only
+        # not loaded stays as the file has it.
+        return link.unsaved - (gone - link.edited), set()
+    return link.unsaved, gone
+
+
+class Contents:
+    """All of a file, read and checked, so that nothing can fail once a world starts to change."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        with WorldFile(path) as file:
+            self.palette: Palette = file.read_palette()
+            self.generator, self.snapshot = file.read_generator(), file.read_snapshot()
+            keys = file.keys()
+            # A generated world may be far larger than what is loaded, so it stays compressed.
+            self.packed = {key: file.read_packed(key) for key in keys if self.generator}
+            self._records = {key: file.read_chunk(key) for key in keys if not self.generator}
+            self._save = file.path, file.save_id, _stamp(path)
+
+    def replace_cells(self, voxels: BrickWorld) -> None:
+        """Make a world hold the file's chunks and no others."""
+        for key in voxels.chunk_keys():
+            if key not in self._records and key not in self.packed:
+                voxels.drop_chunk(key)
+        while self._records:
+            voxels.import_chunk(*self._records.popitem())
+        for key, data in self.packed.items():
+            voxels.import_chunk(key, unpack(data))
+        OVERRIDES.pop(voxels, None)
+        if self.generator:
+            overrides = OVERRIDES[voxels] = Overrides(voxels, self.generator)
+            overrides.restore(self.packed)
+            overrides.loaded.update(self.packed)
+
+    def link(self, voxels: BrickWorld) -> None:
+        """Note that a world now matches the file, so that its next save writes only changes."""
+        link = _remember(voxels, *self._save, self.packed if self.generator else None)
+        if len(voxels.palette) != len(self.palette):
+            link.palette_revision = -1
 
 
 def load_all(path: str | os.PathLike[str]) -> SavedWorld:
     """Like `load_world`, with the other parts."""
-    with WorldFile(path) as file:
-        voxels = BrickWorld()
-        voxels._palette = file.read_palette()
-        keys = file.keys()
-        for key in keys:
-            voxels.import_chunk(key, file.read_chunk(key))
-        _remember(voxels, file)
-        return SavedWorld(voxels, file.read_generator(), file.read_snapshot())
+    contents, voxels = Contents(path), BrickWorld()
+    voxels._palette = contents.palette
+    contents.replace_cells(voxels)
+    contents.link(voxels)
+    return SavedWorld(voxels, contents.generator, contents.snapshot)
 
 
 def _is_air(voxels: BrickWorld, key: ChunkKey) -> bool:
@@ -114,13 +167,20 @@ def _is_air(voxels: BrickWorld, key: ChunkKey) -> bool:
     return beneath[key] is None if key in beneath else not voxels.has_chunk(key)
 
 
-def _remember(voxels: BrickWorld, file: WorldFile) -> None:
-    links, name = _links.setdefault(voxels, {}), os.path.realpath(file.path)
+def _remember(
+    voxels: BrickWorld,
+    path: os.PathLike[str],
+    save_id: bytes,
+    stamp: tuple[int, ...] | None,
+    overrides: dict[ChunkKey, bytes] | None,
+) -> _Link:
+    links, name = _links.setdefault(voxels, {}), os.path.realpath(path)
     links.pop(name, None)
-    watchers = voxels.watch(), voxels.watch(edits_only=True)
-    links[name] = _Link(file.save_id, _stamp(name), voxels.palette.revision, *watchers)
+    watchers = (voxels.watch(), voxels.watch(edits_only=True)) if overrides is None else ()
+    links[name] = _Link(save_id, stamp, voxels.palette.revision, watchers, overrides=overrides)
     if len(links) > _REMEMBERED_FILES:
         del links[next(iter(links))]
+    return links[name]
 
 
 def _stamp(path: str | os.PathLike[str]) -> tuple[int, ...] | None:
