@@ -4,7 +4,7 @@ The public names are listed in `_api.py` and imported when the first is used, so
 plugin, which every pytest run loads, costs nothing.
 """
 
-import importlib
+import importlib.util
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        if (
+            name.isidentifier()
+            and name[0] != "_"
+            and importlib.util.find_spec(f".{name}", __name__)
+        ):
+            return importlib.import_module(f".{name}", __name__)
         if name == "__all__" or not name.startswith("_"):
             api = importlib.import_module("._api", __name__)
             globals().update({key: getattr(api, key) for key in (*api.__all__, "__all__")})
