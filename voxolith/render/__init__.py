@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import tecs
 
-from .. import animation
+from ..animation import plugin as animation_plugin
 from ..world import BrickWorld
 from ._chunks import Chunks
 from ._instances import instance_source
@@ -14,7 +14,7 @@ __all__ = ["Chunks", "install"]
 
 def install(app: tecs.App, voxels: Callable[[], BrickWorld]) -> Chunks:
     """Draw voxel instances, and whichever world `voxels` returns each frame."""
-    animation.plugin(app.world)
+    animation_plugin(app.world)
     renderer = app.renderer
     renderer.copies.add_source(instance_source(renderer.stage.uploads))
     chunks = Chunks(renderer.stage, voxels)

@@ -146,3 +146,16 @@ def test_a_frame_makes_as_many_python_calls_for_a_crowd_as_for_one(world):
         world.update(0.001)
         sys.setprofile(None)
     assert len(calls[0]) == len(calls[1])
+
+
+def test_a_generated_sparse_animal_survives_a_snapshot(world):
+    asset = generators.animal()
+    asset = dataclasses.replace(asset, model=asset.model.to_sparse())
+    entity = world.spawn(VoxelInstance(asset), VoxelAnimation("Walk"))
+    world.update(0.2)
+    before = pivot(world, entity, "Head")
+    world.load_snapshot(world.save_snapshot())
+    world.update(0)
+    loaded = world.get(entity, VoxelInstance).entity
+    assert np.array_equal(loaded.model.bone_array(), asset.model.bone_array())
+    assert pivot(world, entity, "Head") == pytest.approx(before) and loaded.meta == asset.meta
