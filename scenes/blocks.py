@@ -5,7 +5,6 @@ import numpy as np
 import voxolith as vx
 from tecs import Transform3D
 from tecs.gfx import Camera3D, Fog, Tint
-from voxolith.model import RoleTexture
 
 Y, X = np.indices((16, 16))
 REACH = 64
@@ -28,11 +27,11 @@ def roles(rng: np.random.Generator) -> dict[str, vx.Role]:
     edge = over(rng.integers(2, 6, 16)[X] > Y, turf, dirt)
     sawn = over(rings < 7, speckled((186, 148, 92), 1 - rings % 2 / 6), bark)
     textures = {
-        "grass": RoleTexture(edge, top=turf, bottom=dirt),
+        "grass": vx.RoleTexture(edge, top=turf, bottom=dirt),
         "dirt": dirt,
         "sand": speckled((222, 204, 148), grain=0.04),
         "stone": speckled((134, 134, 138), rng.uniform(0.8, 1.1, (8, 4))[Y // 2, X // 4], 0.04),
-        "log": RoleTexture(bark, top=sawn, bottom=sawn),
+        "log": vx.RoleTexture(bark, top=sawn, bottom=sawn),
         "planks": speckled((190, 150, 94), 1 - 0.3 * joints, 0.04),
         "brick": over(mortar, speckled((190, 180, 168)), speckled((168, 76, 56))),
         "leaves": speckled((62, 128, 52), grain=0.25),

@@ -6,7 +6,6 @@ import voxolith as vx
 from tecs import Transform3D, component
 from tecs.gfx import Fog
 from voxolith import generators
-from voxolith.animation import VoxelAnimation
 
 REACH, SCALE, PACE = 190, 0.4, 2.6
 
@@ -41,7 +40,7 @@ def build(app: vx.App) -> None:
         walks = rng.random() < 0.5
         animal = world.spawn(
             kinds[rng.integers(3)],
-            VoxelAnimation("Walk" if walks else "Idle", time=rng.uniform(0, 4)),
+            vx.VoxelAnimation("Walk" if walks else "Idle", time=rng.uniform(0, 4)),
             Transform3D((x, 0, z), (0, np.sin(half), 0, np.cos(half)), (SCALE,) * 3),
         )
         if walks:
