@@ -13,13 +13,12 @@ from tecs import AssetError, Transform3D
 from tecs.ecs._container import unseal
 from tecs.gfx import Fog, MeshInstances, MeshNode, ModelNode, Renderable3D, models, shapes
 from tests.drawing import look, square
-from voxolith import _saving  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 ASSETS = ROOT / "assets"
 
 LOADER = """
-import sys, numpy as np, voxolith as vx, voxolith._saving
+import sys, numpy as np, voxolith as vx
 from tecs.gfx import models
 models.new_material(name="saved.red", base_color=(1, 0.1, 0))
 with vx.App((160, 90), offscreen=True) as app:

@@ -211,10 +211,11 @@ class Palette:
         self._roles[: len(saved)] = saved._roles
         self._runs = {r: v for r, v in self._runs.items() if v > len(saved)} | saved._runs
         self._first = {v: role for v, role in self._first.items() if v > len(saved)} | saved._first
-        added = {*self._added.values(), *saved._added.values()}
+        in_runs = {v for run, base in self._runs.items() for v in range(base, base + len(run))}
+        added = [v for v in range(len(self), 0, -1) if v not in in_runs]
+        self._added = {self[v]: v for v in added}
         # A game that adds its roles after loading gets the values of a game that adds them before.
-        self._added = {self._first[v]: v for v in added if v in self._first}
-        self._added |= {self[v]: v for v in sorted(added, reverse=True)}
+        self._added |= {self._first.get(v, self[v]): v for v in added}
         self._last_run = (None, PaletteRun(1, 0))
         for value in range(1, max(old, len(self)) + 1):
             self._describe(value, (self[value].material if value <= len(self) else None) or _PLAIN)

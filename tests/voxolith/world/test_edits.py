@@ -297,3 +297,13 @@ def test_gathering_beside_edits_never_sees_another_chunks_cells():
         stop.set()
         thread.join()
     assert max(highest) == 2
+
+
+def test_gathering_many_chunks_packs_those_that_may_have_faces():
+    voxels, out = BrickWorld(), np.zeros((3, 34, 34, 34), np.uint16)
+    voxels.fill_sphere((-20, 3, 40), 15, 2)
+    assert voxels.gather_chunks([(9, 9, 9), (-1, 0, 1), (-1, -1, 0)], out) == [False, True, True]
+    for cube, (x, y, z) in zip(out, [(-33, -1, 31), (-33, -33, -1)], strict=False):
+        assert np.array_equal(cube.T, voxels.read(Box((x, y, z), (x + 34, y + 34, z + 34))))
+    with pytest.raises(ValueError, match="room for 3"):
+        voxels.gather_chunks([(0, 0, 0)] * 4, out)
