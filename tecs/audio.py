@@ -115,7 +115,7 @@ class Audio:
     ) -> Sound:
         """Start a WAV, Ogg or other sound file. Raises AssetError if it cannot be read.
 
-        `pitch` multiplies its speed. It comes from `position`, or follows `entity`, if one is given:
+        `pitch` multiplies its speed. It comes from `position`, or follows `entity`, if given:
         at full volume within `reach` of the camera, and at half that from twice as far. Only a mono
         file is panned. A loop ends when its entity despawns.
         """
@@ -125,9 +125,7 @@ class Audio:
         if entity is not None:
             at = app.world.get(entity, Transform3D)
             if at is None or position is not None:
-                raise ValueError(
-                    "A sound follows an entity that has a Transform3D, or has a position"
-                )
+                raise ValueError("Give a sound an entity with a Transform3D, or a position")
             position = at.position
         if file not in self._durations:
             self._durations[file] = _speaker.duration_of(file)

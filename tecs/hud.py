@@ -1,4 +1,4 @@
-"""Text, pictures and a crosshair over the scene, pixel for pixel, anchored to the window's edges."""
+"""Text, pictures and a crosshair over the scene, pixel for pixel, anchored to its edges."""
 
 import math
 import operator
@@ -56,6 +56,7 @@ class Hud:
         self._app = app
         self._overlay: Overlay | None = None
         self._shown: dict[str, object] = {}
+        self._left: dict[str, float] = {}  # seconds, of the items that go by themselves
         self.visible = True
 
     def text(
@@ -68,8 +69,9 @@ class Hud:
         size: int = 18,
         color: str = "#ffffff",
         font: str | os.PathLike[str] | None = None,
+        seconds: float = math.inf,
     ) -> None:
-        """Show lines of text, `size` pixels to the em, with a dark outline.
+        """Show lines of text, `size` pixels to the em, with a dark outline, for `seconds`.
 
         `color` is sRGB, with or without alpha. Raises AssetError if `font`, a TrueType or OpenType
         file, cannot be read.
@@ -78,9 +80,13 @@ class Hud:
             raise TypeError(f"text takes a string, not {text!r}")
         if not 1 <= size <= 1024:
             raise ValueError(f"size is from 1 to 1024 pixels, not {size}")
+        if not seconds > 0:
+            raise ValueError(f"seconds must be positive, not {seconds}")
         place = _place(anchor, offset)
         look = (text, size, color, font and os.fspath(font), place[0])
         self._show(name, look, place, lambda: _lettering.draw(*look))
+        if seconds < math.inf:
+            self._left[name] = seconds
 
     def image(
         self,
@@ -98,6 +104,7 @@ class Hud:
 
     def remove(self, name: str) -> None:
         """Take an item away, if it is there."""
+        self._left.pop(name, None)
         if self._shown.pop(name, None) is not None and self._overlay:
             self._overlay.remove(name)
 
@@ -120,21 +127,26 @@ class Hud:
         if self._shown.get(name) != (look, place):
             self._opened().show(name, draw(), place)
             self._shown[name] = look, place
+        self._left.pop(name, None)
+
+    def _sync(self, dt: float) -> None:
+        for name in list(self._left):
+            self._left[name] -= dt
+            if self._left[name] < 0:
+                self.remove(name)
+        if self._overlay and self._app._renderer:  # a system may have closed the app
+            self._overlay.sync(self._app.size, self.visible)
 
     def _opened(self) -> "Overlay":
         window = self._app.base.win
         if self._overlay is None:
             from .panda._overlay import Overlay
 
-            self._overlay = overlay = Overlay(window)
+            self._overlay = Overlay(window)
             self._app.world.add_system(
-                lambda dt: overlay.sync(self._app.size, self.visible),
-                phase=Phase.RENDER,
-                name="tecs.hud",
-                run_if=lambda: self._app._renderer is not None,
-                derived=True,
+                self._sync, phase=Phase.RENDER, name="tecs.hud", derived=True
             )
-            overlay.sync(self._app.size, self.visible)
+            self._sync(0.0)
         return self._overlay
 
 

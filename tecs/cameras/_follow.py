@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _quaternion
 from ..ecs import ChildOf, Transform3D, component
-from ..ecs._builtin import DrawnTransform3D
+from ..ecs._builtin import DrawnTransform3D, LastStep
 from ..gfx import Camera3D
 from ..gfx._view import Floats, Ray
 
@@ -45,6 +45,7 @@ class ThirdPersonController:
     target: int = 0
     eye_height: float = 1.62  # of the point that it looks at
     distance: float = 5.0
+    shoulder: float = 0.0  # how far to the right it stands, to see past the target
     clearance: float = 0.16  # kept from walls; it should cover the near plane
     avoid_meshes: bool = True  # whether pickable models count as walls, as world voxels do
     turn_speed: float = 0.0025
@@ -78,12 +79,17 @@ class Follower:
         body = world.get(target, DrawnTransform3D) or world.get(target, Transform3D)
         if body is None or at is None or target == camera:
             return False
-        eye = body.position.copy()
+        eye, stepped = body.position.copy(), world.get(target, LastStep)
+        now = world.get(target, Transform3D)
+        if not (stepped and now and stepped.position1[1] == now.position[1]):
+            self._height = math.inf  # it was put there from outside the fixed step
         eye[1] = self._eased(eye[1], settings.eye_height, dt) + settings.eye_height
         if isinstance(settings, ThirdPersonController) and settings.distance > 0:
-            back = _quaternion.to_matrix(at.rotation)[:, 2]
-            free = self._free_length(eye, back, settings)
-            self._boom = min(free, self._boom + _RETURN * settings.distance * dt)
+            length = math.hypot(settings.shoulder, settings.distance)
+            back = _quaternion.to_matrix(at.rotation) @ (settings.shoulder, 0, settings.distance)
+            back /= length
+            free = self._free_length(eye, back, length, settings)
+            self._boom = min(free, self._boom + _RETURN * length * dt)
             eye += back * self._boom
         if eye.tobytes() == at.position.tobytes():
             return False
@@ -97,8 +103,10 @@ class Follower:
         self._height = height
         return height
 
-    def _free_length(self, eye: Floats, back: Floats, settings: ThirdPersonController) -> float:
-        length, clearance = settings.distance, max(settings.clearance, 1e-3)
+    def _free_length(
+        self, eye: Floats, back: Floats, length: float, settings: ThirdPersonController
+    ) -> float:
+        clearance = max(settings.clearance, 1e-3)
         for test in self._obstacles.tests:
             length *= test(eye, clearance, back * length)
         near = 0.0
@@ -110,6 +118,8 @@ class Follower:
                 slant = max(abs(float(np.dot(hit.normal, back))), 0.2)
                 return min(max(hit.distance - clearance / slant, 0.0), length)
             near = hit.distance + clearance
+            if near >= length + clearance:
+                break
         return length
 
     def _is_part_of(self, entity: int, target: int) -> bool:

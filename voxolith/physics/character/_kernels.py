@@ -169,7 +169,7 @@ def move(
         footing = ground or in_liquid[i] or (on_ground[i] and dy <= 0)
         if (free[0] != dx or free[2] != dz) and footing and step_height[i] > 0:
             # A swimmer's feet hang below the surface, and the bank is measured from there.
-            lift = step_height[i] + (tall * _WAIST if in_liquid[i] and jump[i] else 0.0)
+            lift = step_height[i] + (tall / 2 if in_liquid[i] and jump[i] else 0.0)
             lift += free[1] if ground else 0.0
             raised, up = _sweep(world, origin, half, tall, (0.0, lift, 0.0))
             across, ahead = _sweep(world, raised, half, tall, (dx, 0.0, dz))
