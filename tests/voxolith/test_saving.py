@@ -145,3 +145,10 @@ def test_a_rig_and_its_clips_are_embedded():
         for x, y in zip(a.tracks, b.tracks, strict=True):
             assert (x.bone, x.path, x.interpolation) == (y.bone, y.path, y.interpolation)
             assert np.array_equal(x.times, y.times) and np.allclose(x.values, y.values)
+
+
+def test_a_role_keeps_its_material_and_texture():
+    pixels = np.arange(18).reshape(2, 3, 3)
+    role = vx.Role("a", "#123", "A", vx.RoleMaterial(hardness=np.inf), texture=pixels)
+    block = vx.Entity("block", "model", vx.EntityModel.from_array([[[1]]], [role]))
+    assert loaded(*saved(block))[0].model.roles == (role,)

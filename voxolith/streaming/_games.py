@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from tecs import AssetError, World
+from tecs import AssetError, EntityKey, World
 
 from .. import _saving  # noqa: F401  (registers the codecs that a snapshot may need)
 from ..formats.world_file import save_all
@@ -77,7 +77,11 @@ def load_game(app: Host, path: str | os.PathLike[str]) -> None:
         OVERRIDES[voxels].held_values = held
     contents.link(voxels)
     if contents.snapshot is not None:
+        focus = streamer.focus if streamer else None
+        followed = world.get(focus, EntityKey) if isinstance(focus, int) else None
         world.load_snapshot(contents.snapshot)
+        if streamer and followed is not None:  # its id may have been another in that run
+            streamer._focus = world.by_key(followed)
     world.emit(GameLoaded(Path(path)))
 
 

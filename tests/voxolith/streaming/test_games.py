@@ -226,3 +226,15 @@ def test_events_come_before_a_save_and_after_a_load(voxolith_app, tmp_path):
     app.voxels.set(0, 0, 0, 0)
     app.load(path)
     assert app.world.by_key("game.vxw") and seen == [4, GameLoaded(path)]
+
+
+def test_the_focus_is_found_again_by_its_key(voxolith_app, tmp_path):
+    app = voxolith_app
+    streamer = app.stream(ground(app.voxels.palette), radius=8)
+    saved = app.world.spawn(EntityKey("hero"), tecs.Transform3D(AWAY.lo))
+    app.save(tmp_path / "game.vxw")
+    app.world.despawn(saved)
+    streamer.focus = app.world.spawn(EntityKey("hero"), tecs.Transform3D)
+    app.load(tmp_path / "game.vxw")
+    streamer.settle()
+    assert streamer.focus == saved and streamer.is_loaded(AWAY)

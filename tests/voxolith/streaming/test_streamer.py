@@ -12,6 +12,7 @@ from tecs import Transform3D
 from tests.drawing import look, wrong_depths
 from voxolith import Box
 from voxolith.meshing import _chunks
+from voxolith.physics.character import Character
 
 pytestmark = pytest.mark.voxolith(size=(96, 54), quality="low")
 FAR = (4000, 0, -900)
@@ -290,3 +291,19 @@ def test_closing_ends_the_thread(voxolith_app, how):
     assert not [t for t in threading.enumerate() if t.name.startswith("voxolith-generator")]
     assert app.streamer is None and voxels.before_edit is None
     assert sys.getswitchinterval() == pytest.approx(interval, abs=2e-6)
+
+
+def test_a_character_walks_the_same_way_a_million_cells_out(voxolith_app):
+    app, paths = voxolith_app, []
+    streamer = app.stream(steps, radius=16)
+    for shift in np.array([(0, 0, 0), (-(2**20), 0, 2**20)]):
+        start = np.add(shift, (1.3, 3, 1.6))
+        walker = app.world.spawn(Character(walk=(4.3, 0, 0)), Transform3D(start))
+        visit(streamer, walker)
+        paths.append([])
+        for _ in range(200):
+            app.world.update(1 / 60)
+            paths[-1].append(app.world.get(walker, Transform3D).position - shift)
+        app.world.despawn(walker)
+    assert paths[0][-1][0] > 12 and paths[0][-1][1] == pytest.approx(1, abs=1e-3)
+    assert np.allclose(*paths, rtol=0, atol=1e-5)
