@@ -1,1 +1,5 @@
-"""Putting files and ready-made scenes into an app."""
+"""Scene files. See docs/scene-files.md."""
+
+from ._load import Scene, load_scene
+
+__all__ = ["Scene", "load_scene"]

@@ -1,21 +1,18 @@
-"""Reads a file of any supported kind, and shows several of them together."""
+"""Reads a model of either kind, measures it, and plays its clips."""
 
 import os
 from pathlib import Path
 
 import numpy as np
 
-from tecs import AssetError, Name, Transform3D
-from tecs._errors import log
+from tecs import AssetError
 from tecs.gfx import Extent, ModelNode, models
 
 from ..app import App
-from ..components import VoxelInstance
 from ..formats import entity_from_vox
 from ..model import Entity, voxel_count
 
 Asset = Entity | models.Model
-_GAP = 0.12  # between neighbours, as a share of their size
 
 
 def read_asset(path: str | os.PathLike[str]) -> Asset:
@@ -41,36 +38,6 @@ def rest_extent(asset: Asset) -> Extent | None:
             points.append(primitive.mesh.positions @ matrix[:3, :3].T + matrix[:3, 3])
     corners = np.concatenate(points)
     return Extent(corners.min(axis=0), corners.max(axis=0)) if len(corners) else None
-
-
-def spawn_asset(app: App, asset: Asset, transform: Transform3D) -> int:
-    if isinstance(asset, Entity):
-        return app.world.spawn(VoxelInstance(asset), transform, Name(asset.id))
-    return app.world.spawn(ModelNode(asset), transform, Name(Path(asset.path).stem))
-
-
-def show_side_by_side(app: App, assets: list[Asset]) -> None:
-    """Spawn one asset as it is, or several in rows on one floor, scaled to the first one's size."""
-    shown = []
-    for asset in assets:
-        if (extent := rest_extent(asset)) is None:
-            log.warning(
-                "%s has nothing to draw", asset.id if isinstance(asset, Entity) else asset.path
-            )
-        else:
-            shown.append((asset, extent))
-    if len(shown) == 1:
-        spawn_asset(app, shown[0][0], Transform3D())
-        return
-    sizes = [float((extent.hi - extent.lo).max()) or 1.0 for _, extent in shown]
-    columns, x = max(4, round(len(shown) ** 0.5 * 1.3)), 0.0
-    for index, ((asset, extent), size) in enumerate(zip(shown, sizes, strict=True)):
-        scale, (row, column) = sizes[0] / size, divmod(index, columns)
-        x = x if column else 0.0
-        corner = np.array([extent.lo[0], extent.lo[1], extent.center[2]])
-        position = (x, 0, -row * sizes[0] * 1.5) - corner * scale
-        spawn_asset(app, asset, Transform3D(position, scale=(scale,) * 3))
-        x += (extent.hi[0] - extent.lo[0]) * scale + sizes[0] * _GAP
 
 
 def play_everywhere(app: App, clip: str | None, time: float) -> None:

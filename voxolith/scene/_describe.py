@@ -3,11 +3,18 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 from tecs.gfx import models
 
 from ..formats.vox._import import describe_vox
+from ..formats.world_file import load_all
 from ..model import Entity, Role, voxel_count
+from ..world._box import chunk_box
 from ._assets import read_asset, rest_extent
+from ._opening import checked_stage, kind_of
+from ._schema import ITEM_KINDS
+from ._text import spelled
 
 Facts = dict[str, object]
 
@@ -55,8 +62,52 @@ def _gltf_facts(model: models.Model) -> Facts:
     }
 
 
+def _world_facts(path: Path) -> Facts:
+    voxels, generator, snapshot = load_all(path)
+    box, keys = voxels.bounds(), voxels.chunk_keys()
+    return {
+        "format": "Voxolith world",
+        "size": " x ".join(map(str, box.size)) if box else "",
+        "bounds": f"{box.lo} to {box.hi}" if box else "",
+        "voxels": sum(np.count_nonzero(voxels.read(chunk_box(key))) for key in keys),
+        "chunks": len(keys),
+        "roles": len(voxels.palette),
+        "generator": f"{generator.name}, seed {generator.seed}" if generator else "",
+        "snapshot": f"{len(snapshot):,} bytes" if snapshot else "",
+    }
+
+
+def _scene_facts(path: Path) -> Facts:
+    file = checked_stage([path]).file
+    entries = file.entries.values()
+    kinds, names = Counter(e.kind for e in entries), [e["name"] for e in entries if e["name"]]
+    sources = sorted({entry["source"].name for entry in entries if entry.kind != "light"})
+    facts: Facts = {"format": "Voxolith scene", **{f"{kind}s": kinds[kind] for kind in ITEM_KINDS}}
+    facts |= {"names": _some(names), "assets": _some(sources)}
+    for table, values in file.settings.items():
+        facts[table] = (
+            ", ".join(f"{key} = {_brief(value)}" for key, value in values.items()) or "yes"
+        )
+    return facts
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_brief, value))}]"
+    if isinstance(value, Path):
+        return value.name
+    return f"{value:g}" if isinstance(value, float) else spelled(value)
+
+
 def describe(path: Path) -> str:
     """Return a line for each fact about a file. Raises AssetError."""
-    asset = read_asset(path)
-    facts = _vox_facts(path, asset) if isinstance(asset, Entity) else _gltf_facts(asset)
+    if (kind := kind_of(path)) in (".toml", ".vxw"):
+        facts = _scene_facts(path) if kind == ".toml" else _world_facts(path)
+    else:
+        asset = read_asset(path)
+        facts = _vox_facts(path, asset) if isinstance(asset, Entity) else _gltf_facts(asset)
     return "\n".join([str(path), *(f"  {k + ':':<15}{v}" for k, v in facts.items() if v != "")])

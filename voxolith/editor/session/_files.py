@@ -1,0 +1,237 @@
+"""Opening, saving, autosaves, and assets that change on disk."""
+
+import dataclasses
+import hashlib
+import itertools
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tecs import AssetError
+from tecs.gfx import Lighting
+
+from ...formats import export_model, export_region, voxelize
+from ...model import Entity
+from ...scene.editing import Entry, SceneFile, Stage, open_files, open_showcase, write_atomic
+from ...world import Box
+from ._items import ItemCommands, Source
+from ._play import PlayCommands
+
+_POLL_SECONDS, _AUTOSAVE_SECONDS = 0.5, 15.0
+
+
+def state_folder() -> Path:
+    given = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA")
+    return Path(given or Path.home() / ".local" / "state", "voxolith")
+
+
+class FileCommands(ItemCommands, PlayCommands):
+    path: Path | None
+    recovery: Path | None = None  # an autosave that an earlier run left of what is open
+    _state_folder: Path
+    _autosave: Path | None = None
+
+    @property
+    def title(self) -> str:
+        return self.path.name if self.path else self._title
+
+    def new(self) -> None:
+        self._install(Stage(SceneFile(), editable=True), None, "Untitled", "new")
+
+    def open(self, *paths: Source) -> None:
+        """Open a scene, a world or some assets; with none, the showcase. Unsaved work is lost."""
+        if paths:
+            stage = open_files(paths, editable=True)
+        else:
+            stage = open_showcase(self.app, self._state_folder / "showcase")
+        path = Path(os.path.realpath(paths[0])) if stage.file.folder else None
+        title = ", ".join(Path(each).name for each in paths) or "Showcase"
+        self._install(stage, path, title, "\n".join(map(os.path.realpath, paths)))
+        stage.aim()
+
+    def _install(self, stage: Stage, path: Path | None, title: str, identity: str) -> None:
+        first = self._autosave is None  # a session starts on the app as it stands
+        stage.build_voxels(self.app.voxels if first else None)
+        if not first:
+            self.stop()
+            self.close()
+            self._stage.clear_entities()
+        stage.install(self.app, self.app.lighting if first else Lighting())
+        self._stage, self.path, self._title = stage, path, title
+        self._last_id = max(stage.entries, default=0)
+        self._edits_on_disk: object = dict(stage.layers.edits)
+        self._edits_file: Path | None = stage.settings.get("edits", {}).get("source")
+        if "edits" in stage.unread:
+            self._edits_file = None  # so that it is never written over
+        self._begin_history()
+        self._name_autosave(identity)
+        assert self._autosave is not None
+        self.recovery = self._autosave if self._autosave.is_file() else None
+        self._polled = self._unsaved_for = 0.0
+        for message, _ in stage.problems():
+            self.report(message, error=True)
+
+    def _name_autosave(self, identity: str) -> None:
+        self._identity, self._autosaved = identity, self._state
+        digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
+        self._autosave = self._state_folder / "autosave" / f"{digest}.json"
+
+    def save(self, path: Source | None = None) -> Path:
+        """Write the scene, and its hand edits beside it. A failure leaves the old file whole."""
+        if path is None and self.path is None:
+            raise ValueError("This scene has no file yet: give a path")
+        given = Path(path or self.path or "")
+        if given.suffix and given.suffix.lower() != ".toml":
+            raise ValueError(f"A scene is saved as a .toml file, not {given.name}")
+        target = Path(os.path.realpath(given if given.suffix else given.with_suffix(".toml")))
+        self.end()
+        stage, edits = self._stage, self._stage.layers.edits
+        target.parent.mkdir(parents=True, exist_ok=True)
+        entries, settings = self._with_own_copies(target)
+        edits_file = self._edits_file if target == self.path else None
+        if edits or (edits_file and "edits" in settings) or self._edits_file_is_read():
+            if edits_file is None or edits != self._edits_on_disk or not edits_file.exists():
+                edits_file = edits_file or _unused(target, "edits.vxw")
+                stage.layers.save_edits(edits_file)
+            settings["edits"] = {"source": edits_file}
+        write_atomic(target, stage.file.rewritten(entries, settings, target.parent).encode())
+        self._edits_file, self._edits_on_disk = edits_file, dict(edits) if edits_file else None
+        self.close()
+        self.path, self._saved = target, self._state
+        self._name_autosave(str(target))
+        self.discard_recovery()
+        return target
+
+    def _edits_file_is_read(self) -> bool:
+        return "edits" in self._stage.settings and "edits" not in self._stage.unread
+
+    def _with_own_copies(self, target: Path) -> tuple[dict[int, Entry], dict[str, Any]]:
+        """Copy the showcase's files, which are only scratch, into a folder beside the scene."""
+        scratch = Path(os.path.realpath(self._state_folder), "showcase")
+
+        def own(values: Mapping[str, Any]) -> Mapping[str, Any]:
+            if (source := values.get("source")) is None or source.parent != scratch:
+                return values
+            copy = target.with_suffix(".assets") / source.name
+            if not copy.exists():
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copyfile(source, copy)
+            return {**values, "source": copy}
+
+        entries = self._stage.entries.items()
+        return (
+            {id: Entry(entry.kind, own(entry.values), entry.order) for id, entry in entries},
+            {name: own(values) for name, values in self._stage.settings.items()},
+        )
+
+    def update(self, dt: float) -> None:
+        """Call every frame. It reloads changed assets and autosaves, each now and then."""
+        if self.playing or self._open is not None:
+            return
+        self._polled += dt
+        if self._polled >= _POLL_SECONDS:
+            self._polled = 0.0
+            self.reload()
+        if self._autosaved is not self._state:
+            self._unsaved_for += dt
+            if self._unsaved_for >= _AUTOSAVE_SECONDS:
+                self._unsaved_for = 0.0
+                try:
+                    self.autosave()
+                except (OSError, AssetError) as error:
+                    self.report(f"The autosave failed: {error}", error=True)
+
+    def reload(self) -> None:
+        """Show the assets whose files changed. It is not a step."""
+        try:
+            changed = self._stage.reload()
+        except ValueError as error:  # the palette is full
+            self.report(str(error), error=True)
+            return
+        for path in sorted(changed):
+            try:
+                self.asset(path)
+                self.report(f"Reloaded {path.name}")
+            except AssetError as error:
+                self.report(str(error), error=True)
+        if changed:
+            self._palette_floor = len(self._stage.layers.voxels.palette)
+            self._changed(listed=True)
+
+    def autosave(self) -> None:
+        """Keep the unsaved scene where `recovery` finds it, unless an offer is still open."""
+        if self.recovery is not None:
+            return
+        assert self._autosave is not None
+        stage, edits = self._stage, self._autosave.with_suffix(".vxw")
+        if self.dirty:
+            self._autosave.parent.mkdir(parents=True, exist_ok=True)
+            folder = stage.file.folder or Path(os.path.realpath(self._autosave.parent))
+            text = stage.file.rewritten(stage.entries, stage.settings, folder)
+            if edited := bool(stage.layers.edits) or self._edits_file_is_read():
+                stage.layers.save_edits(edits)
+            saved = {"folder": str(folder), "text": text, "edits": edited}
+            write_atomic(self._autosave, json.dumps(saved).encode())
+        else:
+            self.discard_recovery()
+        self._autosaved = self._state
+
+    def recover(self) -> None:
+        """Open the autosave in place of the scene. It is then unsaved. Raises AssetError."""
+        if (autosave := self.recovery) is None:
+            raise ValueError("There is no autosave to recover")
+        try:
+            saved = json.loads(autosave.read_bytes())
+            data, folder, edited = saved["text"].encode(), Path(saved["folder"]), saved["edits"]
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            raise AssetError(f"{autosave}: the autosave is damaged") from None
+        file, edits_file = SceneFile.parse(data, self.title, folder), self._edits_file
+        settings = dict(file.settings)
+        if edited:
+            settings["edits"] = {"source": autosave.with_suffix(".vxw")}
+        stage = Stage(dataclasses.replace(file, settings=settings), editable=True)
+        stage.file, stage.settings = file, dict(file.settings)
+        self._install(stage, self.path, self._title, self._identity)
+        self.recovery, self._saved = None, object()
+        self._edits_file, self._edits_on_disk = edits_file, None
+
+    def discard_recovery(self) -> None:
+        assert self._autosave is not None
+        self.recovery = None
+        for path in (self._autosave, self._autosave.with_suffix(".vxw")):
+            with suppress(OSError):
+                path.unlink()
+
+    def close(self) -> None:
+        """Delete this run's autosave. One that was offered and not answered stays."""
+        if self.recovery is None:
+            self.discard_recovery()
+
+    def export(
+        self,
+        path: Source,
+        *,
+        box: Box | None = None,
+        item: int | None = None,
+        resolution: int = 64,
+        filled: bool = False,
+    ) -> None:
+        """Write an item's model, or else the world's voxels in `box`, as .vox or .glb."""
+        if item is None:
+            export_region(path, self._stage.whole(box), box)
+            return
+        asset, problem = self._stage.tinted(item), self.item(item).problem
+        if asset is None or (problem or "").startswith("source"):
+            raise ValueError(problem or "A light has no model to export")
+        if not isinstance(asset, Entity):
+            asset = voxelize(asset, resolution=resolution, filled=filled)
+        export_model(path, asset)
+
+
+def _unused(scene: Path, ending: str) -> Path:
+    names = (f"{scene.stem}{f'-{n}' if n > 1 else ''}.{ending}" for n in itertools.count(1))
+    return next(path for name in names if not (path := scene.with_name(name)).exists())

@@ -1,0 +1,188 @@
+"""Undo and redo. Every change passes through `_change`, which notes each part before and after."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...app import App
+from ...scene.editing import Stage
+
+# ("item", id), ("chunk", key), ("table", name) or ("quality", None)
+Part = tuple[str, Any]
+_MOST_MESSAGES = 200
+
+
+class Message(NamedTuple):
+    text: str
+    error: bool = False
+
+
+@dataclass
+class _Step:
+    label: str
+    palette_size: int
+    state: object  # stands for the saveable content before the step
+    selection: tuple[int, ...]
+    before: dict[Part, Any] = field(default_factory=dict)
+    allocations: list[Any] = field(default_factory=list)
+
+
+class History:
+    app: App
+    selection: tuple[int, ...]
+    _stage: Stage
+
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.messages: list[Message] = []
+        self.revision = self.list_revision = 0
+        self.playing = False
+
+    def _begin_history(self) -> None:
+        self._done: list[_Step] = []
+        self._undone: list[_Step] = []
+        self._open: _Step | None = None
+        self._nesting = self._palette_floor = 0
+        self._state = self._saved = object()
+        self.selection = ()
+        self._changed(listed=True)
+
+    def report(self, text: str, error: bool = False) -> None:
+        """Add a line to `messages`."""
+        self.messages.append(Message(text, error))
+        del self.messages[:-_MOST_MESSAGES]
+
+    @property
+    def dirty(self) -> bool:
+        """Whether there is anything to save."""
+        return self._state is not self._saved
+
+    @property
+    def undo_label(self) -> str | None:
+        return self._done[-1].label if self._done else None
+
+    @property
+    def redo_label(self) -> str | None:
+        return self._undone[-1].label if self._undone else None
+
+    def begin(self, label: str) -> None:
+        """Make all commands until `end` one step, as for a drag or a stroke."""
+        self._refuse_in_play()
+        if not self._nesting:
+            self.end()
+            size = len(self._stage.layers.voxels.palette)
+            self._open = _Step(label, size, self._state, self.selection)
+
+    def end(self) -> None:
+        if self._nesting or (step := self._open) is None:
+            return
+        self._open = None
+        step.before = {part: was for part, was in step.before.items() if was != self._now(part)}
+        if not any(kind != "quality" for kind, _ in step.before):
+            self._state = step.state
+        if step.before or len(self._stage.layers.voxels.palette) > step.palette_size:
+            self._done.append(step)
+            self._undone.clear()
+
+    def cancel(self) -> None:
+        """Take back all since `begin`."""
+        if (step := self._open) is not None:
+            self._open = None
+            self._turn(step)
+
+    @contextmanager
+    def step(self, label: str) -> Iterator[None]:
+        """Make a block one step, which is taken back if it raises. It joins a step that is open."""
+        self._refuse_in_play()
+        if outermost := self._open is None:
+            self.begin(label)
+        self._nesting += 1
+        try:
+            yield
+        except BaseException:
+            if outermost:
+                self.cancel()
+            raise
+        finally:
+            self._nesting -= 1
+        if outermost:
+            self.end()
+
+    def undo(self) -> bool:
+        """Take back the last step. Return whether there was one."""
+        return self._travel(self._done, self._undone)
+
+    def redo(self) -> bool:
+        return self._travel(self._undone, self._done)
+
+    def _travel(self, source: list[_Step], target: list[_Step]) -> bool:
+        self._refuse_in_play()
+        self.end()
+        if moved := bool(source):
+            target.append(self._turn(source[-1]))
+            source.pop()
+        return moved
+
+    def _turn(self, step: _Step) -> _Step:
+        """Go to the state that a step holds, and return the step that leads back."""
+        colors = self._stage.layers.colors
+        back = _Step(step.label, len(colors.palette), self._state, self.selection)
+        back.before = {part: self._now(part) for part in step.before}
+        for source in step.allocations:
+            colors.value_of(source)
+        self._apply(step.before)
+        if not step.allocations:
+            back.allocations = colors.shrink(max(step.palette_size, self._palette_floor))
+        self._state = step.state
+        self.selection = tuple(id for id in step.selection if id in self._stage.entries)
+        return back
+
+    def _refuse_in_play(self) -> None:
+        if self.playing:
+            raise ValueError("Leave play mode to change the scene")
+
+    def _now(self, part: Part) -> Any:
+        kind, key = part
+        if kind == "quality":
+            return self.app.quality
+        stage = self._stage
+        tables: dict[str, Mapping[Any, Any]]
+        tables = {"item": stage.entries, "chunk": stage.layers.edits, "table": stage.settings}
+        return tables[kind].get(key)
+
+    def _change(self, label: str, changes: Mapping[Part, Any], *, check: bool = True) -> None:
+        with self.step(label):
+            assert self._open is not None
+            before = {part: self._now(part) for part in changes}
+            if changes := {part: new for part, new in changes.items() if new != before[part]}:
+                self._apply(changes, check=check)
+                for part in changes:
+                    self._open.before.setdefault(part, before[part])
+                self._state = object()
+
+    def _apply(self, changes: Mapping[Part, Any], *, check: bool = False) -> None:
+        stage = self._stage
+        items = {key: new for (kind, key), new in changes.items() if kind == "item"}
+        rows = [self._row(id) for id in items]
+        stage.put(items, check=check)
+        stage.layers.put_edits({k: new for (kind, k), new in changes.items() if kind == "chunk"})
+        for (kind, key), new in changes.items():
+            if kind == "table":
+                stage.set_table(key, new)
+            elif kind == "quality":
+                self.app.quality = new
+        if None in items.values():
+            self.selection = tuple(id for id in self.selection if id in stage.entries)
+        self._changed(listed=rows != [self._row(id) for id in items])
+
+    def _row(self, id: int) -> object:
+        """Return what a list of the items shows of one."""
+        if (entry := self._stage.entries.get(id)) is None:
+            return None
+        shown = (entry.get(key) for key in ("name", "source", "hidden", "type"))
+        return entry.kind, self._stage.problem(id), *shown
+
+    def _changed(self, *, listed: bool = False) -> None:
+        self.revision += 1
+        self.list_revision += listed

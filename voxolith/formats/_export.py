@@ -1,0 +1,212 @@
+"""Voxel models and regions of a world, as .vox or .glb files."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs._color import srgb_to_linear
+from tecs._errors import log
+from tecs.gfx import Mesh, MeshMaterial, models
+
+from ..meshing import QuadArrays, mesh_model, mesh_voxels
+from ..model import Entity, EntityModel, Role, RoleMaterial, SparseVoxels
+from ..model._checks import MAX_EXTENT
+from ..model._model import MAX_ROLES
+from ..model._sparse import BRICK, as_brick_grid
+from ..world import CHUNK, Box, BrickWorld
+from ..world._box import check_box, chunk_box
+from ..world._world import check_world
+from ._files import PathLike, write_atomic
+from ._quantize import quantize
+from .glb import GlbWriter
+from .vox import entity_to_vox
+
+T = TypeVar("T")
+_TILE = 4 * CHUNK
+_PLAIN, _NO_ROLE = RoleMaterial(), Role("none", (0.8, 0.8, 0.8))
+_NORMALS = np.repeat(np.eye(3, dtype=np.float32), 2, axis=0) * np.tile([1, -1], 3)[:, None]
+
+
+def progress(jobs: Sequence[T], label: str) -> Iterable[T]:
+    """Show a bar on a terminal, once a loop has taken a second."""
+    from tqdm import tqdm
+
+    return tqdm(jobs, desc=label, disable=None, delay=1, leave=False)
+
+
+def output_suffix(path: PathLike) -> str:
+    if (suffix := Path(path).suffix.lower()) not in (".vox", ".glb"):
+        raise ValueError(f"{path}: the output must end in .vox or .glb")
+    return suffix
+
+
+def export_model(path: PathLike, entity: Entity) -> None:
+    """Write an entity as .vox or .glb, by the path's suffix, replacing the file whole."""
+    vox = output_suffix(path) == ".vox"
+    write_atomic(path, entity_to_vox(entity, split=True) if vox else entity_to_glb(entity))
+
+
+def export_region(path: PathLike, voxels: BrickWorld, box: Box | None = None) -> None:
+    """Write a world's cells in a box, or all of them, as .vox or .glb. ValueError if all is air."""
+    if output_suffix(path) == ".vox":
+        export_model(path, entity_from_region(voxels, box, id=Path(path).stem))
+    else:
+        write_atomic(path, region_to_glb(voxels, box))
+
+
+def entity_to_glb(entity: Entity) -> bytes:
+    """Return a binary glTF of an entity's surface: a unit a voxel, with the anchor at the origin.
+
+    Colours are vertex colours. A rig and textures are left out.
+    """
+    if not isinstance(entity, Entity):
+        raise TypeError(f"Expected an Entity, not {type(entity).__name__}")
+    model, writer = entity.model, GlbWriter()
+    if model.bones is not None:
+        model = EntityModel(model.size, model.data, model.anchor, model.roles, model.sparse)
+    quads, looks = mesh_model(model, ambient_occlusion=False).unpack(), _Looks(model.roles)
+    looks.add(writer, entity.id, quads, np.ones(len(quads.face), bool), np.negative(model.anchor))
+    return writer.to_bytes()
+
+
+def region_to_glb(voxels: BrickWorld, box: Box | None = None) -> bytes:
+    """Like `entity_to_glb`, for a world's cells in a box, at their world coordinates."""
+    box, chunks = _filled(voxels, box)
+    writer, looks = GlbWriter(), _Looks(voxels.palette.roles)
+    tiles = sorted({tuple(part // _TILE for part in chunk.lo) for chunk in chunks})
+    for tile in progress(tiles, "Meshing"):
+        # With a rim, so that no face lies between two tiles. The rim's own faces are dropped.
+        lo = np.multiply(tile, _TILE)
+        area = box.intersection(Box(lo - 1, lo + _TILE + 1))
+        assert area is not None
+        mesh = mesh_voxels(voxels.read(area), ambient_occlusion=False, media=voxels.palette.media)
+        quads, shift = mesh.unpack(), area.lo - lo
+        axis, rows = quads.face >> 1, np.arange(len(quads.face))
+        depth = (quads.cell + shift)[rows, axis]
+        corners = np.clip(quads.corners + shift, 0, _TILE)
+        sides = np.count_nonzero(corners[:, 3] - corners[:, 0], axis=1)
+        keep = (depth >= 0) & (depth < _TILE) & (sides == 2)
+        looks.add(writer, "tile_{}_{}_{}".format(*tile), replace(quads, corners=corners), keep, lo)
+    return writer.to_bytes()
+
+
+class _Looks:
+    """Roles as glTF materials. Those that differ only in colour share one, unless they glow."""
+
+    def __init__(self, roles: Sequence[Role]) -> None:
+        roles, numbers = (_NO_ROLE, *roles), dict[tuple[Any, ...], int]()
+        linear = srgb_to_linear([role.color for role in roles])
+        self._colors = np.column_stack([linear, np.ones(len(roles))]).astype(np.float32)
+        self._numbers = np.empty(len(roles), np.intp)
+        for value, role in enumerate(roles):
+            m = role.material or _PLAIN
+            glow = (0, 0, 0) if m.unlit else tuple((linear[value] * m.emission).tolist())
+            look = m.metallic, m.roughness, m.opacity, m.unlit, glow
+            self._numbers[value] = numbers.setdefault(look, len(numbers))
+        self._materials = [_material(*look) for look in numbers]
+        if textured := sum(role.texture is not None for role in roles):
+            log.warning("The textures of %d roles are left out of the .glb file", textured)
+
+    def add(self, writer: GlbWriter, name: str, quads: QuadArrays, keep: Any, at: Any) -> None:
+        values = np.where(quads.value < len(self._numbers), quads.value, 0)
+        numbers, triangles = self._numbers[values], quads.triangles().reshape(-1, 6) % 4
+        primitives = []
+        for number in np.unique(numbers[keep]):
+            rows = np.flatnonzero(keep & (numbers == number))
+            mesh = Mesh(
+                name,
+                quads.corners[rows].reshape(-1, 3).astype(np.float32),
+                (triangles[rows] + 4 * np.arange(len(rows))[:, None]).astype(np.uint32).ravel(),
+                normals=_NORMALS[quads.face[rows]].repeat(4, axis=0).astype(np.float32),
+                colors=self._colors[values[rows]].repeat(4, axis=0),
+            )
+            primitives.append((mesh, self._materials[number]))
+        if primitives:
+            writer.add_node(name, mesh=writer.add_mesh(name, primitives), translation=at)
+
+
+def _material(
+    metallic: float, roughness: float, opacity: float, unlit: bool, glow: Any
+) -> MeshMaterial:
+    traits = {"unlit": unlit, "emissive": any(glow), "glass": opacity < 1, "metal": metallic}
+    return MeshMaterial(
+        " ".join(name for name, has in traits.items() if has) or "matt",
+        models.MATERIAL_UNLIT if unlit else models.MATERIAL_METALLIC_ROUGHNESS,
+        (1, 1, 1, opacity),
+        glow,
+        metallic,
+        roughness,
+        alpha_mode="blend" if opacity < 1 else "opaque",
+    )
+
+
+def _filled(voxels: BrickWorld, box: Box | None) -> tuple[Box, list[Box]]:
+    """Return the box, and its part in each chunk where that is not all air."""
+    check_world(voxels)
+    if box is None:
+        box = voxels.bounds() or Box((0, 0, 0), (0, 0, 0))
+    check_box(box)
+    parts = (box.intersection(chunk_box(key)) for key in sorted(voxels.chunk_keys()))
+    if not (filled := [part for part in parts if part and voxels.read(part).any()]):
+        around = voxels.bounds()
+        hint = f" in that box; they lie from {around.lo} to {around.hi}" if around else ""
+        raise ValueError(f"There are no voxels to export{hint}")
+    return box, filled
+
+
+def _tiles(box: Box, chunks: list[Box]) -> Iterator[Box]:
+    """Yield the cubes of a grid that starts at the box's corner, where the chunks touch them."""
+    keys = set()
+    for chunk in chunks:
+        ends = zip(chunk.lo, chunk.hi, box.lo, strict=True)
+        keys.update(product(*({(a - o) // CHUNK, (b - 1 - o) // CHUNK} for a, b, o in ends)))
+    for key in sorted(keys):
+        lo = np.multiply(key, CHUNK) + box.lo
+        yield box.intersection(Box(lo, lo + CHUNK)) or box
+
+
+def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = "region") -> Entity:
+    """Return a world's cells in a box as a sparse entity, cropped to them.
+
+    Beyond 255 roles, similar colours are merged, with a warning. ValueError if all is air.
+    """
+    _, chunks = _filled(voxels, box)
+    counts, ends = np.zeros(2**16, np.int64), []
+    for chunk in progress(chunks, "Measuring"):
+        cells = voxels.read(chunk)
+        found = np.bincount(cells.ravel("K"))
+        counts[: len(found)] += found
+        spans = [np.flatnonzero(cells.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
+        ends.append(np.array([(span[0], span[-1] + 1) for span in spans]).T + chunk.lo)
+    tight = Box(np.min(ends, axis=(0, 1)), np.max(ends, axis=(0, 1)))
+    if max(tight.size) > MAX_EXTENT:
+        raise ValueError(f"A model is {MAX_EXTENT:,} cells across at most, not {tight.size}")
+    used, palette = np.flatnonzero(counts[1:]) + 1, voxels.palette
+    roles = [palette[value] if value <= len(palette) else _NO_ROLE for value in used]
+    table = np.zeros(2**16, np.uint8)
+    roles, table[used] = _at_most_255(roles, counts[used])
+    coords, bricks = [], []
+    for tile in progress(list(_tiles(tight, chunks)), "Copying"):
+        grid = as_brick_grid(table[voxels.read(tile)].T)
+        held = grid.any(axis=(3, 4, 5))
+        coords.append(np.argwhere(held)[:, ::-1] + np.subtract(tile.lo, tight.lo) // BRICK)
+        bricks.append(grid[held])
+    sparse = SparseVoxels(np.concatenate(coords), np.concatenate(bricks))
+    return Entity(id, "model", EntityModel(tight.size, (), "base", roles, sparse))
+
+
+def _at_most_255(roles: list[Role], counts: NDArray[np.int64]) -> tuple[list[Role], Any]:
+    """Return roles for a model, and the value that each given one becomes."""
+    if len(roles) <= MAX_ROLES:
+        return roles, np.arange(1, len(roles) + 1)
+    log.warning("A model has %d colours at most, so %d were merged", MAX_ROLES, len(roles))
+    materials = {m: n for n, m in enumerate(dict.fromkeys(role.material for role in roles))}
+    points = np.array([(*role.color, 10 * materials[role.material]) for role in roles])
+    groups = quantize(points, counts, MAX_ROLES)
+    commonest = {int(groups[index]): roles[index] for index in np.argsort(counts)}
+    return [commonest[group] for group in sorted(commonest)], groups + 1

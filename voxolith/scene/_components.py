@@ -1,0 +1,162 @@
+"""Components as data: found by their registered names, and built only from checked values."""
+
+import dataclasses
+import enum
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tecs import World
+from tecs.ecs._component import INFOS, Info, Storage
+from tecs.ecs._fields import Field, numeric_of
+
+from . import _schema
+from ._schema import suggestion
+
+# An item's own keys set these, or they mean nothing on an item.
+_RESERVED = {
+    *("Transform3D", "RelativeTransform3D", "Name", "Disabled", "EntityKey"),
+    *("PointLight3D", "SpotLight3D", "VoxelInstance", "VoxelWorld", "MainCamera"),
+    *("Mesh", "MeshMaterial", "Bounds3D", "Renderable3D", "Camera3D", "OrbitController"),
+}
+_PLAIN = {str: _schema.text, bool: _schema.flag, int: _schema.whole(-(2**63), 2**63 - 1)}
+
+
+def _registered() -> dict[str, Info]:
+    return {info.name: info for info in INFOS.values()}
+
+
+def _is_data(info: Info) -> bool:
+    reserved = info.name in _RESERVED and info.cls.__module__.startswith(("tecs.", "voxolith."))
+    return not (reserved or info.own_init or info.relation or info.transient)
+
+
+def component_names() -> list[str]:
+    """Return the components that a scene file can put on an item."""
+    return sorted(name for name, info in _registered().items() if _is_data(info))
+
+
+def component_type(name: str) -> type | None:
+    info = _registered().get(name)
+    return None if info is None else info.cls
+
+
+def components_on(world: World, entity: int) -> list[str]:
+    """Return the names of an entity's components, without the engine's working state."""
+    found = _registered().items()
+    return [name for name, info in found if not info.transient and world.has(entity, info.cls)]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, enum.Enum):
+        return value.name
+    if isinstance(value, np.ndarray) and value.dtype == np.float32:
+        return value.astype(str).astype(float).tolist()  # 0.1, not 0.10000000149
+    return _schema.data(value)
+
+
+def fields_of(world: World, entity: int, name: str) -> list[tuple[str, Any, bool]]:
+    """Return each field's name, its value as plain data or else its repr, and which it is."""
+    info = _registered().get(name)
+    if info is None or not world.has(entity, info.cls):
+        raise ValueError(f"The item has no component {name!r}")
+    value: Any = None if info.many else world.get(entity, info.cls)
+    kinds, found = {field.name: field.dtype for field in info.fields}, []
+    for field in info.field_names:
+        part = value if info.storage is Storage.SCALAR else getattr(value, field, None)
+        try:
+            plain = _plain(np.asarray(part, kinds[field]) if field in kinds else part)
+            found.append((field, plain, not (info.own_init or info.relation)))
+        except ValueError:
+            found.append((field, f"{part!r:.80}", False))
+    return found
+
+
+def _converted(annotation: Any, value: Any) -> Any:
+    """Return plain data as the type that a field declares."""
+    origin, parts = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if annotation is float:
+        return _schema.number(-np.inf, np.inf)(value)
+    if isinstance(annotation, type) and annotation in _PLAIN:
+        return _PLAIN[annotation](value)
+    if numeric := numeric_of(annotation):
+        if np.dtype(numeric.dtype).kind in "iu":
+            value = np.vectorize(_PLAIN[int], [object])(np.array(value, object)).tolist()
+        array = Field("the", "field", numeric).checked(value)
+        if array.shape != numeric.shape:
+            raise ValueError(f"expected shape {numeric.shape}, not {array.shape}")
+        return array if array.shape else array.item()
+    if origin in (typing.Union, types.UnionType):
+        for part in parts:
+            try:
+                return _converted(part, value)
+            except (ValueError, TypeError):
+                continue
+    elif origin is typing.Literal:
+        if value in parts:
+            return value
+        raise ValueError(f"{value!r} is unknown; {suggestion(str(value), map(str, parts))}")
+    elif isinstance(annotation, enum.EnumType):
+        members: Mapping[str, Any] = annotation.__members__
+        if _schema.text(value) in members:
+            return members[value]
+        raise ValueError(f"{value!r} is unknown; {suggestion(value, members)}")
+    elif origin in (list, tuple, set, frozenset) and isinstance(value, list):
+        fixed = origin is tuple and parts and parts[-1] is not ...
+        kinds = parts if fixed else (parts[0] if parts else Any,) * len(value)
+        if len(kinds) == len(value):
+            return origin(map(_converted, kinds, value))
+    elif origin is dict and isinstance(value, dict):
+        return {key: _converted(parts[1] if parts else Any, part) for key, part in value.items()}
+    elif annotation in (Any, object):
+        return _schema.data(value)
+    raise ValueError(f"expected {getattr(annotation, '__name__', annotation)}, not {value!r:.60}")
+
+
+class UnknownComponent(ValueError):
+    """A name that no imported module has registered."""
+
+
+def build(name: str, fields: Mapping[str, Any]) -> Any:
+    """Return a component value. Raises ValueError, naming the component and the field."""
+    info = _registered().get(name)
+    if info is None:
+        fix = suggestion(name, component_names())
+        fix = fix if fix.endswith("?") else "import the module that defines it first"
+        raise UnknownComponent(f"components: none is called {name!r}; {fix}")
+    if not _is_data(info):
+        raise ValueError(f"components: {name} cannot be set from a scene file")
+    declared, values = info.cls.__field_types__, {}
+    for field, value in fields.items():
+        try:
+            if field not in info.field_names:
+                raise ValueError(f"there is no such field; {suggestion(field, info.field_names)}")
+            values[field] = _converted(declared[field], value)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise ValueError(f"components: {name}.{field}: {error}") from None
+    try:
+        return info.cls(**values)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"components: {name}: {error}") from None
+
+
+def starting_fields(name: str) -> dict[str, Any]:
+    """Return a zero or empty value for each field of a component that has no default."""
+    info = _registered().get(name)
+    if info is None:
+        return {}
+    if info.fields:
+        from tecs.ecs._numeric import REQUIRED
+
+        defaults = info.cls.__field_defaults__
+        needed = [field for field in info.fields if defaults[field.name] is REQUIRED]
+        return {field.name: np.zeros(field.shape, field.dtype).tolist() for field in needed}
+    return {
+        field.name: kind()
+        for field in dataclasses.fields(info.cls)
+        if field.default is field.default_factory is dataclasses.MISSING
+        and (kind := info.cls.__field_types__[field.name]) in (str, int, float, bool, list, dict)
+    }

@@ -1,0 +1,44 @@
+"""What `voxolith convert` does. It needs no graphics."""
+
+import os
+from pathlib import Path
+
+from tecs._errors import log
+
+from ..formats import export_model, export_region, voxelize
+from ..formats._export import output_suffix
+from ..model import Entity, voxel_count
+from ..world import Box
+from ._assets import read_asset
+from ._opening import checked_stage, kind_of
+
+
+def convert(
+    source: Path, target: Path, box: Box | None, resolution: int | None, filled: bool
+) -> None:
+    """Raises ValueError for an option that does not suit the source."""
+    kind, _ = kind_of(source), output_suffix(target)
+    is_world, is_mesh = kind in (".toml", ".vxw"), kind in (".gltf", ".glb")
+    if box is not None and not is_world:
+        raise ValueError(f"--box is for a scene or a world file, not {source}")
+    if (resolution is not None or filled) and not is_mesh:
+        raise ValueError(f"--resolution and --filled are for a glTF file, not {source}")
+    if source.exists() and target.exists() and os.path.samefile(source, target):
+        raise ValueError(f"{target} is the input: give the output another name")
+    if is_world:
+        stage = checked_stage([source], editable=True)
+        voxels = stage.voxels_alone(box)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        export_region(target, voxels, box)
+        if others := sum(entry.kind != "stamp" for entry in stage.file.entries.values()):
+            log.warning("Only the world's voxels are exported, not %d instances and lights", others)
+        return
+    if is_mesh and output_suffix(target) == ".glb" and resolution is None:
+        raise ValueError(f"{source} is glTF already: write a .vox, or voxelise with --resolution")
+    asset = read_asset(source)
+    if not isinstance(asset, Entity):
+        asset = voxelize(asset, resolution=64 if resolution is None else resolution, filled=filled)
+    if not voxel_count(asset.model):
+        log.warning("%s has no voxels", source)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    export_model(target, asset)

@@ -1,0 +1,127 @@
+"""The asset files of a scene: each read once, and again when it changes."""
+
+import json
+import os
+import struct
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tecs import AssetError
+from tecs.gfx import Extent, models
+from tecs.gfx.animation._library import is_stale
+
+from ..model import Entity, EntityModel, Role, RoleMaterial
+from ..model._checks import as_anchor
+from ..model._model import unchecked_model
+from ._assets import Asset, read_asset, rest_extent
+from ._colors import recolored
+
+
+@cache
+def placeholder() -> Entity:
+    """Return what stands in for an asset that cannot be read."""
+    pink = Role("missing", "#ff00d0", material=RoleMaterial(unlit=True))
+    cells = (np.indices((4, 4, 4)) // 2).sum(axis=0) % 2 + 1
+    return Entity("missing", "missing", EntityModel.from_array(cells, [pink, Role("gap", "#222")]))
+
+
+def _signature(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _target_names(path: Path) -> dict[str, list[Any]]:
+    try:
+        data = path.read_bytes()
+        if data.startswith(b"glTF"):
+            data = data[20 : 20 + struct.unpack_from("<I", data, 12)[0]]
+        return {
+            mesh.get("name") or f"mesh_{index}": list(mesh.get("extras", {}).get("targetNames", []))
+            for index, mesh in enumerate(json.loads(data)["meshes"])
+        }
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, struct.error):
+        return {}
+
+
+class Library:
+    def __init__(self) -> None:
+        self._read: dict[Path, tuple[object, Asset | str]] = {}
+        self._variants: dict[tuple[Any, ...], Entity] = {}
+        self._tinted: dict[Entity, tuple[object, Entity]] = {}
+        self._extents: dict[Asset, Extent | None] = {}
+        self._morphs: dict[models.Model, dict[str, list[tuple[int, int]]]] = {}
+
+    def get(self, path: Path, anchor: Any = "base", kind: str = "model") -> Asset:
+        """Return a file's asset. Raises AssetError, without trying again until it changes."""
+        if path not in self._read:
+            signature = _signature(path)
+            try:
+                self._read[path] = signature, read_asset(path)
+            except AssetError as error:
+                self._read[path] = signature, str(error)
+        if isinstance(asset := self._read[path][1], str):
+            raise AssetError(asset)
+        if not isinstance(asset, Entity) or (anchor, kind) == ("base", "model"):
+            return asset
+        if (key := (asset, anchor, kind)) not in self._variants:
+            model = _remade(asset.model, as_anchor(anchor, asset.model.size), asset.model.roles)
+            self._variants[key] = replace(asset, kind=kind, model=model)
+        return self._variants[key]
+
+    def tinted(self, entity: Entity, changes: Mapping[str, str]) -> Entity:
+        """Return a recoloured entity: the same object for as long as its colours stay."""
+        seen, last = self._tinted.get(entity, (None, entity))
+        if seen is not changes:
+            roles = tuple(recolored(role, changes) for role in entity.model.roles)
+            if roles == entity.model.roles:
+                last = entity
+            elif roles != last.model.roles:
+                last = replace(entity, model=_remade(entity.model, entity.model.anchor, roles))
+            self._tinted[entity] = changes, last
+        return last
+
+    def extent(self, asset: Asset) -> Extent | None:
+        if asset not in self._extents:
+            self._extents[asset] = rest_extent(asset)
+        return self._extents[asset]
+
+    def morphs(self, model: models.Model) -> dict[str, list[tuple[int, int]]]:
+        """Return the primitives and targets of each morph name. A nameless one is its number."""
+        if model not in self._morphs:
+            names, found = _target_names(Path(model._source or "")), self._morphs.setdefault
+            places = found(model, {})
+            for index, primitive in enumerate(model.new_instance().primitives):
+                known = names.get(primitive.mesh.name, [])
+                for target in range(len(primitive.morph)):
+                    name = known[target] if target < len(known) else target
+                    places.setdefault(str(name), []).append((index, target))
+        return self._morphs[model]
+
+    def forget_changed(self) -> set[Path]:
+        """Return the files that changed since they were read. `get` will read them again."""
+        changed = {
+            path
+            for path, (signature, asset) in self._read.items()
+            if signature != _signature(path)
+            or (isinstance(asset, models.Model) and is_stale(asset))
+        }
+        for path in changed:
+            old: Any = self._read.pop(path)[1]
+            gone = [self._variants.pop(key) for key in list(self._variants) if key[0] is old]
+            for asset in (old, *gone):
+                for table in (self._tinted, self._extents, self._morphs):
+                    table.pop(asset, None)
+        return changed
+
+
+def _remade(model: EntityModel, anchor: Any, roles: tuple[Role, ...]) -> EntityModel:
+    voxels = model.data if model.sparse is None else model.sparse
+    return unchecked_model(model.size, voxels, anchor, roles, model.bones)

@@ -1,0 +1,155 @@
+"""A scene file as text: decoding it, finding its tables, and changing one table's keys.
+
+tomlkit keeps comments but is slow, so it is only given the tables that changed.
+"""
+
+import codecs
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from tecs._errors import log
+
+_STRING = r'''"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*\''''
+_TOKEN = re.compile(
+    rf"{_STRING}|#[^\n]*|(?P<line>^[ \t]*\[)|(?P<open>\[)|(?P<shut>\])", re.M | re.S
+)
+_HEADER = re.compile(r"""[ \t]*\[(\[)?\s*["']?([\w-]*)["']?\s*(\.)?""")
+_PATHS = re.compile(
+    rf'(?P<paths>\bsource[ \t]*=[ \t]*"(?!")[^"\n]*"|\benvironment[ \t]*=[ \t]*\[[^\]]*\])'
+    rf"|{_STRING}|#[^\n]*",
+    re.S,
+)
+_SEPARATOR = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})")
+_BARE = re.compile(r"[A-Za-z0-9_-]+")
+
+
+class Block(NamedTuple):
+    """A header with the comments right above it, and its keys. The first block has no header."""
+
+    table: str
+    number: int  # among the tables of its name
+    text: str
+
+
+def decode(data: bytes, name: str) -> tuple[str, str]:
+    """Return a file's text with \\n for line ends and / in paths, and its own line end."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16")
+    elif 0 in data[:2] and any(data[:2]):
+        text = data.decode("utf-16-le" if data[0] else "utf-16-be")
+    else:
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            text = data.decode("cp1252")
+            if "\0" not in text:
+                log.warning("%s is not UTF-8, so it is read as Windows-1252", name)
+    if "\0" in text:
+        raise UnicodeError("it holds zero bytes")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if "\\" in text:  # to TOML, "art\tree.vox" holds a tab
+        text = _PATHS.sub(lambda m: _SEPARATOR.sub("/", m[0]) if m["paths"] else m[0], text)
+    return text, newline
+
+
+def blocks_of(text: str) -> list[Block]:
+    """Split valid TOML at its headers. The blocks' texts join to give it back."""
+    blocks, counts = [], dict[str, int]()
+    table, number, start, depth, comments, comments_end = "", 0, 0, 0, 0, -2
+    for token in _TOKEN.finditer(text):
+        if token.lastgroup is None and token[0][0] == "#":
+            line = text.rfind("\n", 0, token.start()) + 1
+            if not text[line : token.start()].strip():
+                comments = comments if line == comments_end + 1 else line
+                comments_end = token.end()
+        elif token.lastgroup == "line" and not depth:
+            header = _HEADER.match(text, token.start())
+            assert header is not None
+            owned = token.start() == comments_end + 1 and comments > 0
+            cut = comments if owned else token.start()
+            blocks.append(Block(table, number, text[start:cut]))
+            table, start = header[2], cut
+            if header[1] and not header[3]:
+                counts[table] = counts.get(table, -1) + 1
+            number = counts.get(table, 0)
+        if token.lastgroup:
+            depth += -1 if token.lastgroup == "shut" else 1
+    return [*blocks, Block(table, number, text[start:])]
+
+
+def line_of(text: str, table: str, number: int, key: str) -> int | None:
+    """Return the line of a table's key or else of its header, counting from 1."""
+    line, header = 1, None
+    for block in blocks_of(text):
+        if (block.table, block.number) == (table, number):
+            for offset, row in enumerate(block.text.split("\n")):
+                if key and re.match(rf"""\s*["']?{re.escape(key)}["']?\s*[=.]""", row):
+                    return line + offset
+                if table and header is None and row.lstrip().startswith("["):
+                    header = line + offset
+        line += block.text.count("\n")
+    return header
+
+
+def _key(key: str) -> str:
+    return key if _BARE.fullmatch(key) else spelled(key)
+
+
+def spelled(value: Any) -> str:
+    """Return a value as TOML, on one line."""
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_key(k)} = {spelled(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(spelled, value))}]"
+    return repr(value)
+
+
+def new_block(table: str, values: Mapping[str, Any], *, listed: bool) -> str:
+    rows = (f"{_key(key)} = {spelled(value)}\n" for key, value in values.items())
+    return (f"[[{table}]]\n" if listed else f"[{table}]\n") + "".join(rows)
+
+
+def values_in(text: str, table: str) -> dict[str, Any]:
+    found = tomllib.loads(text)[table]
+    return found[0] if isinstance(found, list) else found
+
+
+def changed_block(text: str, table: str, changes: Mapping[str, Any]) -> str:
+    """Set some keys of the one table in `text` ("" is the top level). None removes a key."""
+    import tomlkit
+
+    def assign(target: Any, key: str, value: Any) -> None:
+        if isinstance(value, Mapping) and isinstance(inner := target.get(key), dict):
+            if isinstance(inner, tomlkit.items.Table) and value:
+                for name in inner.keys() - value.keys():
+                    del inner[name]
+                for name, part in value.items():
+                    if name not in inner or tomlkit.item(inner[name]).unwrap() != part:
+                        assign(inner, name, part)
+                return
+            if not isinstance(inner, tomlkit.items.InlineTable):
+                del target[key]
+        target[key] = tomlkit.value(spelled(value))
+
+    # Blank lines and loose comments at the end stay there, below any new key.
+    rows = text.rstrip("\n").split("\n")
+    while len(rows) > 1 and (not rows[-1].strip() or re.fullmatch(r"\s*#[^\"']*", rows[-1])):
+        rows.pop()
+    body = "\n".join(rows)
+    document = tomlkit.parse(body + "\n")
+    found: Any = document[table] if table else document
+    target = found[0] if isinstance(found, list) else found
+    for key, value in changes.items():
+        if value is None:
+            del target[key]
+        else:
+            assign(target, key, value)
+    return document.as_string().rstrip("\n") + (text[len(body) :] or "\n")
