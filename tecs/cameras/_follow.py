@@ -70,7 +70,7 @@ class Follower:
         self.reset()
 
     def reset(self) -> None:
-        self._height = self._boom = math.inf
+        self._feet = self._height = self._boom = math.inf
 
     def place(self, settings: FirstPersonController | ThirdPersonController, dt: float) -> bool:
         """Return whether the camera moved."""
@@ -80,9 +80,10 @@ class Follower:
         if body is None or at is None or target == camera:
             return False
         eye, stepped = body.position.copy(), world.get(target, LastStep)
-        now = world.get(target, Transform3D)
-        if not (stepped and now and stepped.position1[1] == now.position[1]):
+        walking = stepped is not None and bool((stepped.position0 != stepped.position1).any())
+        if eye[1] != self._feet and not walking:
             self._height = math.inf  # it was put there from outside the fixed step
+        self._feet = eye[1]
         eye[1] = self._eased(eye[1], settings.eye_height, dt) + settings.eye_height
         if isinstance(settings, ThirdPersonController) and settings.distance > 0:
             length = math.hypot(settings.shoulder, settings.distance)

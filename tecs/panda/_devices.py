@@ -78,13 +78,15 @@ class Devices:
 
     def _poll_pointer(self) -> None:
         window, input = self._display.win, self._input
-        if input.pointer_captured != self._captured:
-            self._captured, self._last = input.pointer_captured, None
+        pointer = window.get_pointer(0)
+        # A window that opens in the background must not take the pointer from another program.
+        wanted = input.pointer_captured and (self._captured or self._focused or pointer.in_window)
+        if wanted != self._captured:
+            self._captured, self._last = wanted, None
             modes = p3d.WindowProperties
             held = modes.M_relative if _RELATIVE else modes.M_confined
             mode = held if self._captured else modes.M_absolute
             window.request_properties(modes(cursor_hidden=self._captured, mouse_mode=mode))
-        pointer = window.get_pointer(0)
         now = (pointer.x, pointer.y) if pointer.in_window or self._captured else None
         if now is not None and self._last is not None:
             input.move_pointer(now[0] - self._last[0], now[1] - self._last[1])

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import subprocess
 from types import SimpleNamespace
 
@@ -155,7 +156,8 @@ app.world.set(app.camera, tecs.Transform3D(), FirstPersonController())
 def report(dt):
     held = [name for name in ("move_forward", "sprint", "w", "z") if app.input.down(name)]
     yaw, _ = yaw_and_pitch(app.world.get(app.camera, tecs.Transform3D))
-    print(json.dumps({"held": held, "yaw": yaw, "captured": app.input.pointer_captured}), flush=True)
+    captured = app.input.pointer_captured
+    print(json.dumps({"held": held, "yaw": yaw, "captured": captured}), flush=True)
 app.world.add_system(report)
 app.run()
 """
@@ -181,6 +183,11 @@ def test_a_real_keyboard_and_mouse(desktop):
         desktop.xdotool("mousemove_relative", 50, 0)
         yaw -= 50 * 0.0025
         until(lambda now, yaw=yaw: abs(now["yaw"] - yaw) < 1e-4)
+    if shutil.which("setxkbmap"):  # the place of W is labelled Z in France
+        desktop.xdotool("keyup", "w", "keyup", "shift")
+        subprocess.run(["setxkbmap", "fr"], env=desktop.env, check=True)
+        desktop.xdotool("keydown", 25)
+        until(lambda now: now["held"] == ["move_forward", "z"])
     root = desktop.xdotool("search", "--maxdepth", 0, "--name", "")
     assert root != window
     desktop.xdotool("windowfocus", root)

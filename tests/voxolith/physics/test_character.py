@@ -210,6 +210,15 @@ def test_it_waits_for_ground_that_is_not_streamed_in(app):
     assert run(app, far, 40)[-1, 1] == 0 and app.world.get(near, Transform3D).position[1] == 0
 
 
+def test_standing_still_writes_no_transform(app):
+    walker = spawn(app)
+    run(app, walker, 2)
+    (archetype,) = app.world.new_query(Character)
+    writes = archetype.write_count(Transform3D)
+    run(app, walker, 5)
+    assert archetype.write_count(Transform3D) == writes
+
+
 def test_nonsense_is_refused(app):
     with pytest.raises(ValueError, match="width"):
         Character(width=0)

@@ -78,10 +78,13 @@ def _streamed_reach(streamer: Any, position: Floats, character: Any, dt: float) 
     lo, hi = _corners(position, character)
     margin = (reach + character.step_height)[:, None]
     cells = np.fmax(np.fmin(np.hstack([lo - margin, hi + margin]), LIMIT - 1), -LIMIT)
-    chunks, which = (cells // CHUNK).astype(np.int64), np.zeros(1, np.intp)
+    chunks = (cells // CHUNK).astype(np.int64)
     chunks[:, 3:] += 1
-    if len(chunks) > 1:  # neighbours share one question
-        chunks, which = np.unique(chunks, axis=0, return_inverse=True)
+    if streamer.is_loaded(
+        Box(chunks[:, :3].min(axis=0) * CHUNK, chunks[:, 3:].max(axis=0) * CHUNK)
+    ):
+        return reach
+    chunks, which = np.unique(chunks, axis=0, return_inverse=True)  # neighbours share a question
     loaded = [streamer.is_loaded(Box(box[:3], box[3:])) for box in (chunks * CHUNK).tolist()]
     return reach * np.array(loaded)[which.ravel()]
 
@@ -113,7 +116,8 @@ class _Mover:
 
     def _move(self, archetype: Archetype, dt: float) -> None:
         c: Any = archetype.get_mut(Character)
-        position, count = archetype.get_mut(Transform3D).position, len(archetype)
+        standing, count = archetype.get(Transform3D).position, len(archetype)
+        position = standing.copy()
         size = c.width, c.height, c.step_height
         tuning = c.gravity, c.jump_speed, c.swim_speed, c.max_fall_speed
         tuning += c.acceleration, c.air_acceleration
@@ -144,7 +148,8 @@ class _Mover:
                 c.ground_velocity,
             )
             self._apply_hooks(step, state, moving, end)
-        position[:] = end
+        if (end != standing).any():  # so that a crowd at rest is not uploaded again
+            archetype.get_mut(Transform3D).position[:] = end
         c.on_ground[:] = landed
         np.logical_not(moving, out=c.waiting)
         c.jump.fill(False)
