@@ -1,1 +1,64 @@
-"""The scene viewer and editor behind ``voxolith view``."""
+"""The scene viewer and editor behind `voxolith view`.
+
+The panels need imgui-bundle (the `editor` extra). This package and `session` import without it.
+"""
+
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .. import App
+    from ._editor import Editor
+
+__all__ = ["attach", "run"]
+
+_ADVICE = "For the editor's panels and tools: pip install 'voxolith[editor]'"
+
+
+def _has_panels() -> bool:
+    return importlib.util.find_spec("imgui_bundle") is not None
+
+
+def attach(app: "App") -> "Editor":
+    """Open the editor over an app as it stands. It lasts until its `close`, or the app's.
+
+    Raises ImportError without the `editor` extra, and RuntimeError if an editor is open already.
+    """
+    if not _has_panels():
+        raise ImportError(_ADVICE)
+    from ._editor import Editor
+    from .session import Session
+
+    return Editor(app, Session(app))
+
+
+def run(
+    app: "App",
+    files: Sequence[str | os.PathLike[str]] = (),
+    *,
+    clip: str | None = None,
+    time: float = 0.0,
+) -> None:
+    """Open files (with none, the showcase) in an empty app, and edit until the user quits.
+
+    Without the `editor` extra it is an orbit viewer. Raises AssetError for a file it cannot read.
+    """
+    from .session import Session
+
+    session = Session(app)
+    session.open(*map(Path, files))
+    session.play_clip(clip, time)
+    if _has_panels():
+        from ._editor import Editor
+
+        Editor(app, session).files.opened()
+    else:
+        print(f"Drag to orbit, right-drag to pan, scroll to zoom. {_ADVICE}", file=sys.stderr)
+        for message in session.messages:
+            print(message.text, file=sys.stderr)
+        app.base.task_mgr.add(lambda task: session.update(app.base.clock.dt) or task.cont, "reload")
+    app.run()

@@ -1,5 +1,5 @@
 """Dear ImGui on Panda3D. Importing this needs imgui-bundle."""
 
-from ._gui import Gui
+from ._gui import KEYS, Gui
 
-__all__ = ["Gui"]
+__all__ = ["KEYS", "Gui"]

@@ -24,8 +24,14 @@ KEYS = {
     **{digit: _K[f"_{digit}"] for digit in string.digits},
     **{f"f{number}": _K[f"f{number}"] for number in range(1, 13)},
     **{f"arrow_{way}": _K[f"{way}_arrow"] for way in ("left", "right", "up", "down")},
-    **{"[": _K.left_bracket, "]": _K.right_bracket, "-": _K.minus, "=": _K.equal},
-    **{"control": _K.mod_ctrl, "shift": _K.mod_shift, "alt": _K.mod_alt, "meta": _K.mod_super},
+    "[": _K.left_bracket,
+    "]": _K.right_bracket,
+    "-": _K.minus,
+    "=": _K.equal,
+    "control": _K.mod_ctrl,
+    "shift": _K.mod_shift,
+    "alt": _K.mod_alt,
+    "meta": _K.mod_super,
 }
 _BUTTONS = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
 _WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}

@@ -1,0 +1,209 @@
+"""Everything that a menu item, toolbar button or shortcut does. The help is made from this too."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from .gui import KEYS
+
+if TYPE_CHECKING:
+    from ._editor import Editor
+
+_KEY_NAMES = {"ctrl": "control", "esc": "escape"} | {
+    **{way: f"arrow_{way}" for way in ("left", "right", "up", "down")},
+    "pgup": "page_up",
+    "pgdn": "page_down",
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    """`keys` holds chords such as "Ctrl+S", with spaces between alternatives."""
+
+    name: str
+    keys: str
+    run: Callable[["Editor"], object]
+    enabled: Callable[["Editor"], object] = lambda editor: True
+    checked: Callable[["Editor"], bool] = lambda editor: False
+    icon: str = ""
+    always: bool = False  # also in play mode, and with the panels hidden
+    repeats: bool = False
+    starts_group: bool = False
+
+    @cached_property
+    def chords(self) -> list[tuple[int, imgui.Key]]:
+        """The modifiers and the key of each alternative."""
+        chords = []
+        for chord in self.keys.lower().split():
+            *held, key = (KEYS[_KEY_NAMES.get(name, name)] for name in chord.split("+"))
+            chords.append((sum(map(int, held)), key))
+        return chords
+
+    def trigger(self, editor: "Editor") -> None:
+        editor.later(lambda: self.enabled(editor) and self.run(editor))
+
+
+def _selected(editor: "Editor") -> bool:
+    return bool(editor.session.selection)
+
+
+def _duplicate(editor: "Editor") -> None:
+    """Put the copies beside the originals, where they can be seen."""
+    session = editor.session
+    bounds = session.bounds(*session.selection)
+    width = 1 if bounds is None else int(np.ceil(bounds[1][0] - bounds[0][0])) + 1
+    session.select(*session.duplicate(*session.selection, offset=(width, 0, 0)))
+
+
+def _switch_kind(editor: "Editor") -> None:
+    session = editor.session
+    with session.step("Switch stamp and instance"):
+        for item in map(session.item, session.selection):
+            if item.voxel:
+                (session.to_instance if item.kind == "stamp" else session.to_stamp)(item.id)
+
+
+def _escape(editor: "Editor") -> None:
+    if editor.session.playing:
+        editor.toggle_play()
+    elif editor.viewport.tool not in ("Move", "Rotate", "Scale"):
+        editor.viewport.use("Move")
+    elif editor.visible:
+        editor.session.select()
+
+
+def _add_light(editor: "Editor", kind: str) -> None:
+    spot = editor.viewport.middle() + np.array([0, 4, 0])
+    editor.session.select(editor.session.add_light(spot.round().tolist(), type=kind))
+    editor.viewport.use("Move")
+
+
+def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
+    def run(editor: "Editor") -> None:
+        x, _, z = editor.navigator.view.axes[0]  # along the world axes nearest to the view's
+        x, z = (int(np.sign(x)), 0) if abs(x) >= abs(z) else (0, int(np.sign(z)))
+        offset = (x * right - z * back, up, z * right + x * back)
+        editor.session.move(editor.session.selection, offset)
+
+    return Action(f"Nudge {name}", key, run, _selected, repeats=True)
+
+
+def _tool(name: str, key: str, icon: str, starts_group: bool = False) -> Action:
+    return Action(
+        name,
+        key,
+        lambda e: e.viewport.use(name),
+        checked=lambda e: e.viewport.tool == name,
+        icon=icon,
+        starts_group=starts_group,
+    )
+
+
+def _overlay(name: str, key: str, starts_group: bool = False) -> Action:
+    return Action(
+        name,
+        key,
+        lambda e: e.overlays.toggle(name),
+        checked=lambda e: name in e.overlays.shown,
+        starts_group=starts_group,
+    )
+
+
+def _switch(name: str, key: str, owner: Callable[["Editor"], object], flag: str) -> Action:
+    return Action(
+        name,
+        key,
+        lambda e: setattr(owner(e), flag, not getattr(owner(e), flag)),
+        checked=lambda e: getattr(owner(e), flag),
+        always=flag == "visible",
+    )
+
+
+# fmt: off
+MENUS: dict[str, list[Action]] = {
+    "File": [
+        Action("New", "Ctrl+N", lambda e: e.files.new()),
+        Action("Open...", "Ctrl+O", lambda e: e.files.open()),
+        Action("Save", "Ctrl+S", lambda e: e.files.save(), icon="\uf0c7", starts_group=True),
+        Action("Save as...", "Ctrl+Shift+S", lambda e: e.files.save_as()),
+        Action("Export...", "Ctrl+E", lambda e: e.files.export(), starts_group=True),
+        Action("Screenshot", "F12", lambda e: e.files.screenshot(), always=True),
+        Action("Quit", "Ctrl+Q", lambda e: e.files.quit(), starts_group=True),
+    ],
+    "Edit": [
+        Action("Undo", "Ctrl+Z", lambda e: e.session.undo(), lambda e: e.session.undo_label,
+               icon="\uf0e2", repeats=True),
+        Action("Redo", "Ctrl+Y Ctrl+Shift+Z", lambda e: e.session.redo(),
+               lambda e: e.session.redo_label, icon="\uf01e", repeats=True),
+        Action("Duplicate", "Ctrl+D", _duplicate, _selected, starts_group=True),
+        Action("Delete", "Delete Backspace", lambda e: e.session.delete(*e.session.selection),
+               _selected),
+        Action("Stamp / instance", "K", _switch_kind, _selected),
+        Action("Select all", "Ctrl+A", lambda e: e.session.select(*e.session.ids),
+               starts_group=True),
+        Action("Deselect or stop", "Esc", _escape, always=True),
+    ],
+    "Add": [
+        Action("Model from a file...", "Ctrl+I", lambda e: e.files.choose_asset()),
+        Action("Point light", "L", lambda e: _add_light(e, "point")),
+        Action("Spot light", "Shift+L", lambda e: _add_light(e, "spot")),
+    ],
+    "Tools": [
+        _tool("Move", "W", "\uf0b2"), _tool("Rotate", "E", "\uf2f1"), _tool("Scale", "R", "\uf424"),
+        _tool("Place", "T", "\uf5bf", True),
+        _tool("Build", "B", "\uf1b2", True), _tool("Erase", "X", "\uf12d"),
+        _tool("Paint", "P", "\uf1fc"), _tool("Pick", "I", "\uf1fb"),
+        Action("Turn the stamp", "O", lambda e: e.viewport.placer.turn(), starts_group=True),
+        Action("Mirror the stamp", "M", lambda e: e.viewport.placer.mirror()),
+        Action("Smaller brush", "[", lambda e: e.viewport.brushes.grow(-1), repeats=True),
+        Action("Larger brush", "]", lambda e: e.viewport.brushes.grow(1), repeats=True),
+        _switch("Snap", "N", lambda e: e.viewport.gizmo, "snap"),
+        Action("Play", "F5", lambda e: e.toggle_play(), icon="\uf04b", always=True,
+               starts_group=True),
+    ],
+    "View": [
+        Action("Frame selection", "F", lambda e: e.frame_selection()),
+        Action("Frame all", "Home", lambda e: e.frame_all()),
+        Action("Front", "1", lambda e: e.navigator.face(0, 0)),
+        Action("Side", "3", lambda e: e.navigator.face(90, 0)),
+        Action("Top", "7", lambda e: e.navigator.face(0, 90)),
+        _overlay("Grid", "G", True), _overlay("Axes", "Shift+G"), _overlay("Bounds", "Shift+B"),
+        _overlay("Anchors", "Shift+A"), _overlay("Skeletons", "J"), _overlay("Wireframe", "Z"),
+        Action("Keep this view in the scene", "", lambda e: e.session.store_camera(),
+               starts_group=True),
+        Action("Go to the scene's view", "0",
+               lambda e: (e.session.restore_camera(), e.navigator.find_pivot())),
+        _switch("Panels", "Tab", lambda e: e, "visible"),
+    ],
+    "Help": [Action("Shortcuts", "F1", lambda e: e.files.help())],
+}
+NUDGES = [
+    _nudge("left", "Left", -1, 0, 0), _nudge("right", "Right", 1, 0, 0),
+    _nudge("away", "Up", 0, 0, -1), _nudge("nearer", "Down", 0, 0, 1),
+    _nudge("up", "PgUp", 0, 1, 0), _nudge("down", "PgDn", 0, -1, 0),
+]
+# fmt: on
+MOUSE = {
+    "Select; with Ctrl, add or remove": "Click",
+    "Orbit": "Right-drag, Alt+drag",
+    "Pan": "Middle-drag, Shift+drag",
+    "Zoom": "Wheel",
+    "Fly; Shift is faster": "Right button + WASD, Q, E",
+    "Switch snapping while dragging": "Ctrl",
+    "Cancel a drag": "Esc",
+}
+ACTIONS = {action.name: action for group in (*MENUS.values(), NUDGES) for action in group}
+_BY_MODIFIERS: dict[int, list[tuple[imgui.Key, Action]]] = {}
+for _action in ACTIONS.values():
+    for _held, _key in _action.chords:
+        _BY_MODIFIERS.setdefault(_held, []).append((_key, _action))
+
+
+def run_pressed(editor: "Editor") -> None:
+    for key, action in _BY_MODIFIERS.get(editor.gui.io.key_mods, ()):
+        if imgui.is_key_pressed(key, action.repeats) and (action.always or editor.editing):
+            action.trigger(editor)

@@ -1,0 +1,197 @@
+"""Opening, saving, exporting and quitting, and the questions that keep work from being lost."""
+
+import itertools
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from direct.showbase.DirectObject import DirectObject
+from imgui_bundle import imgui
+from panda3d import core as p3d
+
+from .. import Box
+from ._dialogs import Dialog, FileChooser, Help, Question, nothing
+from ._widgets import Widgets, printable
+
+if TYPE_CHECKING:
+    from ._editor import Editor
+
+MODELS = (".vox", ".glb", ".gltf")
+_CLOSE_REQUEST = "editor-close-request"
+_W = imgui.WindowFlags_
+
+
+class Files:
+    """`dialog` is the one that is open, and `folder` where the next file chooser starts."""
+
+    def __init__(self, editor: "Editor") -> None:
+        self._editor, self._session = editor, editor.session
+        self.dialog: Dialog | None = None
+        self._showing: Dialog | None = None
+        self.folder = Path.cwd()
+        self._title = ""
+        self._listener = DirectObject()
+        self._listener.accept(_CLOSE_REQUEST, editor.later, [self.quit])
+        if not editor.app.offscreen:
+            editor.app.base.win.set_close_request_event(_CLOSE_REQUEST)
+
+    def close(self) -> None:
+        self._listener.ignore_all()
+        if not self._editor.app.offscreen and (window := self._editor.app.base.win) is not None:
+            window.set_close_request_event("")
+
+    def draw(self) -> None:
+        editor, dialog = self._editor, self.dialog
+        title = f"{self._session.title}{' *' * self._session.dirty} - Voxolith"
+        if title != self._title and not editor.app.offscreen:
+            self._title = title
+            editor.app.base.win.request_properties(p3d.WindowProperties(title=printable(title)))
+        if dialog is None:
+            return
+        name, (width, height) = f"{dialog.title}###dialog", editor.app.size
+        fresh, self._showing = dialog is not self._showing, dialog
+        if fresh:
+            imgui.open_popup(name)
+        imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond_.always, (0.5, 0.5))
+        imgui.set_next_window_size((min(dialog.width, width - 16), 0))
+        if imgui.begin_popup_modal(name, None, _W.no_resize | _W.no_move)[0]:
+            outcome = dialog.draw(editor.ui)
+            if outcome is not None:
+                self.dialog = None
+                imgui.close_current_popup()
+                editor.later(outcome)
+            imgui.end_popup()
+
+    def help(self) -> None:
+        self.dialog = Help()
+
+    def _unless_unsaved(self, proceed: Callable[[], object]) -> None:
+        if not self._session.dirty:
+            proceed()
+            return
+        answers = {"Save": lambda: self.save(proceed), "Don't save": proceed, "Cancel": nothing}
+        text = f"{self._session.title} has changes that are not saved."
+        self.dialog = Question("Unsaved changes", text, answers)
+
+    def quit(self) -> None:
+        def leave() -> None:
+            self._session.close()
+            self._editor.app.quit()
+
+        if self._session.playing:
+            self._editor.toggle_play()
+        self._unless_unsaved(leave)
+
+    def new(self) -> None:
+        self._unless_unsaved(lambda: self._replace(self._session.new))
+
+    def open(self) -> None:
+        def accept(path: Path) -> None:
+            self._unless_unsaved(lambda: self._replace(lambda: self._session.open(path)))
+
+        self.dialog = FileChooser("Open", self.folder, (".toml", ".vxw", *MODELS), accept)
+
+    def _replace(self, load: Callable[[], object]) -> None:
+        self._editor.viewport.use("Move")
+        load()
+        self.opened()
+
+    def opened(self) -> None:
+        """Settle the view and the panels on a newly loaded scene, and offer its autosave."""
+        editor, session = self._editor, self._session
+        editor.entity, editor.viewport.brushes.value = None, 0
+        if session.path is not None:
+            self.folder = session.path.absolute().parent
+        editor.panels.assets.find_folder()
+        editor.navigator.find_pivot()
+        if not getattr(session, "has_camera", session.path is not None):
+            editor.frame_all()
+        elif session.path is None:  # the showcase, which was composed for the whole picture
+            editor.navigator.step_back(editor.area)
+        if session.recovery is not None:
+            self.dialog = Question(
+                "Recover unsaved work",
+                f"The editor was not closed properly. It kept unsaved changes to {session.title}.",
+                {"Recover": session.recover, "Discard": session.discard_recovery},
+            )
+
+    def save(self, then: Callable[[], object] = nothing) -> None:
+        if self._session.path is None:
+            self.save_as(then)
+        else:
+            self._save(None, then)
+
+    def save_as(self, then: Callable[[], object] = nothing) -> None:
+        name = self._session.path.name if self._session.path else "level.toml"
+        self.dialog = FileChooser(
+            "Save as", self.folder, (".toml",), lambda path: self._save(path, then), name=name
+        )
+
+    def _save(self, path: Path | None, then: Callable[[], object]) -> None:
+        saved = self._session.save(path)
+        self.folder = saved.absolute().parent
+        self._session.report(f"Saved {saved}")
+        then()
+
+    def choose_asset(self) -> None:
+        def accept(path: Path) -> None:
+            self._editor.viewport.placer.choose(path)
+            self._editor.panels.assets.enter(path.parent)
+
+        self.dialog = FileChooser("Add a model", self._editor.panels.assets.folder, MODELS, accept)
+
+    def export(self) -> None:
+        options = _Export(self._editor)
+        self.dialog = FileChooser(
+            "Export", self.folder, (".glb", ".vox"), options.write, name="", options=options.draw
+        )
+
+    def screenshot(self) -> None:
+        """Save the scene without panels or overlays, under a name that is still free."""
+        editor, stem = self._editor, self._session.path.stem if self._session.path else "screenshot"
+        paths = (self.folder / f"{stem}-{number:03}.png" for number in itertools.count(1))
+        path = next(path for path in paths if not path.exists())
+        editor.viewport.rest()
+        editor.overlays.sketch.root.stash()  # until the overlays are next updated
+        with editor.gui.hidden():
+            editor.app.capture().save(path)
+        self._session.report(f"Saved {path}")
+
+
+class _Export:
+    """What to export: the voxel world, a region of it, or the selected item."""
+
+    def __init__(self, editor: "Editor") -> None:
+        self._session = session = editor.session
+        chosen = [id for id in session.selection if session.item(id).kind != "light"]
+        self._item = chosen[-1] if chosen else None
+        self._choices = ["The voxel world", "A region of it"] + ["The selected item"] * bool(chosen)
+        self._choice = 2 if chosen else 0
+        self._is_mesh = bool(chosen) and not session.item(chosen[-1]).voxel
+        whole = editor.app.voxels.bounds() or Box((0, 0, 0), (16, 16, 16))
+        lo, hi = (chosen and session.bounds(*chosen)) or (whole.lo, whole.hi)
+        self._lo, self._hi = np.floor(lo).astype(int).tolist(), np.ceil(hi).astype(int).tolist()
+        self._resolution, self._filled = 64, False
+
+    def draw(self, ui: Widgets) -> None:
+        picked = ui.choice("Dialog/What", self._choices[self._choice], self._choices)
+        self._choice = self._choice if picked is None else picked
+        if self._choice == 1:
+            self._lo = ui.numbers("Dialog/From", self._lo) or self._lo
+            self._hi = ui.numbers("Dialog/Up to", self._hi) or self._hi
+        elif self._choice == 2 and self._is_mesh:
+            self._resolution = (
+                ui.number("Dialog/Voxels across", self._resolution) or self._resolution
+            )
+            self._filled ^= ui.check("Dialog/Filled", self._filled) is not None
+
+    def write(self, path: Path) -> None:
+        self._session.export(
+            path,
+            box=Box(self._lo, self._hi) if self._choice == 1 else None,
+            item=self._item if self._choice == 2 else None,
+            resolution=self._resolution,
+            filled=self._filled,
+        )
+        self._session.report(f"Exported {path}")

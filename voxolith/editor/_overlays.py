@@ -1,0 +1,129 @@
+"""Decides which helper lines are drawn. Each set is rebuilt only when what it shows changes."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tecs.gfx import ModelNode
+from tecs.panda.plugins import Floats
+
+from . import _turns
+from ._sketch import Sketch, box_edges, crosses, sphere_rings
+
+if TYPE_CHECKING:
+    from ._editor import Editor
+
+_SELECTED = (1.0, 0.42, 0.02, 1.0)
+_BOUNDS = (0.05, 0.6, 0.9, 0.9)
+_ANCHOR = (1.0, 0.05, 0.6, 1.0)
+_LIGHT = (1.0, 0.85, 0.2, 1.0)
+_BONE = (0.1, 1.0, 0.5, 1.0)
+_AXES = [(0.8, 0.04, 0.04, 0.9), (0.08, 0.6, 0.04, 0.9), (0.04, 0.15, 0.9, 0.9)]
+_MOST_SINGLY = 32  # a larger selection gets one box, and only so many models show their bones
+_MARKER = 8  # pixels from a marker's middle to its tips
+
+
+class Overlays:
+    """`shown` names those that are on. `lights` holds the lights' ids and positions."""
+
+    def __init__(self, editor: "Editor") -> None:
+        self._editor = editor
+        self.sketch = Sketch(editor.app)
+        self.shown = {"Grid", "Axes"}
+        self.lights: tuple[list[int], Floats] = ([], np.empty((0, 3)))
+        self._models: list[int] = []
+        self._anchors: Floats = np.empty((0, 3))
+        self._keys: dict[str, object] = {}
+
+    def toggle(self, name: str) -> None:
+        self.shown ^= {name}
+        if name == "Wireframe":
+            self._editor.app.renderer.set_wireframe(name in self.shown)
+
+    def close(self) -> None:
+        if "Wireframe" in self.shown:
+            self.toggle("Wireframe")
+        self.sketch.remove()
+
+    def _stale(self, name: str, *key: object) -> bool:
+        stale, self._keys[name] = self._keys.get(name) != key, key
+        return stale
+
+    def update(self, *, settled: bool) -> None:
+        """What visits every item waits until a drag has `settled`."""
+        editor, session, sketch = self._editor, self._editor.session, self.sketch
+        if not editor.editing:
+            sketch.root.stash()
+            return
+        sketch.root.unstash()
+        sketch.grid, view = "Grid" in self.shown, editor.navigator.view
+        if self._stale("axes", view, "Axes" in self.shown):
+            reach = editor.navigator.distance * np.diag([1, 0.05, 1])
+            axes = np.stack([0 * reach, reach], axis=1)
+            sketch.draw("axes", axes, _AXES) if "Axes" in self.shown else sketch.erase("axes")
+        if self._stale("list", session.list_revision):
+            items = list(map(session.item, session.ids))
+            self._models = [i.id for i in items if i.kind == "instance" and not i.voxel]
+            self.lights = ([i.id for i in items if i.kind == "light"], self.lights[1])
+        if self._stale("lights", session.revision, session.list_revision):
+            self.lights = (self.lights[0], self._positions(self.lights[0]))
+        if self._stale("selection", session.revision, session.selection):
+            self._selection()
+        if settled and self._stale("bounds", "Bounds" in self.shown and (session.revision,)):
+            sketch.draw("bounds", self._boxes(session.ids * ("Bounds" in self.shown)), _BOUNDS)
+        if settled and self._stale("anchors", "Anchors" in self.shown and (session.revision,)):
+            self._anchors = self._positions(session.ids * ("Anchors" in self.shown))
+        if self._stale("markers", view, self._keys["lights"], self._keys.get("anchors")):
+            for name, points, color in (
+                ("lights", self.lights[1], _LIGHT),
+                ("anchors", self._anchors, _ANCHOR),
+            ):
+                reach = (view.eye - points) @ view.axes[2] * view.tangents[1] / view.size[1]
+                sketch.draw(name, crosses(points, reach * 2 * _MARKER), color, width=2, on_top=True)
+        if "Skeletons" in self.shown:
+            models = session.selection or self._models
+            bones = [self._bones(id) for id in models[:_MOST_SINGLY]]
+            sketch.draw("bones", [s for some in bones for s in some], _BONE, width=2, on_top=True)
+        else:
+            sketch.erase("bones")
+
+    def _positions(self, ids: list[int]) -> Floats:
+        return np.reshape([self._editor.session.transform(id).position for id in ids], (-1, 3))
+
+    def _boxes(self, ids: list[int]) -> Floats:
+        found = [box for id in ids if (box := self._editor.session.bounds(id)) is not None]
+        corners = np.reshape(found, (-1, 2, 3))
+        return box_edges(corners[:, 0], corners[:, 1])
+
+    def _selection(self) -> None:
+        session, selection = self._editor.session, self._editor.session.selection
+        if len(selection) > _MOST_SINGLY:
+            bounds = session.bounds(*selection)
+            lines = [box_edges(*bounds) if bounds else self._boxes([])]
+        else:
+            lights = [id for id in selection if session.item(id).kind == "light"]
+            lines = [self._boxes([id for id in selection if id not in lights])]
+            lines += map(self._light_reach, lights)
+        self.sketch.draw("selection", np.concatenate(lines), _SELECTED, width=2)
+        faint = (*_SELECTED[:3], 0.3)
+        self.sketch.draw("hidden selection", np.concatenate(lines), faint, width=1, on_top=True)
+
+    def _light_reach(self, id: int) -> Floats:
+        values, at = self._editor.session.item(id).values, self._editor.session.transform(id)
+        if values["type"] != "spot":
+            return sphere_rings(at.position, values["range"])
+        angle = np.radians(values["outer_degrees"])
+        rim = np.split(sphere_rings((0, 0, -np.cos(angle)), np.sin(angle)), 3)[0]
+        cone = np.concatenate([rim, rim[::5] * [[0], [1]]]) * values["range"]
+        lines: Floats = cone @ _turns.matrix(at.rotation).T + at.position
+        return lines
+
+    def _bones(self, id: int) -> list[tuple[Floats, Floats]]:
+        entity = self._editor.session.item(id).entity
+        node = self._editor.app.world.get(entity, ModelNode) if entity else None
+        if node is None:
+            return []
+        names, parents = node.model.node_names, node.model.node_parents
+        named = [index for index, name in enumerate(names) if name and names.count(name) == 1]
+        at = {index: node.instance.joint_matrix(names[index])[:3, 3] for index in named}
+        return [(at[parents[index]], at[index]) for index in named if parents[index] in at]

@@ -1,0 +1,147 @@
+"""What the mouse does in the scene: it moves the camera, selects, or works the present tool."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from tecs.panda.plugins import Floats, Ray
+
+from ._brushes import Brushes
+from ._gizmo import Gizmo
+from ._placer import Placer
+
+if TYPE_CHECKING:
+    from ._editor import Editor
+
+_LEFT, _RIGHT, _MIDDLE = range(3)
+_SLOP = 4  # pixels that a click may wander
+_LIGHT_REACH = 12  # pixels around a light's marker that select it
+_K = imgui.Key
+_FLIGHT = ((_K.d, _K.a), (_K.e, _K.q), (_K.s, _K.w))  # along the camera's axes
+_H = imgui.HoveredFlags_
+_ANY_WINDOW = _H.any_window | _H.allow_when_blocked_by_active_item | _H.allow_when_blocked_by_popup
+HINTS = {
+    "Move": "Click to select, drag an arrow to move.",
+    "Rotate": "Click to select, drag a ring to turn.",
+    "Scale": "Click to select, drag a handle to scale. Only instances scale: K makes a stamp one.",
+    "Place": "Choose a model under Assets, then click to place it. O turns it, M mirrors it.",
+    "Build": "Click or drag to add voxels. [ and ] size the brush.",
+    "Erase": "Click or drag to remove voxels. [ and ] size the brush.",
+    "Paint": "Click or drag to recolour voxels. [ and ] size the brush.",
+    "Pick": "Click a voxel to take its colour.",
+}
+
+
+class Viewport:
+    def __init__(self, editor: "Editor") -> None:
+        self._editor = editor
+        self.tool = self._last_brush = "Move"
+        self.gizmo, self.placer, self.brushes = Gizmo(editor), Placer(editor), Brushes(editor)
+        self._drag: str | None = None  # "click", "orbit", "pan", "look", "tool" or "nothing"
+        self._button = _LEFT
+        self._had_popup = False
+
+    def use(self, tool: str) -> None:
+        if tool == "Pick" and self.tool != "Pick":
+            self._last_brush = self.tool if self.tool in ("Build", "Paint") else "Paint"
+        self.tool = tool
+        self.rest()
+
+    def rest(self) -> None:
+        """Take the previews out of the scene."""
+        self.placer.hide()
+        self.brushes.hide()
+
+    def middle(self) -> Floats:
+        """Return the point that the middle of the free area shows."""
+        editor = self._editor
+        left, top, right, bottom = editor.area
+        hit = editor.app.pick((left + right) / 2, (top + bottom) / 2)
+        return hit.position if hit else editor.navigator.pivot
+
+    def update(self) -> None:
+        editor, io = self._editor, self._editor.gui.io
+        if not editor.editing:
+            self._drag = None
+            self.rest()
+            return
+        popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        over = imgui.is_mouse_pos_valid() and not (
+            popup or self._had_popup or imgui.is_window_hovered(_ANY_WINDOW)
+        )
+        self._had_popup = popup  # the click that closes a menu does nothing else
+        if self._drag == "tool" and imgui.is_key_pressed(_K.escape):
+            editor.cancel_gesture()
+            self._drag = "nothing"
+        if over and self._drag is None:
+            self._begin_drag(io)
+        self._navigate(io, over)
+        if self.tool in Gizmo.TOOLS:
+            free = self._drag == "tool" or (over and self._drag in (None, "click"))
+            if self.gizmo.update(self.tool, free=free) and self._drag == "click":
+                self._drag = "tool"
+        elif self._drag == "tool" or (over and self._drag is None):
+            if imgui.is_mouse_pos_valid():
+                self._work(editor.navigator.view.ray(io.mouse_pos.x + 0.5, io.mouse_pos.y + 0.5))
+        else:
+            self.rest()
+        if self._drag is not None and not io.mouse_down[self._button]:
+            if self._drag == "click":
+                self._select(io.mouse_pos.x, io.mouse_pos.y, toggle=io.key_ctrl or io.key_shift)
+            self._drag = None
+
+    def _begin_drag(self, io: imgui.IO) -> None:
+        for button in (_LEFT, _RIGHT, _MIDDLE):
+            if imgui.is_mouse_clicked(button):
+                self._button = button
+                if button == _LEFT and not io.key_alt and self.tool in Gizmo.TOOLS:
+                    self._drag = "click"
+                elif button == _MIDDLE or io.key_shift:
+                    self._drag = "pan"
+                else:
+                    self._drag = "orbit" if button == _RIGHT or io.key_alt else "tool"
+
+    def _navigate(self, io: imgui.IO, over: bool) -> None:
+        navigator, (dx, dy) = self._editor.navigator, io.mouse_delta
+        if over and io.mouse_wheel and self._drag != "tool":
+            navigator.zoom(io.mouse_wheel, *io.mouse_pos)
+        if self._drag is None or imgui.is_mouse_clicked(self._button):
+            return
+        if self._drag == "click" and any(imgui.get_mouse_drag_delta(_LEFT, _SLOP)):
+            self._drag = "pan" if io.key_shift else "orbit"
+        if self._button == _RIGHT:
+            way = [imgui.is_key_down(more) - imgui.is_key_down(less) for more, less in _FLIGHT]
+            if any(way):
+                self._drag = "look"
+                speed = navigator.distance * (2.0 if io.key_shift else 0.6)
+                navigator.fly(np.array(way) * speed * io.delta_time)
+        if self._drag == "pan" and (dx or dy):
+            navigator.pan(dx, dy)
+        elif self._drag in ("orbit", "look") and (dx or dy):
+            navigator.turn(dx, dy, in_place=self._drag == "look")
+
+    def _work(self, ray: Ray) -> None:
+        held = self._drag == "tool" and imgui.is_mouse_down(_LEFT)
+        began, ended = held and imgui.is_mouse_clicked(_LEFT), self._drag == "tool" and not held
+        if self.tool == "Place":
+            self.placer.update(ray, clicked=began)
+        elif self.tool != "Pick":
+            self.brushes.update(self.tool, ray, began=began, held=held, ended=ended)
+        elif self.brushes.pick(ray, take=ended):
+            self.use(self._last_brush)
+
+    def _select(self, x: float, y: float, *, toggle: bool) -> None:
+        editor, session = self._editor, self._editor.session
+        hit = editor.app.pick(x, y)
+        found = session.pick_item(hit)
+        lights, positions = editor.overlays.lights
+        if lights:
+            gaps = np.linalg.norm(editor.navigator.view.project(positions) - (x, y), axis=1)
+            if (gaps < _LIGHT_REACH).any():
+                found = lights[np.nanargmin(gaps)]
+        if found is not None:
+            session.select(found, toggle=toggle)
+        elif not toggle:
+            session.select()
+        editor.entity = hit.entity if hit and found is None and hit.cell is None else None

@@ -1,0 +1,196 @@
+"""The widgets that the panels share. Any text is safe in them: `%` and `##` mean nothing here."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from imgui_bundle import imgui
+
+from ._navigator import Rect
+
+ERROR = (1.0, 0.48, 0.42, 1.0)
+DIM = (0.53, 0.56, 0.63, 1.0)
+_LABEL_WIDTH = 96
+_W = imgui.WindowFlags_
+FIXED = _W.no_title_bar | _W.no_resize | _W.no_move | _W.no_saved_settings
+FLOATING = FIXED | _W.always_auto_resize | _W.no_focus_on_appearing
+
+
+def printable(text: object) -> str:
+    """Return text that ImGui takes whole, whatever bytes a file name held."""
+    return str(text).encode(errors="replace").decode().replace("\0", "?")
+
+
+class Widgets:
+    """Each widget has a name. `places` has the rectangles of those that this frame shows.
+
+    The editing widgets return the new value, or None if it did not change.
+    """
+
+    def __init__(self) -> None:
+        self.places: dict[str, Rect] = {}
+        self._drafts: dict[int, str] = {}
+
+    def mark(self, name: str) -> None:
+        if imgui.is_item_visible():
+            low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+            self.places[name] = (low.x, low.y, high.x, high.y)
+
+    @contextlib.contextmanager
+    def window(self, name: str, rect: Rect, flags: int = 0) -> Iterator[None]:
+        left, top, right, bottom = rect
+        imgui.set_next_window_pos((left, top))
+        imgui.set_next_window_size((right - left, bottom - top))
+        imgui.begin(name, None, FIXED | _W.no_bring_to_front_on_focus | flags)
+        yield
+        imgui.end()
+
+    def text(self, text: object, color: Sequence[float] | None = None) -> None:
+        """Show text, wrapped to the window."""
+        if color:
+            imgui.push_style_color(imgui.Col_.text, imgui.ImVec4(*color))
+        imgui.push_text_wrap_pos(0)
+        imgui.text_unformatted(printable(text))
+        imgui.pop_text_wrap_pos()
+        if color:
+            imgui.pop_style_color()
+
+    def tip(self, text: object) -> None:
+        if text and imgui.begin_item_tooltip():
+            imgui.push_text_wrap_pos(420)
+            imgui.text_unformatted(printable(text))
+            imgui.pop_text_wrap_pos()
+            imgui.end_tooltip()
+
+    def button(self, name: str, caption: str = "", *, on: bool = False, width: float = 0) -> bool:
+        if on:
+            lit = imgui.get_style_color_vec4(imgui.Col_.button_active)
+            imgui.push_style_color(imgui.Col_.button, lit)
+            imgui.push_style_color(imgui.Col_.button_hovered, lit)
+        clicked = imgui.button(f"{caption or name}###{name}", (width, 0))
+        if on:
+            imgui.pop_style_color(2)
+        self.mark(name)
+        return clicked
+
+    def row(
+        self, name: str, text: object, selected: bool = False, color: Sequence[float] | None = None
+    ) -> bool:
+        """Show a line of a list, and return whether it was clicked."""
+        at = imgui.get_cursor_screen_pos()
+        imgui.push_id(printable(name).replace("#", "\x01"))
+        if selected:  # or it would look unselected under the pointer
+            lit = imgui.get_style_color_vec4(imgui.Col_.header)
+            imgui.push_style_color(imgui.Col_.header_hovered, lit)
+        clicked = imgui.selectable("##row", selected, imgui.SelectableFlags_.allow_double_click)[0]
+        if selected:
+            imgui.pop_style_color()
+        imgui.pop_id()
+        self.mark(name)
+        ink = imgui.get_color_u32(imgui.ImVec4(*color) if color else imgui.Col_.text)
+        imgui.get_window_draw_list().add_text(at, ink, printable(text).replace("\n", " "))
+        return clicked
+
+    def rows(self, count: int) -> Iterator[int]:
+        """Yield the numbers of the equally high lines that can be seen."""
+        clipper = imgui.ListClipper()
+        clipper.begin(count)
+        try:
+            while clipper.step():
+                yield from range(clipper.display_start, clipper.display_end)
+        finally:
+            clipper.end()
+
+    def tab(self, name: str, caption: str = "", *, select: bool = False) -> bool:
+        flags = imgui.TabItemFlags_.set_selected if select else 0
+        opened = imgui.begin_tab_item(f"{caption or name}###{name}", None, flags)[0]
+        self.mark(name)
+        return opened
+
+    def label(self, name: str) -> str:
+        """Start a labelled line, and return its widget's id. "Group/Label" shows as "Label"."""
+        caption = printable(name.partition("/")[2] or name)
+        imgui.align_text_to_frame_padding()
+        start = imgui.get_cursor_pos_x()
+        imgui.text_unformatted(caption)
+        imgui.same_line(start + max(_LABEL_WIDTH, imgui.calc_text_size(caption).x + 8))
+        imgui.set_next_item_width(-1)
+        return "##" + printable(name).replace("#", "\x01")
+
+    def _result(self, name: str, result: tuple[bool, Any]) -> Any:
+        self.mark(name)
+        return result[1] if result[0] else None
+
+    def check(self, name: str, value: bool) -> Any:
+        return self._result(name, imgui.checkbox(self.label(name), value))
+
+    def slider(self, name: str, value: float, low: float, high: float, form: str = "%.2f") -> Any:
+        return self._result(name, imgui.slider_float(self.label(name), value, low, high, form))
+
+    def color(self, name: str, rgb: Sequence[float]) -> Any:
+        flags = imgui.ColorEditFlags_.display_hex
+        found = self._result(name, imgui.color_edit3(self.label(name), list(rgb), flags))
+        return found and tuple(min(max(part, 0.0), 1.0) for part in found)
+
+    def numbers(self, name: str, values: Sequence[Any], speed: float = 0.1) -> Any:
+        """Edit ints or floats, four to a line. Those that are left alone keep every digit."""
+        key, edited = self.label(name), None
+        across = min(len(values), 4) or 1
+        width = (imgui.get_content_region_avail().x - 3 * (across - 1)) / across
+        imgui.begin_group()
+        for index, value in enumerate(values):
+            if index % across:
+                imgui.same_line(0, 3)
+            imgui.set_next_item_width(width)
+            new: float | None
+            if isinstance(value, float):
+                exact = imgui.SliderFlags_.no_round_to_format
+                changed, new = imgui.drag_float(f"{key}{index}", value, speed, 0, 0, "%.6g", exact)
+                new = float(f"{new:.6g}")
+            elif abs(value) < 2**31:
+                changed, new = imgui.drag_int(f"{key}{index}", value, max(speed, 0.1))
+            else:  # too large for ImGui's own integers
+                typed = self.line(f"{key}{index}", str(value))
+                changed = bool(typed and typed.removeprefix("-").isdecimal())
+                new = int(typed) if changed else None
+            self.mark(f"{name}.{index}")
+            if changed:
+                edited = [*values[:index], new, *values[index + 1 :]]
+        imgui.end_group()
+        return edited
+
+    def number(self, name: str, value: float, speed: float = 0.1) -> Any:
+        edited = self.numbers(name, [value], speed)
+        return edited and edited[0]
+
+    def line(self, key: str, value: str) -> Any:
+        """Edit text, and return it once the user has finished."""
+        slot = imgui.get_id(key)
+        changed, draft = imgui.input_text(
+            key, printable(value), imgui.InputTextFlags_.auto_select_all
+        )
+        if changed:
+            self._drafts[slot] = draft
+        if imgui.is_item_active() or self._drafts.get(slot, value) == value:
+            return None
+        return self._drafts.pop(slot)
+
+    def string(self, name: str, value: str) -> Any:
+        edited = self.line(self.label(name), value)
+        self.mark(name)
+        return edited
+
+    def choice(self, name: str, current: str, options: Sequence[str]) -> Any:
+        """Return the index of the option that was picked."""
+        picked = None
+        opened = imgui.begin_combo(self.label(name), printable(current).replace("##", "#\u200b#"))
+        if not opened:
+            self.mark(name)
+            return None
+        for index, option in enumerate(options):
+            imgui.push_id(index)
+            if self.row(f"{name}={option}", option, option == current):
+                picked = index
+            imgui.pop_id()
+        imgui.end_combo()
+        return picked

@@ -1,0 +1,75 @@
+"""Sun, sky, fog and quality."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from imgui_bundle import imgui
+
+from tecs.gfx import Fog
+
+if TYPE_CHECKING:
+    from .._editor import Editor
+
+_QUALITIES = ("low", "medium", "high")
+_NOON = 12.0
+_GAMMA = 2.2  # near enough to sRGB for choosing a light's colour by eye
+
+
+def draw(editor: "Editor") -> None:
+    ui, lighting, session = editor.ui, editor.app.lighting, editor.session
+
+    def put(key: str, value: Any) -> None:
+        if value is not None:
+            editor.change(f"Set {key.replace('_', ' ')}", session.set_lighting, **{key: value})
+
+    def slide(key: str, name: str, most: float, form: str = "%.2f") -> None:
+        value = ui.slider(name, getattr(lighting, key), 0, most, form)
+        put(key, value and round(value, 2))
+
+    def tint(key: str, name: str) -> None:
+        shown = ui.color(name, [part ** (1 / _GAMMA) for part in getattr(lighting, key)])
+        put(key, shown and [round(part**_GAMMA, 4) for part in shown])
+
+    imgui.separator_text("Sun")
+    hour = lighting.time_of_day
+    form = "not set" if hour is None else "%.1f h"
+    hour = ui.slider("Sun/Time of day", _NOON if hour is None else hour, 0, 23.9, form)
+    put("time_of_day", hour and round(hour, 1))
+    x, y, z = lighting.sun_direction
+    bearing, height = math.degrees(math.atan2(x, z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+    turned = ui.slider("Sun/Bearing", bearing, -180, 180, "%.0f\u00b0")
+    raised = ui.slider("Sun/Height", height, -10, 89, "%.0f\u00b0")
+    if turned is not None or raised is not None:
+        around = math.radians(bearing if turned is None else turned)
+        up = math.radians(height if raised is None else raised)
+        way = math.sin(around) * math.cos(up), math.sin(up), math.cos(around) * math.cos(up)
+        put("sun_direction", [round(part, 4) for part in way])
+    tint("sun_color", "Sun/Colour")
+    slide("sun_intensity", "Sun/Intensity", 4)
+    slide("ambient_intensity", "Sun/Ambient", 4)
+    imgui.separator_text("Fog")
+    _fog(editor)
+    imgui.separator_text("Picture")
+    if (picked := ui.choice("Picture/Quality", editor.app.quality, _QUALITIES)) is not None:
+        editor.later(lambda: session.set_quality(_QUALITIES[picked]))
+    slide("exposure", "Picture/Exposure", 4)
+    slide("bloom", "Picture/Bloom", 2)
+    slide("shadow_distance", "Picture/Shadows to", 2000, "%.0f")
+    imgui.separator_text("Sky")
+    tint("sky_color", "Sky/Overhead")
+    tint("horizon_color", "Sky/Horizon")
+
+
+def _fog(editor: "Editor") -> None:
+    ui, fog = editor.ui, editor.app.lighting.fog
+    new = fog
+    if (on := ui.check("Fog/On", fog is not None)) is not None:
+        reach = max(round(editor.navigator.distance), 1)
+        new = Fog(reach / 2, reach * 3) if on else None
+    if fog is not None and (
+        ends := ui.numbers("Fog/From, to", [*map(float, (fog.start, fog.end))], 1)
+    ):
+        start = max(ends[0], 0.0)
+        new = Fog(start, max(ends[1], start + 1), fog.color)
+    if new != fog:
+        editor.change("Set fog", editor.session.set_lighting, fog=new)

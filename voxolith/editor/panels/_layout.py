@@ -1,0 +1,103 @@
+"""Where each panel goes. The layout is worked out from the window's size, so nothing is stored."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+from .._navigator import Rect
+from .._widgets import FLOATING
+from . import _bars, _environment
+from ._assets import Assets
+from ._inspector import Inspector
+from ._messages import Messages
+from ._outliner import Outliner
+from ._palette import Palette
+from ._statistics import Statistics
+
+if TYPE_CHECKING:
+    from .._editor import Editor
+
+_MENU, _TOOLBAR, _STATUS = 23, 39, 27  # heights in pixels
+_LEFT, _RIGHT = 224, 304  # widths, until a divider is dragged
+_BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
+
+
+class Panels:
+    def __init__(self, editor: "Editor") -> None:
+        self._editor = editor
+        self.outliner, self.assets = Outliner(editor), Assets(editor)
+        self.inspector, self.palette = Inspector(editor), Palette(editor)
+        self.statistics, self.messages = Statistics(editor), Messages(editor)
+        self._widths = [float(_LEFT), float(_RIGHT)]
+        self._selection = editor.session.selection
+
+    def free_area(self) -> Rect:
+        width, height = self._editor.app.size
+        left, right = (round(min(wanted, width * 0.33)) for wanted in self._widths)
+        top = _MENU + _TOOLBAR
+        return left, top, width - right, max(height - _STATUS, top + 2)
+
+    def draw(self) -> None:
+        editor, ui = self._editor, self._editor.ui
+        self.messages.draw_recent()
+        if not editor.editing:
+            _bars.way_back(editor)
+            return
+        (width, height), (left, top, right, bottom) = editor.app.size, self.free_area()
+        _bars.menus(editor)
+        with ui.window("Toolbar", (0, _MENU, width, top), _BAR):
+            _bars.toolbar(editor)
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (8, 6))
+        with ui.window("Status", (0, bottom, width, height), _BAR):
+            _bars.status(editor)
+        imgui.pop_style_var()
+        _bars.tool_options(editor, left + 8, top + 8)
+        selection = editor.session.selection
+        front = "Inspector" if selection and selection != self._selection else ""
+        self._selection = selection
+        upper, lower = (round(top + (bottom - top) * part) for part in (0.52, 0.68))
+        lists = {"Outliner": self.outliner.draw, "Entities": self.outliner.draw_entities}
+        self._tabs((0, top, left, upper), lists)
+        self._tabs((0, upper, left, bottom), {"Assets": self.assets.draw})
+        details = {
+            "Inspector": self.inspector.draw,
+            "World": lambda: _environment.draw(editor),
+            "Statistics": self.statistics.draw,
+        }
+        self._tabs((right, top, width, lower), details, front)
+        rest = {"Palette": self.palette.draw, "Messages": self.messages.draw}
+        self._tabs((right, lower, width, bottom), rest)
+        self._divider(0, (left - 5, top, left, bottom))
+        self._divider(1, (right, top, right + 5, bottom))
+
+    def _tabs(self, rect: Rect, tabs: dict[str, Callable[[], None]], front: str = "") -> None:
+        editor = self._editor
+        with editor.ui.window(next(iter(tabs)), rect, _BAR):
+            if imgui.begin_tab_bar("tabs"):
+                for name, draw in tabs.items():
+                    if editor.ui.tab(name, select=name == front):
+                        imgui.begin_child(name)
+                        with editor.guarded():
+                            draw()
+                        imgui.end_child()
+                        imgui.end_tab_item()
+                imgui.end_tab_bar()
+
+    def _divider(self, side: int, rect: Rect) -> None:
+        ui, (left, top, right, bottom) = self._editor.ui, rect
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (0, 0))
+        imgui.push_style_var(imgui.StyleVar_.window_min_size, (1, 1))
+        imgui.set_next_window_pos((left, top))
+        imgui.begin(f"Divider {side}", None, FLOATING | imgui.WindowFlags_.no_background)
+        imgui.invisible_button("divider", (right - left, bottom - top))
+        ui.mark(f"Divider {side}")
+        if imgui.is_item_hovered() or imgui.is_item_active():
+            imgui.set_mouse_cursor(imgui.MouseCursor_.resize_ew)
+            ink = imgui.get_color_u32(imgui.Col_.button_active)
+            imgui.get_window_draw_list().add_rect_filled((left, top), (right, bottom), ink)
+        if imgui.is_item_active() and imgui.is_mouse_pos_valid():
+            x = imgui.get_mouse_pos().x
+            self._widths[side] = max(self._editor.app.size[0] - x if side else x, 140) + 2
+        imgui.end()
+        imgui.pop_style_var(2)

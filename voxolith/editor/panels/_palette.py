@@ -1,0 +1,84 @@
+"""The world's colours: choose the brush's, add one, or recolour every voxel that has one."""
+
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+from .._widgets import DIM
+
+if TYPE_CHECKING:
+    from .._editor import Editor
+
+_SWATCH, _GAP = 20, 3  # pixels
+_STARTERS = ("6a9f4b", "7a5638", "8c8f96", "d9c58b", "4a90c8", "b5483a", "f0ece2", "2b2d33")
+_C = imgui.ColorEditFlags_
+
+
+class Palette:
+    def __init__(self, editor: "Editor") -> None:
+        self._editor = editor
+        self._new = [0.75, 0.6, 0.4]
+
+    def draw(self) -> None:
+        editor, ui, brushes = self._editor, self._editor.ui, self._editor.viewport.brushes
+        palette = editor.app.voxels.palette
+        if ui.button("Palette/New", "+  New"):
+            imgui.open_popup("new colour")
+        self._new_color()
+        imgui.same_line()
+        if 1 <= brushes.value <= len(palette):
+            imgui.set_next_item_width(-1)
+            color = list(palette[brushes.value].color)
+            changed, rgb = imgui.color_edit3("##recolour", color, _C.display_hex)
+            ui.mark("Palette/Recolour")
+            ui.tip("Recolours every voxel that has this colour")
+            if changed:
+                editor.change("Recolour", editor.session.set_color, brushes.value, _hex(rgb))
+        else:
+            ui.text("or choose the brush's colour", DIM)
+        imgui.begin_child("swatches")
+        imgui.push_style_var(imgui.StyleVar_.item_spacing, (_GAP, _GAP))
+        across = max(int((imgui.get_content_region_avail().x + _GAP) // (_SWATCH + _GAP)), 1)
+        for line in ui.rows(-(-len(palette) // across)):
+            for value in range(line * across + 1, min((line + 1) * across, len(palette)) + 1):
+                if value > line * across + 1:
+                    imgui.same_line()
+                self._swatch(value)
+        imgui.pop_style_var()
+        imgui.end_child()
+
+    def _swatch(self, value: int) -> None:
+        ui, brushes = self._editor.ui, self._editor.viewport.brushes
+        role, flags = self._editor.app.voxels.palette[value], _C.no_tooltip | _C.no_drag_drop
+        if imgui.color_button(f"##{value}", (*role.color, 1), flags, (_SWATCH, _SWATCH)):
+            brushes.value = value
+        ui.mark(f"Palette/{value}")
+        if imgui.is_item_hovered():
+            ui.tip(f"{value}: {role.name or role.id}")
+        if value == brushes.value:
+            corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+            for ink, thickness in ((0xFF000000, 5.0), (0xFFFFFFFF, 2.5)):
+                imgui.get_window_draw_list().add_rect(*corners, ink, thickness=thickness)
+
+    def _new_color(self) -> None:
+        editor = self._editor
+        if imgui.begin_popup("new colour"):
+            imgui.set_next_item_width(200)
+            flags = _C.display_hex | _C.no_side_preview
+            self._new = list(imgui.color_picker3("##new", self._new, flags)[1])
+            for index, color in enumerate(_STARTERS):
+                rgb = [part / 255 for part in bytes.fromhex(color)]
+                if imgui.color_button(color, imgui.ImVec4(*rgb, 1), _C.no_tooltip, (22, 22)):
+                    self._new = rgb
+                editor.ui.mark(f"Palette/#{color}")
+                if index < len(_STARTERS) - 1:
+                    imgui.same_line(0, _GAP)
+            if editor.ui.button("Palette/Add", "Add", on=True, width=200):
+                if value := editor.attempt(editor.session.add_color, _hex(self._new)):
+                    editor.viewport.brushes.value = value
+                imgui.close_current_popup()
+            imgui.end_popup()
+
+
+def _hex(rgb: list[float]) -> str:
+    return "#" + bytes(round(min(max(part, 0), 1) * 255) for part in rgb).hex()
