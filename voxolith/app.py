@@ -2,7 +2,8 @@
 
 import tecs.app
 
-from . import streaming
+from . import physics, streaming
+from .physics import Physics
 from .world import BrickWorld
 
 __all__ = ["App"]
@@ -16,13 +17,11 @@ class App(tecs.app.App):
     load = streaming.load_game
 
     def _add_plugins(self) -> None:
-        from . import physics, render
-        from .physics import character
+        from . import render
 
         super()._add_plugins()
         self._voxels = BrickWorld()
         self._chunks = render.install(self, lambda: self._voxels)
-        self.add_plugin(character.plugin)
         self.add_plugin(physics.plugin)
 
     @property
@@ -47,3 +46,8 @@ class App(tecs.app.App):
     def streamer(self) -> streaming.Streamer | None:
         """What `stream` last returned, until it is closed."""
         return self.world.resources.get(streaming.Streamer)
+
+    @property
+    def physics(self) -> Physics:
+        """The settings of rigid bodies and blasts, and forces on bodies."""
+        return self.world.resources[Physics]

@@ -142,6 +142,11 @@ class Model:
         return self._rig.skeleton.names
 
     @property
+    def node_parents(self) -> tuple[int, ...]:
+        """For each of `node_names`, its parent's place among them; -1 for a root."""
+        return tuple(map(int, self._rig.skeleton.parents))
+
+    @property
     def lights(self) -> tuple[Light, ...]:
         """The file's lights. A `ModelNode` spawns all but the directional ones."""
         return self._lights
