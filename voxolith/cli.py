@@ -104,7 +104,7 @@ def _render(given: argparse.Namespace) -> None:
         if stage is not None:
             stage.aim()
         if app.streamer:
-            app.streamer.wait()
+            app.streamer.settle()
         app.capture().save(given.output)
 
 

@@ -116,7 +116,7 @@ class Stage:
         return self.layers.voxels
 
     def install(self, app: App, lighting: Lighting) -> None:
-        """Put the scene into an app, after `build_voxels`. Its own lighting builds on that given."""
+        """Put the scene into an app, after `build_voxels`. Its light builds on `lighting`."""
         self.app, self._daylight = app, copy.copy(lighting)
         if app.voxels is not self.layers.voxels:
             app.voxels = self.layers.voxels

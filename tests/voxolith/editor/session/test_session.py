@@ -1,0 +1,381 @@
+import os
+import random
+import tomllib
+
+import numpy as np
+import pytest
+
+from tecs import AssetError, Disabled, Name, Transform3D
+from tecs.gfx import Fog, ModelNode, PointLight3D, SpotLight3D
+from tests.scenes import Health, colors, lump, write_assets
+from voxolith import Box, BrickWorld, VoxelInstance, entity_from_vox, entity_to_vox
+from voxolith.editor.session import Brush, Session
+from voxolith.scene import load_scene
+
+pytestmark = pytest.mark.voxolith(size=(96, 64), quality="low")
+AREA = Box((-40, -24, -40), (40, 32, 40))
+SCENE = """\
+# My level
+version = 1
+
+[terrain]   # small
+size = [24, 20]
+depth = 4
+scatter = false
+
+# The first
+[[stamp]]
+source = 'a.vox'
+origin = [0, 2, 0]  # on the grass
+
+[[instance]]
+name = "hero"
+position = [ 5, 3, 1.50 ]
+source = "hero.glb"
+note = 0
+
+[instance.components.Health]
+points = 9 # tough
+
+# The second
+[[stamp]]
+name = \"\"\"
+[[light]]\"\"\"
+source = "b.vox"
+origin = [
+  1, 1,
+  1,
+]
+
+[camera]
+position = [20, 25, 30]
+
+# The end
+""".replace("note = 0\n", "")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (write_assets(tmp_path / "game") / "level.toml").write_text(SCENE, newline="\n")
+    return tmp_path / "game"
+
+
+@pytest.fixture
+def s(voxolith_app, folder):
+    session = Session(voxolith_app, state=folder.parent / "state")
+    session.open(folder / "level.toml")
+    return session
+
+
+def entities(app):
+    world, rows = app.world, []
+    kinds = [VoxelInstance, ModelNode, PointLight3D, SpotLight3D]
+    for e in world.new_query(include_any=kinds, include_disabled=True).entities().tolist():
+        parts = [Name, Transform3D, Disabled, Health, *kinds[1:]]
+        voxels = world.get(e, VoxelInstance)
+        roles = voxels and [role.color for role in voxels.entity.model.roles]
+        rows.append(repr([roles, *(world.get(e, part) for part in parts)]))
+    return sorted(rows)
+
+
+def looks(app):
+    return colors(app.voxels, AREA).tobytes(), entities(app), repr(app.lighting)
+
+
+def exact(s):
+    voxels = s.app.voxels
+    items = [(id, dict(s.item(id).values)) for id in s.ids]
+    return voxels.read(AREA).tobytes(), voxels.palette.roles, looks(s.app), s.app.quality, items
+
+
+def random_edit(s, rng, folder):
+    cell = [rng.randint(-9, 9), rng.randint(-2, 8), rng.randint(-9, 9)]
+    id, vox = rng.choice(s.ids or [0]), folder / rng.choice(["a.vox", "b.vox", "art/tree.vox"])
+    color, value = f"#{rng.randrange(2**24):06x}", rng.randint(1, len(s.app.voxels.palette))
+    brush = Brush(rng.choice(["box", "sphere"]), rng.randint(1, 7))
+
+    def stroke():
+        s.begin("Stroke")
+        for _ in range(3):
+            random_edit(s, rng, folder)
+        rng.choice([s.end, s.end, s.cancel])()
+
+    edits = [
+        lambda: s.add_stamp(vox, cell, rng.randrange(8)),
+        lambda: s.add_instance(vox, cell),
+        lambda: s.add_light(cell, rng.choice(["point", "spot"]), color=color),
+        lambda: s.duplicate(id, offset=cell),
+        lambda: s.delete(id),
+        lambda: s.rename(id, rng.choice(["", "hero", '100% "家" ##\\'])),
+        lambda: s.move([id], cell),
+        lambda: s.set_transform(id, rotation=[rng.gauss(0, 1) for _ in range(4)]),
+        lambda: s.set_transform(id, scale=rng.choice([(1, 1, 1), (-1, 1, 1), (2, 0.5, 1)])),
+        lambda: s.set(id, hidden=rng.random() < 0.5),
+        lambda: s.set(id, clip="Run", playing=False, time=0.25, morphs={"Blink": 1}),
+        lambda: s.to_instance(id),
+        lambda: s.to_stamp(id),
+        lambda: s.add_component(id, "Health"),
+        lambda: s.remove_component(id, "Health"),
+        lambda: s.set_field(id, "Health", "push", cell),
+        lambda: s.add_voxels(cell, s.add_color(color), brush),
+        lambda: s.erase_voxels(cell, brush),
+        lambda: s.paint_voxels(cell, value, brush),
+        lambda: s.set_color(value, color),
+        lambda: s.set_lighting(time_of_day=rng.uniform(7, 17), fog=Fog(30, 99)),
+        lambda: s.set_lighting(sky_color=color, fog=None, shadow_distance=50),
+        stroke,
+    ]
+    try:
+        rng.choice(edits)()
+    except (ValueError, KeyError):
+        assert s.revision
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SESSION_SEEDS", 6))))
+def test_random_edits_undo_redo_save_and_reopen(s, folder, seed):
+    rng, start = random.Random(seed), exact(s)
+    for _ in range(60):
+        random_edit(s, rng, folder)
+        if rng.random() < 0.1:
+            s.undo()
+    s.rename(s.add_light((0, 9, 0)), "last")
+    end = exact(s)
+    while s.undo():
+        pass
+    assert exact(s) == start and not s.dirty
+    assert s.save().read_text() == SCENE
+    while s.redo():
+        pass
+    assert exact(s) == end and s.dirty
+    seen, picture = looks(s.app), s.app.capture().color
+    path = s.save(folder / "other" / "copy.toml" if seed % 2 else None)
+    text = path.read_bytes()
+    s.open(path)
+    assert looks(s.app) == seen and not s.messages
+    assert (s.app.capture().color != picture).any(axis=2).mean() < 0.003  # faces that coincide
+    assert s.save().read_bytes() == text
+    s.new()
+    load_scene(s.app, path)
+    assert looks(s.app) == seen
+
+
+def test_saving_keeps_comments_order_and_spelling(s, folder):
+    first, second, hero = s.ids
+    s.move([first], (1, 0, 0))
+    s.set_field(hero, "Health", "points", 4)
+    s.set(hero, clip="Run")
+    s.delete(second)
+    cut = SCENE[SCENE.index("# The second") : SCENE.index("[camera]")]
+    expected = SCENE.replace("[0, 2, 0]", "[1, 2, 0]").replace("= 9", "= 4").replace(cut, "")
+    text = s.save().read_text()
+    assert tomllib.loads(text)["instance"][0]["clip"] == "Run"
+    assert text.replace('clip = "Run"\n', "").split() == expected.split()
+    moved = s.save(folder / "art" / "moved").read_text()
+    assert '"../hero.glb"' in moved and "# on the grass" in moved and "1.50" in moved
+
+
+def test_inline_tables_and_line_ends_survive(s, folder):
+    path = folder / "inline.toml"
+    path.write_bytes(b'# top\r\nstamp = [{source = "a.vox"}]\r\nlighting.bloom = 0\r\n')
+    s.open(path)
+    s.move(s.ids, (1, 2, 3))
+    data = s.save().read_bytes()
+    assert data.startswith(b"# top\r\n") and data.count(b"\n") == data.count(b"\r\n")
+    stamp = {"source": "a.vox", "origin": [1, 2, 3]}
+    assert tomllib.loads(data.decode()) == {"stamp": [stamp], "lighting": {"bloom": 0}}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_stamps_give_back_what_they_covered_in_any_order(s, folder, seed):
+    rng, assets = random.Random(seed), [folder / "a.vox", folder / "b.vox"]
+    s.delete(*s.ids)
+    ground = colors(s.app.voxels, AREA)
+    for _ in range(7):
+        s.add_stamp(rng.choice(assets), [rng.randint(-3, 3) for _ in range(3)], rng.randrange(8))
+    s.fill_box(Box((-9, 1, 0), (9, 2, 1)), s.add_color("#ff0000"))
+    while s.ids:
+        s.move([rng.choice(s.ids)], (1, 0, -1))
+        s.delete(rng.choice(s.ids))
+        stamps = BrickWorld()
+        for values in (s.item(id).values for id in s.ids):
+            stamps.stamp(entity_from_vox(values["source"]), values["origin"], values["orientation"])
+        stamps.fill(Box((-9, 1, 0), (9, 2, 1)), stamps.palette.add("#ff0000"))
+        above = colors(stamps, AREA)
+        assert np.array_equal(colors(s.app.voxels, AREA), np.where(above < 0, ground, above))
+
+
+@pytest.mark.parametrize("orientation", range(8))
+def test_switching_kind_does_not_move(s, folder, orientation):
+    s.new()
+    id = s.add_stamp(folder / "a.vox", (3, -2, 1), orientation)
+    s.restore_camera()
+    depth, values = s.app.capture().depth, s.item(id).values
+    assert s.pick_item(s.app.pick(48, 32)) == id
+    s.to_instance(id)
+    assert s.app.voxels.bounds() is None and s.pick_item(s.app.pick(48, 32)) == id
+    assert np.isclose(s.app.capture().depth, depth, atol=1e-2).mean() > 0.998
+    s.to_stamp(id)
+    assert s.item(id).values == values
+
+
+def test_any_rotation_comes_back(s):
+    hero, half = s.ids[-1], 0.5**0.5
+    for turn in [*np.random.default_rng(1).normal(size=(20, 4)), (half, 0, 0, half), (1, 1, -1, 1)]:
+        s.set_transform(hero, rotation=turn)
+        assert np.allclose(
+            s.transform(hero).matrix(), Transform3D((5, 3, 1.5), turn).matrix(), 0, 1e-4
+        )
+
+
+def test_brushes(s):
+    s.new()
+    red, blue = s.add_color("#ff0000"), s.add_color("#0000ff")
+    s.add_voxels((0, 0, 0), red, Brush("sphere", 3))
+    s.add_voxels((1, 0, 0), blue, Brush("box", 2))
+    s.paint_voxels((-2, 0, 0), blue, Brush("box", 3))
+    s.erase_voxels((0, 0, 0))
+    assert np.bincount(s.app.voxels.read(AREA).ravel())[1:].tolist() == [7 - 1 - 1, 8 - 1 + 1]
+    assert [s.pick_voxel((x, 0, 0)) for x in range(-2, 3)] == [0, blue, 0, red, blue]
+    s.set_color(red, "#00ff00")
+    assert s.app.voxels.palette[s.add_color("#ff0000")].color == (1, 0, 0)
+    assert s.app.voxels.palette[red].color == (0, 1, 0)
+
+
+def test_a_drag_is_one_step_and_leaves_the_list_alone(s):
+    hero, listed, entity = s.ids[-1], s.list_revision, s.item(s.ids[-1]).entity
+    s.begin("Drag")
+    for x in range(5):
+        s.set_transform(hero, position=(x, 0, 0))
+    s.end()
+    assert (s.undo_label, s.list_revision, s.item(hero).entity) == ("Drag", listed, entity)
+    assert s.undo() and not s.undo() and not s.dirty
+    s.set_quality("medium")
+    assert not s.dirty and s.undo() and s.app.quality == "low"
+
+
+def test_a_refused_command_changes_nothing(s, folder):
+    before, (first, _, hero) = exact(s), s.ids
+    for command in (
+        lambda: s.rename(first, "hero"),
+        lambda: s.add_stamp(folder / "gone.vox", (0, 0, 0)),
+        lambda: s.set(hero, clip="Fly"),
+        lambda: s.set_field(hero, "Health", "points", "many"),
+        lambda: s.to_stamp(hero),
+        lambda: s.move(s.ids, (2**31, 0, 0)),
+        lambda: s.set_lighting(exposure=2, quality="ultra"),
+        lambda: s.paint_voxels((0, 0, 0), 9999),
+        lambda: s.open(folder / "gone.toml"),
+    ):
+        with pytest.raises((ValueError, AssetError)):
+            command()
+        assert exact(s) == before and s.undo_label is None and not s.dirty
+
+
+def test_a_missing_asset_is_a_placeholder_until_its_file_comes(s, folder):
+    whole, data = looks(s.app), (folder / "a.vox").read_bytes()
+    (folder / "a.vox").unlink()
+    s.open(folder / "level.toml")
+    item = s.item(s.ids[0])
+    assert "a.vox" in item.problem and "line 11" in s.messages[-1].text and s.messages[-1].error
+    assert s.app.world.get(item.entity, VoxelInstance).entity.id == "missing"
+    assert s.save().read_text() == SCENE
+    (folder / "a.vox").write_bytes(data)
+    s.update(1)
+    assert looks(s.app) == whole and s.item(item.id).problem is None and not s.dirty
+
+
+def test_undo_works_across_a_reload(s, folder):
+    s.add_voxels((0, 20, 0), s.add_color("#102030"))
+    (folder / "a.vox").write_bytes(entity_to_vox(lump(9, (6, 6, 2))))
+    s.update(1)
+    while s.undo():
+        pass
+    seen = looks(s.app)
+    s.open(s.path)
+    assert looks(s.app) == seen
+
+
+def test_a_broken_edits_file_is_never_written_over(s, folder):
+    s.erase_voxels((0, 0, 0), Brush("box", 5))
+    s.save()
+    (edits := folder / "level.edits.vxw").write_bytes(b"broken")
+    s.open(s.path)
+    assert s.messages[-1].error and "level.edits.vxw" in s.save().read_text()
+    s.erase_voxels((0, 0, 0))
+    assert "level-2.edits.vxw" in s.save().read_text() and edits.read_bytes() == b"broken"
+
+
+def test_a_failed_save_leaves_the_file(s, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    s.delete(s.ids[0])
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        s.save()
+    assert s.dirty and s.path.read_text() == SCENE
+
+
+def test_an_autosave_recovers_a_crash(s, folder):
+    s.move(s.ids, (1, 1, 1))
+    s.add_voxels((0, 20, 0), s.add_color("#102030"))
+    s.update(60)
+    seen = looks(s.app)
+    s.app.world.batch_despawn([s.item(s.ids[-1]).entity])
+    after = Session(s.app, state=folder.parent / "state")
+    after.open(folder / "level.toml")
+    assert after.recovery and looks(s.app) != seen
+    after.recover()
+    assert looks(s.app) == seen and after.dirty
+    assert "# on the grass" in after.save().read_text()
+    after.open(folder / "level.toml")
+    assert looks(s.app) == seen and after.recovery is None
+
+
+def test_play_restores_everything(s):
+    app, world = s.app, s.app.world
+    before, picture, camera = exact(s), app.capture().color, app.camera
+    count = world.new_query(Transform3D).count()
+    s.play()
+    start = world.get(s.player, Transform3D).position
+    for _ in range(30):
+        world.update(1 / 60)
+    assert np.allclose(world.get(s.player, Transform3D).position, start, atol=0.01)
+    with pytest.raises(ValueError, match="play mode"):
+        s.delete(s.ids[0])
+    app.voxels.fill_sphere((0, 2, 0), 6, app.voxels.palette.add("#abcdef"))
+    app.voxels.palette.set_color(1, "#000000")
+    app.lighting.exposure = 3
+    world.despawn(s.item(s.ids[-1]).entity)
+    world.spawn(PointLight3D)
+    s.stop()
+    assert exact(s) == before and app.camera == camera and not s.dirty
+    assert np.array_equal(app.capture().color, picture)
+    assert world.new_query(Transform3D).count() == count
+
+
+def test_the_showcase_saves_as_a_scene_of_its_own(s, folder):
+    s.open()
+    picture = s.app.capture().color
+    path = s.save(folder / "island.toml")
+    assert "state" not in path.read_text()
+    s.open(path)
+    assert not s.messages and np.array_equal(s.app.capture().color, picture)
+
+
+def test_a_session_starts_on_the_app_as_it_stands(voxolith_app, folder):
+    voxels = voxolith_app.voxels
+    voxels.fill(Box((-5, 0, -5), (5, 2, 5)), voxels.palette.add("#445566"))
+    before, s = looks(voxolith_app), Session(voxolith_app, state=folder)
+    s.delete(s.add_stamp(folder / "a.vox", (0, 0, 0)))
+    assert voxolith_app.voxels is voxels and looks(voxolith_app) == before
+
+
+def test_exports(s, folder):
+    box = Box((-3, 0, -3), (4, 5, 2))
+    s.export(folder / "region.vox", box=box)
+    s.export(folder / "hero.vox", item=s.ids[-1], resolution=12)
+    cells, back = colors(s.app.voxels, box), BrickWorld()
+    written = back.stamp(entity_from_vox(folder / "region.vox"), (0, 0, 0))
+    assert np.array_equal(colors(back, written), cells)
+    assert max(entity_from_vox(folder / "hero.vox").model.size) == 12
