@@ -76,7 +76,7 @@ class Sandbox:
             world.set(app.camera, FirstPersonController(player))
         elif app.input.pressed("view"):
             world.set(player, ModelNode(models.load(ASSETS / "hero.glb")))
-            world.set(app.camera, ThirdPersonController(player, shoulder=0.8))
+            world.set(app.camera, ThirdPersonController(player, shoulder=0.8, avoid_meshes=False))
         elif body:
             clip = "Run" if world.get(player, Character).walk.any() else "Idle"
             if body.clip != clip:

@@ -83,7 +83,7 @@ class Hud:
         if not seconds > 0:
             raise ValueError(f"seconds must be positive, not {seconds}")
         place = _place(anchor, offset)
-        look = (text, size, color, font and os.fspath(font), place[0])
+        look = (text, size, color, None if font is None else os.fspath(font), place[0])
         self._show(name, look, place, lambda: _lettering.draw(*look))
         if seconds < math.inf:
             self._left[name] = seconds

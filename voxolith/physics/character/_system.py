@@ -119,8 +119,8 @@ class _Mover:
         standing, count = archetype.get(Transform3D).position, len(archetype)
         position = standing.copy()
         size = c.width, c.height, c.step_height
-        tuning = c.gravity, c.jump_speed, c.swim_speed, c.max_fall_speed
-        tuning += c.acceleration, c.air_acceleration
+        speeds = c.jump_speed, c.swim_speed, c.max_fall_speed
+        tuning = c.gravity, *speeds, c.acceleration, c.air_acceleration
         state = c.walk, c.jump, c.velocity, c.ground_velocity, c.on_ground, c.in_liquid
         streamer = self._streamer()
         reach = _streamed_reach(streamer, position, c, dt) if streamer else np.full(count, np.inf)
