@@ -82,7 +82,7 @@ class Devices:
         # A window that opens in the background must not take the pointer from another program.
         wanted = input.pointer_captured and (self._captured or self._focused or pointer.in_window)
         if wanted != self._captured:
-            self._captured, self._last = wanted, None
+            self._captured, self._last = wanted, None if _RELATIVE else self._last
             modes = p3d.WindowProperties
             held = modes.M_relative if _RELATIVE else modes.M_confined
             mode = held if self._captured else modes.M_absolute
@@ -95,6 +95,7 @@ class Devices:
             input.pointer = middle = (window.get_x_size() // 2, window.get_y_size() // 2)
             if not _RELATIVE and now != middle and window.move_pointer(0, *middle):
                 self._last = middle
+                window.get_pointer(0)  # sends the move now; left queued, it would erase later motion
 
     def _connected_pads(self) -> list[Any]:
         """Panda3D's data loop has already looked for arrivals and departures in this frame."""

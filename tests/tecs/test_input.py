@@ -168,7 +168,7 @@ def test_a_real_keyboard_and_mouse(desktop):
     window = desktop.window("Controls")
 
     def until(condition):
-        for _, line in zip(range(20000), game.stdout, strict=False):
+        for _, line in zip(range(3000), game.stdout, strict=False):
             if condition(now := json.loads(line)):
                 return now
         raise AssertionError("The game never got there")
