@@ -95,7 +95,7 @@ class Devices:
             input.pointer = middle = (window.get_x_size() // 2, window.get_y_size() // 2)
             if not _RELATIVE and now != middle and window.move_pointer(0, *middle):
                 self._last = middle
-                window.get_pointer(0)  # sends the move now; left queued, it would erase later motion
+                window.get_pointer(0)  # flushes the move, which would else erase later motion
 
     def _connected_pads(self) -> list[Any]:
         """Panda3D's data loop has already looked for arrivals and departures in this frame."""
