@@ -12,6 +12,7 @@ from direct.showbase.ShowBase import ShowBase
 from panda3d import core as p3d
 
 from .._errors import GraphicsError
+from ._stderr import hushed
 
 _CONFIG = """
 gl-version 3 3
@@ -55,7 +56,8 @@ def _is_modern(output: Any) -> bool:
 
 
 def _pipe(module: str) -> Any:
-    pipe = p3d.GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
+    with hushed():
+        pipe = p3d.GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
     return pipe if pipe is not None and pipe.is_valid() else None
 
 

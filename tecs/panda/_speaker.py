@@ -1,8 +1,5 @@
 """Panda3D's audio: reads sound files, and opens the device without a word if there is none."""
 
-import contextlib
-import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +7,7 @@ from panda3d import core as p3d
 
 from .._errors import AssetError
 from ._display import Display
-
-
-@contextlib.contextmanager
-def _hushed() -> Iterator[None]:
-    """Sound drivers and decoders write their complaints straight to the process's stderr."""
-    try:
-        kept = os.dup(2)
-    except OSError:  # a windowed program may have none
-        yield
-        return
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
+from ._stderr import hushed
 
 
 def _filename(path: Path) -> Any:
@@ -37,7 +18,7 @@ def duration_of(path: Path) -> float:
     """Return the length of a sound file in seconds. It needs no device."""
     if not path.is_file():
         raise AssetError(f"{path}: there is no such sound file")
-    with _hushed():
+    with hushed():
         cursor = p3d.MovieAudio.get(_filename(path)).open()
     if cursor is None or cursor.audio_rate() <= 0 or not cursor.length() > 0:
         raise AssetError(f"{path}: it is damaged, empty or not a sound file")
@@ -48,13 +29,13 @@ class Speaker:
     """The listener stays at the origin, and sounds are placed around it."""
 
     def __init__(self, display: Display) -> None:
-        with _hushed():
+        with hushed():
             display.start_audio()
         self._manager = display.sfxManagerList[0]
         self.works = bool(self._manager.is_valid())
 
     def voice(self, path: Path, positional: bool) -> Any:
-        with _hushed():  # it remarks that a stereo file cannot be panned
+        with hushed():  # it remarks that a stereo file cannot be panned
             return self._manager.get_sound(_filename(path), positional)
 
     @staticmethod

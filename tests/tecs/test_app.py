@@ -210,7 +210,4 @@ def test_a_real_window_draws_orbits_resizes_and_closes(desktop):
     desktop.xdotool("mouseup", 1, "key", "q")
     output, errors = game.communicate(timeout=120)
     assert output == "(300, 400, 3) [255   0   0] True True\n"
-    # Xlib itself reports an extension that virtual displays lack.
-    assert [
-        line for line in errors.splitlines() if not line.startswith(("Compiling", "Xlib"))
-    ] == []
+    assert [line for line in errors.splitlines() if not line.startswith("Compiling")] == []

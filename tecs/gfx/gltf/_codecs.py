@@ -23,7 +23,7 @@ def _library(module: str, codec: str, has_fallback: bool) -> Any:
         if has_fallback:
             return None
         raise Malformed(
-            f"{codec} compression needs the codecs extra: pip install 'voxolith[codecs]'"
+            f"{codec} compression needs the codecs extra: pip install DracoPy meshoptimizer"
         ) from None
 
 
