@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _EXPECTED = (ValueError, TypeError, AssetError, OSError)
 _AFTER_EVENTS = 10  # among Panda3D's tasks
-_EMPTY_LOT = np.array([40.0, 0.0, 40.0])  # half of the ground that an empty scene shows
+_EMPTY_LOT = np.array([(-40.0, 0.0, -40.0), (40.0, 36.0, 40.0)])  # what an empty scene frames
 _log = logging.getLogger("voxolith")
 
 
@@ -173,7 +173,7 @@ class Editor:
             self.navigator.frame(extent.lo, extent.hi, self.area)
         else:
             self.navigator.face(30, 30)
-            self.navigator.frame(-_EMPTY_LOT, _EMPTY_LOT, self.area)
+            self.navigator.frame(_EMPTY_LOT[0], _EMPTY_LOT[1], self.area)
 
     def frame_selection(self) -> None:
         """Fill the free area with the selection, or with everything if there is none."""
@@ -188,7 +188,5 @@ class Editor:
         if self.session.playing:
             self.session.stop()
             self.app.input.pointer_captured = False
-            return
-        left, top, right, bottom = self.area
-        hit = self.app.pick((left + right) / 2, (top + bottom) / 2)
-        self.session.play(hit.position if hit and hit.cell and hit.normal[1] > 0.5 else None)
+        else:
+            self.session.play()

@@ -183,7 +183,7 @@ class Widgets:
     def choice(self, name: str, current: str, options: Sequence[str]) -> Any:
         """Return the index of the option that was picked."""
         picked = None
-        opened = imgui.begin_combo(self.label(name), printable(current).replace("##", "#\u200b#"))
+        opened = imgui.begin_combo(self.label(name), printable(current).replace("#", "#\u200b"))
         if not opened:
             self.mark(name)
             return None

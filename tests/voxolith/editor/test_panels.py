@@ -25,6 +25,12 @@ class Guard:
     post: tecs.Vec3 = (0, 0, 0)
 
 
+@tecs.component(frozen=True)
+class Orders:
+    route: tuple[str, ...] = ()
+    call: str = ""
+
+
 def test_outliner_selects_searches_and_deletes(user):
     user.click(f"Outliner/{user.block}")
     with user.holding("shift"):
@@ -102,15 +108,25 @@ def test_attaching_to_a_game(voxolith_app):
     pytest.importorskip("imgui_bundle")
     app = voxolith_app
     app.voxels.set(0, 0, 0, app.voxels.palette.add("#ff0000"))
-    sentry, before = app.world.spawn(Guard, tecs.Name("sentry")), app.capture().color
+    sentry, before = (
+        app.world.spawn(Guard, Orders(call="halt"), tecs.Name("sentry")),
+        app.capture().color,
+    )
     user = User(attach(app))
     with pytest.raises(RuntimeError, match="close it first"):
         attach(app)
     user.click("Entities", f"Entities/{sentry}")
-    name = next(name for name in user.session.entity_components(sentry) if name.endswith("Guard"))
-    user.click(f"Component/{name}")
-    user.fill(f"{name}/reach.0", "4.5")
-    assert app.world.get(sentry, Guard).reach == 4.5
+    user.click("Component/Guard")
+    user.fill("Guard/reach.0", "4.5")
+    assert app.world.get(sentry, Guard).reach == 4.5 and app.world.get(sentry, Guard).lives == 3
+    user.click("Component/Guard", "Component/Orders")
+    user.fill("Orders/route", '["gate", "well"]')
+    user.fill("Orders/route", '["gate"')
+    assert app.world.get(sentry, Orders) == Orders(("gate", "well"), "halt")
+    assert len(user.errors()) == 1
+    user.click("Component/Name")
+    user.fill("Name/value", "captain")
+    assert app.world.get(sentry, tecs.Name) == "captain"
     user.keys("tab")
     assert not app.input.keyboard_taken and not user.sees("Entities")
     user.keys("tab", "z")
@@ -195,6 +211,16 @@ def test_assets_are_browsed_and_a_broken_one_is_reported(user):
     assert "bad.VOX" in user.errors()[0] and user.sees("Error")
     user.click("Messages", "Assets/..", "Assets/block.vox")
     assert user.editor.viewport.tool == "Place"
+
+
+def test_a_missing_asset_is_reported_and_can_still_be_inspected(user):
+    Path("hero.glb").unlink()
+    user.keys("control+o")
+    user.fill("Dialog/Name", "level.toml")
+    assert user.sees("Error") and "hero.glb" in user.errors()[-1]
+    user.click(f"Outliner/{user.session.ids[2]}")
+    user.keys("f", "j")
+    assert user.sees("Item/Position.0") and not user.sees("Clip/Clip")
 
 
 def test_save_as_new_and_open(user):

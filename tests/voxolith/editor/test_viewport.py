@@ -65,6 +65,13 @@ def test_framing_fills_the_free_area(user):
     assert (np.ptp(pixels, axis=0) / np.ptp(area, axis=0)).max() == pytest.approx(0.86, abs=0.01)
 
 
+def test_a_new_scene_shows_the_ground_around_the_origin(user):
+    user.drag((400, 200), (900, 650), button="mouse2")
+    user.keys("control+n")
+    pixels, area = user.app.world_to_screen([(-30, 0, 30), (30, 30, -30)]), user.editor.area
+    assert (pixels > area[:2]).all() and (pixels < area[2:]).all()
+
+
 def test_moving_snaps_and_is_one_step(user):
     user.click(ON_LOOSE)
     user.drag((9, 0, 0), (10, 0, 0), (12.2, 0, 0))
@@ -75,6 +82,14 @@ def test_moving_snaps_and_is_one_step(user):
     user.click("Snap")
     user.drag((6, 0, 3), (6, 0, 4.5))
     assert user.session.transform(user.loose).position == pytest.approx((6, 0, 1.5), abs=0.15)
+
+
+def test_a_chord_keeps_its_modifier_when_frames_are_slow(user):
+    gui = user.editor.gui
+    user.session.delete(user.hero)
+    gui.press("control"), user.wait()
+    gui.press("z"), gui.release("control"), gui.release("z"), user.wait(3)
+    assert user.hero in user.session and "Wireframe" not in user.editor.overlays.shown
 
 
 def test_escape_cancels_a_drag(user):
@@ -216,6 +231,7 @@ def test_a_light_is_selected_by_its_marker(user):
 def test_play_mode_hands_over_input_and_gives_the_scene_back(user):
     start, given = eye(user), user.app.input
     assert given.mouse_taken and given.keyboard_taken
+    user.session.fill_box(vx.Box((-9, -1, -9), (9, 0, 9)), user.session.add_color("#808080"))
     user.click(ON_LOOSE, "Play")
     assert user.session.playing and not user.sees("Play")
     user.keys("delete")

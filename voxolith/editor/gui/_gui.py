@@ -18,6 +18,12 @@ from ._painter import Painter
 
 _K = imgui.Key
 _SAME = "tab space enter escape backspace delete insert home end page_up page_down"
+_MODIFIERS = {
+    "control": _K.mod_ctrl,
+    "shift": _K.mod_shift,
+    "alt": _K.mod_alt,
+    "meta": _K.mod_super,
+}
 # By Panda3D's names, which are also those of `app.input`.
 KEYS = {
     **{name: _K[name] for name in (*string.ascii_lowercase, *_SAME.split())},
@@ -28,10 +34,7 @@ KEYS = {
     "]": _K.right_bracket,
     "-": _K.minus,
     "=": _K.equal,
-    "control": _K.mod_ctrl,
-    "shift": _K.mod_shift,
-    "alt": _K.mod_alt,
-    "meta": _K.mod_super,
+    **_MODIFIERS,
 }
 _BUTTONS = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
 _WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
@@ -63,6 +66,7 @@ class Gui:
         self._painter = Painter(app.base.win)
         self._listener = DirectObject()
         self._thrower: Any = None
+        self._just_pressed = False  # a key, since the modifiers last changed
         if not app.offscreen:
             self._listen(app.base)
 
@@ -105,6 +109,12 @@ class Gui:
         if name in _BUTTONS:
             self.io.add_mouse_button_event(_BUTTONS[name], down)
         elif name in KEYS:
+            if name in _MODIFIERS and self._just_pressed:
+                # ImGui reads modifiers once a frame, so in a slow one a quick Ctrl+Z would be
+                # just Z. A key that changes twice makes it keep what follows for the next frame.
+                self.io.add_key_event(_K.f24, True)
+                self.io.add_key_event(_K.f24, False)
+            self._just_pressed = name not in _MODIFIERS and (down or self._just_pressed)
             self.io.add_key_event(KEYS[name], down)
         elif name in _WHEEL and down:
             self.io.add_mouse_wheel_event(*_WHEEL[name])

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from imgui_bundle import imgui
 
+from ...scene.editing import components_on
+from .. import _live
 from .._actions import ACTIONS
 from .._widgets import DIM, ERROR, printable
 from ..session import Field, Item
@@ -137,12 +139,12 @@ class Inspector:
             editor.later(partial(session.add_component, item.id, addable[picked]))
 
     def _entity(self, entity: int) -> None:
-        editor, session = self._editor, self._editor.session
+        editor, world = self._editor, self._editor.app.world
         editor.ui.text("This entity is not in the scene file: edits are not undone or saved.", DIM)
-        for name in session.entity_components(entity):
+        for name in components_on(world, entity):
             if self._header(name):
-                edit = partial(editor.attempt, session.set_entity_field, entity, name)
-                self._fields(name, session.entity_fields(entity, name), edit)
+                edit = partial(editor.attempt, _live.set_field, world, entity, name)
+                self._fields(name, _live.fields(world, entity, name), edit)
 
     def _header(self, name: str) -> bool:
         shade = imgui.get_style_color_vec4(imgui.Col_.frame_bg)

@@ -6,6 +6,7 @@ from imgui_bundle import imgui
 
 from tecs import EntityKey, Name
 
+from ...scene.editing import components_on
 from .._actions import ACTIONS
 from .._widgets import DIM, ERROR
 
@@ -94,7 +95,7 @@ class Outliner:
         for index in editor.ui.rows(len(entities)):
             entity = int(entities[index])
             name = world.get(entity, Name) or world.get(entity, EntityKey)
-            text = name or ", ".join(editor.session.entity_components(entity)) or "(empty)"
+            text = name or ", ".join(components_on(world, entity)) or "(empty)"
             chosen = entity == editor.entity
             if editor.ui.row(f"Entities/{entity}", text, chosen, None if name else DIM):
                 item = editor.session.item_of(entity)
