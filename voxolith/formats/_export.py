@@ -161,7 +161,7 @@ def _filled(voxels: BrickWorld, box: Box | None) -> tuple[Box, list[Box]]:
 
 def _tiles(box: Box, chunks: list[Box]) -> Iterator[Box]:
     """Yield the cubes of a grid that starts at the box's corner, where the chunks touch them."""
-    keys = set()
+    keys: set[tuple[int, ...]] = set()
     for chunk in chunks:
         ends = zip(chunk.lo, chunk.hi, box.lo, strict=True)
         keys.update(product(*({(a - o) // CHUNK, (b - 1 - o) // CHUNK} for a, b, o in ends)))
@@ -187,7 +187,7 @@ def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = 
     if max(tight.size) > MAX_EXTENT:
         raise ValueError(f"A model is {MAX_EXTENT:,} cells across at most, not {tight.size}")
     used, palette = np.flatnonzero(counts[1:]) + 1, voxels.palette
-    roles = [palette[value] if value <= len(palette) else _NO_ROLE for value in used]
+    roles = [palette[value] if value <= len(palette) else _NO_ROLE for value in used.tolist()]
     table = np.zeros(2**16, np.uint8)
     roles, table[used] = _at_most_255(roles, counts[used])
     coords, bricks = [], []

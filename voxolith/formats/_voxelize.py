@@ -113,7 +113,7 @@ def _looks(mesh: Mesh, material: MeshMaterial, corners: Array, weights: Array) -
         return np.einsum("nk,nkc->nc", weights, stream[corners])
 
     def texels(texture: TextureMap | None) -> Array:
-        uv = texture and (mesh.uv0, mesh.uv1)[texture.uv_set]
+        uv = mesh.uv1 if texture and texture.uv_set else mesh.uv0
         if texture is None or uv is None:
             return np.full((len(weights), 4), 255)
         matrix, pixels = np.reshape(texture.uv_transform, (2, 3)), texture.image.pixels

@@ -22,10 +22,19 @@ class Colors:
         self.log: list[tuple[int, Role | Entity]] = []
         self._values: dict[Role, int] = {}
         self._changes: Mapping[str, str] = {}
+        self.kept = 0  # the values up to here are used by something that undo knows nothing of
         self.catch_up()
 
+    def keep(self) -> None:
+        self.kept = len(self.palette)
+
     def catch_up(self) -> None:
-        """Take in the values that were added since the last call."""
+        """Take in the values that others added since the last call."""
+        if len(self.originals) < len(self.palette):
+            self.keep()
+            self._take_in()
+
+    def _take_in(self) -> None:
         for value in range(len(self.originals) + 1, len(self.palette) + 1):
             role = self.palette[value]
             self.originals.append(role)
@@ -42,7 +51,7 @@ class Colors:
             value = self._values.get(source) or self.palette.add(source)
         if len(self.palette) > size:
             self.log.append((size, source))
-            self.catch_up()
+            self._take_in()
         return value
 
     def recolor(self, changes: Mapping[str, str]) -> None:
@@ -53,6 +62,7 @@ class Colors:
 
     def shrink(self, size: int) -> list[Role | Entity]:
         """Forget the values above `size`, which no cell may hold. Return what had added them."""
+        self.kept = min(self.kept, size)
         removed = [source for start, source in self.log if start >= size]
         if size < len(palette := self.palette):
             for value in range(size + 1, len(palette) + 1):

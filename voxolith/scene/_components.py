@@ -12,6 +12,7 @@ import numpy as np
 from tecs import World
 from tecs.ecs._component import INFOS, Info, Storage
 from tecs.ecs._fields import Field, numeric_of
+from tecs.gfx import Camera3D
 
 from . import _schema
 from ._schema import suggestion
@@ -20,8 +21,11 @@ from ._schema import suggestion
 _RESERVED = {
     *("Transform3D", "RelativeTransform3D", "Name", "Disabled", "EntityKey"),
     *("PointLight3D", "SpotLight3D", "VoxelInstance", "VoxelWorld", "MainCamera"),
-    *("Mesh", "MeshMaterial", "Bounds3D", "Renderable3D", "Camera3D", "OrbitController"),
+    *("Mesh", "MeshMaterial", "Bounds3D", "Renderable3D", "Camera3D", "LevelsOfDetail"),
+    *("JointAttachment", "SkinBinding", "Debris", "Crumb"),
 }
+# These would move or remove an item while it is being edited.
+_RESTLESS = {"Character", "Player", "RigidBody", "TTL"}
 _PLAIN = {str: _schema.text, bool: _schema.flag, int: _schema.whole(-(2**63), 2**63 - 1)}
 
 
@@ -31,7 +35,12 @@ def _registered() -> dict[str, Info]:
 
 def _is_data(info: Info) -> bool:
     reserved = info.name in _RESERVED and info.cls.__module__.startswith(("tecs.", "voxolith."))
+    reserved |= Camera3D in info.requires
     return not (reserved or info.own_init or info.relation or info.transient)
+
+
+def is_restless(name: str) -> bool:
+    return name in _RESTLESS
 
 
 def component_names() -> list[str]:
@@ -58,12 +67,16 @@ def _plain(value: Any) -> Any:
     return _schema.data(value)
 
 
-def fields_of(world: World, entity: int, name: str) -> list[tuple[str, Any, bool]]:
-    """Return each field's name, its value as plain data or else its repr, and which it is."""
+def fields_of(world: World, entity: int, name: str, value: Any) -> list[tuple[str, Any, bool]]:
+    """Return each field's name, its value as plain data or else its repr, and which it is.
+
+    A `value` that is not None is read in place of the entity's.
+    """
     info = _registered().get(name)
-    if info is None or not world.has(entity, info.cls):
+    if info is None or (value is None and not world.has(entity, info.cls)):
         raise ValueError(f"The item has no component {name!r}")
-    value: Any = None if info.many else world.get(entity, info.cls)
+    if value is None and not info.many:
+        value = world.get(entity, info.cls)
     kinds, found = {field.name: field.dtype for field in info.fields}, []
     for field in info.field_names:
         part = value if info.storage is Storage.SCALAR else getattr(value, field, None)

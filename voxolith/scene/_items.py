@@ -32,10 +32,11 @@ class Shown:
     parts: dict[type, Any] = field(default_factory=dict)
     morphs: list[tuple[int, int, float]] = field(default_factory=list)  # primitive, target, weight
     problems: list[tuple[str, Exception]] = field(default_factory=list)  # each with its key
+    withheld: dict[str, Any] = field(default_factory=dict)  # components that wait for play
     entity: int | None = None
 
 
-def prepare(entry: Entry, library: Library, recolor: Mapping[str, str]) -> Shown:
+def prepare(entry: Entry, library: Library, recolor: Mapping[str, str], *, still: bool) -> Shown:
     """Never raises: what is wrong is left out, or replaced by a placeholder, and listed."""
     shown = Shown(entry)
     if entry.kind == "light":
@@ -59,7 +60,11 @@ def prepare(entry: Entry, library: Library, recolor: Mapping[str, str]) -> Shown
         parts.append(Disabled())
     for name, fields in entry.values.get("components", {}).items():
         try:
-            parts.append(_components.build(name, fields))
+            part = _components.build(name, fields)
+            if still and _components.is_restless(name):
+                shown.withheld[name] = part
+            else:
+                parts.append(part)
         except ValueError as error:
             shown.problems.append(("components", error))
     shown.parts = {type(part): part for part in parts}

@@ -116,9 +116,10 @@ class Library:
         for path in changed:
             old: Any = self._read.pop(path)[1]
             gone = [self._variants.pop(key) for key in list(self._variants) if key[0] is old]
+            self._morphs.pop(old, None)
             for asset in (old, *gone):
-                for table in (self._tinted, self._extents, self._morphs):
-                    table.pop(asset, None)
+                self._tinted.pop(asset, None)
+                self._extents.pop(asset, None)
         return changed
 
 

@@ -44,7 +44,7 @@ class Stage:
         self.names: dict[str, int] = {}
         self.by_entity: dict[int, int] = {}
         self.unread: dict[str, AssetError] = {}  # the tables whose files cannot be read
-        self._recolor = self.settings.get("recolor", {})
+        self._recolor, self._still = self.settings.get("recolor", {}), editable
         self._shown = {id: self._prepare(entry) for id, entry in file.entries.items()}
         self._ground = self._attempt("world", lambda: new_ground(self.settings))
         self._attempt("lighting", lambda: _settings.lit(Lighting(), self._table("lighting")))
@@ -55,7 +55,7 @@ class Stage:
         return self.settings.get(name, {})
 
     def _prepare(self, entry: Entry) -> Shown:
-        return prepare(entry, self.library, self._recolor)
+        return prepare(entry, self.library, self._recolor, still=self._still)
 
     def _attempt(self, table: str, read: Any) -> Any:
         try:
@@ -149,7 +149,7 @@ class Stage:
 
     def put(self, changes: Changes, *, check: bool = False) -> None:
         """Add, replace or (with None) remove items. With `check`, a new problem raises."""
-        ready = {id: entry and self._prepare(entry) for id, entry in changes.items()}
+        ready = {id: self._prepare(entry) if entry else None for id, entry in changes.items()}
         for id, shown in ready.items() if check else ():
             if shown and self.names.get(name := shown.entry["name"], id) != id:
                 raise ValueError(f"Another item is already called {name!r}")
@@ -157,11 +157,20 @@ class Stage:
             for _, error in shown.problems if shown else ():
                 if str(error) not in known:
                     raise error
-        self.layers.put_stamps({id: shown and shown.stamp for id, shown in ready.items()})
+        self.layers.put_stamps({id: new.stamp if new else None for id, new in ready.items()})
         self._show(ready)
 
+    def release(self) -> None:
+        """Give the items those components that would have moved them while they were edited."""
+        self._still = False
+        self.put({id: shown.entry for id, shown in self._shown.items() if shown.withheld})
+
+    def withheld(self, id: int) -> Mapping[str, Any]:
+        return self._shown[id].withheld
+
     def respawn(self) -> None:
-        """Make every item's entity anew from its entry."""
+        """Make every item's entity anew from its entry, and hold it still."""
+        self._still = True
         self.clear_entities()
         self.put(dict(self.entries))
 
@@ -218,6 +227,7 @@ class Stage:
         """Show the asset files that changed on disk as they are now, and return them."""
         if changed := self.library.forget_changed():
             self.put({id: e for id, e in self.entries.items() if e.get("source") in changed})
+            self.layers.colors.keep()
         return changed
 
     def read(self, path: Any) -> Asset:

@@ -21,7 +21,7 @@ class Field(NamedTuple):
 class ComponentCommands(ItemCommands):
     def components(self, id: int) -> list[str]:
         entity = self._stage.entity(id)
-        return [] if entity is None else components_on(self.app.world, entity)
+        return [*components_on(self.app.world, entity), *self._stage.withheld(id)] if entity else []
 
     def component_names(self) -> list[str]:
         """Return the components that can be added: a game's own too, once it is imported."""
@@ -29,7 +29,8 @@ class ComponentCommands(ItemCommands):
 
     def fields(self, id: int, component: str) -> list[Field]:
         settable = component in _OWN or component in component_names()
-        found = fields_of(self.app.world, self._stage.entity(id) or 0, component)
+        withheld = self._stage.withheld(id).get(component)
+        found = fields_of(self.app.world, self._stage.entity(id) or 0, component, withheld)
         return [Field(name, value, plain and settable) for name, value, plain in found]
 
     def _components_of(self, id: int) -> dict[str, Any]:

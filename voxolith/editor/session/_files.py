@@ -159,7 +159,6 @@ class FileCommands(ItemCommands, PlayCommands):
             except AssetError as error:
                 self.report(str(error), error=True)
         if changed:
-            self._palette_floor = len(self._stage.layers.voxels.palette)
             self._changed(listed=True)
 
     def autosave(self) -> None:

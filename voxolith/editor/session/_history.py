@@ -43,7 +43,7 @@ class History:
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self._open: _Step | None = None
-        self._nesting = self._palette_floor = 0
+        self._nesting = 0
         self._state = self._saved = object()
         self.selection = ()
         self._changed(listed=True)
@@ -131,9 +131,13 @@ class History:
         back.before = {part: self._now(part) for part in step.before}
         for source in step.allocations:
             colors.value_of(source)
+        colors.catch_up()
+        size = len(colors.palette)
         self._apply(step.before)
+        if len(colors.palette) > size:  # an asset has been reloaded with other colours
+            colors.keep()
         if not step.allocations:
-            back.allocations = colors.shrink(max(step.palette_size, self._palette_floor))
+            back.allocations = colors.shrink(max(step.palette_size, colors.kept))
         self._state = step.state
         self.selection = tuple(id for id in step.selection if id in self._stage.entries)
         return back

@@ -32,6 +32,7 @@ class PlayCommands(History):
         self._camera, voxels = self._camera_state(), self._stage.layers.voxels
         self._watcher, self._palette_size = voxels.watch(edits_only=True), len(voxels.palette)
         self._kept = copy.copy(app.lighting), app.quality
+        self._stage.release()
         self.player = world.spawn(character.Player, feet, Name("player"))
         back = at.matrix()[:3, 2]
         half = math.atan2(back[0], back[2]) / 2

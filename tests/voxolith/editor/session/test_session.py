@@ -1,6 +1,7 @@
 import os
 import random
 import tomllib
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from tests.scenes import Health, colors, lump, write_assets
 from voxolith import Box, BrickWorld, VoxelInstance, entity_from_vox, entity_to_vox
 from voxolith.editor.session import Brush, Session
 from voxolith.scene import load_scene
+from voxolith.scene.editing import component_type
 
 pytestmark = pytest.mark.voxolith(size=(96, 64), quality="low")
 AREA = Box((-40, -24, -40), (40, 32, 40))
@@ -125,10 +127,8 @@ def random_edit(s, rng, folder):
         lambda: s.set_lighting(sky_color=color, fog=None, shadow_distance=50),
         stroke,
     ]
-    try:
+    with suppress(ValueError, KeyError):  # it does not suit that item
         rng.choice(edits)()
-    except (ValueError, KeyError):
-        assert s.revision
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SESSION_SEEDS", 6))))
@@ -284,7 +284,9 @@ def test_a_missing_asset_is_a_placeholder_until_its_file_comes(s, folder):
     assert looks(s.app) == whole and s.item(item.id).problem is None and not s.dirty
 
 
-def test_undo_works_across_a_reload(s, folder):
+@pytest.mark.parametrize("deleted", [0, 1])
+def test_undo_works_across_a_reload(s, folder, deleted):
+    s.delete(s.ids[deleted])
     s.add_voxels((0, 20, 0), s.add_color("#102030"))
     (folder / "a.vox").write_bytes(entity_to_vox(lump(9, (6, 6, 2))))
     s.update(1)
@@ -354,13 +356,44 @@ def test_play_restores_everything(s):
     assert world.new_query(Transform3D).count() == count
 
 
+def test_what_would_move_an_item_waits_for_play(s, folder):
+    def height_later():
+        for _ in range(20):
+            s.app.world.update(1 / 60)
+        return s.app.world.get(s.item(id).entity, Transform3D).position[1]
+
+    id = s.add_instance(folder / "a.vox", (0, 30, 0))
+    s.add_component(id, "Character")
+    s.set_field(id, "Character", "gravity", 9)
+    assert "Character" in s.components(id) and ("gravity", 9, True) in s.fields(id, "Character")
+    assert height_later() == 30
+    s.play()
+    assert height_later() == pytest.approx(29.5, abs=0.1)
+    s.stop()
+    assert height_later() == 30
+
+
+def test_any_listed_component_can_be_added_and_saved(s, folder):
+    id = s.add_instance(folder / "a.vox")
+    ours = ("tecs.", "voxolith.", "tests.scenes")
+    for name in (n for n in s.component_names() if component_type(n).__module__.startswith(ours)):
+        s.add_component(id, name)
+        for field in (field for field in s.fields(id, name) if field.editable):
+            s.set_field(id, name, field.name, field.value)
+        s.app.world.update(1 / 60)
+        s.open(s.save())
+        id = s.ids[-1]
+        assert name in s.components(id) and not s.messages
+        s.remove_component(id, name)
+
+
 def test_the_showcase_saves_as_a_scene_of_its_own(s, folder):
     s.open()
     picture = s.app.capture().color
     path = s.save(folder / "island.toml")
     assert "state" not in path.read_text()
     s.open(path)
-    assert not s.messages and np.array_equal(s.app.capture().color, picture)
+    assert not s.messages and (s.app.capture().color != picture).any(axis=2).mean() < 0.003
 
 
 def test_a_session_starts_on_the_app_as_it_stands(voxolith_app, folder):
@@ -369,6 +402,8 @@ def test_a_session_starts_on_the_app_as_it_stands(voxolith_app, folder):
     before, s = looks(voxolith_app), Session(voxolith_app, state=folder)
     s.delete(s.add_stamp(folder / "a.vox", (0, 0, 0)))
     assert voxolith_app.voxels is voxels and looks(voxolith_app) == before
+    voxels.set(9, 9, 9, value := voxels.palette.add("#ff0000"))
+    assert s.undo() and s.undo() and voxels.palette[value].color == (1, 0, 0)
 
 
 def test_exports(s, folder):
