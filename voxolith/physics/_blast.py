@@ -34,8 +34,7 @@ class Blast:
     def run(self) -> list[int]:
         physics, world = self._physics, self._world
         if not world._deferring:
-            physics._staged.clear()
-            physics._doomed.clear()
+            physics._forget_staged()
         physics._give_colliders()
         broken: list[Breakage] = [*self._break_world()]
         near, pieces = self._near(), []
@@ -75,7 +74,7 @@ class Blast:
 
     def _near(self) -> list[tuple[int, Collider]]:
         """Return the colliders that the blast may carve or push."""
-        near = []
+        near: list[tuple[int, Collider]] = []
         for archetype in self._physics._colliders:
             at, colliders = archetype.get(Transform3D), archetype.objects(Collider)
             reach = np.array([c._reach for c in colliders]) * np.abs(at.scale).max(axis=1)

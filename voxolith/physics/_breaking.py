@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tecs import Transform3D, World, _quaternion
 from tecs.gfx import DrawOptions, LevelsOfDetail, Tint
 
+from ..animation import VoxelAnimation
 from ..components import VoxelInstance
 from ..model import Entity, RoleMaterial
 from ..world import BrickWorld, blit_model_to_bricks
@@ -152,11 +153,13 @@ class BodyBreakage(Breakage):
         if world.has(entity, Debris):
             changes.append(Debris(len(values)))
         world.set(entity, *changes)
-        world.remove(entity, LevelsOfDetail)
+        for outdated in (LevelsOfDetail, VoxelAnimation):
+            world.remove(entity, outdated)
 
     def piece(self, index: int) -> tuple[Collider, Transform3D, RigidBody, list[Any]]:
         model, anchor = model_from_cells(*self.search.piece(index), self._model.roles)
-        collider = Collider.voxels(Entity("piece", "debris", model, self._source.meta))
+        meta = {key: value for key, value in self._source.meta.items() if key == "values"}
+        collider = Collider.voxels(Entity("piece", "debris", model, meta))
         at = Transform3D(self._placed(anchor), self._at.rotation, self._at.scale)
         body = self._share(collider, at.position, False)
         looks = [self._world.get(self.entity, kind) for kind in (Tint, DrawOptions)]

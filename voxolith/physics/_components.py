@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tecs import Interpolated, Transform3D, Vec3, component
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 Point = tuple[float, float, float]
 

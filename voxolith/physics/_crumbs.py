@@ -82,10 +82,11 @@ class Crumbs:
 
 def fly(physics: "Physics", dt: float) -> None:
     voxels, gravity = physics._app.voxels, np.array(physics.gravity)
+    chunks, heads = voxels._store.tables[:2]
     for archetype in physics._crumbs or ():
         at, crumbs = archetype.get_mut(Transform3D), archetype.get_mut(Crumb)
         if _body_kernels.fly(
-            *voxels._store.tables[:2], voxels.palette.solid, gravity, float(dt), at.position,
+            chunks, heads, voxels.palette.solid, gravity, float(dt), at.position,
             at.rotation, at.scale, crumbs.velocity, crumbs.spin, crumbs.life, crumbs.size,
         ):  # fmt: skip
             physics._world.batch_despawn(archetype.entities[crumbs.life <= 0])

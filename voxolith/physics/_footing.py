@@ -37,18 +37,20 @@ class Hit(NamedTuple):
 class Footing:
     def __init__(self, physics: "Physics", simulation: "Simulation") -> None:
         self._physics, self._simulation, self._bodies = physics, simulation, simulation.bodies
-        self._standing: set[int] = set()
+        self._standing: dict[int, Floats] = {}  # the velocity of what each one stands on
 
     def limit(self, step: CharacterStep) -> None:
         reach = np.abs(step.motion) + step.width[:, None] * (0.5, 0, 0.5) + _SNAP + _SKIN
         lo, hi = step.position - reach, step.position + reach + step.height[:, None] * _UP
         bounds = self._bodies.bounds[self._bodies.attached]
         near = ((lo[:, None] <= bounds[:, 3:]) & (hi[:, None] >= bounds[:, :3])).all(2).any(1)
-        stood, self._standing = self._standing, self._standing.difference(step.entities.tolist())
+        stood = {e: self._standing.pop(e) for e in self._standing.keys() & step.entities.tolist()}
         for i in np.flatnonzero(near).tolist():
             character = self._physics._world.get(entity := int(step.entities[i]), Character)
             if character is not None and not character.waiting:
                 self._limit(step, i, entity in stood, np.asarray(character.walk))
+                if entity in stood and step.velocity[i, 1] > 0:  # a jump takes the body's speed
+                    step.velocity[i] += np.maximum(stood[entity], (-np.inf, 0, -np.inf))
 
     def _limit(self, step: CharacterStep, i: int, stood: bool, walk: Floats) -> None:
         feet, motion = step.position[i] - self._simulation.origin, step.motion[i]
@@ -78,7 +80,7 @@ class Footing:
                 step.on_ground[i], step.velocity[i, 1] = True, 0
                 point = step.position[i] + free + rise * _UP
                 step.ground_velocity[i] = self._velocity_at(floor.row, point, step.dt)
-                self._standing.add(int(step.entities[i]))
+                self._standing[int(step.entities[i])] = step.ground_velocity[i].copy()
         motion[:] = free[0], rise, free[2]
 
     def _sweep(self, shape: Any, start: Floats, motion: Floats) -> Hit | None:
@@ -125,7 +127,7 @@ class Footing:
         body = physics._world.get(entity, RigidBody)
         if body is None or body.kinematic or self._bodies.kinds[hit.row] != DYNAMIC:
             return False
-        wanted = body.mass * ((walk - body.velocity) @ way)
+        wanted = body.mass * float((walk - body.velocity) @ way)
         if (impulse := min(wanted, physics.character_force * dt)) > 0:
             physics.apply_impulse(entity, way * impulse)
         return body.mass * body.friction * abs(physics.gravity[1]) < physics.character_force

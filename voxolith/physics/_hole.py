@@ -62,7 +62,7 @@ def cut_hole(
         voxels.write(tile.lo, cells[1:-1, 1:-1, 1:-1].T)
     if not removed:
         return None
-    return Hole(removed, lowest, *map(np.concatenate, (edges, samples, values)))  # type: ignore[arg-type]
+    return Hole(removed, lowest, *map(np.concatenate, (edges, samples, values)))
 
 
 def _tiles(voxels: BrickWorld, box: Box) -> list[Box]:

@@ -23,7 +23,7 @@ from ._cells import LowestLayer
 from ._collider import Collider
 from ._components import Debris, Floats, Ints, Point, RigidBody
 from ._mass import Solid, solid_of
-from .character import CharacterStep
+from .character import Character, CharacterStep
 
 if TYPE_CHECKING:
     from . import _blast, _crumbs, _settle, _simulation
@@ -37,7 +37,7 @@ _COUNTS = ("max_pieces", "max_crumbs", "smallest_piece", "search_limit")
 
 
 class Physics:
-    """An app's physics: `app.world.resources[Physics]`. A bad setting raises when it is set."""
+    """An app's physics: `app.physics`, which is also a resource. A bad setting raises when it is set."""
 
     gravity: Point = (0.0, -28.0, 0.0)  # cells a second squared
     ground_level: int | None = None  # this y and all below is ground; None for the lowest layer
@@ -56,6 +56,7 @@ class Physics:
         self._colliders = world.new_query(Collider, Transform3D, on_added=self._check_places)
         self._bare = world.new_query(RigidBody, VoxelInstance, exclude=(Collider,))
         self._debris = world.new_query(Debris, include_disabled=True)
+        self._characters = world.new_query(Character, Transform3D)
         self._crumbs: Query | None = None
         self._simulation: _simulation.Simulation | None = None
         self._lowest: LowestLayer | None = None
@@ -192,6 +193,7 @@ class Physics:
         return self._lowest.level()
 
     def _step(self, dt: float) -> None:
+        self._forget_staged()
         self._give_colliders()
         if not self._colliders.count():
             if self._simulation is not None:
@@ -226,7 +228,10 @@ class Physics:
             _crumbs.fly(self, dt)
 
     def _reset(self, _: object) -> None:
+        self._forget_staged()
         self._simulation = None
+
+    def _forget_staged(self) -> None:
         self._staged.clear()
         self._doomed.clear()
 

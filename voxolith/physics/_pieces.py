@@ -73,7 +73,8 @@ def _fewer_roles(roles: list[Role], counts: Ints) -> tuple[Ints, Ints]:
     materials = np.array([kinds.setdefault(look, len(kinds)) for look in looks])
     colors = np.array([role.color for role in roles])
     error, stand_ins = np.full(len(roles), np.inf), np.zeros(len(roles), np.int64)
-    kept, worst = [], int(counts.argmax())
+    kept: list[int] = []
+    worst = int(counts.argmax())
     while len(kept) < MAX_ROLES and error[worst] > 0:
         distance = ((colors - colors[worst]) ** 2).sum(axis=1) + (materials != materials[worst])
         stand_ins[distance < error] = len(kept)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from itertools import compress, product, repeat
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from panda3d import core as p3d
 from tecs import Transform3D, _quaternion
 
 from ..world import CHUNK
+from ..world._box import ChunkKey
 from . import _body_kernels as k
 from ._bodies import DYNAMIC, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
 from ._cells import Loaded, loaded_test
@@ -193,40 +195,34 @@ class Simulation:
         bodies.pose[rows, VELOCITY] *= (limit / speeds[rows])[:, None]
         bodies.set_motion(rows)
 
-    def _distances(self, rows: Any, point: Floats) -> Floats:
-        """Return how far each body's box is from a point, along the furthest axis."""
-        bounds = self.bodies.bounds[rows]
-        return np.maximum(bounds[:, :3] - point, point - bounds[:, 3:]).max(axis=1)
-
     def _recentre(self) -> None:
-        """Move the origin to the awake body that is nearest to the camera, if that is far off."""
+        """Move the origin to the awake body or character nearest the camera, if that is far off."""
         bodies = self.bodies
-        rows = np.flatnonzero(bodies.awake)
-        if not len(rows) or self._distances(rows, self.origin).max() < _RECENTRE:
+        walkers = [np.tile(a.get(Transform3D).position, 2) for a in self._physics._characters]
+        boxes = np.concatenate([bodies.bounds[bodies.awake], *walkers])
+        distances = _distances(boxes, self.origin)
+        if not (distances >= _RECENTRE).any():
             return
         camera = self._world.get(self._physics._app.camera, Transform3D) or Transform3D()
-        nearest = rows[self._distances(rows, camera.position).argmin()]
-        if self._distances([nearest], self.origin)[0] < _RECENTRE:
+        nearest = _distances(boxes, camera.position).argmin()
+        if not _RECENTRE <= distances[nearest] < math.inf:
             return
         for row in range(len(bodies.ids)):
             bodies.detach(row)
         self.terrain.keep_only(bodies.regions)
-        self.origin[:] = np.round(bodies.pose[nearest, POSITION] / CHUNK) * CHUNK
+        self.origin[:] = np.round((boxes[nearest, :3] + boxes[nearest, 3:]) / 2)
         bodies.carried.clear()
         for row in range(len(bodies.ids)):
             bodies.jump(row)
 
     def _may_run(self, rows: Ints, loaded: Loaded | None) -> NDArray[np.bool_]:
         bodies = self.bodies
-        fine = self._distances(rows, self.origin) < _FURTHEST
+        fine = _distances(bodies.bounds[rows], self.origin) < _FURTHEST
         if loaded is not None:
             asked = fine & (bodies.kinds[rows] == DYNAMIC)
             chunks = (bodies.bounds[rows[asked]] + (-1, -1, -1, 1, 1, 1)) // CHUNK
             boxes = list(map(tuple, chunks.astype(np.int64).tolist()))
-            known = {
-                box: all(map(loaded, product(*map(_through, box[:3], box[3:]))))
-                for box in set(boxes)
-            }
+            known = {box: all(map(loaded, _chunks(*box))) for box in set(boxes)}
             fine[asked] = [known[box] for box in boxes]
         return fine
 
@@ -269,8 +265,13 @@ class Simulation:
                     self._world.despawn(entity)
 
 
-def _through(lo: int, hi: int) -> range:
-    return range(lo, hi + 1)
+def _distances(boxes: Floats, point: Floats) -> Floats:
+    """Return how far each box is from a point, along the furthest axis."""
+    return np.maximum(boxes[:, :3] - point, point - boxes[:, 3:]).max(axis=1)
+
+
+def _chunks(x0: int, y0: int, z0: int, x1: int, y1: int, z1: int) -> Iterator[ChunkKey]:
+    return product(range(x0, x1 + 1), range(y0, y1 + 1), range(z0, z1 + 1))
 
 
 def _between(start: Floats, end: Floats, fraction: float) -> Floats:

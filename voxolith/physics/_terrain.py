@@ -23,7 +23,8 @@ def _covered(keys: Ints, boxes: Ints, side: int = 1) -> NDArray[np.bool_]:
     """Return which cubes, `side` regions wide from each key, meet any of the boxes of regions."""
     covered, step = np.zeros(len(keys), bool), max(_PAIRS_AT_ONCE // max(len(boxes), 1), 1)
     for start in range(0, len(keys), step):
-        some, inside = keys[start : start + step, :, None], True
+        some = keys[start : start + step, :, None]
+        inside = np.ones((len(some), len(boxes)), bool)
         for axis in range(3):
             inside &= (some[:, axis] + side > boxes[:, axis]) & (some[:, axis] < boxes[:, axis + 3])
         covered[start : start + step] = np.any(inside, axis=1)

@@ -131,7 +131,8 @@ def test_mass_centre_and_inertia_come_from_the_voxels():
     assert app.world.get(piece, RigidBody).mass == 12
     assert app.position(piece) == pytest.approx(centre, abs=1e-3)
     arms = points - centre
-    inertia = sum(m * ((r @ r + 1 / 6) * np.eye(3) - np.outer(r, r)) for m, r in zip(masses, arms, strict=True))  # fmt: skip
+    each = [(r @ r + 1 / 6) * np.eye(3) - np.outer(r, r) for r in arms]
+    inertia = np.tensordot(masses, each, 1)
     app.physics.gravity = (0, 0, 0)
     app.physics.apply_impulse(piece, (0, 0, 2), centre + (1, 0, 0))
     spin = np.linalg.solve(inertia, (0, -2, 0))
@@ -169,7 +170,8 @@ def test_a_body_splits_in_its_own_frame(seed):
     app, rng = Sandbox(0), np.random.default_rng(seed)
     app.physics.smallest_piece = 1
     cells = np.zeros((15, 9, 12), int)
-    cells[tuple(np.array([*max(flood_fill(map(tuple, np.argwhere(rng.random(cells.shape) < 0.4))), key=len)]).T)] = 1  # fmt: skip
+    speckles = map(tuple, np.argwhere(rng.random(cells.shape) < 0.4))
+    cells[tuple(np.transpose([*max(flood_fill(speckles), key=len)]))] = 1
     thing = Entity("thing", "prop", EntityModel.from_array(cells, [role("a")], (3.5, 1, 20)))
     turn = _quaternion.from_axis_angle(rng.normal(size=3), 1.0)
     at = Transform3D(rng.normal(size=3) * 50, turn, (-0.5, 0.8, 0.6))
