@@ -3,12 +3,12 @@
 The panels need imgui-bundle (the `editor` extra). This package and `session` import without it.
 """
 
-import importlib.util
+import importlib
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .. import App
@@ -20,7 +20,11 @@ _ADVICE = "For the editor's panels and tools: pip install 'voxolith[editor]'"
 
 
 def _has_panels() -> bool:
-    return importlib.util.find_spec("imgui_bundle") is not None
+    try:
+        importlib.import_module("imgui_bundle")
+    except ImportError:
+        return False
+    return True
 
 
 def attach(app: "App") -> "Editor":
@@ -60,5 +64,10 @@ def run(
         print(f"Drag to orbit, right-drag to pan, scroll to zoom. {_ADVICE}", file=sys.stderr)
         for message in session.messages:
             print(message.text, file=sys.stderr)
-        app.base.task_mgr.add(lambda task: session.update(app.base.clock.dt) or task.cont, "reload")
+
+        def reload(task: Any) -> Any:
+            session.update(app.base.clock.dt)
+            return task.cont
+
+        app.base.task_mgr.add(reload, "reload")
     app.run()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from imgui_bundle import imgui
 
+from ._gizmo import Gizmo
 from .gui import KEYS
 
 if TYPE_CHECKING:
@@ -70,10 +71,15 @@ def _switch_kind(editor: "Editor") -> None:
 def _escape(editor: "Editor") -> None:
     if editor.session.playing:
         editor.toggle_play()
-    elif editor.viewport.tool not in ("Move", "Rotate", "Scale"):
+    elif editor.viewport.tool not in Gizmo.TOOLS:
         editor.viewport.use("Move")
     elif editor.visible:
         editor.session.select()
+
+
+def _restore_view(editor: "Editor") -> None:
+    editor.session.restore_camera()
+    editor.navigator.find_pivot()
 
 
 def _add_light(editor: "Editor", kind: str) -> None:
@@ -175,8 +181,7 @@ MENUS: dict[str, list[Action]] = {
         _overlay("Anchors", "Shift+A"), _overlay("Skeletons", "J"), _overlay("Wireframe", "Z"),
         Action("Keep this view in the scene", "", lambda e: e.session.store_camera(),
                starts_group=True),
-        Action("Go to the scene's view", "0",
-               lambda e: (e.session.restore_camera(), e.navigator.find_pivot())),
+        Action("Go to the scene's view", "0", _restore_view),
         _switch("Panels", "Tab", lambda e: e, "visible"),
     ],
     "Help": [Action("Shortcuts", "F1", lambda e: e.files.help())],

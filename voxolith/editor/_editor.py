@@ -39,7 +39,8 @@ class Editor:
     def __init__(self, app: App, session: Session) -> None:
         if imgui.get_current_context() is not None:
             raise RuntimeError("An editor, or another ImGui context, is open: close it first")
-        self.app, self.session = app, session
+        self.app = app
+        self.session: Session = session
         self.visible = True  # when false, the game has the whole picture and all input
         self.seconds = 0.0  # that the last frame's UI took
         self.entity: int | None = None  # one that is being inspected and is not a scene item
@@ -47,10 +48,12 @@ class Editor:
         self._later: list[Callable[[], object]] = []
         self._faults: set[str] = set()
         self.gui, self.ui = Gui(app), Widgets()
-        self.navigator = Navigator(app)
+        self.navigator: Navigator = Navigator(app)
         self.navigator.find_pivot()
-        self.overlays, self.viewport = Overlays(self), Viewport(self)
-        self.files, self.panels = Files(self), Panels(self)
+        self.overlays: Overlays = Overlays(self)
+        self.viewport: Viewport = Viewport(self)
+        self.files: Files = Files(self)
+        self.panels: Panels = Panels(self)
         self._task = app.base.task_mgr.add(self._run, "editor", sort=_AFTER_EVENTS)
         app.world.add_system(self._shut_down, phase=Phase.SHUTDOWN, name="voxolith.editor")
 

@@ -13,7 +13,7 @@ from .session import Field
 
 
 def fields(world: World, entity: int, component: str) -> list[Field]:
-    return [Field(*found) for found in fields_of(world, entity, component)]
+    return [Field(*found) for found in fields_of(world, entity, component, None)]
 
 
 def set_field(world: World, entity: int, component: str, field: str, value: Any) -> None:

@@ -37,7 +37,9 @@ class Viewport:
     def __init__(self, editor: "Editor") -> None:
         self._editor = editor
         self.tool = self._last_brush = "Move"
-        self.gizmo, self.placer, self.brushes = Gizmo(editor), Placer(editor), Brushes(editor)
+        self.gizmo: Gizmo = Gizmo(editor)
+        self.placer: Placer = Placer(editor)
+        self.brushes: Brushes = Brushes(editor)
         self._drag: str | None = None  # "click", "orbit", "pan", "look", "tool" or "nothing"
         self._button = _LEFT
         self._had_popup = False

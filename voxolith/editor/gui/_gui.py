@@ -26,10 +26,10 @@ _MODIFIERS = {
 }
 # By Panda3D's names, which are also those of `app.input`.
 KEYS = {
-    **{name: _K[name] for name in (*string.ascii_lowercase, *_SAME.split())},
-    **{digit: _K[f"_{digit}"] for digit in string.digits},
-    **{f"f{number}": _K[f"f{number}"] for number in range(1, 13)},
-    **{f"arrow_{way}": _K[f"{way}_arrow"] for way in ("left", "right", "up", "down")},
+    **{name: imgui.Key[name] for name in (*string.ascii_lowercase, *_SAME.split())},
+    **{digit: imgui.Key[f"_{digit}"] for digit in string.digits},
+    **{f"f{number}": imgui.Key[f"f{number}"] for number in range(1, 13)},
+    **{f"arrow_{way}": imgui.Key[f"{way}_arrow"] for way in ("left", "right", "up", "down")},
     "[": _K.left_bracket,
     "]": _K.right_bracket,
     "-": _K.minus,

@@ -68,7 +68,7 @@ def _add_fonts() -> None:
         fonts.add_font_from_file_ttf(str(text), FONT_SIZE)
     else:
         fonts.add_font_default()
-    icons = [_BUNDLED / "Font_Awesome_6_Free-Solid-900.otf"]
+    icons: list[str | Path] = [_BUNDLED / "Font_Awesome_6_Free-Solid-900.otf"]
     for group, size in [(icons, FONT_SIZE - 2), *((group, FONT_SIZE) for group in _FALLBACKS)]:
         if path := next((path for path in group if os.access(path, os.R_OK)), None):
             merged = imgui.ImFontConfig()

@@ -68,7 +68,7 @@ class Palette:
             self._new = list(imgui.color_picker3("##new", self._new, flags)[1])
             for index, color in enumerate(_STARTERS):
                 rgb = [part / 255 for part in bytes.fromhex(color)]
-                if imgui.color_button(color, imgui.ImVec4(*rgb, 1), _C.no_tooltip, (22, 22)):
+                if imgui.color_button(color, [*rgb, 1], _C.no_tooltip, (22, 22)):
                     self._new = rgb
                 editor.ui.mark(f"Palette/#{color}")
                 if index < len(_STARTERS) - 1:
