@@ -46,7 +46,7 @@ def prepare(entry: Entry, library: Library, recolor: Mapping[str, str], *, still
             shown.asset = library.get(entry["source"], entry["anchor"], entry["kind"])
         except AssetError as error:
             shown.asset = placeholder()
-            shown.problems.append(("source", AssetError(f"source: {error}{_near(entry)}")))
+            shown.problems.append(("source", AssetError(f"source: {error}")))
         if entry.kind == "stamp" and not shown.problems:
             assert isinstance(shown.asset, Entity)
             if not entry["hidden"]:
@@ -69,17 +69,6 @@ def prepare(entry: Entry, library: Library, recolor: Mapping[str, str], *, still
             shown.problems.append(("components", error))
     shown.parts = {type(part): part for part in parts}
     return shown
-
-
-def _near(entry: Entry) -> str:
-    """Suggest a neighbour of a file that is not there."""
-    source = entry["source"]
-    try:
-        names = [] if source.exists() else [path.name for path in source.parent.iterdir()]
-    except OSError:
-        return "; paths start from the scene file's folder"
-    fix = suggestion(source.name, names)
-    return f"; {fix}" if fix.endswith("?") else ""
 
 
 def _light(entry: Entry) -> Any:

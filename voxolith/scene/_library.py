@@ -20,6 +20,7 @@ from ..model._checks import as_anchor
 from ..model._model import unchecked_model
 from ._assets import Asset, read_asset, rest_extent
 from ._colors import recolored
+from ._schema import suggestion
 
 
 @cache
@@ -36,6 +37,15 @@ def _signature(path: Path) -> tuple[int, ...] | None:
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _neighbour(path: Path) -> str:
+    """Suggest a file for one that is not there."""
+    try:
+        fix = suggestion(path.name, os.listdir(path.parent))
+    except OSError:
+        return "; its folder cannot be read either"
+    return f"; {fix}" if fix.endswith("?") else ""
 
 
 def _target_names(path: Path) -> dict[str, list[Any]]:
@@ -66,7 +76,10 @@ class Library:
             try:
                 self._read[path] = signature, read_asset(path)
             except AssetError as error:
-                self._read[path] = signature, str(error)
+                self._read[path] = (
+                    signature,
+                    f"{error}{_neighbour(path) if signature is None else ''}",
+                )
         if isinstance(asset := self._read[path][1], str):
             raise AssetError(asset)
         if not isinstance(asset, Entity) or (anchor, kind) == ("base", "model"):

@@ -25,6 +25,7 @@ from ._schema import Values, absolute, checked
 
 Changes = Mapping[int, Entry | None]
 _UNIT = Extent(np.full(3, -0.5), np.full(3, 0.5))
+_ALONG_ROWS = {"position": (2, 4, 12), "fov_degrees": 30}  # so that none hides its neighbour
 _MOST_CHUNKS = 2**14
 
 
@@ -213,6 +214,8 @@ class Stage:
             ground = terrain.height(0, 0)
             _settings.aim(self.app, {"position": (30, ground + 60, 60), "target": (0, ground, 0)})
         else:
+            if self.file.folder is None and len(self.file.entries) > 1:
+                _settings.aim(self.app, _ALONG_ROWS)
             self.app.frame_all()
             self._daylight.shadow_distance = self.app.lighting.shadow_distance
             self.relight()

@@ -8,6 +8,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tecs._errors import log
@@ -23,6 +24,7 @@ _PATHS = re.compile(
     re.S,
 )
 _SEPARATOR = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})")
+_NO_BREAK = re.compile(rf"{_STRING}|#[^\n]*|\xa0", re.S)
 _BARE = re.compile(r"[A-Za-z0-9_-]+")
 
 
@@ -53,9 +55,12 @@ def decode(data: bytes, name: str) -> tuple[str, str]:
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if "\\" in text:  # to TOML, "art\tree.vox" holds a tab
         text = _PATHS.sub(lambda m: _SEPARATOR.sub("/", m[0]) if m["paths"] else m[0], text)
+    if "\xa0" in text:  # text copied from a web page has no-break spaces
+        text = _NO_BREAK.sub(lambda m: " " if m[0] == "\xa0" else m[0], text)
     return text, newline
 
 
+@lru_cache(1)
 def blocks_of(text: str) -> list[Block]:
     """Split valid TOML at its headers. The blocks' texts join to give it back."""
     blocks, counts = [], dict[str, int]()

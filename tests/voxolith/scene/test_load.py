@@ -84,6 +84,7 @@ def load(voxolith_app, tmp_path):
         SCENE.replace("\n", "\r\n").encode("utf-16"),
         SCENE.encode("utf-16-be"),
         SCENE.encode("cp1252"),
+        SCENE.replace(" = ", "\xa0=\xa0"),
         SCENE.replace("art/tree", "art\\tree"),
         SCENE.replace("art/tree", "art\\\\tree"),
         SCENE.replace('"art/tree.vox"', "'.\\Art\\TREE.VOX'"),
