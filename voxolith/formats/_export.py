@@ -167,7 +167,8 @@ def _tiles(box: Box, chunks: list[Box]) -> Iterator[Box]:
         keys.update(product(*({(a - o) // CHUNK, (b - 1 - o) // CHUNK} for a, b, o in ends)))
     for key in sorted(keys):
         lo = np.multiply(key, CHUNK) + box.lo
-        yield box.intersection(Box(lo, lo + CHUNK)) or box
+        if tile := box.intersection(Box(lo, lo + CHUNK)):
+            yield tile
 
 
 def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = "region") -> Entity:

@@ -59,6 +59,17 @@ def test_a_glb_has_each_open_face_once_upright_and_not_mirrored(tmp_path):
     assert faces_of_file(tmp_path / "b.GLB") == faces_of_world(voxels, box)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_region_is_its_cells_cropped(seed):
+    rng, voxels = np.random.default_rng(seed), BrickWorld()
+    for _ in range(6):
+        voxels.stamp(lump(seed, (9, 5, 7)), rng.integers(-40, 40, 3))
+    box = Box(rng.integers(-60, -20, 3), rng.integers(20, 60, 3))
+    cells = colors(voxels, box)
+    tight = tuple(slice(axis.min(), axis.max() + 1) for axis in np.nonzero(cells >= 0))
+    assert np.array_equal(colors(*stamped(entity_from_region(voxels, box))), cells[tight])
+
+
 def test_materials(tmp_path):
     export_model(tmp_path / "a.glb", SAMPLER)
     found = {material.name: material for material in models.load(tmp_path / "a.glb").materials}
