@@ -52,10 +52,9 @@ def _fields(value: Any) -> dict[str, Any]:
 def _in_file(saved: dict[str, Any], model: _model.Model, assets: Sequence[Asset]) -> Asset:
     """Go by the index, unless the file has changed and the name is now elsewhere."""
     index, name = saved["index"], saved.get("name")
-    named = [asset for asset in assets if name in (None, asset.name)]
-    if 0 <= index < len(assets) and assets[index] in named:
+    if 0 <= index < len(assets) and name in (None, assets[index].name):
         asset = assets[index]
-    elif name is not None and len(named) == 1:
+    elif len(named := [asset for asset in assets if asset.name == name]) == 1:
         asset = named[0]
     else:
         raise AssetError(f"{model.path} no longer has {name or ''!r} at index {index}")
@@ -127,7 +126,7 @@ def _save_material(material: MeshMaterial) -> dict[str, Any]:
     if origin := _library.origin_of(material):
         saved = {"from": "file", **saved_paths(origin[0]), "index": origin[1]}
         model = _library._models.get(origin[0])
-        if model is not None and material in model.materials:
+        if model is not None and material in model.materials[origin[1] : origin[1] + 1]:
             return saved | {"name": material.name}
         return saved | {"tuned": {name: getattr(material, name) for name in _TUNABLE}}
     return {"from": "value", "fields": _fields(material)}

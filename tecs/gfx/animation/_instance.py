@@ -2,6 +2,7 @@
 
 import math
 import operator
+import weakref
 from functools import cached_property
 
 import numpy as np
@@ -97,12 +98,21 @@ class Instance:
         self._slots = np.array([self._index], np.int64)
         self._placement = np.zeros((1, 3)), np.zeros((1, 4), "f4"), np.ones((1, 3), "f4")
         self._transform: Transform3D | None = None
-        self._world: World | None = None
+        self._world = None
         self._followers: Followers | None = None
         self._driven = False  # by a ModelNode's entity
         self._stretched = False
         self._crowd.state[self._index, at.SHEARPROOF] = not model._tilted
         self._pose(0.0)
+
+    @property
+    def _world(self) -> World | None:
+        """Held weakly: the collector cannot see a cycle that runs through a column of objects."""
+        return None if self._world_ref is None else self._world_ref()
+
+    @_world.setter
+    def _world(self, world: World | None) -> None:
+        self._world_ref = None if world is None else weakref.ref(world)
 
     @property
     def model(self) -> Model:

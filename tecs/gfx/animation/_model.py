@@ -87,6 +87,8 @@ class Model:
             self._clip_numbers.setdefault(clip.name, []).append(number)
         self._bounds: dict[tuple[Any, ...], Bounds3D] = {}
         self._choose_forms()
+        self._meshes = tuple(dict.fromkeys(form.mesh for form in self._forms))
+        self._materials = tuple(dict.fromkeys(part.material for part in self._parts))
 
     def _choose_forms(self) -> None:
         """Give a one-joint skin to each rigid part that can shear.
@@ -154,12 +156,12 @@ class Model:
     @property
     def meshes(self) -> tuple[Mesh, ...]:
         """Each distinct mesh, in the order of the primitives."""
-        return tuple(dict.fromkeys(form.mesh for form in self._forms))
+        return self._meshes
 
     @property
     def materials(self) -> tuple[MeshMaterial, ...]:
         """Each distinct material, in the order of the primitives."""
-        return tuple(dict.fromkeys(part.material for part in self._parts))
+        return self._materials
 
     def new_instance(self) -> "Instance":
         """Return a copy in the file's rest pose. It owns its pose and shares all else."""
@@ -255,6 +257,7 @@ class Model:
         other = copy.copy(self)
         other.id, other._original = next(_ids), self
         other._parts = tuple(p._replace(material=replacements[p.material]) for p in self._parts)
+        other._materials = tuple(dict.fromkeys(part.material for part in other._parts))
         return other
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 import stat
 import struct
@@ -111,6 +112,7 @@ class Document:
         self.sources: dict[Path, Stamp] = {}
         self.left_out: dict[str, None] = {}
         self._budget = _BASE_BUDGET
+        self._files: dict[str, bytes] = {}
         self.buffers: dict[int, NDArray[np.uint8]] = {}  # those read so far
         text, self._binary = _split(self._read_file(path, "the file"))
         try:
@@ -193,10 +195,13 @@ class Document:
         return self._read_file(path, f"{decoded!r:.200}")
 
     def _read_file(self, path: Path, what: str) -> bytes:
+        """A file is read, and adds to the budget, once, however many names it is given."""
         try:
-            self.sources[path] = stamp_of(path)
+            self.sources[path], real = stamp_of(path), os.path.realpath(path)
+            if real in self._files:
+                return self._files[real]
             with path.open("rb") as file:
-                data = file.read(self.sources[path][1])
+                data = self._files[real] = file.read(self.sources[path][1])
         except OSError as error:
             raise Malformed(f"cannot read {what}: {error.strerror}") from None
         self._budget += _BUDGET_PER_BYTE * len(data)

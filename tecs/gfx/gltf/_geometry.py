@@ -65,6 +65,7 @@ def read_primitive(
         streams.pop("morph_tangent_targets", None)
         uv_name = f"uv{material.normal_map.uv_set}" if material.normal_map else None
         if mode == "triangles" and uv_name in streams:
+            document.spend(sum(s.nbytes for s in streams.values()))
             indices = add_tangents(streams, indices, str(uv_name))
     for array in (indices, positions, *streams.values()):
         array.flags.writeable = False
@@ -80,6 +81,7 @@ def _unpack_draco(document: Document, accessors: Accessors, record: Json) -> Arr
     has_fallback = "bufferView" in accessors.record(attributes["POSITION"])
     indices, decoded = decode_draco(data, packed["attributes"], has_fallback)
     for name, values in decoded.items():
+        document.spend(values.nbytes)
         if name in attributes:
             accessors.supply(attributes[name], values.reshape(len(values), -1))
     return indices
@@ -117,11 +119,13 @@ def _read_streams(
             with reading(key):
                 streams[name] = accessors.floats(attributes[key], widths, count)
     if "colors" in streams and streams["colors"].shape[1] == 3:
+        document.spend(16 * count)
         streams["colors"] = np.column_stack([streams["colors"], np.ones(count, np.float32)])
     known = {"POSITION", *_STREAMS}
     while (key := f"JOINTS_{len(joints)}") in attributes:
         partner = f"WEIGHTS_{len(joints)}"
         known |= {key, partner}
+        document.spend(24 * count)  # each primitive gets its own copy
         with reading(key):
             joints.append(accessors.integers(attributes[key], 4, count))
         with reading(partner):

@@ -37,6 +37,7 @@ class Materials:
         self._document, self._accessors = document, accessors
         self._materials: dict[int | None, MeshMaterial] = {}
         self._images: dict[int, Image] = {}
+        self._decoded: dict[bytes, Image] = {}  # many images may name the same bytes
 
     def get(self, index: int | None) -> MeshMaterial:
         """Return a material, or the format's default for None."""
@@ -113,7 +114,9 @@ class Materials:
                 else:
                     data = self._accessors.view(record["bufferView"])[0].tobytes()
                     what = "its data"
-                self._images[index] = decode_image(data, what)
-                # Flat colours compress a thousandfold, so pixels count at an eighth.
-                self._document.spend(self._images[index].pixels.nbytes // 8)
+                if data not in self._decoded:
+                    self._decoded[data] = decode_image(data, what)
+                    # Flat colours compress a thousandfold, so pixels count at an eighth.
+                    self._document.spend(len(data) + self._decoded[data].pixels.nbytes // 8)
+                self._images[index] = self._decoded[data]
         return self._images[index]

@@ -2,6 +2,7 @@
 
 import gc
 import math
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ from ._materials import Materials
 from ._nodes import Nodes
 
 _PART_BYTES = 1024  # about what a drawn primitive or a node costs in memory
+_WEIGHT_BYTES = 256  # a node's morph weight: its copies in the poses, and the time to read it
 _DIMMEST = 0.005  # a light with no range ends where it has fallen to this
 
 
@@ -66,6 +68,8 @@ class _Scene:
         self._nodes = Nodes(document)
         self._meshes: dict[int, list[tuple[Mesh, Array, MeshMaterial]]] = {}
         self._geometry: dict[str, tuple[Mesh, Array] | None] = {}
+        self._target_counts: dict[int, int] = {}
+        self._last_joint = cache(lambda mesh: int(mesh.joints.max()))
         self._skins: dict[int, Skin] = {}
         self._morphs: dict[int, Array] = {}
         self._parts: list[Part] = []
@@ -95,9 +99,9 @@ class _Scene:
     def _add_mesh(self, record: Json, node: int) -> None:
         source = self._document.item("meshes", record["mesh"])
         primitives = self._mesh(record["mesh"], source)
-        targets = max((len(p.get("targets", ())) for p in source["primitives"]), default=0)
-        if targets:
+        if targets := self._target_counts[record["mesh"]]:
             owner = record if "weights" in record else source
+            self._document.spend(_WEIGHT_BYTES * max(targets, len(owner.get("weights", ()))))
             given = numbers(owner, "weights", (0,) * len(owner.get("weights", ())))
             self._morphs[node] = np.array((given + (0,) * targets)[:targets], np.float64)
         skin = self._skin(record["skin"]) if "skin" in record else None
@@ -110,7 +114,7 @@ class _Scene:
                 self._parts += [
                     Part(c, mesh, material, None, morph, names, authored) for c in copies
                 ]
-            elif mesh.joints.max() >= len(skin.joints):
+            elif self._last_joint(mesh) >= len(skin.joints):
                 raise Malformed(
                     f"mesh {record['mesh']} uses joint {mesh.joints.max()}, past the "
                     f"{len(skin.joints)} joints of skin {record['skin']}"
@@ -127,6 +131,8 @@ class _Scene:
                 for i, primitive in enumerate(record["primitives"]):
                     with reading(f"primitive {i}"):
                         self._primitive(index, primitive, name_of(record) or f"mesh_{index}")
+                counts = [len(primitive.get("targets", ())) for primitive in record["primitives"]]
+                self._target_counts[index] = max(counts, default=0)
         return self._meshes[index]
 
     def _primitive(self, mesh: int, record: Json, name: str) -> None:
