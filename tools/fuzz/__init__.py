@@ -1,0 +1,1 @@
+"""Damaged files for the five readers: `python -m tools.fuzz READER --seconds N`."""
