@@ -34,12 +34,14 @@ class Game:
         return sizes
 
 
-def step_times(collider: Collider) -> tuple[float, float]:
-    """Return the mean seconds a step of our code and of Bullet, for a tumbling heap of 500."""
+def step_times(collider: Collider, height: float) -> tuple[float, float]:
+    """Return the mean seconds a step of our code and of Bullet, for 500 spinning bodies."""
     game, rng = Game(128), np.random.default_rng(0)
     places = np.indices((10, 5, 10)).reshape(3, -1).T * 3.2 + rng.uniform(0, 0.4, (500, 3))
     spinning = RigidBody(angular_velocity=rng.normal(size=(500, 3)))
-    game.world.batch_spawn(500, collider, spinning, Transform3D(places + np.array([-15, 2, -15])))
+    game.world.batch_spawn(
+        500, collider, spinning, Transform3D(places + np.array([-15, height, -15]))
+    )
     game.world.update(1 / 60)
     simulation, inside = game.physics._simulation, []
     advance = simulation.advance
@@ -71,6 +73,8 @@ def rows() -> Iterator[Row]:
     step = Entity(
         "step", "debris", EntityModel.from_array(cells, [Role("stone", "#888")], "centre")
     )
-    for name, collider in (("boxes", Collider.box((2, 2, 2))), ("pieces", Collider.voxels(step))):
-        ours, bullet = step_times(collider)
+    box, piece = Collider.box((2, 2, 2)), Collider.voxels(step)
+    cases = ("boxes in a heap", box, 2), ("pieces in a heap", piece, 2), ("in the air", piece, 200)
+    for name, collider, height in cases:
+        ours, bullet = step_times(collider, height)
         yield at_most(f"our part of a step, 500 awake {name}", ours, "Bullet's", bullet, 1)

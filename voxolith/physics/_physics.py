@@ -37,7 +37,7 @@ _COUNTS = ("max_pieces", "max_crumbs", "smallest_piece", "search_limit")
 
 
 class Physics:
-    """An app's physics: `app.physics`, which is also a resource. A bad setting raises when it is set."""
+    """`app.physics`, which is also a resource. A bad setting raises when it is set."""
 
     gravity: Point = (0.0, -28.0, 0.0)  # cells a second squared
     ground_level: int | None = None  # this y and all below is ground; None for the lowest layer

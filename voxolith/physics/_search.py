@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..world import CHUNK, BrickWorld
-from ..world._box import Cell, as_cell
+from ..world._box import Cell
 from . import _blast_kernels as k
 from ._cells import Loaded, read_beneath
 from ._components import Ints
@@ -97,9 +97,8 @@ class Search:
     def _link(self, block: int, face: int) -> None:
         (x, y, z), (i, j, k_) = self._corners[block].tolist(), _FACES[face]
         corner = x + i * _SIDE, y + j * _SIDE, z + k_ * _SIDE
-        if self._loaded is not None and not self._loaded(
-            as_cell([c // CHUNK for c in corner], "key")
-        ):
+        chunk = corner[0] // CHUNK, corner[1] // CHUNK, corner[2] // CHUNK
+        if self._loaded is not None and not self._loaded(chunk):
             self._links[block, face] = k.UNLOADED
         else:
             beyond = self._block(corner)  # before `_links` is read, as this may replace it

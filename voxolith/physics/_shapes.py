@@ -97,7 +97,12 @@ def _build(collider: Collider, solid: Solid, scale: Floats, exact: bool) -> Shap
         elif collider.kind == "sphere" or y == x:
             shape = bullet.BulletSphereShape(x / 2)
         else:
-            shape = bullet.BulletCapsuleShape(x / 2, y - x, bullet.Y_up)
+            # Bullet's capsule keeps stale contacts that roll it along for ever, so it rests on two
+            # spheres, and the capsule between them is a little thinner.
+            cap, upright = bullet.BulletSphereShape(x / 2), (0, 0, 0, 1)
+            core = bullet.BulletCapsuleShape(x / 2 * 0.94, y - x, bullet.Y_up)
+            parts = (core, 0), (cap, (x - y) / 2), (cap, (y - x) / 2)
+            return [(part, place((0, height, 0), upright)) for part, height in parts]
     return [(shape, p3d.TransformState.make_identity())]
 
 

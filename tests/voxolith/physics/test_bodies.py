@@ -259,6 +259,14 @@ def test_a_character_pushes_light_bodies_and_climbs_low_ones(height, mass, pushe
     assert (app.position(hero)[0] > app.position(crate)[0] - 1.29) == passed
 
 
+def test_a_character_stands_on_a_fixed_collider_far_away():
+    app = Sandbox(0)
+    app.world.spawn(Collider.box((9, 1, 9)), Transform3D((5e6, 0, 0)))
+    hero = app.world.spawn(Character, Transform3D((5e6, 3, 0)))
+    app.run(1)
+    assert app.position(hero) - (5e6, 0, 0) == pytest.approx((0, 0.5, 0), abs=0.02)
+
+
 def test_a_moving_wall_shoves_a_character():
     app = Sandbox()
     wall = drop(app, (-2, 2, 0), Collider.box((1, 4, 4)), kinematic=True, velocity=(3, 0, 0))

@@ -43,7 +43,8 @@ def test_a_pieces_first_frame_shows_it_where_its_voxels_were(voxolith_app, stepp
     assert len(pieces) == 1 and (frame.entity == pieces[0]).sum() > 250
     assert app.voxels.bounds().hi[1] < 4
     assert np.allclose(frame.depth, expected.depth, rtol=1e-4)
-    assert np.abs(frame.color.astype(int) - expected.color).max() <= 1
+    differ = np.abs(frame.color.astype(int) - expected.color).max(axis=2) > 1
+    assert differ.sum() <= 3  # a pixel's centre may lie on the edge between two faces
 
 
 def test_a_saved_game_goes_on_falling(voxolith_app, tmp_path):
@@ -73,6 +74,7 @@ def test_unloaded_space_is_ground_and_holds_bodies_still(voxolith_app):
     streamer = app.stream(Terrain(app.voxels.palette), radius=32, focus=(0, 200, 0))
     streamer.settle()
     stone = app.voxels.palette.add("#888")
+    app.voxels.set(0, 195, 0, stone)  # the lowest layer
     edge = next(x for x in range(0, 999, 32) if not streamer.is_chunk_loaded((x // 32, 6, 0)))
     app.voxels.fill(Box((edge - 20, 200, 5), (edge, 201, 6)), stone)
     [piece] = blast(app, (edge - 7.5, 200.5, 5.5), 0)
