@@ -132,6 +132,16 @@ class Widgets:
         found = self._result(name, imgui.color_edit3(self.label(name), list(rgb), flags))
         return found and tuple(min(max(part, 0.0), 1.0) for part in found)
 
+    def light_color(self, name: str, linear: Sequence[float]) -> Any:
+        """Edit linear RGB, which is shown as sRGB."""
+        shown = [
+            part * 12.92 if part <= 0.0031308 else 1.055 * part ** (1 / 2.4) - 0.055
+            for part in linear
+        ]
+        if (rgb := self.color(name, shown)) is None:
+            return None
+        return [round(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 4) for c in rgb]
+
     def numbers(self, name: str, values: Sequence[Any], speed: float = 0.1) -> Any:
         """Edit ints or floats, four to a line. Those that are left alone keep every digit."""
         key, edited = self.label(name), None

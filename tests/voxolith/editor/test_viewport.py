@@ -5,6 +5,7 @@ import pytest
 
 import voxolith as vx
 from tecs import Transform3D
+from tecs.gfx import PointLight3D
 
 pytestmark = pytest.mark.voxolith(size=(1280, 720), quality="low")
 ON_BLOCK, ON_LOOSE, NOWHERE = (-7.5, 1.5, 1), (6.5, 1.5, 1), (0, 0, 12)
@@ -226,6 +227,10 @@ def test_a_light_is_selected_by_its_marker(user):
     assert user.session.selection == (light,)
     user.fill("Item/Range.0", "7")
     assert user.session.item(light).values["range"] == 7
+    user.fill("Item/Colour", "#ff8000", across=0.5)
+    user.click("Item/Type", "Item/Type=point")
+    made = user.app.world.get(user.session.item(light).entity, PointLight3D)
+    assert made.color == pytest.approx((1, 0.216, 0), abs=1e-3) and not user.errors()
 
 
 def test_play_mode_hands_over_input_and_gives_the_scene_back(user):

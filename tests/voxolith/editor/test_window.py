@@ -31,6 +31,7 @@ WATCHED = """if True:
         state = {
             "frame": watched.frame, "places": places, "pointer": list(io.mouse_pos),
             "held": bool(io.mouse_down[0]), "typing": io.want_text_input, "size": app.size,
+            "playing": session.playing, "captured": app.input.pointer_captured,
             "tool": editor.viewport.tool, "dirty": session.dirty,
             "selected": [session.item(id).name for id in session.selection],
             "items": {session.item(i).name: [*session.transform(i).position] for i in session.ids},
@@ -119,6 +120,9 @@ def test_click_drag_paint_undo_save_and_reopen(desktop, tmp_path):
     window.until(lambda state: state["colors"] != once)
     window.key("ctrl+z", lambda state: state["colors"] == once)
     assert desktop.screenshot()[300, 3].tolist() == [0x1E, 0x21, 0x28]  # a panel
+
+    window.key("F5", lambda state: state["playing"] and state["captured"])
+    window.key("Escape", lambda state: not state["playing"] and not state["captured"])
 
     desktop.xdotool("windowsize", window.id, 1100, 650)
     window.until(

@@ -55,7 +55,8 @@ class Gui:
         flags = imgui.BackendFlags_
         io.backend_flags |= flags.renderer_has_textures | flags.renderer_has_vtx_offset
         io.config_error_recovery_enable_assert = io.config_error_recovery_enable_tooltip = False
-        io.config_error_recovery_enable_debug_log = True
+        io.config_error_recovery_enable_debug_log = True  # ImGui insists on one of the three
+        self._context.debug_log_flags &= ~imgui.internal.DebugLogFlags_.output_to_tty
         io.config_mac_osx_behaviors = sys.platform == "darwin"
         io.config_drag_click_to_input_text = True
         self.clipboard = clipboard = Clipboard(shared=not app.offscreen)

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 _QUALITIES = ("low", "medium", "high")
 _NOON = 12.0
-_GAMMA = 2.2  # near enough to sRGB for choosing a light's colour by eye
 
 
 def draw(editor: "Editor") -> None:
@@ -27,8 +26,7 @@ def draw(editor: "Editor") -> None:
         put(key, value and round(value, 2))
 
     def tint(key: str, name: str) -> None:
-        shown = ui.color(name, [part ** (1 / _GAMMA) for part in getattr(lighting, key)])
-        put(key, shown and [round(part**_GAMMA, 4) for part in shown])
+        put(key, ui.light_color(name, getattr(lighting, key)))
 
     imgui.separator_text("Sun")
     hour = lighting.time_of_day

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from imgui_bundle import imgui
 
+from tecs.gfx import PointLight3D, SpotLight3D
+
 from ...scene.editing import components_on
 from .. import _live
 from .._actions import ACTIONS
@@ -112,10 +114,7 @@ class Inspector:
         imgui.separator_text("Light")
         if (picked := ui.choice("Item/Type", values["type"], _LIGHT_TYPES)) is not None:
             self._set(item, "type", _LIGHT_TYPES[picked])
-        if rgb := ui.color(
-            "Item/Colour", [part / 255 for part in bytes.fromhex(values["color"][1:])]
-        ):
-            self._set(item, "color", "#" + bytes(round(part * 255) for part in rgb).hex())
+        self._set(item, "color", ui.light_color("Item/Colour", self._light_color(item)))
         for key in ("intensity", "range"):
             new = ui.number(f"Item/{key.title()}", float(values[key]), 0.1 + values[key] / 100)
             self._set(item, key, new and max(new, 0.01))
@@ -123,6 +122,12 @@ class Inspector:
             inner, outer = values["inner_degrees"], values["outer_degrees"]
             self._set(item, "inner_degrees", ui.slider("Item/Inner", inner, 0, outer - 1, "%.0f"))
             self._set(item, "outer_degrees", ui.slider("Item/Outer", outer, inner + 1, 89, "%.0f"))
+
+    def _light_color(self, item: Item) -> list[float]:
+        """The file may spell it in several ways; the component always has it linear."""
+        world, entity = self._editor.app.world, item.entity or 0
+        light = world.get(entity, PointLight3D) or world.get(entity, SpotLight3D)
+        return [1.0, 1.0, 1.0] if light is None else [float(part) for part in light.color]
 
     def _components(self, item: Item) -> None:
         editor, session, ui = self._editor, self._editor.session, self._editor.ui

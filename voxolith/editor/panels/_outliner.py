@@ -41,7 +41,7 @@ class Outliner:
     def draw(self) -> None:
         editor, session, ui = self._editor, self._editor.session, self._editor.ui
         imgui.set_next_item_width(-1)
-        hint = f"\uf002  Search {len(session.ids):,} items"
+        hint = f"\uf002  Search ({len(session.ids):,})"
         self._filter = imgui.input_text_with_hint("##filter", hint, self._filter)[1]
         ui.mark("Outliner/Search")
         ids = self._ids()
