@@ -221,8 +221,9 @@ class Bodies:
         self.colliders[row], self.solids[row], self.kinds[row] = collider, solid, kind
         half = (solid.hi - solid.lo) / 2
         self.frame[row] = np.concatenate([solid.centre, solid.turn, solid.lo + half, half])
-        node.linear_sleep_threshold = _RESTING * min(1, 2 * float(half.max()))
-        node.angular_sleep_threshold = _RESTING / max(float(np.linalg.norm(half)), 0.5)
+        resting = _RESTING * (3 if collider.kind == "capsule" else 1)  # it trembles on two points
+        node.linear_sleep_threshold = resting * min(1, 2 * float(half.max()))
+        node.angular_sleep_threshold = resting / max(float(np.linalg.norm(half)), 0.5)
         self.awake[row] = kind == DYNAMIC
         self._place(row, pose)
 
