@@ -134,6 +134,10 @@ def fields_of(cls: Any, value: Any) -> dict[str, Any]:
 def from_fields(codec: Codec, saved: dict[str, Any]) -> Any:
     """Rebuild a value. Fields match by name, and new ones get their default."""
     cls, info = codec.cls, INFOS.get(codec.cls)
+    # A game's class may have gained its codec since the save. Ours check what kernels will index.
+    ours = cls.__module__.startswith(("tecs.", "voxolith."))
+    if ours and (codec.deserialize or (info and info.transient)):
+        raise ValueError("it is never saved by its fields")
     if issubclass(cls, enum.Enum):
         return cls(saved["value"])
     if info and codec.migrate and set(saved) != set(info.field_names):

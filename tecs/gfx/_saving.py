@@ -6,8 +6,11 @@ lists the stored forms, which must stay readable.
 """
 
 import dataclasses
+import math
 import os
+import typing
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +21,7 @@ from ..ecs import register_codec
 from ._authoring import named_material, named_mesh
 from ._instances import MeshInstances
 from ._lighting import Fog, Lighting
-from ._material import DEFAULT_MATERIAL, Image, MeshMaterial, TextureMap
+from ._material import DEFAULT_MATERIAL, MATERIAL_LAMBERT, Image, MeshMaterial, TextureMap
 from ._mesh import Mesh
 from ._pose import MeshMorph, MeshSkin
 from .animation import _library, _model
@@ -86,7 +89,7 @@ def _load_mesh(saved: dict[str, Any]) -> Mesh:
         case "file":
             model = _library.load(found_path(saved))
             return _in_file(saved, model, model.meshes)
-        case "rigid":
+        case "rigid" if type(saved["mesh"]) is Mesh:
             return _model._on_one_joint(saved["mesh"])
     mesh = Mesh(**saved["fields"])
     _check_mesh(mesh)
@@ -95,6 +98,8 @@ def _load_mesh(saved: dict[str, Any]) -> Mesh:
 
 def _check_mesh(mesh: Mesh) -> None:
     """Kernels and the GPU index these arrays unchecked."""
+    if not isinstance(mesh.name, str):
+        raise AssetError("the name of a mesh is damaged")
     count = len(mesh.positions)
     for name, array in _fields(mesh).items():
         if name in ("name", "mode") or (array is None and name != "indices"):
@@ -141,7 +146,31 @@ def _load_material(saved: dict[str, Any]) -> MeshMaterial:
         case "file":
             model = _library.load(found_path(saved))
             return _tuned(_in_file(saved, model, model.materials), saved.get("tuned", {}))
-    return MeshMaterial(**saved["fields"])
+    material = MeshMaterial(**saved["fields"])
+    if not _conforms(material, MeshMaterial):
+        raise AssetError(f"material {material.name!r:.60} is damaged")
+    return material
+
+
+def _conforms(value: Any, kind: Any) -> bool:
+    """Return whether a material, or a part of one, is what its annotation says."""
+    origin, parts = typing.get_origin(kind), typing.get_args(kind)
+    if kind in (MeshMaterial, TextureMap):
+        fields = dataclasses.fields(kind)
+        return type(value) is kind and all(
+            _conforms(getattr(value, f.name), f.type) for f in fields
+        )
+    if origin is typing.Literal:
+        return isinstance(value, str) and value in parts
+    if origin is tuple:
+        return np.shape(value) == (len(parts),) and all(map(_conforms, value, parts))
+    if origin is not None:  # a union
+        return any(_conforms(value, part) for part in parts)
+    if kind is float:
+        return isinstance(value, Real) and math.isfinite(value)
+    if kind in (int, bool):  # each is one of a few choices
+        return isinstance(value, int | np.integer | np.bool_) and 0 <= value <= MATERIAL_LAMBERT
+    return isinstance(value, kind)
 
 
 def _tuned(material: MeshMaterial, changes: dict[str, Any]) -> MeshMaterial:

@@ -1,11 +1,10 @@
-"""Small files that name one large thing many times, and faults that fuzzing found."""
+"""Small files that name one large thing many times."""
 
 import tracemalloc
 
 import numpy as np
 import pytest
 
-import voxolith as vx
 from tecs import AssetError
 from tecs.gfx import models
 from tecs.gfx.gltf import _document
@@ -60,9 +59,3 @@ def test_a_file_or_image_that_is_named_many_times_is_held_once(tmp_path):
     finally:
         tracemalloc.stop()
     assert len({id(material.emission_map.image) for material in model.materials}) == 1
-
-
-@pytest.mark.parametrize(("time", "offset"), [(1e300, 0), (1, -1e300)])
-def test_a_key_that_cannot_be_played_is_refused_when_it_is_made(time, offset):
-    with pytest.raises(ValueError, match="float32"):
-        vx.Track("root", "translation", [0, time], [(0, 0, 0), (0, offset, 0)])

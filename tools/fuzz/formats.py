@@ -67,6 +67,8 @@ def snapshot_bytes(case: Case) -> bytes:
     """Each array is cut or repeated to the size that the manifest gives it."""
     text = raw = json.dumps(case.tree).encode()
     for (dtype, shape), blob in zip(case.tree["arrays"], case.blobs, strict=False):
+        if not _container._DTYPE.fullmatch(dtype):
+            break  # the reader stops here too
         size = min(math.prod(map(int, shape)) * np.dtype(dtype).itemsize, 1 << 20)
         raw += np.resize(np.frombuffer(blob, np.uint8), size).tobytes()
     body = _container._HEADER.pack(_container.MAGIC, _container.VERSION, len(text), len(raw))

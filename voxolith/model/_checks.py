@@ -1,6 +1,5 @@
 """Checks of the sizes, points and arrays that models are made from."""
 
-import math
 import operator
 from collections.abc import Iterable
 from numbers import Real
@@ -16,6 +15,7 @@ Voxels = NDArray[np.uint8]
 A = TypeVar("A", bound=NDArray[Any])
 
 MAX_EXTENT = 1 << 20  # cells on an axis, so that a cell's flat index fits an int64
+LARGEST = 1e30  # of a point or a key: sums of them must fit the float32 in which clips play
 
 
 def as_cell(value: Iterable[int], what: str) -> Cell:
@@ -42,8 +42,8 @@ def as_point(value: Iterable[float], what: str) -> Point:
         raise TypeError(f"{what} is three numbers, not {value!r}") from None
     if not all(isinstance(part, (float, int, Real)) for part in parts):
         raise TypeError(f"{what} is three numbers, not {value!r}")
-    if len(parts) != 3 or not all(map(math.isfinite, parts)):
-        raise ValueError(f"{what} is three finite numbers, not {value!r}")
+    if len(parts) != 3 or not all(abs(part) <= LARGEST for part in parts):
+        raise ValueError(f"{what} is three finite numbers, up to {LARGEST:g}, not {value!r}")
     return (float(parts[0]), float(parts[1]), float(parts[2]))
 
 

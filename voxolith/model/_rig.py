@@ -9,10 +9,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import Point, as_point, frozen
+from ._checks import LARGEST, Point, as_point, frozen
 
 MAX_BONES = 256  # a voxel's bone is one byte
-_LARGEST_KEY = float(np.finfo(np.float32).max)
 _WIDTHS = {"rotation": 4, "translation": 3}
 
 
@@ -113,7 +112,7 @@ class Track:
             )
         if not (np.isfinite(when).all() and np.isfinite(keys).all()):
             raise ValueError(f"{what} has a number that is not finite")
-        if max(when.max(), 0 if path == "rotation" else np.abs(keys).max()) > _LARGEST_KEY:
+        if max(when.max(), 0 if path == "rotation" else np.abs(keys).max()) > LARGEST:
             raise ValueError(f"{what} has a number too large for float32, in which clips play")
         if when[0] < 0 or (np.diff(when) <= 0).any():
             raise ValueError(f"{what} needs times that increase, from 0 or later")

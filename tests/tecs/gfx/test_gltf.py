@@ -263,7 +263,7 @@ def test_compressed_files_name_the_extra(monkeypatch, name):
     gc.collect()
     monkeypatch.setitem(sys.modules, "DracoPy", None)
     monkeypatch.setitem(sys.modules, "meshoptimizer", None)
-    with pytest.raises(AssetError, match=r"voxolith\[codecs\]"):
+    with pytest.raises(AssetError, match="needs the codecs extra"):
         models.load(CORPUS / "gltf" / expected("gltf")[name]["path"])
 
 
