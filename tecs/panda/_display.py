@@ -185,6 +185,7 @@ class Display(ShowBase):
         self.clock.mode = self._clock_mode
         for task in set(self.task_mgr.getAllTasks()) - self._tasks_before:
             task.remove()
+        self._tasks_before = set()  # they hold this object, in a cycle that Python cannot see
         self.ignore_all()
         self.bufferViewer.ignore_all()
         self.transitions.noTransitions()

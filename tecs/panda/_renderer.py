@@ -13,7 +13,7 @@ from ..gfx._components import PickTag
 from ..gfx._frame import Frame, Stats
 from ..gfx._lighting import Lighting
 from ..gfx._mesh import Extent
-from ..gfx._view import Floats, Hit, Ray, View
+from ..gfx._view import Hit, Ray, View
 from ._capture import Capturer, count_draws
 from ._display import Display
 from ._lights import LIGHT_DEFINES, Lights
@@ -24,6 +24,7 @@ from ._shadows import Shadows
 from ._sky import Sky
 from ._stage import COLOR_PASS, Layer, Stage, enclosing
 from ._uniforms import MAX_CASCADES
+from ._veil import Veil
 from .copies._layer import Copies
 
 
@@ -53,7 +54,7 @@ class Renderer:
         self.copies = Copies(stage)
         self.copies.add_source(mesh_source(stage.uploads))
         self.layers: list[Layer] = [self.copies, SceneNodes(stage)]
-        self._sky, self._lights = Sky(stage), Lights(stage)
+        self._sky, self._lights, self._veil = Sky(stage), Lights(stage), Veil(stage, display)
         display.camLens.coordinate_system = p3d.CS_yup_right
         display.camNode.camera_mask = COLOR_PASS
         display.win.remove_display_region(display.camNode.get_display_region(0))
@@ -114,9 +115,10 @@ class Renderer:
                 shadows.fit(
                     view, self._sky.towards_sun, enclosing(casters), lighting.shadow_distance
                 )
-            self.copies.cull(view, shadows.axes, shadows.squares, self._blended_centers)
-        else:
-            self.copies.cull(view, _NO_AXES, [], self._blended_centers)
+        axes, squares = (shadows.axes, shadows.squares) if shadows else (_NO_AXES, [])
+        veiled = any(layer.veils for layer in self.layers)
+        self.copies.cull(view, axes, squares, veiled=veiled)
+        self._veil.show(view.size if veiled and self.copies.shows_blended else None)
 
     def end_frame(self) -> None:
         """Close the count of uploads. A frame may sync several times, as picks sync too."""
@@ -152,9 +154,6 @@ class Renderer:
         if self._lights.ever_used:
             defines += LIGHT_DEFINES
         self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
-
-    def _blended_centers(self) -> Floats:
-        return np.concatenate([layer.blended_centers() for layer in self.layers])
 
     def capture(self) -> Frame:
         if self._capturer is None:

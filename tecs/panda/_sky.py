@@ -16,15 +16,11 @@ from ._programs import SHADERS, Program
 from ._stage import ID_PASS, SHADOW_PASSES, Stage
 
 _CUBES: WeakKeyDictionary[Environment, tuple[Any, Any]] = WeakKeyDictionary()
-_AFTER_OPAQUE = 25  # between Panda3D's opaque and transparent bins, so hidden sky is never shaded
 
 
 class Sky:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
-        bins = p3d.CullBinManager.get_global_ptr()
-        if bins.find_bin("sky") < 0:
-            bins.add_bin("sky", p3d.CullBinManager.BT_unsorted, _AFTER_OPAQUE)
         node = geom_node(stage.root, vertexless_geom(3))
         stage.dress(node, Program(SHADERS / "sky.glsl"))
         node.set_bin("sky", 0)

@@ -18,7 +18,11 @@ COLOR_PASS = p3d.BitMask32.bit(0)
 ID_PASS = p3d.BitMask32.bit(1)
 CASCADE_PASSES = [p3d.BitMask32.bit(2 + i) for i in range(MAX_CASCADES)]
 SHADOW_PASSES = p3d.BitMask32.range(2, MAX_CASCADES)
+VEIL_PASS = p3d.BitMask32.bit(2 + MAX_CASCADES)
 ALL_PASSES = COLOR_PASS | ID_PASS | SHADOW_PASSES
+
+# Panda3D draws its opaque bin at 20 and its transparent one at 30. Hidden sky is never shaded.
+_BINS = {"sky": 25, "behind veil": 27, "veil": 28}
 
 # Float32 keeps a ten-thousandth of a unit this far from the render origin.
 _ORIGIN_GRID = 512.0
@@ -41,6 +45,11 @@ class Stage:
         self.origin: Floats = np.zeros(3)
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
+        root.hide(VEIL_PASS)
+        bins = p3d.CullBinManager.get_global_ptr()
+        for name, sort in _BINS.items():
+            if bins.find_bin(name) < 0:
+                bins.add_bin(name, p3d.CullBinManager.BT_back_to_front, sort)
 
     def follow(self, eye: Floats) -> None:
         if np.abs(eye - self.origin).max() > _ORIGIN_GRID * 1.5:
@@ -54,6 +63,11 @@ class Stage:
             node.set_bin("transparent", 0)
             node.set_depth_write(False)
             node.hide(ID_PASS | SHADOW_PASSES)
+
+    def add_to_veil(self, node: Any) -> None:
+        """Sort blended copies against a blended node pixel by pixel. Set `Layer.veils` too."""
+        node.set_bin("veil", 0)
+        node.show_through(VEIL_PASS)
 
 
 def report_as(node: Any, entity: int) -> None:
@@ -73,6 +87,7 @@ class Layer:
     """One kind of thing in the scene. Positions here are in world space."""
 
     glows = False  # whether any of it is emissive, which turns bloom on
+    veils = False  # whether any of it was given to `Stage.add_to_veil`
 
     def sync(self, view: View, *, settle: bool) -> None:
         """Bring the nodes up to date with the ECS. With `settle`, finish background work first."""
@@ -85,10 +100,6 @@ class Layer:
     def caster_extent(self) -> Extent | None:
         """Return a box around what casts shadows. Return the same object while it holds."""
         return self.extent()
-
-    def blended_centers(self) -> Floats:
-        """Return the (n, 3) points by which Panda3D sorts its blended nodes."""
-        return np.empty((0, 3))
 
     def cast(self, ray: Ray) -> Hit | None:
         """Return the nearest hit on what is pickable."""

@@ -26,6 +26,7 @@ _ROWS = (
     "fog_color",  # w: 1 to use it, 0 to use the sky
     "fog_range",  # start, 1 / length
     "develop",  # exposure, tone mapping, bloom
+    "veil",  # 1 while its depth is drawn
     "light_bins",  # 1 / width, 1 / height, log2(near), slices per doubling of depth
     "light_count",  # groups of 128
     "shadow_right",  # w: the top of the depth range, along the sun's direction

@@ -9,7 +9,6 @@ from panda3d import core as p3d
 from tecs.gfx import Extent
 from tecs.panda.plugins import (
     Buffer,
-    Floats,
     Hit,
     Layer,
     Ray,
@@ -23,7 +22,8 @@ from tecs.panda.plugins import (
 from ..components import VoxelWorld
 from ..meshing import ChunkMesher, VoxelMesh
 from ..world import CHUNK, BrickWorld, Palette
-from ._quads import any_glow, palette_texels, voxel_program
+from ..world._layout import LIMIT
+from ._quads import any_glow, palette_texels, quad_texels, voxel_program
 from ._textures import Textures, texture_words, textures_of
 
 Key = tuple[int, int, int]
@@ -49,7 +49,6 @@ class Chunks(Layer):
         self._blended: set[Key] = set()
         self._origin, self._revision = stage.origin, -1
         self._casters: Extent | None = None
-        self._centers: Floats | None = None
 
     @property
     def mesher(self) -> ChunkMesher:
@@ -79,6 +78,7 @@ class Chunks(Layer):
                 self._place(region, node)
         for key, mesh in mesher.update(view.eye, wait=settle):
             self._replace(key, mesh)
+        self.veils = bool(self._blended)
         if not self._nodes:
             return
         if palette.revision != self._revision:
@@ -105,6 +105,8 @@ class Chunks(Layer):
     def _dress(self, node: Any, blended: bool) -> None:
         program = voxel_program(blended=blended, textured=bool(self._textures))
         self._stage.dress(node, program, blended=blended)
+        if blended:
+            self._stage.add_to_veil(node)
 
     def _place(self, region: Key, node: Any) -> None:
         node.set_pos(*(np.multiply(region, CHUNK << _REGION, dtype=float) - self._origin))
@@ -116,7 +118,6 @@ class Chunks(Layer):
         for node in self._nodes.pop(key, {}).values():
             node.remove_node()
         self._blended.discard(key)
-        self._centers = None
         if mesh is None:
             if region in self._regions and not self._regions[region].get_num_children():
                 self._regions.pop(region).remove_node()
@@ -131,12 +132,12 @@ class Chunks(Layer):
             if len(quads):
                 node = geom_node(self._regions[region], vertexless_geom(6 * len(quads), self._box))
                 node.set_pos(*middle)
-                words = Buffer.holding(self._stage.uploads, quads.words.view(np.int32))
+                words = Buffer.holding(self._stage.uploads, quad_texels(quads, blended))
                 node.set_shader_input("u_quads", words.texture)
                 self._dress(node, blended)
                 nodes[blended] = node
                 if blended:
-                    node.set_two_sided(True)  # so that water has a surface from below
+                    node.set_two_sided(True)  # the shader keeps back faces of liquids only
                     self._blended.add(key)
 
     def extent(self) -> Extent | None:
@@ -151,18 +152,14 @@ class Chunks(Layer):
             self._casters = Extent(keys.min(axis=0) * CHUNK, (keys.max(axis=0) + 1) * CHUNK)
         return self._casters
 
-    def blended_centers(self) -> Floats:
-        if self._centers is None:
-            self._centers = (np.array(list(self._blended), float).reshape(-1, 3) + 0.5) * CHUNK
-        return self._centers
-
     def cast(self, ray: Ray) -> Hit | None:
         start = ray.origin + ray.direction * ray.near
-        found = (
-            None
-            if self._hidden
-            else self._source().raycast(start, ray.direction, ray.far - ray.near)
-        )
+        voxels = self._source()
+        if self._hidden or np.abs(start).max() >= LIMIT:
+            return None
+        inside = voxels.get(*np.floor(start).astype(int).tolist())
+        liquids = not inside or voxels.palette.solid[inside]  # a diver looks through the water
+        found = voxels.raycast(start, ray.direction, ray.far - ray.near, liquids=bool(liquids))
         if found is None:
             return None
         position, normal = start + ray.direction * found.distance, np.array(found.normal, float)

@@ -25,7 +25,7 @@ from ..components import VoxelInstance
 from ..meshing import QuadArrays, mesh_model
 from ..meshing._volumes import BONE_BIT
 from ..model import Entity, EntityModel
-from ._quads import any_glow, palette_texels, voxel_program
+from ._quads import any_glow, palette_texels, quad_texels, voxel_program
 from ._textures import texture_words, textures_of
 
 
@@ -47,7 +47,9 @@ class _Meshed:
         for quads, blended in ((self.mesh.opaque, False), (self.mesh.blended, True)):
             if len(quads):
                 tiles = np.column_stack([quads.tile_ends, quads.tile_origins]).reshape(-1, 2)
-                words = Buffer.holding(uploads, np.concatenate([quads.words.view(np.int32), tiles]))
+                words = Buffer.holding(
+                    uploads, np.concatenate([quad_texels(quads, blended), tiles])
+                )
                 inputs = shared.set_shader_inputs(
                     u_quads=words.texture, u_tiles=p3d.LVecBase2i(len(quads), len(quads.tile_ends))
                 )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tecs._color import srgb_to_linear
 from tecs.panda.plugins import COPY_DEFINES, Program
 
-from ..meshing import _quads
+from ..meshing import Quads, _quads
 from ..meshing._volumes import BONE_BIT
 from ..model import Role, RoleMaterial
 from ..world import CHUNK
@@ -37,12 +37,27 @@ def voxel_program(
     return Program.of(path, **_FORMAT, **more, **switches, CHUNK=CHUNK)
 
 
+def quad_texels(quads: Quads, blended: bool) -> NDArray[np.int32]:
+    """Return the quads, blended ones ordered so that parallel faces are drawn from far to near.
+
+    That holds for any eye, as a face is seen only from its front. Level faces come first, since
+    water is more often behind a window than before it.
+    """
+    words = quads.words.view(np.int32)
+    if not blended:
+        return words
+    face = words[:, 1] >> _quads.FACE_BIT & 7
+    plane = words[:, 0] >> np.array([_quads.X_BIT, _quads.Y_BIT, _quads.Z_BIT])[face >> 1] & 63
+    tile = np.searchsorted(quads.tile_ends, np.arange(len(words)), "right")
+    return words[np.lexsort((np.where(face & 1, -plane, plane), (face + 4) % 6, tile))]
+
+
 def palette_texels(roles: Sequence[Role]) -> NDArray[np.float32]:
     """Return two texels for a value with no role, then two for each role."""
     materials = [(role.color, role.material or _PLAIN) for role in (_NO_ROLE, *roles)]
     table = np.array(
         [
-            (*color, m.opacity, m.metallic, m.roughness, m.emission, not m.unlit)
+            (*color, m.opacity, m.metallic, m.roughness, m.emission, m.liquid * 2 + (not m.unlit))
             for color, m in materials
         ],
         np.float32,

@@ -1,5 +1,6 @@
 """The Panda3D nodes that draw the lists of copies."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class Draws:
     def __init__(self, stage: Stage, root: Any, kinds: Kinds) -> None:
         self._stage, self._root, self._kinds = stage, root, kinds
         self._opaque: dict[int, _Draw] = {}  # by list
-        self._blended: dict[int, list[_Draw]] = {}  # by bin
+        self._blended: dict[tuple[int, int], list[_Draw]] = {}  # by bin and side of the veil
         self._counts: NDArray[np.int32] = np.empty(0, np.int32)
 
     def _new(self, bin: int, view: int, blended: bool) -> _Draw:
@@ -70,23 +71,29 @@ class Draws:
             self._opaque[index].show(index, int(flat[index]))
         self._counts[:] = flat
 
-    def show_blended(self, runs: list[tuple[int, int, int, list[float]]]) -> None:
+    def show_blended(self, runs: list[tuple[int, int, int, list[float]]], *, veiled: bool) -> None:
         """Draw runs of (bin, start, count, the point by which Panda3D sorts it)."""
         used = dict.fromkeys(self._blended, 0)
-        for bin, start, count, point in runs:
-            draws, index = self._blended.setdefault(bin, []), used.get(bin, 0)
+        for (bin, start, count, point), behind in itertools.product(runs, range(1 + veiled)):
+            draws = self._blended.setdefault((bin, behind), [])
+            index = used.get((bin, behind), 0)
             if index == len(draws):
                 draws.append(self._new(bin, 0, blended=True))
+                draws[-1].node.set_shader_input("u_behind_veil", float(behind))
+                if behind:
+                    draws[-1].node.set_bin("behind veil", 0, 1)
             draws[index].show(start, count)
             draws[index].node.set_pos(*point)
-            used[bin] = index + 1
-        for bin, count in used.items():
-            for draw in self._blended[bin][count:]:
+            used[bin, behind] = index + 1
+        for key, count in used.items():
+            for draw in self._blended[key][count:]:
                 draw.show(draw.start, 0)
 
     def forget(self, shape: int) -> None:
         lists = range(shape * 2 * VIEWS, (shape + 1) * 2 * VIEWS)
         draws = [self._opaque.pop(index) for index in lists if index in self._opaque]
-        for draw in draws + self._blended.pop(shape * 2, []) + self._blended.pop(shape * 2 + 1, []):
+        for key in itertools.product((shape * 2, shape * 2 + 1), range(2)):
+            draws += self._blended.pop(key, [])
+        for draw in draws:
             draw.node.remove_node()
         self._counts[lists.start : lists.stop] = 0

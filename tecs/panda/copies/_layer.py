@@ -1,6 +1,5 @@
 """The layer that draws every copy: one frame's steps, each skipped when nothing calls for it."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -59,6 +58,7 @@ class Copies(Layer):
         self._scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
         self._opaque_end = 0
+        self.shows_blended = False
 
     def add_source(self, source: Source) -> None:
         self._trackers.append(Tracker(self._stage.world, source, self.table, self._kinds))
@@ -115,14 +115,15 @@ class Copies(Layer):
         view: View,
         sun_axes: Floats,
         squares: list[tuple[float, float, float]],
-        others: Callable[[], Floats],
+        *,
+        veiled: bool,
     ) -> None:
-        """Choose what each camera draws. `others` gives the other layers' blended centres."""
+        """Choose what each camera draws."""
         table, kinds = self.table, self._kinds
-        looked = view is not self._culled_for[0] or squares != self._culled_for[1]
+        looked = view is not self._culled_for[0] or (squares, veiled) != self._culled_for[1]
         if not len(table.needs) or not (looked or table.changed):
             return
-        table.changed, self._culled_for = False, (view, squares)
+        table.changed, self._culled_for = False, (view, (squares, veiled))
         if looked:
             origin = self._stage.origin
             self._view[:6], self._view[6, :3], self._view[7:, :3] = (
@@ -140,7 +141,8 @@ class Copies(Layer):
         sorted_again, self._lists_stale = self._lists_stale, False
         if sorted_again:
             self._sort(1 + len(squares))
-        tail = self._sort_blended(view, others) if kinds.blended.any() else self._lists[:0]
+        tail = self._sort_blended(view, veiled) if kinds.blended.any() else self._lists[:0]
+        self.shows_blended = len(tail) > 0
         start, end = self._opaque_end, self._opaque_end + len(tail)
         if sorted_again or (
             len(tail) and not np.array_equal(tail, self._order.array[start:end, 0])
@@ -170,7 +172,7 @@ class Copies(Layer):
         )
         self._draws.show_opaque(counts)
 
-    def _sort_blended(self, view: View, others: Callable[[], Floats]) -> NDArray[Any]:
+    def _sort_blended(self, view: View, veiled: bool) -> NDArray[Any]:
         """List blended copies from back to front. Neighbours in one bin share a draw."""
         table, origin = self.table, self._stage.origin
         slots = self._kinds.blended[table.bins >> 1].nonzero()[0]
@@ -191,9 +193,8 @@ class Copies(Layer):
         else:
             order = np.argsort(nearness, kind="stable")
         slots, nearness = slots[order], nearness[order]
-        between = np.searchsorted(np.sort((others() - view.eye) @ back), nearness)
         bins = table.bins[slots]
-        starts = (np.diff(bins, prepend=-1) | np.diff(between, prepend=-1)).nonzero()[0]
+        starts = np.diff(bins, prepend=-1).nonzero()[0]
         counts, headers = (
             np.diff(starts, append=len(slots)),
             self._opaque_end + np.arange(len(starts)),
@@ -202,7 +203,7 @@ class Copies(Layer):
         runs = zip(
             bins[starts].tolist(), headers.tolist(), counts.tolist(), points.tolist(), strict=True
         )
-        self._draws.show_blended(list(runs))
+        self._draws.show_blended(list(runs), veiled=veiled)
         return np.concatenate([self._opaque_end + len(starts) + starts, slots])
 
     def caster_extent(self) -> Extent | None:

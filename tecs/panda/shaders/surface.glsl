@@ -63,7 +63,18 @@ out vec4 o_color;
 #include "shadows.glsl"
 #include "lighting.glsl"
 
+#if defined(BLENDED) && defined(COPIES)
+uniform sampler2D u_veil_depth;
+uniform float u_behind_veil;
+#endif
+
 void draw(Surface surface) {
+#if defined(BLENDED) && defined(COPIES)
+    if (u_veil.x > 0.0) {
+        bool behind = gl_FragCoord.z > texelFetch(u_veil_depth, ivec2(gl_FragCoord.xy), 0).r;
+        if (behind != (u_behind_veil > 0.0)) discard;
+    }
+#endif
     vec3 to_eye = u_eye.xyz - surface.position;
     float range = length(to_eye);
     to_eye /= range;

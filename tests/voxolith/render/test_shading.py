@@ -54,10 +54,9 @@ def test_glass_is_sorted_against_blended_meshes(voxolith_app, form):
     place(app, block((4, 4, 1), roles=[clear("#00f")]), form, (14, 14, 16))
     pane = spawn_box(app, (16, 16, 20), unlit(1, 0, 0, 0.5, alpha_mode="blend"))
     look(app, (16, 16, 30), (16, 16, 0))
-    # Both faces of the glass are drawn, which together hide three quarters.
-    assert_shows(app.capture().color[48, 64], (0.5, 0, 0.375))
+    assert_shows(app.capture().color[48, 64], (0.5, 0, 0.25))
     app.world.set(pane, Transform3D((16, 16, 12)))
-    assert_shows(app.capture().color[48, 64], (0.125, 0, 0.75))
+    assert_shows(app.capture().color[48, 64], (0.25, 0, 0.5))
 
 
 @both_forms
@@ -78,7 +77,7 @@ def test_the_materials_of_a_vox_file_are_drawn(voxolith_app, form):
 
     matt, glowing, metal, glass = seen((0, 1, 0))
     assert matt.max() == metal.max() == 0 and np.abs(glowing - (204, 0, 0)).max() <= 1
-    assert_shows(glass[1], 0.7**2, within=2)
+    assert_shows(glass[1], 0.7, within=2)
     matt, _, metal, _ = seen((0, 1, 1))
     assert matt[0] > 160 and metal[0] < 40  # a metal scatters no light
     matt, _, metal, _ = seen((0.05, 0, 1))

@@ -108,6 +108,12 @@ void main() {
     value = 2 * value < textureSize(u_palette) ? value : 0;
     v_color = texelFetch(u_palette, 2 * value) * tint;
     v_material = texelFetch(u_palette, 2 * value + 1);
+    bool liquid = v_material.w >= 2.0;
+    v_material.w -= liquid ? 2.0 : 0.0;
+#ifdef BLENDED
+    // A liquid has a surface from inside too. Glass shows its front alone, or it would count twice.
+    if (!liquid && dot(normal, u_eye.xyz - v_position) < 0.0) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
+#endif
     v_normal = normal;
     ivec4 shut = words.yyyy >> (OCCLUSION_BIT + ivec4(0, 2, 4, 6)) & 3;
     v_openness = vec4(OPENNESS[shut.x], OPENNESS[shut.y], OPENNESS[shut.z], OPENNESS[shut.w]);
