@@ -309,8 +309,7 @@ class App:
         fov, near, far, size = lens.fov, lens.near, lens.far, self.size
         key = (position.tobytes(), rotation.tobytes(), fov, near, far, size)
         if self._view is None or key != self._view[0]:
-            if not (0 < fov < math.pi and 0 < near < far < math.inf):
-                raise ValueError(f"The camera needs 0 < fov < pi and 0 < near < far, not {lens}")
+            Camera3D(fov, near, far)  # checks what may have been written through get_mut
             if not math.isfinite(position.sum() + rotation.sum()):
                 raise ValueError(f"The camera's transform is not finite: {at}")
             self._view = (

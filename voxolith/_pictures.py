@@ -65,10 +65,7 @@ class FrameChecker:
         """Raise AssertionError unless the frame shows the reference. `tolerance` is out of 255."""
         __tracebackhide__ = True
         actual = frame.color if isinstance(frame, Frame) else frame
-        if not isinstance(actual, np.ndarray) or (actual.dtype, actual.shape[2:]) != (
-            np.uint8,
-            (3,),
-        ):
+        if np.shape(actual)[2:] != (3,) or actual.dtype != np.uint8:
             raise TypeError(f"assert_frame takes app.capture() or its color, not {frame!r:.60}")
         if not _NAME.fullmatch(name := name.removesuffix(".png")):
             raise ValueError(f"A frame's name must serve as a file name, which {name!r} cannot")

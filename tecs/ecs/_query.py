@@ -24,6 +24,9 @@ class Query:
         include_any: Iterable[type],
         include_disabled: bool,
     ) -> None:
+        for name, given in (("exclude", exclude), ("include_any", include_any)):
+            if isinstance(given, type):
+                raise TypeError(f"{name} takes a list: write {name}=[{given.__name__}]")
         self._scopes = scopes
         self._include = frozenset(map(info_of, include))
         self._any = frozenset(map(info_of, include_any))

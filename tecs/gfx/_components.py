@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ..ecs import Transform3D, Vec2, Vec3, Vec4, component
 from ._mesh import Mesh
 from ._pose import MeshSkin
@@ -77,6 +79,17 @@ class Camera3D:
     near: float = 0.1
     far: float = 2000.0
 
+    def __post_init__(self) -> None:
+        fov, near, far = self.fov, self.near, self.far
+        if not np.all((fov > 0) & (fov < math.pi) & (near > 0) & (near < far) & (far < math.inf)):
+            raise ValueError(f"A camera needs 0 < fov < pi and 0 < near < far < inf, not {self}")
+
+
+def _check_light(light: "PointLight3D | SpotLight3D") -> None:
+    for name in ("color", "intensity", "range"):
+        if not np.all(getattr(light, name) >= 0):
+            raise ValueError(f"A light's {name} must be zero or more, not {getattr(light, name)}")
+
 
 @component(requires=[Transform3D])
 class PointLight3D:
@@ -89,6 +102,9 @@ class PointLight3D:
     intensity: float = 30.0
     range: float = 20.0
 
+    def __post_init__(self) -> None:
+        _check_light(self)
+
 
 @component(requires=[Transform3D])
 class SpotLight3D:
@@ -99,3 +115,6 @@ class SpotLight3D:
     range: float = 20.0
     inner_angle: float = 0.4
     outer_angle: float = 0.6
+
+    def __post_init__(self) -> None:
+        _check_light(self)

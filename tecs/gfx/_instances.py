@@ -58,6 +58,11 @@ class MeshInstances:
         self._revision += 1
         MeshInstances._all_revisions += 1
 
+    def __copy__(self) -> "MeshInstances":
+        twin = MeshInstances(0)
+        twin._arrays = {name: array.copy() for name, array in self._arrays.items()}
+        return twin
+
     def __len__(self) -> int:
         return len(self.position)
 

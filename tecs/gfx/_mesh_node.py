@@ -110,6 +110,8 @@ class MeshNode:
         return self.world.get(self.entity, component)
 
     def _put(self, component: type, value: Any) -> None:
+        if not self.world.is_alive(self.entity):
+            raise ValueError(f"Entity {self.entity} of this MeshNode is not alive")
         if value is None:
             self.world.remove(self.entity, component)
         else:

@@ -105,7 +105,9 @@ def test_the_camera_can_be_replaced_or_lost(voxolith_app):
     assert app.capture().depth[45, 80] == pytest.approx(2.5)
     app.world.despawn(app.camera)
     assert box in app.capture().entity
-    app.world.set(app.camera, Camera3D(fov=60))
+    with pytest.raises(ValueError, match="fov < pi"):
+        Camera3D(fov=60)
+    app.world.get_mut(app.camera, Camera3D).fov = 60
     with pytest.raises(ValueError, match="fov < pi"):
         app.capture()
 

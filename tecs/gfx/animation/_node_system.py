@@ -10,6 +10,7 @@ import numpy as np
 
 from ...ecs import Archetype, Disabled, EntityKey, Query, Transform3D, World
 from ...ecs._builtin import drawn_type
+from .._components import PartOf
 from . import _layout as at
 from ._crowd import Crowd, Followers
 from ._instance import Instance
@@ -79,6 +80,8 @@ class NodeSystem:
         self._shown: dict[int, tuple[ModelNode, Archetype]] = {}
         self.revision = 0
         self.backwards = False  # whether the last pose met a negative speed
+        self._bereft: set[int] = set()  # owners that have lost a part
+        world.new_query(PartOf, include_disabled=True, on_removed=self._note_loss)
         self.include(ModelNode)
         world.resources.add(self)
 
@@ -94,6 +97,7 @@ class NodeSystem:
             _release(node.instance)
         self._homes.clear()
         self._shown.clear()
+        self._bereft.clear()
         self.revision += 1
 
     def find(self, node: int | str) -> tuple[int, Instance] | None:
@@ -104,6 +108,24 @@ class NodeSystem:
 
     def sync(self) -> None:
         """Spawn parts for the nodes that have arrived, and despawn those of nodes that are gone."""
+        self._follow_nodes()
+        if self._bereft:
+            self._restore_parts()
+
+    def _note_loss(self, parts: Array) -> None:
+        self._bereft.update(np.ravel(self._world.gather(parts, PartOf).owner).tolist())
+
+    def _restore_parts(self) -> None:
+        """Respawn the parts that a game has despawned along with a model's other children."""
+        owners, self._bereft = sorted(self._bereft & self._shown.keys()), set()
+        for owner in owners:
+            node, archetype = self._shown[owner]
+            left = parts_of(self._world, [node.instance])
+            if len(left) < len(node.model._parts) + len(node.model._lamps):
+                self._world.batch_despawn(left)
+                spawn_parts(self._world, archetype, np.array([owner]), [node.instance])
+
+    def _follow_nodes(self) -> None:
         left: set[int] = set()
         changes = []
         for kind, archetype in [(k, a) for k, q in self._queries.items() for a in q._matching]:

@@ -170,3 +170,16 @@ def test_a_bound_mesh_is_drawn_at_its_joint_hidden_and_given_back(voxolith_app):
         assert not app.capture().entity.any()
     world.remove(card, SkinBinding)
     assert app.capture().entity[camera.at((-8, 0, 0))] == card
+
+
+def test_a_model_outlives_the_despawning_of_its_children(voxolith_app):
+    app, world = voxolith_app, voxolith_app.world
+    hero = world.spawn(
+        ModelNode(models.load(HERO), "Run"), Transform3D((3, 0, 0)), Tint((1, 0, 0, 1))
+    )
+    app.frame_all()
+    before = app.capture()
+    world.batch_despawn(world.children(hero))
+    assert hero in before.entity
+    assert np.array_equal(app.capture().color, before.color)
+    assert len(world.children(hero)) == 1
