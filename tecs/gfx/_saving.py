@@ -169,7 +169,9 @@ def _conforms(value: Any, kind: Any) -> bool:
     if kind is float:
         return isinstance(value, Real) and math.isfinite(value)
     if kind in (int, bool):  # each is one of a few choices
-        return isinstance(value, int | np.integer | np.bool_) and 0 <= value <= MATERIAL_LAMBERT
+        return (
+            isinstance(value, int | np.integer | np.bool_) and 0 <= int(value) <= MATERIAL_LAMBERT
+        )
     return isinstance(value, kind)
 
 
