@@ -238,3 +238,20 @@ def test_the_focus_is_found_again_by_its_key(voxolith_app, tmp_path):
     app.load(tmp_path / "game.vxw")
     streamer.settle()
     assert streamer.focus == saved and streamer.is_loaded(AWAY)
+
+
+def test_a_cell_written_without_the_generator_warns_until_it_streams(
+    voxolith_app, tmp_path, caplog
+):
+    app, path = voxolith_app, tmp_path / "one.vxw"
+    play(app).close()
+    app.save(path)
+    app.voxels = vx.load_world(path)
+    app.voxels.set(900, -1, 0, 2)
+    app.save(path)
+    assert "1 chunks were written without the terrain" in caplog.text
+    caplog.clear()
+    app.stream(ground(app.voxels.palette), radius=32, seed=5)
+    app.save(path)
+    assert not caplog.text
+    assert vx.load_world(path).read(Box((900, -1, 0), (902, 0, 1))).ravel().tolist() == [2, 1]

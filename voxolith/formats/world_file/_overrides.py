@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tecs._errors import log
+
 from ...world import BrickWorld, ChunkRecord
 from ...world._box import ChunkKey
 from ._file import GeneratorInfo, pack, unpack
@@ -42,6 +44,13 @@ class Overrides:
         for key in self.edited & self.loaded:
             self.put_away(voxels, key)
         rows = dict(self.packed)
+        if bare := [key for key in self.edited - rows.keys() if voxels.has_chunk(key)]:
+            log.warning(
+                "%d chunks were written without the terrain of the generator %r, which this save "
+                "leaves out of them. To keep it, stream that generator and save again.",
+                len(bare),
+                self.generator.name,
+            )
         for key in self.edited:  # written while nothing was streaming
             if cells := voxels.export_chunk(key):
                 rows[key] = pack(laid_over(cells, unpack(rows[key]) if key in rows else None))
