@@ -105,7 +105,7 @@ class Files:
             self.folder = session.path.absolute().parent
         editor.panels.assets.find_folder()
         editor.navigator.find_pivot()
-        if not getattr(session, "has_camera", session.path is not None):
+        if not session.has_camera:
             editor.frame_all()
         elif session.path is None:  # the showcase, which was composed for the whole picture
             editor.navigator.step_back(editor.area)

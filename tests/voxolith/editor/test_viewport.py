@@ -66,6 +66,23 @@ def test_framing_fills_the_free_area(user):
     assert (np.ptp(pixels, axis=0) / np.ptp(area, axis=0)).max() == pytest.approx(0.86, abs=0.01)
 
 
+def test_an_opened_scene_is_framed_unless_it_keeps_a_view(user):
+    def reopen():
+        user.keys("control+o")
+        user.fill("Dialog/Name", "level.toml")
+
+    reopen()
+    corners = list(itertools.product(*zip(*user.session.bounds(*user.session.ids), strict=True)))
+    pixels, area = user.app.world_to_screen(corners), user.editor.area
+    assert (pixels > area[:2]).all() and (pixels < area[2:]).all()
+    user.keys("3")
+    kept = eye(user)
+    user.click("View", "View/Keep this view in the scene")
+    user.keys("control+s", "7")
+    reopen()
+    assert eye(user) == pytest.approx(kept, abs=1e-3)
+
+
 def test_a_new_scene_shows_the_ground_around_the_origin(user):
     user.drag((400, 200), (900, 650), button="mouse2")
     user.keys("control+n")

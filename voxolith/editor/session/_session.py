@@ -54,6 +54,11 @@ class Session(FileCommands, ComponentCommands, VoxelCommands):
         """It suits the machine and not the scene, so it can be undone but is not saved."""
         self._change("Quality", {("quality", None): quality})
 
+    @property
+    def has_camera(self) -> bool:
+        """Whether the scene decides its own first view. Otherwise all of it is framed."""
+        return "camera" in self._stage.settings or bool(self._stage.layers.endless)
+
     def store_camera(self) -> None:
         """Make the present view the scene's."""
         self._change("Store camera", {("table", "camera"): self._stage.view()})
