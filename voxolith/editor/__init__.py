@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["attach", "run"]
 
-_ADVICE = "For the editor's panels and tools: pip install 'voxolith[editor]'"
+_ADVICE = "For the editor's panels and tools: pip install imgui-bundle (the editor extra)"
 
 
 def _has_panels() -> bool:

@@ -318,4 +318,4 @@ def test_without_the_extra_the_plain_viewer_opens():
             assert app.capture().entity.any()
     """
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0 and "voxolith[editor]" in done.stderr, done.stderr
+    assert done.returncode == 0 and "pip install imgui-bundle" in done.stderr, done.stderr
