@@ -1,4 +1,4 @@
-"""A first-person building game in an endless world, which is saved when you leave."""
+"""A first-person building game in an endless world, which is saved as you play."""
 
 import math
 from pathlib import Path
@@ -12,7 +12,7 @@ from tecs.gfx import Fog, ModelNode, models
 from voxolith import Character, generators
 
 ASSETS = Path(__file__).resolve().parent.parent / "assets"
-SAVE = Path("sandbox.vxw")
+SAVE, AUTOSAVE_SECONDS = Path("sandbox.vxw"), 60
 HELP = """WASD walk, Space jump, Shift run, V view
 Left click dig, right click build
 1-6 or wheel choose, R turn, Z undo
@@ -35,7 +35,8 @@ def block(name: str, color: str, **material: float) -> vx.Entity:
 
 
 class Sandbox:
-    def __init__(self, app: vx.App) -> None:
+    def __init__(self, app: vx.App, autosave: float) -> None:
+        self.autosave, self.unsaved = autosave, 0.0
         self.app, self.chosen, self.orientation, self.edits = app, 0, 0, []
         self.items = {
             "Brick": block("brick", "#b5533c"),
@@ -57,8 +58,10 @@ class Sandbox:
         self.aim(list(self.items.values())[self.chosen])
         if input.pressed("undo") and self.edits:
             self.edits.pop().undo()
+        self.unsaved += dt
         try:
-            if input.pressed("save"):
+            if input.pressed("save") or self.unsaved >= self.autosave:
+                self.unsaved = 0.0
                 app.save(SAVE)
                 app.hud.text("note", f"Saved {SAVE}", anchor="top_right", seconds=3)
             if input.pressed("load"):
@@ -107,7 +110,7 @@ class Sandbox:
             app.audio.play(ASSETS / ("dig.wav" if dig else "build.wav"), position=cell + 0.5)
 
 
-def build(app: vx.App) -> None:
+def build(app: vx.App, autosave: float = math.inf) -> None:
     world, terrain = app.world, generators.Terrain(app.voxels.palette, seed=7)
     app.stream(terrain, radius=112)
     app.lighting.fog = Fog(70, 112)
@@ -143,7 +146,7 @@ def build(app: vx.App) -> None:
     for action, controls in ACTIONS.items():
         app.input.bind(action, *controls)
     world.add_system(wander, phase=Phase.FIXED_UPDATE)
-    game = Sandbox(app)
+    game = Sandbox(app, autosave)
     world.add_system(game.play, phase=Phase.UPDATE)
     world.add_system(game.show_player, phase=Phase.UPDATE)
     app.hud.text("help", HELP, size=max(app.size[1] // 45, 9))
@@ -152,7 +155,7 @@ def build(app: vx.App) -> None:
 
 if __name__ == "__main__":
     with vx.App(title="Sandbox") as app:
-        build(app)
+        build(app, AUTOSAVE_SECONDS)
         if SAVE.exists():
             app.load(SAVE)
         try:

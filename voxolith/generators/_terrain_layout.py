@@ -8,13 +8,16 @@ import numpy as np
 from ..model import Role, RoleMaterial
 from ._canvas import shades
 
+# Nothing flows back into a hole, so blasts leave the sea alone.
+_SEA = RoleMaterial(opacity=0.74, roughness=0.08, liquid=True, hardness=np.inf)
+
 ROLES = (
     *shades("grass", "#5a9442 #69a348 #7cb050"),
     Role("dirt", "#7d5a3c"),
     *shades("sand", "#e3d29b #a9b083"),
     *shades("stone", "#74777f #888b91"),
     Role("snow", "#f1f5f9"),
-    Role("water", "#1689c2", material=RoleMaterial(opacity=0.74, roughness=0.08, liquid=True)),
+    Role("water", "#1689c2", material=_SEA),
 )
 GRASS, DIRT, SAND, STONE, SNOW, WATER = 0, 3, 4, 6, 8, 9  # the first of each in ROLES
 

@@ -70,7 +70,8 @@ class Blast:
         if hole is None:
             return []
         loaded = loaded_test(self._world)
-        return [WorldBreakage(voxels, hole, level, physics.search_limit, loaded, automatic)]
+        limit = physics.search_limit
+        return [WorldBreakage(voxels, hole, level, limit, loaded, self._radius, automatic)]
 
     def _near(self) -> list[tuple[int, Collider]]:
         """Return the colliders that the blast may carve or push."""

@@ -11,7 +11,7 @@ from tecs.ecs._query import Query
 
 from . import _body_kernels as k
 from ._collider import Collider
-from ._components import Floats, Ints, RigidBody, check_properties
+from ._components import Floats, Ints, RigidBody, out_of_range
 from ._mass import solid_of, usable_scale
 from ._shapes import new_node, place, shapes_of
 
@@ -74,7 +74,12 @@ class Bodies:
         if structure != self._structure:
             self._reorder()
             self._structure = structure
-        lost = []
+        lost, faults = [], []
+        for archetype, span in self.spans:
+            if self._seen.get(archetype) != _writes(archetype) and archetype.has(RigidBody):
+                faults += self._repair(archetype, span)
+        if faults:
+            raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been put back")
         for archetype, span in self.spans:
             if self._seen.get(archetype) != _writes(archetype):
                 lost += self._follow(archetype, span)
@@ -162,6 +167,18 @@ class Bodies:
             self.detach(row)
             self.wake(self.touching(self.bounds[row], 0.25) & ~self.awake)
 
+    def _repair(self, archetype: Archetype, span: slice) -> list[str]:
+        """Give each bad field its last good value, or its default. Returns what was wrong."""
+        body, faults = archetype.get(RigidBody), []
+        for column, name in enumerate(_PROPERTIES):
+            if (bad := out_of_range(name, values := getattr(body, name))).any():
+                entity = archetype.entities[bad][0]
+                faults.append(f"RigidBody {entity} had {name} {values[bad][0]:g}")
+                known = self.kinds[span] != FIXED
+                good = np.where(known, self.properties[span, column], getattr(RigidBody(), name))
+                getattr(archetype.get_mut(RigidBody), name)[bad] = good[bad]
+        return faults
+
     def _follow(self, archetype: Archetype, span: slice) -> list[int]:
         at, colliders, count = (
             archetype.get(Transform3D),
@@ -180,8 +197,6 @@ class Bodies:
         else:
             properties[:] = _FIXED_PROPERTIES
         differs, retuned = pose != self.pose[span], (properties != self.properties[span]).any(1)
-        if retuned.any() and archetype.has(RigidBody):
-            check_properties(body)
         rebuilt = (colliders != self.colliders[span]) | (kinds != self.kinds[span])
         rebuilt |= differs[:, SCALE].any(axis=1)
         moved, pushed = differs[:, _PLACE].any(axis=1), differs[:, _MOTION].any(axis=1)

@@ -11,21 +11,18 @@ from tecs.gfx import DrawOptions, LevelsOfDetail, Tint
 
 from ..animation import VoxelAnimation
 from ..components import VoxelInstance
-from ..model import Entity, RoleMaterial
+from ..model import Entity, RoleMaterial, voxel_count
 from ..world import BrickWorld, blit_model_to_bricks
-from ..world._layout import VALUES
 from ._cells import Loaded
 from ._collider import Collider
 from ._components import Debris, Floats, Ints, Point, RigidBody
+from ._ground import bases
 from ._hole import Hole, cut_hole
 from ._mass import solid_of, usable_scale
 from ._pieces import model_from_cells, role_of, world_piece
-from ._search import NO_LEVEL, Search
+from ._search import ALL_SOLID, NO_ANCHORS, NO_LEVEL, Search
 
 _PLAIN = RoleMaterial()
-# A body has no ground and no liquids. Read-only, as a palette's tables are.
-_NO_ANCHORS, _ALL_SOLID = np.zeros(VALUES, np.float32), np.arange(VALUES) > 0
-_NO_ANCHORS.flags.writeable = _ALL_SOLID.flags.writeable = False
 
 
 class Breakage(ABC):
@@ -59,29 +56,22 @@ class WorldBreakage(Breakage):
         level: int | None,
         limit: int,
         loaded: Loaded | None,
-        islands: bool,
+        radius: float,
+        automatic: bool,
     ) -> None:
         self.hole, self._palette = hole, voxels.palette
         level = NO_LEVEL if level is None else level
         tables = voxels.palette.solid, voxels.palette.hardness
         self.search = search = Search(voxels, hole.edge, *tables, level, limit, loaded)
         self.loose = np.ones(len(search.sizes), bool)
-        if len(self.loose):
-            if islands and not search.met_ground and hole.lowest > level:
-                self._keep_island(voxels)
-            search.remove(self.loose)
 
-    def _keep_island(self, voxels: BrickWorld) -> None:
-        """Leave the broadest part of something that hung over nothing before the blast."""
-        widest, bottom, index = 0, np.zeros(3), 0
-        for candidate in np.argsort(-self.search.sizes, kind="stable").tolist():
-            if self.search.sizes[candidate] <= widest:
-                break
-            cells = self.search.piece(candidate)[0]
-            if (columns := len(np.unique(cells[:, 0] << 32 | cells[:, 2] & 0xFFFFFFFF))) > widest:
-                widest, bottom, index = columns, cells[cells[:, 1].argmin()], candidate
-        below = np.add(bottom, (0.5, -0.5, 0.5))
-        self.loose[index] = voxels.raycast(below, (0, -1, 0), liquids=False) is not None
+        def look(seeds: Ints, most: int) -> Search:
+            return Search(voxels, seeds, *tables, NO_LEVEL, min(most, limit), loaded)
+
+        if len(self.loose):
+            if automatic:
+                self.loose[bases(hole, search, radius, level, look)] = False
+            search.remove(self.loose)
 
     def piece(self, index: int) -> tuple[Collider, Transform3D, RigidBody, list[Any]]:
         entity, position = world_piece(self._palette, *self.search.piece(index))
@@ -97,6 +87,7 @@ class BodyBreakage(Breakage):
     def __init__(self, world: World, entity: int, collider: Collider, at: Transform3D) -> None:
         assert collider.entity is not None
         self.entity, self._world, self._at, self._source = entity, world, at, collider.entity
+        self._shown = world.get(entity, VoxelInstance)
         self._model, self._axes = collider.entity.model, _quaternion.to_matrix(at.rotation)
         self._scale, self._solid = usable_scale(at.scale), solid_of(collider, at.scale)
         self._body = world.get(entity, RigidBody)
@@ -107,6 +98,12 @@ class BodyBreakage(Breakage):
         local = (centre - self._at.position) @ self._axes
         if np.linalg.norm(local - np.clip(local, solid.lo, solid.hi)) > radius:
             return False
+        if self._shown is not None and (drawn := self._shown.entity).model is not model:
+            if not voxel_count(drawn.model):
+                return False
+            # What breaks is what is drawn; the collider was only a stand-in for it.
+            self._source, self._model, model = drawn, drawn.model, drawn.model
+            self._solid = solid_of(Collider.voxels(drawn), self._at.scale)
         self._scratch = scratch = BrickWorld()
         blit_model_to_bricks(scratch, model, np.floor(model.anchor).astype(int).tolist(), 1)
         hardness = np.array(
@@ -115,18 +112,29 @@ class BodyBreakage(Breakage):
         hardness[hardness >= 1e38] = np.inf
         hardness.flags.writeable = False
         middle, size = tuple(local / self._scale + model.anchor), tuple(np.abs(self._scale))
-        hole = cut_hole(scratch, hardness, _ALL_SOLID, middle, radius, strength, size)
+        hole = cut_hole(scratch, hardness, ALL_SOLID, middle, radius, strength, size)
         if hole is None:
             return False
-        self.hole, self.search = hole, Search(scratch, hole.edge, _ALL_SOLID, _NO_ANCHORS)
+        self.hole, self.search = hole, Search(scratch, hole.edge, ALL_SOLID, NO_ANCHORS)
         self.loose = np.ones(len(self.search.sizes), bool)
         if len(self.loose) and not self.search.met_ground:
-            self.loose[self.search.sizes.argmax()] = False
+            self.loose[self._kept_piece()] = False
         self.search.remove(self.loose)
         return True
 
+    def _kept_piece(self) -> int:
+        """Return the largest piece or, of a fixed body, the largest of those that reach lowest."""
+        sizes = self.search.sizes
+        if self._body is not None:
+            return int(sizes.argmax())
+        bottoms = np.array(
+            [self._placed(self.search.piece(i)[0] + 0.5)[:, 1].min() for i in range(len(sizes))]
+        )
+        lowest = bottoms < bottoms.min() + np.abs(self._scale).min() / 2
+        return int((sizes * lowest).argmax())
+
     def remainder(self) -> tuple[Ints, NDArray[Any]]:
-        """Return what stays with the entity: the largest piece, and parts away from the hole."""
+        """Return what stays with the entity: one piece, and parts away from the hole."""
         cells, values = [np.empty((0, 3), np.int64)], [np.empty(0, np.uint16)]
         if self._model.sparse is None and (box := self._scratch.bounds()):
             array = self._scratch.read(box).T
@@ -146,7 +154,7 @@ class BodyBreakage(Breakage):
         smaller = Entity(source.id, source.kind, model, source.meta)
         collider = Collider.voxels(smaller)
         changes: list[Any] = [collider]
-        if (shown := world.get(entity, VoxelInstance)) and shown.entity.model is self._model:
+        if self._shown is not None:
             changes.append(VoxelInstance(smaller))
         if self._body is not None:
             changes.append(self._share(collider, self._at.position, self._body.kinematic))

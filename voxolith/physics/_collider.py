@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from tecs import Transform3D, component
 from tecs.gfx import Mesh
 
-from ..model import Entity, voxel_count
+from ..model import Entity, EntityModel, voxel_count
 from ..world._box import as_point
 
 _KINDS = ("box", "sphere", "capsule", "convex", "mesh", "voxels")
@@ -90,8 +90,10 @@ class Collider:
         return cls("mesh", points=points, triangles=corners)
 
     @classmethod
-    def voxels(cls, entity: Entity) -> Self:
+    def voxels(cls, entity: Entity | EntityModel) -> Self:
         """A voxel model, placed as a `VoxelInstance` is. Blasts carve and split it."""
+        if isinstance(entity, EntityModel):
+            entity = Entity("collider", "collider", entity)
         return cls("voxels", entity=entity)
 
     @cached_property

@@ -22,6 +22,11 @@ _RANGES = {
 }
 
 
+def out_of_range(name: str, value: Any) -> Any:
+    least, most = _RANGES[name]
+    return np.logical_not((value >= least) & (value <= most))
+
+
 def check_properties(body: Any) -> None:
     """Raise ValueError for a `RigidBody`, or a column of them, with a number out of range."""
     for name, (least, most) in _RANGES.items():

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..world import CHUNK, Box, BrickWorld
 from ..world._box import chunk_box, chunks_in, count_touched
 from . import _blast_kernels
-from ._cells import WHOLE_WORLD, read_beneath
+from ._cells import WHOLE_WORLD, read_beneath, slices
 from ._components import Ints, Point
 
 _AT_ONCE = 80**3  # cells; a larger hole is cut chunk by chunk, in the chunks that are stored
@@ -23,6 +23,7 @@ class Hole:
     edge: Ints  # the solid cells that lost a solid neighbour
     sample: Ints  # some of the cells that went
     sample_values: NDArray[np.uint16]
+    joints: list[tuple[Box, NDArray[np.bool_]]]  # [z, y, x]: the solid that went, and the edge
 
 
 def cut_hole(
@@ -43,6 +44,7 @@ def cut_hole(
     tiles = _tiles(voxels, within)
     blast = np.array([*centre, *cell_size, radius * radius, strength])
     removed, lowest, edges, samples, values = 0, 1 << 40, [], [], []
+    joints = []
     for tile in tiles:
         (x, y, z), (sx, sy, sz) = tile.lo, tile.size
         corner = np.array([x - 1, y - 1, z - 1])
@@ -58,11 +60,16 @@ def cut_hole(
         shown = went[np.arange(share) * 2654435761 % count] if count > share else went
         samples.append(_cells_at(shown, cells.shape) + corner)
         values.append(cells.take(shown))
+        edge.put(went[solid[cells.take(went)]], True)
+        rim = Box(corner, corner + cells.shape[::-1])
+        if part := rim.intersection(WHOLE_WORLD):
+            joints.append((part, edge[slices(part, rim.lo)[::-1]]))
         cells.put(went, 0)
         voxels.write(tile.lo, cells[1:-1, 1:-1, 1:-1].T)
     if not removed:
         return None
-    return Hole(removed, lowest, *map(np.concatenate, (edges, samples, values)))
+    edge, sample, sample_values = map(np.concatenate, (edges, samples, values))
+    return Hole(removed, lowest, edge, sample, sample_values, joints)
 
 
 def _tiles(voxels: BrickWorld, box: Box) -> list[Box]:

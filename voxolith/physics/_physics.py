@@ -6,6 +6,7 @@ Neither Bullet nor numba is loaded before the first collider or blast.
 import math
 import operator
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +34,7 @@ else:
         for name in ("_blast", "_crumbs", "_settle", "_simulation")
     )
 
+_FURTHEST = 2.0**31
 _COUNTS = ("max_pieces", "max_crumbs", "smallest_piece", "search_limit")
 
 
@@ -255,8 +257,12 @@ def blast(
     Raises ValueError, changing nothing, for a number that is negative or not finite.
     """
     point = as_point(centre, "centre")
+    if max(map(abs, point)) > _FURTHEST:
+        raise ValueError(f"centre must be within {_FURTHEST:g} cells of the origin, not {point}")
     for name, value in (("radius", radius), ("strength", strength), ("push", push)):
+        if not isinstance(value, Real) and np.asarray(value).dtype.kind not in "biuf":
+            raise TypeError(f"{name} must be a number, not {value!r}")
         if not 0 <= value < math.inf:
             raise ValueError(f"{name} must be finite and 0 or more, not {value}")
-    numbers = min(float(radius), 1e150), float(strength), min(float(push), 1e6)
+    numbers = min(float(radius), 1e100), float(strength), min(float(push), 1e6)
     return _blast.Blast(physics_of(app), point, *numbers).run()

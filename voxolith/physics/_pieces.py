@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from ..model import Entity, EntityModel, Role, RoleMaterial, SparseVoxels
 from ..model._model import MAX_ROLES
 from ..world import Palette
+from ..world._palette import NO_ROLE
 from ._components import Floats, Ints
 from ._mass import densities
 
-NO_ROLE = Role("none", (0.8, 0.8, 0.8))  # as the renderer shows a value that has none
 _PLAIN = RoleMaterial()
 _ANCHOR_STEPS = 4096  # to a cell: exact in float32, so that a piece is drawn just where it was
 _DENSE_CELLS = 1 << 18  # a larger box that is mostly air is stored as bricks

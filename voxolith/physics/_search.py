@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..world import CHUNK, BrickWorld
 from ..world._box import Cell
+from ..world._layout import VALUES
 from . import _blast_kernels as k
 from ._cells import Loaded, read_beneath
 from ._components import Ints
@@ -17,6 +18,9 @@ from ._components import Ints
 _SIDE, _CELLS = 16, 4096
 _FACES = ((0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0))
 NO_LEVEL = -(1 << 40)
+# For a scratch world, which has no ground and no liquids. Read-only, as a palette's tables are.
+NO_ANCHORS, ALL_SOLID = np.zeros(VALUES, np.float32), np.arange(VALUES) > 0
+NO_ANCHORS.flags.writeable = ALL_SOLID.flags.writeable = False
 
 
 def _doubled(array: NDArray[Any]) -> NDArray[Any]:
@@ -65,6 +69,15 @@ class Search:
         """Return one piece's (n, 3) cells and their values."""
         end = self._ends[index]
         return self._describe(self._found[end - self.sizes[index] : end])
+
+    def pieces_at(self, seeds: Ints) -> Ints:
+        """Return the piece that each of these seeds is in, or -1 for one that reaches ground."""
+        labels = np.empty(len(seeds), np.int64)
+        labels[np.lexsort((seeds >> 4).T)] = self._labels[self._addresses(seeds)]
+        firsts = self._labels[self._found[self._ends - 1]]
+        pieces = np.full(max(labels.max(initial=0), firsts.max(initial=0)) + 1, -1)
+        pieces[firsts] = np.arange(len(firsts))
+        return pieces[labels]
 
     def sample(self, chosen: NDArray[np.bool_], most: int) -> tuple[Ints, NDArray[np.uint16]]:
         """Return at most so many cells, and their values, from the chosen pieces."""

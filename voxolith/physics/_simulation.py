@@ -30,6 +30,9 @@ _Node = bullet.BulletRigidBodyNode
 _RECENTRE = 1024  # cells from the origin at which it moves to the action
 _FURTHEST = 16384  # cells from the origin beyond which float32 is too coarse, and bodies wait
 _CHORES = 10  # steps between looks for lost bodies and a better origin
+_PROBES, _MOST_LIFT = 32, 256  # points tested in a buried body, and cells searched above it
+# Bullet undoes an overlap of under 0.04 by adding speed: this many cells in each substep.
+_RECOVERY = 0.2 * 0.04
 _SWEEP = 60  # steps between droppings of unused colliders
 
 
@@ -109,7 +112,34 @@ class Simulation:
         changes = self.terrain.follow_edits(bodies.regions)
         for box in changes:
             bodies.wake_near(box)
+        if changes:
+            self._unbury(np.any([bodies.touching(box, 0) for box in changes], axis=0))
         return bool(changes)
+
+    def _unbury(self, near: NDArray[np.bool_]) -> None:
+        """Lift out the bodies that an edit has filled over, which Bullet might push downwards."""
+        bodies, voxels, lifted = self.bodies, self.terrain.voxels, False
+
+        def inside(points: Floats) -> list[bool]:
+            cells = np.floor(points).astype(np.int64).tolist()
+            return [bool(voxels.palette.solid[voxels.get(*cell)]) for cell in cells]
+
+        for row in np.flatnonzero(near & bodies.attached & (bodies.kinds == DYNAMIC)).tolist():
+            solid, pose = bodies.solids[row], bodies.pose[row]
+            axes = _quaternion.to_matrix(pose[ROTATION] / np.linalg.norm(pose[ROTATION]))
+            centre = pose[POSITION] + axes @ solid.centre
+            if not inside(centre[None])[0]:
+                continue
+            points = centre + solid.samples[:: len(solid.samples) // _PROBES + 1] @ axes.T
+            if np.mean(inside(points)) < 0.5:
+                continue
+            free = (up for up in range(1, _MOST_LIFT) if not any(inside(points + (0, up, 0))))
+            if up := next(free, 0):
+                at = self._world.get_mut(int(bodies.ids[row]), Transform3D)
+                assert at is not None
+                at.position, lifted = at.position + (0, up, 0), True
+        if lifted:
+            self.follow()
 
     def _simulate(self, dt: float, running: NDArray[np.bool_], loaded: Loaded | None) -> None:
         bodies, rows = self.bodies, np.flatnonzero(running)
@@ -134,7 +164,10 @@ class Simulation:
             if observed:
                 self._contacts.collect(self.space)
         bodies.carried.clear()
+        before = bodies.pose[rows, VELOCITY]
         self._read_back(running)
+        if substeps > 1:
+            self._calm(rows, before, dt / substeps)
         if observed:
             free = bodies.kinds == DYNAMIC
             masses = zip(
@@ -144,6 +177,21 @@ class Simulation:
                 self._world.emit(event)
         else:
             self._contacts.forget()
+
+    def _calm(self, rows: Ints, before: Floats, substep: float) -> None:
+        """Take from fast bodies the rebound that comes of short substeps, not of restitution."""
+        bodies, most = self.bodies, 1.1 * _RECOVERY / substep
+        change = bodies.pose[rows, VELOCITY] - before
+        size = np.linalg.norm(change, axis=1)
+        hit = (size > 4 * most) & (bodies.kinds[rows] == DYNAMIC)
+        rows, normal = rows[hit], change[hit] / size[hit, None]
+        inwards = -(before[hit] * normal).sum(axis=1)
+        extra = size[hit] - inwards * (1 + bodies.properties[rows, 2])
+        extra *= (inwards > 0) & (extra > 0) & (extra <= most)
+        if extra.any():
+            bodies.pose[rows, VELOCITY] -= normal * extra[:, None]
+            bodies.set_motion(rows)
+            bodies.publish(np.bincount(rows, minlength=len(bodies.ids)) > 0)
 
     def _read_back(self, before: NDArray[np.bool_]) -> None:
         """Copy out what moved. Each `map` runs in C, and the numbers land in one buffer."""

@@ -12,6 +12,7 @@ from ._box import as_value
 from ._layout import VALUES
 
 _PLAIN = RoleMaterial()
+NO_ROLE = Role("none", (0.8, 0.8, 0.8))  # how a value with no role looks
 
 
 class PaletteRun(NamedTuple):

@@ -107,7 +107,9 @@ def test_the_ground_follows_the_world_and_can_be_set():
     app.physics.ground_level = 30
     assert blast(app, (0.5, 20.5, 0.5), 0) == []
     app.physics.ground_level = None
-    assert sorted(count(app, p) for p in blast(app, (0.5, 10.5, 0.5), 0)) == [9, 256 + 10]
+    assert [count(app, p) for p in blast(app, (0.5, 10.5, 0.5), 0)] == [9]
+    app.physics.ground_level = -70
+    assert sorted(count(app, p) for p in blast(app, (0.5, 5.5, 0.5), 0)) == [4, 256 + 5]
 
 
 def test_an_island_stays_and_a_sea_is_not_ground():
@@ -277,6 +279,7 @@ def test_settling_puts_back_the_same_values_and_a_turned_body_has_no_holes():
         {"centre": (0, math.nan, 0)},
         {"centre": (math.inf, 0, 0)},
         {"centre": (0, 0)},
+        {"centre": (1e300, 0, 0)},
         {"radius": -1},
         {"radius": math.nan},
         {"radius": math.inf},

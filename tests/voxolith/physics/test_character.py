@@ -222,7 +222,10 @@ def test_standing_still_writes_no_transform(app):
 def test_nonsense_is_refused(app):
     with pytest.raises(ValueError, match="width"):
         Character(width=0)
-    walker = spawn(app, walk=(np.nan, 0, 0))
-    with pytest.raises(ValueError, match=f"Character {walker} needs finite"):
-        app.world.update(1 / 60)
+    with pytest.raises(ValueError, match="walk"):
+        Character(walk=(np.nan, 0, 0))
+    with pytest.raises(ValueError, match="position"):
+        spawn(app, (np.nan, 0, 0))
+    walker = spawn(app)
+    app.world.update(1 / 60)
     assert app.world.get(walker, Transform3D).position.tolist() == [0.5, 0, 0.5]

@@ -1,13 +1,31 @@
 """What a character is, and the settings of one that a person drives."""
 
-from typing import Annotated
+import math
+from typing import Annotated, Any
 
 import numpy as np
 
 from tecs import DVec3, Interpolated, Numeric, Transform3D, component
 
+from ...world._layout import LIMIT
+
 _Exact = Annotated[float, Numeric(np.float64)]
 LARGEST = 256  # cells, for width, height and step_height
+FURTHEST = LIMIT - 3 * LARGEST  # cells from the origin
+_ANY, _RATE, _SIZE = (-1e30, 1e30), (0, math.inf), (1e-3, LARGEST)
+RANGES = {
+    "width": _SIZE,
+    "height": _SIZE,
+    "step_height": (0, LARGEST),
+    **dict.fromkeys(("max_fall_speed", "acceleration", "air_acceleration"), _RATE),
+    **dict.fromkeys(("gravity", "jump_speed", "swim_speed"), _ANY),
+    **dict.fromkeys(("walk", "velocity", "ground_velocity"), _ANY),
+}
+
+
+def out_of_range(name: str, value: Any) -> Any:
+    least, most = RANGES[name]
+    return ~((np.asarray(value) >= least) & (np.asarray(value) <= most))
 
 
 @component(requires=[Transform3D, Interpolated])
@@ -38,10 +56,9 @@ class Character:
     waiting: bool = False  # held still until the world around it is streamed in
 
     def __post_init__(self) -> None:
-        for name in ("width", "height"):
-            size = np.asarray(getattr(self, name))
-            if not ((size >= 1e-3) & (size <= LARGEST)).all():
-                raise ValueError(f"A Character's {name} is from 0.001 to {LARGEST}, not {size}")
+        for name, (least, most) in RANGES.items():
+            if out_of_range(name, value := getattr(self, name)).any():
+                raise ValueError(f"A Character's {name} is from {least:g} to {most:g}, not {value}")
 
 
 @component(requires=[Character])
@@ -54,3 +71,8 @@ class Player:
     speed: float = 4.5
     sprint_speed: float = 7.5
     turn_speed: float = 12.0  # radians a second; 0 leaves its rotation alone
+
+    def __post_init__(self) -> None:
+        for name in ("speed", "sprint_speed", "turn_speed"):
+            if not np.isfinite(value := getattr(self, name)).all():
+                raise ValueError(f"A Player's {name} must be finite, not {value}")

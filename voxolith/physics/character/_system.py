@@ -14,8 +14,9 @@ from tecs.cameras._follow import Obstacles
 
 from ...world import CHUNK, Box
 from ...world._layout import LIMIT
-from ._components import LARGEST, Character, Player
+from ._components import Character, Player
 from ._player import steer
+from ._repair import misplaced, repair
 
 if TYPE_CHECKING:
     from . import _kernels
@@ -92,8 +93,15 @@ def _streamed_reach(streamer: Any, position: Floats, character: Any, dt: float) 
 class _Mover:
     def __init__(self, app: Any, hooks: CharacterHooks) -> None:
         self._app, self._hooks = app, hooks
-        self.characters = app.world.new_query(Character, Transform3D)
+        self.characters = app.world.new_query(Character, Transform3D, on_added=self._check_places)
+        self._last: list[tuple[NDArray[np.int64], Floats]] = []  # ids and feet, after a good step
         self._players = app.world.new_query(Player, Character, Transform3D)
+
+    def _check_places(self, entities: NDArray[np.int64]) -> None:
+        position = self._app.world.gather(entities, Transform3D).position
+        if (bad := misplaced(position)).any():
+            self._app.world.batch_despawn(entities[bad])
+            raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
 
     def steer_players(self, dt: float) -> None:
         if self._players.count():
@@ -102,8 +110,7 @@ class _Mover:
 
     def move_all(self, dt: float) -> None:
         if self.characters.count():
-            for archetype in self.characters:
-                self._move(archetype, dt)
+            self._last = [self._move(archetype, dt) for archetype in self.characters]
 
     def _streamer(self) -> Any:
         """A game that has not imported streaming has no streamer, and need not pay to load it."""
@@ -114,7 +121,7 @@ class _Mover:
         store, palette = self._app.voxels._store, self._app.voxels.palette
         return store.tables.rows, store.tables.heads, palette._solid, *store.query_scratch
 
-    def _move(self, archetype: Archetype, dt: float) -> None:
+    def _move(self, archetype: Archetype, dt: float) -> tuple[NDArray[np.int64], Floats]:
         c: Any = archetype.get_mut(Character)
         standing, count = archetype.get(Transform3D).position, len(archetype)
         position = standing.copy()
@@ -127,12 +134,8 @@ class _Mover:
         motion, world = np.zeros((count, 3)), self._tables()
         bad = _kernels.accelerate(world, position, size, tuning, state, reach, motion, float(dt))
         if bad >= 0:
-            entity = int(archetype.entities[bad])
-            raise ValueError(
-                f"Character {entity} needs finite values, no negative rates, a size of at most "
-                f"{LARGEST} and a place inside the world, not "
-                f"{self._app.world.get(entity, Character)} at {position[bad]}"
-            )
+            faults = [fault for each in self.characters for fault in repair(each, self._last)]
+            raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
         moving, end, landed = reach > 0, position.copy(), c.on_ground.copy()
         _kernels.move(world, position, size, state, moving, motion, end, landed)
         c.ground_velocity.fill(0)
@@ -153,6 +156,7 @@ class _Mover:
         c.on_ground[:] = landed
         np.logical_not(moving, out=c.waiting)
         c.jump.fill(False)
+        return archetype.entities.copy(), end
 
     def _apply_hooks(self, step: CharacterStep, state: Any, moving: Any, end: Floats) -> None:
         free = step.motion.copy()
