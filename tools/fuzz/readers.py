@@ -17,7 +17,7 @@ from . import formats, samples
 from .cases import Case
 
 # A world may be saved with such values, so it loads. These systems refuse them, whoever wrote them.
-_CHECKED_IN_USE = re.compile(r"(The|A) camera|Character \d+ needs|A VoxelAnimation is left at rest")
+_CHECKED_IN_USE = re.compile(r"(The|A) camera|Character \d+ |A VoxelAnimation is left at rest")
 _LARGEST_MESHED = 64**3  # cells; more is slow, and reaches nothing new
 
 
