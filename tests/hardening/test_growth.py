@@ -1,5 +1,6 @@
 """Ten times the input runs about ten times the lines of Python, in about ten times the memory."""
 
+import gc
 import sys
 import tracemalloc
 
@@ -17,6 +18,7 @@ def cost(work):
         return count
 
     work()
+    gc.collect()  # or earlier garbage runs its finalizers, and free lists hide allocations
     tracing = sys.gettrace()
     tracemalloc.start()
     sys.settrace(count)
