@@ -92,6 +92,13 @@ def render_target(
     return target, texture
 
 
+def close_target(target: Any) -> None:
+    """Remove a buffer, and free its textures now and not when Python collects their holders."""
+    for i in range(target.count_textures()):
+        target.get_texture(i).release_all()
+    target.engine.remove_window(target)
+
+
 def vertexless_geom(vertices: int, bounds: Any = None) -> Any:
     """Return triangles with no vertex data, for a shader that works from `gl_VertexID`.
 

@@ -12,6 +12,7 @@ from direct.showbase.ShowBase import ShowBase
 from panda3d import core as p3d
 
 from .._errors import GraphicsError
+from ._buffers import close_target
 from ._stderr import hushed
 
 _CONFIG = """
@@ -192,7 +193,7 @@ class Display(ShowBase):
         if self._host is not None:
             for output in list(self.graphics_engine.windows):
                 if output != self._host:
-                    self.graphics_engine.remove_window(output)
+                    close_target(output)
             self.graphicsEngine = None  # or ShowBase would close the shared context too
         super().destroy()
         self.render.node().remove_all_children()

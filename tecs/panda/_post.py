@@ -4,7 +4,7 @@ from typing import Any
 
 from panda3d import core as p3d
 
-from ._buffers import geom_node, render_target, vertexless_geom
+from ._buffers import close_target, geom_node, render_target, vertexless_geom
 from ._programs import SHADERS, Program
 from ._uniforms import Uniforms
 
@@ -84,7 +84,7 @@ class Post:
 
     def close(self) -> None:
         for target, _ in [(self._scene, 0), *self._steps]:
-            target.engine.remove_window(target)
+            close_target(target)
         self._window.remove_display_region(
             self._screen.get_top().find("screen").node().get_display_region(0)
         )

@@ -14,7 +14,7 @@ from panda3d import core as p3d
 
 from ..gfx._mesh import Extent
 from ..gfx._view import Floats, View
-from ._buffers import render_target
+from ._buffers import close_target, render_target
 from ._stage import CASCADE_PASSES, Stage
 
 _SLICE_GROWTH = 3.2  # each slice ends this many times further away than the one before
@@ -115,4 +115,4 @@ class Shadows:
         for region in self._regions:
             self._stage.programs.forget_camera(region.camera.node())
             region.camera.remove_node()
-        self.target.engine.remove_window(self.target)
+        close_target(self.target)
