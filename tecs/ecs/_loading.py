@@ -199,10 +199,14 @@ def _replace(world: "World", contents: Contents) -> None:
         world.resources.add(value)
     world._schedule.time.elapsed = contents.elapsed
     world._schedule.time.fraction = contents.fraction
-    with world.defer():  # callbacks see the whole world
-        for archetype, entities in placed:
-            for info in archetype._relations:
-                world._index_links(info, archetype, entities)
-        for archetype, entities in placed:
-            world._arrived(nowhere, archetype, entities, ())
+    world._loading = True
+    try:
+        with world.defer():  # callbacks see the whole world
+            for archetype, entities in placed:
+                for info in archetype._relations:
+                    world._index_links(info, archetype, entities)
+            for archetype, entities in placed:
+                world._arrived(nowhere, archetype, entities, ())
+    finally:
+        world._loading = False
     world.emit(SnapshotLoaded())

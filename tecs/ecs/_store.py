@@ -51,6 +51,7 @@ class Store:
         self._shadows = Shadows()
         self._scopes = Scopes(self._shadows.clear)
         self._deferring = self._scopes.open_tokens  # true while any scope is open
+        self._loading = False  # true while callbacks meet a snapshot's entities
         self._keys = Keys()
         self._links = Links()
 

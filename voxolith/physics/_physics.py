@@ -168,6 +168,8 @@ class Physics:
             body.angular_velocity = body.angular_velocity + solid.spin(at.rotation, moment / mass)
 
     def _check_places(self, entities: Ints) -> None:
+        if self._world._loading:  # a save must open; the next step deals with what is wrong in it
+            return
         at = self._world.gather(entities, Transform3D)
         if not math.isfinite(at.position.sum() + at.rotation.sum() + at.scale.sum()):
             bad = ~np.isfinite(np.hstack([at.position, at.rotation, at.scale])).all(axis=1)

@@ -1,10 +1,13 @@
 """Physics with the renderer, streaming and save games."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
 from tecs import Transform3D
 from tests.drawing import look
+from voxolith import Character
 from voxolith.components import VoxelInstance
 from voxolith.generators import Terrain
 from voxolith.model import Role, RoleMaterial, voxel_count
@@ -90,3 +93,16 @@ def test_unloaded_space_is_ground_and_holds_bodies_still(voxolith_app):
         app.world.update(1 / 60)
     assert app.world.get(waiting, Transform3D).position[1] < 199
     assert not app.physics.is_asleep(waiting)
+
+
+@pytest.mark.parametrize("parts", [(Character,), (Collider.box(), RigidBody)])
+def test_a_save_with_a_position_that_is_not_finite_still_opens(voxolith_app, parts):
+    world = voxolith_app.world
+    entity = world.spawn(*parts)
+    world.get_mut(entity, Transform3D).position = (np.nan, 0, 0)
+    world.load_snapshot(world.save_snapshot())
+    assert world.is_alive(entity)
+    with contextlib.suppress(ValueError):  # a character says so once; a body is lost
+        world.update(1 / 60)
+    world.update(1 / 60)
+    assert not world.is_alive(entity) or np.isfinite(world.get(entity, Transform3D).position).all()

@@ -99,7 +99,7 @@ class _Mover:
 
     def _check_places(self, entities: NDArray[np.int64]) -> None:
         position = self._app.world.gather(entities, Transform3D).position
-        if (bad := misplaced(position)).any():
+        if (bad := misplaced(position)).any() and not self._app.world._loading:
             self._app.world.batch_despawn(entities[bad])
             raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
 
