@@ -1,0 +1,28 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: setup.cfg
+      - run: bash .ci/run
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: failed-frames
+          path: tests/**/frames/failed/
+          if-no-files-found: ignore
