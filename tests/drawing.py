@@ -47,13 +47,21 @@ class Pinhole:
 
     def triangle_depth(self, triangles):
         """The depth image of (n, 3, 3) triangles, seen from either side."""
-        rays, depth = self.rays(), np.full((self.height, self.width), np.inf)
-        for a, b, c in triangles - self.eye:
-            sides = rays @ np.array([np.cross(a, b), np.cross(b, c), np.cross(c, a)]).T
+        all_rays, depth = self.rays(), np.full((self.height, self.width), np.inf)
+        corners = triangles - self.eye
+        edges = np.cross(corners, np.roll(corners, -1, axis=1))
+        ahead = corners @ self.forward
+        across = corners @ np.transpose([-self.up, self.right]) / ahead[..., None]
+        pixels = (across * self.focal + (self.height / 2, self.width / 2)).clip(0, 1e6).astype(int)
+        for i, ((y0, x0), (y1, x1)) in enumerate(
+            zip(pixels.min(1), pixels.max(1) + 1, strict=True)
+        ):
+            window = np.s_[y0:y1, x0:x1] if ahead[i].min() > 0 else np.s_[:, :]
+            sides = all_rays[window] @ edges[i].T
             inside = (sides > 0).all(-1) | (sides < 0).all(-1)
-            normal = np.cross(b - a, c - a)
-            distance = (a @ normal) / (rays[inside] @ normal)
-            depth[inside] = np.minimum(depth[inside], np.where(distance > 0, distance, np.inf))
+            distance = corners[i, 0] @ edges[i].sum(0) / sides[inside].sum(-1)
+            nearer = np.where(distance > 0, distance, np.inf)
+            depth[window][inside] = np.minimum(depth[window][inside], nearer)
         return depth
 
 
