@@ -81,7 +81,9 @@ class Camera3D:
 
     def __post_init__(self) -> None:
         fov, near, far = self.fov, self.near, self.far
-        if not np.all((fov > 0) & (fov < math.pi) & (near > 0) & (near < far) & (far < math.inf)):
+        if not np.all(
+            (fov > 1e-6) & (fov < math.pi) & (near > 1e-9) & (near < far) & (far < math.inf)
+        ):
             raise ValueError(f"A camera needs 0 < fov < pi and 0 < near < far < inf, not {self}")
 
 

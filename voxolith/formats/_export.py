@@ -20,6 +20,7 @@ from ..model._model import MAX_ROLES
 from ..model._sparse import BRICK, as_brick_grid
 from ..world import CHUNK, Box, BrickWorld
 from ..world._box import check_box, chunk_box
+from ..world._palette import NO_ROLE
 from ..world._world import check_world
 from ._files import PathLike, write_atomic
 from ._quantize import quantize
@@ -28,7 +29,7 @@ from .vox import entity_to_vox
 
 T = TypeVar("T")
 _TILE = 4 * CHUNK
-_PLAIN, _NO_ROLE = RoleMaterial(), Role("none", (0.8, 0.8, 0.8))
+_PLAIN = RoleMaterial()
 _NORMALS = np.repeat(np.eye(3, dtype=np.float32), 2, axis=0) * np.tile([1, -1], 3)[:, None]
 
 
@@ -99,7 +100,7 @@ class _Looks:
     """Roles as glTF materials. Those that differ only in colour share one, unless they glow."""
 
     def __init__(self, roles: Sequence[Role]) -> None:
-        roles, numbers = (_NO_ROLE, *roles), dict[tuple[Any, ...], int]()
+        roles, numbers = (NO_ROLE, *roles), dict[tuple[Any, ...], int]()
         linear = srgb_to_linear([role.color for role in roles])
         self._colors = np.column_stack([linear, np.ones(len(roles))]).astype(np.float32)
         self._numbers = np.empty(len(roles), np.intp)
@@ -188,7 +189,7 @@ def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = 
     if max(tight.size) > MAX_EXTENT:
         raise ValueError(f"A model is {MAX_EXTENT:,} cells across at most, not {tight.size}")
     used, palette = np.flatnonzero(counts[1:]) + 1, voxels.palette
-    roles = [palette[value] if value <= len(palette) else _NO_ROLE for value in used.tolist()]
+    roles = [palette[value] if value <= len(palette) else NO_ROLE for value in used.tolist()]
     table = np.zeros(2**16, np.uint8)
     roles, table[used] = _at_most_255(roles, counts[used])
     coords, bricks = [], []

@@ -1,6 +1,5 @@
 """Runs models, attachments and bindings in the order that leaves all of them right in one frame."""
 
-
 from ...ecs import Phase, SnapshotLoaded, World
 from ._attachments import Attachments, JointAttachment
 from ._binding_system import Bindings
