@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tecs import Disabled, Transform3D, World, component
 
+from . import _saving  # noqa: F401 (it registers the snapshot codecs)
 from .model import Entity, EntityModel, orient_anchor, orientation_yaw
 from .world._box import as_cell
 from .world._palette import model_of

@@ -1,7 +1,3 @@
-"""The names that `voxolith` offers."""
-
-from tecs import AssetError
-
 from . import generators
 from .animation import VoxelAnimation
 from .app import App
@@ -12,7 +8,7 @@ from .components import (
     instance_transform,
     show_instances,
 )
-from .formats import entities_from_vox, entity_from_vox, entity_to_vox
+from .formats import AssetError, entities_from_vox, entity_from_vox, entity_to_vox
 from .formats.world_file import load_world, save_world
 from .meshing import mesh_voxels
 from .model import (
