@@ -7,12 +7,15 @@ numba's disk cache notices a change only in the file that defines a kernel. Keep
 file with the helpers that it calls.
 """
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from . import _head_start
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -41,19 +44,28 @@ def helper(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
-class _FirstStartNotice(event.Listener):
-    """Explains the pause, once, when a kernel of ours is not in the cache."""
+class _FirstStart(event.Listener):
+    """Explains and shortens the pause when a kernel of ours is not in the cache."""
 
     told = False
+    paused_for: Any = None
 
     def on_start(self, compiling: Any) -> None:
-        module = compiling.data["dispatcher"].py_func.__module__ or ""
-        if not self.told and module.startswith(("tecs.", "voxolith.")):
+        dispatcher = compiling.data["dispatcher"]
+        if not (dispatcher.py_func.__module__ or "").startswith(("tecs.", "voxolith.")):
+            return
+        if not self.told:
             self.told = True
             print("Compiling kernels for this machine (first use only) ...", file=sys.stderr)
+            _head_start.begin()
+        if gc.isenabled():  # numba makes so many objects that collecting takes 6% of its time
+            self.paused_for = dispatcher
+            gc.disable()
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        if compiling.data["dispatcher"] is self.paused_for:
+            self.paused_for = None
+            gc.enable()
 
 
-event.register("numba:compile", _FirstStartNotice())
+event.register("numba:compile", _FirstStart())

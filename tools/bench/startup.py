@@ -1,5 +1,6 @@
 """From a new process to its first captured frame, against the least that could be."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -53,6 +54,8 @@ def _run(*arguments: object, **env: str) -> str:
 
 
 def rows() -> Iterator[Row]:
+    for package in ("tecs", "voxolith"):  # as pip does, and has done for the peers
+        compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder, "bare.py")).write_text(BARE)
         warm, bare, helped = race(
