@@ -121,6 +121,7 @@ class Display(ShowBase):
 
     def _open(self, size: tuple[int, int], offscreen: bool, title: str) -> None:
         wanted = _color_buffer()
+        wanted.depth_bits = 24
         if offscreen:
             self._host = _offscreen_host()
             self.pipe = self._host.pipe

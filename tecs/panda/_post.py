@@ -11,10 +11,9 @@ from ._uniforms import Uniforms
 _BLOOM_LEVELS = 5
 
 
-def _full_screen(output: Any, uniforms: Uniforms) -> Any:
-    """Return a triangle that covers `output`."""
+def _full_screen(region: Any, uniforms: Uniforms) -> Any:
+    """Return a triangle that covers a display region."""
     root = p3d.NodePath("screen")
-    region = output.make_display_region()
     region.camera = root.attach_new_node(p3d.Camera("screen", p3d.OrthographicLens()))
     triangle = geom_node(root, vertexless_geom(3))
     triangle.set_depth_test(False)
@@ -33,9 +32,13 @@ class Post:
             window, "scene", self._size, -30, color_bits=16, depth_bits=24, samples=samples
         )
         self._scene.set_clear_depth_active(True)
-        self.region = self._scene.make_display_region()
-        self.region.camera = camera
-        self._screen = _full_screen(window, uniforms)
+        self.region = self._linear = self._scene.make_display_region()
+        self._direct, self._developing = window.make_display_region(), window.make_display_region()
+        self._linear.camera = self._direct.camera = camera
+        self._direct.set_clear_depth_active(True)
+        self._direct.active = False
+        uniforms["develop"][3] = 0
+        self._screen = _full_screen(self._developing, uniforms)
         self._screen.set_shader_input("u_image", self._image)
         self._steps: list[tuple[Any, int]] = []  # each buffer, and how often its size is halved
         self._blooms: bool | None = None
@@ -46,6 +49,13 @@ class Post:
             self._size = size
             for target, level in [(self._scene, 0), *self._steps]:
                 target.set_size(*self._halved(level))
+
+    def set_direct(self, on: bool) -> None:
+        """Draw straight to the window, which saves a pass but cannot blend in linear light."""
+        if on != (self.region is self._direct):
+            self.region = self._direct if on else self._linear
+            self._direct.active = self._uniforms["develop"][3] = on
+            self._scene.active = self._developing.active = not on
 
     def set_bloom(self, on: bool) -> None:
         if on == self._blooms:
@@ -68,7 +78,7 @@ class Post:
             target, image = render_target(
                 self._window, "bloom", self._halved(level), sort, color_bits=16
             )
-            triangle = _full_screen(target, self._uniforms)
+            triangle = _full_screen(target.make_display_region(), self._uniforms)
             triangle.set_shader(Program.of(SHADERS / "bloom.glsl", **{stage: True}).shader())
             triangle.set_shader_inputs(**images)
             self._steps.append((target, level))
@@ -85,6 +95,5 @@ class Post:
     def close(self) -> None:
         for target, _ in [(self._scene, 0), *self._steps]:
             close_target(target)
-        self._window.remove_display_region(
-            self._screen.get_top().find("screen").node().get_display_region(0)
-        )
+        for region in (self._direct, self._developing):
+            self._window.remove_display_region(region)

@@ -4,6 +4,7 @@ A node names its program in a tag. Each camera maps tags to shaders, so one scen
 colour, shadow and id passes, and a global change of variant touches no node.
 """
 
+import itertools
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -64,6 +65,7 @@ class Programs:
     def __init__(self) -> None:
         self._tags: dict[Program, str] = {}
         self._cameras: dict[Any, tuple[Defines, int]] = {}
+        self._extras: dict[str, str] = {}
 
     def tag(self, node: Any, program: Program) -> None:
         """Draw `node`, and all beneath it, with `program`."""
@@ -82,10 +84,19 @@ class Programs:
             for program in self._tags:
                 self._bind(camera, program)
 
+    def define(self, macro: str, *, beside: str) -> None:
+        """From now on, set `macro` in every program that has the macro `beside`."""
+        if macro not in self._extras:
+            self._extras[macro] = beside
+            for camera, program in itertools.product(self._cameras, self._tags):
+                self._bind(camera, program)
+
     def forget_camera(self, camera: Any) -> None:
         self._cameras.pop(camera, None)
 
     def _bind(self, camera: Any, program: Program) -> None:
         defines, priority = self._cameras[camera]
+        own = dict(program.defines)
+        defines += tuple((macro, 1) for macro, beside in self._extras.items() if beside in own)
         shader = p3d.ShaderAttrib.make(program.shader(defines), priority)
         camera.set_tag_state(self._tags[program], p3d.RenderState.make(shader))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from panda3d import core as p3d
 
+from .. import _head_start
 from ..ecs import World
 from ..gfx._components import PickTag
 from ..gfx._frame import Frame, Stats
@@ -19,6 +20,7 @@ from ._display import Display
 from ._lights import LIGHT_DEFINES, Lights
 from ._meshes import mesh_source, upload_new_models
 from ._post import Post
+from ._rehearsal import rehearse
 from ._scene_nodes import SceneNodes
 from ._shadows import Shadows
 from ._sky import Sky
@@ -49,6 +51,7 @@ class Renderer:
     """Owns the stage and its layers. Plugins append to `layers` and call `copies.add_source`."""
 
     def __init__(self, world: World, display: Display, quality: str) -> None:
+        _head_start.offer(rehearse)
         self.display = display
         self.stage = stage = Stage(world, display.render)
         self.copies = Copies(stage)
@@ -118,7 +121,10 @@ class Renderer:
         axes, squares = (shadows.axes, shadows.squares) if shadows else (_NO_AXES, [])
         veiled = any(layer.veils for layer in self.layers)
         self.copies.cull(view, axes, squares, veiled=veiled)
-        self._veil.show(view.size if veiled and self.copies.shows_blended else None)
+        self._veil.show(view.size if veiled and not self.copies.opaque else None)
+        post.set_direct(
+            not self._quality.post_effects and all(layer.opaque for layer in self.layers)
+        )
 
     def end_frame(self) -> None:
         """Close the count of uploads. A frame may sync several times, as picks sync too."""
@@ -147,6 +153,8 @@ class Renderer:
         quality = self._quality
         self._sky.apply(lighting, post_effects=quality.post_effects)
         defines: list[tuple[str, object]] = []
+        if not quality.post_effects:
+            defines.append(("DIRECT", 1))
         if quality.cascades:
             defines += [("SHADOW_TAPS", quality.shadow_taps), ("MAX_CASCADES", quality.cascades)]
         if self._sky.environment is not None:

@@ -133,6 +133,7 @@ class SceneNodes(Layer):
 
     def sync(self, view: View, *, settle: bool) -> None:
         archetypes = list(self._query)
+        self.opaque = not archetypes  # content may blend, or have shaders of its own
         if not archetypes and not self._holders:
             return
         if self._stage.origin is not self._origin:

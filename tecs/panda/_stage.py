@@ -79,14 +79,15 @@ def report_as(node: Any, entity: int) -> None:
 
 def reported_entities(parts: NDArray[np.float32]) -> NDArray[np.int64]:
     """Undo `report_as` for pixels of the id pass."""
-    whole = parts.astype(np.int64)
-    return whole[..., 0] | whole[..., 1] << _ID_BITS | whole[..., 2] << 2 * _ID_BITS
+    low, middle, high = (parts[..., i].astype(np.int64) for i in range(3))
+    return low | middle << _ID_BITS | high << 2 * _ID_BITS
 
 
 class Layer:
     """One kind of thing in the scene. Positions here are in world space."""
 
     glows = False  # whether any of it is emissive, which turns bloom on
+    opaque = False  # whether all of it, for now, is opaque and drawn through `surface.glsl`
     veils = False  # whether any of it was given to `Stage.add_to_veil`
 
     def sync(self, view: View, *, settle: bool) -> None:

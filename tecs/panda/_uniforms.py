@@ -25,7 +25,7 @@ _ROWS = (
     "horizon_color",
     "fog_color",  # w: 1 to use it, 0 to use the sky
     "fog_range",  # start, 1 / length
-    "develop",  # exposure, tone mapping, bloom
+    "develop",  # exposure, tone mapping, bloom; 1 while the scene is drawn straight to the window
     "veil",  # 1 while its depth is drawn
     "light_bins",  # 1 / width, 1 / height, log2(near), slices per doubling of depth
     "light_count",  # groups of 128

@@ -111,6 +111,14 @@ def _single(crowd: Crowd, theirs: list[int]) -> Iterator[Row]:
         for entity in theirs:
             _ = esper.component_for_entity(entity, PlainVelocity).x
 
+    def get_same(entity: int = ours[0]) -> None:
+        for _ in ours:
+            _ = world.get(entity, Velocity).value
+
+    def esper_get_same(entity: int = theirs[0]) -> None:
+        for _ in theirs:
+            _ = esper.component_for_entity(entity, PlainVelocity).x
+
     def tag() -> None:
         for entity in ours:
             world.set(entity, Tag)
@@ -133,6 +141,7 @@ def _single(crowd: Crowd, theirs: list[int]) -> Iterator[Row]:
     assert world.get(ours[-1], Velocity).value.tolist() == [last.x, last.y, last.z]
     for work, pair, limit in (
         ("one get and field read", (get, esper_get), 12),
+        ("the same, of one entity over and over", (get_same, esper_get_same), 12),
         ("add and remove one tag", (tag, esper_tag), 20),
         ("one spawn", (spawn, esper_spawn), 3),
     ):
@@ -153,9 +162,16 @@ def _batches() -> Iterator[Row]:
     spawn = [race(lambda v=v: Crowd(*v))[0] for v in (values, large)]
     yield faster(f"batch_spawn {COUNT:,}, new world included", spawn[0], "esper", median(times), 50)
     move = [race(Crowd(*v).move, calls=5)[0] for v in (values, large)]
+    bare = [
+        race(lambda v=v: np.add(v[0], v[1] * DT, out=v[0]), calls=5)[0] for v in (values, large)
+    ]
+    # Ten times the rows no longer fit the processor's caches, which slows bare NumPy too.
+    limit = 1.3 * max(10, bare[1] / bare[0])
     for work, (small, big) in (("batch_spawn", spawn), ("move", move)):
-        result = f"{show(big)}, {big / small:.1f}x the time of {COUNT:,}"
-        yield Row(f"{work} {COUNT * 10:,} entities", result)
+        result = (
+            f"{show(big)}, {big / small:.1f}x the time of {COUNT:,}; NumPy {bare[1] / bare[0]:.1f}x"
+        )
+        yield Row(f"{work} {COUNT * 10:,} entities", result, big / small <= limit)
 
 
 def rows() -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -98,8 +99,17 @@ def _moving() -> Iterator[Row]:
         places, move = _cubes(app, count)
         app.world.add_system(lambda dt: move(slice(None)))
         set_pos = _nodes(p3d.NodePath("nodes"), places)
-        ours, theirs = race(lambda: app.world.update(DT), set_pos, calls=5, rounds=7)
+        update, collect = partial(app.world.update, DT), p3d.TransformState.garbage_collect
+        # A frame would collect Panda3D's old transforms. That is done, and not counted.
+        (ours,), (theirs, _) = race(update, rounds=41), race(set_pos, collect)
+        cold, _, _ = race(update, set_pos, collect)
         yield faster("10,000 moving cubes, update with sync", ours, "set_pos", theirs, 30)
+        yield Row(
+            "the same, after other work has emptied the caches",
+            f"{show(cold)}, {theirs / cold:.1f}x",
+        )
+        del set_pos
+        collect()
         frame = race(_frames(app.step, app.base.win), rounds=5)[0] / FRAMES
         stats, covered = app.stats, (app.capture().entity > 0).mean()
         assert stats.triangles == count * 12
@@ -107,7 +117,6 @@ def _moving() -> Iterator[Row]:
             "its frame",
             str(stats),
         )
-    del set_pos
     p3d.load_prc_file_data(
         "", "load-display p3headlessgl\nwin-size 320 180\naudio-library-name null"
     )
@@ -131,7 +140,8 @@ def _still() -> Iterator[Row]:
     with tecs.App((320, 180), offscreen=True) as app:
         places, move = _cubes(app, 100_000)
         set_pos = _nodes(p3d.NodePath("nodes"), places[:100])
-        ours, theirs = race(lambda: app.world.update(DT), set_pos, calls=20)
+        (ours,) = race(lambda: app.world.update(DT), calls=20)
+        theirs, _ = race(set_pos, p3d.TransformState.garbage_collect, rounds=101)
         yield at_most("100,000 still entities, update", ours, "set_pos on 100", theirs, 3)
         yield Row("its upload", f"{app.stats.uploaded_bytes} bytes", app.stats.uploaded_bytes == 0)
         results = []

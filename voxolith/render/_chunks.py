@@ -78,7 +78,7 @@ class Chunks(Layer):
                 self._place(region, node)
         for key, mesh in mesher.update(view.eye, wait=settle):
             self._replace(key, mesh)
-        self.veils = bool(self._blended)
+        self.veils, self.opaque = bool(self._blended), not self._blended
         if not self._nodes:
             return
         if palette.revision != self._revision:

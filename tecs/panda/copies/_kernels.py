@@ -50,7 +50,8 @@ def _mirrors(a: Any, b: Any, c: Any) -> bool:
 
 @helper
 def _four(array: Array, row: Any, at: int) -> Any:
-    return array[row, at], array[row, at + 1], array[row, at + 2], array[row, at + 3]
+    i, k = u64(row), u64(at)
+    return array[i, k], array[i, k + u64(1)], array[i, k + u64(2)], array[i, k + u64(3)]
 
 
 @helper
@@ -68,6 +69,18 @@ def _compose(p: Any, a: Any, b: Any, c: Any) -> Any:
     )
 
 
+@helper
+def _take(values: Array, last: Array, start: Any, stop: Any) -> bool:
+    """Bring part of `last` up to date, and say whether it had to be."""
+    differs = False
+    for i in range(start, stop):
+        differs |= values[i] != last[i]
+    if differs:
+        for i in range(start, stop):
+            last[i] = values[i]
+    return differs
+
+
 @fast_kernel
 def place(
     pages: Array, position: Array, rotation: Array, scale: Array, last_position: Array,
@@ -81,20 +94,22 @@ def place(
     count, changed = len(scale) // 3, False
     for index in range(len(pages)):
         first, stop = u64(index * PAGE), u64(min(index * PAGE + PAGE, count))
-        differs = force
-        for i in range(first * u64(3), stop * u64(3)):
-            differs |= (position[i] != last_position[i]) | (scale[i] != last_scale[i])
-        if not differs:
-            for i in range(first * u64(4), stop * u64(4)):
-                differs |= rotation[i] != last_rotation[i]
-        if not differs:
+        moved = _take(position, last_position, first * u64(3), stop * u64(3))
+        reshaped = force | _take(scale, last_scale, first * u64(3), stop * u64(3))
+        reshaped |= _take(rotation, last_rotation, first * u64(4), stop * u64(4))
+        if not (moved or reshaped):
             continue
         changed = True
         needs[pages[index]] = UPLOAD | CULL | BOUND
-        for i in range(first * u64(3), stop * u64(3)):
-            last_position[i], last_scale[i] = position[i], scale[i]
-        for i in range(first * u64(4), stop * u64(4)):
-            last_rotation[i] = rotation[i]
+        if not reshaped and not len(parent):
+            for i in range(first, stop):
+                slot = u64(pages[index] * PAGE) + i - first
+                x, y, z, _ = _four(local, slot, u64(0))
+                for k in range(u64(3)):
+                    at = f32(position[i * u64(3) + k] - origin[k])
+                    rows[slot, k * u64(4) + u64(3)] = at
+                    spheres[k, slot] = _apply(_four(rows, slot, k * u64(4)), x, y, z)
+            continue
         for i in range(first, stop):
             slot, p, q = u64(pages[index] * PAGE) + i - first, i * u64(3), i * u64(4)
             x, y, z, w = (

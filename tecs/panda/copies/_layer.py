@@ -1,5 +1,6 @@
 """The layer that draws every copy: one frame's steps, each skipped when nothing calls for it."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,6 +29,18 @@ else:
 _SWEEP_DELAY = 30  # frames for which a shape that is no longer drawn keeps its nodes
 
 
+def _coarse(box: list[float], origin: list[float]) -> list[float]:
+    """Round `bound_casters`'s box outwards, so that most movement refits no shadows."""
+    size = max(-box[3 + i] - box[i] for i in range(3))
+    if not 0 <= size < math.inf:
+        return []
+    step = 2.0 ** (math.frexp(size)[1] - 6)
+    lo = [(at + side) // step * step for at, side in zip(origin, box[:3], strict=True)]
+    return lo + [
+        (at - side) // step * step + step for at, side in zip(origin, box[3:], strict=True)
+    ]
+
+
 class Copies(Layer):
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
@@ -49,6 +62,7 @@ class Copies(Layer):
         self._poses_sent: tuple[int, bytes] | None = None
         self._sweep_in = 0
         self._casters: Extent | None = None
+        self._corners: list[float] = []
         self._casters_stale = self._lists_stale = False
         self._culled_for: tuple[View | None, Any] = (None, None)
         self._view, self._squares = (
@@ -58,7 +72,7 @@ class Copies(Layer):
         self._scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
         self._opaque_end = 0
-        self.shows_blended = False
+        self.opaque = True
 
     def add_source(self, source: Source) -> None:
         self._trackers.append(Tracker(self._stage.world, source, self.table, self._kinds))
@@ -82,6 +96,8 @@ class Copies(Layer):
         if table.changed:
             self._casters_stale = True
             table.upload()
+            if table.has_patched:  # until then, vertices are spared the look-up
+                self._stage.programs.define("PATCHED", beside="COPIES")
 
     def _list_posed(self) -> None:
         table = self.table
@@ -142,7 +158,7 @@ class Copies(Layer):
         if sorted_again:
             self._sort(1 + len(squares))
         tail = self._sort_blended(view, veiled) if kinds.blended.any() else self._lists[:0]
-        self.shows_blended = len(tail) > 0
+        self.opaque = not len(tail)
         start, end = self._opaque_end, self._opaque_end + len(tail)
         if sorted_again or (
             len(tail) and not np.array_equal(tail, self._order.array[start:end, 0])
@@ -210,8 +226,10 @@ class Copies(Layer):
         if self._casters_stale:
             table, box = self.table, np.empty(6, np.float32)
             _kernels.bound_casters(table.spheres, table.flags, table.needs, table.boxes, box)
-            origin, self._casters_stale = self._stage.origin, False
-            self._casters = Extent(box[:3] + origin, origin - box[3:]) if box[0] < np.inf else None
+            self._casters_stale, corners = False, _coarse(box.tolist(), self._stage.origin.tolist())
+            if corners != self._corners:
+                self._corners = corners
+                self._casters = Extent(*np.reshape(corners, (2, 3))) if corners else None
         return self._casters
 
     def extent(self) -> Extent | None:

@@ -228,10 +228,9 @@ class Run:
         self._place_again(rows)
 
     def _place_again(self, rows: Array) -> None:
-        """Make `place` see these rows as moved."""
-        self._transforms[0][: len(self.slots) * 3].reshape(-1, 3)[
-            slice(None) if self._is_set else rows
-        ] = np.nan
+        """Make `place` see these rows as rescaled."""
+        scales = self._transforms[2][: len(self.slots) * 3].reshape(-1, 3)
+        scales[slice(None) if self._is_set else rows] = np.nan
 
     @property
     def is_skinned(self) -> bool:

@@ -53,6 +53,7 @@ class Table:
         self._patched: NDArray[np.bool_] = np.empty(0, bool)
         self._free: list[int] = []
         self.changed = False  # anything, since the layer last looked
+        self.has_patched = False
         self.regrouped = False  # a slot's kind or pose
 
     def take_pages(self, count: int) -> list[int]:
@@ -108,3 +109,4 @@ class Table:
         texels.ravel()[patched] = table_texels + np.arange(len(patched)) * _PAGE_TEXELS
         texels[table_texels:] = self.rows.array.reshape(-1, _PAGE_TEXELS, 4)[patched].reshape(-1, 4)
         self.patch.fill(texels)
+        self.has_patched = True

@@ -34,9 +34,11 @@ Copy this_copy() {
 #ifdef ID_PASS
     v_copy = slot;
 #endif
+#ifdef PATCHED
     int page = slot / PAGE;
     int patched = texelFetch(u_patch, page >> 2)[page & 3];
     if (patched > 0) return read_copy(u_patch, patched + (slot & (PAGE - 1)) * ROW_TEXELS);
+#endif
     return read_copy(u_rows, slot * ROW_TEXELS);
 }
 

@@ -2,6 +2,8 @@
 #include "screen.glsl"
 
 #ifdef FRAGMENT
+#include "output.glsl"
+
 uniform sampler2D u_image;
 uniform sampler2D u_glow;
 
@@ -13,11 +15,6 @@ vec3 tone_mapped(vec3 color) {
     return mix(vec3(rolled), color * (rolled / peak), 1.0 / (1.0 + 0.12 * (peak - rolled)));
 }
 
-vec3 srgb(vec3 color) {
-    vec3 curve = 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055;
-    return mix(color * 12.92, curve, greaterThan(color, vec3(0.0031308)));
-}
-
 void main() {
     vec3 color = texelFetch(u_image, ivec2(gl_FragCoord.xy), 0).rgb;
 #ifdef BLOOM
@@ -25,6 +22,6 @@ void main() {
 #endif
     color *= u_develop.x;
     if (u_develop.y > 0.0) color = tone_mapped(color);
-    o_color = vec4(srgb(clamp(color, 0.0, 1.0)), 1.0);
+    o_color = vec4(srgb(color), 1.0);
 }
 #endif

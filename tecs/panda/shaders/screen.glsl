@@ -1,4 +1,4 @@
-// One triangle that covers the picture, on the far plane.
+// One triangle that covers the picture.
 #ifdef VERTEX
 out vec2 v_screen;  // 0 to 1, from the bottom left
 

@@ -1,11 +1,22 @@
-#include "screen.glsl"
-
-#ifdef FRAGMENT
-#include "surroundings.glsl"
+// One triangle on the far plane, so that only the sky that shows is shaded.
+#ifdef VERTEX
+out vec3 v_direction;
 
 void main() {
-    vec2 across = (v_screen * 2.0 - 1.0) * vec2(u_right.w, u_up.w);
-    vec3 direction = normalize(u_forward.xyz + u_right.xyz * across.x + u_up.xyz * across.y);
+    vec2 at = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0;
+    v_direction = u_forward.xyz + u_right.xyz * at.x * u_right.w + u_up.xyz * at.y * u_up.w;
+    gl_Position = vec4(at, 1.0, 1.0);
+}
+
+#else
+#include "output.glsl"
+#include "surroundings.glsl"
+
+in vec3 v_direction;
+out vec4 o_color;
+
+void main() {
+    vec3 direction = normalize(v_direction);
     vec3 color = sky_along(direction);
 #ifndef ENVIRONMENT
     float away = 1.0 - dot(direction, u_sun_direction.xyz);
@@ -15,6 +26,6 @@ void main() {
 #endif
     // Coloured fog lies along the horizon and below it, where the fogged ground ends.
     color = mix(color, u_fog_color.rgb, u_fog_color.w * clamp(1.0 - direction.y * 4.0, 0.0, 1.0));
-    o_color = vec4(color, 1.0);
+    o_color = vec4(written(color), 1.0);
 }
 #endif

@@ -59,6 +59,7 @@ void draw(Surface surface) {
 
 #else
 out vec4 o_color;
+#include "output.glsl"
 #include "surroundings.glsl"
 #include "shadows.glsl"
 #include "lighting.glsl"
@@ -98,7 +99,7 @@ void draw(Surface surface) {
 #else
     vec3 color = min(mix(body + shine + surface.emission, fog_color, fog), 6e4);
     float emitted = dot(surface.emission, vec3(1.0 - fog)) / max(dot(color, vec3(1.0)), 1e-4);
-    o_color = vec4(color, 1.0 - min(emitted, 1.0));
+    o_color = vec4(written(color), 1.0 - min(emitted, 1.0));
 #endif
 }
 #endif
