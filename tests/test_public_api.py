@@ -1,0 +1,38 @@
+"""The first promise: a program written against a release keeps working.
+
+`public_api.json` pins what was released. After adding to the API, run `tools/api_reference.py`.
+"""
+
+import json
+
+import pytest
+
+from tools import api_reference
+
+PINNED = json.loads(api_reference.PINNED.read_text())
+
+
+@pytest.mark.parametrize(
+    ("new", "kept"),
+    [
+        ("a b=1 * c=2", True),
+        ("a=0 b=1 d=0 * c=2 e=3", True),
+        ("a b=1 c=2", True),
+        ("x b=1 * c=2", False),
+        ("a b=5 * c=2", False),
+        ("a * b=1 c=2", False),
+        ("a b=1", False),
+        ("a b=1 * c=2 e", False),
+    ],
+)
+def test_what_counts_as_a_break(new, kept):
+    assert api_reference.still_accepts(["a", "b=1", "*", "c=2"], new.split()) == kept
+
+
+def test_every_pinned_name_still_takes_its_arguments():
+    assert api_reference.breaks(PINNED, api_reference.signatures()) == []
+
+
+def test_the_pins_and_the_reference_are_up_to_date():
+    assert api_reference.signatures() == PINNED
+    assert api_reference.REFERENCE.read_text(encoding="utf-8") == api_reference.reference()

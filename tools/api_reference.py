@@ -1,0 +1,203 @@
+"""Lists the public names with their signatures.
+
+    python tools/api_reference.py    writes docs/api.md, and adds new names to tests/public_api.json
+
+The pins are what released programs rely on, so it refuses a change that would break one.
+"""
+
+import ast
+import dataclasses
+import enum
+import importlib
+import inspect
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+REFERENCE, PINNED = ROOT / "docs" / "api.md", ROOT / "tests" / "public_api.json"
+MODULES = (
+    "tecs",
+    "tecs.gfx",
+    "tecs.gfx.models",
+    "tecs.gfx.shapes",
+    "tecs.cameras",
+    "tecs.input",
+    "tecs.hud",
+    "tecs.audio",
+    "tecs.panda",
+    "voxolith",
+    "voxolith.generators",
+)
+# Classes that only the engine constructs, so their constructors are no promise.
+MADE_FOR_YOU = [
+    "Animation",
+    "Archetype",
+    "Audio",
+    "Frame",
+    "Hit",
+    "Hud",
+    "Instance",
+    "Mesh",
+    "MeshMaterial",
+    "Model",
+    "Primitive",
+    "Query",
+    "Scene",
+    "Stats",
+    "Streamer",
+]
+HEADER = """# API reference
+
+Every name listed here keeps working in later releases, with the arguments shown. Anything else is
+internal, even where it can be imported. `help()` gives the full docstrings.
+
+<!-- Written by tools/api_reference.py -->
+"""
+
+
+def _is_ours(thing: Any) -> bool:
+    return getattr(thing, "__module__", "").split(".")[0] in ("tecs", "voxolith")
+
+
+def _assigned(cls: type) -> list[str]:
+    """Return the attributes that the class's own `__init__` assigns."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(vars(cls)["__init__"])))
+    except (KeyError, OSError, TypeError):  # none, or a generated one
+        return []
+    stored = (
+        n for n in ast.walk(tree) if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
+    )
+    return [node.attr for node in stored if getattr(node.value, "id", "") == "self"]
+
+
+def members(cls: type) -> dict[str, Any]:
+    """Return a class's public members; None stands for a plain attribute."""
+    found: dict[str, Any] = {}
+    for base in filter(_is_ours, reversed(cls.__mro__)):
+        found |= dict.fromkeys([*inspect.get_annotations(base), *_assigned(base)])
+        for name, value in vars(base).items():
+            is_method = isinstance(value, (classmethod, staticmethod)) or inspect.isfunction(value)
+            has_doc = isinstance(value, property) and value.__doc__
+            found[name] = getattr(cls, name) if is_method else value if has_doc else None
+    return {name: value for name, value in found.items() if not name.startswith("_")}
+
+
+def _default(value: Any) -> str:
+    text = str(value) if isinstance(value, enum.Enum) else repr(value)
+    return "..." if "<" in text or value is dataclasses.MISSING else text
+
+
+def parameters(name: str, thing: Any) -> list[str] | None:
+    """Return what a call takes, as it would be written, or None if it is not called."""
+    thing = inspect.unwrap(thing) if callable(thing) else thing
+    if not (inspect.isfunction(thing) or inspect.ismethod(thing) or inspect.isclass(thing)):
+        return None
+    if inspect.isclass(thing) and (
+        issubclass(thing, (enum.Enum, Exception)) or thing.__name__ in MADE_FOR_YOU
+    ):
+        return None
+    written: list[str] = []
+    is_method = "." in name and inspect.isfunction(thing)
+    for p in list(inspect.signature(thing).parameters.values())[is_method:]:
+        if p.name.startswith("_"):
+            continue
+        if p.kind is p.KEYWORD_ONLY and not any(word.startswith("*") for word in written):
+            written.append("*")
+        stars = {p.VAR_POSITIONAL: "*", p.VAR_KEYWORD: "**"}.get(p.kind, "")
+        written.append(stars + p.name + ("" if p.default is p.empty else f"={_default(p.default)}"))
+    return written
+
+
+def public() -> Iterator[tuple[str, str, Any]]:
+    """Yield each public thing as (module, dotted name, the thing)."""
+    for name in MODULES:
+        module = importlib.import_module(name)
+        for item in sorted(module.__all__, key=str.lower):
+            thing = getattr(module, item)
+            if not inspect.ismodule(thing):
+                yield name, item, thing
+            for member, value in members(thing).items() if inspect.isclass(thing) else ():
+                yield name, f"{item}.{member}", value
+
+
+def signatures() -> dict[str, list[str] | None]:
+    return {f"{module}.{name}": parameters(name, thing) for module, name, thing in public()}
+
+
+def still_accepts(old, new):
+    """Whether every call that fitted the old parameters means the same with the new ones."""
+    if old is None or new is None:
+        return old is None
+
+    def split(words):
+        end = next((i for i, word in enumerate(words) if word.startswith("*")), len(words))
+        return words[:end], set(words[end:]) - {"*"}
+
+    def serves(was, now):
+        return was == now or now.startswith(f"{was}=")
+
+    (old_places, old_keywords), (places, keywords) = split(old), split(new)
+    rest = [*places[len(old_places) :], *keywords]
+    starred = any(word[0] == "*" != word[1] for word in old_keywords)
+    return (
+        (len(places) == len(old_places) if starred else len(places) >= len(old_places))
+        and all(map(serves, old_places, places))
+        and all(any(serves(was, now) for now in rest) for was in old_keywords)
+        and all("=" in now or now in old_keywords or now.startswith("*") for now in rest)
+    )
+
+
+def breaks(pinned: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    return [
+        name for name, was in pinned.items() if name not in now or not still_accepts(was, now[name])
+    ]
+
+
+def _summary(thing: Any) -> str:
+    has_own = (
+        inspect.isroutine(thing)
+        or isinstance(thing, property)
+        or (inspect.isclass(thing) and _is_ours(thing))
+    )
+    text = " ".join((thing.__doc__ or "").split("\n\n")[0].split()) if has_own else ""
+    return "" if re.match(r"\w+\(", text) else text.replace("|", "\\|")
+
+
+def reference() -> str:
+    lines, module_now, shown, fields = [HEADER.rstrip()], "", {}, []
+    rows: list[tuple[str, str, Any, list[str]]] = []
+    for module, name, thing in public():
+        owner = name.partition(".")[0]
+        if "." in name and thing is None:
+            fields.append(name.partition(".")[2])
+        elif "." not in name:
+            rows.append((module, name, thing, fields := []))
+        elif shown.setdefault(id(getattr(thing, "__func__", thing)), (module, owner)) == (
+            module,
+            owner,
+        ):
+            rows.append((module, name, thing, []))
+    for module, name, thing, attributes in rows:
+        if module != module_now:
+            lines += ["", f"## {(module_now := module)}", "", "| Name | Meaning |", "| --- | --- |"]
+        taken = parameters(name, thing)
+        call = "" if taken is None else f"({', '.join(taken)})"
+        more = [a for a in attributes if a not in {word.split("=")[0] for word in taken or ()}]
+        has = f" Has {', '.join(f'`{a}`' for a in more)}." if more else ""
+        lines.append(f"| `{name}{call}` | {(_summary(thing) + has).strip()} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    REFERENCE.write_text(reference(), encoding="utf-8")
+    pinned = signatures()
+    released = json.loads(PINNED.read_text()) if PINNED.exists() else {}
+    if broken := breaks(released, pinned):
+        raise SystemExit(f"Released programs would break on: {', '.join(broken)}")
+    entries = (f"{json.dumps(name)}: {json.dumps(pinned[name])}" for name in sorted(pinned))
+    PINNED.write_text("{\n" + ",\n".join(entries) + "\n}\n")
