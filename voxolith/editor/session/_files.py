@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import json
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
@@ -93,9 +94,12 @@ class FileCommands(ItemCommands, PlayCommands):
         target.parent.mkdir(parents=True, exist_ok=True)
         entries, settings = self._with_own_copies(target)
         edits_file = self._edits_file if target == self.path else None
+        ground = settings.get("world", {}).get("source")
+        if edits_file and (edits_file == ground or not _belongs(edits_file, target)):
+            edits_file = None
         if edits or (edits_file and "edits" in settings) or self._edits_file_is_read():
             if edits_file is None or edits != self._edits_on_disk or not edits_file.exists():
-                edits_file = edits_file or _unused(target, "edits.vxw")
+                edits_file = edits_file or _new_edits_file(target)
                 stage.layers.save_edits(edits_file)
             settings["edits"] = {"source": edits_file}
         write_atomic(target, stage.file.rewritten(entries, settings, target.parent).encode())
@@ -231,6 +235,12 @@ class FileCommands(ItemCommands, PlayCommands):
         export_model(path, asset)
 
 
-def _unused(scene: Path, ending: str) -> Path:
-    names = (f"{scene.stem}{f'-{n}' if n > 1 else ''}.{ending}" for n in itertools.count(1))
-    return next(path for name in names if not (path := scene.with_name(name)).exists())
+def _belongs(edits: Path, scene: Path) -> bool:
+    """Whether an edits file is named after a scene. No name suits two scenes."""
+    real, names = Path(os.path.realpath(edits)), re.escape(scene.stem) + r"\.edits(-\d+)?\.vxw"
+    return real.parent == scene.parent and bool(re.fullmatch(names, real.name))
+
+
+def _new_edits_file(scene: Path) -> Path:
+    names = (f"{scene.stem}.edits{f'-{n}' if n > 1 else ''}.vxw" for n in itertools.count(1))
+    return next(path for name in names if not os.path.lexists(path := scene.with_name(name)))

@@ -304,7 +304,7 @@ def test_a_broken_edits_file_is_never_written_over(s, folder):
     s.open(s.path)
     assert s.messages[-1].error and "level.edits.vxw" in s.save().read_text()
     s.erase_voxels((0, 0, 0))
-    assert "level-2.edits.vxw" in s.save().read_text() and edits.read_bytes() == b"broken"
+    assert "level.edits-2.vxw" in s.save().read_text() and edits.read_bytes() == b"broken"
 
 
 def test_a_failed_save_leaves_the_file(s, monkeypatch):
@@ -414,3 +414,19 @@ def test_exports(s, folder):
     written = back.stamp(entity_from_vox(folder / "region.vox"), (0, 0, 0))
     assert np.array_equal(colors(back, written), cells)
     assert max(entity_from_vox(folder / "hero.vox").model.size) == 12
+
+
+@pytest.mark.parametrize("name", ["level.toml", "level-2-2.toml", "art/level-2.toml"])
+def test_a_copied_scene_leaves_the_originals_edits_alone(s, folder, name):
+    s.new()
+    s.add_voxels((0, 0, 0), s.add_color("#ff0000"), Brush("box", 3))
+    text, edits = s.save(folder / "level-2.toml").read_text(), folder / "level-2.edits.vxw"
+    before = edits.read_bytes()
+    (folder / name).write_text(text.replace(edits.name, edits.as_posix()))
+    s.open(folder / name)
+    for x in (0, 1):
+        s.erase_voxels((x, 0, 0))
+        s.save()
+    s.open(folder / name)
+    assert np.count_nonzero(s.app.voxels.read(AREA)) == 25
+    assert edits.read_bytes() == before and len(list(folder.rglob("*.vxw"))) == 2
