@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _quaternion, cameras, gfx
+from . import cameras, gfx
 from .audio import Audio
-from .ecs import Phase, Transform3D, World, component
-from .ecs._builtin import DrawnTransform3D
-from .gfx import Camera3D, Extent
+from .cameras._main import Eye
+from .ecs import Phase, World
+from .gfx import Extent
 from .gfx._frame import Frame, Stats
 from .gfx._lighting import Lighting
+from .gfx._quality import checked_quality
 from .gfx._view import Floats, Hit, Ray, View
 from .hud import Hud
 from .input import Input
@@ -27,15 +28,8 @@ if TYPE_CHECKING:
 
 __all__ = ["App"]
 
-_QUALITIES = ("low", "medium", "high")
 _LONGEST_STEP = 0.25  # seconds; after a stall the game slows instead of leaping
 _MINIMIZED_PAUSE = 0.05  # seconds; nothing is drawn then, so nothing else paces the loop
-_START = ((11, 10, 17), (0, 0, 0))
-
-
-@component(requires=[Camera3D])
-class MainCamera:
-    """Marks the camera that is drawn, so that it is found again after a snapshot is loaded."""
 
 
 def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -46,12 +40,6 @@ def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
     if min(width, height) < 1:
         raise ValueError(f"size must be at least one pixel each way, not {size!r}")
     return width, height
-
-
-def _checked_quality(quality: str) -> str:
-    if quality not in _QUALITIES:
-        raise ValueError(f"quality is one of {', '.join(_QUALITIES)}, not {quality!r}")
-    return quality
 
 
 class App:
@@ -69,7 +57,7 @@ class App:
         quality: str = "medium",
         title: str = "Voxolith",
     ) -> None:
-        size, self._quality = _checked_size(size), _checked_quality(quality)
+        size, self._quality = _checked_size(size), checked_quality(quality)
         if hasattr(builtins, "base"):
             raise RuntimeError("Another App or ShowBase is open in this process: close it first")
         from .panda._devices import Devices
@@ -82,8 +70,7 @@ class App:
         self.offscreen = offscreen
         self._renderer: Renderer | None = None
         self._running = self._settling = False
-        self._camera, self._cameras = 0, self.world.new_query(MainCamera, include_disabled=True)
-        self._view: tuple[Any, View] | None = None
+        self._eye = Eye(self.world, orbits=not offscreen)
         self._plugins: list[Callable[[Any], object]] = []
         self.world.resources.add(Lighting())
         display = Display(size, offscreen, title)
@@ -92,7 +79,6 @@ class App:
             self._devices = None if offscreen else Devices(display, self.input)
             self.world.add_system(self._sync, phase=Phase.RENDER, name="tecs.sync", derived=True)
             self.world.add_system(self._count, phase=Phase.LAST, name="tecs.count", late=True)
-            self._camera = self.camera
             self._add_plugins()
         except BaseException:
             display.destroy()
@@ -148,12 +134,12 @@ class App:
 
     @property
     def quality(self) -> str:
-        """ "low", "medium" or "high". It can be changed at any time."""
+        """The preset: "low", "medium" or "high". It can be changed at any time."""
         return self._quality
 
     @quality.setter
     def quality(self, quality: str) -> None:
-        if _checked_quality(quality) != self._quality:
+        if checked_quality(quality) != self._quality:
             self.renderer.set_quality(quality)
             self._quality = quality
 
@@ -171,23 +157,11 @@ class App:
     @property
     def camera(self) -> int:
         """The id of the entity that is looked through. If it is despawned, a new one is made."""
-        world = self.world
-        if world.has(self._camera, MainCamera):
-            return self._camera
-        if self._cameras.count():
-            self._camera = int(self._cameras.entities()[0])
-        elif not (world.is_alive(self._camera) and world._deferring):
-            controller = [] if self.offscreen else [cameras.OrbitController]
-            self._camera = world.spawn(MainCamera, Transform3D.looking_at(*_START), *controller)
-        return self._camera
+        return self._eye.find()
 
     @camera.setter
     def camera(self, entity: int) -> None:
-        old = self.camera
-        self.world.set(entity, MainCamera)
-        if entity != old:
-            self.world.remove(old, MainCamera)
-        self._camera = entity
+        self._eye.choose(entity)
 
     @property
     def stats(self) -> Stats:
@@ -245,12 +219,7 @@ class App:
     ) -> Hit | None:
         """Return the nearest pickable thing along a ray, in full detail, seen or not."""
         start, way = np.array(origin, np.float64), np.array(direction, np.float64)
-        if (
-            start.shape != (3,)
-            or way.shape != (3,)
-            or not np.isfinite(start + way).all()
-            or not way.any()
-        ):
+        if {start.shape, way.shape} != {(3,)} or not (np.isfinite(start + way).all() and way.any()):
             raise ValueError(f"A ray needs a finite point and direction, not {start} and {way}")
         if not max_distance >= 0:
             raise ValueError(f"max_distance must be zero or more, not {max_distance}")
@@ -280,13 +249,7 @@ class App:
             raise ValueError(f"frame needs two finite corners, not {extent.lo} and {extent.hi}")
         if not extent.radius:
             extent = Extent(extent.lo - 0.5, extent.hi + 0.5)
-        world, view, camera = self.world, self._look(), self.camera
-        target, distance = cameras.framing(view, extent)
-        furthest, turn = distance + extent.radius, _quaternion.from_matrix(view.axes.T)
-        lens = Camera3D(view.fov, distance / 500, max(furthest * 10, min(view.far, distance * 1e3)))
-        world.set(camera, Transform3D(target + view.axes[2] * distance, turn), lens)
-        if orbit := world.get_mut(camera, cameras.OrbitController):
-            orbit.target = target
+        furthest = self._eye.frame(extent, self.size)
         if 0 < self.lighting.shadow_distance < furthest * 1.5:
             self.lighting.shadow_distance = furthest * 1.5
 
@@ -299,24 +262,7 @@ class App:
             self._settling = False
 
     def _look(self) -> View:
-        world, camera = self.world, self.camera
-        at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
-        lens, position, rotation = (
-            world.get(camera, Camera3D) or Camera3D(),
-            at.position,
-            at.rotation,
-        )
-        fov, near, far, size = lens.fov, lens.near, lens.far, self.size
-        key = (position.tobytes(), rotation.tobytes(), fov, near, far, size)
-        if self._view is None or key != self._view[0]:
-            Camera3D(fov, near, far)  # checks what may have been written through get_mut
-            if not math.isfinite(position.sum() + rotation.sum()):
-                raise ValueError(f"The camera's transform is not finite: {at}")
-            self._view = (
-                key,
-                View(position.copy(), _quaternion.to_matrix(rotation).T, fov, near, far, size),
-            )
-        return self._view[1]
+        return self._eye.view(self.size)
 
     def _sync(self, dt: float) -> None:
         self.renderer.sync(self._look(), self.lighting, settle=self._settling)

@@ -4,7 +4,6 @@ from ._fly import FlyController
 from ._follow import FirstPersonController, ThirdPersonController
 from ._look import yaw_and_pitch
 from ._orbit import OrbitController
-from ._orbit import framing as framing
 from ._plugin import plugin as plugin
 
 __all__ = [

@@ -4,6 +4,7 @@ Offscreen apps in one process share one context, kept alive by a one-pixel buffe
 are compiled and assets uploaded once however many apps a test suite opens.
 """
 
+import ctypes
 import os
 import sys
 from typing import Any
@@ -92,6 +93,12 @@ def _drop_offscreen_host() -> None:
     if _keeper is not None:
         p3d.GraphicsEngine.get_global_ptr().remove_window(_keeper)
         _keeper = None
+
+
+def _return_memory() -> None:
+    """glibc keeps what a software driver's buffers took, and seldom fits the next ones into it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Display(ShowBase):
@@ -198,3 +205,4 @@ class Display(ShowBase):
             self.graphicsEngine = None  # or ShowBase would close the shared context too
         super().destroy()
         self.render.node().remove_all_children()
+        _return_memory()

@@ -16,6 +16,7 @@ from panda3d import core as p3d
 from ._uniforms import FRAME_GLSL
 
 SHADERS = Path(__file__).parent / "shaders"
+_STAGES = (("VERTEX", "out"), ("FRAGMENT", "in"))
 _TAG = "program"
 _INCLUDE = re.compile(r'^#include "([\w.]+)"$', re.MULTILINE)
 
@@ -26,7 +27,8 @@ Defines = tuple[tuple[str, object], ...]
 class Program:
     """A file with `#ifdef VERTEX` and `#ifdef FRAGMENT` parts, and the macros to set for it.
 
-    `#include "name.glsl"` looks beside the file, then among the engine's own shaders.
+    `#include "name.glsl"` looks beside the file, then among the engine's own shaders. Declare
+    what passes between the parts as `VARYING`.
     """
 
     path: Path
@@ -55,7 +57,9 @@ def _source(path: Path) -> str:
 def _shader(path: Path, defines: Defines) -> Any:
     body = "".join(f"#define {name} {value}\n" for name, value in defines)
     body += FRAME_GLSL + _source(path)
-    stages = (f"#version 330\n#define {stage}\n{body}" for stage in ("VERTEX", "FRAGMENT"))
+    stages = (
+        f"#version 330\n#define {stage}\n#define VARYING {way}\n{body}" for stage, way in _STAGES
+    )
     return p3d.Shader.make(p3d.Shader.SL_GLSL, *stages)
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..gfx._components import PickTag
 from ..gfx._frame import Frame, Stats
 from ..gfx._lighting import Lighting
 from ..gfx._mesh import Extent
+from ..gfx._quality import QUALITIES
 from ..gfx._view import Hit, Ray, View
 from ._capture import Capturer, count_draws
 from ._display import Display
@@ -25,25 +25,9 @@ from ._scene_nodes import SceneNodes
 from ._shadows import Shadows
 from ._sky import Sky
 from ._stage import COLOR_PASS, Layer, Stage, enclosing
-from ._uniforms import MAX_CASCADES
 from ._veil import Veil
 from .copies._layer import Copies
 
-
-@dataclass(frozen=True)
-class Quality:
-    samples: int
-    cascades: int
-    shadow_texels: int
-    shadow_taps: int
-    post_effects: bool
-
-
-QUALITIES = {
-    "low": Quality(0, 0, 0, 0, post_effects=False),
-    "medium": Quality(4, 3, 1536, 2, post_effects=True),
-    "high": Quality(4, MAX_CASCADES, 2048, 3, post_effects=True),
-}
 _NO_AXES = np.zeros((2, 3))
 
 
@@ -104,27 +88,29 @@ class Renderer:
         for layer in self.layers:
             layer.sync(view, settle=settle)
         self._lights.sync(view)
-        lit = (id(lighting), lighting._revision, self._lights.ever_used)
+        lit = (lighting, id(lighting), lighting._revision, self._lights.ever_used)
         if lit != self._lit:
-            self._lit, self._lighting, self._fitted = lit, lighting, []
+            self._lit, self._fitted = lit, []
             self._light(lighting)
         glows = any(layer.glows for layer in self.layers)
         post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
-        if shadows := self._shadows:
-            casters = [layer.caster_extent() for layer in self.layers]
-            fitted: list[Any] = [view, *casters]
-            if list(map(id, fitted)) != list(map(id, self._fitted)):
-                self._fitted = fitted
-                shadows.fit(
-                    view, self._sky.towards_sun, enclosing(casters), lighting.shadow_distance
-                )
-        axes, squares = (shadows.axes, shadows.squares) if shadows else (_NO_AXES, [])
+        axes, squares = self._fit_shadows(view, lighting)
         veiled = any(layer.veils for layer in self.layers)
         self.copies.cull(view, axes, squares, veiled=veiled)
         self._veil.show(view.size if veiled and not self.copies.opaque else None)
-        post.set_direct(
-            not self._quality.post_effects and all(layer.opaque for layer in self.layers)
-        )
+        opaque = all(layer.opaque for layer in self.layers)
+        post.set_direct(opaque and not self._quality.post_effects)
+
+    def _fit_shadows(self, view: View, lighting: Lighting) -> tuple[Any, Any]:
+        """Return the sun's axes and the cascades' squares."""
+        if (shadows := self._shadows) is None:
+            return _NO_AXES, []
+        casters = [layer.caster_extent() for layer in self.layers]
+        fitted: list[Any] = [view, *casters]
+        if list(map(id, fitted)) != list(map(id, self._fitted)):
+            self._fitted = fitted
+            shadows.fit(view, self._sky.towards_sun, enclosing(casters), lighting.shadow_distance)
+        return shadows.axes, shadows.squares
 
     def end_frame(self) -> None:
         """Close the count of uploads. A frame may sync several times, as picks sync too."""
@@ -132,11 +118,8 @@ class Renderer:
         self._uploaded, uploads.total = uploads.total, 0
 
     def _aim(self, view: View) -> None:
-        uniforms, eye, (across, up) = (
-            self.stage.uniforms,
-            view.eye - self.stage.origin,
-            view.tangents,
-        )
+        uniforms, eye = self.stage.uniforms, view.eye - self.stage.origin
+        across, up = view.tangents
         right, above, back = view.axes.tolist()
         self.display.camera.set_mat(p3d.LMatrix4f(*right, 0, *above, 0, *back, 0, *eye, 1))
         self._fit_lens(view)

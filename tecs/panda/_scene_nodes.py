@@ -13,23 +13,11 @@ from ..ecs._builtin import drawn_type
 from ..gfx._components import DrawOptions, Tint
 from ..gfx._mesh import Extent
 from ..gfx._view import Floats, Hit, Ray, View
-from ._programs import SHADERS, Program
+from ._content import dress_content
 from ._stage import SHADOW_PASSES, Layer, Stage, report_as
 
 # Panda3D content is Z-up: (x, y, z) becomes (x, z, -y).
 _UPRIGHT = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
-_JOINT_TABLES = (64, 120, 240)
-_STAGE = p3d.TextureStage
-_COLOR_STAGES = (
-    _STAGE.M_modulate,
-    _STAGE.M_modulate_glow,
-    _STAGE.M_modulate_gloss,
-    _STAGE.M_emission,
-)
-_AS_SRGB = {
-    **dict.fromkeys((p3d.Texture.F_rgb, p3d.Texture.F_rgb8), p3d.Texture.F_srgb),
-    **dict.fromkeys((p3d.Texture.F_rgba, p3d.Texture.F_rgba8), p3d.Texture.F_srgb_alpha),
-}
 
 
 @component(requires=[Transform3D], transient=True, eq=False)
@@ -46,53 +34,6 @@ class SceneNode:
     def __post_init__(self) -> None:
         if not isinstance(self.node_path, p3d.NodePath) or self.node_path.is_empty():
             raise TypeError(f"SceneNode takes a NodePath that is not empty, not {self.node_path!r}")
-
-
-def _describe_geoms(content: Any) -> bool:
-    """Give each geom what a core-profile shader cannot read from its state. True if any glows."""
-    glows = False
-    for path in content.find_all_matches("**/+GeomNode"):
-        node, net = path.node(), path.get_net_state()
-        for i in range(node.get_num_geoms()):
-            own = node.get_geom_state(i)
-            state, cutoff, bumpy = net.compose(own), 0.0, False
-            mode = state.get_attrib_def(p3d.TransparencyAttrib.get_class_slot()).mode
-            if test := state.get_attrib(p3d.AlphaTestAttrib):
-                cutoff = test.reference_alpha
-            elif mode == p3d.TransparencyAttrib.M_binary:
-                cutoff = 0.5
-            textures = state.get_attrib(p3d.TextureAttrib)
-            for stage in textures.get_on_stages() if textures else ():
-                texture = textures.get_on_texture(stage)
-                bumpy |= stage.mode in (_STAGE.M_normal, _STAGE.M_normal_height)
-                if stage.mode in _COLOR_STAGES and texture.format in _AS_SRGB:
-                    texture.format = _AS_SRGB[texture.format]
-            material = state.get_attrib(p3d.MaterialAttrib)
-            glows |= bool(
-                material and material.material and any(material.material.get_emission().xyz)
-            )
-            blended = mode not in (p3d.TransparencyAttrib.M_none, p3d.TransparencyAttrib.M_binary)
-            facts = (
-                cutoff,
-                blended,
-                node.get_geom(i).get_vertex_data().has_column("normal"),
-                bumpy,
-            )
-            inputs = own.get_attrib(p3d.ShaderAttrib) or p3d.ShaderAttrib.make()
-            node.set_geom_state(
-                i, own.set_attrib(inputs.set_shader_input("u_geom", p3d.LVecBase4f(*facts)))
-            )
-    return glows
-
-
-def _joint_table(content: Any) -> int | bool:
-    """Return the size of table that Panda3D's hardware skinning needs, or False to do without."""
-    most = 0
-    for path in content.find_all_matches("**/+GeomNode"):
-        for geom in path.node().get_geoms():
-            if table := geom.get_vertex_data().get_transform_blend_table():
-                most = max(most, table.get_num_transforms())
-    return next((size for size in _JOINT_TABLES if 0 < most <= size), False)
 
 
 @dataclass
@@ -175,14 +116,7 @@ class SceneNodes(Layer):
             holder.content = given.node_path
             if not holder.content.is_empty():
                 holder.content.instance_to(holder.node)
-                holder.glows, joints = _describe_geoms(holder.node), _joint_table(holder.node)
-                inputs = holder.node.get_attrib(p3d.ShaderAttrib)
-                holder.node.set_attrib(
-                    inputs.set_flag(p3d.ShaderAttrib.F_hardware_skinning, bool(joints))
-                )
-                self._stage.dress(
-                    holder.node, Program.of(SHADERS / "scene_node.glsl", JOINTS=joints)
-                )
+                holder.glows = dress_content(self._stage, holder.node)
 
     def _move(self, archetype: Archetype, seen: _Seen) -> None:
         at: Any = archetype.get(drawn_type(archetype))
@@ -235,16 +169,11 @@ class SceneNodes(Layer):
         bounds = self._casters.get_bounds()
         if bounds != self._bounds[0]:
             finite = not bounds.is_empty() and not bounds.is_infinite()
-            middle, reach = (
-                (bounds.get_approx_center(), bounds.get_max() - bounds.get_min())
-                if finite
-                else (0, 0)
-            )
-            # Panda3D's bounds are those of the rest pose, so leave room for limbs to swing.
-            self._bounds = (
-                bounds,
-                self._extent(finite and (middle - reach * 0.6, middle + reach * 0.6)),
-            )
+            corners = None
+            if finite:  # they are those of the rest pose, so leave room for limbs to swing
+                middle, size = bounds.get_approx_center(), bounds.get_max() - bounds.get_min()
+                corners = (middle - size * 0.6, middle + size * 0.6)
+            self._bounds = bounds, self._extent(corners)
         return self._bounds[1]
 
     def cast(self, ray: Ray) -> Hit | None:
@@ -253,15 +182,10 @@ class SceneNodes(Layer):
         start = ray.origin - self._origin + ray.direction * ray.near
         probe = p3d.CollisionNode("ray")
         probe.add_solid(p3d.CollisionRay(*start, *ray.direction))
-        probe.from_collide_mask, probe.into_collide_mask = (
-            p3d.GeomNode.get_default_collide_mask(),
-            0,
-        )
-        path, traverser, found = (
-            self._root.attach_new_node(probe),
-            p3d.CollisionTraverser(),
-            p3d.CollisionHandlerQueue(),
-        )
+        probe.from_collide_mask = p3d.GeomNode.get_default_collide_mask()
+        probe.into_collide_mask = 0
+        path = self._root.attach_new_node(probe)
+        traverser, found = p3d.CollisionTraverser(), p3d.CollisionHandlerQueue()
         traverser.add_collider(path, found)
         traverser.traverse(self._root)
         path.remove_node()

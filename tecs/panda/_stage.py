@@ -8,10 +8,11 @@ from panda3d import core as p3d
 
 from ..ecs import World
 from ..gfx._mesh import Extent
+from ..gfx._quality import MAX_CASCADES
 from ..gfx._view import Floats, Hit, Ray, View
 from ._buffers import Uploads
 from ._programs import Program, Programs
-from ._uniforms import MAX_CASCADES, Uniforms
+from ._uniforms import Uniforms
 
 # Which cameras see a node.
 COLOR_PASS = p3d.BitMask32.bit(0)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-MAX_CASCADES = 4
+from ..gfx._quality import MAX_CASCADES
 
 # Positions are relative to the render origin.
 _ROWS = (

@@ -3,6 +3,7 @@
 Each of `INPUTS` takes an app, a folder and a count. It prepares, and returns the work to measure.
 """
 
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -95,13 +96,13 @@ def snapshot_assets_of_a_file(app: vx.App, folder: Path, count: int) -> Work:
     return _saved_and_loaded(world)
 
 
-_FLAGS = [tecs.component(type(f"Flag{bit}", (), {})) for bit in range(12)]
+_FLAGS = [tecs.component(type(f"Flag{bit}", (), {})) for bit in range(17)]
 
 
 def snapshot_archetypes(app: vx.App, folder: Path, count: int) -> Work:
     world = tecs.World()
-    for i in range(count):
-        world.spawn(tecs.Transform3D, *(f for bit, f in enumerate(_FLAGS) if i >> bit & 1))
+    for flags in itertools.islice(itertools.combinations(_FLAGS, 4), count):
+        world.spawn(tecs.Transform3D, *flags)
     return _saved_and_loaded(world)
 
 

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from ..._lazy import lazy_module
 from ...gfx._mesh import Extent
 from ...gfx._pose import POOL, SKIN_HEADER
+from ...gfx._quality import MAX_CASCADES
 from ...gfx._view import Floats, Hit, Ray, View
 from .._buffers import Buffer
 from .._stage import Layer, Stage
-from .._uniforms import MAX_CASCADES
 from . import _queries
 from ._draws import Draws
 from ._kinds import Kinds
@@ -136,10 +136,11 @@ class Copies(Layer):
     ) -> None:
         """Choose what each camera draws."""
         table, kinds = self.table, self._kinds
-        looked = view is not self._culled_for[0] or (squares, veiled) != self._culled_for[1]
+        shadows = (sun_axes.tobytes(), squares, veiled)
+        looked = view is not self._culled_for[0] or shadows != self._culled_for[1]
         if not len(table.needs) or not (looked or table.changed):
             return
-        table.changed, self._culled_for = False, (view, (squares, veiled))
+        table.changed, self._culled_for = False, (view, shadows)
         if looked:
             origin = self._stage.origin
             self._view[:6], self._view[6, :3], self._view[7:, :3] = (
@@ -160,14 +161,10 @@ class Copies(Layer):
         tail = self._sort_blended(view, veiled) if kinds.blended.any() else self._lists[:0]
         self.opaque = not len(tail)
         start, end = self._opaque_end, self._opaque_end + len(tail)
-        if sorted_again or (
-            len(tail) and not np.array_equal(tail, self._order.array[start:end, 0])
-        ):
+        if sorted_again or not np.array_equal(tail, self._order.array[start:end, 0]):
             self._order.fit(end)
-            self._order.array[:start, 0], self._order.array[start:end, 0] = (
-                self._lists[:start],
-                tail,
-            )
+            self._order.array[:start, 0] = self._lists[:start]
+            self._order.array[start:end, 0] = tail
             self._order.upload()
 
     def _sort(self, views: int) -> None:
@@ -198,23 +195,15 @@ class Copies(Layer):
         if sets.any():  # a set of copies is sorted as one thing, at its mean depth
             group = np.unique(sets, return_inverse=True)[1]
             means = np.bincount(group, nearness) / np.bincount(group)
-            order = np.lexsort(
-                (
-                    nearness,
-                    table.bins[slots],
-                    sets,
-                    nearness := np.where(sets, means[group], nearness),
-                )
-            )
+            own, nearness = nearness, np.where(sets, means[group], nearness)
+            order = np.lexsort((own, table.bins[slots], sets, nearness))
         else:
             order = np.argsort(nearness, kind="stable")
         slots, nearness = slots[order], nearness[order]
         bins = table.bins[slots]
         starts = np.diff(bins, prepend=-1).nonzero()[0]
-        counts, headers = (
-            np.diff(starts, append=len(slots)),
-            self._opaque_end + np.arange(len(starts)),
-        )
+        counts = np.diff(starts, append=len(slots))
+        headers = self._opaque_end + np.arange(len(starts))
         points = eye + nearness[starts, None] * back
         runs = zip(
             bins[starts].tolist(), headers.tolist(), counts.tolist(), points.tolist(), strict=True

@@ -1,7 +1,7 @@
 """The layout of the copy table. The kernels take these as constants, the shaders as macros."""
 
 from ...gfx._pose import SKIN_HEADER
-from .._uniforms import MAX_CASCADES
+from ...gfx._quality import MAX_CASCADES
 
 PAGE = 64  # copies; the unit of allocation, culling and upload
 

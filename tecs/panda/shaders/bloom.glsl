@@ -6,9 +6,9 @@ uniform sampler2D u_image;
 uniform sampler2D u_finer;
 
 vec3 blurred(float reach) {
-    vec2 step = reach / vec2(textureSize(u_image, 0));
-    vec2 flipped = vec2(step.x, -step.y);
-    return 0.25 * (textureLod(u_image, v_screen + step, 0.0) + textureLod(u_image, v_screen - step, 0.0)
+    vec2 offset = reach / vec2(textureSize(u_image, 0));
+    vec2 flipped = vec2(offset.x, -offset.y);
+    return 0.25 * (textureLod(u_image, v_screen + offset, 0.0) + textureLod(u_image, v_screen - offset, 0.0)
         + textureLod(u_image, v_screen + flipped, 0.0) + textureLod(u_image, v_screen - flipped, 0.0)).rgb;
 }
 

@@ -1,10 +1,5 @@
 // Meshes: morphed, skinned and instanced, with the five glTF maps.
 // A map's macro is its index in u_map_rows; a row's w picks the UV set.
-#ifdef VERTEX
-#define VARYING out
-#else
-#define VARYING in
-#endif
 VARYING vec3 v_position;
 VARYING vec3 v_normal;
 VARYING vec4 v_tangent;

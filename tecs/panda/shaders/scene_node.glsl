@@ -1,9 +1,4 @@
 // Ordinary Panda3D content, lit like everything else. JOINTS turns on Panda3D's own skinning.
-#ifdef VERTEX
-#define VARYING out
-#else
-#define VARYING in
-#endif
 VARYING vec3 v_position;
 VARYING vec3 v_normal;
 VARYING vec4 v_color;

@@ -1,10 +1,5 @@
 // Packed quads, six vertices each, with no vertex buffer. The *_BIT macros give the format.
 // With COPIES it draws instances of a model, and otherwise one chunk of the world.
-#ifdef VERTEX
-#define VARYING out
-#else
-#define VARYING in
-#endif
 VARYING vec3 v_position;
 VARYING vec2 v_corner;  // 0 to 1 across the quad
 flat VARYING vec3 v_normal;

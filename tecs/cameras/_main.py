@@ -1,0 +1,72 @@
+"""Which entity an app looks through, and what that entity sees."""
+
+import math
+from typing import Any
+
+from .. import _quaternion
+from ..ecs import Transform3D, World, component
+from ..ecs._builtin import DrawnTransform3D
+from ..gfx import Camera3D, Extent
+from ..gfx._view import View
+from ._orbit import OrbitController, framing
+
+_START = ((11, 10, 17), (0, 0, 0))
+
+
+@component(requires=[Camera3D])
+class MainCamera:
+    """Marks the camera that is drawn, so that it is found again after a snapshot is loaded."""
+
+
+class Eye:
+    def __init__(self, world: World, *, orbits: bool) -> None:
+        self._world, self._controllers = world, [OrbitController] if orbits else []
+        self._marked = world.new_query(MainCamera, include_disabled=True)
+        self._entity = 0
+        self._last: tuple[Any, View] | None = None
+        self.find()
+
+    def find(self) -> int:
+        """Return the camera's id, making one if there is none."""
+        world = self._world
+        if world.has(self._entity, MainCamera):
+            return self._entity
+        if self._marked.count():
+            self._entity = int(self._marked.entities()[0])
+        elif not (world.is_alive(self._entity) and world._deferring):
+            start = Transform3D.looking_at(*_START)
+            self._entity = world.spawn(MainCamera, start, *self._controllers)
+        return self._entity
+
+    def choose(self, entity: int) -> None:
+        old = self.find()
+        self._world.set(entity, MainCamera)
+        if entity != old:
+            self._world.remove(old, MainCamera)
+        self._entity = entity
+
+    def view(self, size: tuple[int, int]) -> View:
+        """Return the same object for as long as nothing about it changes."""
+        world, camera = self._world, self.find()
+        at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
+        lens = world.get(camera, Camera3D) or Camera3D()
+        position, rotation, optics = at.position, at.rotation, (lens.fov, lens.near, lens.far)
+        key = (position.tobytes(), rotation.tobytes(), optics, size)
+        if self._last is None or key != self._last[0]:
+            Camera3D(*optics)  # checks what may have been written through get_mut
+            if not math.isfinite(position.sum() + rotation.sum()):
+                raise ValueError(f"The camera's transform is not finite: {at}")
+            axes = _quaternion.to_matrix(rotation).T
+            self._last = key, View(position.copy(), axes, *optics, size)
+        return self._last[1]
+
+    def frame(self, extent: Extent, size: tuple[int, int]) -> float:
+        """Fit a box into the view, and return the distance to its far side."""
+        view, camera = self.view(size), self.find()
+        target, distance = framing(view, extent)
+        furthest, turn = distance + extent.radius, _quaternion.from_matrix(view.axes.T)
+        lens = Camera3D(view.fov, distance / 500, max(furthest * 10, min(view.far, distance * 1e3)))
+        self._world.set(camera, Transform3D(target + view.axes[2] * distance, turn), lens)
+        if orbit := self._world.get_mut(camera, OrbitController):
+            orbit.target = target
+        return furthest
