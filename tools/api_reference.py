@@ -37,6 +37,9 @@ MADE_FOR_YOU = [
     "Animation",
     "Archetype",
     "Audio",
+    "CharacterHooks",
+    "CharacterStep",
+    "Edit",
     "Frame",
     "Hit",
     "Hud",
@@ -44,16 +47,30 @@ MADE_FOR_YOU = [
     "Mesh",
     "MeshMaterial",
     "Model",
+    "PaletteRun",
+    "Physics",
     "Primitive",
+    "QuadArrays",
     "Query",
+    "RayHit",
     "Scene",
     "Stats",
     "Streamer",
+    "VoxPart",
+    "VoxelMesh",
+    "Watcher",
 ]
+# Members that the renderer shares with the mesher. They expose the packed format, which may change.
+INTERNAL = {"VoxelMesh": ("opaque", "blended")}
 HEADER = """# API reference
 
 Every name listed here keeps working in later releases, with the arguments shown. Anything else is
-internal, even where it can be imported. `help()` gives the full docstrings.
+internal, even where it can be imported. A class shown without arguments is one that the engine
+makes for you. `help()` gives the full docstrings.
+
+`voxolith.editor`, `voxolith.scene.editing`, `voxolith.animation.plugin` and `tecs.panda.plugins`
+are provisional: you may use them, but any release may change them. The pytest fixtures are in
+[Testing](testing.md).
 
 <!-- Written by tools/api_reference.py -->
 """
@@ -84,7 +101,8 @@ def members(cls: type) -> dict[str, Any]:
             is_method = isinstance(value, (classmethod, staticmethod)) or inspect.isfunction(value)
             has_doc = isinstance(value, property) and value.__doc__
             found[name] = getattr(cls, name) if is_method else value if has_doc else None
-    return {name: value for name, value in found.items() if not name.startswith("_")}
+    hidden = INTERNAL.get(cls.__name__, ())
+    return {name: value for name, value in found.items() if name[0] != "_" and name not in hidden}
 
 
 def _default(value: Any) -> str:

@@ -8,9 +8,21 @@ from .components import (
     instance_transform,
     show_instances,
 )
-from .formats import AssetError, entities_from_vox, entity_from_vox, entity_to_vox
+from .formats import (
+    AssetError,
+    VoxPart,
+    entities_from_vox,
+    entity_from_region,
+    entity_from_vox,
+    entity_to_glb,
+    entity_to_vox,
+    export_model,
+    export_region,
+    region_to_glb,
+    voxelize,
+)
 from .formats.world_file import load_world, save_world
-from .meshing import mesh_voxels
+from .meshing import QuadArrays, VoxelMesh, mesh_voxels
 from .model import (
     Bone,
     Clip,
@@ -20,6 +32,7 @@ from .model import (
     Role,
     RoleMaterial,
     RoleTexture,
+    SparseVoxels,
     Track,
     bake_pose,
     bone_matrices,
@@ -44,10 +57,21 @@ from .physics import (
     RigidBody,
     blast,
 )
-from .physics.character import Character, Player, characters_in
+from .physics.character import Character, CharacterHooks, CharacterStep, Player, characters_in
 from .scene import Scene, load_scene
 from .streaming import GameLoaded, GameSaving, Streamer
-from .world import Box, BrickWorld, Palette, Stamper, blit_model, blit_model_to_bricks
+from .world import (
+    Box,
+    BrickWorld,
+    Edit,
+    Palette,
+    PaletteRun,
+    RayHit,
+    Stamper,
+    Watcher,
+    blit_model,
+    blit_model_to_bricks,
+)
 
 __all__ = [
     "App",
@@ -58,29 +82,39 @@ __all__ = [
     "Box",
     "BrickWorld",
     "Character",
+    "CharacterHooks",
+    "CharacterStep",
     "Clip",
     "Collider",
     "Contact",
     "ContactEnded",
     "Debris",
+    "Edit",
     "Entity",
     "EntityModel",
     "GameLoaded",
     "GameSaving",
     "Palette",
+    "PaletteRun",
     "Physics",
     "Player",
+    "QuadArrays",
+    "RayHit",
     "Rig",
     "RigidBody",
     "Role",
     "RoleMaterial",
     "RoleTexture",
     "Scene",
+    "SparseVoxels",
     "Stamper",
     "Streamer",
     "Track",
+    "VoxPart",
     "VoxelAnimation",
     "VoxelInstance",
+    "VoxelMesh",
+    "Watcher",
     "bake_pose",
     "blast",
     "blit_model",
@@ -88,8 +122,12 @@ __all__ = [
     "bone_matrices",
     "characters_in",
     "entities_from_vox",
+    "entity_from_region",
     "entity_from_vox",
+    "entity_to_glb",
     "entity_to_vox",
+    "export_model",
+    "export_region",
     "find_instances",
     "generators",
     "hide_instances",
@@ -102,10 +140,12 @@ __all__ = [
     "orient_voxel",
     "orientation_yaw",
     "oriented_size",
+    "region_to_glb",
     "role_histogram",
     "role_value",
     "save_world",
     "show_instances",
     "swaps_xz",
     "voxel_count",
+    "voxelize",
 ]

@@ -8,7 +8,7 @@ import math
 import operator
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Self
@@ -44,10 +44,7 @@ class ChunkMesher:
         self._pool: ThreadPoolExecutor | None = ThreadPoolExecutor(threads, "voxolith-mesher")
         self._watch = voxels.watch(margin=1)
         self._revision: int | None = None  # The first update takes every chunk.
-        self._should_hold: Callable[[Key], bool] | None = None
-        self._review_held = False
-        # A chunk that is out of date is in exactly one of these four.
-        self._held: set[Key] = set()
+        # A chunk that is out of date is in exactly one of these three.
         self._backlog: set[Key] = set()
         self._running: dict[Key, Future[list[Meshed]]] = {}
         self._ready: dict[Key, VoxelMesh | None] = {}
@@ -61,25 +58,18 @@ class ChunkMesher:
 
     @property
     def pending(self) -> int:
-        """The chunks that `update` has seen and not yet finished with, apart from those held."""
+        """The chunks that `update` has seen and not yet finished with."""
         return len(self._backlog) + len(self._running) + len(self._ready)
-
-    def hold(self, predicate: Callable[[Key], bool] | None) -> None:
-        """Postpone changed chunks for which `predicate(key)` is true. None holds nothing.
-
-        Held chunks are asked about again when the world changes, and after each call to this.
-        """
-        self._should_hold, self._review_held = predicate, True
 
     def restrict(self, keys: Iterable[Key] | None) -> None:
         """Mesh only these chunks from now on, and remove the meshes of others. None allows all.
 
-        `allow` and `forbid` change the set. Unlike `hold`, it costs nothing for chunks that wait.
+        `allow` and `forbid` change the set. Chunks outside it cost nothing.
         """
         self._allowed = None if keys is None else set(keys)
         self._newly_allowed.clear()
         if self._allowed is not None:
-            known = self._shown.union(self._held, self._backlog, self._running, self._ready)
+            known = self._shown.union(self._backlog, self._running, self._ready)
             self.forbid((known | self._buried) - self._allowed)
         self._revision = None
 
@@ -95,13 +85,7 @@ class ChunkMesher:
         if self._allowed is None:
             return
         for key in keys:
-            for group in (
-                self._allowed,
-                self._newly_allowed,
-                self._held,
-                self._backlog,
-                self._buried,
-            ):
+            for group in (self._allowed, self._newly_allowed, self._backlog, self._buried):
                 group.discard(key)
             self._running.pop(key, None)
             self._ready.pop(key, None)
@@ -123,9 +107,9 @@ class ChunkMesher:
         dirty = self._watch.take()
         if self._allowed is not None:
             dirty = self._take_allowed(dirty & self._allowed)
-        revision = self._voxels.palette.media_revision
+        revision = self._voxels.palette._media_revision
         urgent: list[Key] = []
-        if dirty or revision != self._revision or self._review_held:
+        if dirty or revision != self._revision:
             urgent = self._admit(dirty, revision)
         elif not (self._backlog or self._tasks or self._ready):
             return []
@@ -152,7 +136,7 @@ class ChunkMesher:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
             del self._watch
-            for store in (self._held, self._backlog, self._running, self._ready, self._tasks):
+            for store in (self._backlog, self._running, self._ready, self._tasks):
                 store.clear()
 
     def __enter__(self) -> Self:
@@ -164,10 +148,8 @@ class ChunkMesher:
     def _take_allowed(self, dirty: set[Key]) -> set[Key]:
         """Put newly allowed chunks in the backlog, and return the other changed ones."""
         added, self._newly_allowed = self._newly_allowed, set()
-        if self._should_hold:
-            return dirty | added
         for key in added:
-            if self._voxels.has_chunk(key):
+            if self._voxels._has_chunk(key):
                 self._ready.pop(key, None)
                 self._backlog.add(key)
                 self._ordered_from = None
@@ -184,19 +166,11 @@ class ChunkMesher:
         for key in stale:
             self._running.pop(key, None)
             self._ready.pop(key, None)
-        self._backlog -= stale
-        # All count as held until the predicate has answered, so that none is lost if it raises.
-        self._held |= stale
-        self._review_held = True
-        holds = self._should_hold
-        free = {key for key in self._held if not holds(key)} if holds else set(self._held)
-        self._review_held = False
-        self._held -= free
-        self._backlog |= free
+        self._backlog |= stale
         self._ordered_from = None
-        if len(free) <= SMALL_EDIT:
-            return list(free)
-        edited = free & dirty
+        if len(stale) <= SMALL_EDIT:
+            return list(stale)
+        edited = stale & dirty
         if len(edited) <= SMALL_EDIT:
             return list(edited)
         seen = (edited & self._shown) | (edited & self._buried)

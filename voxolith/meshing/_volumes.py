@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxolith.model import EntityModel, Role
 
+from ..model._checks import frozen
 from ._media import ALL_OPAQUE, MAX_VALUE, Media
 from ._quads import VALUE_BIT, Quads, VoxelMesh
 from ._windows import SIDE, TILE
@@ -22,20 +23,14 @@ GLASS, LIQUID = 1, 2
 Window = tuple[Triple, NDArray[Any], NDArray[np.uint8] | None, Triple, Triple]
 
 
-def _constant(values: ArrayLike, dtype: type) -> NDArray[Any]:
-    array: NDArray[Any] = np.array(values, dtype)
-    array.flags.writeable = False
-    return array
-
-
 _ORIGIN = (0, 0, 0)
-_AT_ORIGIN = _constant([_ORIGIN], np.int32)
-NO_QUADS = Quads(_constant(np.empty((0, 2)), np.uint32), _AT_ORIGIN[:0], _constant([], np.int32))
+_AT_ORIGIN = frozen(np.array([_ORIGIN], np.int32))
+NO_QUADS = Quads(frozen(np.empty((0, 2), np.uint32)), _AT_ORIGIN[:0], frozen(np.empty(0, np.int32)))
 
 
 @lru_cache(4096)
 def _one_end(count: int) -> NDArray[np.int32]:
-    return _constant([count], np.int32)
+    return frozen(np.array([count], np.int32))
 
 
 def one_tile(words: Words) -> Quads:

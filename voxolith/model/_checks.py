@@ -1,8 +1,8 @@
 """Checks of the sizes, points and arrays that models are made from."""
 
-import operator
 from collections.abc import Iterable
 from numbers import Real
+from operator import index
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,14 +18,13 @@ MAX_EXTENT = 1 << 20  # cells on an axis, so that a cell's flat index fits an in
 LARGEST = 1e30  # of a point or a key: sums of them must fit the float32 in which clips play
 
 
-def as_cell(value: Iterable[int], what: str) -> Cell:
+def as_cell(cell: Any, what: str) -> Cell:
     try:
-        x, y, z = map(operator.index, value)
-    except TypeError:
-        raise TypeError(f"{what} is three integers, not {value!r}") from None
-    except ValueError:
-        raise ValueError(f"{what} is three integers, not {value!r}") from None
-    return (x, y, z)
+        x, y, z = cell
+        return index(x), index(y), index(z)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{what} must be three integers, not {cell!r}") from None
 
 
 def as_size(value: Iterable[int]) -> Cell:

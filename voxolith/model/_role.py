@@ -77,6 +77,9 @@ class RoleMaterial:
             object.__setattr__(self, name, bool(value))
 
 
+PLAIN = RoleMaterial()  # what a role with no material has
+
+
 @dataclass(frozen=True, init=False)
 class Role:
     """One kind of voxel. `color` is sRGB: three floats from 0 to 1, or "#rrggbb" when given.

@@ -6,23 +6,17 @@ from . import character
 from ._collider import Collider
 from ._components import Blasted, BodyLost, Contact, ContactEnded, Debris, RigidBody
 from ._physics import Physics, blast, physics_of
-from .character import Character, CharacterHooks, CharacterStep, Player, characters_in
 
 __all__ = [
     "Blasted",
     "BodyLost",
-    "Character",
-    "CharacterHooks",
-    "CharacterStep",
     "Collider",
     "Contact",
     "ContactEnded",
     "Debris",
     "Physics",
-    "Player",
     "RigidBody",
     "blast",
-    "characters_in",
     "plugin",
 ]
 
@@ -31,4 +25,4 @@ def plugin(app: Any) -> None:
     """Add rigid bodies, and then characters, which see the bodies where their step left them."""
     physics = physics_of(app)
     app.add_plugin(character.plugin)
-    app.world.resources[CharacterHooks].limits.append(physics._limit_characters)
+    app.world.resources[character.CharacterHooks].limits.append(physics._limit_characters)

@@ -65,7 +65,7 @@ class Blast:
         physics, voxels = self._physics, self._physics._app.voxels
         automatic = physics.ground_level is None
         level = physics._lowest_level() if automatic else physics.ground_level
-        tables = voxels.palette.hardness, voxels.palette.solid
+        tables = voxels.palette._hardness_view, voxels.palette.solid
         hole = cut_hole(voxels, *tables, self._centre, self._radius, self._strength)
         if hole is None:
             return []

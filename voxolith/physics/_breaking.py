@@ -11,7 +11,8 @@ from tecs.gfx import DrawOptions, LevelsOfDetail, Tint
 
 from ..animation import VoxelAnimation
 from ..components import VoxelInstance
-from ..model import Entity, RoleMaterial, voxel_count
+from ..model import Entity, voxel_count
+from ..model._role import PLAIN
 from ..world import BrickWorld, blit_model_to_bricks
 from ._cells import Loaded
 from ._collider import Collider
@@ -21,8 +22,6 @@ from ._hole import Hole, cut_hole
 from ._mass import solid_of, usable_scale
 from ._pieces import model_from_cells, role_of, world_piece
 from ._search import ALL_SOLID, NO_ANCHORS, NO_LEVEL, Search
-
-_PLAIN = RoleMaterial()
 
 
 class Breakage(ABC):
@@ -61,7 +60,7 @@ class WorldBreakage(Breakage):
     ) -> None:
         self.hole, self._palette = hole, voxels.palette
         level = NO_LEVEL if level is None else level
-        tables = voxels.palette.solid, voxels.palette.hardness
+        tables = voxels.palette.solid, voxels.palette._hardness_view
         self.search = search = Search(voxels, hole.edge, *tables, level, limit, loaded)
         self.loose = np.ones(len(search.sizes), bool)
 
@@ -107,7 +106,7 @@ class BodyBreakage(Breakage):
         self._scratch = scratch = BrickWorld()
         blit_model_to_bricks(scratch, model, np.floor(model.anchor).astype(int).tolist(), 1)
         hardness = np.array(
-            [0, *(min((r.material or _PLAIN).hardness, 1e38) for r in model.roles)], np.float32
+            [0, *(min((r.material or PLAIN).hardness, 1e38) for r in model.roles)], np.float32
         )
         hardness[hardness >= 1e38] = np.inf
         hardness.flags.writeable = False
@@ -141,7 +140,7 @@ class BodyBreakage(Breakage):
             z, y, x = at = np.nonzero(array)
             return np.column_stack([x, y, z]) + box.lo, array[at]
         for key in self._scratch.chunk_keys():
-            if record := self._scratch.export_chunk(key):
+            if record := self._scratch._export_chunk(key):
                 array = record.to_array()
                 cells.append(np.argwhere(array) + np.multiply(key, len(array)))
                 values.append(array[array != 0])

@@ -53,10 +53,10 @@ class LowestLayer:
     def level(self) -> int | None:
         voxels, changed = self.voxels, self._watcher.take()
         if self._cell is None:
-            stale = bool(changed) or self._revision != voxels.palette.revision
+            stale = bool(changed) or self._revision != voxels.palette._revision
         else:
             stale = not voxels.palette.solid[voxels.get(*self._cell)]
-        self._revision = voxels.palette.revision
+        self._revision = voxels.palette._revision
         if stale:
             self._cell = None
             if bounds := voxels.bounds():

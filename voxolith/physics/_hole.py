@@ -74,8 +74,8 @@ def cut_hole(
 
 def _tiles(voxels: BrickWorld, box: Box) -> list[Box]:
     if box.volume <= _AT_ONCE:
-        if voxels.before_edit:
-            voxels.before_edit(box)  # loads what is about to be read
+        if voxels._before_edit:
+            voxels._before_edit(box)  # loads what is about to be read
         return [box]
     stored = voxels._store.row_of
     if count_touched(box, CHUNK) < len(stored):

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from tecs import _quaternion
 
-from ..model import EntityModel, Role, RoleMaterial
+from ..model import EntityModel, Role
+from ..model._role import PLAIN
 from ._collider import Collider
 from ._components import Floats, Ints, Point
 
-_PLAIN = RoleMaterial()
 _LIGHTEST = 1e-3  # a voxel of density 0 still needs a mass to fall
 _SAMPLES = 4096
 _SCALES_KEPT = 64
@@ -79,7 +79,7 @@ def filled_cells(model: EntityModel) -> tuple[Ints, NDArray[np.uint8]]:
 
 def densities(roles: Sequence[Role]) -> Floats:
     """Return the mass of a voxel, by value."""
-    return np.maximum([0, *((role.material or _PLAIN).density for role in roles)], _LIGHTEST)
+    return np.maximum([0, *((role.material or PLAIN).density for role in roles)], _LIGHTEST)
 
 
 def _measure(collider: Collider, scale: Floats) -> Solid:

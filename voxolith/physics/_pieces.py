@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model import Entity, EntityModel, Role, RoleMaterial, SparseVoxels
+from ..model import Entity, EntityModel, Role, SparseVoxels
 from ..model._model import MAX_ROLES
+from ..model._role import PLAIN
 from ..world import Palette
 from ..world._palette import NO_ROLE
 from ._components import Floats, Ints
 from ._mass import densities
 
-_PLAIN = RoleMaterial()
 _ANCHOR_STEPS = 4096  # to a cell: exact in float32, so that a piece is drawn just where it was
 _DENSE_CELLS = 1 << 18  # a larger box that is mostly air is stored as bricks
 
@@ -69,7 +69,7 @@ def _fewer_roles(roles: list[Role], counts: Ints) -> tuple[Ints, Ints]:
     if len(roles) <= MAX_ROLES:
         return np.arange(len(roles)), np.arange(len(roles))
     kinds: dict[object, int] = {}
-    looks = ((role.material or _PLAIN, role.texture) for role in roles)
+    looks = ((role.material or PLAIN, role.texture) for role in roles)
     materials = np.array([kinds.setdefault(look, len(kinds)) for look in looks])
     colors = np.array([role.color for role in roles])
     error, stand_ins = np.full(len(roles), np.inf), np.zeros(len(roles), np.int64)

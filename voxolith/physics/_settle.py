@@ -41,8 +41,8 @@ def stamp_body(voxels: BrickWorld, entity: Entity, at: Transform3D) -> Box | Non
         rows, found = rows[keys[found] == wanted], found[keys[found] == wanted]
         if not len(rows):
             continue
-        if voxels.before_edit:
-            voxels.before_edit(Box(lo, tile + _TILE))
+        if voxels._before_edit:
+            voxels._before_edit(Box(lo, tile + _TILE))
         block = np.ascontiguousarray(read_beneath(voxels, lo, (_TILE,) * 3))
         if (free := ~voxels.palette.solid[block.take(rows)]).any():
             block.put(rows[free], values[found[free]])

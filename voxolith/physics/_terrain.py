@@ -37,7 +37,7 @@ class Terrain:
     def __init__(self, space: Any, voxels: BrickWorld, origin: Floats) -> None:
         self.voxels, self._space, self._origin = voxels, space, origin
         self._watcher = voxels.watch()
-        self._revision, self._solid = voxels.palette.revision, voxels.palette.solid.tobytes()
+        self._revision, self._solid = voxels.palette._revision, voxels.palette.solid.tobytes()
         self.regions: dict[Cell, tuple[NDArray[np.bool_], Any]] = {}
 
     def cover(self, boxes: Ints) -> None:
@@ -56,8 +56,8 @@ class Terrain:
     def follow_edits(self, boxes: Ints) -> list[Ints]:
         """Rebuild the regions that changed, and return a box of cells around each change."""
         chunks, palette = list(self._watcher.take()), self.voxels.palette
-        if palette.revision != self._revision:
-            self._revision = palette.revision
+        if palette._revision != self._revision:
+            self._revision = palette._revision
             if (solid := palette.solid.tobytes()) != self._solid:
                 self._solid = solid
                 chunks += self.voxels.chunk_keys()

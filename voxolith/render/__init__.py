@@ -18,7 +18,7 @@ __all__ = ["Chunks", "install"]
 
 def _rehearse() -> None:
     mesh_voxels(np.ones((1, 1, 1), np.uint16))
-    BrickWorld().gather_chunks([(0, 0, 0)], np.empty((1, *[CHUNK + 2] * 3), np.uint16))
+    BrickWorld()._gather_chunks([(0, 0, 0)], np.empty((1, *[CHUNK + 2] * 3), np.uint16))
 
 
 def install(app: tecs.App, voxels: Callable[[], BrickWorld]) -> Chunks:

@@ -81,14 +81,14 @@ class Chunks(Layer):
         self.veils, self.opaque = bool(self._blended), not self._blended
         if not self._nodes:
             return
-        if palette.revision != self._revision:
+        if palette._revision != self._revision:
             self._upload(palette)
         if (hidden := bool(self.entity) and not self._shown.count()) != self._hidden:
             self._hidden = hidden
             (self._root.hide if hidden else self._root.show)()
 
     def _upload(self, palette: Palette) -> None:
-        self._revision, texels = palette.revision, palette_texels(palette.roles)
+        self._revision, texels = palette._revision, palette_texels(palette.roles)
         self._palette.fill(texels)
         self.glows = any_glow(texels)
         old, self._textures = self._textures, textures_of(palette.roles)

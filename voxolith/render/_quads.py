@@ -12,11 +12,11 @@ from tecs.panda.plugins import COPY_DEFINES, Program
 
 from ..meshing import Quads, _quads
 from ..meshing._volumes import BONE_BIT
-from ..model import Role, RoleMaterial
+from ..model import Role
+from ..model._role import PLAIN
 from ..world import CHUNK
 from ..world._palette import NO_ROLE
 
-_PLAIN = RoleMaterial()
 _FORMAT = {name: value for name, value in vars(_quads).items() if name.endswith("_BIT")}
 _FORMAT |= {"U_AXES": f"ivec3{_quads.U_AXES}", "V_AXES": f"ivec3{_quads.V_AXES}"}
 _FORMAT["BONE_BIT"] = BONE_BIT
@@ -54,7 +54,7 @@ def quad_texels(quads: Quads, blended: bool) -> NDArray[np.int32]:
 
 def palette_texels(roles: Sequence[Role]) -> NDArray[np.float32]:
     """Return two texels for a value with no role, then two for each role."""
-    materials = [(role.color, role.material or _PLAIN) for role in (NO_ROLE, *roles)]
+    materials = [(role.color, role.material or PLAIN) for role in (NO_ROLE, *roles)]
     table = np.array(
         [
             (*color, m.opacity, m.metallic, m.roughness, m.emission, m.liquid * 2 + (not m.unlit))

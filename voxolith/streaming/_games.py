@@ -72,7 +72,7 @@ def load_game(app: Host, path: str | os.PathLike[str]) -> None:
     else:
         streamer._overrides.restore(contents.packed)
         for key, record in changes.items():
-            voxels.import_chunk(key, record)
+            voxels._import_chunk(key, record)
     if contents.generator:
         OVERRIDES[voxels].held_values = held
     contents.link(voxels)

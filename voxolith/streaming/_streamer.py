@@ -85,7 +85,7 @@ def stream(
         earlier.close()
     if known:  # what was only generated is made again, in case the generator has been tuned
         for key in known.loaded - known.packed.keys() - known.edited:
-            voxels.drop_chunk(key)
+            voxels._drop_chunk(key)
             known.loaded.remove(key)
     overrides = known or Overrides(voxels, info)
     streamer = Streamer(app, generator, overrides, reach, focus, keep_edits, budget)
@@ -140,7 +140,7 @@ class Streamer:
             self._surrounded.add(key)
         self._mesher = app._chunks.mesher
         self._mesher.restrict(self._surrounded.keys())
-        self._games_hook, self._voxels.before_edit = self._voxels.before_edit, self._before_edit
+        self._games_hook, self._voxels._before_edit = self._voxels._before_edit, self._load_for_edit
         world = app.world
         world.resources.add(self)
         world.add_system(
@@ -218,7 +218,7 @@ class Streamer:
         self._closed = True
         self._source.close()
         self._mesher.restrict(None)
-        self._voxels.before_edit = self._games_hook
+        self._voxels._before_edit = self._games_hook
         self._app.world.remove_system(_SYSTEM)
         del self._app.world.resources[Streamer]
 
@@ -231,15 +231,15 @@ class Streamer:
         merged = {
             key: laid_over(built, self._source.make(key, overrides.packed.get(key)))
             for key in voxels.chunk_keys()
-            if key not in self._loaded and (built := voxels.export_chunk(key))
+            if key not in self._loaded and (built := voxels._export_chunk(key))
         }
         for key, record in merged.items():
-            voxels.import_chunk(key, record)
+            voxels._import_chunk(key, record)
         self._loaded.update(merged)
         overrides.edited.intersection_update(self._loaded)
         overrides.edited.update(merged)
 
-    def _before_edit(self, box: Box) -> None:
+    def _load_for_edit(self, box: Box) -> None:
         if self._games_hook:
             self._games_hook(box)
         self.load(box)
@@ -323,7 +323,7 @@ class Streamer:
 
     def _take_in(self, key: ChunkKey, record: ChunkRecord | None) -> None:
         if record is not None:
-            self._voxels.import_chunk(key, record)
+            self._voxels._import_chunk(key, record)
         self._loaded.add(key)
         if completed := self._surrounded.add(key):
             self._mesher.allow(completed)
@@ -334,8 +334,8 @@ class Streamer:
         else:
             self._overrides.edited.discard(key)
             self._overrides.packed.pop(key, None)
-        if self._voxels.has_chunk(key):
-            self._voxels.drop_chunk(key)
+        if self._voxels._has_chunk(key):
+            self._voxels._drop_chunk(key)
         self._loaded.remove(key)
         self._mesher.forbid(self._surrounded.remove(key))
 

@@ -9,7 +9,7 @@ from ._queries import RayHit
 from ._record import ChunkRecord
 from ._stamper import Stamper
 from ._watch import Watcher
-from ._world import BrickWorld, Gathered
+from ._world import BrickWorld
 
 __all__ = [
     "CHUNK",
@@ -17,7 +17,6 @@ __all__ = [
     "BrickWorld",
     "ChunkRecord",
     "Edit",
-    "Gathered",
     "Palette",
     "PaletteRun",
     "RayHit",

@@ -7,11 +7,12 @@ from math import isfinite
 from operator import index
 from typing import Any
 
+from ..model._checks import Cell as Cell
+from ..model._checks import Point as Point
+from ..model._checks import as_cell as as_cell
 from ._layout import LIMIT, VALUES
 
-Cell = tuple[int, int, int]
 ChunkKey = tuple[int, int, int]
-Point = tuple[float, float, float]
 
 
 @dataclass(frozen=True, slots=True, init=False)
@@ -55,15 +56,6 @@ class Box:
         if not (self.volume and other.volume):
             return self if self.volume else other
         return Box(map(min, self.lo, other.lo), map(max, self.hi, other.hi))
-
-
-def as_cell(cell: Any, what: str) -> Cell:
-    try:
-        x, y, z = cell
-        return index(x), index(y), index(z)
-    except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"{what} must be three integers, not {cell!r}") from None
 
 
 def as_point(point: Any, what: str) -> Point:

@@ -7,10 +7,12 @@ returns, and Python makes room and calls it again.
 
 from typing import Any
 
+from tecs._jit import helper, kernel
+
 from . import _layout as at
 from . import _memory as m
 from ._layout import BRICK_BYTES, VALUES
-from ._memory import BLOCK_BYTES, helper, kernel
+from ._memory import BLOCK_BYTES
 
 assert at.REVISION == 2
 

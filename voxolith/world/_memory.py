@@ -5,14 +5,14 @@ to compile as well as to run. See `_layout.REVISION` before changing anything he
 """
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from tecs import _jit
+from tecs._jit import helper
 
 from . import _layout
 from ._layout import KEY, NEXT, VALUES
@@ -21,20 +21,6 @@ _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _ROW = ir.VectorType(_I16, 8)
 _BLOCK = ir.VectorType(_I16, 32)
 BLOCK_BYTES = 64
-
-
-def _uncounted(compiled: _jit.F) -> _jit.F:
-    """Turn off reference counting, which would cost several atomic operations a brick."""
-    cast(Any, compiled).targetoptions["_nrt"] = False
-    return compiled
-
-
-def kernel(function: _jit.F) -> _jit.F:
-    return _uncounted(_jit.kernel(function))
-
-
-def helper(function: _jit.F) -> _jit.F:
-    return _uncounted(_jit.helper(function))
 
 
 def _operation(build: Callable[..., Any]) -> Any:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model import Entity, EntityModel, Role, RoleMaterial, parse_color
+from ..model._role import PLAIN
 from ._box import as_value
 from ._layout import VALUES
 
-_PLAIN = RoleMaterial()
 NO_ROLE = Role("none", (0.8, 0.8, 0.8))  # how a value with no role looks
 
 
@@ -40,17 +40,13 @@ class Palette:
 
     These read-only arrays have an element for every value, and follow changes in place:
 
-    - `media` (uint8): 1 for see-through solids, 2 for see-through liquids, otherwise 0
     - `solid` (bool): false for air and liquids
-    - `hardness` and `density` (float32): 0 for air
-
-    `revision` grows with every change, and `media_revision` only when `media` changes for a value
-    that may be in the world, which is when meshes go out of date.
+    - `media` (uint8): 1 for see-through solids, 2 for see-through liquids, otherwise 0
     """
 
     def __init__(self) -> None:
-        self.revision = 0
-        self.media_revision = 0
+        self._revision = 0  # grows with every change
+        self._media_revision = 0  # grows when meshes go out of date
         self._roles: list[Role] = []
         self._role_tuple: tuple[Role, ...] | None = ()
         self._runs: dict[tuple[Role, ...], int] = {}  # as allocated, whatever was changed since
@@ -60,13 +56,11 @@ class Palette:
         self._highest_written = 0
         self._media = np.zeros(VALUES, np.uint8)
         self._solid = np.ones(VALUES, np.bool_)
-        self._hardness = np.full(VALUES, _PLAIN.hardness, np.float32)
-        self._density = np.full(VALUES, _PLAIN.density, np.float32)
-        self._solid[0] = self._hardness[0] = self._density[0] = 0
+        self._hardness = np.full(VALUES, PLAIN.hardness, np.float32)
+        self._solid[0] = self._hardness[0] = 0
         self.media: NDArray[np.uint8] = _read_only(self._media)
         self.solid: NDArray[np.bool_] = _read_only(self._solid)
-        self.hardness: NDArray[np.float32] = _read_only(self._hardness)
-        self.density: NDArray[np.float32] = _read_only(self._density)
+        self._hardness_view = _read_only(self._hardness)
 
     def __len__(self) -> int:
         return len(self._roles)
@@ -143,7 +137,7 @@ class Palette:
             self._added.setdefault(role, value)
         self._first.setdefault(value, old)
         self._roles[value - 1] = role
-        self._describe(value, role.material or _PLAIN)
+        self._describe(value, role.material or PLAIN)
         self._changed()
 
     def _no_role(self, value: object) -> str:
@@ -173,15 +167,25 @@ class Palette:
         medium = 0 if material.opacity >= 1 else 2 if material.liquid else 1
         if medium != self._media[value]:
             self._media[value] = medium
-            self.media_revision += value <= self._highest_written
+            self._media_revision += value <= self._highest_written
         self._solid[value] = not material.liquid
         with np.errstate(over="ignore"):
             self._hardness[value] = material.hardness
-        self._density[value] = material.density
+
+    def _truncate(self, size: int) -> None:
+        """Forget the values above `size`, which no cell may hold and no run may straddle."""
+        for value in range(size + 1, len(self) + 1):
+            self._describe(value, PLAIN)
+        del self._roles[size:]
+        self._runs = {run: base for run, base in self._runs.items() if base <= size}
+        self._added = {role: v for role, v in self._added.items() if v <= size}
+        self._first = {v: role for v, role in self._first.items() if v <= size}
+        self._last_run = (None, PaletteRun(1, 0))
+        self._changed()
 
     def _changed(self) -> None:
         self._role_tuple = None
-        self.revision += 1
+        self._revision += 1
 
     def _note_written(self, highest: int) -> None:
         if highest > self._highest_written:
@@ -219,7 +223,7 @@ class Palette:
         self._added |= {self._first.get(v, self[v]): v for v in added}
         self._last_run = (None, PaletteRun(1, 0))
         for value in range(1, max(old, len(self)) + 1):
-            self._describe(value, (self[value].material if value <= len(self) else None) or _PLAIN)
+            self._describe(value, (self[value].material if value <= len(self) else None) or PLAIN)
         self._changed()
 
     @classmethod

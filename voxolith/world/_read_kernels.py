@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from tecs._jit import helper, kernel
+
 from . import _layout as at
 from . import _memory as m
 from ._layout import VALUES
-from ._memory import helper, kernel
 
 assert at.REVISION == 2
 

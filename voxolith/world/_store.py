@@ -143,13 +143,13 @@ class Store:
     def watch(self, watcher: Watcher) -> None:
         self.watchers = (*(r for r in self.watchers if r() is not None), weakref.ref(watcher))
 
-    def read(self, corner: Cell, out: NDArray[np.uint16]) -> bool:
-        """Fill a C-order `out[z, y, x]`, on any thread. Return True if it is surely one value."""
+    def read(self, corner: Cell, out: NDArray[np.uint16]) -> None:
+        """Fill a C-order `out[z, y, x]`, on any thread."""
         while True:
             tables = self.tables
-            uniform = _read_kernels.read(tables[0], tables[1], tables[2], *corner, out)
+            _read_kernels.read(tables[0], tables[1], tables[2], *corner, out)
             if self.tables is tables:
-                return uniform
+                return
 
     def gather(self, keys: NDArray[np.int64], cubes: NDArray[np.uint16]) -> list[bool]:
         mixed = np.empty(len(keys), np.bool_)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_uint16, string_at
-from enum import IntEnum
 from math import ceil, floor, inf, pi
 from typing import Any
 
@@ -27,26 +26,17 @@ _MAX_READ_CELLS = 2**31
 _cell_at = c_uint16.from_address
 
 
-class Gathered(IntEnum):
-    """What `gather_chunk` found."""
-
-    AIR = 0  # the chunk itself holds nothing, and `out` was not written
-    MIXED = 1
-    UNIFORM = 2  # the chunk and its rim are one value
-
-
 class BrickWorld:
     """16-bit voxels in all six directions, from -2**31 to 2**31. Value 0 is air.
 
     A brick of 8x8x8 cells that holds one value stores no voxels. An operation costs what it
-    touches, whatever the size of the world. Use a world from one thread, but for `gather_chunk`.
-
-    `before_edit`, if set, is called with a box around the cells that an edit is about to write. It
-    may import chunks, and if it raises the edit does not happen.
+    touches, whatever the size of the world. Use a world from one thread.
     """
 
     def __init__(self) -> None:
-        self.before_edit: Callable[[Box], None] | None = None
+        # Called with a box around the cells that an edit is about to write. It may import chunks,
+        # and if it raises the edit does not happen.
+        self._before_edit: Callable[[Box], None] | None = None
         self._palette = Palette()
         self._store = Store()
         self._overlay = Overlay(self._store)
@@ -54,6 +44,7 @@ class BrickWorld:
 
     @property
     def palette(self) -> Palette:
+        """What the values mean."""
         return self._palette
 
     @property
@@ -67,7 +58,7 @@ class BrickWorld:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy as records, because the tables hold addresses."""
-        chunks = [(key, self._export(key)) for key in self.chunk_keys()]
+        chunks = [(key, self._export_chunk(key)) for key in self.chunk_keys()]
         return _rebuild, (self._palette, chunks)
 
     def get(self, x: int, y: int, z: int) -> int:
@@ -92,7 +83,7 @@ class BrickWorld:
         store, key = self._store, (x >> 5, y >> 5, z >> 5)
         row = store.row_of.get(key, 0)
         entry = store.entries[row * at.ROW + (x >> 3 & 3) + (y >> 1 & 12) + (z << 1 & 48)]
-        if entry >= VALUES and not (self.before_edit or key in self._overlay.layers):
+        if entry >= VALUES and not (self._before_edit or key in self._overlay.layers):
             # The brick stays in the pool as long as some other cell differs from the value.
             offset = (x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7
             cell = _cell_at(entry + offset)
@@ -210,18 +201,18 @@ class BrickWorld:
         return self._store.bounds()
 
     def chunk_keys(self) -> list[ChunkKey]:
-        """Return the chunks that hold anything. Chunk `key` starts at cell `CHUNK * key`."""
+        """Return the chunks that hold anything. Chunk `key` starts at cell `32 * key`."""
         return list(self._store.row_of)
 
-    def has_chunk(self, key: ChunkKey) -> bool:
-        """Return whether a chunk holds anything."""
+    def _has_chunk(self, key: ChunkKey) -> bool:
+        """Return whether a chunk holds anything. Safe on any thread."""
         return key in self._store.row_of
 
     def watch(self, *, margin: int = 0, edits_only: bool = False) -> Watcher:
         """Return a watcher of the chunks that change from now on.
 
         `margin=1` adds the neighbours whose one-cell rim was touched, stored or not. With
-        `edits_only`, it ignores `import_chunk`, `drop_chunk` and stampers.
+        `edits_only`, it ignores streaming, loading and stampers.
         """
         if margin not in (0, 1):
             raise ValueError(f"margin is 0 or 1, not {margin!r}")
@@ -229,25 +220,12 @@ class BrickWorld:
         self._store.watch(watcher)
         return watcher
 
-    def gather_chunk(self, key: ChunkKey, out: NDArray[np.uint16]) -> Gathered:
-        """Fill `out[z, y, x]`, a C-order 34-cubed uint16 array, with a chunk and its rim.
+    def _gather_chunks(self, keys: Sequence[ChunkKey], out: NDArray[np.uint16]) -> list[bool]:
+        """Return which chunks may have faces, and fill `out[0]`, `out[1]`, ... with those.
 
+        Each is indexed [z, y, x] and has a rim of one cell. `out` needs room for all of the keys.
         It releases the GIL and may run on any thread. Beside an edit it may see part of that edit,
         and a `margin=1` watcher then reports the chunk.
-        """
-        if out.shape != (CHUNK + 2,) * 3 or out.dtype != np.uint16 or not out.flags.carray:
-            raise ValueError("out must be a writable C-order uint16 array of shape (34, 34, 34)")
-        if key not in self._store.row_of:
-            return Gathered.AIR
-        corner = int(key[0]) * CHUNK - 1, int(key[1]) * CHUNK - 1, int(key[2]) * CHUNK - 1
-        if not self._store.read(corner, out):
-            return Gathered.MIXED
-        return Gathered.UNIFORM if out.item(0) else Gathered.AIR
-
-    def gather_chunks(self, keys: Sequence[ChunkKey], out: NDArray[np.uint16]) -> list[bool]:
-        """Like `gather_chunk` for many, giving up the GIL once. Return which may have faces.
-
-        Those fill `out[0]`, `out[1]` and so on. `out` needs room for all of the keys.
         """
         if out.shape[1:] != (CHUNK + 2,) * 3 or out.dtype != np.uint16 or not out.flags.carray:
             raise ValueError("out must be a writable C-order uint16 array of shape (n, 34, 34, 34)")
@@ -261,11 +239,12 @@ class BrickWorld:
             raise ValueError("a chunk is beyond the world, which runs from -2**31 to 2**31")
         return self._store.gather(wanted, out)
 
-    def export_chunk(self, key: ChunkKey) -> ChunkRecord | None:
+    def _export_chunk(self, key: ChunkKey) -> ChunkRecord | None:
         """Return a chunk's cells, without stampers, or None if they are all air."""
-        return self._export(as_cell(key, "a chunk key"))
+        beneath = self._overlay.beneath
+        return beneath[key] if key in beneath else self._store.export(key)
 
-    def import_chunk(self, key: ChunkKey, record: ChunkRecord | None) -> None:
+    def _import_chunk(self, key: ChunkKey, record: ChunkRecord | None) -> None:
         """Replace a chunk's cells; None is air. It is not an edit, so it is not recorded."""
         key = as_cell(key, "a chunk key")
         chunk_box(key)
@@ -280,13 +259,15 @@ class BrickWorld:
             self._store.replace(key, record or AIR)
         self._overlay.lay((key,))
 
-    def drop_chunk(self, key: ChunkKey) -> None:
+    def _drop_chunk(self, key: ChunkKey) -> None:
         """Unload a chunk, which then reads as air. It is not an edit."""
-        self.import_chunk(key, None)
+        self._import_chunk(key, None)
 
-    def _export(self, key: ChunkKey) -> ChunkRecord | None:
-        beneath = self._overlay.beneath
-        return beneath[key] if key in beneath else self._store.export(key)
+    export_chunk, import_chunk = _export_chunk, _import_chunk
+
+    @property
+    def before_edit(self) -> Callable[[Box], None] | None:
+        return self._before_edit
 
     def _blit(self, placement: Placement, base: int) -> Box | None:
         self._palette._note_written(placement.highest_value(base, VALUES - 1))
@@ -302,8 +283,8 @@ class BrickWorld:
             self._edit(box, (*box.lo, *box.hi, 0, 0), mode, value, sphere=sphere)
             return
         # Clearing a box larger than the world: visit only what is stored.
-        if self.before_edit:
-            self.before_edit(box)
+        if self._before_edit:
+            self._before_edit(box)
         stored = self._store.row_of.keys() | self._overlay.beneath.keys()
         parts = {key: part for key in stored if (part := box.intersection(chunk_box(key)))}
         if parts:
@@ -327,13 +308,13 @@ class BrickWorld:
     ) -> Box | None:
         """Make an edit within a box or some chunks. Return the box around a model's cells."""
         keys: list[ChunkKey] = []
-        if self.before_edit or self._recording or self._overlay.layers:
-            if self.before_edit and isinstance(where, Box):
-                self.before_edit(where)
+        if self._before_edit or self._recording or self._overlay.layers:
+            if self._before_edit and isinstance(where, Box):
+                self._before_edit(where)
             keys = list(_box.chunks_in(where) if isinstance(where, Box) else where())
-            if self.before_edit and not isinstance(where, Box):
+            if self._before_edit and not isinstance(where, Box):
                 for key in keys:
-                    self.before_edit(chunk_box(key))
+                    self._before_edit(chunk_box(key))
             for edit in self._recording:
                 for key in keys:
                     edit._remember(key)
@@ -371,5 +352,5 @@ def _rebuild(palette: Palette, chunks: list[tuple[ChunkKey, ChunkRecord | None]]
     voxels = BrickWorld()
     voxels._palette = palette
     for key, record in chunks:
-        voxels.import_chunk(key, record)
+        voxels._import_chunk(key, record)
     return voxels

@@ -167,17 +167,18 @@ def test_a_medium_added_later_is_see_through():
         assert [len(mesh.blended) for _, mesh in mesher.update(EYE)] == [6]
 
 
-def test_held_chunks_wait():
-    world, held = dots(4), {(1, 0, 0), (2, 0, 0)}
+def test_only_allowed_chunks_have_meshes():
+    world = dots(4)
     with ChunkMesher(world) as mesher:
-        mesher.hold(held.__contains__)
+        mesher.restrict([(0, 0, 0), (3, 0, 0)])
         assert sorted(dict(mesher.update(EYE, wait=True))) == [(0, 0, 0), (3, 0, 0)]
         assert mesher.pending == 0
-        held.remove((1, 0, 0))
-        world.set(9, 9, 9, 2)
-        assert sorted(dict(mesher.update(EYE))) == [(0, 0, 0), (1, 0, 0)]
-        mesher.hold(None)
-        assert sorted(dict(mesher.update(EYE))) == [(2, 0, 0)]
+        mesher.allow([(1, 0, 0)])
+        mesher.forbid([(3, 0, 0)])
+        meshes = dict(mesher.update(EYE, wait=True))
+        assert meshes.pop((3, 0, 0)) is None and list(meshes) == [(1, 0, 0)]
+        mesher.restrict(None)
+        assert {(2, 0, 0), (3, 0, 0)} <= dict(mesher.update(EYE, wait=True)).keys()
 
 
 def test_edits_while_workers_run_settle_on_the_truth():

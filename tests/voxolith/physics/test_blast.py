@@ -41,7 +41,7 @@ def test_pieces_equal_a_flood_fill_and_every_voxel_is_accounted_for(seed):
     pieces = blast(app, centre, radius)
 
     def reach(value):
-        return radius * min(1, 1 / palette.hardness[value])
+        return radius * min(1, 1 / palette._hardness_view[value])
 
     removed = {c for c, v in before.items() if math.dist(np.add(c, 0.5), centre) <= reach(v)}
     edge = {n for c in removed if palette.solid[before[c]] for n in neighbours(c)}

@@ -6,9 +6,9 @@ import pytest
 from tecs import Disabled, Phase, Transform3D
 from tecs.gfx import shapes
 from tests.physics import Sandbox
+from voxolith import BodyLost, Character, Collider, Contact, ContactEnded, RigidBody
 from voxolith.components import VoxelInstance
 from voxolith.model import Entity, EntityModel, Role, RoleMaterial
-from voxolith.physics import BodyLost, Character, Collider, Contact, ContactEnded, RigidBody
 from voxolith.physics._shapes import merged_boxes
 from voxolith.world import BrickWorld
 

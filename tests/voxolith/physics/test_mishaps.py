@@ -7,9 +7,9 @@ import pytest
 
 from tecs import Transform3D
 from tests.physics import Sandbox, piece_cells
+from voxolith import Character, Collider, Player, RigidBody, blast
 from voxolith.components import VoxelInstance
 from voxolith.model import Entity, EntityModel, Role
-from voxolith.physics import Character, Collider, Player, RigidBody, blast
 
 
 def post():

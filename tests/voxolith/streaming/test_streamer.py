@@ -119,7 +119,7 @@ def test_a_chunk_that_was_dug_out_grows_back_only_without_keep_edits(voxolith_ap
     voxolith_app.voxels.fill(Box((0, -32, 0), (32, 0, 32)), 0)
     visit(streamer, FAR)
     visit(streamer, (0, 0, 0))
-    assert voxolith_app.voxels.has_chunk((0, -1, 0)) != keep
+    assert voxolith_app.voxels._has_chunk((0, -1, 0)) != keep
 
 
 def test_undo_and_stampers_work_across_unloading(voxolith_app):
@@ -289,7 +289,7 @@ def test_closing_ends_the_thread(voxolith_app, how):
         (app if how == "app" else streamer).close()
     streamer.close()
     assert not [t for t in threading.enumerate() if t.name.startswith("voxolith-generator")]
-    assert app.streamer is None and voxels.before_edit is None
+    assert app.streamer is None and voxels._before_edit is None
     assert sys.getswitchinterval() == pytest.approx(interval, abs=2e-6)
 
 

@@ -9,9 +9,9 @@ import math
 import struct
 
 from ...model import RoleMaterial
+from ...model._role import PLAIN
 from ._fields import Attributes, Fields
 
-_PLAIN = RoleMaterial()
 _BRIGHTEST = 8.0  # the emission of full strength at full power
 _TOP_FLUX = 4
 _CLEAREST = 0.1  # without refraction, perfectly clear glass would vanish
@@ -65,15 +65,15 @@ def to_material(attributes: Attributes, left_out: set[str]) -> RoleMaterial | No
         power = (1 + number(b"_flux", top=_TOP_FLUX)) / (1 + _TOP_FLUX)
         values["emission"] = 1 + (_BRIGHTEST - 1) * strength * power
     values = {name: round(value, 5) for name, value in values.items()}
-    material = RoleMaterial(**values) if values else _PLAIN  # type: ignore[arg-type]
-    for name in vars(_PLAIN):
+    material = RoleMaterial(**values) if values else PLAIN  # type: ignore[arg-type]
+    for name in vars(PLAIN):
         if (key := _OWN + name.encode()) in attributes:
             try:
                 exact = {name: float(attributes[key])}
                 material = dataclasses.replace(material, **exact)  # type: ignore[arg-type]
             except (ValueError, TypeError):
                 left_out.add(f"a material's {key.decode()} that is out of range")
-    return None if material == _PLAIN else material
+    return None if material == PLAIN else material
 
 
 def to_attributes(material: RoleMaterial) -> Attributes:
@@ -98,7 +98,7 @@ def to_attributes(material: RoleMaterial) -> Attributes:
         values[b"_emit"] = values[b"_weight"] = share / math.ceil(share)
     kind = b"_blend" if len(kinds) > 1 else kinds[0] if kinds else b"_diffuse"
     attributes = {b"_type": kind} | {key: b"%.7f" % value for key, value in values.items()}
-    nearest = to_material(attributes, set()) or _PLAIN
+    nearest = to_material(attributes, set()) or PLAIN
     for name, value in vars(material).items():
         if value != getattr(nearest, name):
             attributes[_OWN + name.encode()] = repr(float(value)).encode()

@@ -36,7 +36,7 @@ class Overrides:
     def put_away(self, voxels: BrickWorld, key: ChunkKey) -> None:
         """Pack a loaded chunk's edits, if it has any."""
         if key in self.edited:
-            self.packed[key] = pack(voxels.export_chunk(key))
+            self.packed[key] = pack(voxels._export_chunk(key))
             self._edited.remove(key)
 
     def gather(self, voxels: BrickWorld) -> dict[ChunkKey, bytes]:
@@ -44,7 +44,7 @@ class Overrides:
         for key in self.edited & self.loaded:
             self.put_away(voxels, key)
         rows = dict(self.packed)
-        if bare := [key for key in self.edited - rows.keys() if voxels.has_chunk(key)]:
+        if bare := [key for key in self.edited - rows.keys() if voxels._has_chunk(key)]:
             log.warning(
                 "%d chunks were written without the terrain of the generator %r, which this save "
                 "leaves out of them. To keep it, stream that generator and save again.",
@@ -52,7 +52,7 @@ class Overrides:
                 self.generator.name,
             )
         for key in self.edited:  # written while nothing was streaming
-            if cells := voxels.export_chunk(key):
+            if cells := voxels._export_chunk(key):
                 rows[key] = pack(laid_over(cells, unpack(rows[key]) if key in rows else None))
         return rows
 

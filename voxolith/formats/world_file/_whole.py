@@ -85,9 +85,9 @@ def save_all(
             chunks = [row for row in rows.items() if not known or known.get(row[0]) is not row[1]]
         else:
             rows, (keys, gone) = None, _changes(voxels, file, link, generator)
-            chunks = ((key, voxels.export_chunk(key)) for key in sorted(keys - gone))
+            chunks = ((key, voxels._export_chunk(key)) for key in sorted(keys - gone))
             generator = None if link is None and generator is KEEP else generator
-        same_palette = link is not None and link.palette_revision == voxels.palette.revision
+        same_palette = link is not None and link.palette_revision == voxels.palette._revision
         written = file.write(
             chunks,
             remove=gone,
@@ -135,11 +135,11 @@ class Contents:
         """Make a world hold the file's chunks and no others."""
         for key in voxels.chunk_keys():
             if key not in self._records and key not in self.packed:
-                voxels.drop_chunk(key)
+                voxels._drop_chunk(key)
         while self._records:
-            voxels.import_chunk(*self._records.popitem())
+            voxels._import_chunk(*self._records.popitem())
         for key, data in self.packed.items():
-            voxels.import_chunk(key, unpack(data))
+            voxels._import_chunk(key, unpack(data))
         OVERRIDES.pop(voxels, None)
         if self.generator:
             overrides = OVERRIDES[voxels] = Overrides(voxels, self.generator)
@@ -164,7 +164,7 @@ def load_all(path: str | os.PathLike[str]) -> SavedWorld:
 
 def _is_air(voxels: BrickWorld, key: ChunkKey) -> bool:
     beneath = voxels._overlay.beneath
-    return beneath[key] is None if key in beneath else not voxels.has_chunk(key)
+    return beneath[key] is None if key in beneath else not voxels._has_chunk(key)
 
 
 def _remember(
@@ -177,7 +177,7 @@ def _remember(
     links, name = _links.setdefault(voxels, {}), os.path.realpath(path)
     links.pop(name, None)
     watchers = (voxels.watch(), voxels.watch(edits_only=True)) if overrides is None else ()
-    links[name] = _Link(save_id, stamp, voxels.palette.revision, watchers, overrides=overrides)
+    links[name] = _Link(save_id, stamp, voxels.palette._revision, watchers, overrides=overrides)
     if len(links) > _REMEMBERED_FILES:
         del links[next(iter(links))]
     return links[name]
