@@ -52,7 +52,7 @@ def _escaped() -> bool:
 class Question:
     """Enter gives the first answer, and Esc the one called "Cancel" if there is one."""
 
-    width = 440.0
+    width = 456.0
 
     def __init__(self, title: str, text: str, answers: dict[str, Callable[[], object]]) -> None:
         self.title, self._text, self._answers = title, text, answers

@@ -119,6 +119,18 @@ class Files:
     def save(self, then: Callable[[], object] = nothing) -> None:
         if self._session.path is None:
             self.save_as(then)
+        elif changed := self._session.changed_on_disk:
+            answers = {
+                "Save as...": lambda: self.save_as(then),
+                "Overwrite": lambda: self._save(self._session.path, then),
+                "Reload": lambda: self._replace(self._session.revert),
+                "Cancel": nothing,
+            }
+            text = (
+                f"Another program has changed {' and '.join(changed)}. "
+                "Overwriting loses its changes, and reloading loses yours."
+            )
+            self.dialog = Question("Changed on disk", text, answers)
         else:
             self._save(None, then)
 
@@ -129,7 +141,8 @@ class Files:
         )
 
     def _save(self, path: Path | None, then: Callable[[], object]) -> None:
-        saved = self._session.save(path)
+        """A path is one that the user has agreed to replace."""
+        saved = self._session.save(path, overwrite=path is not None)
         self.folder = saved.absolute().parent
         self._session.report(f"Saved {saved}")
         then()

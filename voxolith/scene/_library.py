@@ -31,7 +31,8 @@ def placeholder() -> Entity:
     return Entity("missing", "missing", EntityModel.from_array(cells, [pink, Role("gap", "#222")]))
 
 
-def _signature(path: Path) -> tuple[int, ...] | None:
+def signature(path: str | Path) -> tuple[int, ...] | None:
+    """Return what changes when a file does, or None if there is no file."""
     try:
         status = os.stat(path)
     except OSError:
@@ -72,13 +73,13 @@ class Library:
     def get(self, path: Path, anchor: Any = "base", kind: str = "model") -> Asset:
         """Return a file's asset. Raises AssetError, without trying again until it changes."""
         if path not in self._read:
-            signature = _signature(path)
+            seen = signature(path)
             try:
-                self._read[path] = signature, read_asset(path)
+                self._read[path] = seen, read_asset(path)
             except AssetError as error:
                 self._read[path] = (
-                    signature,
-                    f"{error}{_neighbour(path) if signature is None else ''}",
+                    seen,
+                    f"{error}{_neighbour(path) if seen is None else ''}",
                 )
         if isinstance(asset := self._read[path][1], str):
             raise AssetError(asset)
@@ -122,9 +123,8 @@ class Library:
         """Return the files that changed since they were read. `get` will read them again."""
         changed = {
             path
-            for path, (signature, asset) in self._read.items()
-            if signature != _signature(path)
-            or (isinstance(asset, models.Model) and is_stale(asset))
+            for path, (seen, asset) in self._read.items()
+            if seen != signature(path) or (isinstance(asset, models.Model) and is_stale(asset))
         }
         for path in changed:
             old: Any = self._read.pop(path)[1]

@@ -16,7 +16,7 @@ from tecs.gfx import Camera3D, Fog, Lighting, models
 
 from ..app import App
 from ..model import parse_color
-from ._library import _signature
+from ._library import signature
 from ._schema import DEFAULTS, Values, checked
 
 
@@ -40,7 +40,7 @@ def lit(base: Lighting, values: Values) -> Lighting:
             color = linear(value["color"]) if "color" in value else None
             value = Fog(value.get("start", 0.0), value["end"], color)
         elif key == "environment":
-            value = _environment(value, tuple(map(_signature, value)))
+            value = _environment(value, tuple(map(signature, value)))
         setattr(lighting, key, linear(value) if key.endswith("_color") else value)
     return lighting
 

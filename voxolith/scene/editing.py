@@ -11,6 +11,7 @@ from ._components import (
 )
 from ._file import Entry, SceneFile
 from ._layers import Edits
+from ._library import signature
 from ._opening import open_files, open_showcase
 from ._schema import hex_color
 from ._stage import Stage
@@ -28,6 +29,7 @@ __all__ = [
     "open_files",
     "open_showcase",
     "play_everywhere",
+    "signature",
     "starting_fields",
     "write_atomic",
 ]

@@ -248,7 +248,7 @@ def test_quitting_asks_first(user, monkeypatch):
     assert not quits
     user.keys("control+q")
     with monkeypatch.context() as patch:
-        patch.setattr(user.session, "save", lambda path: open("no/such/folder"))  # noqa: SIM115
+        patch.setattr(user.session, "save", lambda *_, **__: open("no/such"))  # noqa: SIM115
         user.click("Dialog/Save")
     assert not quits and user.sees("Error")
     user.keys("control+q")
@@ -319,3 +319,14 @@ def test_without_the_extra_the_plain_viewer_opens():
     """
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0 and "pip install imgui-bundle" in done.stderr, done.stderr
+
+
+def test_saving_over_a_changed_file_asks(user):
+    user.session.delete(user.hero)
+    Path("level.toml").write_text(theirs := "# theirs\n" + Path("level.toml").read_text())
+    user.keys("control+s")
+    user.click("Dialog/Cancel")
+    assert Path("level.toml").read_text() == theirs
+    user.keys("control+s")
+    user.click("Dialog/Overwrite")
+    assert "hero" not in Path("level.toml").read_text() and not user.session.dirty

@@ -21,6 +21,7 @@ from ...scene.editing import Entry, SceneFile, Stage, open_files, open_showcase,
 from ...world import Box
 from ._items import ItemCommands, Source
 from ._play import PlayCommands
+from ._watch import Watch
 
 _POLL_SECONDS, _AUTOSAVE_SECONDS = 0.5, 15.0
 
@@ -45,14 +46,36 @@ class FileCommands(ItemCommands, PlayCommands):
 
     def open(self, *paths: Source) -> None:
         """Open a scene, a world or some assets; with none, the showcase. Unsaved work is lost."""
+        watch = Watch()
         if paths:
+            if Path(paths[0]).suffix.lower() == ".toml":  # first, so that no change is missed
+                watch.note(Path(os.path.realpath(paths[0])))
             stage = open_files(paths, editable=True)
         else:
             stage = open_showcase(self.app, self._state_folder / "showcase")
         path = Path(os.path.realpath(paths[0])) if stage.file.folder else None
         title = ", ".join(Path(each).name for each in paths) or "Showcase"
         self._install(stage, path, title, "\n".join(map(os.path.realpath, paths)))
+        watch.note(stage.settings.get("edits", {}).get("source"))
+        self._watch = watch
         stage.aim()
+
+    def revert(self) -> None:
+        """Read the scene's file again, keeping the view. Unsaved work and the history are lost."""
+        if self.path is None:
+            raise ValueError("This scene has no file yet")
+        self.stop()
+        (camera, parts), old, selection = self._camera_state(), self._stage, self.selection
+        self.open(self.path)
+        if old.settings.get("camera") == self._stage.settings.get("camera"):
+            self.app.world.set(camera, *parts)
+        if old.entries.keys() == self._stage.entries.keys():
+            self.selection = selection
+
+    @property
+    def changed_on_disk(self) -> list[str]:
+        """The names of the scene's file and edits file, if another program has changed them."""
+        return self._watch.changed()
 
     def _install(self, stage: Stage, path: Path | None, title: str, identity: str) -> None:
         first = self._autosave is None  # a session starts on the app as it stands
@@ -68,6 +91,7 @@ class FileCommands(ItemCommands, PlayCommands):
         self._edits_file: Path | None = stage.settings.get("edits", {}).get("source")
         if "edits" in stage.unread:
             self._edits_file = None  # so that it is never written over
+        self._watch = Watch()
         self._begin_history()
         self._name_autosave(identity)
         assert self._autosave is not None
@@ -81,14 +105,24 @@ class FileCommands(ItemCommands, PlayCommands):
         digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
         self._autosave = self._state_folder / "autosave" / f"{digest}.json"
 
-    def save(self, path: Source | None = None) -> Path:
-        """Write the scene, and its hand edits beside it. A failure leaves the old file whole."""
+    def save(self, path: Source | None = None, *, overwrite: bool = False) -> Path:
+        """Write the scene, and its hand edits beside it. A failure leaves the old file whole.
+
+        Raises ValueError, unless `overwrite`, if it would replace what is `changed_on_disk`.
+        """
         if path is None and self.path is None:
             raise ValueError("This scene has no file yet: give a path")
         given = Path(path or self.path or "")
         if given.suffix and given.suffix.lower() != ".toml":
             raise ValueError(f"A scene is saved as a .toml file, not {given.name}")
         target = Path(os.path.realpath(given if given.suffix else given.with_suffix(".toml")))
+        if changed := self.changed_on_disk if target == self.path else []:
+            if not overwrite:
+                raise ValueError(
+                    f"Another program has changed {' and '.join(changed)}: "
+                    "save under another name, revert, or pass overwrite=True"
+                )
+            self._edits_on_disk = None
         self.end()
         stage, edits = self._stage, self._stage.layers.edits
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -101,9 +135,15 @@ class FileCommands(ItemCommands, PlayCommands):
             if edits_file is None or edits != self._edits_on_disk or not edits_file.exists():
                 edits_file = edits_file or _new_edits_file(target)
                 stage.layers.save_edits(edits_file)
+                if edits_file == self._edits_file:  # even if writing the scene then fails
+                    self._watch.note(edits_file)
+                    self._edits_on_disk = dict(edits)
             settings["edits"] = {"source": edits_file}
         write_atomic(target, stage.file.rewritten(entries, settings, target.parent).encode())
         self._edits_file, self._edits_on_disk = edits_file, dict(edits) if edits_file else None
+        self._watch = Watch()
+        self._watch.note(target)
+        self._watch.note(settings.get("edits", {}).get("source"))
         self.close()
         self.path, self._saved = target, self._state
         self._name_autosave(str(target))
@@ -133,12 +173,13 @@ class FileCommands(ItemCommands, PlayCommands):
         )
 
     def update(self, dt: float) -> None:
-        """Call every frame. It reloads changed assets and autosaves, each now and then."""
+        """Call every frame. It reloads changed files and autosaves, each now and then."""
         if self.playing or self._open is not None:
             return
         self._polled += dt
         if self._polled >= _POLL_SECONDS:
             self._polled = 0.0
+            self._follow_file()
             self.reload()
         if self._autosaved is not self._state:
             self._unsaved_for += dt
@@ -148,6 +189,18 @@ class FileCommands(ItemCommands, PlayCommands):
                     self.autosave()
                 except (OSError, AssetError) as error:
                     self.report(f"The autosave failed: {error}", error=True)
+
+    def _follow_file(self) -> None:
+        if not (names := " and ".join(self._watch.news())):
+            return
+        if self.dirty:
+            self.report(f"Another program has changed {names}, and you have unsaved work", True)
+            return
+        try:
+            self.revert()
+            self.report(f"Reloaded {names}")
+        except AssetError as error:
+            self.report(str(error), error=True)
 
     def reload(self) -> None:
         """Show the assets whose files changed. It is not a step."""
@@ -177,7 +230,8 @@ class FileCommands(ItemCommands, PlayCommands):
             text = stage.file.rewritten(stage.entries, stage.settings, folder)
             if edited := bool(stage.layers.edits) or self._edits_file_is_read():
                 stage.layers.save_edits(edits)
-            saved = {"folder": str(folder), "text": text, "edits": edited}
+            saved: dict[str, Any] = {"folder": str(folder), "text": text, "edits": edited}
+            saved["files"] = self._watch.digests
             write_atomic(self._autosave, json.dumps(saved).encode())
         else:
             self.discard_recovery()
@@ -190,6 +244,7 @@ class FileCommands(ItemCommands, PlayCommands):
         try:
             saved = json.loads(autosave.read_bytes())
             data, folder, edited = saved["text"].encode(), Path(saved["folder"]), saved["edits"]
+            digests = {**saved.get("files", self._watch.digests)}
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             raise AssetError(f"{autosave}: the autosave is damaged") from None
         file, edits_file = SceneFile.parse(data, self.title, folder), self._edits_file
@@ -199,7 +254,7 @@ class FileCommands(ItemCommands, PlayCommands):
         stage = Stage(dataclasses.replace(file, settings=settings), editable=True)
         stage.file, stage.settings = file, dict(file.settings)
         self._install(stage, self.path, self._title, self._identity)
-        self.recovery, self._saved = None, object()
+        self.recovery, self._saved, self._watch.digests = None, object(), digests
         self._edits_file, self._edits_on_disk = edits_file, None
 
     def discard_recovery(self) -> None:

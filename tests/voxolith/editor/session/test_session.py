@@ -430,3 +430,40 @@ def test_a_copied_scene_leaves_the_originals_edits_alone(s, folder, name):
     s.open(folder / name)
     assert np.count_nonzero(s.app.voxels.read(AREA)) == 25
     assert edits.read_bytes() == before and len(list(folder.rglob("*.vxw"))) == 2
+
+
+def test_a_clean_scene_follows_its_file(s):
+    s.app.world.set(s.app.camera, Transform3D((1, 2, 3)))
+    s.path.write_text(SCENE + "[[light]]\npostion = 1\n")
+    s.update(1), s.update(1)
+    assert len(s.ids) == 3 and [m.error for m in s.messages] == [True]
+    with pytest.raises(ValueError, match=r"changed level\.toml"):
+        s.save()
+    s.path.write_text(text := SCENE + "[[light]]\n")
+    s.update(1)
+    assert len(s.ids) == 4 and not s.dirty and s.save().read_text() == text
+    assert s.app.world.get(s.app.camera, Transform3D).position.tolist() == [1, 2, 3]
+    s.delete(s.ids[0]), s.save(), s.update(1)
+    assert s.undo()  # its own save is no reason to reload
+
+
+@pytest.mark.parametrize("name", ["level.toml", "level.edits.vxw"])
+@pytest.mark.parametrize("crash", [False, True])
+def test_changes_by_another_program_are_not_overwritten_unasked(s, folder, name, crash):
+    s.erase_voxels((0, 0, 0), Brush("box", 9))
+    s.save()
+    theirs = (folder / name).read_bytes()
+    s.add_voxels((0, 20, 0), s.add_color("#102030")), s.delete(s.ids[0]), s.save()
+    s.add_light((0, 9, 0))
+    (folder / name).write_bytes(theirs)
+    s.update(60)
+    if crash:
+        s.app.world.batch_despawn([e for id in s.ids if (e := s.item(id).entity)])
+        s = Session(s.app, state=folder.parent / "state")
+        s.open(folder / "level.toml"), s.recover()
+    seen = looks(s.app)
+    with pytest.raises(ValueError, match=f"changed {name}"):
+        s.save()
+    assert s.dirty and (folder / name).read_bytes() == theirs
+    s.open(s.save(overwrite=True))
+    assert looks(s.app) == seen
