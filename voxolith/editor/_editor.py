@@ -46,6 +46,7 @@ class Editor:
         self.entity: int | None = None  # one that is being inspected and is not a scene item
         self._in_gesture = False
         self._later: list[Callable[[], object]] = []
+        self._has_played, self._frames_to_play = False, 0
         self._faults: set[str] = set()
         self.gui, self.ui = Gui(app), Widgets()
         self.navigator: Navigator = Navigator(app)
@@ -144,6 +145,10 @@ class Editor:
         """Make one frame of the UI. `app.step` does this."""
         started, io = time.perf_counter(), self.gui.io
         self.attempt(self.session.update, dt)
+        if self._frames_to_play:
+            self._frames_to_play -= 1
+            if not self._frames_to_play:
+                self.later(self.session.play)
         self.ui.places = {}
         with self.gui.frame(dt):
             self.navigator.look()
@@ -191,5 +196,8 @@ class Editor:
         if self.session.playing:
             self.session.stop()
             self.app.input.pointer_captured = False
-        else:
+        elif self._has_played:
             self.session.play()
+        else:  # its first step compiles, so a frame that says so is drawn before it
+            self.session.report("Preparing...")
+            self._has_played, self._frames_to_play = True, 2

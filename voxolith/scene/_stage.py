@@ -250,6 +250,15 @@ class Stage:
         asset = self.asset(id)
         return list(self.library.morphs(asset)) if isinstance(asset, models.Model) else []
 
+    def first_skinned(self) -> int | None:
+        """Return the first item in view whose model has a skin, as a character's does."""
+        for id in sorted(self._shown):
+            asset = self.asset(id)
+            skinned = isinstance(asset, models.Model) and any(p.skin for p in asset._parts)
+            if skinned and not self.entries[id]["hidden"]:
+                return id
+        return None
+
     def tinted(self, id: int) -> Asset | None:
         """Return an item's asset in the scene's colours."""
         asset = self.asset(id)

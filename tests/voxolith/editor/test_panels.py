@@ -330,3 +330,12 @@ def test_saving_over_a_changed_file_asks(user):
     user.keys("control+s")
     user.click("Dialog/Overwrite")
     assert "hero" not in Path("level.toml").read_text() and not user.session.dirty
+
+
+def test_play_says_that_it_is_preparing_and_takes_the_players_height(user):
+    user.click("World", "Play/Player height")
+    user.editor.toggle_play()
+    user.wait()
+    assert user.sees("Message") and not user.session.playing
+    user.wait()
+    assert user.app.world.get(user.session.player, vx.Character).height == pytest.approx(16.5, 0.05)

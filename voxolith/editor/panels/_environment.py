@@ -1,4 +1,4 @@
-"""Sun, sky, fog and quality."""
+"""Sun, sky, fog, quality and the size of the player."""
 
 import math
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,11 @@ def draw(editor: "Editor") -> None:
     def tint(key: str, name: str) -> None:
         put(key, ui.light_color(name, getattr(lighting, key)))
 
+    imgui.separator_text("Play mode")
+    height = ui.slider("Play/Player height", session.player_height, 1, 32, "%.1f cells")
+    ui.tip("Its speeds, jump and step follow. This is not saved.")
+    if height is not None:
+        editor.attempt(setattr, session, "player_height", round(height, 1))
     imgui.separator_text("Sun")
     hour = lighting.time_of_day
     form = "not set" if hour is None else "%.1f h"

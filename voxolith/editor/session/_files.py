@@ -79,6 +79,7 @@ class FileCommands(ItemCommands, PlayCommands):
 
     def _install(self, stage: Stage, path: Path | None, title: str, identity: str) -> None:
         first = self._autosave is None  # a session starts on the app as it stands
+        old_path = None if first else self.path
         stage.build_voxels(self.app.voxels if first else None)
         if not first:
             self.stop()
@@ -86,6 +87,7 @@ class FileCommands(ItemCommands, PlayCommands):
             self._stage.clear_entities()
         stage.install(self.app, self.app.lighting if first else Lighting())
         self._stage, self.path, self._title = stage, path, title
+        self._player_height = self._player_height if path and path == old_path else None
         self._last_id = max(stage.entries, default=0)
         self._edits_on_disk: object = dict(stage.layers.edits)
         self._edits_file: Path | None = stage.settings.get("edits", {}).get("source")

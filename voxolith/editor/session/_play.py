@@ -2,30 +2,70 @@
 
 import copy
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tecs import Name, Transform3D
-from tecs.cameras import FirstPersonController
-from tecs.gfx import Camera3D
+from tecs.cameras import FirstPersonController, OrbitController
+from tecs.gfx import Camera3D, Extent
 
 from ...physics import character
 from ...scene.editing import component_type, components_on
 from ._history import History
+from ._landing import landing
+
+_SIZES = ("width", "height", "step_height")
+_RATES = (
+    "gravity",
+    "jump_speed",
+    "swim_speed",
+    "max_fall_speed",
+    "acceleration",
+    "air_acceleration",
+)
+_HEIGHTS = 0.5, 64.0  # of the player, in cells
+
+
+def _scaled(kind: type, names: Iterable[str], scale: float) -> dict[str, float]:
+    usual = kind()
+    return {name: float(getattr(usual, name)) * scale for name in names}
 
 
 class PlayCommands(History):
     player: int | None = None  # the character's entity, while playing
+    _player_height: float | None = None
+    _figure: tuple[int, int | None] = (-1, None)  # a list revision, and its first skinned model
+
+    @property
+    def player_height(self) -> float:
+        """In cells. Until it is set, or after None, it follows the scene's first skinned model."""
+        if self._player_height is not None:
+            return self._player_height
+        if self._figure[0] != self.list_revision:
+            self._figure = self.list_revision, self._stage.first_skinned()
+        usual, id = float(character.Character().height), self._figure[1]
+        height = usual if id is None else float(np.ptp(self._stage.corners(id)[:, 1]))
+        return min(max(height, usual), _HEIGHTS[1])
+
+    @player_height.setter
+    def player_height(self, height: float | None) -> None:
+        if height is not None and not _HEIGHTS[0] <= height <= _HEIGHTS[1]:
+            raise ValueError("The player is from {:g} to {:g} cells tall".format(*_HEIGHTS))
+        self._player_height = height
 
     def play(self, position: ArrayLike | None = None) -> None:
-        """Drop a character at a point, or on the voxels in the middle of the view."""
+        """Drop a character at a point, or on open ground near the middle of the view."""
         if self.playing:
             return
         app, world = self.app, self.app.world
         at = world.get(app.camera, Transform3D) or Transform3D()
-        feet = Transform3D(self._landing(at) if position is None else position)
+        scale = self.player_height / character.Character().height
+        sizes: dict[str, Any] = _scaled(character.Character, _SIZES + _RATES, scale)
+        body = character.Character(**sizes | {"step_height": max(sizes["step_height"], 1.0)})
+        feet = Transform3D(self._landing(at, body) if position is None else position)
         self.end()
         self._everything = world.new_query(Transform3D, include_disabled=True)
         self._before = self._everything.entities().copy()
@@ -33,28 +73,32 @@ class PlayCommands(History):
         self._watcher, self._palette_size = voxels.watch(edits_only=True), len(voxels.palette)
         self._kept = copy.copy(app.lighting), app.quality
         self._stage.release()
-        self.player = world.spawn(character.Player, feet, Name("player"))
+        legs = character.Player(**_scaled(character.Player, ("speed", "sprint_speed"), scale))
+        self.player = world.spawn(legs, body, feet, Name("player"))
         back = at.matrix()[:3, 2]
         half = math.atan2(back[0], back[2]) / 2
         level = Transform3D(feet.position, (0, math.sin(half), 0, math.cos(half)))
         app.camera = world.spawn(Camera3D(math.radians(70)), level)
-        world.set(app.camera, FirstPersonController(self.player))
+        eyes = FirstPersonController().eye_height * scale
+        world.set(app.camera, FirstPersonController(self.player, eyes))
         self.playing = True
         self._changed()
 
-    def _landing(self, camera: Transform3D) -> Any:
-        voxels = self._stage.layers.voxels
-        hit = voxels.raycast(camera.position, -camera.matrix()[:3, 2])
-        if hit is None:
-            if (box := voxels.bounds()) is None:
-                raise ValueError("There are no voxels to stand on: add terrain or a stamp first")
-            x, _, z = np.add(box.lo, box.hi) // 2
-            if (hit := voxels.raycast((x + 0.5, box.hi[1], z + 0.5), (0, -1, 0))) is None:
-                raise ValueError("Look at the ground where the character should start")
-        x, y, z = hit.cell
-        while voxels.get(x, y, z) or voxels.get(x, y + 1, z):
-            y += 1
-        return x + 0.5, y, z + 0.5
+    def _landing(self, camera: Transform3D, body: character.Character) -> Any:
+        stage, back = self._stage, camera.matrix()[:3, 2]
+        if (whole := (voxels := stage.layers.voxels).bounds()) is None:
+            raise ValueError("There are no voxels to stand on: add terrain or a stamp first")
+        if hit := voxels.raycast(camera.position, -back):
+            target: Any = hit.cell
+        else:
+            orbit = self.app.world.get(self.app.camera, OrbitController)
+            target = orbit.target if orbit else np.add(whole.lo, whole.hi) / 2
+        near = target + back * (2, 0, 2) * body.height  # short of it, so that it is in view
+        shown = (id for id, e in stage.entries.items() if e.kind == "instance" and not e["hidden"])
+        boxes = (Extent(c.min(axis=0), c.max(axis=0)) for c in map(stage.corners, shown))
+        if (feet := landing(voxels, near, body, boxes)) is None:
+            raise ValueError("Look at solid ground, where the character should start")
+        return feet
 
     def _camera_state(self) -> tuple[int, list[Any]]:
         world, camera = self.app.world, self.app.camera

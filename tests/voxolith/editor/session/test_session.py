@@ -7,10 +7,20 @@ import numpy as np
 import pytest
 
 from tecs import AssetError, Disabled, Name, Transform3D
+from tecs.cameras import FirstPersonController
 from tecs.gfx import Fog, ModelNode, PointLight3D, SpotLight3D
 from tests.scenes import Health, colors, lump, write_assets
-from voxolith import Box, BrickWorld, VoxelInstance, entity_from_vox, entity_to_vox
+from voxolith import (
+    Box,
+    BrickWorld,
+    Role,
+    RoleMaterial,
+    VoxelInstance,
+    entity_from_vox,
+    entity_to_vox,
+)
 from voxolith.editor.session import Brush, Session
+from voxolith.physics.character import Character, Player
 from voxolith.scene import load_scene
 from voxolith.scene.editing import component_type
 
@@ -467,3 +477,39 @@ def test_changes_by_another_program_are_not_overwritten_unasked(s, folder, name,
     assert s.dirty and (folder / name).read_bytes() == theirs
     s.open(s.save(overwrite=True))
     assert looks(s.app) == seen
+
+
+@pytest.mark.parametrize("house", ["hollow", "solid", "instance", "pond"])
+@pytest.mark.parametrize("height", [1.8, 8])
+def test_play_starts_on_open_ground(s, folder, house, height):
+    s.new()
+    world, stone = s.app.world, s.add_color("#808080")
+    s.fill_box(Box((-30, -2, -30), (30, 1, 34)), stone)
+    if house == "instance":
+        (folder / "house.vox").write_bytes(entity_to_vox(lump(1, (24, 9, 24))))
+        s.add_instance(folder / "house.vox", (0, 1, 0))
+    elif house == "pond":
+        water = Role("water", "#0000ff", material=RoleMaterial(opacity=0.5, liquid=True))
+        s.fill_box(Box((-12, -1, -12), (12, 1, 12)), s.app.voxels.palette.add(water))
+    else:
+        s.fill_box(Box((-12, 1, -12), (12, 15, 12)), stone)
+        if house == "hollow":
+            s.fill_box(Box((-11, 1, -11), (11, 14, 11)), 0)
+    world.set(s.app.camera, Transform3D.looking_at((0, 90, 9), (0, 0, 0)))
+    s.player_height = height
+    s.play()
+    x, y, z = world.get(s.player, Transform3D).position
+    assert y == 1 and abs(x) < 3 and 12 + height / 6 < z < 19
+
+
+def test_the_player_is_as_tall_as_the_first_skinned_model(s):
+    hero, world = s.ids[-1], s.app.world
+    s.set(hero, scale=9 / np.ptp(s.bounds(hero), axis=0)[1])
+    s.play()
+    body, eyes = world.get(s.player, Character), world.get(s.app.camera, FirstPersonController)
+    found = body.height, body.step_height, world.get(s.player, Player).speed, eyes.eye_height
+    assert found == pytest.approx((9, 5, 22.5, 8.1), 1e-4)
+    s.stop(), s.delete(hero)
+    assert s.player_height == 1.8
+    with pytest.raises(ValueError, match="cells tall"):
+        s.player_height = 0
