@@ -117,7 +117,8 @@ def _view(given: argparse.Namespace) -> None:
 
         for path in given.files:  # fail before a window opens
             _opening.kind_of(path)
-            path.stat()
+        if given.files and not any(path.exists() for path in given.files):
+            given.files[0].stat()
         with _app(given, offscreen=False) as app:
             editor.run(app, given.files, clip=given.clip, time=given.time)
     else:

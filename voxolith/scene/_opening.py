@@ -20,9 +20,10 @@ from ..formats.world_file import save_world
 from ..model import Entity
 from ..world import BrickWorld
 from . import _settings, _showcase
+from ._assets import rest_extent
 from ._components import UnknownComponent
 from ._file import Entry, SceneFile
-from ._library import Library
+from ._library import Library, placeholder
 from ._placing import placed
 from ._schema import ASSET_SUFFIXES, absolute
 from ._stage import Stage
@@ -40,7 +41,10 @@ def kind_of(path: str | os.PathLike[str]) -> str:
 
 
 def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> Stage:
-    """Read a scene, a world, or assets to stand side by side. Raises AssetError for those files."""
+    """Read a scene, a world, or assets to stand side by side. Raises AssetError for those files.
+
+    If it is `editable`, a broken asset among others that open is only a placeholder.
+    """
     kinds = [kind_of(path) for path in paths]
     if len(kinds) > 1 and not set(kinds) <= set(ASSET_SUFFIXES):
         raise ValueError("Only models go side by side: open a scene or a world file by itself")
@@ -51,12 +55,18 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
         if (stage := Stage(file, editable=editable)).unread:
             raise AssetError(str(stage.unread["world"]).partition("source: ")[2])
         return stage
-    library, shown = Library(), []
+    library, shown, errors = Library(), list[tuple[Path, Extent | None]](), []
     for path in map(absolute, paths):
-        if (extent := library.extent(library.get(path))) is None:
-            log.warning("%s has nothing to draw", path)
-        else:
-            shown.append((path, extent))
+        try:
+            if (extent := library.extent(library.get(path))) is None:
+                log.warning("%s has nothing to draw", path)
+            else:
+                shown.append((path, extent))
+        except AssetError as error:
+            errors.append(error)
+            shown.append((path, None))
+    if errors and (not editable or len(errors) == len(paths)):
+        raise errors[0]
     if len(shown) == 1:  # as a stamp, brushes work on it
         kind = "stamp" if editable and shown[0][0].suffix.lower() == ".vox" else "instance"
         entries = [Entry(kind, {"source": shown[0][0]})]
@@ -81,17 +91,21 @@ def _numbered(entries: Sequence[Entry]) -> SceneFile:
     return SceneFile({id: dataclasses.replace(e, order=id) for id, e in enumerate(entries, 1)})
 
 
-def _side_by_side(shown: list[tuple[Path, Extent]]) -> list[Entry]:
-    """Return rows on one floor, scaled to the first one's size."""
+def _side_by_side(found: list[tuple[Path, Extent | None]]) -> list[Entry]:
+    """Return rows on one floor, scaled to the first one's size. A broken one has no extent."""
+    cube = rest_extent(placeholder())
+    assert cube is not None
+    shown = [(path, extent or cube) for path, extent in found]
     sizes = [float((extent.hi - extent.lo).max()) or 1.0 for _, extent in shown]
+    first = next((size for size, (_, extent) in zip(sizes, found, strict=True) if extent), 1.0)
     columns, x, entries = max(4, round(len(shown) ** 0.5 * 1.3)), 0.0, []
     for index, ((path, (lo, hi)), size) in enumerate(zip(shown, sizes, strict=True)):
-        scale, (row, column) = sizes[0] / size, divmod(index, columns)
+        scale, (row, column) = first / size, divmod(index, columns)
         x = x if column else 0.0
-        depth = row * sizes[0] * 1.5 + (lo[2] + hi[2]) / 2 * scale
+        depth = row * first * 1.5 + (lo[2] + hi[2]) / 2 * scale
         position = x - lo[0] * scale, -lo[1] * scale, -depth
         entries.append(placed(Entry("instance", {"source": path}), None, position, None, scale))
-        x += (hi[0] - lo[0]) * scale + sizes[0] * _GAP
+        x += (hi[0] - lo[0]) * scale + first * _GAP
     return entries
 
 

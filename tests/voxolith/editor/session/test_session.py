@@ -513,3 +513,13 @@ def test_the_player_is_as_tall_as_the_first_skinned_model(s):
     assert s.player_height == 1.8
     with pytest.raises(ValueError, match="cells tall"):
         s.player_height = 0
+
+
+def test_a_broken_model_among_several_is_a_placeholder(s, folder):
+    (bad := folder / "bad.glb").write_bytes(b"nonsense")
+    s.open(bad, folder / "a.vox", folder / "gone.vox")
+    assert [bool(s.item(id).problem) for id in s.ids] == [True, False, True]
+    assert ["bad.glb" in m.text for m in s.messages] == [True, False]
+    assert s.item(s.ids[1]).values["scale"] == (1, 1, 1)
+    with pytest.raises(AssetError, match=r"bad\.glb"):
+        s.open(bad, folder / "gone.vox")
