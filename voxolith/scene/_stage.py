@@ -20,8 +20,8 @@ from ._assets import Asset
 from ._file import Entry, SceneFile
 from ._items import Shown, prepare, show
 from ._layers import Layers, new_ground, read_edits
-from ._library import Library
-from ._schema import Values, absolute, checked
+from ._library import Library, placeholder
+from ._schema import Values, absolute, checked, hex_color
 
 Changes = Mapping[int, Entry | None]
 _UNIT = Extent(np.full(3, -0.5), np.full(3, 0.5))
@@ -258,6 +258,13 @@ class Stage:
             if skinned and not self.entries[id]["hidden"]:
                 return id
         return None
+
+    def instance_colors(self) -> list[str]:
+        """Return the colours of the voxel instances, as their files have them."""
+        shown = (s for id, s in sorted(self._shown.items()) if s.entry.kind == "instance")
+        assets = dict.fromkeys(s.asset for s in shown if isinstance(s.asset, Entity))
+        roles = (role for a in assets if a is not placeholder() for role in a.model.roles)
+        return list(dict.fromkeys(hex_color(role.color) for role in roles))
 
     def tinted(self, id: int) -> Asset | None:
         """Return an item's asset in the scene's colours."""

@@ -339,3 +339,15 @@ def test_play_says_that_it_is_preparing_and_takes_the_players_height(user):
     assert user.sees("Message") and not user.session.playing
     user.wait()
     assert user.app.world.get(user.session.player, vx.Character).height == pytest.approx(16.5, 0.05)
+
+
+def test_the_palette_recolours_instances(user):
+    session = user.session
+    session.new()
+    id = session.add_instance("block.vox")
+    user.wait(2)
+    original = next(iter(session.instance_colors))
+    user.click(f"Palette/{original[1:]} loose")
+    user.fill("Palette/Recolour", "#0000ff", across=0.3)
+    shown = user.app.world.get(session.item(id).entity, vx.VoxelInstance)
+    assert shown.entity.model.roles[0].color == (0, 0, 1) and session.undo_label == "Recolour"

@@ -1,5 +1,6 @@
-"""The world's colours: choose the brush's, add one, or recolour every voxel that has one."""
+"""The scene's colours: choose the brush's, add one, or recolour every voxel that has one."""
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
@@ -18,6 +19,7 @@ class Palette:
     def __init__(self, editor: "Editor") -> None:
         self._editor = editor
         self._new = [0.75, 0.6, 0.4]
+        self._loose = "", 0  # the instances' colour that is chosen, and the brush's at the time
 
     def draw(self) -> None:
         editor, ui, brushes = self._editor, self._editor.ui, self._editor.viewport.brushes
@@ -26,39 +28,56 @@ class Palette:
             imgui.open_popup("new colour")
         self._new_color()
         imgui.same_line()
-        if 1 <= brushes.value <= len(palette):
+        loose = editor.session.instance_colors
+        if self._loose[0] not in loose or self._loose[1] != brushes.value:
+            self._loose = "", 0
+        chosen = self._loose[0]
+        if chosen or 1 <= brushes.value <= len(palette):
             imgui.set_next_item_width(-1)
-            color = list(palette[brushes.value].color)
+            color = _rgb(loose[chosen]) if chosen else list(palette[brushes.value].color)
             changed, rgb = imgui.color_edit3("##recolour", color, _C.display_hex)
             ui.mark("Palette/Recolour")
             ui.tip("Recolours every voxel that has this colour")
-            if changed:
+            if changed and chosen:
+                editor.change("Recolour", editor.session.recolor, chosen, _hex(rgb))
+            elif changed:
                 editor.change("Recolour", editor.session.set_color, brushes.value, _hex(rgb))
         else:
             ui.text("or choose the brush's colour", DIM)
         imgui.begin_child("swatches")
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (_GAP, _GAP))
-        across = max(int((imgui.get_content_region_avail().x + _GAP) // (_SWATCH + _GAP)), 1)
-        for line in ui.rows(-(-len(palette) // across)):
-            for value in range(line * across + 1, min((line + 1) * across, len(palette)) + 1):
-                if value > line * across + 1:
-                    imgui.same_line()
-                self._swatch(value)
+        for index in self._grid(len(palette)):
+            role, value = palette[index + 1], index + 1
+            lit = value == brushes.value and not chosen
+            if self._swatch(value, role.color, f"{value}: {role.name or role.id}", lit):
+                brushes.value, self._loose = value, ("", 0)
+        if names := list(loose):
+            ui.text("In instances", DIM)
+        for name in (names[index] for index in self._grid(len(names))):
+            if self._swatch(name[1:] + " loose", _rgb(loose[name]), name, name == chosen):
+                self._loose = name, brushes.value
         imgui.pop_style_var()
         imgui.end_child()
 
-    def _swatch(self, value: int) -> None:
-        ui, brushes = self._editor.ui, self._editor.viewport.brushes
-        role, flags = self._editor.app.voxels.palette[value], _C.no_tooltip | _C.no_drag_drop
-        if imgui.color_button(f"##{value}", (*role.color, 1), flags, (_SWATCH, _SWATCH)):
-            brushes.value = value
-        ui.mark(f"Palette/{value}")
-        if imgui.is_item_hovered():
-            ui.tip(f"{value}: {role.name or role.id}")
-        if value == brushes.value:
+    def _grid(self, count: int) -> Iterator[int]:
+        """Yield the numbers of the swatches in view, each with the cursor at its place."""
+        across = max(int((imgui.get_content_region_avail().x + _GAP) // (_SWATCH + _GAP)), 1)
+        for line in self._editor.ui.rows(-(-count // across)):
+            for index in range(line * across, min((line + 1) * across, count)):
+                if index % across:
+                    imgui.same_line()
+                yield index
+
+    def _swatch(self, key: object, rgb: Sequence[float], tip: str, lit: bool) -> bool:
+        ui, flags = self._editor.ui, _C.no_tooltip | _C.no_drag_drop
+        clicked = imgui.color_button(f"##{key}", [*rgb, 1], flags, (_SWATCH, _SWATCH))
+        ui.mark(f"Palette/{key}")
+        ui.tip(tip)
+        if lit:
             corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
             for ink, thickness in ((0xFF000000, 5.0), (0xFFFFFFFF, 2.5)):
                 imgui.get_window_draw_list().add_rect(*corners, ink, thickness=thickness)
+        return clicked
 
     def _new_color(self) -> None:
         editor = self._editor
@@ -67,7 +86,7 @@ class Palette:
             flags = _C.display_hex | _C.no_side_preview
             self._new = list(imgui.color_picker3("##new", self._new, flags)[1])
             for index, color in enumerate(_STARTERS):
-                rgb = [part / 255 for part in bytes.fromhex(color)]
+                rgb = _rgb(color)
                 if imgui.color_button(color, [*rgb, 1], _C.no_tooltip, (22, 22)):
                     self._new = rgb
                 editor.ui.mark(f"Palette/#{color}")
@@ -78,6 +97,10 @@ class Palette:
                     editor.viewport.brushes.value = value
                 imgui.close_current_popup()
             imgui.end_popup()
+
+
+def _rgb(color: str) -> list[float]:
+    return [part / 255 for part in bytes.fromhex(color.lstrip("#"))]
 
 
 def _hex(rgb: list[float]) -> str:

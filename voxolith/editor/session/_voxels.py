@@ -32,6 +32,18 @@ _ONE_CELL = Brush()
 
 
 class VoxelCommands(History):
+    _loose: tuple[object, list[str]] = (None, [])
+
+    @property
+    def instance_colors(self) -> dict[str, str]:
+        """The colours that only instances have, each with what it is now shown as."""
+        colors = self._stage.layers.colors
+        if self._loose[0] != (key := (self.list_revision, len(colors.originals))):
+            held = {hex_color(role.color) for role in colors.originals}
+            self._loose = key, [c for c in self._stage.instance_colors() if c not in held]
+        recolor = self._stage.settings.get("recolor", {})
+        return {color: recolor.get(color, color) for color in self._loose[1]}
+
     def _brush(self, label: str, box: Box, value: int, only: str = "", shape: str = "box") -> None:
         self._refuse_in_play()
         value = operator.index(value)
@@ -69,11 +81,15 @@ class VoxelCommands(History):
 
     def set_color(self, value: int, color: str | Iterable[float]) -> None:
         """Recolour a value, and all else in the scene that began with the same colour."""
-        colors, new = self._stage.layers.colors, hex_color(color)
+        colors = self._stage.layers.colors
         colors.catch_up()
         if not 1 <= value <= len(colors.originals):
             raise ValueError(f"The palette has no value {value}")
-        old, held = hex_color(colors.originals[value - 1].color), self._now(("table", "recolor"))
+        self.recolor(colors.originals[value - 1].color, color)
+
+    def recolor(self, original: str | Iterable[float], color: str | Iterable[float]) -> None:
+        """Show every voxel that began with one colour, in the world or an instance, as another."""
+        old, new, held = hex_color(original), hex_color(color), self._now(("table", "recolor"))
         table = {**(held or {}), old: new}
         if old == new:
             del table[old]
