@@ -154,6 +154,22 @@ class Files:
 
         self.dialog = FileChooser("Add a model", self._editor.panels.assets.folder, MODELS, accept)
 
+    def choose_source(self, id: int) -> None:
+        """Give an item another model. All that share a broken one are mended together."""
+        session, item = self._session, self._session.item(id)
+        assert item.source is not None
+
+        def accept(path: Path) -> None:
+            broken = (item.problem or "").startswith("source")
+            with session.step("Set source"):
+                for other in map(session.item, session.ids if broken else [id]):
+                    if other.source == item.source:
+                        session.set(other.id, source=path)
+
+        folder = item.source.parent if item.source.parent.is_dir() else self.folder
+        kinds = MODELS[:1] if item.kind == "stamp" else MODELS
+        self.dialog = FileChooser("Choose a model", folder, kinds, accept)
+
     def export(self) -> None:
         options = _Export(self._editor)
         self.dialog = FileChooser(

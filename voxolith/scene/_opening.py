@@ -137,7 +137,9 @@ def _entries_of(
 ) -> list[Entry]:
     values: dict[str, Any] = {}
     if node := world.get(entity, ModelNode):
-        values = {"source": node.model.path, "clip": node.clip, "time": node.instance.time}
+        copy = folder / (source := Path(node.model.path)).name
+        write_atomic(copy, source.read_bytes())
+        values = {"source": copy, "clip": node.clip, "time": node.instance.time}
     elif voxels := world.get(entity, VoxelInstance):
         if (asset := voxels.entity) not in sources:
             sources[asset] = folder / f"{world.get(entity, Name)}-{len(sources) + 1}.vox"

@@ -284,6 +284,15 @@ class Stage:
     def placed(self, id: int, position: Any, rotation: Any = None, scale: Any = None) -> Entry:
         return _placing.placed(self.entries[id], self.asset(id), position, rotation, scale)
 
+    def lacking(self, entry: Entry) -> dict[str, Any]:
+        """Return the changes that drop the clip and morphs which an entry's asset does not have."""
+        shown = self._prepare(entry)
+        changes: dict[str, Any] = {key: None for key, _ in shown.problems if key == "clip"}
+        known = self.library.morphs(shown.asset) if isinstance(shown.asset, models.Model) else {}
+        return changes | {
+            "morphs": {k: v for k, v in entry["morphs"].items() if k in known} or None
+        }
+
     def switched(self, id: int, order: int) -> Entry:
         if self.entries[id].kind == "light" or not self.is_voxel(id):
             raise ValueError("Only a .vox model can be a stamp")

@@ -351,3 +351,17 @@ def test_the_palette_recolours_instances(user):
     user.fill("Palette/Recolour", "#0000ff", across=0.3)
     shown = user.app.world.get(session.item(id).entity, vx.VoxelInstance)
     assert shown.entity.model.roles[0].color == (0, 0, 1) and session.undo_label == "Recolour"
+
+
+def test_a_missing_asset_is_relinked(user):
+    def broken():
+        return sum(bool(user.session.item(id).problem) for id in user.session.ids)
+
+    Path("block.vox").rename("moved.vox")
+    user.wait(2, dt=3)
+    user.click(f"Outliner/{user.block}")
+    assert broken() == 2 and not user.sees("Item/Add")
+    user.click("Item/Source", "Dialog/moved.vox", "Dialog/OK")
+    assert broken() == 0
+    user.keys("control+z")
+    assert broken() == 2

@@ -65,6 +65,10 @@ class Inspector:
             editor.attempt(session.rename, item.id, name)
         if item.source is not None:
             ui.label("Source")
+            if ui.button("Item/Source", "\uf07c"):
+                editor.files.choose_source(item.id)
+            ui.tip("Choose another file")
+            imgui.same_line()
             ui.text(item.source.name, DIM)
             ui.tip(item.source)
         if item.voxel:
@@ -88,7 +92,7 @@ class Inspector:
             self._light(item)
         elif item.kind == "instance" and not item.problem:
             _animation.draw(editor, item)
-        if item.entity is not None:
+        if item.entity is not None and item.kind != "stamp":
             self._components(item)
         imgui.spacing()
         for name in ("Duplicate", "Delete"):

@@ -149,10 +149,13 @@ class ItemCommands(History):
         self._put("Rename", {id: self._stage.entries[id].changed(name=name or None)})
 
     def set(self, id: int, /, **values: Any) -> None:
-        """Set any keys of an item's table. None gives a key its default."""
+        """Set any keys of an item's table. None gives a key its default.
+
+        A new `source` keeps the clip and the morphs that it also has.
+        """
         entry = self._stage.entries[id]
         if "source" in values and entry.kind == "instance":
-            values = {"clip": None, "morphs": None, **values}
+            values = self._stage.lacking(entry.changed(source=values["source"])) | values
         self._put(f"Set {', '.join(values)}".replace("_", " "), {id: entry.changed(**values)})
 
     def set_transform(

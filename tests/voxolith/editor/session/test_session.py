@@ -403,6 +403,7 @@ def test_the_showcase_saves_as_a_scene_of_its_own(s, folder):
     path = s.save(folder / "island.toml")
     assert "state" not in path.read_text()
     s.open(path)
+    assert {s.item(id).source.parent for id in s.ids} == {folder / "island.assets"}
     assert not s.messages and (s.app.capture().color != picture).any(axis=2).mean() < 0.003
 
 
@@ -523,3 +524,13 @@ def test_a_broken_model_among_several_is_a_placeholder(s, folder):
     assert s.item(s.ids[1]).values["scale"] == (1, 1, 1)
     with pytest.raises(AssetError, match=r"bad\.glb"):
         s.open(bad, folder / "gone.vox")
+
+
+def test_a_new_source_keeps_the_clip_if_it_can(s, folder):
+    hero = s.ids[-1]
+    s.set(hero, clip="Run", morphs={"Blink": 1})
+    (folder / "twin.glb").write_bytes((folder / "hero.glb").read_bytes())
+    s.set(hero, source=folder / "twin.glb")
+    assert [s.item(hero).values[key] for key in ("clip", "morphs")] == ["Run", {"Blink": 1}]
+    s.set(hero, source=folder / "a.vox")
+    assert [s.item(hero).values[key] for key in ("clip", "morphs")] == [None, {}]
