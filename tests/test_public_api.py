@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 
 import pytest
 
@@ -36,3 +37,19 @@ def test_every_pinned_name_still_takes_its_arguments():
 def test_the_pins_and_the_reference_are_up_to_date():
     assert api_reference.signatures() == PINNED
     assert api_reference.REFERENCE.read_text(encoding="utf-8") == api_reference.reference()
+
+
+def test_the_manual_and_the_examples_import_only_what_is_listed():
+    patterns = ("README.md", "docs/*.md", "scenes/*.py", "voxolith/templates/*.tmpl")
+    text = "\n".join(
+        path.read_text(encoding="utf-8")
+        for pattern in patterns
+        for path in api_reference.ROOT.glob(pattern)
+    )
+    used = {f"voxolith.{name}" for name in re.findall(r"(?<![\w.])vx\.(\w+)", text)}
+    imports = r"^ *from ((?:tecs|voxolith)[\w.]*) import (?:\(([^)]*)|([^#\n]*))"
+    for module, *names in re.findall(imports, text, re.M):
+        used |= {f"{module}.{name}" for name in re.findall(r"\w+", "".join(names))}
+    assert {"voxolith.App", "tecs.Transform3D"} <= used
+    unlisted = used - api_reference.signatures().keys() - set(api_reference.MODULES)
+    assert sorted(name for name in unlisted if not name.startswith(api_reference.PROVISIONAL)) == []

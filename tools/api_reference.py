@@ -32,6 +32,13 @@ MODULES = (
     "voxolith",
     "voxolith.generators",
 )
+# The manual may use these too, but promises nothing of them.
+PROVISIONAL = (
+    "voxolith.editor",
+    "voxolith.scene.editing",
+    "voxolith.animation.plugin",
+    "tecs.panda.plugins",
+)
 # Classes that only the engine constructs, so their constructors are no promise.
 MADE_FOR_YOU = [
     "Animation",
@@ -62,15 +69,15 @@ MADE_FOR_YOU = [
 ]
 # Members that the renderer shares with the mesher. They expose the packed format, which may change.
 INTERNAL = {"VoxelMesh": ("opaque", "blended")}
-HEADER = """# API reference
+HEADER = f"""# API reference
 
 Every name listed here keeps working in later releases, with the arguments shown. Anything else is
 internal, even where it can be imported. A class shown without arguments is one that the engine
 makes for you. `help()` gives the full docstrings.
 
-`voxolith.editor`, `voxolith.scene.editing`, `voxolith.animation.plugin` and `tecs.panda.plugins`
-are provisional: you may use them, but any release may change them. The pytest fixtures are in
-[Testing](testing.md).
+These are provisional: you may use them, but any release may change them.
+{", ".join(f"`{name}`" for name in PROVISIONAL)}.
+The pytest fixtures are in [Testing](testing.md).
 
 <!-- Written by tools/api_reference.py -->
 """

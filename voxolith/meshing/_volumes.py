@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voxolith.model import EntityModel, Role
+from voxolith.model import EntityModel
 
 from ..model._checks import frozen
+from ..model._role import PLAIN, medium_of
 from ._media import ALL_OPAQUE, MAX_VALUE, Media
 from ._quads import VALUE_BIT, Quads, VoxelMesh
 from ._windows import SIDE, TILE
 from ._workspace import Triple, Words, workspace
 
 BONE_BIT = 8  # within a quad's value
-GLASS, LIQUID = 1, 2
 
 # A tile's origin, its window's cells and bones, and where the tile starts and ends in the window.
 Window = tuple[Triple, NDArray[Any], NDArray[np.uint8] | None, Triple, Triple]
@@ -78,14 +78,8 @@ def mesh_model(model: EntityModel, *, ambient_occlusion: bool = True) -> VoxelMe
         windows = _dense_windows(model.to_array(), model.bone_array())
     else:
         windows = _sparse_windows(model.sparse.coords, model.sparse.bricks, model.bones)
-    media = Media([0, *map(_medium, model.roles)])
+    media = Media([0, *(medium_of(role.material or PLAIN) for role in model.roles)])
     return _mesh_windows(windows, bool(ambient_occlusion), media)
-
-
-def _medium(role: Role) -> int:
-    if role.material is None or role.material.opacity >= 1:
-        return 0
-    return LIQUID if role.material.liquid else GLASS
 
 
 def _mesh_windows(windows: Iterator[Window], occlusion: bool, media: Media) -> VoxelMesh:

@@ -80,6 +80,11 @@ class RoleMaterial:
 PLAIN = RoleMaterial()  # what a role with no material has
 
 
+def medium_of(material: RoleMaterial) -> int:
+    """Return 0 if it is opaque, 1 for a see-through solid and 2 for a see-through liquid."""
+    return 0 if material.opacity >= 1 else 2 if material.liquid else 1
+
+
 @dataclass(frozen=True, init=False)
 class Role:
     """One kind of voxel. `color` is sRGB: three floats from 0 to 1, or "#rrggbb" when given.

@@ -20,6 +20,7 @@ from ..components import VoxelInstance
 from ..model import voxel_count
 from ..world import Box
 from ..world._box import as_point
+from ..world._layout import LIMIT
 from ._cells import LowestLayer
 from ._collider import Collider
 from ._components import Debris, Floats, Ints, Point, RigidBody
@@ -34,7 +35,6 @@ else:
         for name in ("_blast", "_crumbs", "_settle", "_simulation")
     )
 
-_FURTHEST = 2.0**31
 _COUNTS = ("max_pieces", "max_crumbs", "smallest_piece", "search_limit")
 
 
@@ -259,8 +259,8 @@ def blast(
     Raises ValueError, changing nothing, for a number that is negative or not finite.
     """
     point = as_point(centre, "centre")
-    if max(map(abs, point)) > _FURTHEST:
-        raise ValueError(f"centre must be within {_FURTHEST:g} cells of the origin, not {point}")
+    if max(map(abs, point)) > LIMIT:
+        raise ValueError(f"centre must be within {LIMIT:g} cells of the origin, not {point}")
     for name, value in (("radius", radius), ("strength", strength), ("push", push)):
         if not isinstance(value, Real) and np.asarray(value).dtype.kind not in "biuf":
             raise TypeError(f"{name} must be a number, not {value!r}")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model import Entity, EntityModel, Role, RoleMaterial, parse_color
-from ..model._role import PLAIN
+from ..model._role import PLAIN, medium_of
 from ._box import as_value
 from ._layout import VALUES
 
@@ -164,7 +164,7 @@ class Palette:
         return base
 
     def _describe(self, value: int, material: RoleMaterial) -> None:
-        medium = 0 if material.opacity >= 1 else 2 if material.liquid else 1
+        medium = medium_of(material)
         if medium != self._media[value]:
             self._media[value] = medium
             self._media_revision += value <= self._highest_written
