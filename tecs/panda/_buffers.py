@@ -77,6 +77,8 @@ def render_target(
     wanted.set_rgba_bits(color_bits, color_bits, color_bits, color_bits)
     wanted.depth_bits, wanted.multisamples = depth_bits, samples
     flags = p3d.GraphicsPipe.BF_refuse_window | p3d.GraphicsPipe.BF_resizeable
+    if samples:  # a driver may offer fewer, or none
+        flags |= p3d.GraphicsPipe.BF_fb_props_optional
     properties = p3d.WindowProperties.size(*size)
     target = window.engine.make_output(
         window.pipe, name, sort, wanted, properties, flags, window.get_gsg(), window.get_host()

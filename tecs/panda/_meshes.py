@@ -48,6 +48,7 @@ class MeshShape(Shape):
             REBUILT_NORMALS=rebuilds,
             UNLIT=material.model == MATERIAL_UNLIT or not (has_normals or mesh.mode == "triangles"),
             LAMBERT=material.model == MATERIAL_LAMBERT,
+            DOUBLE_SIDED=material.double_sided,
             MASKED=material.alpha_mode == "mask",
             BLENDED=material.alpha_mode == "blend",
         )

@@ -1,5 +1,6 @@
 """The pytest plugin, run as a game's own test suite would run it."""
 
+import os
 import subprocess
 import sys
 
@@ -92,3 +93,30 @@ def test_bad_arguments(tmp_path):
     with pytest.raises(TypeError, match="capture"):
         check(black.astype(float), "floats")
     assert not list(tmp_path.iterdir())
+
+
+OTHER_DRIVER = """
+import pathlib, runpy, sys, voxolith as vx
+from voxolith._pictures import FrameChecker
+with vx.App((200, 120), offscreen=True) as app:
+    runpy.run_path("scenes/attachments.py")["build"](app)
+    FrameChecker(pathlib.Path(sys.argv[1]), update=sys.argv[2] == "store")(app.capture(), "hero")
+    print(app.base.win.get_gsg().driver_renderer)
+"""
+
+
+def test_a_reference_holds_on_another_rasteriser(tmp_path):
+    """Mesa's softpipe shares no pixel code with llvmpipe or a GPU, and has no multisampling."""
+    softpipe = {
+        "GALLIUM_DRIVER": "softpipe",
+        "LIBGL_ALWAYS_SOFTWARE": "1",
+        "SOFTPIPE_DEBUG": "use_llvm",
+    }
+    for job, env in (("store", {}), ("compare", softpipe)):
+        command = [sys.executable, "-c", OTHER_DRIVER, tmp_path, job]
+        done = subprocess.run(
+            command, cwd=ROOT, env=os.environ | env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+    if done.stdout != "softpipe\n":
+        pytest.skip("Mesa's softpipe is not available")

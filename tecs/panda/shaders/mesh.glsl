@@ -146,7 +146,10 @@ void main() {
     color *= texture(u_base_map, uv_of(BASE_MAP));
 #endif
 
-    float side = gl_FrontFacing == (u_batch.y == 0) ? 1.0 : -1.0;
+    float side = 1.0;
+#ifdef DOUBLE_SIDED
+    side = (gl_FrontFacing ? 1.0 : -1.0) * (u_batch.y == 0 ? 1.0 : -1.0);
+#endif
 #if defined(NORMALS) || defined(REBUILT_NORMALS)
     vec3 normal = v_normal * side * inversesqrt(max(dot(v_normal, v_normal), 1e-12));
 #else
