@@ -103,6 +103,9 @@ class Files:
         editor.entity, editor.viewport.brushes.value = None, 0
         if session.path is not None:
             self.folder = session.path.absolute().parent
+        editor.overlays.shown -= {"Grid", "Axes"}
+        if not session.has_ground:  # they would cut through it
+            editor.overlays.shown |= {"Grid", "Axes"}
         editor.panels.assets.find_folder()
         editor.navigator.find_pivot()
         if not session.has_camera:

@@ -24,7 +24,7 @@ from ..world._palette import NO_ROLE
 from ..world._world import check_world
 from ._files import PathLike, write_atomic
 from ._quantize import quantize
-from .glb import GlbWriter
+from .glb import GlbWriter, Track
 from .vox import entity_to_vox
 
 T = TypeVar("T")
@@ -71,7 +71,29 @@ def entity_to_glb(entity: Entity) -> bytes:
     if model.bones is not None:
         model = EntityModel(model.size, model.data, model.anchor, model.roles, model.sparse)
     quads, looks = mesh_model(model, ambient_occlusion=False).unpack(), _Looks(model.roles)
-    looks.add(writer, entity.id, quads, np.ones(len(quads.face), bool), np.negative(model.anchor))
+    looks.add(writer, entity.id, quads, True, np.negative(model.anchor))
+    return writer.to_bytes()
+
+
+def rig_to_glb(entity: Entity) -> bytes:
+    """Like `entity_to_glb`, for a rigged entity: a node for each bone, and its clips."""
+    model, rig, writer = entity.model, entity.rig, GlbWriter()
+    assert rig is not None
+    cells, bones, looks = model.to_array(), model.bone_array(), _Looks(model.roles)
+    rest = rig.pivots - np.where(rig.parents[:, None] < 0, model.anchor, rig.pivots[rig.parents])
+    nodes: dict[str | None, int] = {}
+    for index, bone in enumerate(rig.bones):
+        node = writer.add_node(bone.name, parent=nodes.get(bone.parent), translation=rest[index])
+        nodes[bone.name], part = node, EntityModel.from_array(cells * (bones == index), model.roles)
+        quads = mesh_model(part, ambient_occlusion=False).unpack()
+        looks.add(writer, "", quads, True, -rig.pivots[index], node)
+    for clip in entity.clips:
+        tracks = []
+        for t in clip.tracks:
+            values = t.values + rest[rig.index(t.bone)] if t.path == "translation" else t.values
+            between: Any = t.interpolation.upper()
+            tracks.append(Track(nodes[t.bone], t.path, t.times, values, between))
+        writer.add_clip(clip.name, tracks)
     return writer.to_bytes()
 
 
@@ -113,11 +135,19 @@ class _Looks:
         if textured := sum(role.texture is not None for role in roles):
             log.warning("The textures of %d roles are left out of the .glb file", textured)
 
-    def add(self, writer: GlbWriter, name: str, quads: QuadArrays, keep: Any, at: Any) -> None:
+    def add(
+        self,
+        writer: GlbWriter,
+        name: str,
+        quads: QuadArrays,
+        keep: Any,
+        at: Any,
+        parent: int | None = None,
+    ) -> None:
         values = np.where(quads.value < len(self._numbers), quads.value, 0)
         numbers, triangles = self._numbers[values], quads.triangles().reshape(-1, 6) % 4
         primitives = []
-        for number in np.unique(numbers[keep]):
+        for number in np.unique(numbers[np.broadcast_to(keep, numbers.shape)]):
             rows = np.flatnonzero(keep & (numbers == number))
             mesh = Mesh(
                 name,
@@ -128,7 +158,9 @@ class _Looks:
             )
             primitives.append((mesh, self._materials[number]))
         if primitives:
-            writer.add_node(name, mesh=writer.add_mesh(name, primitives), translation=at)
+            writer.add_node(
+                name, parent=parent, mesh=writer.add_mesh(name, primitives), translation=at
+            )
 
 
 def _material(

@@ -65,13 +65,8 @@ class Colors:
         self.kept = min(self.kept, size)
         removed = [source for start, source in self.log if start >= size]
         if size < len(palette := self.palette):
-            for value in range(size + 1, len(palette) + 1):
-                palette.set_role(value, Role("", "#000"))  # resets its medium and hardness
-            del palette._roles[size:], self.originals[size:]
-            palette._runs = {run: base for run, base in palette._runs.items() if base <= size}
-            palette._added = {role: v for role, v in palette._added.items() if v <= size}
-            palette._last_run = None, palette._last_run[1]
-            palette._changed()
+            palette._truncate(size)
+            del self.originals[size:]
             self._values = {role: v for role, v in self._values.items() if v <= size}
             del self.log[len(self.log) - len(removed) :]
         return removed

@@ -4,22 +4,11 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from tecs import AssetError, Name, Transform3D, World
+from tecs import AssetError
 from tecs._errors import log
-from tecs.gfx import DrawOptions, Extent, Lighting, MeshInstances, ModelNode
+from tecs.gfx import Extent
 
-from ..app import App
-from ..components import VoxelInstance
-from ..formats import entity_to_vox
-from ..formats._files import write_atomic
-from ..formats.world_file import save_world
-from ..model import Entity
-from ..world import BrickWorld
-from . import _settings, _showcase
 from ._assets import rest_extent
 from ._components import UnknownComponent
 from ._file import Entry, SceneFile
@@ -72,7 +61,7 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
         entries = [Entry(kind, {"source": shown[0][0]})]
     else:
         entries = _side_by_side(shown)
-    return Stage(_numbered(entries), editable=editable, library=library)
+    return Stage(numbered(entries), editable=editable, library=library)
 
 
 def checked_stage(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> Stage:
@@ -87,7 +76,7 @@ def checked_stage(paths: Sequence[str | os.PathLike[str]], *, editable: bool = F
     return stage
 
 
-def _numbered(entries: Sequence[Entry]) -> SceneFile:
+def numbered(entries: Sequence[Entry]) -> SceneFile:
     return SceneFile({id: dataclasses.replace(e, order=id) for id, e in enumerate(entries, 1)})
 
 
@@ -107,48 +96,3 @@ def _side_by_side(found: list[tuple[Path, Extent | None]]) -> list[Entry]:
         entries.append(placed(Entry("instance", {"source": path}), None, position, None, scale))
         x += (hi[0] - lo[0]) * scale + first * _GAP
     return entries
-
-
-def open_showcase(app: App, folder: Path) -> Stage:
-    """Return the showcase as a scene whose ground and models are files in `folder`."""
-    world, kept = app.world, (app.voxels, app.lighting)
-    models = world.new_query(include_any=[VoxelInstance, ModelNode])
-    before, entries, sources = set(models.entities().tolist()), [], dict[Entity, Path]()
-    folder.mkdir(parents=True, exist_ok=True)
-    app.voxels, app.lighting = BrickWorld(), Lighting()
-    try:
-        _showcase.build(app)
-        save_world(ground := absolute(folder / "island.vxw"), app.voxels)
-        for entity in sorted(set(models.entities().tolist()) - before):
-            entries += _entries_of(world, entity, folder, sources)
-        settings = {
-            "camera": _settings.camera_values(app),
-            "lighting": _settings.lighting_values(app.lighting),
-            "world": {"source": ground},
-        }
-    finally:
-        world.batch_despawn(sorted(set(models.entities().tolist()) - before))
-        app.voxels, app.lighting = kept
-    return Stage(dataclasses.replace(_numbered(entries), settings=settings), editable=True)
-
-
-def _entries_of(
-    world: World, entity: int, folder: Path, sources: dict[Entity, Path]
-) -> list[Entry]:
-    values: dict[str, Any] = {}
-    if node := world.get(entity, ModelNode):
-        copy = folder / (source := Path(node.model.path)).name
-        write_atomic(copy, source.read_bytes())
-        values = {"source": copy, "clip": node.clip, "time": node.instance.time}
-    elif voxels := world.get(entity, VoxelInstance):
-        if (asset := voxels.entity) not in sources:
-            sources[asset] = folder / f"{world.get(entity, Name)}-{len(sources) + 1}.vox"
-            write_atomic(sources[asset], entity_to_vox(asset))
-        values = {"source": sources[asset], "anchor": asset.model.anchor}
-    if (options := world.get(entity, DrawOptions)) and not options.casts_shadow:
-        values["components"] = {"DrawOptions": {"casts_shadow": False}}
-    entry = Entry("instance", {}).changed(**values)
-    at = world.get(entity, MeshInstances) or world.get(entity, Transform3D)
-    assert at is not None
-    rows = zip(*map(np.atleast_2d, (at.position, at.rotation, at.scale)), strict=True)
-    return [placed(entry, None, *row) for row in rows]

@@ -1,6 +1,7 @@
 """The scene that opens when no file is given: an island in the sky."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +82,12 @@ def _flowers(app: App, heights: np.ndarray, lush: np.ndarray) -> None:
     cells = np.zeros((3, 4, 3), np.uint8)
     cells[1, :, 1], cells[:, 3, 1], cells[1, 3, :], cells[1, 3, 1] = 1, 2, 2, 3
     rng = np.random.default_rng(3)
-    for petals in ((0.96, 0.95, 0.9), (0.98, 0.8, 0.25), (0.93, 0.4, 0.55)):
+    kinds = {
+        "daisies": (0.96, 0.95, 0.9),
+        "buttercups": (0.98, 0.8, 0.25),
+        "clover": (0.93, 0.4, 0.55),
+    }
+    for name, petals in kinds.items():
         roles = [
             Role("stem", (0.3, 0.55, 0.2)),
             Role("petal", petals),
@@ -92,7 +98,7 @@ def _flowers(app: App, heights: np.ndarray, lush: np.ndarray) -> None:
         copies.position = np.column_stack([x - _REACH + 0.5, heights[x, z], z - _REACH + 0.5])
         copies.scale = (0.42, 0.42, 0.42)
         flower = Entity("flower", "flower", EntityModel.from_array(cells, roles))
-        app.world.spawn(VoxelInstance(flower), copies, Name("flowers"))
+        app.world.spawn(VoxelInstance(flower), copies, Name(name))
 
 
 def _clouds(app: App) -> None:
@@ -120,8 +126,8 @@ def _fence(voxels: BrickWorld) -> None:
     voxels.fill(Box((21, 2, 9), (44, 3, 10)), wood)
 
 
-def build(app: App) -> None:
-    """Fill `app` with the showcase and aim its camera."""
+def build(app: App, stamp: Callable[[Entity, tuple[int, int, int]], object] | None = None) -> None:
+    """Fill `app` with the showcase and aim its camera. `stamp` takes the house, trees and rocks."""
     heights, lush = _island(app.voxels)
     _flowers(app, heights, lush)
     _fence(app.voxels)
@@ -144,7 +150,7 @@ def build(app: App) -> None:
         (generators.rock(3, width=7), 49, 4),
     ]
     for entity, x, z in stamps:
-        app.voxels.stamp(entity, ground(x, z))
+        (stamp or app.voxels.stamp)(entity, ground(x, z))
 
     def facing(x: int, z: int, degrees: float, scale: float) -> Transform3D:
         half = math.radians(degrees) / 2

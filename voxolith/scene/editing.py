@@ -12,8 +12,9 @@ from ._components import (
 from ._file import Entry, SceneFile
 from ._layers import Edits
 from ._library import signature
-from ._opening import open_files, open_showcase
+from ._opening import open_files
 from ._schema import hex_color
+from ._showcase_files import open_showcase
 from ._stage import Stage
 
 __all__ = [

@@ -365,3 +365,22 @@ def test_a_missing_asset_is_relinked(user):
     assert broken() == 0
     user.keys("control+z")
     assert broken() == 2
+
+
+def test_the_showcase_opens_on_a_short_list_of_named_and_moving_things(user):
+    session = user.session
+    session.open()
+    user.editor.files.opened()
+    names = [session.item(id).name for id in session.ids]
+    assert names[:2] == ["hero", "sheep"] and all(names) and len(names) < 25
+    assert "Grid" not in user.editor.overlays.shown and not user.errors()
+    sheep = user.app.world.get(session.item(session.ids[1]).entity, ModelNode).instance
+    before = sheep.posed_triangles().copy()
+    user.wait(2, dt=0.3)
+    assert 0.01 < np.abs(sheep.posed_triangles() - before).max() < 12
+
+
+def test_a_lone_gltf_shows_its_clips(user):
+    user.session.open("hero.glb")
+    user.wait(3)
+    assert user.sees("Clip/Clip")

@@ -58,6 +58,8 @@ class FileCommands(ItemCommands, PlayCommands):
         self._install(stage, path, title, "\n".join(map(os.path.realpath, paths)))
         watch.note(stage.settings.get("edits", {}).get("source"))
         self._watch = watch
+        if path is None and len(self.ids) == 1 and not stage.is_voxel(self.ids[0]):
+            self.select(*self.ids)  # so that its clips show
         stage.aim()
 
     def revert(self) -> None:

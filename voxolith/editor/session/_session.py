@@ -59,6 +59,11 @@ class Session(FileCommands, ComponentCommands, VoxelCommands):
         """Whether the scene decides its own first view. Otherwise all of it is framed."""
         return "camera" in self._stage.settings or bool(self._stage.layers.endless)
 
+    @property
+    def has_ground(self) -> bool:
+        """Whether the scene has terrain or a world file."""
+        return bool(self._stage.settings.keys() & {"terrain", "world"})
+
     def store_camera(self) -> None:
         """Make the present view the scene's."""
         self._change("Store camera", {("table", "camera"): self._stage.view()})
