@@ -162,6 +162,10 @@ def _with_box_joined(arguments: Sequence[str]) -> list[str]:
 
 def _one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
+        if isinstance(error, FileExistsError | NotADirectoryError):  # from making a folder
+            path = Path(error.filename)
+            for file in filter(Path.is_file, (path, *path.parents)):
+                return f"{file}: it is a file, not a folder"
         return f"{error.filename}: {error.strerror}"
     return " ".join(str(error).splitlines()) or "there is not enough memory"
 

@@ -127,3 +127,10 @@ def test_bad_input_prints_one_line(command, message, capsys, folder):
     assert main(command.split()) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("voxolith: ") and message in line and not list(folder.glob("x.*"))
+
+
+@pytest.mark.parametrize("target", ["taken/x.glb", "taken/deeper/x.glb"])
+def test_a_file_in_place_of_a_folder_is_named(tmp_path, capsys, target):
+    (tmp_path / "taken").touch()
+    assert main(["convert", str(ROOT / "assets/lamp.vox"), str(tmp_path / target)]) == 1
+    assert capsys.readouterr().err.endswith("taken: it is a file, not a folder\n")

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -115,6 +116,14 @@ class Editor:
             self._in_gesture = False
             self.attempt(self.session.end)
 
+    def brief(self, text: str) -> str:
+        """Return a message with its paths as short as the folders in use allow."""
+        scene = [self.session.path.parent] if self.session.path else []
+        for folder in (*scene, self.files.folder, self.panels.assets.folder):
+            if folder.parent != folder:
+                text = re.sub(rf"(?<![^\s'\"(]){re.escape(str(folder))}[/\\]", "", text)
+        return text
+
     def _report(self, text: str) -> None:
         if not (self._in_gesture and [m.text for m in self.session.messages[-1:]] == [text]):
             self.session.report(text, error=True)
@@ -170,6 +179,8 @@ class Editor:
     def _shortcuts(self) -> None:
         busy = imgui.is_any_item_active() or any(self.gui.io.mouse_down)
         modal = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        if modal and self.files.dialog is None and imgui.is_key_pressed(imgui.Key.escape, False):
+            imgui.internal.close_popups_except_modals()
         if not modal and (self.session.playing or not busy):
             _actions.run_pressed(self)
 

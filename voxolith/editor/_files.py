@@ -176,7 +176,12 @@ class Files:
     def export(self) -> None:
         options = _Export(self._editor)
         self.dialog = FileChooser(
-            "Export", self.folder, (".glb", ".vox"), options.write, name="", options=options.draw
+            "Export",
+            self.folder,
+            (".glb", ".vox"),
+            options.write,
+            name=options.name,
+            options=options.draw,
         )
 
     def screenshot(self) -> None:
@@ -201,6 +206,8 @@ class _Export:
         self._choices = ["The voxel world", "A region of it"] + ["The selected item"] * bool(chosen)
         self._choice = 2 if chosen else 0
         self._is_mesh = bool(chosen) and not session.item(chosen[-1]).voxel
+        source = session.item(chosen[-1]).source if chosen else session.path
+        self.name = f"{source.stem if source else 'world'}{'.vox' if self._is_mesh else '.glb'}"
         whole = editor.app.voxels.bounds() or Box((0, 0, 0), (16, 16, 16))
         lo, hi = (chosen and session.bounds(*chosen)) or (whole.lo, whole.hi)
         self._lo, self._hi = np.floor(lo).astype(int).tolist(), np.ceil(hi).astype(int).tolist()

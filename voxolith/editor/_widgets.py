@@ -142,7 +142,9 @@ class Widgets:
             return None
         return [round(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 4) for c in rgb]
 
-    def numbers(self, name: str, values: Sequence[Any], speed: float = 0.1) -> Any:
+    def numbers(
+        self, name: str, values: Sequence[Any], speed: float = 0.1, forms: Sequence[str] = ()
+    ) -> Any:
         """Edit ints or floats, four to a line. Those that are left alone keep every digit."""
         key, edited = self.label(name), None
         across = min(len(values), 4) or 1
@@ -155,7 +157,8 @@ class Widgets:
             new: float | None
             if isinstance(value, float):
                 exact = imgui.SliderFlags_.no_round_to_format
-                changed, new = imgui.drag_float(f"{key}{index}", value, speed, 0, 0, "%.6g", exact)
+                form = forms[index] if forms else "%.6g"
+                changed, new = imgui.drag_float(f"{key}{index}", value, speed, 0, 0, form, exact)
                 new = float(f"{new:.6g}")
             elif abs(value) < 2**31:
                 changed, new = imgui.drag_int(f"{key}{index}", value, max(speed, 0.1))

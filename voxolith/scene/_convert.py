@@ -1,6 +1,7 @@
 """What `voxolith convert` does. It needs no graphics."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 from tecs._errors import log
@@ -30,8 +31,9 @@ def convert(
         voxels = stage.voxels_alone(box)
         target.parent.mkdir(parents=True, exist_ok=True)
         export_region(target, voxels, box)
-        if others := sum(entry.kind != "stamp" for entry in stage.file.entries.values()):
-            log.warning("Only the world's voxels are exported, not %d instances and lights", others)
+        counts = Counter(e.kind for e in stage.file.entries.values() if e.kind != "stamp")
+        if others := " and ".join(f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in counts.items()):
+            log.warning("Only the world's voxels are exported, which leaves out %s", others)
         return
     if is_mesh and output_suffix(target) == ".glb" and resolution is None:
         raise ValueError(f"{source} is glTF already: write a .vox, or voxelise with --resolution")

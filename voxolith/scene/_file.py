@@ -15,6 +15,7 @@ from ..formats._files import Unreadable, read_source, reading
 from . import _text
 from ._schema import (
     DEFAULTS,
+    IN_LIGHTING,
     ITEM_KINDS,
     SETTINGS,
     TABLES,
@@ -71,6 +72,7 @@ class SceneFile:
     text: str = f"version = {VERSION}\n"
     newline: str = "\n"
     places: Mapping[int, tuple[str, int]] = field(default_factory=dict)  # of items in the text
+    spellings: _text.Spellings = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "SceneFile":
@@ -89,14 +91,15 @@ class SceneFile:
         """Check a file's content, whose paths start from `folder`. Raises AssetError."""
         text = ""
         try:
-            text, newline = _text.decode(data, name)
+            text, newline, spellings = _text.decode(data, name)
             tables = tomllib.loads(text)
         except UnicodeError:
             raise AssetError(f"{name}: it is not text; a scene file is TOML") from None
         except (ValueError, RecursionError) as error:
             raise AssetError(f"{name}: {_syntax(error, text)}") from None
         scene = cls({}, {}, name, folder, text, newline)
-        return cls(*_contents(scene, tables), name, folder, text, newline, _places(tables))
+        contents = _contents(scene, tables)
+        return cls(*contents, name, folder, text, newline, _places(tables), spellings)
 
     def where(self, table: str, number: int = 0, key: str = "") -> str:
         """Return the start of a message about a place in the file."""
@@ -108,7 +111,8 @@ class SceneFile:
         self, entries: Mapping[int, Entry], settings: Mapping[str, Values], folder: Path
     ) -> str:
         """Return the text with these items and settings, for a file in `folder`."""
-        return _Writer(self, folder).text(entries, settings).replace("\n", self.newline)
+        text = _Writer(self, folder).text(entries, settings)
+        return _text.respelled(text, self.spellings).replace("\n", self.newline)
 
 
 def _syntax(error: Exception, text: str) -> str:
@@ -188,7 +192,10 @@ def _contents(scene: SceneFile, tables: Values) -> tuple[dict[int, Entry], dict[
             elif name != "version":
                 table, key = (name, "") if isinstance(content, dict | list) else ("", name)
                 known = ("version", *ITEM_KINDS, *SETTINGS)
-                raise ValueError(f"a scene has no {name!r}; {suggestion(name, known)}")
+                fix = suggestion(name, known)
+                if name in IN_LIGHTING or name in TABLES["lighting"]:
+                    fix = f"did you mean lighting.{IN_LIGHTING.get(name, name)}, under [lighting]?"
+                raise ValueError(f"a scene has no {name!r}; {fix}")
         if "terrain" in settings and "world" in settings:
             table, number = "world", 0
             raise ValueError("the ground is [terrain] or [world], not both: remove one")

@@ -7,6 +7,7 @@ scenes compare equal.
 import difflib
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from pathlib import Path
@@ -161,6 +162,13 @@ def _anchor(value: Any) -> Any:
     return several(3, number(-1e6, 1e6), "[4.5, 0, 4.5]")(value)
 
 
+def _hour(value: Any) -> Any:
+    if clock := re.match(r"\s*(\d\d?):(\d\d)", str(value)):
+        hours = round(int(clock[1]) + int(clock[2]) / 60, 2)
+        raise ValueError(f"expected hours as a number: write {hours:g} (18:30 is 18.5)")
+    return number(0, 24)(value)
+
+
 def _clip(value: Any) -> str | int:
     return text(value) if isinstance(value, str) else whole(0)(value)
 
@@ -253,7 +261,7 @@ TABLES: dict[str, dict[str, tuple[Check, Any]]] = {
         "far": (_size, 2000.0),
     },
     "lighting": {
-        "time_of_day": (number(0, 24), None),
+        "time_of_day": (_hour, None),
         "sun_direction": (_direction, None),
         **{
             f"{name}_color": (light_color, None)
@@ -287,6 +295,8 @@ DEFAULTS = {
 }
 ITEM_KINDS = ("stamp", "instance", "light")
 SETTINGS = ("camera", "lighting", "terrain", "world", "edits", "recolor")
+# Keys of [lighting] that people take for tables of their own.
+IN_LIGHTING = {"sky": "sky_color", "sun": "sun_direction"}
 _MEANT = {
     "position": "origin",
     "origin": "position",

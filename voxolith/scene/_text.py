@@ -27,6 +27,8 @@ _SEPARATOR = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})")
 _NO_BREAK = re.compile(rf"{_STRING}|#[^\n]*|\xa0", re.S)
 _BARE = re.compile(r"[A-Za-z0-9_-]+")
 
+Spellings = dict[str, list[str]]  # for each path key with slashes, each way that it was typed
+
 
 class Block(NamedTuple):
     """A header with the comments right above it, and its keys. The first block has no header."""
@@ -36,8 +38,8 @@ class Block(NamedTuple):
     text: str
 
 
-def decode(data: bytes, name: str) -> tuple[str, str]:
-    """Return a file's text with \\n for line ends and / in paths, and its own line end."""
+def decode(data: bytes, name: str) -> tuple[str, str, Spellings]:
+    """Return a file's text with \\n for line ends and / in paths, and how it wrote those."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16")
     elif 0 in data[:2] and any(data[:2]):
@@ -53,11 +55,25 @@ def decode(data: bytes, name: str) -> tuple[str, str]:
         raise UnicodeError("it holds zero bytes")
     newline = "\r\n" if "\r\n" in text else "\n"
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    spellings: Spellings = {}
+
+    def with_slashes(found: re.Match[str]) -> str:
+        if not found["paths"]:
+            return found[0]
+        spellings.setdefault(plain := _SEPARATOR.sub("/", found[0]), []).append(found[0])
+        return plain
+
     if "\\" in text:  # to TOML, "art\tree.vox" holds a tab
-        text = _PATHS.sub(lambda m: _SEPARATOR.sub("/", m[0]) if m["paths"] else m[0], text)
+        text = _PATHS.sub(with_slashes, text)
     if "\xa0" in text:  # text copied from a web page has no-break spaces
         text = _NO_BREAK.sub(lambda m: " " if m[0] == "\xa0" else m[0], text)
-    return text, newline
+    return text, newline, spellings
+
+
+def respelled(text: str, spellings: Spellings) -> str:
+    """Give back their backslashes to the paths that are still as `decode` left them."""
+    left = {plain: iter(typed) for plain, typed in spellings.items()}
+    return _PATHS.sub(lambda m: next(left.get(m[0], iter(())), m[0]), text) if left else text
 
 
 @lru_cache(1)

@@ -77,7 +77,7 @@ def test_inspector_edits_placement(user):
     user.click(f"Outliner/{user.loose}")
     user.fill("Item/Position.1", "12.5")
     assert session.transform(user.loose).position.tolist() == [6, 12.5, 0]
-    start = user.find("Item/Rotation.0")
+    start = user.find("Item/Rotation.1")
     user.drag(start, start + np.array([10, 0]), start + np.array([30, 0]))
     assert session.item(user.loose).values["yaw_degrees"] > 15
     user.keys("control+z", "control+z")
@@ -384,3 +384,25 @@ def test_a_lone_gltf_shows_its_clips(user):
     user.session.open("hero.glb")
     user.wait(3)
     assert user.sees("Clip/Clip")
+
+
+def test_escape_closes_a_menu_and_nothing_else(user):
+    user.click(f"Outliner/{user.hero}", "File")
+    assert user.sees("File/New")
+    user.keys("escape")
+    assert not user.sees("File/New") and user.session.selection == (user.hero,)
+
+
+def test_typing_keeps_up_with_a_slow_frame(user):
+    user.click("Outliner/Search")
+    for letter in "loose":
+        user.editor.gui.press(letter), user.editor.gui.type(letter), user.editor.gui.release(letter)
+    user.wait()
+    assert user.editor.panels.outliner._filter == "loose"
+
+
+def test_export_suggests_a_name_and_messages_have_short_paths(user):
+    user.keys("control+e")
+    user.click("Dialog/OK")
+    assert Path("level.glb").is_file()
+    assert user.editor.brief(user.session.messages[-1].text) == "Exported level.glb"

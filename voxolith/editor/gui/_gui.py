@@ -67,6 +67,7 @@ class Gui:
         self._painter = Painter(app.base.win)
         self._listener = DirectObject()
         self._thrower: Any = None
+        self._held: set[str] = set()  # modifiers
         self._just_pressed = False  # a key, since the modifiers last changed
         if not app.offscreen:
             self._listen(app.base)
@@ -110,6 +111,11 @@ class Gui:
         if name in _BUTTONS:
             self.io.add_mouse_button_event(_BUTTONS[name], down)
         elif name in KEYS:
+            if name in _MODIFIERS:
+                (self._held.add if down else self._held.discard)(name)
+            typing = self.io.want_text_input and self._held <= {"shift"}
+            if down and typing and (len(name) == 1 or name == "space"):
+                return  # it comes as text too, and ImGui would spend a frame on each press
             if name in _MODIFIERS and self._just_pressed:
                 # ImGui reads modifiers once a frame, so in a slow one a quick Ctrl+Z would be
                 # just Z. A key that changes twice makes it keep what follows for the next frame.

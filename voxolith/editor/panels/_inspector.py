@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 _ORIENTATIONS = [f"{90 * (o & 3)}\u00b0{', mirrored' * (o > 3)}" for o in range(8)]
 _LIGHT_TYPES = ("point", "spot")
-_ANGLES = ("yaw_degrees", "pitch_degrees", "roll_degrees")
+_ANGLES = ("pitch_degrees", "yaw_degrees", "roll_degrees")  # about X, Y and Z
+_ANGLE_FORMS = [f"{axis} %.5g\u00b0" for axis in "XYZ"]
 _MOST_NUMBERS = 16  # a longer list, like any other nested value, is edited as JSON
 
 
@@ -60,7 +61,7 @@ class Inspector:
         if len(session.selection) > 1:
             ui.text(f"{len(session.selection):,} items are selected. The last is shown.", DIM)
         if item.problem:
-            ui.text(item.problem, ERROR)
+            ui.text(editor.brief(item.problem), ERROR)
         if (name := ui.string("Item/Name", item.name)) is not None:
             editor.attempt(session.rename, item.id, name)
         if item.source is not None:
@@ -104,11 +105,10 @@ class Inspector:
     def _placement(self, item: Item) -> None:
         ui, values = self._editor.ui, item.values
         self._set(item, "position", ui.numbers("Item/Position", [*map(float, values["position"])]))
-        keys = [key for key in _ANGLES if key in values]
-        angles = [float(values[key]) for key in keys]
-        turned = ui.numbers("Item/Rotation", angles, 1.0) or angles
-        ui.tip(", ".join(key.partition("_")[0] for key in keys) + ", in degrees")
-        for key, old, new in zip(keys, angles, turned, strict=True):
+        angles = [float(values[key]) for key in _ANGLES]
+        turned = ui.numbers("Item/Rotation", angles, 1.0, _ANGLE_FORMS) or angles
+        ui.tip("Pitch about X, yaw about Y and roll about Z")
+        for key, old, new in zip(_ANGLES, angles, turned, strict=True):
             self._set(item, key, new if new != old else None)
         if "scale" in values:
             self._set(item, "scale", ui.numbers("Item/Scale", [*map(float, values["scale"])], 0.01))

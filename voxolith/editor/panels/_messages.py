@@ -46,7 +46,7 @@ class Messages:
         for message, _ in self._recent:
             ink = ERROR if message.error else imgui.get_style_color_vec4(imgui.Col_.text)
             imgui.push_style_color(imgui.Col_.text, ink)
-            imgui.text_unformatted(printable(message.text))
+            imgui.text_unformatted(printable(self._editor.brief(message.text)))
             imgui.pop_style_color()
             self._editor.ui.mark("Error" if message.error else "Message")
         imgui.pop_text_wrap_pos()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .._editor import Editor
 
 _ICONS = {"stamp": "\uf5bf", "instance": "\uf1b2", "light": "\uf0eb"}
-_WARNING = "\uf071"
+_WARNING, _HIDDEN = "\uf071", "\uf070"
 _ON_ITEMS = ("Frame selection", "Duplicate", "Stamp / instance", "Delete")
 
 
@@ -53,8 +53,9 @@ class Outliner:
             self._scroll_to_selection(ids)
         for index in ui.rows(len(ids)):
             item = session.item(ids[index])
-            color = ERROR if item.problem else DIM if item.values.get("hidden") else None
-            text = f"{_WARNING if item.problem else _ICONS[item.kind]}  {item.label}"
+            color = ERROR if item.problem else None if item.name else DIM
+            icon = _HIDDEN if item.values["hidden"] else _ICONS[item.kind]
+            text = f"{_WARNING if item.problem else icon}  {item.label}"
             if ui.row(f"Outliner/{item.id}", text, item.id in self._selected, color):
                 self._click(ids, index)
             ui.tip(item.problem)

@@ -129,6 +129,8 @@ class FileCommands(ItemCommands, PlayCommands):
             self._edits_on_disk = None
         self.end()
         stage, edits = self._stage, self._stage.layers.edits
+        for file in filter(Path.is_file, target.parents):
+            raise NotADirectoryError(f"{file}: it is a file, not a folder")
         target.parent.mkdir(parents=True, exist_ok=True)
         entries, settings = self._with_own_copies(target)
         edits_file = self._edits_file if target == self.path else None

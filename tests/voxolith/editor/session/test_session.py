@@ -534,3 +534,27 @@ def test_a_new_source_keeps_the_clip_if_it_can(s, folder):
     assert [s.item(hero).values[key] for key in ("clip", "morphs")] == ["Run", {"Blink": 1}]
     s.set(hero, source=folder / "a.vox")
     assert [s.item(hero).values[key] for key in ("clip", "morphs")] == [None, {}]
+
+
+@pytest.mark.parametrize("typed", [r'"art\tree.vox"', r"'art\tree.vox'", '"./art/TREE.VOX"'])
+def test_moving_an_item_keeps_the_spelling_of_its_source(s, typed):
+    text = f'[[stamp]]\nsource = "art/tree.vox"\n[[stamp]]\nsource = {typed}\norigin = [0, 0, 1]\n'
+    s.path.write_text(text)
+    s.open(s.path)
+    s.move(s.ids[1], (0, 0, 1))
+    assert s.save().read_text() == text.replace("1]", "2]")
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ('lighting.time_of_day = "18:00"', "write 18 "),
+        ("lighting.time_of_day = 06:15:00", "write 6.25 "),
+        ("[environment]", "lighting.environment"),
+        ("[fog]", "lighting.fog"),
+    ],
+)
+def test_likely_mistakes_in_lighting_name_the_fix(s, text, fix):
+    s.path.write_text(text)
+    with pytest.raises(AssetError, match=fix):
+        s.open(s.path)
