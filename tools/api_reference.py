@@ -38,6 +38,7 @@ PROVISIONAL = (
     "voxolith.scene.editing",
     "voxolith.animation.plugin",
     "tecs.panda.plugins",
+    "app.renderer",
 )
 # Classes that only the engine constructs, so their constructors are no promise.
 MADE_FOR_YOU = [
@@ -67,8 +68,8 @@ MADE_FOR_YOU = [
     "VoxelMesh",
     "Watcher",
 ]
-# Members that the renderer shares with the mesher. They expose the packed format, which may change.
-INTERNAL = {"VoxelMesh": ("opaque", "blended")}
+# Members that are no promise: the back end, and the packed format that the renderer reads.
+INTERNAL = {"App": ("renderer",), "VoxelMesh": ("opaque", "blended")}
 HEADER = f"""# API reference
 
 Every name listed here keeps working in later releases, with the arguments shown. Anything else is

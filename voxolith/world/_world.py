@@ -263,12 +263,6 @@ class BrickWorld:
         """Unload a chunk, which then reads as air. It is not an edit."""
         self._import_chunk(key, None)
 
-    export_chunk, import_chunk = _export_chunk, _import_chunk
-
-    @property
-    def before_edit(self) -> Callable[[Box], None] | None:
-        return self._before_edit
-
     def _blit(self, placement: Placement, base: int) -> Box | None:
         self._palette._note_written(placement.highest_value(base, VALUES - 1))
         pieces, strides = placement.pieces()
