@@ -18,6 +18,13 @@ class Name(Scalar[str]):
 
     value: str = ""
 
+    def __post_init__(self) -> None:
+        given: object = self.value
+        if type(given) is not str:  # a batch may give one for each row
+            for name in given if isinstance(given, list | tuple | np.ndarray) else [given]:
+                if not isinstance(name, str):
+                    raise TypeError(f"A Name is a string, not {name!r:.60}")
+
 
 @component
 class Disabled:

@@ -68,6 +68,11 @@ def _is_plain(cls: Any) -> bool:
     return isinstance(cls, type) and (dataclasses.is_dataclass(cls) or issubclass(cls, enum.Enum))
 
 
+def _is_ours(module: str) -> bool:
+    """The engine's classes may move between its modules, and never stand in for a game's."""
+    return module.startswith(("tecs.", "voxolith."))
+
+
 def _named_in(annotations: Iterable[Any]) -> Iterable[type]:
     for annotation in annotations:
         if _is_plain(annotation):
@@ -99,7 +104,8 @@ class Registry:
 
     def find(self, name: str, module: str) -> Codec:
         """Of several classes with a name, take the module's, then the world's, then the newest."""
-        found = self._by_name.get(name)
+        named = self._by_name.get(name, ())
+        found = [codec for codec in named if _is_ours(codec.cls.__module__) == _is_ours(module)]
         if not found:
             raise ValueError(f"{name!r:.80} (of module {module!r:.80}) is not registered")
         found = [codec for codec in found if codec.cls.__module__ == module] or found
@@ -135,8 +141,7 @@ def from_fields(codec: Codec, saved: dict[str, Any]) -> Any:
     """Rebuild a value. Fields match by name, and new ones get their default."""
     cls, info = codec.cls, INFOS.get(codec.cls)
     # A game's class may have gained its codec since the save. Ours check what kernels will index.
-    ours = cls.__module__.startswith(("tecs.", "voxolith."))
-    if ours and (codec.deserialize or (info and info.transient)):
+    if _is_ours(cls.__module__) and (codec.deserialize or (info and info.transient)):
         raise ValueError("it is never saved by its fields")
     if issubclass(cls, enum.Enum):
         return cls(saved["value"])

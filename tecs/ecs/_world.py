@@ -1,6 +1,7 @@
 """The world: entities, their components, and the systems that run on them."""
 
 import functools
+import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -14,6 +15,16 @@ from ._transforms import Transforms
 
 E = TypeVar("E")
 Condition = Callable[[], object]
+
+
+def _accepts(function: Callable[..., object], *arguments: object) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*arguments)
+    except ValueError:  # some built-in functions do not say
+        return True
+    except TypeError:
+        return False
+    return True
 
 
 class World(BatchCalls):
@@ -96,11 +107,16 @@ class World(BatchCalls):
 
         `before` and `after` take names or functions of systems in the same phase. Beyond that,
         systems run as they were added, `late` ones last. A `derived` system is late, and `refresh`
-        runs it too. Raises ValueError for a `name` in use or a cycle.
+        runs it too. Raises ValueError for a `name` in use or a cycle, and TypeError for a function
+        that cannot take those arguments.
         """
         conditions = (run_if,) if callable(run_if) else tuple(run_if or ())
         if not all(map(callable, (run, *conditions))):
             raise TypeError(f"A system and its run_if must be callable, not {run!r}, {run_if!r}")
+        if not _accepts(run, 0.0):
+            raise TypeError(f"A system takes one argument, dt, and {run!r} does not")
+        if not all(map(_accepts, conditions)):
+            raise TypeError(f"run_if takes functions of no arguments, not {run_if!r}")
         if not isinstance(phase, Phase):
             raise TypeError(f"phase must be a tecs.Phase, not {phase!r}")
         if derived and phase not in (Phase.POST_UPDATE, Phase.RENDER):

@@ -1,7 +1,6 @@
 """`ModelNode`: a model on an entity, with an instance of its own."""
 
 import dataclasses
-import os
 import weakref
 from typing import Any
 
@@ -17,13 +16,14 @@ _TUNABLE = ("name", "model", "metallic", "roughness")
 
 
 def _save(node: "ModelNode") -> dict[str, Any]:
+    from .._saving import saved_paths  # which imports this package
+
     model, instance = node.model, node.instance
     if model._source is None:
         raise TypeError("A ModelNode can be saved only if its model came from a file")
     clip = instance.animation
     saved = {
-        "path": model.path,
-        "source": model._source,
+        **saved_paths(model._source),
         "clip": clip,
         "clip_name": None if clip is None else model.animations[clip].name,
         **{name: getattr(instance, name) for name in ("time", "speed", "loop", "playing")},
@@ -34,7 +34,9 @@ def _save(node: "ModelNode") -> dict[str, Any]:
 
 
 def _restore(saved: dict[str, Any]) -> "ModelNode":
-    path = saved["source"] if os.path.exists(str(saved["source"])) else saved["path"]
+    from .._saving import found_path
+
+    path = found_path(saved)
     model = load(path)
     if (materials := saved.get("materials")) is not None:
         if len(materials) != len(model.materials):

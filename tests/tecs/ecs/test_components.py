@@ -219,3 +219,36 @@ def test_mypy_knows_what_get_returns(tmp_path):
     options = ["--config-file=", "--strict", "--follow-imports=silent", "--cache-dir", tmp_path]
     report, _, status = api.run([*map(str, options), "-c", textwrap.dedent(code)])
     assert status == 0, report
+
+
+@pytest.mark.parametrize("value", [3, None, b"bytes", ["a", 3], np.arange(2)])
+def test_a_name_is_a_string(value):
+    with pytest.raises(TypeError, match="A Name is a string"):
+        Name(value)
+
+
+def test_every_kind_of_component_may_require_others():
+    needs = {"requires": [tecs.RelativeTransform3D]}
+    world = World()
+    target = world.spawn()
+
+    def kind(**fields):
+        return type("Needy", (), {"__annotations__": fields})
+
+    for value in (
+        component(**needs)(kind())(),
+        component(**needs)(kind(x=float))(1),
+        component(**needs)(kind(x=str))("a"),
+        component(**needs, scalar=True)(kind(x=str))("a"),
+        tecs.relationship(**needs)(kind(to=int))(target),
+        tecs.relationship(**needs, exclusive=True)(kind(to=int))(target),
+    ):
+        assert world.get(world.spawn(value), Transform3D) == Transform3D()
+
+
+def test_a_staged_spawn_cannot_be_read_or_written_until_it_is_placed():
+    world = World()
+    with world.defer():
+        entity = world.spawn(Body(mass=5))
+        assert world.get(entity, Body) is world.get_mut(entity, Body) is None
+    assert world.get_mut(entity, Body).mass == 5

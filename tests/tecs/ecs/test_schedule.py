@@ -97,3 +97,16 @@ def test_ttl_plugins_and_nested_updates():
     world.add_system(world.update)
     with pytest.raises(RuntimeError, match="from a system"):
         world.update(0)
+
+
+def test_a_function_with_the_wrong_arguments_is_refused_at_the_call():
+    world, seen = World(), []
+    for run in (lambda: 0, lambda world, dt: 0, lambda *, dt: 0):
+        with pytest.raises(TypeError, match="one argument, dt"):
+            world.add_system(run)
+    with pytest.raises(TypeError, match="no arguments"):
+        world.add_system(seen.append, run_if=lambda dt: True)
+    world.add_system(seen.append, run_if=lambda enough=True: enough)
+    world.add_system(int)  # it has no signature
+    world.update(0.5)
+    assert seen == [0.5]

@@ -12,6 +12,7 @@ import pytest
 import tecs
 from tecs import AssetError, ChildOf, EntityKey, Name, Transform3D, World, component
 from tecs.ecs._builtin import Ephemeral
+from tecs.ecs._component import INFOS
 from tecs.ecs._container import seal, unseal
 
 
@@ -276,3 +277,28 @@ def test_a_wrong_manifest_or_array_either_loads_or_is_refused_whole():
             assert world.save_snapshot() == data
         node[key] = good
     assert refused > len(wrong) / 2
+
+
+def test_a_games_class_is_never_taken_for_the_engines_of_the_same_name():
+    world = World()
+    world.spawn(theirs := component(type("TTL", (), {"__module__": "before"})))
+    data = world.save_snapshot()
+    theirs.__module__ = "after"
+    other = World()
+    other.spawn(tecs.TTL(1))
+    other.load_snapshot(data)
+    assert other.has(1, theirs)
+    del INFOS[theirs]
+    with pytest.raises(tecs.AssetError, match=r"'TTL' .* is not registered"):
+        other.load_snapshot(data)
+
+
+def test_a_transient_relationship_is_left_out():
+    @tecs.relationship(transient=True)
+    class Sees:
+        other: int
+
+    world = World()
+    watcher = world.spawn(Sees(seen := world.spawn()))
+    other = reloaded(world)
+    assert other.is_alive(watcher) and other.is_alive(seen) and not other.has(watcher, Sees)

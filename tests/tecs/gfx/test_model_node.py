@@ -231,3 +231,15 @@ def test_a_finished_clip_is_still_finished_after_a_snapshot(world, model):
     world.update(0.5)
     assert not world.get(hero, ModelNode).instance.playing
     assert_close(shown(world, hero), at(0, 2))
+
+
+def test_a_moved_game_finds_a_model_that_it_loaded_by_an_absolute_path(tmp_path, monkeypatch):
+    (old := tmp_path / "old").mkdir()
+    monkeypatch.chdir(old)
+    world = World()
+    entity = world.spawn(ModelNode(models.load(g.character().save(old, "a.glb")), "Wave"))
+    data = world.save_snapshot()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(old.rename(tmp_path / "new"))
+    world.load_snapshot(data)
+    assert world.get(entity, ModelNode).model is models.load(tmp_path / "new" / "a.glb")
