@@ -130,3 +130,13 @@ def test_a_bad_material_names_the_option(option, value, error):
     with pytest.raises(error, match=option):
         new_material(name="bad", **{option: value})
     assert named_material("bad") is None
+
+
+def test_a_material_has_these_defaults():
+    defaults = {"model": 0, "base_color": (1, 1, 1, 1), "emissive": (0, 0, 0), "metallic": 0}
+    defaults |= {"roughness": 1, "normal_scale": 1, "occlusion_strength": 1, "alpha_cutoff": 0.5}
+    defaults |= {"alpha_mode": "opaque", "double_sided": False, "base_map": None}
+    material = new_material(name="plain")
+    assert {key: getattr(material, key) for key in defaults} == defaults
+    with pytest.raises(ValueError, match="name"):
+        new_material(name="")

@@ -194,3 +194,33 @@ def test_a_model_needs_no_file():
     instance = models.Model(skeleton, [clip]).new_instance()
     instance.sample("Bow", 1 / 3)
     assert_close(instance.joint_matrix("tip")[:3, 3], (-1, 3**0.5, 0))
+
+
+def test_what_a_model_and_its_primitives_report(tmp_path):
+    file = g.character()
+    file.clip(None, (0, "scale", [0, 0.75], [(1, 1, 1), (2, 2, 2)]))
+    file.json["meshes"][0]["primitives"][0]["material"] = file.add("materials", name="Brass")
+    model = models.load(path := str(file.save(tmp_path)))
+    clips = [(clip.name, clip.duration) for clip in model.animations]
+    assert clips == [("Walk", 2), ("Wave", 1), ("animation_2", 0.75)]
+    assert (model.path, model.animation_count, model.animation_index("animation_2")) == (path, 3, 2)
+    prop, body = model.new_instance().primitives
+    assert (prop.material_name, len(prop.morph), len(body.morph)) == ("Brass", 0, 2)
+    shading = models.MATERIAL_METALLIC_ROUGHNESS, models.MATERIAL_UNLIT, models.MATERIAL_LAMBERT
+    assert shading == (0, 1, 2)
+
+
+@pytest.mark.parametrize("name", ["transform", "mesh", "bounds", "material", "skin", "morph"])
+def test_a_primitives_components_are_the_callers_to_replace(instance, name):
+    mine, theirs = instance.primitives[0], instance.model.new_instance().primitives[1]
+    setattr(mine, name, value := getattr(theirs, name))
+    assert getattr(mine, name) == value
+
+
+def test_play_restarts_a_clip_and_may_hold_it(instance):
+    instance.play("Walk", speed=2, loop=False)
+    instance.update(0.25)
+    instance.play("Walk", playing=False)
+    instance.update(0.25)
+    assert (instance.time, instance.speed, instance.loop, instance.playing) == (0, 1, True, False)
+    assert_close(instance.posed_triangles(), at(0, 0))

@@ -178,3 +178,25 @@ def test_removing_or_despawning_ends_it_quietly(scene):
 def test_bad_arguments_raise_at_the_call(options):
     with pytest.raises(ValueError):
         SkinBinding(**TARGET, **options)
+
+
+def test_a_copy_of_the_authored_positions_moves_as_the_mesh_itself(scene):
+    file = g.character()
+    del file.json["meshes"][1]["primitives"][0]["targets"], file.json["nodes"][4]["weights"]
+    del file.json["animations"][1], file.json["animations"][0]["channels"][3]
+    joints, weights = np.tile(np.uint16([2, 1, 0, 0]), 6), np.tile(np.float32([1, 3, 0, 0]) / 4, 6)
+    streams = file.json["meshes"][1]["primitives"][0]["attributes"]
+    streams["JOINTS_0"] = file.accessor(joints.reshape(6, 4), "uint16")
+    streams["WEIGHTS_0"] = file.accessor(weights.reshape(6, 4))
+    streams["WEIGHTS_1"] = file.accessor(np.zeros((6, 4)))
+    scene.world.set(scene.hero, node := scene.node(file))
+    binding = SkinBinding(**TARGET, joints=joints, weights=weights)
+    scene.world.set(scene.item, cloth(node.model.authored_positions("Body")), binding)
+    assert_close(scene.drawn(0.3), g.triangles(file, g.pose_at(file, 0, 0.3), PLACE)[1])
+
+
+def test_a_rigid_joint_that_the_next_model_lacks_drops_it(scene):
+    scene.world.set(scene.item, SkinBinding(**TARGET, rigid_joint="hand"))
+    assert scene.drawn() is not None
+    scene.world.set(scene.hero, scene.node(g.character(("hip", "arm", "claw"))))
+    scene.assert_dropped("target-unmatched")

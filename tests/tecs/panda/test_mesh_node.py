@@ -302,3 +302,32 @@ def test_bad_instances_levels_and_skins(app, caplog):
     app.world.set(node.entity, MeshSkin([moved(0, 0, 5)]))
     assert depth(app) == pytest.approx(10)
     assert "more joints" in caplog.text
+
+
+def test_a_tag_is_never_looked_at(app):
+    class Touchy:
+        __eq__ = __hash__ = __bool__ = __len__ = __copy__ = None
+
+    node = MeshNode(app.world, square())
+    for tag in (Touchy(), ["a", "b"], np.zeros(3)):
+        node.tag = tag
+        app.step()
+        assert app.pick(80, 45).tag is node.tag is tag
+
+
+def test_an_unlit_material_shows_its_base_colour_and_its_emission(app):
+    sun_only(app, (0, 0, -1))
+    MeshNode(app.world, square(), unlit(0.25, 0.5, 0, emissive=(0.25, 0, 0.125)))
+    assert_shows(app.capture().color[45, 80], (0.5, 0.5, 0.125))
+
+
+def test_rebuilt_morph_normals_are_averaged_across_edges(app):
+    sun_only(app, (0.6, 0, 0.8))
+    corners = [(x, y, 0, 0, 0, 1, 1, 0, 0, 1, 0, 0) for x in (-4, 0, 4) for y in (-4, 4)]
+    ridge = [[(0, 0, 3 * (corner[0] == 0)) for corner in corners]]
+    indices = [0, 2, 3, 0, 3, 1, 2, 4, 3, 4, 5, 3]
+    mesh, _ = models.new_mesh(name="roof", vertices=corners, indices=indices, morph_targets=ridge)
+    node = MeshNode(app.world, mesh, matt())
+    node.morph_weights, node.morph_normals = [1], True
+    row = app.capture().color[45, :, 0].astype(int)
+    assert abs(row[80] - row[79]) < 5 and row[108] - row[51] > 80

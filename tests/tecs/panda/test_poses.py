@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from tecs import EntityKey, Phase, Transform3D
+from tecs import ChildOf, EntityKey, Phase, RelativeTransform3D, Transform3D
 from tecs.gfx import MeshNode, MeshSkin, ModelNode, Renderable3D, SkinBinding, Tint, models
 from tests.corpus import CORPUS, ROOT, expected, needs_corpus
 from tests.drawing import assert_shows, look, spawn_box, square, sun_only, unlit, wrong_depths
@@ -183,3 +183,43 @@ def test_a_model_outlives_the_despawning_of_its_children(voxolith_app):
     assert hero in before.entity
     assert np.array_equal(app.capture().color, before.color)
     assert len(world.children(hero)) == 1
+
+
+FLAG = ROOT / "tests" / "released" / "flag.glb"  # "Slide" moves its joint "arm" 2 along Z a second
+
+
+def test_a_bound_mesh_ignores_its_parent_and_is_never_drawn_with_a_replaced_model(voxolith_app):
+    app, world, flag = voxolith_app, voxolith_app.world, models.load(FLAG)
+    look(app, (0, 0, 10))
+    owner = world.spawn(ModelNode(flag, "Slide", time=1), EntityKey("flag"), Tint)
+    mesh = square()
+    mesh = dataclasses.replace(mesh, positions=mesh.positions + np.float32((0, 0, 1)))
+    parent = world.spawn(Transform3D((0, 0, 4)))
+    binding = SkinBinding(node="flag", skeleton_of="Flag", rigid_joint="arm")
+    item = world.spawn(mesh, Renderable3D, binding, ChildOf(parent), RelativeTransform3D((0, 0, 2)))
+
+    def assert_depth(depth):
+        frame = app.capture()
+        assert (frame.entity[36, 48], frame.depth[36, 48]) == (item, pytest.approx(depth, 1e-3))
+
+    assert_depth(7)
+    world.set(owner, ModelNode(models.load(FLAG, material=lambda _: None), "Slide", time=0.5))
+    assert_depth(8)
+    world.set(owner, ModelNode(models.load(HERO)), Transform3D((90, 0, 0)))
+    assert_depth(3)
+
+
+def test_a_mesh_node_with_an_instances_skin_is_moved_by_the_instance(voxolith_app):
+    app, instance = voxolith_app, models.load(FLAG).new_instance()
+    look(app, (0, 0, 10))
+    node = MeshNode(app.world, instance.primitives[0].mesh)
+    node.skin, node.transform = instance.primitives[0].skin, Transform3D((50, 0, 0))
+    instance.transform = Transform3D((0, 0, 3))
+    instance.sample("Slide", 1)
+    assert app.capture().depth[36, 48] == pytest.approx(5, 1e-3)
+
+
+def test_a_frame_drains_the_upload_queue(voxolith_app):
+    model = models.load(FLAG, material=lambda _: None)
+    voxolith_app.step()
+    assert models.next_upload() is None and model.meshes
