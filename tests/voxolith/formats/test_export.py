@@ -13,7 +13,9 @@ from tests.corpus import ROOT
 from tests.scenes import colors, lump
 from voxolith import Box, BrickWorld, Entity, EntityModel, Role, RoleMaterial, entity_from_vox
 from voxolith.formats import entity_from_region, export_model, export_region, voxelize
+from voxolith.formats._export import entity_to_glb, rig_to_glb
 from voxolith.formats.glb import GlbWriter
+from voxolith.generators import animal
 
 LOOKS = [
     Role("lamp", "#ff8000", material=RoleMaterial(emission=4)),
@@ -157,3 +159,14 @@ def test_exports_pass_the_khronos_validator(tmp_path):
     reports = json.loads(subprocess.check_output(["node", "-e", VALIDATE, *files], env=env))
     assert len(reports) == len(files) > 3
     assert [message for report in reports for message in report if message["severity"] < 2] == []
+
+
+def test_a_rig_becomes_nodes_that_stand_as_the_model_does(tmp_path):
+    sheep, ends = animal(1), []
+    for write in (entity_to_glb, rig_to_glb):
+        (path := tmp_path / f"{write.__name__}.glb").write_bytes(write(sheep))
+        model = models.load(path)
+        corners = model.new_instance().posed_triangles().reshape(-1, 3)
+        ends.append([corners.min(axis=0), corners.max(axis=0)])
+    assert np.allclose(*ends, atol=1e-4)
+    assert [clip.name for clip in model.animations] == [clip.name for clip in sheep.clips]
