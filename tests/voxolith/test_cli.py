@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.corpus import ROOT
 from tests.scenes import colors, write_assets
 from voxolith import Box, BrickWorld, entity_from_vox, save_world, voxel_count
 from voxolith.cli import main

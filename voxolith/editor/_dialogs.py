@@ -1,7 +1,7 @@
 """Modal dialogs: a question, a file chooser and the list of shortcuts."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -54,7 +54,7 @@ class Question:
 
     width = 456.0
 
-    def __init__(self, title: str, text: str, answers: dict[str, Callable[[], object]]) -> None:
+    def __init__(self, title: str, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
         self.title, self._text, self._answers = title, text, answers
 
     def draw(self, ui: Widgets) -> Callable[[], object] | None:

@@ -74,7 +74,8 @@ def _island(voxels: BrickWorld) -> tuple[np.ndarray, np.ndarray]:
     )
     cells = np.where(fall, water[(np.sin(y / 2.5 + x * 2.4) > 0.45) * 1], cells)
     voxels.write((-_REACH, -_DEPTH, -_REACH), cells)
-    lush = _waves(x, z, 37, 2).clip(0.08) * ((inward > 0.05) & (wet > 1.3) & ~path)
+    indoors = (np.abs(x - 8) < 15) & (np.abs(z + 12) < 12)
+    lush = _waves(x, z, 37, 2).clip(0.08) * ((inward > 0.05) & (wet > 1.3) & ~path & ~indoors)
     return top[:, 0], lush[:, 0]
 
 

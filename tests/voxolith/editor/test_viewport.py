@@ -255,6 +255,7 @@ def test_play_mode_hands_over_input_and_gives_the_scene_back(user):
     assert given.mouse_taken and given.keyboard_taken
     user.session.fill_box(vx.Box((-9, -1, -9), (9, 0, 9)), user.session.add_color("#808080"))
     user.click(ON_LOOSE, "Play")
+    user.wait()  # it says "Preparing..." first
     assert user.session.playing and not user.sees("Play")
     user.keys("delete")
     assert not (given.mouse_taken or given.keyboard_taken)

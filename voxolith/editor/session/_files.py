@@ -82,6 +82,7 @@ class FileCommands(ItemCommands, PlayCommands):
     def _install(self, stage: Stage, path: Path | None, title: str, identity: str) -> None:
         first = self._autosave is None  # a session starts on the app as it stands
         old_path = None if first else self.path
+        self._over_a_game = first and bool(self.app.streamer or self.app.voxels.bounds())
         stage.build_voxels(self.app.voxels if first else None)
         if not first:
             self.stop()
@@ -199,8 +200,8 @@ class FileCommands(ItemCommands, PlayCommands):
     def _follow_file(self) -> None:
         if not (names := " and ".join(self._watch.news())):
             return
-        if self.dirty:
-            self.report(f"Another program has changed {names}, and you have unsaved work", True)
+        if self.dirty or self._over_a_game:  # a reload would lose what is not in the file
+            self.report(f"Another program has changed {names}. Saving will ask what to keep.", True)
             return
         try:
             self.revert()

@@ -64,7 +64,8 @@ class PlayCommands(History):
         at = world.get(app.camera, Transform3D) or Transform3D()
         scale = self.player_height / character.Character().height
         sizes: dict[str, Any] = _scaled(character.Character, _SIZES + _RATES, scale)
-        body = character.Character(**sizes | {"step_height": max(sizes["step_height"], 1.0)})
+        sizes["step_height"] = max(sizes["step_height"], 1.0)  # or a voxel would stop it
+        body = character.Character(**sizes)
         feet = Transform3D(self._landing(at, body) if position is None else position)
         self.end()
         self._everything = world.new_query(Transform3D, include_disabled=True)

@@ -558,3 +558,11 @@ def test_likely_mistakes_in_lighting_name_the_fix(s, text, fix):
     s.path.write_text(text)
     with pytest.raises(AssetError, match=fix):
         s.open(s.path)
+
+
+def test_a_games_own_voxels_are_not_lost_to_a_reload(voxolith_app, folder):
+    voxolith_app.voxels.set(0, 0, 0, value := voxolith_app.voxels.palette.add("#445566"))
+    s = Session(voxolith_app, state=folder)
+    s.save(folder / "over.toml").write_text("[[light]]\n")
+    s.update(1)
+    assert voxolith_app.voxels.get(0, 0, 0) == value and s.messages[-1].error
