@@ -23,7 +23,7 @@ VEIL_PASS = p3d.BitMask32.bit(2 + MAX_CASCADES)
 ALL_PASSES = COLOR_PASS | ID_PASS | SHADOW_PASSES
 
 # Panda3D draws its opaque bin at 20 and its transparent one at 30. Hidden sky is never shaded.
-_BINS = {"sky": 25, "behind veil": 27, "veil": 28}
+_BINS = {"nearest first": 19, "sky": 25, "behind veil": 27, "veil": 28}
 
 # Float32 keeps a ten-thousandth of a unit this far from the render origin.
 _ORIGIN_GRID = 512.0
@@ -50,7 +50,8 @@ class Stage:
         bins = p3d.CullBinManager.get_global_ptr()
         for name, sort in _BINS.items():
             if bins.find_bin(name) < 0:
-                bins.add_bin(name, p3d.CullBinManager.BT_back_to_front, sort)
+                order = bins.BT_front_to_back if name == "nearest first" else bins.BT_back_to_front
+                bins.add_bin(name, order, sort)
 
     def follow(self, eye: Floats) -> None:
         if np.abs(eye - self.origin).max() > _ORIGIN_GRID * 1.5:
@@ -64,6 +65,10 @@ class Stage:
             node.set_bin("transparent", 0)
             node.set_depth_write(False)
             node.hide(ID_PASS | SHADOW_PASSES)
+
+    def add_to_scenery(self, node: Any) -> None:
+        """Draw an opaque node before the rest, nearest first, as it may hide much of them."""
+        node.set_bin("nearest first", 0)
 
     def add_to_veil(self, node: Any) -> None:
         """Sort blended copies against a blended node pixel by pixel. Set `Layer.veils` too."""

@@ -30,6 +30,16 @@ Key = tuple[int, int, int]
 _REGION = 2  # chunks are grouped 2 ** this to a side, so that Panda3D culls many at once
 
 
+def _bounds(key: Key) -> Any:
+    """Return a chunk's box about its middle, a little larger by an amount of its own.
+
+    Chunks are sorted by the centres of these, so no two tie, and where their faces meet in a pixel
+    the same one wins on every run.
+    """
+    spare = (key[0] * 2**0.5 + key[1] * 3**0.5 + key[2] * 5**0.5) % 1
+    return p3d.BoundingBox((-CHUNK / 2,) * 3, tuple(CHUNK / 2 + spare * k for k in (0.3, 0.5, 0.7)))
+
+
 class Chunks(Layer):
     """The nodes stand at the middles of their chunks, which is where blended ones are sorted."""
 
@@ -39,7 +49,6 @@ class Chunks(Layer):
         self._palette = Buffer(stage.uploads, np.float32, 4)
         self._root.set_shader_input("u_palette", self._palette.texture)
         self._textures: Textures = {}
-        self._box = p3d.BoundingBox((-CHUNK / 2,) * 3, (CHUNK / 2,) * 3)
         self._marked = stage.world.new_query(VoxelWorld, include_disabled=True)
         self._shown = stage.world.new_query(VoxelWorld)
         self._entity, self._hidden = 0, False
@@ -107,6 +116,8 @@ class Chunks(Layer):
         self._stage.dress(node, program, blended=blended)
         if blended:
             self._stage.add_to_veil(node)
+        else:
+            self._stage.add_to_scenery(node)
 
     def _place(self, region: Key, node: Any) -> None:
         node.set_pos(*(np.multiply(region, CHUNK << _REGION, dtype=float) - self._origin))
@@ -130,7 +141,9 @@ class Chunks(Layer):
         nodes = self._nodes[key] = {}
         for quads, blended in ((mesh.opaque, False), (mesh.blended, True)):
             if len(quads):
-                node = geom_node(self._regions[region], vertexless_geom(6 * len(quads), self._box))
+                node = geom_node(
+                    self._regions[region], vertexless_geom(6 * len(quads), _bounds(key))
+                )
                 node.set_pos(*middle)
                 words = Buffer.holding(self._stage.uploads, quad_texels(quads, blended))
                 node.set_shader_input("u_quads", words.texture)

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -130,3 +132,22 @@ def test_picks_give_the_cell_that_is_drawn(voxolith_app):
             assert (hit.position - camera.eye) @ camera.forward == pytest.approx(
                 frame.depth[y, x], rel=2e-3
             )
+
+
+@pytest.mark.voxolith(size=(320, 180), quality="low")
+def test_the_order_in_which_chunks_arrive_changes_no_pixel(voxolith_app):
+    app, frames = voxolith_app, []
+    look(app, (0, 60, 70))
+    corners = list(itertools.product(range(-96, 96, 32), repeat=2))
+    for order in (corners, corners[::-1], corners[1::2] + corners[::2]):
+        app.voxels = vx.BrickWorld()
+        values = {
+            corner: app.voxels.palette.add(f"#{i * 7:02x}8040") for i, corner in enumerate(corners)
+        }
+        for x, z in order:
+            app.voxels.fill(vx.Box((x, -1, z), (x + 32, 0, z + 32)), values[x, z])
+            app.world.update(0)
+        frames.append(app.capture())
+    for frame in frames[1:]:
+        assert np.array_equal(frame.color, frames[0].color)
+        assert np.array_equal(frame.depth, frames[0].depth)
