@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from .._collector import collector_paused
 from ._batch import BatchCalls
 from ._builtin import TTL
 from ._events import Despawned, Resources, Spawned
@@ -188,7 +189,8 @@ class World(BatchCalls):
         """Return all entities and saved resources. Raises TypeError for a value with no codec."""
         from ._saving import save
 
-        return save(self)
+        with collector_paused():
+            return save(self)
 
     def load_snapshot(self, data: bytes, *, max_bytes: int = 2**30) -> None:
         """Replace all entities with a snapshot's, ids included. Systems and queries stay.
@@ -197,7 +199,8 @@ class World(BatchCalls):
         """
         from ._loading import load
 
-        load(self, data, max_bytes)
+        with collector_paused():
+            load(self, data, max_bytes)
 
     def _register(self, query: Query, added: Callback | None, removed: Callback | None) -> None:
         query._on_added, query._on_removed = added, removed

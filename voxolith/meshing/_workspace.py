@@ -38,6 +38,7 @@ MAX_CELLS = 2 * SIDE**3
 _QUAD_BYTES = 8
 _TABLE_BYTES = 8 * TABLE * TABLE_COUNT
 _CACHE_LINE = 64
+_MOST_IDLE = 4
 _DIRECT = {np.dtype(np.uint8): BYTES, np.dtype(np.uint16): LONG_ROWS}
 
 
@@ -117,12 +118,27 @@ class Workspace:
 
 
 _local = threading.local()
+_idle: list[Workspace] = []
+
+
+class _Loan:
+    """Hands a workspace on when its thread ends, so that the next one finds its pages mapped."""
+
+    def __init__(self) -> None:
+        try:
+            self.workspace = _idle.pop()
+        except IndexError:
+            self.workspace = Workspace()
+
+    def __del__(self, idle: list[Workspace] = _idle) -> None:
+        if len(idle) < _MOST_IDLE:
+            idle.append(self.workspace)
 
 
 def workspace() -> Workspace:
     """Return the calling thread's workspace."""
     try:
-        return _local.workspace
+        return _local.loan.workspace
     except AttributeError:
-        _local.workspace = Workspace()
-        return _local.workspace
+        _local.loan = _Loan()
+        return _local.loan.workspace
