@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tecs._collector import collector_paused
 from tecs._errors import AssetError
 
 PathLike = str | os.PathLike[str]
@@ -37,7 +38,8 @@ def reading(source: Source) -> Iterator[None]:
     """Turn Unreadable and OSError into an AssetError that names the source."""
     name = name_of(source)
     try:
-        yield
+        with collector_paused():
+            yield
     except Unreadable as cause:
         raise AssetError(f"{name}: {cause}") from None
     except OSError as cause:
