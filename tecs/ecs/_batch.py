@@ -28,7 +28,7 @@ def _targets(info: Info, sources: list[NDArray[Any]]) -> list[int]:
 
 class BatchCalls(SingleCalls):
     def batch_spawn(self, count: int, *components: Any) -> Ids:
-        """Create `count` entities. A field takes one value for all, or one row each.
+        """Create `count` entities. Each field is shared by all, or given row by row.
 
         Each gets its own shallow copy of an object component, unless that is frozen.
         """

@@ -138,7 +138,7 @@ def fields_of(cls: Any, value: Any) -> dict[str, Any]:
 
 
 def from_fields(codec: Codec, saved: dict[str, Any]) -> Any:
-    """Rebuild a value. Fields match by name, and new ones get their default."""
+    """Rebuild a value. Saved fields are found by name, and a missing one takes its default."""
     cls, info = codec.cls, INFOS.get(codec.cls)
     # A game's class may have gained its codec since the save. Ours check what kernels will index.
     if _is_ours(cls.__module__) and (codec.deserialize or (info and info.transient)):
