@@ -1,6 +1,6 @@
 """File formats for voxel models and worlds."""
 
-from tecs import AssetError
+from tecs._errors import AssetError
 
 from ._export import entity_from_region, entity_to_glb, export_model, export_region, region_to_glb
 from ._voxelize import voxelize

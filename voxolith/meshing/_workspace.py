@@ -4,6 +4,7 @@ The kernel trusts the addresses and sizes that it is given, so they are all work
 """
 
 import threading
+from collections import deque
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +39,6 @@ MAX_CELLS = 2 * SIDE**3
 _QUAD_BYTES = 8
 _TABLE_BYTES = 8 * TABLE * TABLE_COUNT
 _CACHE_LINE = 64
-_MOST_IDLE = 4
 _DIRECT = {np.dtype(np.uint8): BYTES, np.dtype(np.uint16): LONG_ROWS}
 
 
@@ -118,7 +118,7 @@ class Workspace:
 
 
 _local = threading.local()
-_idle: list[Workspace] = []
+_idle: deque[Workspace] = deque(maxlen=4)
 
 
 class _Loan:
@@ -130,9 +130,8 @@ class _Loan:
         except IndexError:
             self.workspace = Workspace()
 
-    def __del__(self, idle: list[Workspace] = _idle) -> None:
-        if len(idle) < _MOST_IDLE:
-            idle.append(self.workspace)
+    def __del__(self, idle: deque[Workspace] = _idle) -> None:  # at exit, globals are gone
+        idle.append(self.workspace)
 
 
 def workspace() -> Workspace:
