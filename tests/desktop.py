@@ -61,7 +61,7 @@ def desktop():
         opened = Desktop(f":{numbers.readline().strip()}")
     yield opened
     for process in opened.processes:
-        process.kill()
-        process.communicate()
+        with process:  # closes its pipes, read or not, and waits
+            process.kill()
     server.terminate()
     server.wait()
