@@ -14,9 +14,10 @@ from tecs._errors import log
 from tecs.gfx import Mesh, MeshMaterial, models
 
 from ..meshing import QuadArrays, mesh_model, mesh_voxels
-from ..model import Entity, EntityModel, Role, RoleMaterial, SparseVoxels
+from ..model import Entity, EntityModel, Role, SparseVoxels
 from ..model._checks import MAX_EXTENT
 from ..model._model import MAX_ROLES
+from ..model._role import PLAIN
 from ..model._sparse import BRICK, as_brick_grid
 from ..world import CHUNK, Box, BrickWorld
 from ..world._box import check_box, chunk_box
@@ -29,7 +30,6 @@ from .vox import entity_to_vox
 
 T = TypeVar("T")
 _TILE = 4 * CHUNK
-_PLAIN = RoleMaterial()
 _NORMALS = np.repeat(np.eye(3, dtype=np.float32), 2, axis=0) * np.tile([1, -1], 3)[:, None]
 
 
@@ -127,7 +127,7 @@ class _Looks:
         self._colors = np.column_stack([linear, np.ones(len(roles))]).astype(np.float32)
         self._numbers = np.empty(len(roles), np.intp)
         for value, role in enumerate(roles):
-            m = role.material or _PLAIN
+            m = role.material or PLAIN
             glow = (0, 0, 0) if m.unlit else tuple((linear[value] * m.emission).tolist())
             look = m.metallic, m.roughness, m.opacity, m.unlit, glow
             self._numbers[value] = numbers.setdefault(look, len(numbers))

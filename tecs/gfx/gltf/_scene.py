@@ -1,12 +1,12 @@
 """Reads a file's default scene into a `Model`."""
 
-import gc
 import math
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from ..._collector import collector_paused
 from ..._errors import AssetError, log
 from .._material import MeshMaterial
 from .._mesh import Mesh
@@ -38,18 +38,13 @@ _DIMMEST = 0.005  # a light with no range ends where it has fallen to this
 def read_gltf(path: Path, label: str) -> tuple[Model, dict[Path, Stamp]]:
     """Return the model and the files that it came from. Raises only AssetError, naming `label`."""
     # The JSON's many containers would set off full collections that have nothing to find.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
-        with reading(label), np.errstate(all="ignore"):
+        with collector_paused(), reading(label), np.errstate(all="ignore"):
             return _read(path, label)
     except Malformed as error:
         raise AssetError(str(error)) from error.__cause__
     except MemoryError:
         raise AssetError(f"{label}: it does not fit in memory") from None
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _read(path: Path, label: str) -> tuple[Model, dict[Path, Stamp]]:
