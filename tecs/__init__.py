@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ._errors import AssetError, GraphicsError
+from . import aliases  # noqa: F401 (it lets modules be imported by their old names)
 from .ecs import (
     TTL,
     Archetype,
@@ -32,6 +32,7 @@ from .ecs import (
     register_codec,
     relationship,
 )
+from .support import AssetError, GraphicsError
 
 if TYPE_CHECKING:
     from .app import App

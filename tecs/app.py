@@ -13,18 +13,14 @@ from numpy.typing import ArrayLike
 
 from . import cameras, gfx
 from .audio import Audio
-from .cameras._main import Eye
+from .cameras import Eye
 from .ecs import Phase, World
-from .gfx import Extent
-from .gfx._frame import Frame, Stats
-from .gfx._lighting import Lighting
-from .gfx._quality import checked_quality
-from .gfx._view import Floats, Hit, Ray, View
+from .gfx import Extent, Floats, Frame, Hit, Lighting, Ray, Stats, View, checked_quality
 from .hud import Hud
 from .input import Input
 
 if TYPE_CHECKING:
-    from .panda._renderer import Renderer
+    from .panda import Renderer
 
 __all__ = ["App"]
 
@@ -60,9 +56,7 @@ class App:
         size, self._quality = _checked_size(size), checked_quality(quality)
         if hasattr(builtins, "base"):
             raise RuntimeError("Another App or ShowBase is open in this process: close it first")
-        from .panda._devices import Devices
-        from .panda._display import Display
-        from .panda._renderer import Renderer
+        from .panda import Devices, Display, Renderer
 
         self.world = World()
         self.input = Input()

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._lazy import lazy_module
 from .ecs import Phase, Transform3D
+from .support import lazy_module
 
 if TYPE_CHECKING:
     from .app import App

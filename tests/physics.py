@@ -4,9 +4,9 @@ import numpy as np
 
 from tecs import Transform3D, World
 from tecs.cameras._follow import Obstacles
-from tecs.input import Input
+from tecs.input._input import Input
 from voxolith import physics
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.world import Box, BrickWorld
 
 FACES = [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tecs.gfx import models
-from tecs.gfx._images import decode_image
+from tecs.support._images import decode_image
 from tools.assets.skeleton import JOINTS
 from tools.make_assets import ROOT, build
 from voxolith.formats import entity_from_vox
@@ -18,7 +18,7 @@ CHARACTERS = [ROOT / "assets/hero.glb", ROOT / "assets/knight.glb"]
 def contents(path):
     """Yield pairs of an array and its tolerance."""
     if path.suffix == ".png":
-        yield decode_image(path.read_bytes(), path.name).pixels, 1
+        yield decode_image(path.read_bytes(), path.name), 1
     elif path.suffix == ".wav":
         yield np.frombuffer(path.read_bytes(), "<i2"), 1
     elif path.suffix == ".vox":

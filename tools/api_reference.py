@@ -69,7 +69,11 @@ MADE_FOR_YOU = [
     "Watcher",
 ]
 # Members that are no promise: the back end, and the packed format that the renderer reads.
-INTERNAL = {"App": ("renderer",), "VoxelMesh": ("opaque", "blended")}
+INTERNAL = {
+    "Model": ("original", "parts", "source", "with_materials"),
+    "App": ("renderer",),
+    "VoxelMesh": ("opaque", "blended"),
+}
 HEADER = f"""# API reference
 
 Every name listed here keeps working in later releases, with the arguments shown. Anything else is

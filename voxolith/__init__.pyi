@@ -58,8 +58,9 @@ from .physics import (
     blast,
 )
 from .physics.character import Character, CharacterHooks, CharacterStep, Player, characters_in
+from .saving import GameLoaded, GameSaving
 from .scene import Scene, load_scene
-from .streaming import GameLoaded, GameSaving, Streamer
+from .streaming import Streamer
 from .world import (
     Box,
     BrickWorld,

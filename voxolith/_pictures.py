@@ -15,7 +15,7 @@ from PIL import Image
 
 from tecs.gfx import Frame
 
-from .formats._files import write_atomic
+from .formats import write_atomic
 
 Pixels = NDArray[np.uint8]
 

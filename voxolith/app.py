@@ -2,7 +2,7 @@
 
 import tecs.app
 
-from . import physics, streaming
+from . import physics, saving, streaming
 from .physics import Physics
 from .world import BrickWorld
 
@@ -13,8 +13,8 @@ class App(tecs.app.App):
     """A `tecs.App` that also draws `voxels` and every `VoxelInstance`."""
 
     stream = streaming.stream
-    save = streaming.save_game
-    load = streaming.load_game
+    save = saving.save_game
+    load = saving.load_game
 
     def _add_plugins(self) -> None:
         from . import render

@@ -109,7 +109,7 @@ def _render(given: argparse.Namespace) -> None:
 
 
 def _view(given: argparse.Namespace) -> None:
-    from tecs.panda._display import has_display
+    from tecs.panda import has_display
 
     if has_display():
         from . import editor
@@ -128,13 +128,13 @@ def _view(given: argparse.Namespace) -> None:
 
 
 def _info(given: argparse.Namespace) -> None:
-    from .scene._describe import describe
+    from .scene import describe
 
     print("\n\n".join(map(describe, given.files)))
 
 
 def _convert(given: argparse.Namespace) -> None:
-    from .scene._convert import convert
+    from .scene import convert
     from .world import Box
 
     box = Box(*given.box) if given.box else None
@@ -143,7 +143,7 @@ def _convert(given: argparse.Namespace) -> None:
 
 
 def _new(given: argparse.Namespace) -> None:
-    from ._new_project import create
+    from .commands import create
 
     create(given.name)
     print(f"Created {given.name}. Its README.md says how to run and test it.")

@@ -2,7 +2,9 @@
 
 from ._fly import FlyController
 from ._follow import FirstPersonController, ThirdPersonController
+from ._follow import Obstacles as Obstacles
 from ._look import yaw_and_pitch
+from ._main import Eye as Eye
 from ._orbit import OrbitController
 from ._plugin import plugin as plugin
 

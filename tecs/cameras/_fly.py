@@ -1,9 +1,9 @@
 """A camera that goes where it is steered, through anything."""
 
-from .. import _quaternion
 from ..ecs import Transform3D, World, component
 from ..gfx import Camera3D
 from ..input import Input
+from ..support import quaternion
 from ._look import turn
 
 _SPEED_STEP = 1.2  # the factor for each notch of the wheel
@@ -30,6 +30,6 @@ def fly(world: World, camera: int, settings: FlyController, input: Input, dt: fl
     right, ahead = input.vector("move_left", "move_right", "move_back", "move_forward")
     up = input.axis("move_down", "move_up")
     if (right or ahead or up) and (at := world.get_mut(camera, Transform3D)):
-        way = _quaternion.to_matrix(at.rotation) @ (right, 0, -ahead) + (0, up, 0)
+        way = quaternion.to_matrix(at.rotation) @ (right, 0, -ahead) + (0, up, 0)
         hurry = settings.sprint_factor if input.down("sprint") else 1.0
         at.position += way * (settings.speed * hurry * dt)

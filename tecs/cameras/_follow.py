@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _quaternion
-from ..ecs import ChildOf, Transform3D, component
-from ..ecs._builtin import DrawnTransform3D, LastStep
-from ..gfx import Camera3D
-from ..gfx._view import Floats, Ray
+from ..ecs import ChildOf, DrawnTransform3D, LastStep, Transform3D, component
+from ..gfx import Camera3D, Floats, Ray
+from ..support import quaternion
 
 if TYPE_CHECKING:
     from ..app import App
@@ -87,7 +85,7 @@ class Follower:
         eye[1] = self._eased(eye[1], settings.eye_height, dt) + settings.eye_height
         if isinstance(settings, ThirdPersonController) and settings.distance > 0:
             length = math.hypot(settings.shoulder, settings.distance)
-            back = _quaternion.to_matrix(at.rotation) @ (settings.shoulder, 0, settings.distance)
+            back = quaternion.to_matrix(at.rotation) @ (settings.shoulder, 0, settings.distance)
             back /= length
             free = self._free_length(eye, back, length, settings)
             self._boom = min(free, self._boom + _RETURN * length * dt)

@@ -3,11 +3,9 @@
 import math
 from typing import Any
 
-from .. import _quaternion
-from ..ecs import Transform3D, World, component
-from ..ecs._builtin import DrawnTransform3D
-from ..gfx import Camera3D, Extent
-from ..gfx._view import View
+from ..ecs import DrawnTransform3D, Transform3D, World, component
+from ..gfx import Camera3D, Extent, View
+from ..support import quaternion
 from ._orbit import OrbitController, framing
 
 _START = ((11, 10, 17), (0, 0, 0))
@@ -56,7 +54,7 @@ class Eye:
             Camera3D(*optics)  # checks what may have been written through get_mut
             if not math.isfinite(position.sum() + rotation.sum()):
                 raise ValueError(f"The camera's transform is not finite: {at}")
-            axes = _quaternion.to_matrix(rotation).T
+            axes = quaternion.to_matrix(rotation).T
             self._last = key, View(position.copy(), axes, *optics, size)
         return self._last[1]
 
@@ -64,7 +62,7 @@ class Eye:
         """Fit a box into the view, and return the distance to its far side."""
         view, camera = self.view(size), self.find()
         target, distance = framing(view, extent)
-        furthest, turn = distance + extent.radius, _quaternion.from_matrix(view.axes.T)
+        furthest, turn = distance + extent.radius, quaternion.from_matrix(view.axes.T)
         lens = Camera3D(view.fov, distance / 500, max(furthest * 10, min(view.far, distance * 1e3)))
         self._world.set(camera, Transform3D(target + view.axes[2] * distance, turn), lens)
         if orbit := self._world.get_mut(camera, OrbitController):

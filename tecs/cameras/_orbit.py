@@ -5,11 +5,10 @@ import math
 
 import numpy as np
 
-from .. import _quaternion
 from ..ecs import DVec3, Transform3D, component
-from ..gfx import Camera3D, Extent
-from ..gfx._view import Floats, View
+from ..gfx import Camera3D, Extent, Floats, View
 from ..input import Input
+from ..support import quaternion
 from ._look import STEEPEST
 
 _FRAME_FILL = 0.92  # of the picture's width or height
@@ -42,7 +41,7 @@ def framing(view: View, extent: Extent) -> tuple[Floats, float]:
 def orbit(
     at: Transform3D, settings: OrbitController, lens: Camera3D, input: Input, height: int
 ) -> None:
-    axes, (dx, dy) = _quaternion.to_matrix(at.rotation).T, input.pointer_delta
+    axes, (dx, dy) = quaternion.to_matrix(at.rotation).T, input.pointer_delta
     distance = float(np.linalg.norm(at.position - settings.target)) or 1.0
     target = at.position - axes[2] * distance
     yaw, pitch = math.atan2(-axes[0, 2], axes[0, 0]), math.asin(np.clip(axes[2, 1], -1, 1))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._columns import Column, ObjectColumn, new_column
-from ._component import Info, Scalar, info_of
+from ._component import ComponentInfo, Scalar, info_of
 from ._rows import fill
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ C = TypeVar("C")
 class Archetype:
     """The entities that share one set of components, as columns. Queries yield these."""
 
-    def __init__(self, index: int, infos: frozenset[Info]) -> None:
+    def __init__(self, index: int, infos: frozenset[ComponentInfo]) -> None:
         self._index = index
         self._infos = infos
         self._columns: dict[Any, Column] = {info.cls: new_column(info) for info in infos}
@@ -28,8 +28,8 @@ class Archetype:
         self._moves = 0  # counts rows arriving and leaving
         self._ids: NDArray[np.int64] = np.empty(0, np.int64)
         self._reserve(8)
-        self._additions: dict[tuple[Info, ...], tuple[Archetype, list[Any]]] = {}
-        self._removals: dict[Info, Archetype] = {}
+        self._additions: dict[tuple[ComponentInfo, ...], tuple[Archetype, list[Any]]] = {}
+        self._removals: dict[ComponentInfo, Archetype] = {}
         self._relations = sorted((info for info in infos if info.relation), key=lambda i: i.name)
         self._watch([])
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._archetype import Archetype
-from ._component import Info, Scalar, Storage, info_of
+from ._component import ComponentInfo, Scalar, Storage, info_of
 from ._entities import INDEX_MASK, STAGED, Ids
 from ._query import Query
 from ._rows import Fills, PerRow, detached, distinct, fill, fills_of, ids_of, select, spread
@@ -21,7 +21,7 @@ Selection = Query | NDArray[np.integer[Any]] | Sequence[int]
 Group = tuple[Archetype, NDArray[np.intp], NDArray[np.intp] | slice]
 
 
-def _targets(info: Info, sources: list[NDArray[Any]]) -> list[int]:
+def _targets(info: ComponentInfo, sources: list[NDArray[Any]]) -> list[int]:
     stored = sources[0].tolist()
     return stored if info.fields else [info.targets(value)[0] for value in stored]
 
@@ -47,7 +47,7 @@ class BatchCalls(SingleCalls):
             fills = detached(fills) if self._deferring else fills
             kept = entities.copy() if self._deferring or target._hooked else entities
             self._scopes.stage(self._place_rows, kept, target, fills)
-            self._scopes.settle()
+            self._scopes.flush()
         return entities
 
     def batch_set(self, entities: Selection, *components: Any) -> None:
@@ -64,12 +64,12 @@ class BatchCalls(SingleCalls):
             self._keys.claim(fills[KEY][0].tolist(), ids.tolist())
         if not self._deferring:
             self._set_rows(ids, fills)
-            self._scopes.settle()
+            self._scopes.flush()
         elif self._resolves_later(entities) and KEY not in fills and _uniform(components):
             values = [v if isinstance(v, type) else info_of(v).copied(v) for v in components]
             self._scopes.stage(self._set_matching, entities, values)
-            self._shadows.everywhere.update(fills)
-            self._shadow_rows(ids, detached(fills))
+            self._pending.everywhere.update(fills)
+            self._note_rows(ids, detached(fills))
         else:
             self._set_rows_in_scope(ids, fills)
 
@@ -82,11 +82,11 @@ class BatchCalls(SingleCalls):
         if info is KEY:
             self._keys.release(ids.tolist())
         if self._deferring:
-            self._shadows.note_removal(info, ids.tolist())
+            self._pending.note_removal(info, ids.tolist())
         if later:
-            self._shadows.everywhere.add(info)
+            self._pending.everywhere.add(info)
         self._scopes.stage(self._remove_rows, entities if later else ids, info)
-        self._scopes.settle()
+        self._scopes.flush()
 
     def batch_despawn(self, entities: Selection) -> None:
         """Destroy entities and their descendants. Dead ids are ignored."""
@@ -97,7 +97,7 @@ class BatchCalls(SingleCalls):
             self._scopes.stage(self._despawn_rows, ids)
         if self._deferring and self._keys.key_of:
             self._offer_keys(ids.tolist())
-        self._scopes.settle()
+        self._scopes.flush()
 
     @overload
     def gather(self, entities: Selection, component: type[Scalar[Any]]) -> NDArray[Any]: ...
@@ -173,27 +173,27 @@ class BatchCalls(SingleCalls):
         return not homes.all()
 
     def _set_rows_in_scope(self, entities: Ids, fills: Fills) -> None:
-        groups, shadows = self._groups(entities), self._shadows
+        groups, pending = self._groups(entities), self._pending
         waiting = sum(len(rows) for _, rows, _ in groups) != len(entities)
         for info in fills:
             waiting = waiting or any(info not in archetype._infos for archetype, _, _ in groups)
-            waiting = waiting or info.indexed or info in shadows.everywhere
-            if info in shadows.values and not waiting:
-                waiting = not shadows.values[info].keys().isdisjoint(entities.tolist())
+            waiting = waiting or info.indexed or info in pending.everywhere
+            if info in pending.values and not waiting:
+                waiting = not pending.values[info].keys().isdisjoint(entities.tolist())
         if not waiting:
             self._set_rows(entities, fills, groups)
             return
         fills = detached(fills)
         self._scopes.stage(self._set_rows, entities, fills)
-        self._shadow_rows(entities, fills)
+        self._note_rows(entities, fills)
 
-    def _shadow_rows(self, entities: Ids, fills: Fills) -> None:
-        for entity in self._shadows.removals_among(entities):
-            self._shadow_requirements(entity, list(fills))
+    def _note_rows(self, entities: Ids, fills: Fills) -> None:
+        for entity in self._pending.removals_among(entities):
+            self._note_requirements(entity, list(fills))
         groups = self._groups(entities)
         for info, sources in fills.items():
             if any(info in archetype._infos for archetype, _, _ in groups):
-                self._shadows.note_rows(info, entities.tolist(), sources)
+                self._pending.note_rows(info, entities.tolist(), sources)
 
     def _set_matching(self, query: Query, components: list[Any]) -> None:
         entities = query.entities()
@@ -259,7 +259,7 @@ class BatchCalls(SingleCalls):
             if target._hooked:
                 self._arrived(source, target, ids, part)
 
-    def _remove_rows(self, entities: Selection, info: Info) -> None:
+    def _remove_rows(self, entities: Selection, info: ComponentInfo) -> None:
         ids = distinct(self._ids(entities))
         if self._unplaced(ids):
             self._scopes.postpone(self._remove_rows, ids, info)

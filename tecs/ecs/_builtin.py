@@ -6,7 +6,7 @@ from typing import Annotated, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _quaternion
+from ..support import quaternion
 from ._archetype import Archetype
 from ._component import Scalar, component, info_of, relationship
 from ._fields import DVec3, Numeric, Quat, Vec3
@@ -53,11 +53,11 @@ class Transform3D:
             right = np.cross(back, np.cross((1, 0, 0) if abs(back[0]) < 0.9 else (0, 0, 1), back))
         right /= np.linalg.norm(right)
         axes = np.column_stack([right, np.cross(back, right), back])
-        return cls(eye, _quaternion.from_matrix(axes))
+        return cls(eye, quaternion.from_matrix(axes))
 
     def matrix(self) -> NDArray[np.floating]:
         """Return the 4x4 matrix for column vectors, or one for each row of a column."""
-        return _quaternion.affine(self.position, self.rotation, self.scale)
+        return quaternion.affine(self.position, self.rotation, self.scale)
 
 
 @component(transient=True)

@@ -9,7 +9,8 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from ._component import INFOS, Info
+from ..support import is_engine_module
+from ._component import INFOS, ComponentInfo
 
 T = TypeVar("T")
 
@@ -68,11 +69,6 @@ def _is_plain(cls: Any) -> bool:
     return isinstance(cls, type) and (dataclasses.is_dataclass(cls) or issubclass(cls, enum.Enum))
 
 
-def _is_ours(module: str) -> bool:
-    """The engine's classes may move between its modules, and never stand in for a game's."""
-    return module.startswith(("tecs.", "voxolith."))
-
-
 def _named_in(annotations: Iterable[Any]) -> Iterable[type]:
     for annotation in annotations:
         if _is_plain(annotation):
@@ -83,7 +79,7 @@ def _named_in(annotations: Iterable[Any]) -> Iterable[type]:
 class Registry:
     """Every known class at one moment, with the dataclasses and enums that their fields name."""
 
-    def __init__(self, in_use: Iterable[Info]) -> None:
+    def __init__(self, in_use: Iterable[ComponentInfo]) -> None:
         self._in_use = {info.cls for info in in_use}
         self.by_class: dict[type, Codec] = dict(CODECS)
         for form, info in INFOS.items():
@@ -103,9 +99,16 @@ class Registry:
             self._by_name.setdefault(codec.name, []).append(codec)
 
     def find(self, name: str, module: str) -> Codec:
-        """Of several classes with a name, take the module's, then the world's, then the newest."""
+        """Of several classes with a name, take the module's, then the world's, then the newest.
+
+        The engine's classes may move between its modules, and never stand in for a game's.
+        """
         named = self._by_name.get(name, ())
-        found = [codec for codec in named if _is_ours(codec.cls.__module__) == _is_ours(module)]
+        found = [
+            codec
+            for codec in named
+            if is_engine_module(codec.cls.__module__) == is_engine_module(module)
+        ]
         if not found:
             raise ValueError(f"{name!r:.80} (of module {module!r:.80}) is not registered")
         found = [codec for codec in found if codec.cls.__module__ == module] or found
@@ -141,7 +144,7 @@ def from_fields(codec: Codec, saved: dict[str, Any]) -> Any:
     """Rebuild a value. Saved fields are found by name, and a missing one takes its default."""
     cls, info = codec.cls, INFOS.get(codec.cls)
     # A game's class may have gained its codec since the save. Ours check what kernels will index.
-    if _is_ours(cls.__module__) and (codec.deserialize or (info and info.transient)):
+    if is_engine_module(cls.__module__) and (codec.deserialize or (info and info.transient)):
         raise ValueError("it is never saved by its fields")
     if issubclass(cls, enum.Enum):
         return cls(saved["value"])

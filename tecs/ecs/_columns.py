@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._component import Info, Storage
+from ._component import ComponentInfo, Storage
 
 _set = object.__setattr__
 
@@ -21,7 +21,7 @@ class Column:
 
     __slots__ = ("arrays", "copy_row", "frozen", "info", "raw", "read", "write", "writes")
 
-    def __init__(self, info: Info) -> None:
+    def __init__(self, info: ComponentInfo) -> None:
         self.info = info
         self.writes = 0
         self.arrays: list[NDArray[Any]] = []
@@ -51,7 +51,7 @@ class NumericColumn(Column):
 
     __slots__ = ()
 
-    def __init__(self, info: Info) -> None:
+    def __init__(self, info: ComponentInfo) -> None:
         super().__init__(info)
         assert info.forms is not None
         self.arrays = [np.empty((0, *field.shape), field.dtype) for field in info.fields]
@@ -88,7 +88,7 @@ class ObjectColumn(Column):
 
     __slots__ = ()
 
-    def __init__(self, info: Info) -> None:
+    def __init__(self, info: ComponentInfo) -> None:
         super().__init__(info)
         self.arrays = [np.empty(0, object)]
         self.read, self.write = operator.getitem, operator.setitem
@@ -107,7 +107,7 @@ class ObjectColumn(Column):
         return (self.arrays if writable else self.frozen)[0][rows]
 
 
-def new_column(info: Info) -> Column:
+def new_column(info: ComponentInfo) -> Column:
     if info.storage is Storage.TAG:
         return Column(info)
     return NumericColumn(info) if info.fields else ObjectColumn(info)

@@ -28,7 +28,7 @@ class Storage(enum.Enum):
 
 
 @dataclasses.dataclass(eq=False)
-class Info:
+class ComponentInfo:
     """What the ECS knows about one component class."""
 
     cls: Any
@@ -75,10 +75,10 @@ class Info:
 
 
 # Every registered class, and each generated form of it.
-INFOS: dict[Any, Info] = {}
+INFOS: dict[Any, ComponentInfo] = {}
 
 
-def info_of(component: Any) -> Info:
+def info_of(component: Any) -> ComponentInfo:
     """Return the record of a component class or value. Raises TypeError for anything else."""
     cls = component if isinstance(component, type) else type(component)
     info = INFOS.get(cls)
@@ -162,7 +162,7 @@ def _register(cls: Any, scalar: bool, frozen: bool, eq: bool, **options: Any) ->
             by_value = eq and bool(names or not own_init)
             dataclasses.dataclass(cls, frozen=frozen, eq=by_value, init=not own_init)
         pack = (lambda value: getattr(value, names[0])) if scalar else (lambda value: value)
-    info = Info(
+    info = ComponentInfo(
         cls,
         storage=storage,
         field_names=names,
@@ -277,11 +277,13 @@ def relationship(
     return decorate
 
 
-def closure(given: Iterable[Info], present: Iterable[Info] = ()) -> dict[Info, Any]:
+def closure(
+    given: Iterable[ComponentInfo], present: Iterable[ComponentInfo] = ()
+) -> dict[ComponentInfo, Any]:
     """Return what `requires` adds to `given`: each component, with its type or shared value."""
     queue = list(given)
     have, seen = {*queue, *present}, set(queue)
-    added: dict[Info, Any] = {}
+    added: dict[ComponentInfo, Any] = {}
     for info in queue:
         for requirement in info.requires:
             other = info_of(requirement)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ._component import Info
+from ._component import ComponentInfo
 
 
 class Keys:
@@ -41,13 +41,13 @@ class Links:
     """Every relationship's edges, in both directions. It follows the columns."""
 
     def __init__(self) -> None:
-        self.targets: dict[Info, dict[int, tuple[int, ...]]] = {}
-        self.sources: dict[int, dict[tuple[Info, int], None]] = {}
+        self.targets: dict[ComponentInfo, dict[int, tuple[int, ...]]] = {}
+        self.sources: dict[int, dict[tuple[ComponentInfo, int], None]] = {}
 
-    def of(self, info: Info, source: int) -> tuple[int, ...]:
+    def of(self, info: ComponentInfo, source: int) -> tuple[int, ...]:
         return self.targets[info].get(source, ()) if info in self.targets else ()
 
-    def point(self, info: Info, source: int, targets: tuple[int, ...]) -> None:
+    def point(self, info: ComponentInfo, source: int, targets: tuple[int, ...]) -> None:
         """Replace all of one entity's edges of one kind."""
         known, edge = self.targets.setdefault(info, {}), (info, source)
         for target in known.pop(source, ()):
@@ -59,7 +59,7 @@ class Links:
         for target in targets:
             self.sources.setdefault(target, {})[edge] = None
 
-    def check_acyclic(self, info: Info, new: dict[int, int]) -> None:
+    def check_acyclic(self, info: ComponentInfo, new: dict[int, int]) -> None:
         """Raise if these edges of an exclusive relationship would close a loop."""
         known = self.targets.get(info, {})
         pointed_at, clear = set(new.values()), set[int]()

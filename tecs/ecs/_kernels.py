@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from .._jit import helper, kernel
+from ..support.jit import helper, kernel
 
 Array = Any
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import AssetError
+from ..support import AssetError
 from ._codecs import CODECS, Codec, Registry, from_fields
-from ._component import INFOS, Info, Storage
+from ._component import INFOS, ComponentInfo, Storage
 from ._container import unseal
 from ._entities import INDEX_MASK, Ids
 from ._events import SnapshotLoaded
@@ -98,7 +98,7 @@ def _keys(tables: list[tuple[Ids, Fills]]) -> Keys:
 
 
 def _check_links(tables: list[tuple[Ids, Fills]]) -> None:
-    edges: dict[Info, dict[int, int]] = {}
+    edges: dict[ComponentInfo, dict[int, int]] = {}
     for entities, fills in tables:
         for info in (info for info in fills if info.relation):
             targets = fills[info][0].tolist()
@@ -138,7 +138,7 @@ def _column(decoder: Decoder, codec: Codec, column: Any, count: int) -> list[NDA
     return [array[rows] for array in _stored(info, values)]
 
 
-def _numeric(info: Info, saved: dict[str, Any], count: int) -> list[NDArray[Any]]:
+def _numeric(info: ComponentInfo, saved: dict[str, Any], count: int) -> list[NDArray[Any]]:
     """Match saved arrays to today's fields by name."""
     layout = {name: array.shape[1:] for name, array in saved.items()}
     given = saved
@@ -156,7 +156,7 @@ def _numeric(info: Info, saved: dict[str, Any], count: int) -> list[NDArray[Any]
     return arrays
 
 
-def _stored(info: Info, values: list[Any]) -> list[NDArray[Any]]:
+def _stored(info: ComponentInfo, values: list[Any]) -> list[NDArray[Any]]:
     """Turn decoded values into a column's arrays."""
     if info.storage is Storage.SCALAR:
         name = info.field_names[0]
@@ -181,7 +181,7 @@ def _replace(world: "World", contents: Contents) -> None:
         if archetype._watchers and len(archetype):
             world._leaving(archetype, nowhere, archetype.entities.copy())
     world._scopes.staged.clear()  # what those callbacks staged was meant for the old entities
-    world._shadows.clear()
+    world._pending.clear()
     for archetype in world._by_infos.values():
         archetype._clear()
     world._keys, world._links = contents.keys, Links()

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._component import INFOS, Info, Storage, info_of
+from ._component import INFOS, ComponentInfo, Storage, info_of
 from ._entities import Ids
 
 # For each component, one source for each array of its column, with a row an entity.
-Fills = dict[Info, list[NDArray[Any]]]
+Fills = dict[ComponentInfo, list[NDArray[Any]]]
 
 
 class PerRow:
@@ -64,7 +64,7 @@ def repeated(row: NDArray[Any], count: int) -> NDArray[Any]:
     return np.ndarray((count, *row.shape[1:]), row.dtype, row, 0, (0, *row.strides[1:]))
 
 
-def _sources(info: Info, given: Any, count: int, shared: bool) -> list[NDArray[Any]]:
+def _sources(info: ComponentInfo, given: Any, count: int, shared: bool) -> list[NDArray[Any]]:
     value = given() if isinstance(given, type) else given
     if info.fields:
         rows = [field.rows(getattr(value, f"_{i}"), count) for i, field in enumerate(info.fields)]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from time import perf_counter
 
-from .._errors import log
+from ..support import log
 from ._scopes import Scopes
 
 Run = Callable[[float], object]
@@ -211,7 +211,7 @@ class Schedule:
             finally:
                 if scopes.open_tokens:
                     scopes.close_after(callers_scope)
-                scopes.settle()
+                scopes.flush()
         except Exception as error:
             error.add_note(f"In system {system.name!r}")
             raise

@@ -37,13 +37,13 @@ class Scopes:
         """Close a scope, unless the end of a system already has.
 
         Python discards an error raised while it finalises an abandoned loop, so with `can_raise`
-        off the error is kept for the next `settle`.
+        off the error is kept for the next `flush`.
         """
         if token not in self.open_tokens:
             return
         self.open_tokens.remove(token)
         try:
-            self.settle()
+            self.flush()
         except Exception as error:
             if can_raise:
                 raise
@@ -55,7 +55,7 @@ class Scopes:
             self.open_tokens.pop()
 
     def notify(self, callback: Callable[[Any], object], argument: Any) -> None:
-        """Call back in a scope. An error waits for `settle`, so that no change stops half done."""
+        """Call back in a scope. An error waits for `flush`, so that no change stops half done."""
         token = self.open()
         self.callbacks += 1
         try:
@@ -66,7 +66,7 @@ class Scopes:
             self.callbacks -= 1
             self.close_after(token - 1)
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Outside all scopes, apply what is staged. The first error is raised after the rest."""
         if not (self.staged or self.queue or self._unreported):
             return

@@ -8,10 +8,10 @@ import numpy as np
 
 from ._builtin import ChildOf, EntityKey
 from ._columns import Column
-from ._component import INFOS, Info, Scalar, Storage, closure, info_of
+from ._component import INFOS, ComponentInfo, Scalar, Storage, closure, info_of
 from ._entities import INDEX_MASK, Ids
 from ._numeric import spawner
-from ._shadows import single_row
+from ._pending_writes import single_row
 from ._store import Packed, Store, pack
 
 C = TypeVar("C")
@@ -19,7 +19,7 @@ T = TypeVar("T")
 KEY = info_of(EntityKey)
 
 
-def relation_info(relationship: type) -> Info:
+def relation_info(relationship: type) -> ComponentInfo:
     info = info_of(relationship)
     if not info.relation:
         raise TypeError(f"{info.name} is not a relationship")
@@ -52,7 +52,7 @@ class SingleCalls(Store):
             self._scopes.stage(self._place, entity, target, packed)
         else:
             self._place(entity, target, packed)
-            self._scopes.settle()
+            self._scopes.flush()
         return entity
 
     def despawn(self, entity: int) -> None:
@@ -60,7 +60,7 @@ class SingleCalls(Store):
         entity = operator.index(entity)
         if not self._deferring:
             self._despawn(entity)
-            self._scopes.settle()
+            self._scopes.flush()
         elif self._table.is_alive(entity):
             self._scopes.stage(self._despawn, entity)
             if self._keys.key_of:
@@ -114,7 +114,7 @@ class SingleCalls(Store):
         if column is None:
             return None
         column.writes += 1
-        if info in self._shadows.values and (staged := self._staged_value(entity, info)):
+        if info in self._pending.values and (staged := self._staged_value(entity, info)):
             column, row = staged, 0
         if info.storage is Storage.NUMERIC:
             return column.view(row, True)
@@ -140,7 +140,7 @@ class SingleCalls(Store):
             self._set_in_scope(entity, packed)
         else:
             self._set(entity, packed)
-            self._scopes.settle()
+            self._scopes.flush()
 
     def remove(self, entity: int, component: Any) -> None:
         """Remove a component type, if present. A relationship value removes that one target."""
@@ -150,11 +150,11 @@ class SingleCalls(Store):
         if info.relation and not isinstance(component, type):
             self._scopes.stage(self._unlink, entity, info, info.target(component))
         elif self._deferring:
-            self._shadows.note_removal(info, [entity])
+            self._pending.note_removal(info, [entity])
             self._scopes.stage(self._remove, entity, info)
         else:
             self._remove(entity, info)
-        self._scopes.settle()
+        self._scopes.flush()
 
     def by_key(self, key: str) -> int | None:
         """Return the entity with this `EntityKey`. Staged changes count already."""
@@ -190,7 +190,9 @@ class SingleCalls(Store):
             elif info.relation:
                 self._check_links(info, entities, info.targets(value))
 
-    def _check_links(self, info: Info, entities: Sequence[int], targets: Sequence[int]) -> None:
+    def _check_links(
+        self, info: ComponentInfo, entities: Sequence[int], targets: Sequence[int]
+    ) -> None:
         for target in dict.fromkeys(targets):
             if not self._table.is_alive(target):
                 raise ValueError(f"{info.name} points at entity {target}, which is not alive")
@@ -219,11 +221,11 @@ class SingleCalls(Store):
             raise ValueError(f"These entities did not despawn, and lost their EntityKey: {taken}")
 
     def _set_in_scope(self, entity: int, packed: Packed) -> None:
-        (archetype, row), shadows = self._locate(entity), self._shadows
+        (archetype, row), pending = self._locate(entity), self._pending
         later: Packed = {}
         for info, value in packed.items():
             column = archetype._columns.get(info.cls)
-            if column is None or info.indexed or shadows.covers(info, entity):
+            if column is None or info.indexed or pending.covers(info, entity):
                 later[info] = value
             else:
                 column.write(column.raw, row, value)
@@ -231,29 +233,29 @@ class SingleCalls(Store):
         if not later:
             return
         self._scopes.stage(self._set, entity, later)
-        if shadows.values or shadows.everywhere:
-            self._shadow_requirements(entity, list(later))
+        if pending.values or pending.everywhere:
+            self._note_requirements(entity, list(later))
             for info, value in later.items():
                 if info in archetype._infos:
-                    shadows.note_value(info, entity, value)
+                    pending.note_value(info, entity, value)
 
-    def _shadow_requirements(self, entity: int, given: list[Info]) -> None:
+    def _note_requirements(self, entity: int, given: list[ComponentInfo]) -> None:
         """Note the components that are staged to go, and that adding `given` will bring back."""
         present = self._locate(entity)[0]._infos
-        gone = [info for info in present if self._shadows.is_removed(info, entity)]
+        gone = [info for info in present if self._pending.is_removed(info, entity)]
         if gone:
             staying = present.difference(gone)
             required = closure([info for info in given if info not in staying], staying)
             for info, value in pack(required[info] for info in gone if info in required).items():
-                self._shadows.note_value(info, entity, value)
+                self._pending.note_value(info, entity, value)
 
-    def _staged_value(self, entity: int, info: Info) -> Column | None:
+    def _staged_value(self, entity: int, info: ComponentInfo) -> Column | None:
         """Return a row that holds the value staged for this component, and that will replace it."""
-        shadow = self._shadows.values[info].get(entity)
-        if not isinstance(shadow, tuple):
-            return shadow
-        scratch = self._shadows.values[info][entity] = single_row(info)
-        sources, row = shadow
+        write = self._pending.values[info].get(entity)
+        if not isinstance(write, tuple):
+            return write
+        scratch = self._pending.values[info][entity] = single_row(info)
+        sources, row = write
         for array, source in zip(scratch.arrays, sources, strict=True):
             array[:] = source[row : row + 1]
         self._scopes.stage(self._write_back, entity, scratch)

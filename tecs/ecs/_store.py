@@ -11,14 +11,14 @@ import numpy as np
 
 from ._archetype import Archetype
 from ._columns import Column
-from ._component import INFOS, Info, closure, info_of
+from ._component import INFOS, ComponentInfo, closure, info_of
 from ._entities import INDEX_MASK, STAGED, EntityTable, Ids
 from ._indexes import Keys, Links
+from ._pending_writes import PendingWrites
 from ._query import Query
 from ._scopes import Scopes
-from ._shadows import Shadows
 
-Packed = dict[Info, Any]
+Packed = dict[ComponentInfo, Any]
 
 
 def pack(components: Any) -> Packed:
@@ -35,7 +35,7 @@ def pack(components: Any) -> Packed:
     return packed
 
 
-def merged(info: Info, old: tuple[Any, ...], new: tuple[Any, ...]) -> tuple[Any, ...]:
+def merged(info: ComponentInfo, old: tuple[Any, ...], new: tuple[Any, ...]) -> tuple[Any, ...]:
     """Join the edges of a relationship that is not exclusive: one a target, the newest."""
     return tuple({info.target(edge): edge for edge in old + new}.values())
 
@@ -45,11 +45,11 @@ class Store:
         self._table = EntityTable()
         self._nowhere = Archetype(STAGED, frozenset())
         self._archetypes = [self._nowhere]
-        self._by_infos: dict[frozenset[Info], Archetype] = {}
+        self._by_infos: dict[frozenset[ComponentInfo], Archetype] = {}
         self._queries: weakref.WeakSet[Query] = weakref.WeakSet()
         self._watchers: list[Query] = []
-        self._shadows = Shadows()
-        self._scopes = Scopes(self._shadows.clear)
+        self._pending = PendingWrites()
+        self._scopes = Scopes(self._pending.clear)
         self._deferring = self._scopes.open_tokens  # true while any scope is open
         self._loading = False  # true while callbacks meet a snapshot's entities
         self._keys = Keys()
@@ -62,7 +62,7 @@ class Store:
             return self._archetypes[table.archetype_at[index]], table.row_at[index]
         return self._nowhere, 0
 
-    def _archetype(self, infos: frozenset[Info]) -> Archetype:
+    def _archetype(self, infos: frozenset[ComponentInfo]) -> Archetype:
         archetype = self._by_infos.get(infos)
         if archetype is None:
             archetype = self._by_infos[infos] = Archetype(len(self._archetypes), infos)
@@ -73,7 +73,9 @@ class Store:
                 query._consider(archetype)
         return archetype
 
-    def _adding(self, source: Archetype, infos: tuple[Info, ...]) -> tuple[Archetype, list[Any]]:
+    def _adding(
+        self, source: Archetype, infos: tuple[ComponentInfo, ...]
+    ) -> tuple[Archetype, list[Any]]:
         """Return where adding these components leads, and what `requires` brings along."""
         edge = source._additions.get(infos)
         if edge is None:
@@ -83,7 +85,7 @@ class Store:
             edge = source._additions[infos] = target, list(required.values())
         return edge
 
-    def _removing(self, source: Archetype, info: Info) -> Archetype:
+    def _removing(self, source: Archetype, info: ComponentInfo) -> Archetype:
         target = source._removals.get(info)
         if target is None:
             target = source._removals[info] = self._archetype(source._infos - {info})
@@ -110,7 +112,7 @@ class Store:
             if query._on_added and query not in source._watchers:
                 self._scopes.notify(query._on_added, entities)
 
-    def _index_links(self, info: Info, archetype: Archetype, entities: Ids) -> None:
+    def _index_links(self, info: ComponentInfo, archetype: Archetype, entities: Ids) -> None:
         stored = archetype._columns[info.cls].arrays[0][self._table.rows[entities & INDEX_MASK]]
         for entity, value in zip(entities.tolist(), stored.tolist(), strict=True):
             targets = (value,) if info.fields else info.targets(value)
@@ -119,7 +121,7 @@ class Store:
                 if not self._table.is_alive(target):  # it died while this change was staged
                     self._scopes.stage(self._lose_target, entity, info, target)
 
-    def _lose_target(self, entity: int, info: Info, target: int) -> None:
+    def _lose_target(self, entity: int, info: ComponentInfo, target: int) -> None:
         if info.cascade and target in self._links.of(info, entity):
             self._despawn_rows(np.array([entity]))
         else:
@@ -179,7 +181,7 @@ class Store:
             column.copy_row(column.raw, row, scratch.raw, 0)
             column.writes += 1
 
-    def _remove(self, entity: int, info: Info) -> None:
+    def _remove(self, entity: int, info: ComponentInfo) -> None:
         source, row = self._locate(entity)
         if info in source._infos:
             target = self._removing(source, info)
@@ -189,7 +191,7 @@ class Store:
         elif source is self._nowhere and self._table.is_alive(entity):
             self._scopes.postpone(self._remove, entity, info)
 
-    def _unlink(self, entity: int, info: Info, target: int) -> None:
+    def _unlink(self, entity: int, info: ComponentInfo, target: int) -> None:
         targets = self._links.of(info, entity)
         if targets == (target,):
             self._remove(entity, info)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._lazy import lazy_module
+from ..support import lazy_module
 from ._archetype import Archetype
 from ._builtin import (
     Carried,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from .._collector import collector_paused
+from ..support import collector_paused
 from ._batch import BatchCalls
 from ._builtin import TTL
 from ._events import Despawned, Resources, Spawned
@@ -73,7 +73,7 @@ class World(BatchCalls):
         if on_added and query.count():
             self._scopes.notify(on_added, query.entities())
             try:
-                self._scopes.settle()
+                self._scopes.flush()
             except Exception:
                 query.stop_callbacks()  # the caller never gets the query, so could not
                 raise
@@ -90,7 +90,7 @@ class World(BatchCalls):
 
     def commit(self) -> None:
         """Outside all scopes, apply what is staged and raise any error that is still unreported."""
-        self._scopes.settle()
+        self._scopes.flush()
 
     def add_system(
         self,

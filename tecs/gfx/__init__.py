@@ -1,6 +1,14 @@
 """What can be drawn, as data: meshes, materials, models, cameras and lights. No Panda3D here."""
 
-from . import _saving, models, shapes  # noqa: F401  (_saving registers the codecs)
+from typing import Any
+
+from ..aliases import old_name
+from . import (
+    _saving,  # noqa: F401 (it registers the snapshot codecs)
+    models,
+    shapes,
+)
+from ._components import BoundSkin as BoundSkin
 from ._components import (
     Camera3D,
     DrawOptions,
@@ -12,18 +20,31 @@ from ._components import (
     Tint,
     UvTransform,
 )
+from ._components import PartOf as PartOf
+from ._environment import ENVIRONMENTS as ENVIRONMENTS
+from ._environment import Environment as Environment
 from ._frame import Frame, Stats
 from ._instances import LevelsOfDetail, MeshInstances
 from ._lighting import Fog, Lighting
+from ._material import DEFAULT_MATERIAL as DEFAULT_MATERIAL
+from ._material import MATERIAL_LAMBERT as MATERIAL_LAMBERT
+from ._material import MATERIAL_UNLIT as MATERIAL_UNLIT
+from ._material import Image as Image
 from ._material import MeshMaterial
+from ._material import TextureMap as TextureMap
 from ._mesh import Bounds3D, Extent, Mesh
 from ._mesh_node import MeshNode
+from ._pose import POOL as POOL
+from ._pose import SKIN_HEADER as SKIN_HEADER
 from ._pose import MeshMorph, MeshSkin
+from ._quality import MAX_CASCADES as MAX_CASCADES
+from ._quality import QUALITIES as QUALITIES
+from ._quality import checked_quality as checked_quality
+from ._view import Floats as Floats
 from ._view import Hit
-from .animation._attachments import JointAttachment
-from .animation._binding import SkinBinding, SkinBindingDropped
-from .animation._node import ModelNode
-from .animation._plugin import plugin
+from ._view import Ray as Ray
+from ._view import View as View
+from .animation import JointAttachment, ModelNode, SkinBinding, SkinBindingDropped, plugin
 
 __all__ = [
     "Bounds3D",
@@ -57,3 +78,7 @@ __all__ = [
     "plugin",
     "shapes",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    return old_name(__name__, name)

@@ -11,12 +11,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..support import read_image
 from . import shapes
-from ._images import read_image
 from ._material import (
     MATERIAL_LAMBERT,
     MATERIAL_METALLIC_ROUGHNESS,
     MATERIAL_UNLIT,
+    Image,
     MeshMaterial,
     TextureMap,
 )
@@ -264,5 +265,5 @@ def _read_maps(**paths: MapPath) -> dict[str, TextureMap]:
         if not os.fspath(path):
             raise ValueError(f"{option} is an empty path")
         files[option] = os.fspath(path)
-    maps = {file: TextureMap(read_image(file)) for file in dict.fromkeys(files.values())}
+    maps = {file: TextureMap(Image(read_image(file))) for file in dict.fromkeys(files.values())}
     return {option: maps[file] for option, file in files.items()}

@@ -13,11 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._color import srgb_to_linear
-from .._errors import AssetError
+from ..support import AssetError, read_image, srgb_to_linear
 from ._authoring import check_name
 from ._environment import ENVIRONMENTS, Environment
-from ._images import read_image
 from ._mesh import Float32s
 
 # For each face, the directions of its columns, its rows and its middle.
@@ -63,7 +61,7 @@ def load_environment(name: str, faces: Sequence[str | os.PathLike[str]]) -> str:
 def _read_cube(paths: list[str | os.PathLike[str]]) -> Float32s:
     images: list[NDArray[np.uint8]] = []
     for path in paths:
-        pixels = read_image(path).pixels
+        pixels = read_image(path)
         height, width = pixels.shape[:2]
         if width != height:
             raise AssetError(f"{path}: a face must be square, but this is {width}x{height}")

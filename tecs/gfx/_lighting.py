@@ -1,4 +1,4 @@
-"""`Lighting`: the sun, the sky, fog and how the picture is developed."""
+"""`Lighting`: the sun, the sky, fog and tone mapping."""
 
 import math
 from dataclasses import dataclass, fields

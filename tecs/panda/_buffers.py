@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from .._errors import GraphicsError
+from ..support import GraphicsError
 
 _FORMATS = {
     ("f", 4): (p3d.Texture.T_float, p3d.Texture.F_rgba32),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from ..gfx._frame import Frame, Stats
+from ..gfx import Frame, Stats
 from ._buffers import render_target
 from ._display import Display
 from ._stage import ID_PASS, Stage, reported_entities

@@ -68,9 +68,9 @@ def _joint_table(content: Any) -> int | bool:
     return next((size for size in _JOINT_TABLES if 0 < most <= size), False)
 
 
-def dress_content(stage: Stage, holder: Any) -> bool:
+def prepare_content(stage: Stage, holder: Any) -> bool:
     """Give all under `holder` the engine's shader, and say whether any of it glows."""
     joints, inputs = _joint_table(holder), holder.get_attrib(p3d.ShaderAttrib)
     holder.set_attrib(inputs.set_flag(p3d.ShaderAttrib.F_hardware_skinning, bool(joints)))
-    stage.dress(holder, Program.of(SHADERS / "scene_node.glsl", JOINTS=joints))
+    stage.assign_program(holder, Program.of(SHADERS / "scene_node.glsl", JOINTS=joints))
     return _describe_geoms(holder)

@@ -7,8 +7,7 @@ from typing import Any
 
 from panda3d import core as p3d
 
-from .._controls import PAD, RAW, SIDED
-from ..input import Input
+from ..input import PAD, RAW, SIDED, Input
 from ._display import Display
 
 _WHEEL = {"wheel_up": 1, "wheel_down": -1}

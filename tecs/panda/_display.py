@@ -12,7 +12,7 @@ from typing import Any
 from direct.showbase.ShowBase import ShowBase
 from panda3d import core as p3d
 
-from .._errors import GraphicsError
+from ..support import GraphicsError
 from ._buffers import close_target
 from ._stderr import hushed
 

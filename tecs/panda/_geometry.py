@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from ..gfx._mesh import Mesh
+from ..gfx import Mesh
 from ._buffers import Buffer, Uploads
 
 _ENUMS = p3d.GeomEnums

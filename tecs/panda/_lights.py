@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _quaternion
-from ..ecs import Transform3D
-from ..ecs._builtin import drawn_type
-from ..gfx._components import PointLight3D, SpotLight3D
-from ..gfx._view import Floats, View
+from ..ecs import Transform3D, drawn_type
+from ..gfx import Floats, PointLight3D, SpotLight3D, View
+from ..support import quaternion
 from ._buffers import Buffer
 from ._stage import Stage
 
@@ -68,7 +66,7 @@ class Lights:
             outer = np.cos(light.outer_angle)
             sharpness = 1 / np.maximum(np.cos(light.inner_angle) - outer, 1e-3)
             rows[:, 7] = -outer * sharpness
-            rows[:, 8:11] = -_quaternion.to_matrix(at.rotation)[:, :, 2] * sharpness[:, None]
+            rows[:, 8:11] = -quaternion.to_matrix(at.rotation)[:, :, 2] * sharpness[:, None]
         return rows
 
     def _upload(self, view: View, lights: Floats) -> None:

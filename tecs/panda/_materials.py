@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from panda3d import core as p3d
 
-from ..gfx._material import Image, MeshMaterial, TextureMap
+from ..gfx import Image, MeshMaterial, TextureMap
 from ._buffers import Uploads
 
 # The five maps, and whether each holds sRGB colours.

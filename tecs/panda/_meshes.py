@@ -5,18 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from ..gfx import _mesh_rays, models
-from ..gfx._components import BoundSkin, MorphNormals, Renderable3D
-from ..gfx._instances import LevelsOfDetail
-from ..gfx._material import DEFAULT_MATERIAL, MATERIAL_LAMBERT, MATERIAL_UNLIT, MeshMaterial
-from ..gfx._mesh import Mesh
-from ..gfx._view import Floats
+from ..gfx import (
+    DEFAULT_MATERIAL,
+    MATERIAL_LAMBERT,
+    MATERIAL_UNLIT,
+    BoundSkin,
+    Floats,
+    LevelsOfDetail,
+    Mesh,
+    MeshMaterial,
+    MorphNormals,
+    Renderable3D,
+    _mesh_rays,
+    models,
+)
 from ._buffers import Uploads
 from ._geometry import geometry_of
 from ._materials import MAPS, material_inputs
 from ._programs import SHADERS, Program
-from .copies._layout import COPY_DEFINES
-from .copies._shape import Level, Part, Placed, Shape, Source
+from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
 
 
 class MeshShape(Shape):

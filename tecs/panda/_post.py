@@ -33,12 +33,15 @@ class Post:
         )
         self._scene.set_clear_depth_active(True)
         self.region = self._linear = self._scene.make_display_region()
-        self._direct, self._developing = window.make_display_region(), window.make_display_region()
+        self._direct, self._tone_mapping = (
+            window.make_display_region(),
+            window.make_display_region(),
+        )
         self._linear.camera = self._direct.camera = camera
         self._direct.set_clear_depth_active(True)
         self._direct.active = False
-        uniforms["develop"][3] = 0
-        self._screen = _full_screen(self._developing, uniforms)
+        uniforms["tonemap"][3] = 0
+        self._screen = _full_screen(self._tone_mapping, uniforms)
         self._screen.set_shader_input("u_image", self._image)
         self._steps: list[tuple[Any, int]] = []  # each buffer, and how often its size is halved
         self._blooms: bool | None = None
@@ -54,8 +57,8 @@ class Post:
         """Draw straight to the window, which saves a pass but cannot blend in linear light."""
         if on != (self.region is self._direct):
             self.region = self._direct if on else self._linear
-            self._direct.active = self._uniforms["develop"][3] = on
-            self._scene.active = self._developing.active = not on
+            self._direct.active = self._uniforms["tonemap"][3] = on
+            self._scene.active = self._tone_mapping.active = not on
 
     def set_bloom(self, on: bool) -> None:
         if on == self._blooms:
@@ -65,7 +68,7 @@ class Post:
             self._build_bloom()
         for target, _ in self._steps:
             target.active = on
-        self._screen.set_shader(Program.of(SHADERS / "develop.glsl", BLOOM=on).shader())
+        self._screen.set_shader(Program.of(SHADERS / "tonemap.glsl", BLOOM=on).shader())
 
     def _halved(self, level: int) -> tuple[int, int]:
         return max(self._size[0] >> level, 1), max(self._size[1] >> level, 1)
@@ -95,5 +98,5 @@ class Post:
     def close(self) -> None:
         for target, _ in [(self._scene, 0), *self._steps]:
             close_target(target)
-        for region in (self._direct, self._developing):
+        for region in (self._direct, self._tone_mapping):
             self._window.remove_display_region(region)

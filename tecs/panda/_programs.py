@@ -13,6 +13,7 @@ from typing import Any
 
 from panda3d import core as p3d
 
+from ..aliases import SHADER_FILES, SHADER_MACROS
 from ._uniforms import FRAME_GLSL
 
 SHADERS = Path(__file__).parent / "shaders"
@@ -48,14 +49,18 @@ class Program:
 def _source(path: Path) -> str:
     def include(match: re.Match[str]) -> str:
         beside = path.with_name(match[1])
-        return _source(beside if beside.exists() else SHADERS / match[1])
+        return _source(
+            beside if beside.exists() else SHADERS / SHADER_FILES.get(match[1], match[1])
+        )
 
     return _INCLUDE.sub(include, path.read_text(encoding="utf-8"))
 
 
 @cache
 def _shader(path: Path, defines: Defines) -> Any:
-    body = "".join(f"#define {name} {value}\n" for name, value in defines)
+    body = "".join(
+        f"#define {name} {value}\n" for name, value in (*defines, *SHADER_MACROS.items())
+    )
     body += FRAME_GLSL + _source(path)
     stages = (
         f"#version 330\n#define {stage}\n#define VARYING {way}\n{body}" for stage, way in _STAGES

@@ -7,41 +7,41 @@ from typing import Any
 import numpy as np
 from panda3d import core as p3d
 
-from .. import _head_start
+from ..aliases import RendererAliases
 from ..ecs import World
-from ..gfx._components import PickTag
-from ..gfx._frame import Frame, Stats
-from ..gfx._lighting import Lighting
-from ..gfx._mesh import Extent
-from ..gfx._quality import QUALITIES
-from ..gfx._view import Hit, Ray, View
+from ..gfx import QUALITIES, Extent, Frame, Hit, Lighting, PickTag, Ray, Stats, View
+from ..support import compile_in_background
 from ._capture import Capturer, count_draws
 from ._display import Display
 from ._lights import LIGHT_DEFINES, Lights
 from ._meshes import mesh_source, upload_new_models
 from ._post import Post
-from ._rehearsal import rehearse
 from ._scene_nodes import SceneNodes
 from ._shadows import Shadows
 from ._sky import Sky
 from ._stage import COLOR_PASS, Layer, Stage, enclosing
-from ._veil import Veil
-from .copies._layer import Copies
+from ._transparent_depth import TransparentDepth
+from ._warm_up import rehearse
+from .instancing import Instancer
 
 _NO_AXES = np.zeros((2, 3))
 
 
-class Renderer:
-    """Owns the stage and its layers. Plugins append to `layers` and call `copies.add_source`."""
+class Renderer(RendererAliases):
+    """Owns the stage. Plugins append to `layers` and call `instancing.add_source`."""
 
     def __init__(self, world: World, display: Display, quality: str) -> None:
-        _head_start.offer(rehearse)
+        compile_in_background(rehearse)
         self.display = display
         self.stage = stage = Stage(world, display.render)
-        self.copies = Copies(stage)
-        self.copies.add_source(mesh_source(stage.uploads))
-        self.layers: list[Layer] = [self.copies, SceneNodes(stage)]
-        self._sky, self._lights, self._veil = Sky(stage), Lights(stage), Veil(stage, display)
+        self.instancing = Instancer(stage)
+        self.instancing.add_source(mesh_source(stage.uploads))
+        self.layers: list[Layer] = [self.instancing, SceneNodes(stage)]
+        self._sky, self._lights, self._transparent_depth = (
+            Sky(stage),
+            Lights(stage),
+            TransparentDepth(stage, display),
+        )
         display.camLens.coordinate_system = p3d.CS_yup_right
         display.camNode.camera_mask = COLOR_PASS
         display.win.remove_display_region(display.camNode.get_display_region(0))
@@ -95,9 +95,9 @@ class Renderer:
         glows = any(layer.glows for layer in self.layers)
         post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
         axes, squares = self._fit_shadows(view, lighting)
-        veiled = any(layer.veils for layer in self.layers)
-        self.copies.cull(view, axes, squares, veiled=veiled)
-        self._veil.show(view.size if veiled and not self.copies.opaque else None)
+        split = any(layer.transparent_depth for layer in self.layers)
+        self.instancing.cull(view, axes, squares, split=split)
+        self._transparent_depth.show(view.size if split and not self.instancing.opaque else None)
         opaque = all(layer.opaque for layer in self.layers)
         post.set_direct(opaque and not self._quality.post_effects)
 
@@ -149,7 +149,7 @@ class Renderer:
     def capture(self) -> Frame:
         if self._capturer is None:
             self._capturer = Capturer(self.display, self.stage)
-        return self._capturer.capture(self.copies.table.entities)
+        return self._capturer.capture(self.instancing.table.entities)
 
     def stats(self) -> Stats:
         assert self._post is not None

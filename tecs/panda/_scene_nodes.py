@@ -7,13 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from .._quaternion import affine
-from ..ecs import Archetype, Transform3D, component
-from ..ecs._builtin import drawn_type
-from ..gfx._components import DrawOptions, Tint
-from ..gfx._mesh import Extent
-from ..gfx._view import Floats, Hit, Ray, View
-from ._content import dress_content
+from ..ecs import Archetype, Transform3D, component, drawn_type
+from ..gfx import DrawOptions, Extent, Floats, Hit, Ray, Tint, View
+from ..support.quaternion import affine
+from ._content import prepare_content
 from ._stage import SHADOW_PASSES, Layer, Stage, report_as
 
 # Panda3D content is Z-up: (x, y, z) becomes (x, z, -y).
@@ -116,7 +113,7 @@ class SceneNodes(Layer):
             holder.content = given.node_path
             if not holder.content.is_empty():
                 holder.content.instance_to(holder.node)
-                holder.glows = dress_content(self._stage, holder.node)
+                holder.glows = prepare_content(self._stage, holder.node)
 
     def _move(self, archetype: Archetype, seen: _Seen) -> None:
         at: Any = archetype.get(drawn_type(archetype))

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from panda3d import core as p3d
 
-from ..gfx._mesh import Extent
-from ..gfx._view import Floats, View
+from ..gfx import Extent, Floats, View
 from ._buffers import close_target, render_target
 from ._stage import CASCADE_PASSES, Stage
 

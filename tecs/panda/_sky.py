@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from ..gfx._environment import ENVIRONMENTS, Environment
-from ..gfx._lighting import Lighting
-from ..gfx._view import Floats
+from ..gfx import ENVIRONMENTS, Environment, Floats, Lighting
 from ._buffers import geom_node, vertexless_geom
 from ._programs import SHADERS, Program
 from ._stage import ID_PASS, SHADOW_PASSES, Stage
@@ -22,7 +20,7 @@ class Sky:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         node = geom_node(stage.root, vertexless_geom(3))
-        stage.dress(node, Program(SHADERS / "sky.glsl"))
+        stage.assign_program(node, Program(SHADERS / "sky.glsl"))
         node.set_bin("sky", 0)
         node.set_depth_write(False)
         node.set_render_mode_filled(1)
@@ -45,7 +43,7 @@ class Sky:
         uniforms["fog_color"] = (*fog.color, 1) if fog and fog.color else (0, 0, 0, 0)
         uniforms["fog_range"] = (fog.start, 1 / (fog.end - fog.start)) if fog else (0, 0)
         tone_mapping = lighting.tone_mapping and post_effects
-        uniforms["develop"] = (lighting.exposure, tone_mapping, lighting.bloom)
+        uniforms["tonemap"] = (lighting.exposure, tone_mapping, lighting.bloom)
 
     def _set_environment(self, environment: Environment | None) -> None:
         if environment is not None and environment is not self.environment:

@@ -5,7 +5,7 @@ from typing import Any
 
 from panda3d import core as p3d
 
-from .._errors import AssetError
+from ..support import AssetError
 from ._display import Display
 from ._stderr import hushed
 

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
+from ..aliases import LayerAliases, StageAliases
 from ..ecs import World
-from ..gfx._mesh import Extent
-from ..gfx._quality import MAX_CASCADES
-from ..gfx._view import Floats, Hit, Ray, View
+from ..gfx import MAX_CASCADES, Extent, Floats, Hit, Ray, View
 from ._buffers import Uploads
 from ._programs import Program, Programs
 from ._uniforms import Uniforms
@@ -19,18 +18,18 @@ COLOR_PASS = p3d.BitMask32.bit(0)
 ID_PASS = p3d.BitMask32.bit(1)
 CASCADE_PASSES = [p3d.BitMask32.bit(2 + i) for i in range(MAX_CASCADES)]
 SHADOW_PASSES = p3d.BitMask32.range(2, MAX_CASCADES)
-VEIL_PASS = p3d.BitMask32.bit(2 + MAX_CASCADES)
+TRANSPARENT_DEPTH_PASS = p3d.BitMask32.bit(2 + MAX_CASCADES)
 ALL_PASSES = COLOR_PASS | ID_PASS | SHADOW_PASSES
 
 # Panda3D draws its opaque bin at 20 and its transparent one at 30. Hidden sky is never shaded.
-_BINS = {"nearest first": 19, "sky": 25, "behind veil": 27, "veil": 28}
+_BINS = {"nearest first": 19, "sky": 25, "behind transparent": 27, "transparent scenery": 28}
 
 # Float32 keeps a ten-thousandth of a unit this far from the render origin.
 _ORIGIN_GRID = 512.0
 _ID_BITS = 21  # a float holds a third of an entity id exactly
 
 
-class Stage:
+class Stage(StageAliases):
     """The scene graph and the state that all of its layers share.
 
     Nodes are placed relative to `origin`, which follows the camera in steps so that float32 stays
@@ -46,7 +45,7 @@ class Stage:
         self.origin: Floats = np.zeros(3)
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
-        root.hide(VEIL_PASS)
+        root.hide(TRANSPARENT_DEPTH_PASS)
         bins = p3d.CullBinManager.get_global_ptr()
         for name, sort in _BINS.items():
             if bins.find_bin(name) < 0:
@@ -57,7 +56,7 @@ class Stage:
         if np.abs(eye - self.origin).max() > _ORIGIN_GRID * 1.5:
             self.origin = np.round(eye / _ORIGIN_GRID) * _ORIGIN_GRID
 
-    def dress(self, node: Any, program: Program, *, blended: bool = False) -> None:
+    def assign_program(self, node: Any, program: Program, *, blended: bool = False) -> None:
         """Draw `node` with `program`. A blended one is sorted, and has no shadow, depth or id."""
         self.programs.tag(node, program)
         if blended:
@@ -70,10 +69,10 @@ class Stage:
         """Draw an opaque node before the rest, nearest first, as it may hide much of them."""
         node.set_bin("nearest first", 0)
 
-    def add_to_veil(self, node: Any) -> None:
-        """Sort blended copies against a blended node pixel by pixel. Set `Layer.veils` too."""
-        node.set_bin("veil", 0)
-        node.show_through(VEIL_PASS)
+    def add_to_transparent_depth(self, node: Any) -> None:
+        """Sort blended copies against a blended node pixel by pixel. See `Layer`."""
+        node.set_bin("transparent scenery", 0)
+        node.show_through(TRANSPARENT_DEPTH_PASS)
 
 
 def report_as(node: Any, entity: int) -> None:
@@ -89,12 +88,14 @@ def reported_entities(parts: NDArray[np.float32]) -> NDArray[np.int64]:
     return low | middle << _ID_BITS | high << 2 * _ID_BITS
 
 
-class Layer:
-    """One kind of thing in the scene. Positions here are in world space."""
+class Layer(LayerAliases):
+    """One kind of thing in the scene. Positions here are in world space.
+
+    Set `transparent_depth` while any of it has been given to `Stage.add_to_transparent_depth`.
+    """
 
     glows = False  # whether any of it is emissive, which turns bloom on
     opaque = False  # whether all of it, for now, is opaque and drawn through `surface.glsl`
-    veils = False  # whether any of it was given to `Stage.add_to_veil`
 
     def sync(self, view: View, *, settle: bool) -> None:
         """Bring the nodes up to date with the ECS. With `settle`, finish background work first."""

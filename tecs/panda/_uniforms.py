@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from ..gfx._quality import MAX_CASCADES
+from ..gfx import MAX_CASCADES
 
 # Positions are relative to the render origin.
 _ROWS = (
@@ -25,8 +25,8 @@ _ROWS = (
     "horizon_color",
     "fog_color",  # w: 1 to use it, 0 to use the sky
     "fog_range",  # start, 1 / length
-    "develop",  # exposure, tone mapping, bloom; 1 while the scene is drawn straight to the window
-    "veil",  # 1 while its depth is drawn
+    "tonemap",  # exposure, tone mapping, bloom; 1 while the scene is drawn straight to the window
+    "transparent",  # 1 while the depth of transparent scenery is drawn
     "light_bins",  # 1 / width, 1 / height, log2(near), slices per doubling of depth
     "light_count",  # groups of 128
     "shadow_right",  # w: the top of the depth range, along the sun's direction

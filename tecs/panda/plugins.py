@@ -1,18 +1,17 @@
-"""What a plugin needs to draw something new. Provisional: it may change between releases.
+"""What a plugin needs to draw something new. See docs/plugins.md.
 
 Reach the renderer as `app.renderer`. To draw many copies of a kind of shape, subclass `Shape` and
-pass a `Source` to `renderer.copies.add_source`. For anything else, subclass `Layer` and append it
+pass a `Source` to `renderer.instancing.add_source`. For anything else, append a `Layer` of your own
 to `renderer.layers`. A fragment shader includes `surface.glsl` and calls `draw`, which gives it the
 engine's light, shadows, fog, depth and ids.
 """
 
-from ..gfx._view import Floats, Hit, Ray, View
+from ..gfx import Floats, Hit, Ray, View
 from ._buffers import Buffer, Uploads, geom_node, vertexless_geom
 from ._geometry import joint_spheres
 from ._programs import Program
 from ._stage import ALL_PASSES, COLOR_PASS, Layer, Stage, report_as
-from .copies._layout import COPY_DEFINES
-from .copies._shape import Level, Part, Placed, Shape, Source
+from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
 
 __all__ = [
     "ALL_PASSES",

@@ -7,7 +7,7 @@ import pytest
 
 from tecs import AssetError
 from tecs.gfx import models
-from tecs.gfx.gltf import _document
+from tecs.gfx.models.gltf import _document
 from tests.tecs.gfx.gltf_files import File, png
 
 

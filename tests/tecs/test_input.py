@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tecs import Phase, World
-from tecs.input import Input
+from tecs.input._input import Input
 
 
 @pytest.fixture

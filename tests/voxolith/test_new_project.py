@@ -7,7 +7,7 @@ import pytest
 
 from tests.corpus import ROOT
 from tests.test_docs import blocks
-from voxolith._new_project import create
+from voxolith.commands._new_project import create
 
 
 def test_the_new_game_passes_its_test(tmp_path):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tecs import _quaternion as quaternion
 from tecs.gfx import Mesh, MeshMaterial
 from tecs.gfx._material import Image, TextureMap
+from tecs.support import quaternion
 from voxolith.formats.glb import GlbWriter
 from voxolith.model import parse_color
 

@@ -5,7 +5,7 @@ A character faces +Z, so its left is +X. Every joint is unrotated in the bind po
 
 import numpy as np
 
-from tecs import _quaternion as quaternion
+from tecs.support import quaternion
 from voxolith.formats.glb import Track
 
 SIDES = (("L", 1), ("R", -1))

@@ -12,7 +12,7 @@ import numpy as np
 import tecs
 import voxolith as vx
 from tecs.gfx import ModelNode, PickTag, PointLight3D, models
-from tecs.gfx.gltf import read_gltf
+from tecs.gfx.models.gltf import read_gltf
 from tests.tecs.gfx.gltf_files import File
 from tests.voxolith.formats import vox_files
 from tools.dev import ROOT

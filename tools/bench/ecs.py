@@ -50,7 +50,7 @@ class PlainTag:
     pass
 
 
-class Crowd:
+class PoseBatch:
     def __init__(self, position: Any, velocity: Any) -> None:
         self.world = tecs.World()
         self.ids = self.world.batch_spawn(len(position), Position(position), Velocity(velocity))
@@ -79,7 +79,7 @@ def _esper_move() -> None:
         p.z += v.z * DT
 
 
-def _iteration(crowd: Crowd, theirs: list[int]) -> Iterator[Row]:
+def _iteration(crowd: PoseBatch, theirs: list[int]) -> Iterator[Row]:
     position, velocity = (array.copy() for array in _values(COUNT))
 
     def bare() -> None:
@@ -99,7 +99,7 @@ def _iteration(crowd: Crowd, theirs: list[int]) -> Iterator[Row]:
     yield Row(work, f"{show(ours)}; xecs takes {show(xecs)}, {xecs / ours:.2f}x the time")
 
 
-def _single(crowd: Crowd, theirs: list[int]) -> Iterator[Row]:
+def _single(crowd: PoseBatch, theirs: list[int]) -> Iterator[Row]:
     world, chosen = crowd.world, slice(None, None, COUNT // REPEATS)
     ours, theirs = crowd.ids[chosen].tolist(), theirs[chosen]
 
@@ -159,9 +159,9 @@ def _batches() -> Iterator[Row]:
         _esper_spawn(*lists)
         times.append(perf_counter() - start)
     esper.clear_database()
-    spawn = [race(lambda v=v: Crowd(*v))[0] for v in (values, large)]
+    spawn = [race(lambda v=v: PoseBatch(*v))[0] for v in (values, large)]
     yield faster(f"batch_spawn {COUNT:,}, new world included", spawn[0], "esper", median(times), 50)
-    move = [race(Crowd(*v).move, calls=5)[0] for v in (values, large)]
+    move = [race(PoseBatch(*v).move, calls=5)[0] for v in (values, large)]
     bare = [
         race(lambda v=v: np.add(v[0], v[1] * DT, out=v[0]), calls=5)[0] for v in (values, large)
     ]
@@ -176,11 +176,11 @@ def _batches() -> Iterator[Row]:
 
 def rows() -> Iterator[Row]:
     values = _values(COUNT)
-    crowd, theirs = Crowd(*values), _esper_spawn(*values.tolist())
+    crowd, theirs = PoseBatch(*values), _esper_spawn(*values.tolist())
     yield from _iteration(crowd, theirs)
     yield from _single(crowd, theirs)
     yield from _batches()
-    world = Crowd(*values).world
+    world = PoseBatch(*values).world
     data = world.save_snapshot()
     save, load = race(world.save_snapshot, lambda: world.load_snapshot(data), rounds=5)
     yield Row(

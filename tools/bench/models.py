@@ -11,7 +11,7 @@ import numpy as np
 import tecs
 from tecs import gfx
 from tecs.gfx import ModelNode, models
-from tecs.gfx.gltf import read_gltf
+from tecs.gfx.models.gltf import read_gltf
 
 from ._harness import CORPUS, Row, faster, race
 
@@ -51,7 +51,7 @@ def _check_same_pose(actor: Any, instance: models.Instance) -> None:
     assert error < 0.01, error
 
 
-def _crowd() -> Row:
+def _batch() -> Row:
     from direct.actor.Actor import Actor
     from panda3d.core import ClockObject
 
@@ -133,7 +133,7 @@ def rows() -> Iterator[Row]:
     if not FILES.is_dir():
         yield Row("glTF models", "skipped, as the corpus of public files is absent")
         return
-    yield _crowd()
+    yield _batch()
     yield _loading()
     yield _memory()
     yield _draw_calls()

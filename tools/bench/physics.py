@@ -8,7 +8,7 @@ import numpy as np
 
 from tecs import Transform3D, World
 from tools.bench._harness import Row, at_most, race
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.model import Entity, EntityModel, Role, voxel_count
 from voxolith.physics import Collider, Physics, RigidBody, blast
 from voxolith.world import Box, BrickWorld

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs import component
-from tecs.ecs._component import info_of
-from tecs.gfx.animation._instance import checked_seconds
+from tecs.ecs import info_of
+from tecs.gfx.animation import checked_seconds
 
-from ._puppet import Puppet, PuppetModel
+from ._skeleton import SkeletonModel, VoxelSkeleton
 
 
 class _Playback(NamedTuple):
@@ -55,8 +55,8 @@ class VoxelAnimation:
         self._start: _Playback | None = None  # as it was when first given to an entity
         self._copy_of: VoxelAnimation | None = None
         self._owner = 0
-        self._model: PuppetModel | None = None
-        self._puppet: Puppet | None = None
+        self._model: SkeletonModel | None = None
+        self._skeleton: VoxelSkeleton | None = None
 
     @property
     def clip(self) -> str | None:
@@ -113,8 +113,8 @@ class VoxelAnimation:
         if clip is None:
             raise TypeError("play takes a clip's name. For the rest pose, set a VoxelAnimation()")
         asked, fade = _checked(clip, speed, loop, playing, 0), checked_seconds(fade, "fade")
-        if self._puppet is not None:
-            self._puppet.instance.play(
+        if self._skeleton is not None:
+            self._skeleton.instance.play(
                 clip, speed=speed, loop=self._repeats(asked), playing=playing, fade=fade
             )
         self._asked = asked
@@ -124,9 +124,9 @@ class VoxelAnimation:
 
         Raises ValueError for an unknown bone, or until an update has seen this beside a rig.
         """
-        if self._puppet is None:
+        if self._skeleton is None:
             raise ValueError("This VoxelAnimation has not been updated beside a rigged instance")
-        return self._puppet.instance.joint_matrix(name)
+        return self._skeleton.instance.joint_matrix(name)
 
     def __copy__(self) -> "VoxelAnimation":
         """Return one that starts as this did when it was first given to an entity."""
@@ -136,9 +136,9 @@ class VoxelAnimation:
         return f"VoxelAnimation({self.clip!r}, time={self.time:g})"
 
     def _now(self) -> _Playback:
-        if self._puppet is None or self._asked.clip is None:
+        if self._skeleton is None or self._asked.clip is None:
             return self._asked
-        instance = self._puppet.instance
+        instance = self._skeleton.instance
         return self._asked._replace(time=instance.time, playing=instance.playing)
 
     def _repeats(self, playback: _Playback) -> bool:
@@ -146,23 +146,26 @@ class VoxelAnimation:
 
     def _change(self, **changes: Any) -> None:
         asked = self._asked = _checked(*self._now()._replace(**changes))
-        if self._puppet is not None and asked.clip is not None:
-            instance = self._puppet.instance
+        if self._skeleton is not None and asked.clip is not None:
+            instance = self._skeleton.instance
             instance.speed, instance.loop = asked.speed, self._repeats(asked)
             instance.playing = asked.playing
 
     def _seek(self) -> None:
         asked = self._asked
-        if self._puppet is not None and asked.clip is not None:
-            self._puppet.instance.sample(asked.clip, asked.time, self._repeats(asked))
+        if self._skeleton is not None and asked.clip is not None:
+            self._skeleton.instance.sample(asked.clip, asked.time, self._repeats(asked))
 
-    def _move_to(self, model: PuppetModel | None) -> str | None:
+    def _move_to(self, model: SkeletonModel | None) -> str | None:
         """Carry the playback over to another rig. Returns the clip, if that had to be dropped."""
         asked, self._model, lost = self._now(), model, None
         if asked.clip is not None and (model is None or model.animation_index(asked.clip) is None):
             lost, asked = asked.clip, asked._replace(clip=None, time=0.0)
         options = asked._replace(loop=self._repeats(asked))._asdict()
-        self._asked, self._puppet = asked, None if model is None else Puppet(model, **options)
+        self._asked, self._skeleton = (
+            asked,
+            None if model is None else VoxelSkeleton(model, **options),
+        )
         return lost
 
     def _for_entity(self) -> "VoxelAnimation":

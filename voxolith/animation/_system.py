@@ -1,4 +1,4 @@
-"""Gives each animated voxel instance a puppet and a skin. Only arrivals cost any Python."""
+"""Gives each animated voxel instance a skeleton and a skin. Only arrivals cost any Python."""
 
 import copy
 from typing import Any
@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs import Phase, World, gfx
-from tecs.ecs import Archetype
-from tecs.ecs._rows import PerRow
-from tecs.gfx._components import BoundSkin
-from tecs.gfx.animation._node_system import NodeSystem
+from tecs.ecs import Archetype, PerRow
+from tecs.gfx import BoundSkin
+from tecs.gfx.animation import NodeSystem
 
 from ..components import VoxelInstance
 from ._component import VoxelAnimation
-from ._puppet import Puppet, model_for
+from ._skeleton import VoxelSkeleton, model_for
 
 _WATCHED = (VoxelAnimation, VoxelInstance)
 
@@ -29,7 +28,7 @@ def plugin(world: World) -> None:
 
 def _install(world: World) -> None:
     gfx.plugin(world)
-    world.resources[NodeSystem].include(Puppet)
+    world.resources[NodeSystem].include(VoxelSkeleton)
     world.add_system(
         _Rigger(world).run,
         phase=Phase.POST_UPDATE,
@@ -42,7 +41,9 @@ def _install(world: World) -> None:
 class _Rigger:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._query = world.new_query(include_any=(VoxelAnimation, Puppet), include_disabled=True)
+        self._query = world.new_query(
+            include_any=(VoxelAnimation, VoxelSkeleton), include_disabled=True
+        )
         # For each archetype: its write count, then its entities and watched columns at that count.
         self._seen: dict[Archetype, tuple[int, list[NDArray[Any]]]] = {}
 
@@ -51,7 +52,7 @@ class _Rigger:
         faults: set[str] = set()
         for archetype in self._query:
             if not all(map(archetype.has, _WATCHED)):
-                if archetype.has(Puppet):
+                if archetype.has(VoxelSkeleton):
                     self._strip(archetype.entities.copy())
                 continue
             seen, old = before.get(archetype, (-1, []))
@@ -65,11 +66,11 @@ class _Rigger:
             raise ValueError(f"A VoxelAnimation is left at rest: {'; '.join(sorted(faults))}")
 
     def _strip(self, entities: Any) -> None:
-        self._world.batch_remove(entities, Puppet)
+        self._world.batch_remove(entities, VoxelSkeleton)
         self._world.batch_remove(entities, BoundSkin)
 
     def _rig(self, *columns: NDArray[Any], faults: set[str]) -> None:
-        world, dressed = self._world, {}
+        world, rigged = self._world, {}
         for entity, animation, instance in zip(*(c.tolist() for c in columns), strict=True):
             own = self._own(entity, animation)
             model = model_for(instance.entity)
@@ -77,22 +78,24 @@ class _Rigger:
                 known = ", ".join(clip.name for clip in instance.entity.clips) or "none"
                 faults.add(f"{instance.entity.id!r} has no clip {lost!r} (it has {known})")
             own._owner = entity
-            if own._puppet is not world.get(entity, Puppet):
-                if own._puppet is None:
+            if own._skeleton is not world.get(entity, VoxelSkeleton):
+                if own._skeleton is None:
                     self._strip([entity])
                 else:
-                    dressed[entity] = own._puppet
-        if dressed:
-            puppets = list(dressed.values())
-            skins = [BoundSkin(None, puppet.instance._slot.skins[0]) for puppet in puppets]
-            world.batch_set(list(dressed), PerRow(Puppet, puppets), PerRow(BoundSkin, skins))
+                    rigged[entity] = own._skeleton
+        if rigged:
+            skeletons = list(rigged.values())
+            skins = [BoundSkin(None, skeleton.instance._slot.skins[0]) for skeleton in skeletons]
+            world.batch_set(
+                list(rigged), PerRow(VoxelSkeleton, skeletons), PerRow(BoundSkin, skins)
+            )
 
     def _own(self, entity: int, animation: VoxelAnimation) -> VoxelAnimation:
         """Return the entity's own playback, and put it in the entity's row if it is not there."""
         own, source, animation._copy_of = animation, animation._copy_of, None
         if source is not None and source._owner == entity and not animation._owner:
-            worn = self._world.get(entity, Puppet)
-            if worn is not None and worn is source._puppet and own._asked == own._start:
+            worn = self._world.get(entity, VoxelSkeleton)
+            if worn is not None and worn is source._skeleton and own._asked == own._start:
                 own = source  # the entity was given its own value again
         elif animation._owner not in (0, entity):
             own = copy.copy(animation)  # a batch or a snapshot gave one value to several

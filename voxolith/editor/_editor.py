@@ -169,7 +169,7 @@ class Editor:
         while self._later:
             self.attempt(self._later.pop(0))
         try:
-            self.overlays.update(settled=not self._in_gesture)
+            self.overlays.update(idle=not self._in_gesture)
         except Exception as error:
             self._report_fault(error, once=True)
         self.app.input.mouse_taken = self.editing or io.want_capture_mouse

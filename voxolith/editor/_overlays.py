@@ -49,8 +49,8 @@ class Overlays:
         stale, self._keys[name] = self._keys.get(name) != key, key
         return stale
 
-    def update(self, *, settled: bool) -> None:
-        """What visits every item waits until a drag has `settled`."""
+    def update(self, *, idle: bool) -> None:
+        """What visits every item waits until the editor is `idle`, with no drag under way."""
         editor, session, sketch = self._editor, self._editor.session, self.sketch
         if not editor.editing:
             sketch.root.stash()
@@ -69,9 +69,9 @@ class Overlays:
             self.lights = (self.lights[0], self._positions(self.lights[0]))
         if self._stale("selection", session.revision, session.selection):
             self._selection()
-        if settled and self._stale("bounds", "Bounds" in self.shown and (session.revision,)):
+        if idle and self._stale("bounds", "Bounds" in self.shown and (session.revision,)):
             sketch.draw("bounds", self._boxes(session.ids * ("Bounds" in self.shown)), _BOUNDS)
-        if settled and self._stale("anchors", "Anchors" in self.shown and (session.revision,)):
+        if idle and self._stale("anchors", "Anchors" in self.shown and (session.revision,)):
             self._anchors = self._positions(session.ids * ("Anchors" in self.shown))
         if self._stale("markers", view, self._keys["lights"], self._keys.get("anchors")):
             for name, points, color in (

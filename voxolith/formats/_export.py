@@ -9,20 +9,22 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs._color import srgb_to_linear
-from tecs._errors import log
 from tecs.gfx import Mesh, MeshMaterial, models
+from tecs.support import log, srgb_to_linear
 
 from ..meshing import QuadArrays, mesh_model, mesh_voxels
-from ..model import Entity, EntityModel, Role, SparseVoxels
-from ..model._checks import MAX_EXTENT
-from ..model._model import MAX_ROLES
-from ..model._role import PLAIN
-from ..model._sparse import BRICK, as_brick_grid
-from ..world import CHUNK, Box, BrickWorld
-from ..world._box import check_box, chunk_box
-from ..world._palette import NO_ROLE
-from ..world._world import check_world
+from ..model import (
+    BRICK,
+    MAX_EXTENT,
+    MAX_ROLES,
+    PLAIN,
+    Entity,
+    EntityModel,
+    Role,
+    SparseVoxels,
+    as_brick_grid,
+)
+from ..world import CHUNK, NO_ROLE, Box, BrickWorld, check_box, check_world, chunk_box
 from ._files import PathLike, write_atomic
 from ._quantize import quantize
 from .glb import GlbWriter, Track

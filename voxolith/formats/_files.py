@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tecs._collector import collector_paused
-from tecs._errors import AssetError
+from tecs.support import AssetError, collector_paused
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | bytes | bytearray | memoryview

@@ -8,13 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs._color import linear_to_srgb, srgb_to_linear
-from tecs._lazy import lazy_module
-from tecs.gfx import Mesh, MeshMaterial, models
-from tecs.gfx._material import TextureMap
+from tecs.gfx import Mesh, MeshMaterial, TextureMap, models
+from tecs.support import lazy_module, linear_to_srgb, srgb_to_linear
 
-from ..model import Entity, EntityModel, Role, RoleMaterial
-from ..model._model import MAX_ROLES
+from ..model import MAX_ROLES, Entity, EntityModel, Role, RoleMaterial
 from ._export import progress
 from ._quantize import quantize
 

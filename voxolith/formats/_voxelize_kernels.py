@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from tecs._jit import helper, kernel
+from tecs.support.jit import helper, kernel
 
 
 @helper

@@ -9,8 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tecs.gfx import Mesh, MeshMaterial
-from tecs.gfx._material import MATERIAL_UNLIT, Image, TextureMap
+from tecs.gfx import MATERIAL_UNLIT, Image, Mesh, MeshMaterial, TextureMap
 
 __all__ = ["GlbWriter", "Track"]
 

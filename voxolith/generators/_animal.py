@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tecs import _quaternion
+from tecs.support import quaternion
 
 from ..model import Bone, Clip, Entity, Rig, Role, Track
 from ._canvas import Canvas, Field, Mask, Span, choose, rounded, shades
@@ -149,8 +149,8 @@ def _wave(cycles: int, start: float = 0.0) -> Field:
 
 
 def _turn(bone: str, seconds: float, pitch: ArrayLike, yaw: ArrayLike = 0) -> Track:
-    x, y = (_quaternion.from_axis_angle(*turn) for turn in (((1, 0, 0), pitch), ((0, 1, 0), yaw)))
-    return Track(bone, "rotation", _PHASE * seconds, _quaternion.multiply(y, x))
+    x, y = (quaternion.from_axis_angle(*turn) for turn in (((1, 0, 0), pitch), ((0, 1, 0), yaw)))
+    return Track(bone, "rotation", _PHASE * seconds, quaternion.multiply(y, x))
 
 
 def _idle() -> Clip:

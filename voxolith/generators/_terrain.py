@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tecs._lazy import lazy_module
+from tecs.support import lazy_module
 
-from ..world import Box, Palette
-from ..world._box import check_box
-from ..world._layout import LIMIT
+from ..world import LIMIT, Box, Palette, check_box
 from ._canvas import whole
 from ._scatter import Scatter, ScatterTables, woodland
 from ._terrain_layout import CAVE_DEPTH, DEEPEST, ROLES, STONE, WATER

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tecs._jit import helper, kernel
+from tecs.support.jit import helper, kernel
 
 from ._terrain_layout import (
     BEACH,

@@ -1,7 +1,4 @@
-"""What the terrain's kernels and their callers agree on.
-
-numba's cache does not notice a change here: save `_terrain_kernels.py` again after one.
-"""
+"""What the terrain's kernels and their callers agree on."""
 
 import numpy as np
 

@@ -9,29 +9,17 @@ Row (y, z) has index `(z + 2) * pitch + y` in every table. The rows between slab
 each end, are air.
 """
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tecs._jit import helper, kernel
+from tecs.support.intrinsics import LANES, any_set, leading_zeros, load8, pointer, trailing_zeros
+from tecs.support.intrinsics import load_lanes as load
+from tecs.support.intrinsics import store_lanes as store
+from tecs.support.jit import helper, kernel
 
-from ._lanes import (
-    LANES,
-    air_cells,
-    any_set,
-    byte_at,
-    cell_at,
-    cells_between,
-    equal_cells,
-    leading_zeros,
-    load,
-    pointer,
-    repeated_cells,
-    store,
-    trailing_zeros,
-)
 from ._quads import FACE_BIT, HEIGHT_BIT, OCCLUSION_BIT, VALUE_BIT, WIDTH_BIT, X_BIT, Y_BIT, Z_BIT
+from ._rows import air_cells, cell_at, cells_between, equal_cells, repeated_cells
 from ._windows import (
     ADDRESS,
     ENDS,
@@ -45,7 +33,6 @@ from ._windows import (
     STRIDE_Z,
     TABLE,
     TABLE_COUNT,
-    digest,
 )
 
 (
@@ -144,7 +131,7 @@ def _sort_media(t: Any, layout: int, pitch: int, end: int, media: int) -> int:
         unknown &= ~(like_y | like_z)
         while unknown:
             x = trailing_zeros(unknown)
-            clear |= (byte_at(media + cell_at(layout, row, x)) != 0) << x
+            clear |= (load8(media + cell_at(layout, row, x)) != 0) << x
             unknown &= unknown - 1
         t[CLEAR + r] = clear
         t[OPAQUE + r] &= ~clear
@@ -155,8 +142,8 @@ def _sort_media(t: Any, layout: int, pitch: int, end: int, media: int) -> int:
             pairs = clear & (t[CLEAR + before] << shift) & ~t[SAME_X + axis * TABLE + r]
             while pairs:
                 x = trailing_zeros(pairs)
-                here = byte_at(media + cell_at(layout, row, x))
-                there = byte_at(media + cell_at(layout, t[SOURCE + before], x - shift))
+                here = load8(media + cell_at(layout, row, x))
+                there = load8(media + cell_at(layout, t[SOURCE + before], x - shift))
                 t[WALL_X + axis * TABLE + r] |= (here != there) << x
                 pairs &= pairs - 1
     return any_clear
@@ -306,44 +293,36 @@ def _emit(
     return count
 
 
-def _build(sources: bytes) -> Any:
-    @kernel
-    def mesh_windows(
-        records: int, windows: int, occlusion: int, media: int, low: int, high: int, memory: int
-    ) -> None:
-        """Mesh the windows whose records are at this address.
+@kernel
+def mesh_windows(
+    records: int, windows: int, occlusion: int, media: int, low: int, high: int, memory: int
+) -> None:
+    """Mesh the windows whose records are at this address.
 
-        `media` is the address of a table in which all see-through values lie from `low` to `high`.
-        `memory` is the address of the tables, after which the quads are written.
-        """
-        _ = sources
-        t, out = pointer(memory), pointer(memory + 8 * TABLE * TABLE_COUNT)
-        count: Any = np.int64(0)
-        for index in range(windows):
-            window = pointer(records + 8 * RECORD * index)
-            layout = window[LAYOUT]
-            pitch = (window[SIZE + 1] + LANES) & -LANES
-            start, end = (window[LOW + 2] + 1) * pitch, (window[HIGH + 2] + 3) * pitch
-            solid, clear = _scan(t, window, pitch, low, high)
-            window[SOLID] = solid
-            if solid and clear:
-                clear = _sort_media(t, layout, pitch, (window[SIZE + 2] + 2) * pitch, media)
-            for blended in range(2):
-                shaded = 0 if blended else occlusion
-                for face in range(6 if solid and (clear or not blended) else 0):
-                    axis = face >> 1
-                    ahead = (pitch if axis == 2 else axis) * (1 - 2 * (face & 1))
-                    step_u, step_v = 0 if axis else pitch, pitch if axis == 1 else 1
-                    groups = _cull(t, start, end, face, ahead, blended, shaded)
-                    if shaded:
-                        _shade(t, groups, face, ahead, step_u, step_v)
-                    rows = _merge(t, groups, step_u, step_v, shaded)
-                    steps = ahead, step_u, step_v
-                    count = _emit(t, rows, layout, face, steps, shaded, out, count)
-                window[ENDS + blended] = count
-
-    return mesh_windows
-
-
-_PARTS = "_lanes.py", "_quads.py", "_windows.py"
-mesh_windows = _build(digest(*map(Path(__file__).with_name, _PARTS)))
+    `media` is the address of a table in which all see-through values lie from `low` to `high`.
+    `memory` is the address of the tables, after which the quads are written.
+    """
+    t, out = pointer(memory), pointer(memory + 8 * TABLE * TABLE_COUNT)
+    count: Any = np.int64(0)
+    for index in range(windows):
+        window = pointer(records + 8 * RECORD * index)
+        layout = window[LAYOUT]
+        pitch = (window[SIZE + 1] + LANES) & -LANES
+        start, end = (window[LOW + 2] + 1) * pitch, (window[HIGH + 2] + 3) * pitch
+        solid, clear = _scan(t, window, pitch, low, high)
+        window[SOLID] = solid
+        if solid and clear:
+            clear = _sort_media(t, layout, pitch, (window[SIZE + 2] + 2) * pitch, media)
+        for blended in range(2):
+            shaded = 0 if blended else occlusion
+            for face in range(6 if solid and (clear or not blended) else 0):
+                axis = face >> 1
+                ahead = (pitch if axis == 2 else axis) * (1 - 2 * (face & 1))
+                step_u, step_v = 0 if axis else pitch, pitch if axis == 1 else 1
+                groups = _cull(t, start, end, face, ahead, blended, shaded)
+                if shaded:
+                    _shade(t, groups, face, ahead, step_u, step_v)
+                rows = _merge(t, groups, step_u, step_v, shaded)
+                steps = ahead, step_u, step_v
+                count = _emit(t, rows, layout, face, steps, shaded, out, count)
+            window[ENDS + blended] = count

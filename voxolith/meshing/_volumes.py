@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxolith.model import EntityModel
 
-from ..model._checks import frozen
-from ..model._role import PLAIN, medium_of
+from ..model import PLAIN, frozen, medium_of
 from ._media import ALL_OPAQUE, MAX_VALUE, Media
 from ._quads import VALUE_BIT, Quads, VoxelMesh
 from ._windows import SIDE, TILE

@@ -5,9 +5,6 @@ cells of its tile get faces; the others hide and shade them. The kernel takes a 
 so one compiled kernel serves every dtype, stride and read-only array.
 """
 
-from hashlib import sha256
-from pathlib import Path
-
 SIDE = 64  # a row is one 64-bit mask
 TILE = SIDE - 2  # with a neighbour on each side
 
@@ -25,11 +22,3 @@ ENDS, SOLID, RECORD = 13, 15, 16
 # of different tables out of the same cache set.
 TABLE = (SIDE + 4) ** 2 + 56
 TABLE_COUNT = 19
-
-
-def digest(*sources: Path) -> bytes:
-    """Hash the other files that a kernel is built from, for it to close over.
-
-    numba's cache watches only the kernel's own file, but its key includes the closure.
-    """
-    return sha256(b"".join(path.read_bytes() for path in sources if path.exists())).digest()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs._lazy import lazy_module
+from tecs.support import lazy_module
 
 from ._media import Media
 from ._windows import (

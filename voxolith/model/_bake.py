@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs import _quaternion
+from tecs.support import quaternion
 
 from ._checks import Voxels
 from ._entity import Entity
@@ -132,7 +132,7 @@ def _joint(
     if not len(voxel):
         return [], []
     own = np.linalg.inv(carried) @ part.matrix
-    rotation = np.asarray(_quaternion.from_matrix(own[:3, :3]), np.float64)
+    rotation = np.asarray(quaternion.from_matrix(own[:3, :3]), np.float64)
     slide = own[:3, :3] @ pivot + own[:3, 3] - pivot
     angle = 2 * math.acos(min(abs(rotation[3]), 1))
     shares = np.linspace(0, 1, 2 + int(2 * angle * (reach + 1)))[:, None]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tecs import _quaternion
+from tecs.support import quaternion
 
 from ._entity import Entity
 from ._rig import Clip, Rig, Track
@@ -64,7 +64,7 @@ def slerp(start: Floats, end: Floats, share: Floats) -> Floats:
 
 def about(pivots: Floats, rotations: Floats, translations: Floats) -> Floats:
     """Return the matrices that turn about the pivots and then move."""
-    matrices = np.asarray(_quaternion.affine(pivots + translations, rotations, (1, 1, 1)), float)
+    matrices = np.asarray(quaternion.affine(pivots + translations, rotations, (1, 1, 1)), float)
     matrices[..., :3, 3] -= (matrices[..., :3, :3] @ pivots[..., None])[..., 0]
     return matrices
 

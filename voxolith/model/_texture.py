@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tecs._errors import AssetError
+from tecs.support import read_image
 
 from ._checks import frozen
 
@@ -72,7 +72,9 @@ def _remade(side: Pixels, top: Pixels | None, bottom: Pixels | None) -> RoleText
 
 
 def _pixels(source: ImageSource) -> Pixels:
-    given = _read(source) if isinstance(source, str | os.PathLike) else np.asarray(source)
+    if isinstance(source, str | os.PathLike):
+        source = read_image(source, MAX_SIDE)
+    given = np.asarray(source)
     if given.dtype.kind not in "iu":
         raise TypeError(f"A texture is a path, or integers from 0 to 255, not {given.dtype}")
     if given.ndim != 2 and (given.ndim != 3 or given.shape[2] not in (3, 4)):
@@ -85,18 +87,3 @@ def _pixels(source: ImageSource) -> Pixels:
     pixels = np.full((height, width, 4), 255, np.uint8)
     pixels[..., : 3 if given.ndim == 2 else given.shape[2]] = np.atleast_3d(given)
     return frozen(pixels)
-
-
-def _read(path: str | os.PathLike[str]) -> Pixels:
-    from PIL import Image
-
-    try:
-        with Image.open(path, formats=("PNG", "JPEG")) as image:
-            if max(image.size) > MAX_SIDE:
-                raise ValueError(f"it is over {MAX_SIDE} pixels a side")
-            if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
-                return (np.asarray(image) >> 8).astype(np.uint8)
-            return np.asarray(image.convert("RGBA"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise AssetError(f"{os.fspath(path)} cannot be read as a texture: {cause}") from None

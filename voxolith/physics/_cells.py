@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from tecs import World
 
-from ..world import CHUNK, Box, BrickWorld
-from ..world._box import Cell, ChunkKey, chunk_box, chunks_in
-from ..world._layout import LIMIT
+from ..world import CHUNK, LIMIT, Box, BrickWorld, Cell, ChunkKey, chunk_box, chunks_in
 
 WHOLE_WORLD = Box((-LIMIT,) * 3, (LIMIT,) * 3)
 Loaded = Callable[[ChunkKey], bool]

@@ -11,7 +11,7 @@ from tecs import Transform3D, component
 from tecs.gfx import Mesh
 
 from ..model import Entity, EntityModel, voxel_count
-from ..world._box import as_point
+from ..world import as_point
 
 _KINDS = ("box", "sphere", "capsule", "convex", "mesh", "voxels")
 

@@ -7,10 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tecs import _quaternion
+from tecs.support import quaternion
 
-from ..model import EntityModel, Role
-from ..model._role import PLAIN
+from ..model import PLAIN, EntityModel, Role
 from ._collider import Collider
 from ._components import Floats, Ints, Point
 
@@ -35,7 +34,7 @@ class Solid:
 
     def spin(self, rotation: ArrayLike, moment: ArrayLike) -> Floats:
         """Return the angular velocity that an angular impulse gives to a mass of one."""
-        axes = _quaternion.to_matrix(rotation) @ self.axes
+        axes = quaternion.to_matrix(rotation) @ self.axes
         return axes @ (np.asarray(moment) @ axes / self.inertia)
 
 
@@ -134,7 +133,7 @@ def _from_cells(middles: Floats, masses: Floats, cell: Floats) -> Solid:
     if np.abs(tensor - np.diag(inertia)).max() > 1e-3 * inertia.min():
         inertia, axes = np.linalg.eigh(tensor)
         axes[:, 0] *= np.sign(np.linalg.det(axes))
-        turn = _quaternion.from_matrix(axes)
+        turn = quaternion.from_matrix(axes)
     columns = np.ascontiguousarray(middles.T)
     lo, hi = columns.min(axis=1) - cell / 2, columns.max(axis=1) + cell / 2
     if len(offsets) > _SAMPLES:

@@ -12,27 +12,31 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tecs import Phase, SnapshotLoaded, Transform3D, World, _quaternion
-from tecs._lazy import lazy_module
-from tecs.ecs._query import Query
+from tecs import Phase, SnapshotLoaded, Transform3D, World
+from tecs.ecs import Query
+from tecs.support import lazy_module, quaternion
 
 from ..components import VoxelInstance
 from ..model import voxel_count
-from ..world import Box
-from ..world._box import as_point
-from ..world._layout import LIMIT
+from ..world import LIMIT, Box, as_point
 from ._cells import LowestLayer
 from ._collider import Collider
 from ._components import Debris, Floats, Ints, Point, RigidBody
 from ._mass import Solid, solid_of
-from .character import Character, CharacterStep
+from .characters import Character, CharacterStep
 
 if TYPE_CHECKING:
-    from . import _blast, _crumbs, _settle, _simulation
+    from .bodies import _simulation
+    from .destruction import _blast, _debris_particles, _stamping
 else:
-    _blast, _crumbs, _settle, _simulation = (
+    _blast, _debris_particles, _stamping, _simulation = (
         lazy_module(f"{__package__}.{name}")
-        for name in ("_blast", "_crumbs", "_settle", "_simulation")
+        for name in (
+            "destruction._blast",
+            "destruction._debris_particles",
+            "destruction._stamping",
+            "bodies._simulation",
+        )
     )
 
 _COUNTS = ("max_pieces", "max_crumbs", "smallest_piece", "search_limit")
@@ -130,7 +134,7 @@ class Physics:
         collider = self._collider(entity)
         if collider.entity is None:
             raise ValueError(f"Only voxels can be stamped, and {entity} has a {collider.kind}")
-        box = _settle.stamp_body(self._app.voxels, collider.entity, at)
+        box = _stamping.stamp_body(self._app.voxels, collider.entity, at)
         self._doomed.add(entity)
         self._world.despawn(entity)
         return box
@@ -208,9 +212,9 @@ class Physics:
             self._simulation = _simulation.Simulation(self)
         self._simulation.step(float(dt))
         if self.settle_after is not None and self._debris.count():
-            self._settle_resting(dt, self.settle_after)
+            self._stamp_resting(dt, self.settle_after)
 
-    def _settle_resting(self, dt: float, after: float) -> None:
+    def _stamp_resting(self, dt: float, after: float) -> None:
         assert self._simulation is not None
         self._simulation.follow()
         bodies, due = self._simulation.bodies, []
@@ -229,7 +233,7 @@ class Physics:
 
     def _fly(self, dt: float) -> None:
         if self._crumbs is not None and dt and self._crumbs.count():
-            _crumbs.fly(self, dt)
+            _debris_particles.fly(self, dt)
 
     def _reset(self, _: object) -> None:
         self._forget_staged()
@@ -241,7 +245,7 @@ class Physics:
 
 
 def _centre(at: Transform3D, solid: Solid) -> Floats:
-    return at.position + _quaternion.to_matrix(at.rotation) @ solid.centre
+    return at.position + quaternion.to_matrix(at.rotation) @ solid.centre
 
 
 def physics_of(app: Any) -> Physics:

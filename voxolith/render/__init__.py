@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 import tecs
-from tecs import _head_start
+from tecs.support import compile_in_background
 
 from ..animation import plugin as animation_plugin
 from ..meshing import mesh_voxels
@@ -24,9 +24,9 @@ def _rehearse() -> None:
 def install(app: tecs.App, voxels: Callable[[], BrickWorld]) -> Chunks:
     """Draw voxel instances, and whichever world `voxels` returns each frame."""
     animation_plugin(app.world)
-    _head_start.offer(_rehearse)
+    compile_in_background(_rehearse)
     renderer = app.renderer
-    renderer.copies.add_source(instance_source(renderer.stage.uploads))
+    renderer.instancing.add_source(instance_source(renderer.stage.uploads))
     chunks = Chunks(renderer.stage, voxels)
     renderer.layers.append(chunks)
     return chunks

@@ -21,8 +21,7 @@ from tecs.panda.plugins import (
 
 from ..components import VoxelWorld
 from ..meshing import ChunkMesher, VoxelMesh
-from ..world import CHUNK, BrickWorld, Palette
-from ..world._layout import LIMIT
+from ..world import CHUNK, LIMIT, BrickWorld, Palette
 from ._quads import any_glow, palette_texels, quad_texels, voxel_program
 from ._textures import Textures, texture_words, textures_of
 
@@ -87,7 +86,7 @@ class Chunks(Layer):
                 self._place(region, node)
         for key, mesh in mesher.update(view.eye, wait=settle):
             self._replace(key, mesh)
-        self.veils, self.opaque = bool(self._blended), not self._blended
+        self.transparent_depth, self.opaque = bool(self._blended), not self._blended
         if not self._nodes:
             return
         if palette._revision != self._revision:
@@ -109,13 +108,13 @@ class Chunks(Layer):
         if bool(self._textures) != bool(old):
             for nodes in self._nodes.values():
                 for blended, node in nodes.items():
-                    self._dress(node, blended)
+                    self._assign_program(node, blended)
 
-    def _dress(self, node: Any, blended: bool) -> None:
+    def _assign_program(self, node: Any, blended: bool) -> None:
         program = voxel_program(blended=blended, textured=bool(self._textures))
-        self._stage.dress(node, program, blended=blended)
+        self._stage.assign_program(node, program, blended=blended)
         if blended:
-            self._stage.add_to_veil(node)
+            self._stage.add_to_transparent_depth(node)
         else:
             self._stage.add_to_scenery(node)
 
@@ -147,7 +146,7 @@ class Chunks(Layer):
                 node.set_pos(*middle)
                 words = Buffer.holding(self._stage.uploads, quad_texels(quads, blended))
                 node.set_shader_input("u_quads", words.texture)
-                self._dress(node, blended)
+                self._assign_program(node, blended)
                 nodes[blended] = node
                 if blended:
                     node.set_two_sided(True)  # the shader keeps back faces of liquids only

@@ -22,8 +22,7 @@ from tecs.panda.plugins import (
 )
 
 from ..components import VoxelInstance
-from ..meshing import QuadArrays, mesh_model
-from ..meshing._volumes import BONE_BIT
+from ..meshing import BONE_BIT, QuadArrays, mesh_model
 from ..model import Entity, EntityModel
 from ._quads import any_glow, palette_texels, quad_texels, voxel_program
 from ._textures import texture_words, textures_of

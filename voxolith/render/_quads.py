@@ -7,15 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs._color import srgb_to_linear
 from tecs.panda.plugins import COPY_DEFINES, Program
+from tecs.support import srgb_to_linear
 
-from ..meshing import Quads, _quads
-from ..meshing._volumes import BONE_BIT
-from ..model import Role
-from ..model._role import PLAIN
-from ..world import CHUNK
-from ..world._palette import NO_ROLE
+from ..meshing import BONE_BIT, Quads, _quads
+from ..model import PLAIN, Role
+from ..world import CHUNK, NO_ROLE
 
 _FORMAT = {name: value for name, value in vars(_quads).items() if name.endswith("_BIT")}
 _FORMAT |= {"U_AXES": f"ivec3{_quads.U_AXES}", "V_AXES": f"ivec3{_quads.V_AXES}"}

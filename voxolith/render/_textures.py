@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs._color import linear_to_srgb, srgb_to_linear
+from tecs.support import linear_to_srgb, srgb_to_linear
 
 from ..model import Role, RoleTexture
 

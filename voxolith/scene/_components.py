@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from tecs import World
-from tecs.ecs._component import INFOS, Info, Storage
-from tecs.ecs._fields import Field, numeric_of
+from tecs.ecs import INFOS, ComponentInfo, Field, Storage, numeric_of
 from tecs.gfx import Camera3D
 
 from . import _schema
@@ -29,11 +28,11 @@ _RESTLESS = {"Character", "Player", "RigidBody", "TTL"}
 _PLAIN = {str: _schema.text, bool: _schema.flag, int: _schema.whole(-(2**63), 2**63 - 1)}
 
 
-def _registered() -> dict[str, Info]:
+def _registered() -> dict[str, ComponentInfo]:
     return {info.name: info for info in INFOS.values()}
 
 
-def _is_data(info: Info) -> bool:
+def _is_data(info: ComponentInfo) -> bool:
     reserved = info.name in _RESERVED and info.cls.__module__.startswith(("tecs.", "voxolith."))
     reserved |= Camera3D in info.requires
     return not (reserved or info.own_init or info.relation or info.transient)
@@ -162,7 +161,7 @@ def starting_fields(name: str) -> dict[str, Any]:
     if info is None:
         return {}
     if info.fields:
-        from tecs.ecs._numeric import REQUIRED
+        from tecs.ecs import REQUIRED
 
         defaults = info.cls.__field_defaults__
         needed = [field for field in info.fields if defaults[field.name] is REQUIRED]

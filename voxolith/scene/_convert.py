@@ -4,10 +4,9 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from tecs._errors import log
+from tecs.support import log
 
-from ..formats import export_model, export_region, voxelize
-from ..formats._export import output_suffix
+from ..formats import export_model, export_region, output_suffix, voxelize
 from ..model import Entity, voxel_count
 from ..world import Box
 from ._assets import read_asset

@@ -7,10 +7,10 @@ import numpy as np
 
 from tecs.gfx import models
 
-from ..formats.vox._import import describe_vox
+from ..formats.vox import describe_vox
 from ..formats.world_file import load_all
 from ..model import Entity, Role, voxel_count
-from ..world._box import chunk_box
+from ..world import chunk_box
 from ._assets import read_asset, rest_extent
 from ._opening import checked_stage, kind_of
 from ._schema import ITEM_KINDS

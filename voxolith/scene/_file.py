@@ -11,7 +11,7 @@ from typing import Any
 
 from tecs import AssetError
 
-from ..formats._files import Unreadable, read_source, reading
+from ..formats import Unreadable, read_source, reading
 from . import _text
 from ._schema import (
     DEFAULTS,

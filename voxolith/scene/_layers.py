@@ -17,9 +17,20 @@ from tecs import AssetError
 from ..formats.world_file import load_world, save_world
 from ..generators import Terrain
 from ..model import Entity, Role
-from ..world import CHUNK, Box, BrickWorld, ChunkRecord, blit_model
-from ..world._box import Cell, ChunkKey, check_box, chunk_box, chunks_in, count_touched
-from ..world._placement import Placement
+from ..world import (
+    CHUNK,
+    Box,
+    BrickWorld,
+    Cell,
+    ChunkKey,
+    ChunkRecord,
+    Placement,
+    blit_model,
+    check_box,
+    chunk_box,
+    chunks_in,
+    count_touched,
+)
 from ._colors import Colors
 from ._schema import DEFAULTS, Values
 

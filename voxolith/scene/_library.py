@@ -13,11 +13,9 @@ import numpy as np
 
 from tecs import AssetError
 from tecs.gfx import Extent, models
-from tecs.gfx.animation._library import is_stale
+from tecs.gfx.models import is_stale
 
-from ..model import Entity, EntityModel, Role, RoleMaterial
-from ..model._checks import as_anchor
-from ..model._model import unchecked_model
+from ..model import Entity, EntityModel, Role, RoleMaterial, as_anchor, unchecked_model
 from ._assets import Asset, read_asset, rest_extent
 from ._colors import recolored
 from ._schema import suggestion
@@ -110,7 +108,7 @@ class Library:
     def morphs(self, model: models.Model) -> dict[str, list[tuple[int, int]]]:
         """Return the primitives and targets of each morph name. A nameless one is its number."""
         if model not in self._morphs:
-            names, found = _target_names(Path(model._source or "")), self._morphs.setdefault
+            names, found = _target_names(Path(model.source or "")), self._morphs.setdefault
             places = found(model, {})
             for index, primitive in enumerate(model.new_instance().primitives):
                 known = names.get(primitive.mesh.name, [])

@@ -7,15 +7,15 @@ from tecs import AssetError, Transform3D
 
 from ..app import App
 from ._file import SceneFile
+from ._live_scene import LiveScene
 from ._placing import transform_of
 from ._schema import suggestion
-from ._stage import Stage
 
 
 class Scene(Mapping[str, int]):
     """The entity ids of a loaded scene's named instances and lights: `scene["hero"]`."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: LiveScene) -> None:
         self._items = {
             name: (stage.entries[id], stage.asset(id)) for name, id in stage.names.items()
         }
@@ -60,7 +60,7 @@ def load_scene(app: App, path: str | os.PathLike[str]) -> Scene:
     """
     if not isinstance(app, App):
         raise TypeError(f"load_scene takes a voxolith.App and then a path, not {app!r:.80}")
-    stage = Stage(SceneFile.read(path))
+    stage = LiveScene(SceneFile.read(path))
     for message, _ in stage.problems():
         raise AssetError(message)
     stage.build_voxels(app.voxels)

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tecs import AssetError
-from tecs._errors import log
 from tecs.gfx import Extent
+from tecs.support import log
 
 from ._assets import rest_extent
 from ._components import UnknownComponent
 from ._file import Entry, SceneFile
 from ._library import Library, placeholder
+from ._live_scene import LiveScene
 from ._placing import placed
 from ._schema import ASSET_SUFFIXES, absolute
-from ._stage import Stage
 
 SUFFIXES = (*ASSET_SUFFIXES, ".toml", ".vxw")
 _GAP = 0.12  # between neighbours, as a share of their size
@@ -29,7 +29,7 @@ def kind_of(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> Stage:
+def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> LiveScene:
     """Read a scene, a world, or assets to stand side by side. Raises AssetError for those files.
 
     If it is `editable`, a broken asset among others that open is only a placeholder.
@@ -38,10 +38,10 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
     if len(kinds) > 1 and not set(kinds) <= set(ASSET_SUFFIXES):
         raise ValueError("Only models go side by side: open a scene or a world file by itself")
     if kinds == [".toml"]:
-        return Stage(SceneFile.read(paths[0]), editable=editable)
+        return LiveScene(SceneFile.read(paths[0]), editable=editable)
     if kinds == [".vxw"]:
         file = SceneFile(settings={"world": {"source": absolute(paths[0])}})
-        if (stage := Stage(file, editable=editable)).unread:
+        if (stage := LiveScene(file, editable=editable)).unread:
             raise AssetError(str(stage.unread["world"]).partition("source: ")[2])
         return stage
     library, shown, errors = Library(), list[tuple[Path, Extent | None]](), []
@@ -61,10 +61,10 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
         entries = [Entry(kind, {"source": shown[0][0]})]
     else:
         entries = _side_by_side(shown)
-    return Stage(numbered(entries), editable=editable, library=library)
+    return LiveScene(numbered(entries), editable=editable, library=library)
 
 
-def checked_stage(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> Stage:
+def checked_stage(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> LiveScene:
     """Like `open_files`, but any problem raises, except a component that only a game knows."""
     stage = open_files(paths, editable=editable)
     problems = list(stage.problems())

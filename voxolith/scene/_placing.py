@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tecs import Transform3D, _quaternion
+from tecs import Transform3D
+from tecs.support import quaternion
 
 from ..components import instance_transform
 from ..model import Entity
@@ -40,7 +41,7 @@ def _tidy(values: Any) -> tuple[float, ...]:
 def _angles(rotation: ArrayLike) -> dict[str, float]:
     if not any(turn := several(4, number(), "a quaternion")(rotation)):
         raise ValueError("A rotation is a quaternion that is not zero")
-    m = _quaternion.to_matrix(turn)
+    m = quaternion.to_matrix(turn)
     level = math.hypot(m[1, 0], m[1, 1])
     yaw, roll = math.atan2(m[0, 2], m[2, 2]), math.atan2(m[1, 0], m[1, 1])
     if level < 1e-5:
@@ -50,7 +51,7 @@ def _angles(rotation: ArrayLike) -> dict[str, float]:
 
 
 def nearest_orientation(asset: Entity, rotation: ArrayLike, scale: ArrayLike) -> int:
-    wanted = _quaternion.to_matrix(rotation) * np.sign(scale)
+    wanted = quaternion.to_matrix(rotation) * np.sign(scale)
     turns = [instance_transform(asset, (0, 0, 0), o).matrix()[:3, :3] for o in range(8)]
     mirrored = np.linalg.det(wanted) < 0
     return max(range(4 * mirrored, 4 * mirrored + 4), key=lambda o: (turns[o] * wanted).sum())

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from tecs import Transform3D
-from tecs._color import srgb_to_linear
 from tecs.cameras import OrbitController
 from tecs.gfx import Camera3D, Fog, Lighting, models
+from tecs.support import srgb_to_linear
 
 from ..app import App
 from ..model import parse_color

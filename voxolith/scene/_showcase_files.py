@@ -13,21 +13,19 @@ from tecs.gfx import DrawOptions, Lighting, MeshInstances, ModelNode
 from ..animation import VoxelAnimation
 from ..app import App
 from ..components import VoxelInstance
-from ..formats import entity_to_vox
-from ..formats._export import rig_to_glb
-from ..formats._files import write_atomic
+from ..formats import entity_to_vox, rig_to_glb, write_atomic
 from ..formats.world_file import save_world
 from ..model import Entity, EntityModel
 from ..world import BrickWorld
 from . import _settings, _showcase
 from ._file import Entry
+from ._live_scene import LiveScene
 from ._opening import numbered
 from ._placing import placed
 from ._schema import absolute
-from ._stage import Stage
 
 
-def open_showcase(app: App, folder: Path) -> Stage:
+def open_showcase(app: App, folder: Path) -> LiveScene:
     """Return the showcase as a scene whose ground and models are files in `folder`."""
     world, kept, items = app.world, (app.voxels, app.lighting), _Items(folder)
     models = world.new_query(include_any=[VoxelInstance, ModelNode])
@@ -48,7 +46,7 @@ def open_showcase(app: App, folder: Path) -> Stage:
         world.batch_despawn(sorted(set(models.entities().tolist()) - before))
         app.voxels, app.lighting = kept
     entries = sorted(items.entries, key=lambda e: (e.get("clip") is None, e.kind != "stamp"))
-    return Stage(dataclasses.replace(numbered(entries), settings=settings), editable=True)
+    return LiveScene(dataclasses.replace(numbered(entries), settings=settings), editable=True)
 
 
 class _Items:

@@ -1,6 +1,9 @@
-"""What a tool needs to change a scene while it is shown. Provisional; games use `load_scene`."""
+"""What a tool needs to change a scene while it is shown. Games use `load_scene`."""
 
-from ..formats._files import write_atomic
+from typing import Any
+
+from ..aliases import old_name
+from ..formats import write_atomic
 from ._assets import play_everywhere
 from ._components import (
     component_names,
@@ -12,16 +15,17 @@ from ._components import (
 from ._file import Entry, SceneFile
 from ._layers import Edits
 from ._library import signature
+from ._live_scene import LiveScene
 from ._opening import open_files
 from ._schema import hex_color
 from ._showcase_files import open_showcase
-from ._stage import Stage
 
 __all__ = [
     "Edits",
     "Entry",
+    "LiveScene",
     "SceneFile",
-    "Stage",
+    "Stage",  # noqa: F822 (an old name)
     "component_names",
     "component_type",
     "components_on",
@@ -34,3 +38,7 @@ __all__ = [
     "starting_fields",
     "write_atomic",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    return old_name(__name__, name)

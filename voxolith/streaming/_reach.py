@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..world import CHUNK
-from ..world._box import ChunkKey
+from ..world import CHUNK, ChunkKey
 
 MAX_RADIUS = 1024
 _AROUND = tuple(itertools.product((-1, 0, 1), repeat=3))

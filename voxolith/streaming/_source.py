@@ -11,10 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..formats.world_file._file import unpack
-from ..world import CHUNK, Box, ChunkRecord
-from ..world._box import ChunkKey, chunk_box
-from ..world._record import as_values
+from ..formats.world_file import unpack
+from ..world import CHUNK, Box, ChunkKey, ChunkRecord, as_values, chunk_box
 
 Generator = Callable[[Box], ArrayLike]
 Order = tuple[ChunkKey, bytes | None]  # a chunk, and its packed edits if it has any

@@ -9,11 +9,20 @@ from typing import TYPE_CHECKING, Protocol
 
 from tecs import Phase, Time, Transform3D, World
 
-from ..formats.world_file import GeneratorInfo
-from ..formats.world_file._overrides import OVERRIDES, Overrides, laid_over
-from ..world import CHUNK, Box, BrickWorld, ChunkRecord
-from ..world._box import ChunkKey, Point, as_point, check_box, chunks_in, count_touched
-from ..world._layout import LIMIT
+from ..formats.world_file import OVERRIDES, GeneratorInfo, Overrides, laid_over
+from ..world import (
+    CHUNK,
+    LIMIT,
+    Box,
+    BrickWorld,
+    ChunkKey,
+    ChunkRecord,
+    Point,
+    as_point,
+    check_box,
+    chunks_in,
+    count_touched,
+)
 from ._reach import Reach, Surrounded, reach_of
 from ._source import Generator, Order, Source
 

@@ -2,14 +2,32 @@
 
 from ._blit import blit_model, blit_model_to_bricks
 from ._box import Box
+from ._box import Cell as Cell
+from ._box import ChunkKey as ChunkKey
+from ._box import Point as Point
+from ._box import as_cell as as_cell
+from ._box import as_point as as_point
+from ._box import check_box as check_box
+from ._box import chunk_box as chunk_box
+from ._box import chunks_in as chunks_in
+from ._box import count_touched as count_touched
 from ._edit import Edit
 from ._layout import CHUNK
+from ._layout import LIMIT as LIMIT
+from ._layout import VALUES as VALUES
+from ._palette import NO_ROLE as NO_ROLE
 from ._palette import Palette, PaletteRun
+from ._palette import model_of as model_of
+from ._placement import Placement as Placement
 from ._queries import RayHit
+from ._record import AIR as AIR
+from ._record import MAX_RECORD_BYTES as MAX_RECORD_BYTES
 from ._record import ChunkRecord
+from ._record import as_values as as_values
 from ._stamper import Stamper
 from ._watch import Watcher
 from ._world import BrickWorld
+from ._world import check_world as check_world
 
 __all__ = [
     "CHUNK",

@@ -7,9 +7,9 @@ from math import isfinite
 from operator import index
 from typing import Any
 
-from ..model._checks import Cell as Cell
-from ..model._checks import Point as Point
-from ..model._checks import as_cell as as_cell
+from ..model import Cell as Cell
+from ..model import Point as Point
+from ..model import as_cell as as_cell
 from ._layout import LIMIT, VALUES
 
 ChunkKey = tuple[int, int, int]

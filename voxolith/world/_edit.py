@@ -35,7 +35,7 @@ class Edit:
     ) -> None:
         self._voxels._recording.remove(self)
         for key in list(self._before):
-            self._settle(key)
+            self._close_chunk(key)
 
     def undo(self) -> None:
         """Restore the cells that still hold what the edit wrote. Does nothing if undone."""
@@ -59,7 +59,7 @@ class Edit:
         if key not in self._before:
             self._before[key] = self._voxels._export_chunk(key) or AIR
 
-    def _settle(self, key: ChunkKey) -> None:
+    def _close_chunk(self, key: ChunkKey) -> None:
         """Close the account of one chunk, at the end or because streaming is replacing it."""
         before = self._before.pop(key, None)
         if before is not None and before != (after := self._voxels._export_chunk(key) or AIR):

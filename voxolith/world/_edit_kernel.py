@@ -7,14 +7,26 @@ returns, and Python makes room and calls it again.
 
 from typing import Any
 
-from tecs._jit import helper, kernel
+from tecs.support.intrinsics import (
+    bit_length,
+    least,
+    load8,
+    load16,
+    load32,
+    load64,
+    most,
+    publish,
+    reverse_bytes,
+    store16,
+    store64,
+    trailing_zeros,
+)
+from tecs.support.jit import helper, kernel
 
 from . import _layout as at
 from . import _memory as m
 from ._layout import BRICK_BYTES, VALUES
 from ._memory import BLOCK_BYTES
-
-assert at.REVISION == 2
 
 _rim_bits = helper(at.rim_bits)
 _MIXED = -1
@@ -31,7 +43,7 @@ def _expand(target: int, entry: int) -> None:
 
 @helper
 def _one_value(cells: int) -> int:
-    first = m.load16(cells)
+    first = load16(cells)
     offset = 0
     while offset < BRICK_BYTES and not m.block_is_not(cells + offset, first):
         offset += BLOCK_BYTES
@@ -48,7 +60,7 @@ def _same_cells(one: int, other: int) -> bool:
 
 @helper
 def _record_entry(record: int, brick: int) -> int:
-    code = m.load32(record + 4 * brick)
+    code = load32(record + 4 * brick)
     return code if code < VALUES else record + at.RECORD_HEADER + (code - VALUES) * BRICK_BYTES
 
 
@@ -64,16 +76,16 @@ def _paint_model(cells: int, box: Any, source: int, job: Any) -> None:
             p = source + (y - y0) * sy + (z - z0) * sz
             packed = 0
             if whole and sx == 1:
-                packed = m.load64(p)
+                packed = load64(p)
             elif whole and sx == -1:
-                packed = m.reverse_bytes(m.load64(p - 7))
+                packed = reverse_bytes(load64(p - 7))
             elif whole:
                 packed = m.gather_bytes(p, sx)
             else:
                 q = p + (x1 - x0) * sx
                 while q != p:
                     q -= sx
-                    packed = packed << 8 | m.load8(q)
+                    packed = packed << 8 | load8(q)
                 packed <<= 8 * (x0 & 7)
             if packed:
                 m.stamp_row(cells + ((y & 7) << 4 | (z & 7) << 7), packed, offset)
@@ -82,12 +94,12 @@ def _paint_model(cells: int, box: Any, source: int, job: Any) -> None:
                 zs |= 1 << (z & 7)
     if xs:
         w = at.WRITTEN
-        job[w] = m.least(job[w], (x0 & ~7) + (m.lowest_bit(xs) >> 3))
-        job[w + 1] = m.least(job[w + 1], (y0 & ~7) + m.lowest_bit(ys))
-        job[w + 2] = m.least(job[w + 2], (z0 & ~7) + m.lowest_bit(zs))
-        job[w + 3] = m.most(job[w + 3], (x0 & ~7) + (m.bit_length(xs) + 7 >> 3))
-        job[w + 4] = m.most(job[w + 4], (y0 & ~7) + m.bit_length(ys))
-        job[w + 5] = m.most(job[w + 5], (z0 & ~7) + m.bit_length(zs))
+        job[w] = least(job[w], (x0 & ~7) + (trailing_zeros(xs) >> 3))
+        job[w + 1] = least(job[w + 1], (y0 & ~7) + trailing_zeros(ys))
+        job[w + 2] = least(job[w + 2], (z0 & ~7) + trailing_zeros(zs))
+        job[w + 3] = most(job[w + 3], (x0 & ~7) + (bit_length(xs) + 7 >> 3))
+        job[w + 4] = most(job[w + 4], (y0 & ~7) + bit_length(ys))
+        job[w + 5] = most(job[w + 5], (z0 & ~7) + bit_length(zs))
 
 
 @helper
@@ -109,9 +121,9 @@ def _paint_cells(cells: int, box: Any, source: int, job: Any, sphere: Any) -> No
                 for x in range(x0, x1):
                     dx = x + 0.5 - sphere[0]
                     if mode == at.ARRAY:
-                        m.store16(row + 2 * (x & 7), m.load16(p + (x - x0) * sx))
+                        store16(row + 2 * (x & 7), load16(p + (x - x0) * sx))
                     elif mode == at.FILL or dx * dx + dy * dy + dz * dz <= sphere[3]:
-                        m.store16(row + 2 * (x & 7), value)
+                        store16(row + 2 * (x & 7), value)
 
 
 @helper
@@ -172,10 +184,10 @@ def _paint(old: int, box: Any, piece: Any, job: Any, sphere: Any, scratch: int) 
 def _store(slot: int, old: int, new: int, counters: Any) -> None:
     """Give a brick new content. `slot` is the address of its entry, and the pool has room."""
     if new < VALUES:
-        m.publish(slot, new)
+        publish(slot, new)
         if old >= VALUES:
-            m.publish(counters.ctypes.data + 8 * at.RECYCLED, counters[at.RECYCLED] + 1)
-            m.store64(old, counters[at.FREE_BRICK])
+            publish(counters.ctypes.data + 8 * at.RECYCLED, counters[at.RECYCLED] + 1)
+            store64(old, counters[at.FREE_BRICK])
             counters[at.FREE_BRICK] = old
             counters[at.BRICKS] -= 1
         return
@@ -183,13 +195,13 @@ def _store(slot: int, old: int, new: int, counters: Any) -> None:
     if old < VALUES:
         cells = counters[at.FREE_BRICK]
         if cells:
-            counters[at.FREE_BRICK] = m.load64(cells)
+            counters[at.FREE_BRICK] = load64(cells)
         else:
             cells = counters[at.FRESH]
             counters[at.FRESH] += BRICK_BYTES
         counters[at.BRICKS] += 1
     _expand(cells, new)
-    m.publish(slot, cells)
+    publish(slot, cells)
 
 
 @helper
@@ -198,12 +210,12 @@ def _add_row(rows: Any, heads: Any, counters: Any, key: Any) -> int:
     counters[at.FREE_ROW] = rows[row, at.NEXT]
     for axis in range(3):
         rows[row, at.KEY + axis] = key[axis]
-        counters[at.REACH + axis] = m.least(counters[at.REACH + axis], key[axis])
-        counters[at.REACH + 3 + axis] = m.most(counters[at.REACH + 3 + axis], key[axis] + 1)
+        counters[at.REACH + axis] = least(counters[at.REACH + axis], key[axis])
+        counters[at.REACH + 3 + axis] = most(counters[at.REACH + 3 + axis], key[axis] + 1)
     head = m.bucket(key[0], key[1], key[2], len(heads))
     rows[row, at.LIVE] = 1
     rows[row, at.NEXT] = heads[head]
-    m.publish(heads.ctypes.data + 8 * head, row)
+    publish(heads.ctypes.data + 8 * head, row)
     return row
 
 
@@ -220,7 +232,7 @@ def _remove_if_air(rows: Any, heads: Any, counters: Any, key: Any, row: int) -> 
         while rows[link, at.NEXT] != row:
             link = rows[link, at.NEXT]
         rows[link, at.NEXT] = rows[row, at.NEXT]
-    m.publish(counters.ctypes.data + 8 * at.RECYCLED, counters[at.RECYCLED] + 1)
+    publish(counters.ctypes.data + 8 * at.RECYCLED, counters[at.RECYCLED] + 1)
     rows[row, at.LIVE] = 0
     rows[row, at.NEXT] = counters[at.FREE_ROW]
     counters[at.FREE_ROW] = row
@@ -260,11 +272,11 @@ def edit(
         stalled = False
         for brick in range(64):
             x, y, z = cx + (brick & 3) * 8, cy + (brick >> 2 & 3) * 8, cz + (brick >> 4) * 8
-            x0, y0, z0 = m.most(x, piece[0]), m.most(y, piece[1]), m.most(z, piece[2])
+            x0, y0, z0 = most(x, piece[0]), most(y, piece[1]), most(z, piece[2])
             x1, y1, z1 = (
-                m.least(x + 8, piece[3]),
-                m.least(y + 8, piece[4]),
-                m.least(z + 8, piece[5]),
+                least(x + 8, piece[3]),
+                least(y + 8, piece[4]),
+                least(z + 8, piece[5]),
             )
             if x0 >= x1 or y0 >= y1 or z0 >= z1:
                 continue

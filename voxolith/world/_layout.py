@@ -5,14 +5,9 @@ entry under `VALUES` is the one value that fills its brick. Any other entry is t
 brick's 512 uint16 cells in a pool page, so the pool grows without moving or copying anything.
 Row 0 is all air and stands for every chunk that is not stored. Rows are found through a chained
 hash table.
-
-numba's cache does not see changes here or in `_memory`. After one, raise `REVISION`: each module
-of kernels asserts it, so each must be edited, which renews its cache.
 """
 
 from typing import Any
-
-REVISION = 2
 
 CHUNK = 32
 LIMIT = 2**31  # cells run from -LIMIT to LIMIT - 1 on each axis

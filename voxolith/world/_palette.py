@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model import Entity, EntityModel, Role, RoleMaterial, parse_color
-from ..model._role import PLAIN, medium_of
+from ..model import PLAIN, Entity, EntityModel, Role, RoleMaterial, medium_of, parse_color
 from ._box import as_value
 from ._layout import VALUES
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import hypot
 from typing import TYPE_CHECKING, NamedTuple
 
-from tecs._lazy import lazy_module
+from tecs.support import lazy_module
 
 from ._box import Cell, Point, as_point, check_reach
 from ._palette import Palette

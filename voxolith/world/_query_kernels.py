@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tecs._jit import helper, kernel
+from tecs.support.jit import helper, kernel
 
 from . import _layout as at
 from . import _memory as m
 from ._layout import VALUES
-
-assert at.REVISION == 2
 
 _FAR = 2**40
 
@@ -120,7 +118,7 @@ def _chunk_is_solid(rows: Any, row: int, solid: Any, span: Any) -> bool:
 
 
 @helper
-def _any_solid(rows: Any, heads: Any, solid: Any, span: Any) -> bool:
+def any_solid(rows: Any, heads: Any, solid: Any, span: Any) -> bool:
     cx, cy, cz = span[0] >> 5, span[1] >> 5, span[2] >> 5
     nx, ny, nz = (span[3] + 31 >> 5) - cx, (span[4] + 31 >> 5) - cy, (span[5] + 31 >> 5) - cz
     vast = float(nx) * ny * nz > len(rows)
@@ -179,7 +177,7 @@ def sweep_box(
         d[a] = free[a] = motion[a]
         size = max(size, max(abs(lo[a]), abs(hi[a])))
     # A caller's own rounding may have sunk the box into a wall, which must go on blocking it.
-    sunk = _any_solid(rows, heads, solid, span)
+    sunk = any_solid(rows, heads, solid, span)
     for a in range(3 if sunk else 0):
         slack = min(1e-5, (hi[a] - lo[a]) / 4)
         span[a], span[a + 3] = floor(lo[a] + slack), ceil(hi[a] - slack)
@@ -204,7 +202,7 @@ def sweep_box(
         forward = d[axis] > 0
         layer[axis] = plane if forward else plane - 1
         layer[axis + 3] = layer[axis] + 1
-        if _any_solid(rows, heads, solid, layer):
+        if any_solid(rows, heads, solid, layer):
             free[axis] = _contact(hi[axis] if forward else lo[axis], plane, d[axis])
             d[axis] = 0.0
             if forward:

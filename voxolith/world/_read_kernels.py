@@ -2,13 +2,20 @@
 
 from typing import Any
 
-from tecs._jit import helper, kernel
+from tecs.support.intrinsics import (
+    bit_length,
+    least,
+    load16,
+    load_shared,
+    most,
+    store16,
+    trailing_zeros,
+)
+from tecs.support.jit import helper, kernel
 
 from . import _layout as at
 from . import _memory as m
 from ._layout import VALUES
-
-assert at.REVISION == 2
 
 
 @helper
@@ -31,14 +38,14 @@ def _copy_brick(entry: int, box: Any, target: int, row_bytes: int, plane_bytes: 
                     if whole:
                         m.copy_row(to, row)
                     else:
-                        m.store16(to, m.load16(row))
+                        store16(to, load16(row))
                     to, row = to + row_bytes, row + step
             elif whole:
                 for y in range(8):
                     m.copy_row(plane + y * row_bytes, cells + y * step)
             else:
                 for y in range(8):
-                    m.store16(plane + y * row_bytes, m.load16(cells + y * step))
+                    store16(plane + y * row_bytes, load16(cells + y * step))
             plane, cells = plane + plane_bytes, cells + 8 * step
         target, source = target + 2, source + 2
 
@@ -54,19 +61,19 @@ def read(rows: Any, heads: Any, counters: Any, lx: int, ly: int, lz: int, out: A
     plane_bytes = row_bytes * out.shape[1]
     table, corner, recycled = rows.ctypes.data, out.ctypes.data, counters.ctypes.data
     while True:
-        before = m.load_shared(recycled + 8 * at.RECYCLED)
+        before = load_shared(recycled + 8 * at.RECYCLED)
         any_bits, all_bits, row = 0, -1, 0
         x, y, z = lx, ly, lz
         while z < hz:
             if x == lx or not x & 31:
                 row = m.find_row(rows, heads, x >> 5, y >> 5, z >> 5)
-            entry = m.load_shared(table + 8 * (row * at.ROW + m.brick_of(x, y, z)))
+            entry = load_shared(table + 8 * (row * at.ROW + m.brick_of(x, y, z)))
             any_bits |= entry
             all_bits &= entry
             x1, y1, z1 = (
-                m.least((x | 7) + 1, hx),
-                m.least((y | 7) + 1, hy),
-                m.least((z | 7) + 1, hz),
+                least((x | 7) + 1, hx),
+                least((y | 7) + 1, hy),
+                least((z | 7) + 1, hz),
             )
             offset = 2 * (x - lx) + (y - ly) * row_bytes + (z - lz) * plane_bytes
             _copy_brick(entry, (x, y, z, x1, y1, z1), corner + offset, row_bytes, plane_bytes)
@@ -76,7 +83,7 @@ def read(rows: Any, heads: Any, counters: Any, lx: int, ly: int, lz: int, out: A
                 x, y = lx, y1
             else:
                 x, y, z = lx, ly, z1
-        if m.load_shared(recycled + 8 * at.RECYCLED) == before:
+        if load_shared(recycled + 8 * at.RECYCLED) == before:
             return any_bits == all_bits and any_bits < VALUES
 
 
@@ -119,5 +126,5 @@ def widen_to_all(rows: Any, box: Any) -> None:
                 _measure(rows, row)
             for axis in range(3):
                 corner, layers = rows[row, at.KEY + axis] << 5, rows[row, at.OCCUPIED + axis]
-                box[axis] = m.least(box[axis], corner + m.lowest_bit(layers))
-                box[axis + 3] = m.most(box[axis + 3], corner + m.bit_length(layers))
+                box[axis] = least(box[axis], corner + trailing_zeros(layers))
+                box[axis + 3] = most(box[axis + 3], corner + bit_length(layers))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs._lazy import lazy_module
+from tecs.support import lazy_module
 
 from . import _layout as at
 from ._box import Box, Cell, ChunkKey

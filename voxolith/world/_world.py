@@ -253,7 +253,7 @@ class BrickWorld:
                 raise TypeError(f"expected a ChunkRecord or None, not {type(record).__name__}")
             self._palette._note_written(record._highest())
         for edit in self._recording:
-            edit._settle(key)
+            edit._close_chunk(key)
         self._overlay.beneath.pop(key, None)
         if record is not None or key in self._store.row_of:
             self._store.replace(key, record or AIR)

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..._errors import log
 from ...ecs import Archetype, ChildOf, RelativeTransform3D, Transform3D, World, component
+from ...support import log
 from . import _layout as at
-from ._crowd import Crowd, kernels, write_placements
 from ._node_system import NodeSystem
+from ._pose_batch import PoseBatch, kernels, write_placements
 
 
 @component(requires=[RelativeTransform3D], frozen=True)
@@ -31,17 +31,19 @@ class JointAttachment:
 
 
 class _Group:
-    """The rows of one archetype that follow joints of one crowd."""
+    """The rows of one archetype that follow joints of one batch."""
 
-    def __init__(self, archetype: Archetype, crowd: Crowd, pairs: list[tuple[int, int]]) -> None:
-        self.archetype, self.crowd = archetype, crowd
+    def __init__(
+        self, archetype: Archetype, batch: PoseBatch, pairs: list[tuple[int, int]]
+    ) -> None:
+        self.archetype, self.batch = archetype, batch
         self.rows, self.joints = np.array(pairs, np.int64).T.copy()
         self.order, self.placed = np.arange(len(pairs)), np.empty(len(pairs) * at.TRS)
         self.seen = (-1, -1, -1)
 
     def counts(self) -> tuple[int, int, int]:
         count = self.archetype.write_count
-        return self.crowd.posings, count(RelativeTransform3D), count(Transform3D)
+        return self.batch.posings, count(RelativeTransform3D), count(Transform3D)
 
 
 class Attachments:
@@ -67,7 +69,7 @@ class Attachments:
                 offsets = archetype._columns[RelativeTransform3D].arrays
                 positions, rotations, scales = offsets
                 kernels.attach(
-                    group.crowd.flat_world, group.joints, rows, positions, rotations, scales,
+                    group.batch.flat_world, group.joints, rows, positions, rotations, scales,
                     group.placed,
                 )  # fmt: skip
                 moved |= write_placements(archetype, group.placed, group.order, rows)
@@ -76,7 +78,7 @@ class Attachments:
         return moved
 
     def _plan(self) -> None:
-        pairs: defaultdict[tuple[Archetype, Crowd], list[tuple[int, int]]] = defaultdict(list)
+        pairs: defaultdict[tuple[Archetype, PoseBatch], list[tuple[int, int]]] = defaultdict(list)
         faults = set()
         for archetype in self._query._matching:
             values = zip(
@@ -92,8 +94,8 @@ class Attachments:
                 elif self._carries(entity, owner):
                     faults.add((entity, "it carries the model that it is attached to"))
                 else:
-                    matrix = instance._index * instance._crowd.world.shape[1] + node
-                    pairs[archetype, instance._crowd].append((row, matrix))
+                    matrix = instance._index * instance._batch.world.shape[1] + node
+                    pairs[archetype, instance._batch].append((row, matrix))
         self._groups = [_Group(*key, rows) for key, rows in pairs.items()]
         for entity, fault in sorted(faults - self._reported):
             log.warning("The JointAttachment of entity %d has no effect: %s", entity, fault)

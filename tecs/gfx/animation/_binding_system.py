@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ... import _quaternion
-from ..._errors import log
 from ...ecs import Disabled, World
+from ...support import log, quaternion
 from .._components import BoundSkin
 from .._mesh import Mesh
 from .._pose import POOL, MeshSkin
 from ._binding import DropCode, SkinBinding, SkinBindingDropped
-from ._crowd import Crowd, kernels, new_skin
 from ._instance import Instance
 from ._model import Model, Part, one_joint_streams
 from ._node_system import NodeSystem
+from ._pose_batch import PoseBatch, kernels, new_skin
 from ._rig import Array, Skin, pack_skins
 
 Names = tuple[str, ...]
@@ -46,10 +45,10 @@ class _Item:
 class _Group:
     """The palettes that follow one skin in several instances."""
 
-    def __init__(self, crowd: Crowd, skin: Skin, offsets: dict[int, int]) -> None:
-        self.crowd, self.seen = crowd, -1
-        _, self.joints, self.binds = pack_skins([skin], len(crowd.rig.skeleton))
-        self.firsts = np.array(list(offsets), np.int64) * crowd.world.shape[1]
+    def __init__(self, batch: PoseBatch, skin: Skin, offsets: dict[int, int]) -> None:
+        self.batch, self.seen = batch, -1
+        _, self.joints, self.binds = pack_skins([skin], len(batch.rig.skeleton))
+        self.firsts = np.array(list(offsets), np.int64) * batch.world.shape[1]
         self.offsets = np.array(list(offsets.values()), np.int64)
 
 
@@ -99,10 +98,10 @@ class Bindings:
     def follow(self) -> None:
         """Bring the items' palettes to the pose of their models."""
         for group in self._groups:
-            if group.seen != group.crowd.posings:
-                group.seen, pool = group.crowd.posings, POOL.texels.reshape(-1)
+            if group.seen != group.batch.posings:
+                group.seen, pool = group.batch.posings, POOL.texels.reshape(-1)
                 kernels.write_palettes(
-                    group.crowd.flat_world, group.firsts, group.offsets, group.joints, group.binds,
+                    group.batch.flat_world, group.firsts, group.offsets, group.joints, group.binds,
                     pool, pool.view(np.float64),
                 )  # fmt: skip
                 POOL.revision += 1
@@ -156,10 +155,10 @@ class Bindings:
         return skin, palette
 
     def _regroup(self) -> None:
-        offsets: defaultdict[tuple[Crowd, Skin], dict[int, int]] = defaultdict(dict)
+        offsets: defaultdict[tuple[PoseBatch, Skin], dict[int, int]] = defaultdict(dict)
         for item in self._items.values():
             if item.instance and item.skin and item.palette is not None:
-                offsets[item.instance._crowd, item.skin][item.instance._index] = (
+                offsets[item.instance._batch, item.skin][item.instance._index] = (
                     item.palette._offset
                 )
         self._groups = [_Group(*key, found) for key, found in offsets.items()]
@@ -207,7 +206,7 @@ def _bind_matrix(model: Model, part: Part) -> Array:
     """
     assert part.skin is not None
     skeleton, skin = model._rig.skeleton, part.skin
-    rest = _quaternion.affine(skeleton.rest[:, :3], skeleton.rest[:, 3:7], skeleton.rest[:, 7:])
+    rest = quaternion.affine(skeleton.rest[:, :3], skeleton.rest[:, 3:7], skeleton.rest[:, 7:])
     for node, parent in enumerate(skeleton.parents.tolist()):
         if parent >= 0:
             rest[node] = rest[parent] @ rest[node]

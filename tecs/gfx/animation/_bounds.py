@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ... import _quaternion
+from ...support import quaternion
 from .._mesh import Bounds3D, Mesh
 from ._rig import Array, Rig, Skin
 
@@ -23,7 +23,7 @@ class Reach:
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
         rest, count = rig.skeleton.rest, len(rig.skeleton)
-        local = _quaternion.affine(rest[:, :3], rest[:, 3:7], rest[:, 7:])
+        local = quaternion.affine(rest[:, :3], rest[:, 3:7], rest[:, 7:])
         self._fixed = np.tile(np.eye(4), (count + 1, 1, 1))
         self._slack, self._swing = np.zeros((2, count + 1))
         self._stretch = np.ones(count + 1)

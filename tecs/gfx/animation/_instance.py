@@ -7,15 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ... import _quaternion
-from ...ecs import Transform3D, World
-from ...ecs._entities import STAGED
+from ...ecs import STAGED, Transform3D, World
+from ...support import quaternion
 from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
 from .._pose import MeshMorph, MeshSkin
 from . import _layout as at
-from ._crowd import FIRST_ROW, Followers, Slot, transform_of
 from ._model import Model
+from ._pose_batch import FIRST_ROW, Followers, Slot, transform_of
 from ._rig import Array
 
 _RIGID, _UNMORPHED, _UNMOVED = MeshSkin(), MeshMorph(), Transform3D()
@@ -44,8 +43,8 @@ class Primitive:
         self._model, self._slot, self._index = instance.model, instance._slot, index
         self._transform: Transform3D | None = None
         self._sampled = b""
-        self._material_name = self._model._parts[index].material.name
-        self.material: MeshMaterial = self._model._parts[index].material
+        self._material_name = self._model.parts[index].material.name
+        self.material: MeshMaterial = self._model.parts[index].material
         self.mesh, self.skin, self.morph = instance._drawn(index)
 
     @property
@@ -61,7 +60,7 @@ class Primitive:
     @property
     def transform(self) -> Transform3D:
         """The world transform in the present pose. With a skin, it is the instance's placement."""
-        row = self._slot.crowd.placed[self._slot.index, self._index]
+        row = self._slot.batch.placed[self._slot.index, self._index]
         if self._transform is None:
             self._transform = transform_of(row)
         elif self._sampled != row.tobytes():
@@ -73,7 +72,7 @@ class Primitive:
     @transform.setter
     def transform(self, value: Transform3D) -> None:
         self._transform = _own_copy(value)
-        self._sampled = self._slot.crowd.placed[self._slot.index, self._index].tobytes()
+        self._sampled = self._slot.batch.placed[self._slot.index, self._index].tobytes()
 
 
 def _own_copy(value: Transform3D) -> Transform3D:
@@ -92,8 +91,8 @@ class Instance:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self._crowd = model, model._crowd
-        self._slot = Slot(self._crowd, model._own_skins)
+        self._model, self._batch = model, model._batch
+        self._slot = Slot(self._batch, model._own_skins)
         self._index = self._slot.index
         self._slots = np.array([self._index], np.int64)
         self._placement = np.zeros((1, 3)), np.zeros((1, 4), "f4"), np.ones((1, 3), "f4")
@@ -102,7 +101,7 @@ class Instance:
         self._followers: Followers | None = None
         self._driven = False  # by a ModelNode's entity
         self._stretched = False
-        self._crowd.state[self._index, at.SHEARPROOF] = not model._tilted
+        self._batch.state[self._index, at.SHEARPROOF] = not model._tilted
         self._pose(0.0)
 
     @property
@@ -121,7 +120,7 @@ class Instance:
     @cached_property
     def primitives(self) -> tuple[Primitive, ...]:
         """One bundle of components for each thing that the model draws."""
-        return tuple(Primitive(self, index) for index in range(len(self._model._parts)))
+        return tuple(Primitive(self, index) for index in range(len(self._model.parts)))
 
     @property
     def transform(self) -> Transform3D | None:
@@ -130,7 +129,7 @@ class Instance:
         A `ModelNode`'s instance is placed by its entity: this gives a copy and cannot be set.
         """
         if self._driven:
-            return transform_of(self._crowd.state[self._index, at.PLACEMENT :])
+            return transform_of(self._batch.state[self._index, at.PLACEMENT :])
         return self._transform
 
     @transform.setter
@@ -192,15 +191,15 @@ class Instance:
         if not world.has(entity, Transform3D) and world._locate(entity)[0]._index != STAGED:
             raise ValueError(f"Entity {entity} has no Transform3D")
         self._world, self._followers = world, None
-        self._crowd.bound[self._index, primitive] = entity
+        self._batch.bound[self._index, primitive] = entity
         if world.has(entity, Transform3D):
-            world.set(entity, transform_of(self._crowd.placed[self._index, primitive]))
+            world.set(entity, transform_of(self._batch.placed[self._index, primitive]))
 
     def unbind(self, primitive: int) -> None:
         """Leave the primitive's entity, if it has one, where it is."""
-        self._crowd.bound[self._index, self._checked_primitive(primitive)] = 0
+        self._batch.bound[self._index, self._checked_primitive(primitive)] = 0
         self._followers = None
-        if not self._crowd.bound[self._index].any():
+        if not self._batch.bound[self._index].any():
             self._world = None
 
     def play(
@@ -218,13 +217,13 @@ class Instance:
         """
         number, speed = self._model._clip_number(clip), _finite(speed, "speed")
         fade = checked_seconds(fade, "fade")
-        state = self._crowd.state[self._index]
+        state = self._batch.state[self._index]
         if fade:
             interrupted = state[at.FADE] > 0
             if interrupted:
                 state[at.STALE] = 1
                 self._pose(0.0)
-                self._crowd.held[self._index] = self._crowd.pose[: self._crowd.held.shape[1]]
+                self._batch.held[self._index] = self._batch.pose[: self._batch.held.shape[1]]
             state[at.LAYER : 2 * at.LAYER] = state[: at.LAYER]
             if interrupted:
                 state[at.LAYER + at.CLIP] = at.HELD_POSE
@@ -242,10 +241,10 @@ class Instance:
         """
         number, time = self._model._clip_number(clip), max(_finite(time, "time"), 0.0)
         duration = self._model.animations[number].duration
-        state = self._crowd.state[self._index]
+        state = self._batch.state[self._index]
         state[at.CLIP], state[at.FADE], state[at.STALE] = number, 0, 1
         state[at.TIME] = time % duration if loop and duration else min(time, duration)
-        self._crowd.shown[self._index].fill(math.nan)
+        self._batch.shown[self._index].fill(math.nan)
         self._pose(0.0)
 
     def update(self, dt: float) -> None:
@@ -261,7 +260,7 @@ class Instance:
         """
         self._pose(0.0)
         corners = [np.empty((0, 3, 3))]
-        for index in range(len(self._model._parts)):
+        for index in range(len(self._model.parts)):
             mesh, skin, morph = self._drawn(index)
             if mesh.mode != "triangles":
                 continue
@@ -279,8 +278,8 @@ class Instance:
                     moved += np.einsum("nij,nj->ni", matrices[..., :3], points) + matrices[..., 3]
                 points = moved + origin
             else:
-                row = self._crowd.placed[self._index, index]
-                points = points @ (_quaternion.to_matrix(row[3:7]) * row[7:]).T + row[:3]
+                row = self._batch.placed[self._index, index]
+                points = points @ (quaternion.to_matrix(row[3:7]) * row[7:]).T + row[:3]
             corners.append(points[mesh.indices].reshape(-1, 3, 3))
         return np.concatenate(corners)
 
@@ -290,61 +289,61 @@ class Instance:
         if node is None:
             raise ValueError(f"{self._model.path} has no joint or node named {name!r}")
         self._pose(0.0)
-        return np.vstack([self._crowd.world[self._index, node], (0, 0, 0, 1)])
+        return np.vstack([self._batch.world[self._index, node], (0, 0, 0, 1)])
 
     def _get(self, column: int) -> float:
-        return self._crowd.state.item(self._index, column)
+        return self._batch.state.item(self._index, column)
 
     def _set(self, column: int, value: float) -> None:
-        self._crowd.state[self._index, column] = value
-        self._crowd.touches += 1
+        self._batch.state[self._index, column] = value
+        self._batch.touches += 1
 
     def _checked_primitive(self, primitive: int) -> int:
         if self._driven:
             raise ValueError("The engine binds the primitives of a ModelNode's instance")
-        if not 0 <= operator.index(primitive) < len(self._model._parts):
-            raise ValueError(f"There is no primitive {primitive} of {len(self._model._parts)}")
+        if not 0 <= operator.index(primitive) < len(self._model.parts):
+            raise ValueError(f"There is no primitive {primitive} of {len(self._model.parts)}")
         return operator.index(primitive)
 
     def _drawn(self, index: int) -> tuple[Mesh, MeshSkin, MeshMorph]:
         mesh, skin = self._model._form(index, self._stretched)
-        morph = self._model._parts[index].morph
+        morph = self._model.parts[index].morph
         return (
             mesh,
             _RIGID if skin is None else self._slot.skins[skin],
             _UNMORPHED
             if morph is None
-            else self._slot.morphs[self._crowd.rig.morph_numbers[morph]],
+            else self._slot.morphs[self._batch.rig.morph_numbers[morph]],
         )
 
     def _pose(self, dt: float) -> None:
-        crowd, (position, rotation, scale) = self._crowd, self._placement
+        batch, (position, rotation, scale) = self._batch, self._placement
         if self._driven:
-            row = crowd.state[self._index, at.PLACEMENT :]
+            row = batch.state[self._index, at.PLACEMENT :]
             position[0], rotation[0], scale[0] = row[:3], row[3:7], row[7:]
         else:
             given = _UNMOVED if self._transform is None else self._transform
             position[0], rotation[0], scale[0] = given.position, given.rotation, given.scale
-        if crowd.run(self._slots, FIRST_ROW, self._placement, dt)[at.STRETCHED]:
+        if batch.run(self._slots, FIRST_ROW, self._placement, dt)[at.STRETCHED]:
             self._stretch()
-            crowd.run(self._slots, FIRST_ROW, self._placement, 0.0)
+            batch.run(self._slots, FIRST_ROW, self._placement, 0.0)
         if self._driven:
-            crowd.touches += 1  # so that the batch moves the parts
+            batch.touches += 1  # so that the batch moves the parts
         elif self._world is not None:
             if self._followers is None or not self._followers.is_current():
-                self._followers = Followers(self._world, crowd, self._slots)
+                self._followers = Followers(self._world, batch, self._slots)
             self._followers.move()
 
     def _stretch(self) -> None:
         """Put turned rigid parts on one-joint skins, as an uneven placement shears them."""
-        self._slot.add_skins(len(self._crowd.skins))
+        self._slot.add_skins(len(self._batch.skins))
         self._stretched = True
-        state = self._crowd.state[self._index]
+        state = self._batch.state[self._index]
         state[at.SHEARPROOF] = state[at.STALE] = 1
         for index in self._model._tilted:
-            rigid, (mesh, skin, _) = self._model._parts[index].mesh, self._drawn(index)
+            rigid, (mesh, skin, _) = self._model.parts[index].mesh, self._drawn(index)
             if "primitives" in vars(self) and self.primitives[index].mesh is rigid:
                 self.primitives[index].mesh, self.primitives[index].skin = mesh, skin
-            entity = int(self._crowd.bound[self._index, index])
+            entity = int(self._batch.bound[self._index, index])
             if self._world is not None and self._world.get(entity, Mesh) is rigid:
                 self._world.set(entity, mesh, skin)

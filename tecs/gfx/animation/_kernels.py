@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import _jit
+from ...support import jit
 from .._pose import SKIN_HEADER
 from . import _layout as at
 
@@ -19,7 +19,7 @@ _signed: Any = np.int64
 _unsigned: Any = np.uint32  # an index that has been through this is known not to be negative
 
 
-@_jit.helper
+@jit.helper
 def _advance(state: Any, slot: int, layer: int, dt: float, durations: Any) -> bool:
     """Move a layer's clock. Returns whether it has reached the end of a clip that does not loop."""
     clip = int(state[slot, layer + at.CLIP])
@@ -36,7 +36,7 @@ def _advance(state: Any, slot: int, layer: int, dt: float, durations: Any) -> bo
     return ended
 
 
-@_jit.helper
+@jit.helper
 def _find_key(times: Any, start: int, last: int, time: float) -> tuple[int, float, float]:
     """Return the key at or before `time`, the fraction of the way to the next, and their gap."""
     if time >= times[start + last]:
@@ -58,14 +58,14 @@ def _find_key(times: Any, start: int, last: int, time: float) -> tuple[int, floa
     return key, (time - times[start + key]) / gap, gap
 
 
-@_jit.helper
+@jit.helper
 def _sine_ratio(t: float, y: float) -> float:
     """sin(t a) / sin(a) as a series in y = cos(a) - 1. Within 2e-7 while y > -0.05."""
     s = t * t
     return t * (1 + (s - 1) * (y * (1 / 3)) * (1 + (s - 4) * (y * 0.1) * (1 + (s - 9) * (y / 21))))
 
 
-@_jit.helper
+@jit.helper
 def _slerp(source: Any, a: int, b: int, t: float, pose: Any, to: int) -> None:
     """Turn along the shorter arc between the unit quaternions at `a` and `b`."""
     ax, ay, az, aw = source[a], source[a + 1], source[a + 2], source[a + 3]
@@ -83,7 +83,7 @@ def _slerp(source: Any, a: int, b: int, t: float, pose: Any, to: int) -> None:
     pose[to + 2], pose[to + 3] = u * az + v * bz, u * aw + v * bw
 
 
-@_jit.helper
+@jit.helper
 def _spline(values: Any, a: int, width: int, t: float, gap: float, pose: Any, to: int) -> None:
     """Evaluate the Hermite curve that leaves the value at `a`."""
     if t == 0:
@@ -99,7 +99,7 @@ def _spline(values: Any, a: int, width: int, t: float, gap: float, pose: Any, to
         )
 
 
-@_jit.helper
+@jit.helper
 def _make_unit(pose: Any, to: int) -> None:
     x, y, z, w = pose[to], pose[to + 1], pose[to + 2], pose[to + 3]
     length = math.sqrt(x * x + y * y + z * z + w * w)
@@ -109,7 +109,7 @@ def _make_unit(pose: Any, to: int) -> None:
     pose[to + 3] = w / length
 
 
-@_jit.helper
+@jit.helper
 def _sample(
     channels: Any, start: int, stop: int, time: float, times: Any, values: Any, pose: Any, base: int
 ) -> None:
@@ -139,7 +139,7 @@ def _sample(
                 pose[to + i] = values[a + i] + t * (values[b + i] - values[a + i])
 
 
-@_jit.helper
+@jit.helper
 def _blend(pose: Any, size: int, nodes: int, share: float) -> None:
     """Mix the pose at 0 with the older one at `size`, keeping `share` of the newer."""
     for i in range(size):
@@ -150,7 +150,7 @@ def _blend(pose: Any, size: int, nodes: int, share: float) -> None:
             pose[i] = pose[size + i] + share * (pose[i] - pose[size + i])
 
 
-@_jit.helper
+@jit.helper
 def _matrix(trs: Any, i: int) -> Row:
     """Return the matrix of the position, unit rotation and scale that start at `i`."""
     x, y, z, w = trs[i + 3], trs[i + 4], trs[i + 5], trs[i + 6]
@@ -165,7 +165,7 @@ def _matrix(trs: Any, i: int) -> Row:
     )  # fmt: skip
 
 
-@_jit.helper
+@jit.helper
 def _load(m: Any, i: int) -> Row:
     i = _signed(_unsigned(i)) * 12
     return (
@@ -174,14 +174,14 @@ def _load(m: Any, i: int) -> Row:
     )  # fmt: skip
 
 
-@_jit.helper
+@jit.helper
 def _store(m: Any, i: int, value: Row) -> None:
     i = _signed(_unsigned(i))
     for k in range(12):
         m[i + k] = value[k]
 
 
-@_jit.helper
+@jit.helper
 def _row_times(x: float, y: float, z: float, w: float, m: Row) -> Row:
     return (
         x * m[0] + y * m[4] + z * m[8],
@@ -191,7 +191,7 @@ def _row_times(x: float, y: float, z: float, w: float, m: Row) -> Row:
     )
 
 
-@_jit.helper
+@jit.helper
 def _product(a: Row, b: Row, x: float, y: float, z: float) -> Row:
     """Return a times b, with its translation measured from (x, y, z)."""
     top = _row_times(a[0], a[1], a[2], a[3] - x, b)
@@ -199,19 +199,19 @@ def _product(a: Row, b: Row, x: float, y: float, z: float) -> Row:
     return top + middle + _row_times(a[8], a[9], a[10], a[11] - z, b)
 
 
-@_jit.helper
+@jit.helper
 def _cross(a: Row, b: Row) -> Row:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@_jit.helper
+@jit.helper
 def _direction(x: float, y: float, z: float) -> tuple[Row, float]:
     length = math.sqrt(x * x + y * y + z * z)
     k = 1 / length if length else 0.0
     return (x * k, y * k, z * k), length
 
 
-@_jit.helper
+@jit.helper
 def _split(m: Row, out: Any, i: int) -> None:
     """Write a matrix as position, rotation and scale. A mirror becomes a negative x scale."""
     x, sx = _direction(m[0], m[4], m[8])
@@ -240,7 +240,7 @@ def _split(m: Row, out: Any, i: int) -> None:
     _make_unit(out, i + 3)
 
 
-@_jit.helper
+@jit.helper
 def _read_placement(
     positions: Any, rotations: Any, scales: Any, row: int, out: Any, i: int
 ) -> None:
@@ -250,7 +250,7 @@ def _read_placement(
         out[i + 3 + k] = rotations[row, k]
 
 
-@_jit.helper
+@jit.helper
 def _tick(state: Any, slot: int, dt: float, durations: Any, counts: Any) -> None:
     playing = state[slot, at.PLAYING]
     if state[slot, at.SPEED] < 0:
@@ -268,7 +268,7 @@ def _tick(state: Any, slot: int, dt: float, durations: Any, counts: Any) -> None
         counts[at.MOVING] += 1
 
 
-@_jit.helper
+@jit.helper
 def _write_palette(
     world: Any, first: int, joints: Any, binds: Any, start: int, stop: int, to: int, pool: Any
 ) -> Row:
@@ -280,7 +280,7 @@ def _write_palette(
     return root[3], root[7], root[11]
 
 
-@_jit.fast_kernel
+@jit.fast_kernel
 def pose_all(
     slots: Any, rows: Any, positions: Any, rotations: Any, scales: Any, dt: float,
     pool: Any, origins: Any,
@@ -342,7 +342,7 @@ def pose_all(
                     pool[to + _signed(w)] = shown[slot, w] = weight
 
 
-@_jit.fast_kernel
+@jit.fast_kernel
 def scatter(
     placed: Any, sources: Any, rows: Any, positions: Any, rotations: Any, scales: Any
 ) -> bool:
@@ -361,7 +361,7 @@ def scatter(
     return changed
 
 
-@_jit.fast_kernel
+@jit.fast_kernel
 def attach(
     world: Any, joints: Any, rows: Any, positions: Any, rotations: Any, scales: Any, placed: Any
 ) -> None:
@@ -374,7 +374,7 @@ def attach(
         _split(m, placed, start)
 
 
-@_jit.fast_kernel
+@jit.fast_kernel
 def write_palettes(
     world: Any, firsts: Any, offsets: Any, joints: Any, binds: Any, pool: Any, origins: Any
 ) -> None:

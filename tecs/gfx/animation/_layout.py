@@ -1,7 +1,4 @@
-"""The columns of the tables that the kernels share with Python.
-
-They are compiled in, so touch `_kernels.py` after changing one.
-"""
+"""The columns of the tables that the kernels share with Python."""
 
 # A row of playback state. Each of the two layers is CLIP, TIME, SPEED, LOOP; the second fades out.
 CLIP, TIME, SPEED, LOOP, LAYER = range(5)

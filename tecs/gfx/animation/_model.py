@@ -13,7 +13,7 @@ import numpy as np
 from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
 from ._bounds import Reach
-from ._crowd import Crowd
+from ._pose_batch import PoseBatch
 from ._rig import Animation, Array, Rig, Skeleton, Skin
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Light:
 
 
 class Form(NamedTuple):
-    """How a part is drawn: its mesh, and the number of its skin in the crowd, if it has one."""
+    """How a part is drawn: its mesh, and the number of its skin in the batch, if it has one."""
 
     mesh: Mesh
     skin: int | None
@@ -77,9 +77,9 @@ class Model:
     ) -> None:
         self.id = next(_ids)
         self._path = path
-        self._source: str | None = None  # the absolute path, once the loader has kept it
-        self._original: Model | None = None  # the model whose materials this one retunes
-        self._parts, self._lights = tuple(parts), tuple(lights)
+        self.source: str | None = None  # the absolute path, once the loader has kept it
+        self.original: Model | None = None  # the model whose materials this one retunes
+        self.parts, self._lights = tuple(parts), tuple(lights)
         self._lamps = [light for light in lights if light.kind != "directional"]
         self._rig = Rig(skeleton, animations, morphs or {})
         self._clip_numbers: dict[str, list[int]] = {}
@@ -88,14 +88,14 @@ class Model:
         self._bounds: dict[tuple[Any, ...], Bounds3D] = {}
         self._choose_forms()
         self._meshes = tuple(dict.fromkeys(form.mesh for form in self._forms))
-        self._materials = tuple(dict.fromkeys(part.material for part in self._parts))
+        self._materials = tuple(dict.fromkeys(part.material for part in self.parts))
 
     def _choose_forms(self) -> None:
         """Give a one-joint skin to each rigid part that can shear.
 
         Those that shear only when the whole model is stretched unevenly get theirs on demand.
         """
-        parts = self._parts
+        parts = self.parts
         rigid = [i for i, part in enumerate(parts) if part.skin is None]
         tilted, sheared = self._rig.slants if rigid else ((), ())
         numbers = {skin: n for n, skin in enumerate({p.skin: 0 for p in parts if p.skin})}
@@ -111,7 +111,7 @@ class Model:
 
         for i in rigid:
             if sheared[parts[i].node]:
-                self._forms[i] = Form(_on_one_joint(parts[i].mesh), one_joint(i))
+                self._forms[i] = Form(on_one_joint(parts[i].mesh), one_joint(i))
         self._own_skins = len(skins)
         self._tilted = {
             i: one_joint(i) for i in rigid if tilted[parts[i].node] and not sheared[parts[i].node]
@@ -119,10 +119,10 @@ class Model:
         anchors = [
             p.node if f.skin is None else -1 for p, f in zip(parts, self._forms, strict=True)
         ]
-        self._crowd = Crowd(self._rig, skins, anchors + [lamp.node for lamp in self._lamps])
+        self._batch = PoseBatch(self._rig, skins, anchors + [lamp.node for lamp in self._lamps])
 
     def __repr__(self) -> str:
-        return f"<Model {self.path!r}: {len(self._parts)} primitives, {self.animation_count} clips>"
+        return f"<Model {self.path!r}: {len(self.parts)} primitives, {self.animation_count} clips>"
 
     @property
     def path(self) -> str:
@@ -205,7 +205,7 @@ class Model:
 
     def _named(self, name: str) -> list[Part]:
         """Return the parts of the first node that has, or whose mesh has, a name. Skinned first."""
-        matches = [part for part in self._parts if name and name in part.names]
+        matches = [part for part in self.parts if name and name in part.names]
         first = next((part for part in matches if part.skin), matches[0] if matches else None)
         return [p for p in matches if first and (p.node, p.skin) == (first.node, first.skin)]
 
@@ -213,7 +213,7 @@ class Model:
     def _node_numbers(self) -> dict[str, int]:
         """The first node of each name; a joint wins over a node that is not one."""
         joints = [
-            j for skin in {p.skin: 0 for p in self._parts} if skin for j in skin.joints.tolist()
+            j for skin in {p.skin: 0 for p in self.parts} if skin for j in skin.joints.tolist()
         ]
         order = [*joints, *range(len(self.node_names))]
         return {self.node_names[n]: n for n in reversed(order) if self.node_names[n]}
@@ -233,7 +233,7 @@ class Model:
 
     def _form(self, index: int, stretched: bool) -> Form:
         if stretched and index in self._tilted:
-            return Form(_on_one_joint(self._parts[index].mesh), self._tilted[index])
+            return Form(on_one_joint(self.parts[index].mesh), self._tilted[index])
         return self._forms[index]
 
     @cached_property
@@ -242,22 +242,22 @@ class Model:
 
     def _bounds_of(self, index: int) -> Bounds3D:
         """Return the shared sphere around a part's every pose, in the space of its transform."""
-        (mesh, skin), morph = self._forms[index], self._parts[index].morph
+        (mesh, skin), morph = self._forms[index], self.parts[index].morph
         if (key := (mesh, skin, morph)) not in self._bounds:
             with np.errstate(all="ignore"):
                 self._bounds[key] = (
                     self._reach.rigid(mesh, morph)
                     if skin is None
-                    else self._reach.skinned(mesh, morph, self._crowd.skins[skin])
+                    else self._reach.skinned(mesh, morph, self._batch.skins[skin])
                 )
         return self._bounds[key]
 
-    def _with_materials(self, replacements: Mapping[MeshMaterial, MeshMaterial]) -> "Model":
-        """Return a model that shares everything else, its crowd included."""
+    def with_materials(self, replacements: Mapping[MeshMaterial, MeshMaterial]) -> "Model":
+        """Return a model that shares everything else, its batch included."""
         other = copy.copy(self)
-        other.id, other._original = next(_ids), self
-        other._parts = tuple(p._replace(material=replacements[p.material]) for p in self._parts)
-        other._materials = tuple(dict.fromkeys(part.material for part in other._parts))
+        other.id, other.original = next(_ids), self
+        other.parts = tuple(p._replace(material=replacements[p.material]) for p in self.parts)
+        other._materials = tuple(dict.fromkeys(part.material for part in other.parts))
         return other
 
 
@@ -272,7 +272,12 @@ def one_joint_streams(count: int, joint: int) -> dict[str, Any]:
     return {"joints": joints, "weights": weights}
 
 
-def _on_one_joint(mesh: Mesh) -> Mesh:
+def on_one_joint(mesh: Mesh) -> Mesh:
     if mesh not in _jointed:
         _jointed[mesh] = dataclasses.replace(mesh, **one_joint_streams(len(mesh.positions), 0))
     return _jointed[mesh]
+
+
+def rigid_original(mesh: Mesh) -> Mesh | None:
+    """Return the mesh that `on_one_joint` made this one from, if it did."""
+    return next((rigid for rigid, jointed in _jointed.items() if jointed is mesh), None)

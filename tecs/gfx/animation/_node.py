@@ -1,58 +1,10 @@
 """`ModelNode`: a model on an entity, with an instance of its own."""
 
 import dataclasses
-import weakref
-from typing import Any
 
-from ..._errors import AssetError
-from ...ecs import Transform3D, component
-from ...ecs._component import info_of
+from ...ecs import Transform3D, component, info_of
 from ._instance import Instance, checked_seconds
-from ._library import load
 from ._model import Model
-
-_tuned: weakref.WeakValueDictionary[tuple[int, str], Model] = weakref.WeakValueDictionary()
-_TUNABLE = ("name", "model", "metallic", "roughness")
-
-
-def _save(node: "ModelNode") -> dict[str, Any]:
-    from .._saving import saved_paths  # which imports this package
-
-    model, instance = node.model, node.instance
-    if model._source is None:
-        raise TypeError("A ModelNode can be saved only if its model came from a file")
-    clip = instance.animation
-    saved = {
-        **saved_paths(model._source),
-        "clip": clip,
-        "clip_name": None if clip is None else model.animations[clip].name,
-        **{name: getattr(instance, name) for name in ("time", "speed", "loop", "playing")},
-    }
-    if model._original is not None:
-        saved["materials"] = [[getattr(m, name) for name in _TUNABLE] for m in model.materials]
-    return saved
-
-
-def _restore(saved: dict[str, Any]) -> "ModelNode":
-    from .._saving import found_path
-
-    path = found_path(saved)
-    model = load(path)
-    if (materials := saved.get("materials")) is not None:
-        if len(materials) != len(model.materials):
-            raise AssetError(f"{path} no longer has the materials that were saved")
-        key, rows = (model.id, repr(materials)), iter(materials)
-
-        def tune(info: Any) -> None:
-            info.name, info.model, info.metallic, info.roughness = next(rows)
-
-        model = _tuned.get(key) or _tuned.setdefault(key, load(path, material=tune))
-    named = model._clip_numbers.get(saved["clip_name"], [])
-    clip = saved["clip"] if saved["clip"] in named else saved["clip_name"]
-    node = ModelNode(model, clip, time=saved["time"], loop=False)  # the end must not wrap to 0
-    for name in ("speed", "loop", "playing"):
-        setattr(node.instance, name, saved[name])
-    return node
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,7 +16,7 @@ class _Start:
     playing: bool
 
 
-@component(requires=[Transform3D], eq=False, serialize=_save, deserialize=_restore)
+@component(requires=[Transform3D], eq=False)
 class ModelNode:
     """Shows a model at the entity's `Transform3D` and plays `clip` from `time` seconds.
 

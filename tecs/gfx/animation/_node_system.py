@@ -8,23 +8,22 @@ from collections import defaultdict
 
 import numpy as np
 
-from ...ecs import Archetype, Disabled, EntityKey, Query, Transform3D, World
-from ...ecs._builtin import drawn_type
+from ...ecs import Archetype, Disabled, EntityKey, Query, Transform3D, World, drawn_type
 from .._components import PartOf
 from . import _layout as at
-from ._crowd import Crowd, Followers
 from ._instance import Instance
 from ._model import Model
 from ._node import ModelNode
 from ._parts import MIRRORED_VALUES, copy_values, match_components, parts_of, spawn_parts
+from ._pose_batch import Followers, PoseBatch
 from ._rig import Array
 
 
 class _Group:
     """The instances of one model in one archetype, and the counts at which they were last seen."""
 
-    def __init__(self, crowd: Crowd, slots: Array, rows: Array) -> None:
-        self.crowd, self.slots, self.rows = crowd, slots, rows
+    def __init__(self, batch: PoseBatch, slots: Array, rows: Array) -> None:
+        self.batch, self.slots, self.rows = batch, slots, rows
         self.moving = False
         self.posed_at = (-1, -1)
         self.moved_at = self.mirrored_at = -1
@@ -40,7 +39,7 @@ class _Home:
         self.seen = self.keys_seen = -1
         self.entities: Array = np.empty(0, np.int64)
         self.nodes: Array = np.empty(0, object)
-        self.places: Array = np.empty((0, 2), np.int64)  # the crowd's identity, and the slot
+        self.places: Array = np.empty((0, 2), np.int64)  # the batch's identity, and the slot
         self.groups: list[_Group] = []
 
     def look(self) -> tuple[list[int], Array]:
@@ -60,11 +59,11 @@ class _Home:
 
     def regroup(self, changed: Array) -> None:
         instances = [node.instance for node in self.nodes[changed]]
-        self.places[changed] = np.reshape([(id(i._crowd), i._index) for i in instances], (-1, 2))
+        self.places[changed] = np.reshape([(id(i._batch), i._index) for i in instances], (-1, 2))
         order = np.lexsort(self.places.T[::-1])
         runs = np.split(order, np.flatnonzero(np.diff(self.places[order, 0])) + 1)
         self.groups = [
-            _Group(self.nodes[rows[0]].model._crowd, self.places[rows, 1], rows)
+            _Group(self.nodes[rows[0]].model._batch, self.places[rows, 1], rows)
             for rows in runs
             if len(rows)
         ]
@@ -80,7 +79,7 @@ class NodeSystem:
         self._shown: dict[int, tuple[ModelNode, Archetype]] = {}
         self.revision = 0
         self.backwards = False  # whether the last pose met a negative speed
-        self._bereft: set[int] = set()  # owners that have lost a part
+        self._missing_parts: set[int] = set()  # owners that have lost a part
         world.new_query(PartOf, include_disabled=True, on_removed=self._note_loss)
         self.include(ModelNode)
         world.resources.add(self)
@@ -97,7 +96,7 @@ class NodeSystem:
             _release(node.instance)
         self._homes.clear()
         self._shown.clear()
-        self._bereft.clear()
+        self._missing_parts.clear()
         self.revision += 1
 
     def find(self, node: int | str) -> tuple[int, Instance] | None:
@@ -109,19 +108,19 @@ class NodeSystem:
     def sync(self) -> None:
         """Spawn parts for the nodes that have arrived, and despawn those of nodes that are gone."""
         self._follow_nodes()
-        if self._bereft:
+        if self._missing_parts:
             self._restore_parts()
 
     def _note_loss(self, parts: Array) -> None:
-        self._bereft.update(np.ravel(self._world.gather(parts, PartOf).owner).tolist())
+        self._missing_parts.update(np.ravel(self._world.gather(parts, PartOf).owner).tolist())
 
     def _restore_parts(self) -> None:
         """Respawn the parts that a game has despawned along with a model's other children."""
-        owners, self._bereft = sorted(self._bereft & self._shown.keys()), set()
+        owners, self._missing_parts = sorted(self._missing_parts & self._shown.keys()), set()
         for owner in owners:
             node, archetype = self._shown[owner]
             left = parts_of(self._world, [node.instance])
-            if len(left) < len(node.model._parts) + len(node.model._lamps):
+            if len(left) < len(node.model.parts) + len(node.model._lamps):
                 self._world.batch_despawn(left)
                 spawn_parts(self._world, archetype, np.array([owner]), [node.instance])
 
@@ -143,7 +142,7 @@ class NodeSystem:
             return
         self.revision += 1
         with self._world.defer():
-            new = [(home, self._settle_stayers(home, rows, left)) for home, rows in changes]
+            new = [(home, self._follow_moved(home, rows, left)) for home, rows in changes]
             if old := [self._shown.pop(entity)[0].instance for entity in sorted(left)]:
                 self._world.batch_despawn(parts_of(self._world, old))
                 for instance in old:
@@ -153,7 +152,7 @@ class NodeSystem:
             for home, rows in changes:
                 home.regroup(rows)
 
-    def _settle_stayers(self, home: _Home, rows: Array, left: set[int]) -> list[int]:
+    def _follow_moved(self, home: _Home, rows: Array, left: set[int]) -> list[int]:
         """Deal with the nodes that have only moved. Returns the rows of the others."""
         arrivals = []
         moved: defaultdict[Archetype, list[Instance]] = defaultdict(list)
@@ -196,30 +195,30 @@ class NodeSystem:
             mirrored = sum(map(archetype.write_count, home.mirrored))
             step = 0.0 if archetype.has(Disabled) else dt
             for group in home.groups:
-                if (step and group.moving) or group.posed_at != (writes, group.crowd.touches):
+                if (step and group.moving) or group.posed_at != (writes, group.batch.touches):
                     self._pose_group(home, group, placements, step)
-                    group.posed_at = writes, group.crowd.touches
+                    group.posed_at = writes, group.batch.touches
                 self._move_parts(home, group, mirrored)
 
     def _pose_group(self, home: _Home, group: _Group, placements: list[Array], dt: float) -> None:
-        crowd = group.crowd
-        counts = crowd.run(group.slots, group.rows, placements, dt)
+        batch = group.batch
+        counts = batch.run(group.slots, group.rows, placements, dt)
         group.moving = counts[at.MOVING] + counts[at.BACKWARDS] > 0
         self.backwards |= counts[at.BACKWARDS] > 0
         if counts[at.STRETCHED]:
             sizes = np.abs(placements[2][group.rows])
             uneven = np.ptp(sizes, axis=1) > 0
             with self._world.defer():
-                for row in group.rows[uneven & (crowd.state[group.slots, at.SHEARPROOF] == 0)]:
+                for row in group.rows[uneven & (batch.state[group.slots, at.SHEARPROOF] == 0)]:
                     home.nodes[row].instance._stretch()
-                crowd.run(group.slots, group.rows, placements, 0.0)
+                batch.run(group.slots, group.rows, placements, 0.0)
 
     def _move_parts(self, home: _Home, group: _Group, mirrored: int) -> None:
         if group.followers is None or not group.followers.is_current():
-            group.followers = Followers(self._world, group.crowd, group.slots)
+            group.followers = Followers(self._world, group.batch, group.slots)
             group.moved_at = group.mirrored_at = -1
-        if group.moved_at != group.crowd.posings:
-            group.moved_at = group.crowd.posings
+        if group.moved_at != group.batch.posings:
+            group.moved_at = group.batch.posings
             group.followers.move()
         if group.mirrored_at != mirrored:
             group.mirrored_at = mirrored
@@ -228,5 +227,5 @@ class NodeSystem:
 
 
 def _release(instance: Instance) -> None:
-    instance._crowd.bound[instance._index] = 0
+    instance._batch.bound[instance._index] = 0
     instance._world = None

@@ -1,4 +1,4 @@
-"""Spawns the entities that draw a `ModelNode`, and keeps them dressed like their owner."""
+"""Spawns the entities that draw a `ModelNode`, and keeps them rigged like their owner."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ecs import Archetype, ChildOf, Disabled, World
-from ...ecs._builtin import Ephemeral
-from ...ecs._rows import PerRow
+from ...ecs import Archetype, ChildOf, Disabled, Ephemeral, PerRow, World
 from .._components import (
     DrawOptions,
     MorphNormals,
@@ -23,8 +21,8 @@ from .._components import (
 from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
 from .._pose import MeshMorph, MeshSkin
-from ._crowd import Followers
 from ._instance import Instance
+from ._pose_batch import Followers
 from ._rig import Array
 
 MIRRORED_VALUES = (Tint, DrawOptions, UvTransform, PickTag)
@@ -43,10 +41,10 @@ def spawn_parts(
         parents = np.repeat(owners, len(anchors))
         links = PartOf(parents), ChildOf(parents)  # type: ignore[arg-type]
         ids = world.batch_spawn(len(parents), *components, *links, *shared)
-        model._crowd.bound[slots[:, None], anchors] = ids.reshape(count, -1)
+        model._batch.bound[slots[:, None], anchors] = ids.reshape(count, -1)
 
     kinds: defaultdict[tuple[bool, bool], list[int]] = defaultdict(list)
-    for index, part in enumerate(model._parts):
+    for index, part in enumerate(model.parts):
         kinds[model._forms[index].skin is not None, part.morph is not None].append(index)
     stretched = any(instance._stretched for instance in instances)
     for (skinned, morphed), indices in kinds.items():
@@ -58,19 +56,19 @@ def spawn_parts(
             indices,
             Renderable3D,
             PerRow(Mesh, meshes),
-            PerRow(MeshMaterial, [model._parts[index].material for index in indices] * count),
+            PerRow(MeshMaterial, [model.parts[index].material for index in indices] * count),
             Bounds3D(np.tile([sphere.center for sphere in spheres], (count, 1)), radii),
             *([PerRow(MeshSkin, skins)] if skinned or stretched else []),
             *([PerRow(MeshMorph, morphs)] if morphed else []),
         )
-    for anchor, lamp in enumerate(model._lamps, len(model._parts)):
+    for anchor, lamp in enumerate(model._lamps, len(model.parts)):
         glow = lamp.color, lamp.intensity, lamp.range
         cone = lamp.inner_angle, lamp.outer_angle
         spawn([anchor], SpotLight3D(*glow, *cone) if lamp.kind == "spot" else PointLight3D(*glow))
 
 
 def parts_of(world: World, instances: Sequence[Instance]) -> Array:
-    ids = np.concatenate([instance._crowd.bound[instance._index] for instance in instances])
+    ids = np.concatenate([instance._batch.bound[instance._index] for instance in instances])
     return ids[world._table.are_alive(ids)]
 
 

@@ -9,7 +9,7 @@ flat VARYING vec4 v_uv_turn;
 flat VARYING vec2 v_uv_offset;
 
 #ifdef VERTEX
-#include "copies.glsl"
+#include "instancing.glsl"
 
 uniform mat4 p3d_ViewProjectionMatrix;
 in vec3 p3d_Vertex;

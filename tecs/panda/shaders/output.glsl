@@ -7,7 +7,7 @@ vec3 srgb(vec3 color) {
 // What an opaque surface writes: linear light, or with DIRECT the finished pixel.
 vec3 written(vec3 color) {
 #ifdef DIRECT
-    if (u_develop.w > 0.0) return srgb(color * u_develop.x);
+    if (u_tonemap.w > 0.0) return srgb(color * u_tonemap.x);
 #endif
     return color;
 }

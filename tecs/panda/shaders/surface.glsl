@@ -65,15 +65,15 @@ out vec4 o_color;
 #include "lighting.glsl"
 
 #if defined(BLENDED) && defined(COPIES)
-uniform sampler2D u_veil_depth;
-uniform float u_behind_veil;
+uniform sampler2D u_transparent_depth;
+uniform float u_behind_transparent;
 #endif
 
 void draw(Surface surface) {
 #if defined(BLENDED) && defined(COPIES)
-    if (u_veil.x > 0.0) {
-        bool behind = gl_FragCoord.z > texelFetch(u_veil_depth, ivec2(gl_FragCoord.xy), 0).r;
-        if (behind != (u_behind_veil > 0.0)) discard;
+    if (u_transparent.x > 0.0) {
+        bool behind = gl_FragCoord.z > texelFetch(u_transparent_depth, ivec2(gl_FragCoord.xy), 0).r;
+        if (behind != (u_behind_transparent > 0.0)) discard;
     }
 #endif
     vec3 to_eye = u_eye.xyz - surface.position;

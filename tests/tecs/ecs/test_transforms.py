@@ -11,8 +11,8 @@ from tecs import (
     Transform3D,
     World,
 )
-from tecs._quaternion import affine, from_axis_angle
 from tecs.ecs._builtin import DrawnTransform3D
+from tecs.support.quaternion import affine, from_axis_angle
 
 STEP = 1 / 60
 

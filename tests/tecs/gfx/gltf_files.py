@@ -8,7 +8,7 @@ import struct
 import numpy as np
 from PIL import Image
 
-from tecs import _quaternion
+from tecs.support import quaternion
 
 CODES = {
     "int8": 5120,
@@ -23,7 +23,7 @@ TRIANGLE = np.array([(0.1, 0.2, 0.3), (1.0, 0.0, 0.5), (0.0, 2.0, -0.25)], np.fl
 
 
 def turn(axis, angle):
-    return _quaternion.from_axis_angle(axis, angle).tolist()
+    return quaternion.from_axis_angle(axis, angle).tolist()
 
 
 def png(pixels):
@@ -180,7 +180,7 @@ def node_matrices(file, pose=None, placement=None):
 
     def world(i):
         trs = (value_of(file, pose or {}, i, p) for p in ("translation", "rotation", "scale"))
-        local = _quaternion.affine(*trs)
+        local = quaternion.affine(*trs)
         local = np.reshape(nodes[i]["matrix"], (4, 4)).T if "matrix" in nodes[i] else local
         root = np.eye(4) if placement is None else placement.matrix()
         return (world(parents[i]) if i in parents else root) @ local

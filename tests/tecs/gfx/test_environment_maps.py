@@ -3,9 +3,9 @@ import PIL.Image
 import pytest
 
 from tecs import AssetError
-from tecs._color import srgb_to_linear
 from tecs.gfx._environment import ENVIRONMENTS
 from tecs.gfx._environment_maps import load_environment, prefilter
+from tecs.support._color import srgb_to_linear
 
 
 def directions(side):

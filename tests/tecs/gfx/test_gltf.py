@@ -12,7 +12,7 @@ import pytest
 
 from tecs import AssetError
 from tecs.gfx import models
-from tecs.gfx.animation._library import origin_of
+from tecs.gfx.models._library import origin_of
 from tests.corpus import CORPUS, expected, needs_corpus
 from tests.tecs.gfx import gltf_files as g
 from tests.tecs.gfx.gltf_files import TRIANGLE, File, assert_close

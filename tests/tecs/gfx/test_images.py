@@ -7,7 +7,7 @@ import PIL.Image
 import pytest
 
 from tecs import AssetError
-from tecs.gfx._images import decode_image, read_image
+from tecs.support._images import decode_image, read_image
 
 pytestmark = pytest.mark.filterwarnings("error")
 PIXELS = np.random.default_rng(0).integers(1, 256, (5, 7, 4), np.uint8)
@@ -22,26 +22,26 @@ def encoded(picture, format="PNG", **options):
 @pytest.mark.parametrize("format", ["PNG", "WEBP", "TGA"])
 def test_pixels_come_back_top_row_first(format):
     image = decode_image(encoded(PIL.Image.fromarray(PIXELS), format, lossless=True), "x")
-    assert np.array_equal(image.pixels, PIXELS)
-    assert not image.pixels.flags.writeable
+    assert np.array_equal(image, PIXELS)
+    assert not image.flags.writeable
 
 
 def test_jpeg_is_opaque():
     image = decode_image(encoded(PIL.Image.new("RGB", (9, 4), (200, 90, 30)), "JPEG"), "x")
-    np.testing.assert_allclose(image.pixels[2, 8], (200, 90, 30, 255), atol=2)
+    np.testing.assert_allclose(image[2, 8], (200, 90, 30, 255), atol=2)
 
 
 def test_palette_with_transparency():
     picture = PIL.Image.frombytes("P", (2, 1), bytes([1, 0]))
     picture.putpalette([10, 20, 30, 40, 50, 60])
     image = decode_image(encoded(picture, transparency=bytes([7, 200])), "x")
-    assert image.pixels.tolist() == [[[40, 50, 60, 200], [10, 20, 30, 7]]]
+    assert image.tolist() == [[[40, 50, 60, 200], [10, 20, 30, 7]]]
 
 
 def test_grey_of_8_and_16_bits():
     for grey in (np.array([[0, 100, 255]], np.uint8), np.array([[0, 25700, 65535]], np.uint16)):
         image = decode_image(encoded(PIL.Image.fromarray(grey), transparency=0), "x")
-        assert image.pixels.tolist() == [[[0, 0, 0, 0], [100, 100, 100, 255], [255] * 4]]
+        assert image.tolist() == [[[0, 0, 0, 0], [100, 100, 100, 255], [255] * 4]]
 
 
 @pytest.mark.parametrize("size", [(20000, 1), (10000, 10000), (60000, 60000)])

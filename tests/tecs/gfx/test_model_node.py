@@ -13,7 +13,7 @@ from tecs.ecs._builtin import DrawnTransform3D
 from tecs.gfx import JointAttachment, Mesh, MeshMorph, MeshSkin, ModelNode, Tint, models
 from tecs.gfx._components import PartOf
 from tecs.gfx._pose import POOL
-from tecs.gfx.animation._crowd import Crowd
+from tecs.gfx.animation._pose_batch import PoseBatch
 from tests.tecs.gfx import gltf_files as g
 from tests.tecs.gfx.gltf_files import assert_close
 
@@ -55,8 +55,8 @@ def test_a_crowd_is_one_call(world, model, monkeypatch):
     for i, entity in enumerate(crowd):
         world.get(entity, ModelNode).instance.speed = i / 25
     world.update(0.25)
-    calls, run = [], Crowd.run
-    monkeypatch.setattr(Crowd, "run", lambda *args: calls.append(1) or run(*args))
+    calls, run = [], PoseBatch.run
+    monkeypatch.setattr(PoseBatch, "run", lambda *args: calls.append(1) or run(*args))
     world.update(0.25)
     assert len(calls) == 1
     world.refresh()

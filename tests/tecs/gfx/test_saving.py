@@ -10,7 +10,7 @@ from tecs.gfx import Lighting, Mesh, MeshMaterial, MeshMorph, MeshSkin, PickTag,
 from tecs.gfx._authoring import _MATERIALS, _MESHES
 from tecs.gfx._environment import ENVIRONMENTS
 from tecs.gfx._material import DEFAULT_MATERIAL, Image, TextureMap
-from tecs.gfx.animation._model import _on_one_joint
+from tecs.gfx.animation._model import on_one_joint
 from tests.drawing import square
 
 KNIGHT = Path(__file__).parents[3] / "assets" / "knight.glb"
@@ -26,7 +26,7 @@ def again(*values):
 def test_shapes_names_and_files_give_the_very_same_assets():
     knight = models.load(KNIGHT)
     assets = [shapes.box(), DEFAULT_MATERIAL, square(), models.new_material(name="kept")]
-    assets += [*knight.meshes, *knight.materials, _on_one_joint(shapes.plane())]
+    assets += [*knight.meshes, *knight.materials, on_one_joint(shapes.plane())]
     assert again(*assets) == assets
 
 

@@ -11,7 +11,7 @@ from tecs.gfx import JointAttachment
 from tests.voxolith.render.voxel_views import block, crane
 from voxolith import animation, generators
 from voxolith.animation import VoxelAnimation
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.model import bone_matrices
 
 

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tecs._color import linear_to_srgb
 from tecs.gfx import Mesh, MeshMaterial, models
 from tecs.gfx._material import Image, TextureMap
+from tecs.support._color import linear_to_srgb
 from tests.corpus import ROOT
 from tests.scenes import colors, lump
 from voxolith import Box, BrickWorld, Entity, EntityModel, Role, RoleMaterial, entity_from_vox

@@ -4,7 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from tecs._errors import AssetError
+from tecs.support._errors import AssetError
 from tests.voxolith.formats.vox_files import (
     chunk,
     group,

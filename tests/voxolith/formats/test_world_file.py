@@ -10,7 +10,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from tecs._errors import AssetError
+from tecs.support._errors import AssetError
 from voxolith.formats.world_file import (
     GeneratorInfo,
     WorldFile,
@@ -249,7 +249,7 @@ def test_a_full_disk_leaves_the_last_save_and_a_retry_loses_nothing(path):
     save_world(path, make())
     code = """
 import resource, numpy as np
-from tecs._errors import AssetError
+from tecs import AssetError
 voxels = load_world(path)
 voxels.write((0, -32, 0), np.random.default_rng(0).integers(0, 65536, (128, 32, 32)))
 limits = resource.getrlimit(resource.RLIMIT_FSIZE)

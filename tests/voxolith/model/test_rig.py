@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from tecs._quaternion import from_axis_angle
+from tecs.support.quaternion import from_axis_angle
 from voxolith.model import (
     Bone,
     Clip,

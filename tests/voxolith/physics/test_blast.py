@@ -6,12 +6,13 @@ import sys
 import numpy as np
 import pytest
 
-from tecs import Name, Transform3D, _quaternion
+from tecs import Name, Transform3D
+from tecs.support import quaternion
 from tests.physics import Sandbox, flood_fill, middles, neighbours, piece_cells, world_cells
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.model import Entity, EntityModel, Role, RoleMaterial, voxel_count
 from voxolith.physics import Blasted, Collider, Debris, RigidBody, blast
-from voxolith.physics._crumbs import Crumb
+from voxolith.physics.destruction._debris_particles import Crumb
 from voxolith.world import Box, Stamper
 
 
@@ -175,7 +176,7 @@ def test_a_body_splits_in_its_own_frame(seed):
     speckles = map(tuple, np.argwhere(rng.random(cells.shape) < 0.4))
     cells[tuple(np.transpose([*max(flood_fill(speckles), key=len)]))] = 1
     thing = Entity("thing", "prop", EntityModel.from_array(cells, [role("a")], (3.5, 1, 20)))
-    turn = _quaternion.from_axis_angle(rng.normal(size=3), 1.0)
+    turn = quaternion.from_axis_angle(rng.normal(size=3), 1.0)
     at = Transform3D(rng.normal(size=3) * 50, turn, (-0.5, 0.8, 0.6))
     moving = RigidBody(velocity=(1, 2, 3), angular_velocity=(0, 1, 0))
     body = app.world.spawn(VoxelInstance(thing), at, moving, Name("mine"))
@@ -264,11 +265,11 @@ def test_settling_puts_back_the_same_values_and_a_turned_body_has_no_holes():
     cube = Entity(
         "cube", "prop", EntityModel.from_array(np.ones((6,) * 3, int), [role("c")], "centre")
     )
-    at = Transform3D((-15.2, 20, 15.7), _quaternion.from_axis_angle((1, 2, 3), 0.7), (2, 1, 1.5))
+    at = Transform3D((-15.2, 20, 15.7), quaternion.from_axis_angle((1, 2, 3), 0.7), (2, 1, 1.5))
     before = world_cells(app.voxels)
     app.physics.settle(app.world.spawn(Collider.voxels(cube), at))
     grid = np.indices((30, 30, 30)).reshape(3, -1).T + (-30, 5, 0)
-    local = (grid + 0.5 - at.position) @ _quaternion.to_matrix(at.rotation) / at.scale
+    local = (grid + 0.5 - at.position) @ quaternion.to_matrix(at.rotation) / at.scale
     expected = set(map(tuple, grid[(np.abs(local) < 3).all(axis=1)].tolist()))
     assert world_cells(app.voxels).keys() - before.keys() == expected
 

@@ -7,9 +7,9 @@ from tecs import Disabled, Phase, Transform3D
 from tecs.gfx import shapes
 from tests.physics import Sandbox
 from voxolith import BodyLost, Character, Collider, Contact, ContactEnded, RigidBody
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.model import Entity, EntityModel, Role, RoleMaterial
-from voxolith.physics._shapes import merged_boxes
+from voxolith.physics.bodies._shapes import merged_boxes
 from voxolith.world import BrickWorld
 
 
@@ -143,7 +143,7 @@ def test_a_million_cells_out_is_as_exact_and_far_bodies_take_turns():
 def test_contacts_begin_and_end_and_cost_nothing_unobserved(monkeypatch):
     app = Sandbox()
     with monkeypatch.context() as patch:
-        patch.delattr("voxolith.physics._contacts.Contacts.collect")
+        patch.delattr("voxolith.physics.bodies._contacts.Contacts.collect")
         first = drop(app, (9, 0.6, 0))
         app.run(0.5)
     app.world.despawn(first)

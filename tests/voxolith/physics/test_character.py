@@ -6,7 +6,7 @@ import pytest
 from tecs import Time, Transform3D
 from tecs.cameras import FirstPersonController
 from voxolith import Box, Role, RoleMaterial
-from voxolith.physics.character import Character, CharacterHooks, Player, characters_in
+from voxolith.physics.characters import Character, CharacterHooks, Player, characters_in
 
 pytestmark = pytest.mark.voxolith(size=(16, 16), quality="low")
 

@@ -8,7 +8,7 @@ import pytest
 from tecs import Transform3D
 from tests.drawing import look
 from voxolith import Character
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.generators import Terrain
 from voxolith.model import Role, RoleMaterial, voxel_count
 from voxolith.physics import Collider, Debris, RigidBody, blast

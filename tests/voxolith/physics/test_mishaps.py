@@ -8,7 +8,7 @@ import pytest
 from tecs import Transform3D
 from tests.physics import Sandbox, piece_cells
 from voxolith import Character, Collider, Player, RigidBody, blast
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.model import Entity, EntityModel, Role
 
 

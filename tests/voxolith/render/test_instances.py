@@ -18,7 +18,7 @@ from tests.voxolith.render.voxel_views import (
     lumpy,
     trace,
 )
-from voxolith.components import find_instances, hide_instances, show_instances
+from voxolith.components._instances import find_instances, hide_instances, show_instances
 from voxolith.model import Role, SparseVoxels
 
 pytestmark = pytest.mark.voxolith(size=(128, 96), quality="low")

@@ -7,7 +7,7 @@ from tests.drawing import look, sun_only, wrong_depths
 from tests.voxolith.render.voxel_views import assert_depths, crane, interior, trace, turn
 from voxolith import Box
 from voxolith.animation import VoxelAnimation
-from voxolith.components import VoxelInstance
+from voxolith.components._instances import VoxelInstance
 from voxolith.model import bone_matrices
 
 pytestmark = pytest.mark.voxolith(size=(128, 96), quality="low")

@@ -12,7 +12,7 @@ from tecs import Transform3D
 from tests.drawing import look, wrong_depths
 from voxolith import Box
 from voxolith.meshing import _chunks
-from voxolith.physics.character import Character
+from voxolith.physics.characters import Character
 
 pytestmark = pytest.mark.voxolith(size=(96, 54), quality="low")
 FAR = (4000, 0, -900)

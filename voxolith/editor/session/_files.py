@@ -17,7 +17,7 @@ from tecs.gfx import Lighting
 
 from ...formats import export_model, export_region, voxelize
 from ...model import Entity
-from ...scene.editing import Entry, SceneFile, Stage, open_files, open_showcase, write_atomic
+from ...scene.editing import Entry, LiveScene, SceneFile, open_files, open_showcase, write_atomic
 from ...world import Box
 from ._items import ItemCommands, Source
 from ._play import PlayCommands
@@ -42,7 +42,7 @@ class FileCommands(ItemCommands, PlayCommands):
         return self.path.name if self.path else self._title
 
     def new(self) -> None:
-        self._install(Stage(SceneFile(), editable=True), None, "Untitled", "new")
+        self._install(LiveScene(SceneFile(), editable=True), None, "Untitled", "new")
 
     def open(self, *paths: Source) -> None:
         """Open a scene, a world or some assets; with none, the showcase. Unsaved work is lost."""
@@ -79,7 +79,7 @@ class FileCommands(ItemCommands, PlayCommands):
         """The names of the scene's file and edits file, if another program has changed them."""
         return self._watch.changed()
 
-    def _install(self, stage: Stage, path: Path | None, title: str, identity: str) -> None:
+    def _install(self, stage: LiveScene, path: Path | None, title: str, identity: str) -> None:
         first = self._autosave is None  # a session starts on the app as it stands
         old_path = None if first else self.path
         self._over_a_game = first and bool(self.app.streamer or self.app.voxels.bounds())
@@ -258,7 +258,7 @@ class FileCommands(ItemCommands, PlayCommands):
         settings = dict(file.settings)
         if edited:
             settings["edits"] = {"source": autosave.with_suffix(".vxw")}
-        stage = Stage(dataclasses.replace(file, settings=settings), editable=True)
+        stage = LiveScene(dataclasses.replace(file, settings=settings), editable=True)
         stage.file, stage.settings = file, dict(file.settings)
         self._install(stage, self.path, self._title, self._identity)
         self.recovery, self._saved, self._watch.digests = None, object(), digests

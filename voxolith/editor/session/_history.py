@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...app import App
-from ...scene.editing import Stage
+from ...scene.editing import LiveScene
 
 # ("item", id), ("chunk", key), ("table", name) or ("quality", None)
 Part = tuple[str, Any]
@@ -31,7 +31,7 @@ class _Step:
 class History:
     app: App
     selection: tuple[int, ...]
-    _stage: Stage
+    _stage: LiveScene
 
     def __init__(self, app: App) -> None:
         self.app = app

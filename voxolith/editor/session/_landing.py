@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tecs.gfx import Extent
 
-from ...physics.character import Character
+from ...physics.characters import Character
 from ...world import Box, BrickWorld
 
 _REACH = 40, 96  # the least and most cells that are searched each way

@@ -12,7 +12,7 @@ from tecs import Name, Transform3D
 from tecs.cameras import FirstPersonController, OrbitController
 from tecs.gfx import Camera3D, Extent
 
-from ...physics import character
+from ...physics.characters import Character, Player
 from ...scene.editing import component_type, components_on
 from ._history import History
 from ._landing import landing
@@ -46,7 +46,7 @@ class PlayCommands(History):
             return self._player_height
         if self._figure[0] != self.list_revision:
             self._figure = self.list_revision, self._stage.first_skinned()
-        usual, id = float(character.Character().height), self._figure[1]
+        usual, id = float(Character().height), self._figure[1]
         height = usual if id is None else float(np.ptp(self._stage.corners(id)[:, 1]))
         return min(max(height, usual), _HEIGHTS[1])
 
@@ -62,10 +62,10 @@ class PlayCommands(History):
             return
         app, world = self.app, self.app.world
         at = world.get(app.camera, Transform3D) or Transform3D()
-        scale = self.player_height / character.Character().height
-        sizes: dict[str, Any] = _scaled(character.Character, _SIZES + _RATES, scale)
+        scale = self.player_height / Character().height
+        sizes: dict[str, Any] = _scaled(Character, _SIZES + _RATES, scale)
         sizes["step_height"] = max(sizes["step_height"], 1.0)  # or a voxel would stop it
-        body = character.Character(**sizes)
+        body = Character(**sizes)
         feet = Transform3D(self._landing(at, body) if position is None else position)
         self.end()
         self._everything = world.new_query(Transform3D, include_disabled=True)
@@ -74,7 +74,7 @@ class PlayCommands(History):
         self._watcher, self._palette_size = voxels.watch(edits_only=True), len(voxels.palette)
         self._kept = copy.copy(app.lighting), app.quality
         self._stage.release()
-        legs = character.Player(**_scaled(character.Player, ("speed", "sprint_speed"), scale))
+        legs = Player(**_scaled(Player, ("speed", "sprint_speed"), scale))
         self.player = world.spawn(legs, body, feet, Name("player"))
         back = at.matrix()[:3, 2]
         half = math.atan2(back[0], back[2]) / 2
@@ -85,7 +85,7 @@ class PlayCommands(History):
         self.playing = True
         self._changed()
 
-    def _landing(self, camera: Transform3D, body: character.Character) -> Any:
+    def _landing(self, camera: Transform3D, body: Character) -> Any:
         stage, back = self._stage, camera.matrix()[:3, 2]
         if (whole := (voxels := stage.layers.voxels).bounds()) is None:
             raise ValueError("There are no voxels to stand on: add terrain or a stamp first")

@@ -10,9 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model import SparseVoxels
-from ...model._checks import MAX_EXTENT, Cell, Voxels
-from ...model._sparse import BRICK, BRICK_SHAPE, unchecked_sparse
+from ...model import BRICK, BRICK_SHAPE, MAX_EXTENT, Cell, SparseVoxels, Voxels, unchecked_sparse
 from .._files import Unreadable
 from ._limits import MAX_MODEL_BYTES
 from ._pieces import BLOCK, Piece, bounds, voxels_in

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...model import RoleMaterial
-from ...model._checks import Cell, Voxels
+from ...model import Cell, RoleMaterial, Voxels
 from .._files import Source, Unreadable, read_source
 from ._fields import Fields
 from ._limits import MAX_CHUNKS, MAX_FILE_BYTES, MAX_KEYS, MODEL_SIDE

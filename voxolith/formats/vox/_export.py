@@ -7,11 +7,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs._errors import log
+from tecs.support import log
 
-from ...model import Entity, EntityModel, SparseVoxels, voxel_count
-from ...model._checks import Cell, Voxels
-from ...model._sparse import BRICK
+from ...model import BRICK, Cell, Entity, EntityModel, SparseVoxels, Voxels, voxel_count
 from ._document import MAGIC
 from ._fields import Attributes, pack_attributes, pack_chunk, pack_ints
 from ._limits import MAX_INSTANCES, MAX_VOXELS, MODEL_SIDE

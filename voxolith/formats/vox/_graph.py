@@ -6,7 +6,7 @@ pass meets each node once, to find cycles and count the work. Only then are the 
 
 from typing import NamedTuple
 
-from ...model._checks import Cell
+from ...model import Cell
 from .._files import Unreadable
 from ._document import Document
 from ._limits import MAX_INSTANCES, MAX_VISITS

@@ -7,12 +7,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tecs._errors import log
+from tecs.support import log
 
-from ...model import Entity, EntityModel, Role, RoleMaterial
-from ...model._checks import Anchor, Cell, Point, as_anchor, as_point
-from ...model._model import unchecked_model
-from ...model._role import unchecked_role
+from ...model import (
+    Anchor,
+    Cell,
+    Entity,
+    EntityModel,
+    Point,
+    Role,
+    RoleMaterial,
+    as_anchor,
+    as_point,
+    unchecked_model,
+    unchecked_role,
+)
 from .._files import Source, name_of, path_of, reading
 from ._assemble import as_stored, assemble, check_apart
 from ._document import Document, read_document

@@ -8,8 +8,7 @@ import dataclasses
 import math
 import struct
 
-from ...model import RoleMaterial
-from ...model._role import PLAIN
+from ...model import PLAIN, RoleMaterial
 from ._fields import Attributes, Fields
 
 _BRIGHTEST = 8.0  # the emission of full strength at full power

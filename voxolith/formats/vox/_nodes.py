@@ -6,7 +6,7 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from ...model._checks import Cell
+from ...model import Cell
 from ._fields import Attributes, Fields
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model._checks import Cell, Voxels
+from ...model import Cell, Voxels
 from .._files import Unreadable
 from ._document import Document
 from ._graph import Instance

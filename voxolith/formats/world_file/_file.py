@@ -17,11 +17,9 @@ from operator import index
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from tecs._errors import AssetError
+from tecs.support import AssetError
 
-from ...world import ChunkRecord, Palette
-from ...world._box import ChunkKey, as_cell, chunk_box
-from ...world._record import AIR, MAX_RECORD_BYTES
+from ...world import AIR, MAX_RECORD_BYTES, ChunkKey, ChunkRecord, Palette, as_cell, chunk_box
 from ._palette_json import decode_palette, encode_palette
 
 APPLICATION_ID = int.from_bytes(b"VXWD")

@@ -8,10 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tecs._errors import log
+from tecs.support import log
 
-from ...world import BrickWorld, ChunkRecord
-from ...world._box import ChunkKey
+from ...world import BrickWorld, ChunkKey, ChunkRecord
 from ._file import GeneratorInfo, pack, unpack
 
 

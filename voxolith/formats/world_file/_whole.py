@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from ...world import BrickWorld, ChunkRecord, Palette, Watcher
-from ...world._box import ChunkKey
-from ...world._world import check_world
+from ...world import BrickWorld, ChunkKey, ChunkRecord, Palette, Watcher, check_world
 from ._file import KEEP, GeneratorInfo, Keep, WorldFile, unpack
 from ._overrides import OVERRIDES, Overrides
 

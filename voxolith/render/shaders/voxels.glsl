@@ -19,7 +19,7 @@ uniform isamplerBuffer u_quads;
 uniform samplerBuffer u_palette;  // two texels a value; value 0 serves those with no role
 
 #ifdef COPIES
-#include "copies.glsl"
+#include "instancing.glsl"
 uniform vec3 u_anchor;
 uniform ivec2 u_tiles;  // where the tile table starts in u_quads, and its length
 

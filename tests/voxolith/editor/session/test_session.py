@@ -20,7 +20,7 @@ from voxolith import (
     entity_to_vox,
 )
 from voxolith.editor.session import Brush, Session
-from voxolith.physics.character import Character, Player
+from voxolith.physics.characters import Character, Player
 from voxolith.scene import load_scene
 from voxolith.scene.editing import component_type
 

@@ -1,0 +1,169 @@
+"""The state of all copies of one model, as arrays with a row each, so that one call poses them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...ecs import INDEX_MASK, STAGED, Archetype, Transform3D, World
+from ...support import lazy_module
+from .._pose import POOL, SKIN_HEADER, MeshMorph, MeshSkin
+from . import _layout as at
+from ._rig import Array, Rig, Skin, node_rows, pack_skins
+
+if TYPE_CHECKING:
+    from . import _kernels
+else:
+    _kernels = lazy_module(f"{__package__}._kernels")
+
+kernels = _kernels
+FIRST_ROW = np.zeros(1, np.int64)
+
+
+def new_skin(joints: int) -> MeshSkin:
+    """Return a palette for a kernel to fill."""
+    skin = MeshSkin.__new__(MeshSkin)
+    skin._take(joints, SKIN_HEADER + 3 * joints)
+    return skin
+
+
+class PoseBatch:
+    """Rows for the instances of one model. The arrays are replaced when they grow.
+
+    `anchors` are the nodes whose placement is wanted as position, rotation and scale.
+    """
+
+    def __init__(self, rig: Rig, skins: Sequence[Skin], anchors: Sequence[int]) -> None:
+        self.rig, self.skins = rig, tuple(skins)
+        self.touches = 0  # counts changes to playback that the batch has to look at
+        self.posings = 0  # counts the calls that posed anything
+        self.counts = np.zeros(at.STRETCHED + 1, np.int64)
+        nodes, size = len(rig.skeleton), len(rig.rest)
+        self.pose = np.zeros(2 * size + at.TRS)  # afterwards, starts with the last pose made
+        self._tables = (
+            node_rows(rig.skeleton.parents, nodes),
+            *(rig.rest, rig.clip_starts, rig.durations, rig.channels, rig.times, rig.values),
+            rig.morph_starts,
+            *pack_skins(skins, nodes),
+            *(node_rows(anchors, nodes), self.pose, self.counts),
+        )
+        self.state: Array = np.zeros((0, at.STATE_SIZE))
+        self.held: Array = np.zeros((0, size))  # the pose that an interrupted fade had reached
+        self.shown: Array = np.zeros((0, int(rig.morph_starts[-1])))  # the last morph weights
+        self.offsets: Array = np.zeros((0, len(skins) + len(rig.morph_numbers)), np.int64)
+        self.world: Array = np.zeros((0, nodes + 1, 3, 4))  # the last is the placement's
+        self.placed: Array = np.zeros((0, len(anchors), at.TRS))
+        self.bound: Array = np.zeros((0, len(anchors)), np.int64)  # the entity at each anchor
+        self.free: list[int] = []
+        self._arguments: tuple[Array, ...] = ()
+
+    def take(self) -> int:
+        if not self.free:
+            self._grow()
+        index = self.free.pop()
+        self.state[index], self.bound[index], self.offsets[index] = 0, 0, -1
+        self.state[index, : at.LAYER] = at.NO_CLIP, 0, 1, 1
+        self.state[index, at.STALE], self.shown[index] = 1, np.nan
+        return index
+
+    def _grow(self) -> None:
+        count = len(self.state)
+        capacity = max(2 * count, 1)
+        for name in ("state", "held", "shown", "offsets", "world", "placed", "bound"):
+            old = getattr(self, name)
+            new = np.zeros((capacity, *old.shape[1:]), old.dtype)
+            new[:count] = old
+            setattr(self, name, new)
+        self.flat_world, self.flat_placed = self.world.reshape(-1), self.placed.reshape(-1)
+        self._arguments = (
+            *(self.state, self.held, self.shown, self.offsets, self.flat_world, self.flat_placed),
+            *self._tables,
+        )
+        self.free += range(capacity - 1, count - 1, -1)
+
+    def run(self, slots: Array, rows: Array, placements: Sequence[Array], dt: float) -> list[int]:
+        """Advance and pose `slots`, which stand at `rows` of a transform column. Returns counts."""
+        pool = POOL.texels.reshape(-1)
+        positions, rotations, scales = placements
+        _kernels.pose_all(
+            slots, rows, positions, rotations, scales, dt, pool, pool.view(np.float64),
+            *self._arguments,
+        )  # fmt: skip
+        counts = self.counts.tolist()
+        if counts[at.POSED]:
+            self.posings += 1
+            POOL.revision += self.offsets.shape[1] > 0
+        return counts
+
+
+class Slot:
+    """One instance's row of a batch, and its blocks of the pool. Freed with its last reference."""
+
+    def __init__(self, batch: PoseBatch, skins: int) -> None:
+        self.batch, self.index = batch, batch.take()
+        self.skins: list[MeshSkin] = []
+        self.add_skins(skins)
+        self.morphs = [MeshMorph(np.zeros(n)) for n in np.diff(batch.rig.morph_starts).tolist()]
+        batch.offsets[self.index, len(batch.skins) :] = [morph._offset for morph in self.morphs]
+
+    def add_skins(self, count: int) -> None:
+        """Have palettes for the batch's first `count` skins."""
+        for number in range(len(self.skins), count):
+            self.skins.append(new_skin(len(self.batch.skins[number].joints)))
+            self.batch.offsets[self.index, number] = self.skins[-1]._offset
+
+    def __del__(self) -> None:
+        if hasattr(self, "index"):
+            self.batch.free.append(self.index)
+
+
+def locate(world: World, entities: Array) -> list[tuple[Archetype, Array, Array]]:
+    """Return each archetype that holds some of the ids, with their places in it and in `entities`.
+
+    Dead ids are left out. Staged ones are reported in the archetype without columns.
+    """
+    table = world._table
+    alive = np.flatnonzero(table.are_alive(entities))
+    indices = entities[alive] & INDEX_MASK
+    homes, rows = table.archetypes[indices], table.rows[indices].astype(np.int64)
+    found = []
+    for home in np.flatnonzero(np.bincount(homes)).tolist():
+        chosen = homes == home
+        found.append((world._archetypes[home], rows[chosen], alive[chosen]))
+    return found
+
+
+def write_placements(archetype: Archetype, placed: Array, sources: Array, rows: Array) -> bool:
+    """Set rows of `Transform3D`, marking the column only if that changes it."""
+    column = archetype._columns[Transform3D]
+    changed = _kernels.scatter(placed, sources, rows, *column.arrays)
+    column.writes += changed
+    return changed
+
+
+class Followers:
+    """Where the entities that are bound to some slots lie. Good until one may have moved."""
+
+    def __init__(self, world: World, batch: PoseBatch, slots: Array) -> None:
+        width = batch.bound.shape[1]
+        self._batch = batch
+        self._stamps: list[tuple[Archetype, int]] = []
+        # An archetype, rows of it, their anchors in the batch, and their places in `slots`.
+        self.runs: list[tuple[Archetype, Array, Array, Array]] = []
+        for archetype, rows, places in locate(world, batch.bound[slots].ravel()):
+            staged = archetype._index == STAGED
+            self._stamps.append((archetype, -1 if staged else archetype.structure_count))
+            if archetype.has(Transform3D):
+                owners, anchors = np.divmod(places, width)
+                self.runs.append((archetype, rows, slots[owners] * width + anchors, owners))
+
+    def is_current(self) -> bool:
+        return all(archetype.structure_count == count for archetype, count in self._stamps)
+
+    def move(self) -> None:
+        for archetype, rows, sources, _ in self.runs:
+            write_placements(archetype, self._batch.flat_placed, sources, rows)
+
+
+def transform_of(row: Any) -> Transform3D:
+    return Transform3D(row[:3].copy(), row[3:7].astype(np.float32), row[7:].astype(np.float32))

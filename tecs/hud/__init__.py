@@ -1,0 +1,5 @@
+"""Text, pictures and a crosshair over the scene. See docs/input.md."""
+
+from ._hud import Hud
+
+__all__ = ["Hud"]

@@ -1,0 +1,161 @@
+"""Text, pictures and a crosshair over the scene, pixel for pixel, anchored to its edges."""
+
+import math
+import operator
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..ecs import Phase
+from ..support import lazy_module
+
+if TYPE_CHECKING:
+    from ..app import App
+    from ..panda._overlay import Overlay
+    from . import _lettering
+else:
+    _lettering = lazy_module(f"{__package__}._lettering")
+
+
+_ANCHORS = {
+    "top_left": (0, 0),
+    "top": (0.5, 0),
+    "top_right": (1, 0),
+    "left": (0, 0.5),
+    "center": (0.5, 0.5),
+    "centre": (0.5, 0.5),
+    "right": (1, 0.5),
+    "bottom_left": (0, 1),
+    "bottom": (0.5, 1),
+    "bottom_right": (1, 1),
+}
+_MARGIN = 12
+_CROSSHAIR = "tecs.crosshair"
+
+
+def _crosshair() -> NDArray[np.uint8]:
+    pixels = np.zeros((20, 20, 4), np.uint8)
+    pixels[8:12, :] = pixels[:, 8:12] = (0, 0, 0, 130)
+    pixels[9:11, 1:19] = pixels[1:19, 9:11] = 255
+    return pixels
+
+
+class Hud:
+    """`app.hud`. Each item has a name, and stays until it is set again or removed.
+
+    An `anchor` is "top_left", "top", "top_right", "left", "center" and so on. `offset` is the
+    pixels inwards from it, or right and down on a centred axis; the default is 12 from an edge.
+    Setting an item to what it already shows costs a comparison. Later items cover earlier ones.
+    """
+
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self._overlay: Overlay | None = None
+        self._shown: dict[str, object] = {}
+        self._left: dict[str, float] = {}  # seconds, of the items that go by themselves
+        self.visible = True
+
+    def text(
+        self,
+        name: str,
+        text: str,
+        *,
+        anchor: str = "top_left",
+        offset: tuple[int, int] | None = None,
+        size: int = 18,
+        color: str = "#ffffff",
+        font: str | os.PathLike[str] | None = None,
+        seconds: float = math.inf,
+    ) -> None:
+        """Show lines of text, `size` pixels to the em, with a dark outline, for `seconds`.
+
+        `color` is sRGB, with or without alpha. Raises AssetError if `font`, a TrueType or OpenType
+        file, cannot be read.
+        """
+        if not isinstance(text, str):
+            raise TypeError(f"text takes a string, not {text!r}")
+        if not 1 <= size <= 1024:
+            raise ValueError(f"size is from 1 to 1024 pixels, not {size}")
+        if not seconds > 0:
+            raise ValueError(f"seconds must be positive, not {seconds}")
+        place = _place(anchor, offset)
+        look = (text, size, color, None if font is None else os.fspath(font), place[0])
+        self._show(name, look, place, lambda: _lettering.draw(*look))
+        if seconds < math.inf:
+            self._left[name] = seconds
+
+    def image(
+        self,
+        name: str,
+        pixels: ArrayLike,
+        *,
+        anchor: str = "top_left",
+        offset: tuple[int, int] | None = None,
+    ) -> None:
+        """Show (height, width, 3 or 4) uint8 sRGB pixels, top row first."""
+        given = np.asarray(pixels)
+        if given.dtype != np.uint8 or given.ndim != 3 or given.shape[2] not in (3, 4):
+            raise ValueError(f"image takes (h, w, 3 or 4) uint8, not {given.shape} {given.dtype}")
+        self._show(name, (given.shape, given.tobytes()), _place(anchor, offset), lambda: given)
+
+    def remove(self, name: str) -> None:
+        """Take an item away, if it is there."""
+        self._left.pop(name, None)
+        if self._shown.pop(name, None) is not None and self._overlay:
+            self._overlay.remove(name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._shown
+
+    @property
+    def crosshair(self) -> bool:
+        """Whether a cross marks the middle of the picture."""
+        return _CROSSHAIR in self
+
+    @crosshair.setter
+    def crosshair(self, on: bool) -> None:
+        if on:
+            self.image(_CROSSHAIR, _crosshair(), anchor="center")
+        else:
+            self.remove(_CROSSHAIR)
+
+    def _show(self, name: str, look: object, place: Any, draw: Callable[[], Any]) -> None:
+        if self._shown.get(name) != (look, place):
+            self._opened().show(name, draw(), place)
+            self._shown[name] = look, place
+        self._left.pop(name, None)
+
+    def _sync(self, dt: float) -> None:
+        for name in list(self._left):
+            self._left[name] -= dt
+            if self._left[name] < 0:
+                self.remove(name)
+        if self._overlay and self._app._renderer:  # a system may have closed the app
+            self._overlay.sync(self._app.size, self.visible)
+
+    def _opened(self) -> "Overlay":
+        window = self._app.base.win
+        if self._overlay is None:
+            from ..panda._overlay import Overlay
+
+            self._overlay = Overlay(window)
+            self._app.world.add_system(
+                self._sync, phase=Phase.RENDER, name="tecs.hud", derived=True
+            )
+            self._sync(0.0)
+        return self._overlay
+
+
+def _place(anchor: str, offset: tuple[int, int] | None) -> tuple[float, float, float, float]:
+    """Return the anchor as shares of the width and height, then the pixels right and down."""
+    if anchor not in _ANCHORS:
+        raise ValueError(f"anchor is one of {', '.join(_ANCHORS)}, not {anchor!r}")
+    x, y = shares = _ANCHORS[anchor]
+    inwards = [_MARGIN * (share != 0.5) for share in shares] if offset is None else offset
+    if len(inwards) != 2 or not all(map(math.isfinite, inwards)):
+        raise ValueError(f"offset is two numbers of pixels, not {offset!r}")
+    dx, dy = map(operator.mul, inwards, (-1 if share == 1 else 1 for share in shares))
+    return x, y, dx, dy

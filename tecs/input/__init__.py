@@ -1,0 +1,8 @@
+"""Keys, buttons, sticks and the pointer, read by name. See docs/input.md."""
+
+from ._controls import PAD as PAD
+from ._controls import RAW as RAW
+from ._controls import SIDED as SIDED
+from ._input import Input
+
+__all__ = ["Input"]

@@ -1,0 +1,225 @@
+"""The layer that draws every copy: one frame's steps, each skipped when nothing calls for it."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...gfx import MAX_CASCADES, POOL, SKIN_HEADER, Extent, Floats, Hit, Ray, View
+from ...support import lazy_module
+from .._buffers import Buffer
+from .._stage import Layer, Stage
+from . import _queries
+from ._draws import Draws
+from ._kinds import Kinds
+from ._layout import MORPH, MORPH_COUNT, MOVES_SKIN, PAGE, SKIN, VIEWS
+from ._shape import Source
+from ._table import Table
+from ._tracker import Tracker
+
+if TYPE_CHECKING:
+    from . import _kernels
+else:
+    _kernels = lazy_module(f"{__package__}._kernels")
+
+_SWEEP_DELAY = 30  # frames for which a shape that is no longer drawn keeps its nodes
+
+
+def _coarse(box: list[float], origin: list[float]) -> list[float]:
+    """Round `bound_casters`'s box outwards, so that most movement refits no shadows."""
+    size = max(-box[3 + i] - box[i] for i in range(3))
+    if not 0 <= size < math.inf:
+        return []
+    step = 2.0 ** (math.frexp(size)[1] - 6)
+    lo = [(at + side) // step * step for at, side in zip(origin, box[:3], strict=True)]
+    return lo + [
+        (at - side) // step * step + step for at, side in zip(origin, box[3:], strict=True)
+    ]
+
+
+class Instancer(Layer):
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self.table, self._kinds = Table(stage.uploads), Kinds()
+        self._order, self._poses = (
+            Buffer(stage.uploads, np.int32, 1),
+            Buffer(stage.uploads, np.float32, 4),
+        )
+        root = stage.root.attach_new_node("copies")
+        root.set_shader_inputs(
+            u_rows=self.table.rows.texture,
+            u_patch=self.table.patch.texture,
+            u_order=self._order.texture,
+            u_poses=self._poses.texture,
+        )
+        self._draws = Draws(stage, root, self._kinds)
+        self._trackers: list[Tracker] = []
+        self._posed: NDArray[np.intp] = np.empty(0, np.intp)
+        self._poses_sent: tuple[int, bytes] | None = None
+        self._sweep_in = 0
+        self._casters: Extent | None = None
+        self._corners: list[float] = []
+        self._casters_stale = self._lists_stale = False
+        self._culled_for: tuple[View | None, Any] = (None, None)
+        self._view, self._squares = (
+            np.zeros((9, 4), np.float32),
+            np.zeros((MAX_CASCADES, 4), np.float32),
+        )
+        self._scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
+        self._lists: NDArray[np.int32] = np.empty(0, np.int32)
+        self._opaque_end = 0
+        self.opaque = True
+
+    def add_source(self, source: Source) -> None:
+        self._trackers.append(Tracker(self._stage.world, source, self.table, self._kinds))
+
+    def sync(self, view: View, *, settle: bool) -> None:
+        table, kinds = self.table, self._kinds
+        for tracker in self._trackers:
+            tracker.sync(self._stage.origin)
+        if self._sweep_in:
+            self._sweep_in -= 1
+            for shape in kinds.forget_unused(table.kinds) if not self._sweep_in else ():
+                self._draws.forget(shape)
+        kinds.refresh()
+        self.glows = kinds.glows
+        if table.regrouped:
+            self._sweep_in = self._sweep_in or _SWEEP_DELAY
+            table.regrouped, self._lists_stale = False, True
+            self._list_posed()
+        if len(self._posed):
+            self._pose()
+        if table.changed:
+            self._casters_stale = True
+            table.upload()
+            if table.has_patched:  # until then, vertices are spared the look-up
+                self._stage.programs.define("PATCHED", beside="COPIES")
+
+    def _list_posed(self) -> None:
+        table = self.table
+        self._posed, self._poses_sent = table.posed.nonzero()[0], None
+        if len(self._posed):
+            words, joints = (
+                table.words[self._posed],
+                self._kinds.joint_counts[table.kinds[self._posed]],
+            )
+            morph_ends = words[:, MORPH] + ((words[:, MORPH_COUNT] & (MOVES_SKIN - 1)) + 3) // 4
+            texels = int(max((words[:, SKIN] + SKIN_HEADER + 3 * joints).max(), morph_ends.max()))
+            if texels != len(self._poses.array):
+                self._poses.resize(texels)
+
+    def _pose(self) -> None:
+        table, kinds, origin, sent = self.table, self._kinds, self._stage.origin, self._poses.array
+        state = (POOL.revision, origin.tobytes())
+        if state != self._poses_sent:
+            self._poses_sent, table.changed = state, True
+            sent[: len(POOL.texels)] = POOL.texels[: len(sent)]
+            self._poses.upload()
+        if table.changed:
+            _kernels.bound_poses(
+                self._posed, table.kinds, kinds.spans, kinds.joints, kinds.reaches, POOL.texels,
+                POOL.texels.view(np.float64).ravel(), origin, sent, table.local, table.floats,
+                table.words, table.spheres, table.flags, table.needs,
+            )  # fmt: skip
+
+    def cull(
+        self,
+        view: View,
+        sun_axes: Floats,
+        squares: list[tuple[float, float, float]],
+        *,
+        split: bool,
+    ) -> None:
+        """Choose what each camera draws."""
+        table, kinds = self.table, self._kinds
+        shadows = (sun_axes.tobytes(), squares, split)
+        looked = view is not self._culled_for[0] or shadows != self._culled_for[1]
+        if not len(table.needs) or not (looked or table.changed):
+            return
+        table.changed, self._culled_for = False, (view, shadows)
+        if looked:
+            origin = self._stage.origin
+            self._view[:6], self._view[6, :3], self._view[7:, :3] = (
+                view.planes(origin),
+                view.eye - origin,
+                sun_axes,
+            )
+            self._squares[:] = np.nan
+            self._squares[: len(squares), :3] = np.reshape(squares, (-1, 3))
+        self._lists_stale |= _kernels.cull(
+            looked, table.needs, table.spheres, table.flags, table.reach, table.kinds,
+            kinds.level_from, kinds.level_shape, self._view, self._squares, *self._scratch,
+            table.bins, table.shadowed,
+        )  # fmt: skip
+        sorted_again, self._lists_stale = self._lists_stale, False
+        if sorted_again:
+            self._sort(1 + len(squares))
+        tail = self._sort_blended(view, split) if kinds.blended.any() else self._lists[:0]
+        self.opaque = not len(tail)
+        start, end = self._opaque_end, self._opaque_end + len(tail)
+        if sorted_again or not np.array_equal(tail, self._order.array[start:end, 0]):
+            self._order.fit(end)
+            self._order.array[:start, 0] = self._lists[:start]
+            self._order.array[start:end, 0] = tail
+            self._order.upload()
+
+    def _sort(self, views: int) -> None:
+        table, kinds = self.table, self._kinds
+        counts = np.empty((2 * len(kinds.shapes), VIEWS), np.int32)
+        if len(self._lists) < counts.size + views * len(table.bins):
+            self._lists = np.zeros(counts.size + views * len(table.bins), np.int32)
+        chosen = np.empty(len(table.bins) + 1, np.int32)
+        self._opaque_end = _kernels.sort(
+            table.bins,
+            table.shadowed,
+            table.kinds,
+            kinds.level_shape,
+            views,
+            chosen,
+            counts,
+            self._lists,
+        )
+        self._draws.show_opaque(counts)
+
+    def _sort_blended(self, view: View, split: bool) -> NDArray[Any]:
+        """List blended copies from back to front. Neighbours in one bin share a draw."""
+        table, origin = self.table, self._stage.origin
+        slots = self._kinds.blended[table.bins >> 1].nonzero()[0]
+        eye, back = view.eye - origin, view.axes[2]
+        nearness = back @ table.spheres[:3, slots] - back @ eye
+        sets = table.sets[slots]
+        if sets.any():  # a set of copies is sorted as one thing, at its mean depth
+            group = np.unique(sets, return_inverse=True)[1]
+            means = np.bincount(group, nearness) / np.bincount(group)
+            own, nearness = nearness, np.where(sets, means[group], nearness)
+            order = np.lexsort((own, table.bins[slots], sets, nearness))
+        else:
+            order = np.argsort(nearness, kind="stable")
+        slots, nearness = slots[order], nearness[order]
+        bins = table.bins[slots]
+        starts = np.diff(bins, prepend=-1).nonzero()[0]
+        counts = np.diff(starts, append=len(slots))
+        headers = self._opaque_end + np.arange(len(starts))
+        points = eye + nearness[starts, None] * back
+        runs = zip(
+            bins[starts].tolist(), headers.tolist(), counts.tolist(), points.tolist(), strict=True
+        )
+        self._draws.show_blended(list(runs), split=split)
+        return np.concatenate([self._opaque_end + len(starts) + starts, slots])
+
+    def caster_extent(self) -> Extent | None:
+        if self._casters_stale:
+            table, box = self.table, np.empty(6, np.float32)
+            _kernels.bound_casters(table.spheres, table.flags, table.needs, table.boxes, box)
+            self._casters_stale, corners = False, _coarse(box.tolist(), self._stage.origin.tolist())
+            if corners != self._corners:
+                self._corners = corners
+                self._casters = Extent(*np.reshape(corners, (2, 3))) if corners else None
+        return self._casters
+
+    def extent(self) -> Extent | None:
+        return _queries.extent(self.table, self._kinds, self._stage.origin)
+
+    def cast(self, ray: Ray) -> Hit | None:
+        return _queries.cast(self.table, self._kinds, self._stage.origin, ray)

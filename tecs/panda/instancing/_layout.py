@@ -1,0 +1,26 @@
+"""The layout of the copy table. The kernels take these as constants, the shaders as macros."""
+
+from ...gfx import MAX_CASCADES, SKIN_HEADER
+
+PAGE = 64  # copies; the unit of allocation, culling and upload
+
+# A row, in 32-bit words: the 3x4 matrix, then these.
+TINT, UV_PLACE, UV_ROTATION, SKIN, MORPH, MORPH_COUNT = 12, 16, 20, 21, 22, 23
+ROW_WORDS = 24
+MOVES_SKIN = 1 << 30  # in MORPH_COUNT
+
+# A copy's flags.
+MIRRORED, POSE_MIRRORED, CASTS, PICKABLE = 1, 2, 4, 8
+
+# What a page needs.
+UPLOAD, CULL, BOUND = 1, 2, 4
+
+VIEWS = 1 + MAX_CASCADES  # the camera is view 0
+
+COPY_DEFINES = {
+    "COPIES": True,
+    "PAGE": PAGE,
+    "ROW_TEXELS": ROW_WORDS // 4,
+    "MOVES_SKIN": MOVES_SKIN,
+    "SKIN_HEADER": SKIN_HEADER,
+}

@@ -1,0 +1,27 @@
+// Linear light to the screen: bloom, exposure, tone mapping, sRGB.
+#include "screen.glsl"
+
+#ifdef FRAGMENT
+#include "output.glsl"
+
+uniform sampler2D u_image;
+uniform sampler2D u_glow;
+
+// Leaves colours below the knee alone and rolls brighter ones off towards white, keeping the hue.
+vec3 tone_mapped(vec3 color) {
+    const float KNEE = 0.7;
+    float peak = max(max(color.r, color.g), max(color.b, KNEE));
+    float rolled = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
+    return mix(vec3(rolled), color * (rolled / peak), 1.0 / (1.0 + 0.12 * (peak - rolled)));
+}
+
+void main() {
+    vec3 color = texelFetch(u_image, ivec2(gl_FragCoord.xy), 0).rgb;
+#ifdef BLOOM
+    color += textureLod(u_glow, v_screen, 0.0).rgb * u_tonemap.z;
+#endif
+    color *= u_tonemap.x;
+    if (u_tonemap.y > 0.0) color = tone_mapped(color);
+    o_color = vec4(srgb(color), 1.0);
+}
+#endif

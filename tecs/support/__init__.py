@@ -1,0 +1,23 @@
+"""What every folder may use: errors, colour, images, lazy imports and old spellings.
+
+`quaternion` holds rotations. `jit` and `intrinsics` load numba, so only modules of kernels import
+them.
+"""
+
+from ._aliases import Alias as Alias
+from ._aliases import alias_modules as alias_modules
+from ._aliases import aliased_name as aliased_name
+from ._asset_paths import found_path as found_path
+from ._asset_paths import saved_paths as saved_paths
+from ._background_compile import compile_in_background as compile_in_background
+from ._collector import collector_paused as collector_paused
+from ._color import linear_to_srgb as linear_to_srgb
+from ._color import srgb_to_linear as srgb_to_linear
+from ._engine import add_engine_package as add_engine_package
+from ._engine import is_engine_module as is_engine_module
+from ._errors import AssetError as AssetError
+from ._errors import GraphicsError as GraphicsError
+from ._errors import log as log
+from ._images import decode_image as decode_image
+from ._images import read_image as read_image
+from ._lazy import lazy_module as lazy_module

@@ -1,0 +1,52 @@
+"""A voxel rig as a model with no geometry, which tecs poses along with all its other models."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tecs import component
+from tecs.gfx import ModelNode
+from tecs.gfx.animation import IDENTITY, Animation, Channel, Model, PoseBatch, Skeleton, Skin
+
+from ..model import Entity, Rig, Track
+
+
+@component(eq=False, transient=True)
+class VoxelSkeleton(ModelNode):
+    """What the engine puts beside a `VoxelAnimation` to have it posed."""
+
+
+class SkeletonModel(Model):
+    """Its one skin has a joint for each bone. Bind space has the anchor at the origin."""
+
+    def __init__(self, entity: Entity, rig: Rig) -> None:
+        pivots = rig.pivots - entity.model.anchor
+        rest = np.tile(IDENTITY, (len(pivots), 1))
+        rest[:, :3] = pivots - np.where(rig.parents[:, None] < 0, 0, pivots[rig.parents])
+        binds = np.tile(np.eye(4)[:3], (len(pivots), 1, 1))
+        binds[..., 3] = -pivots
+        self._skin = Skin(np.arange(len(pivots)), binds)
+        self.looping = {clip.name for clip in entity.clips if clip.loop}
+
+        def channel(track: Track) -> Channel:
+            bone = rig.index(track.bone)
+            values = track.values + rest[bone, :3] if track.path == "translation" else track.values
+            return Channel(bone, track.path, track.interpolation.upper(), track.times, values)
+
+        clips = [Animation(c.name, c.duration, [*map(channel, c.tracks)]) for c in entity.clips]
+        skeleton = Skeleton([bone.name for bone in rig.bones], rig.parents, rest)
+        super().__init__(skeleton, clips, path=repr(entity.id))
+
+    def _choose_forms(self) -> None:
+        self._forms, self._tilted, self._own_skins = [], {}, 1
+        self._batch = PoseBatch(self._rig, [self._skin], [])
+
+
+_MODELS: WeakKeyDictionary[Entity, SkeletonModel] = WeakKeyDictionary()
+
+
+def model_for(entity: Entity) -> SkeletonModel | None:
+    """Return the model that all instances of an entity share, or None if it has no rig."""
+    if entity.rig is not None and entity not in _MODELS:
+        _MODELS[entity] = SkeletonModel(entity, entity.rig)
+    return _MODELS.get(entity)

@@ -1,0 +1,120 @@
+"""How voxel entities go into a snapshot. docs/snapshots.md lists the stored forms.
+
+A model is saved by path only if importing that file again is seen to give the same model.
+"""
+
+import dataclasses
+import os
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tecs import AssetError, register_codec
+from tecs.support import found_path, saved_paths
+
+from ..formats import entity_from_vox
+from ..formats.world_file import decode_role, encode_role
+from ..model import Bone, Clip, Entity, EntityModel, Rig, Role, SparseVoxels, Track, as_anchor
+
+
+@dataclasses.dataclass(eq=False)
+class VoxImport:
+    """Stands for a model in a snapshot, and comes back as that model."""
+
+    source: str
+    options: dict[str, Any]
+
+    def read(self) -> EntityModel:
+        return entity_from_vox(self.source, **self.options).model
+
+
+# What was found when a model was last compared with a file, and that file's stamp.
+_compared: WeakKeyDictionary[EntityModel, tuple[object, VoxImport | None]] = WeakKeyDictionary()
+
+
+def _as_import(entity: Entity) -> VoxImport | None:
+    model, source, frame = entity.model, entity.meta.get("source"), entity.meta.get("frame", 0)
+    if not isinstance(source, str) or "part" in entity.meta or model.bones is not None:
+        return None
+    try:
+        status = os.stat(source)
+    except (OSError, ValueError):
+        return None
+    stamp = source, frame, status.st_size, status.st_mtime_ns
+    if model not in _compared or _compared[model][0] != stamp:
+        named = (name for name in ("base", "centre") if as_anchor(name, model.size) == model.anchor)
+        prefix = model.roles[0].id.rpartition(".")[0] if model.roles else "color"
+        options = {"anchor": next(named, model.anchor), "role_prefix": prefix, "frame": frame}
+        found = VoxImport(source, options)
+        try:
+            same = _equal(_save_model(found.read()), _save_model(model))
+        except (AssetError, ValueError, TypeError):
+            same = False
+        _compared[model] = stamp, found if same else None
+    return _compared[model][1]
+
+
+def _equal(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    return one.keys() == other.keys() and all(
+        np.array_equal(value, other[name])
+        if isinstance(value, np.ndarray)
+        else value == other[name]
+        for name, value in one.items()
+    )
+
+
+def _save_import(it: VoxImport) -> dict[str, Any]:
+    return saved_paths(it.source) | it.options
+
+
+def _load_import(saved: dict[str, Any]) -> Any:
+    options = {name: saved[name] for name in ("anchor", "role_prefix", "frame")}
+    return VoxImport(found_path(saved), options).read()
+
+
+def _save_entity(entity: Entity) -> dict[str, Any]:
+    plain = {name: getattr(entity, name) for name in ("id", "kind", "meta", "rig", "clips")}
+    return plain | {"model": _as_import(entity) or entity.model}
+
+
+def _save_model(model: EntityModel) -> dict[str, Any]:
+    saved = {name: getattr(model, name) for name in ("size", "anchor", "roles", "bones")}
+    if model.sparse is None:
+        return saved | {"data": model.data}
+    return saved | {"coords": model.sparse.coords, "bricks": model.sparse.bricks}
+
+
+def _load_model(saved: dict[str, Any]) -> EntityModel:
+    sparse = SparseVoxels(saved["coords"], saved["bricks"]) if "bricks" in saved else None
+    data = saved.get("data", ())
+    return EntityModel(saved["size"], data, saved["anchor"], saved["roles"], sparse, saved["bones"])
+
+
+def _by_constructor(cls: type, *names: str) -> None:
+    """Save these attributes, and load through the constructor, which checks them."""
+    register_codec(
+        cls,
+        serialize=lambda value: {name: getattr(value, name) for name in names},
+        deserialize=lambda saved: cls(**saved),
+        name=f"voxolith.{cls.__name__}",
+    )
+
+
+register_codec(
+    Entity,
+    serialize=_save_entity,
+    deserialize=lambda saved: Entity(**saved),
+    name="voxolith.Entity",
+)
+register_codec(
+    EntityModel, serialize=_save_model, deserialize=_load_model, name="voxolith.EntityModel"
+)
+register_codec(
+    VoxImport, serialize=_save_import, deserialize=_load_import, name="voxolith.VoxImport"
+)
+register_codec(Role, serialize=encode_role, deserialize=decode_role, name="voxolith.Role")
+_by_constructor(Bone, "name", "pivot", "parent")
+_by_constructor(Rig, "bones")
+_by_constructor(Track, "bone", "path", "times", "values", "interpolation")
+_by_constructor(Clip, "name", "duration", "tracks", "loop")

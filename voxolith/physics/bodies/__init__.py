@@ -1,0 +1,1 @@
+"""Rigid bodies, simulated by Bullet."""

@@ -1,0 +1,275 @@
+"""Mirrors the ECS's colliders as Bullet nodes, and finds what the game has changed in them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs import Transform3D, World
+from tecs.ecs import Archetype, Query
+from tecs.support import quaternion
+
+from .._collider import Collider
+from .._components import Floats, Ints, RigidBody, out_of_range
+from .._mass import solid_of, usable_scale
+from . import _kernels as k
+from ._shapes import new_node, place, shapes_of
+
+POSITION, ROTATION = slice(k.POSITION, k.ROTATION), slice(k.ROTATION, k.SCALE)
+SCALE, VELOCITY, SPIN = slice(k.SCALE, k.VELOCITY), slice(k.VELOCITY, k.SPIN), slice(k.SPIN, k.POSE)
+_PLACE, _MOTION = slice(k.POSITION, k.SCALE), slice(k.VELOCITY, k.POSE)
+FIXED, KINEMATIC, DYNAMIC = range(3)
+_PROPERTIES = (
+    "mass", "friction", "restitution", "linear_damping", "angular_damping", "gravity_scale",
+)  # fmt: skip
+_FIXED_PROPERTIES = (0, 1, 1, 0, 0, 0)
+_RESTING = 0.3  # cells a second; a body of which no part is faster falls asleep after two seconds
+_LEAP = 4.0  # cells; a kinematic body that is moved further in one step throws nothing
+_COLUMNS: dict[str, tuple[Any, tuple[int, ...]]] = {
+    "ids": (np.int64, ()),
+    "colliders": (object, ()),
+    "solids": (object, ()),
+    "nodes": (object, ()),
+    "kinds": (np.int8, ()),
+    "awake": (bool, ()),
+    "attached": (bool, ()),
+    "pose": (float, (k.POSE,)),
+    "properties": (float, (len(_PROPERTIES),)),
+    "frame": (float, (k.FRAME,)),
+    "bounds": (float, (6,)),
+    "regions": (np.int64, (6,)),
+}
+
+
+class Bodies:
+    """A row for each collider, in the order of the query's archetypes."""
+
+    ids: Ints
+    colliders: NDArray[Any]
+    solids: NDArray[Any]
+    nodes: NDArray[Any]
+    kinds: NDArray[np.int8]
+    awake: NDArray[np.bool_]
+    attached: NDArray[np.bool_]  # false while a body is held: too far away, or in unloaded space
+    pose: Floats  # as the ECS and Bullet last agreed
+    properties: Floats
+    frame: Floats
+    bounds: Floats
+    regions: Ints
+
+    def __init__(self, world: World, query: Query, space: Any, origin: Floats) -> None:
+        self._world, self._query, self._space, self.origin = world, query, space, origin
+        for name, (dtype, shape) in _COLUMNS.items():
+            setattr(self, name, np.zeros((0, *shape), dtype))
+        self.gravity = np.zeros(3)
+        self.spans: list[tuple[Archetype, slice]] = []
+        self.node_list: list[Any] = []
+        self.carried: dict[int, Floats] = {}  # kinematic rows that move, and their poses before
+        self._structure = -1
+        self._seen: dict[Archetype, int] = {}
+
+    def follow(self) -> list[int]:
+        """Make Bullet agree with the ECS. Returns the entities whose numbers are not finite."""
+        structure = sum(archetype.structure_count for archetype in self._query._matching)
+        if structure != self._structure:
+            self._reorder()
+            self._structure = structure
+        lost, faults = [], []
+        for archetype, span in self.spans:
+            if self._seen.get(archetype) != _writes(archetype) and archetype.has(RigidBody):
+                faults += self._repair(archetype, span)
+        if faults:
+            raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been put back")
+        for archetype, span in self.spans:
+            if self._seen.get(archetype) != _writes(archetype):
+                lost += self._follow(archetype, span)
+                self._seen[archetype] = _writes(archetype)
+        return lost
+
+    def publish(self, rows: NDArray[np.bool_]) -> None:
+        """Write the poses to each archetype that has any of these rows."""
+        for archetype, span in self.spans:
+            if rows[span].any():
+                pose = self.pose[span]
+                at, body = archetype.get_mut(Transform3D), archetype.get_mut(RigidBody)
+                at.position[:], at.rotation[:] = pose[:, POSITION], pose[:, ROTATION]
+                body.velocity[:], body.angular_velocity[:] = pose[:, VELOCITY], pose[:, SPIN]
+                self._seen[archetype] = _writes(archetype)
+
+    def row_of(self, entity: int) -> int | None:
+        rows = np.flatnonzero(self.ids == entity)
+        return int(rows[0]) if len(rows) else None
+
+    def touching(self, box: NDArray[Any], margin: float) -> NDArray[np.bool_]:
+        near = (self.bounds[:, :3] <= box[3:] + margin) & (self.bounds[:, 3:] >= box[:3] - margin)
+        return near.all(axis=1)
+
+    def wake(self, rows: NDArray[np.bool_]) -> None:
+        rows = rows & (self.kinds == DYNAMIC)
+        self.awake |= rows
+        for node in self.nodes[rows]:
+            node.set_active(True, True)
+
+    def wake_near(self, box: NDArray[Any]) -> None:
+        self.wake(self.touching(box, 0.25))
+
+    def attach(self, row: int) -> None:
+        self._space.attach(node := self.nodes[row])
+        self.attached[row] = True
+        if self.kinds[row] == DYNAMIC:
+            self.set_gravity(row)
+            node.set_active(bool(self.awake[row]), True)
+
+    def detach(self, row: int) -> None:
+        if self.attached[row]:
+            self._space.remove(self.nodes[row])
+            self.attached[row], self.regions[row] = False, 0
+
+    def set_gravity(self, row: int) -> None:
+        self.nodes[row].gravity = tuple((self.gravity * self.properties[row, -1]).tolist())
+
+    def put(self, row: int, pose: Floats) -> None:
+        """Move a row's node to where an entity with this pose has its centre of mass."""
+        solid, rotation = self.solids[row], pose[ROTATION] / np.linalg.norm(pose[ROTATION])
+        centre = pose[POSITION] - self.origin
+        if solid.centre.any():
+            centre += quaternion.to_matrix(rotation) @ solid.centre
+        if solid.turn[3] != 1:
+            rotation = quaternion.multiply(rotation, solid.turn)
+        self.nodes[row].set_transform(place(centre.tolist(), rotation.tolist()))
+
+    def jump(self, row: int) -> None:
+        """Put a node at its pose with no motion in between, which Bullet would take for speed."""
+        self.nodes[row].kinematic = False
+        self.put(row, self.pose[row])
+        self.nodes[row].kinematic = bool(self.kinds[row] == KINEMATIC)
+
+    def _reorder(self) -> None:
+        filled = [archetype for archetype in self._query._matching if len(archetype)]
+        ends = np.cumsum([len(archetype) for archetype in filled]).tolist()
+        self.spans = [(a, slice(end - len(a), end)) for a, end in zip(filled, ends, strict=True)]
+        ids = np.concatenate([np.empty(0, np.int64), *(a.entities for a in filled)])
+        _, new, old = np.intersect1d(ids, self.ids, assume_unique=True, return_indices=True)
+        gone = np.ones(len(self.ids), bool)
+        gone[old] = False
+        for row in np.flatnonzero(gone).tolist():
+            self._discard(row)
+        renumbered = dict(zip(old.tolist(), new.tolist(), strict=True)) if self.carried else {}
+        self.carried = {renumbered[r]: pose for r, pose in self.carried.items() if r in renumbered}
+        for name, (dtype, shape) in _COLUMNS.items():
+            column = np.zeros((len(ids), *shape), dtype)
+            column[new] = getattr(self, name)[old]
+            setattr(self, name, column)
+        self.ids, self.node_list = ids, self.nodes.tolist()
+
+    def _discard(self, row: int) -> None:
+        if self.solids[row]:
+            self.detach(row)
+            self.wake(self.touching(self.bounds[row], 0.25) & ~self.awake)
+
+    def _repair(self, archetype: Archetype, span: slice) -> list[str]:
+        """Give each bad field its last good value, or its default. Returns what was wrong."""
+        body, faults = archetype.get(RigidBody), []
+        for column, name in enumerate(_PROPERTIES):
+            if (bad := out_of_range(name, values := getattr(body, name))).any():
+                entity = archetype.entities[bad][0]
+                faults.append(f"RigidBody {entity} had {name} {values[bad][0]:g}")
+                known = self.kinds[span] != FIXED
+                good = np.where(known, self.properties[span, column], getattr(RigidBody(), name))
+                getattr(archetype.get_mut(RigidBody), name)[bad] = good[bad]
+        return faults
+
+    def _follow(self, archetype: Archetype, span: slice) -> list[int]:
+        at, colliders, count = (
+            archetype.get(Transform3D),
+            archetype.objects(Collider),
+            len(archetype),
+        )
+        pose, kinds = np.zeros((count, k.POSE)), np.full(count, FIXED, np.int8)
+        pose[:, POSITION], pose[:, ROTATION], pose[:, SCALE] = at.position, at.rotation, at.scale
+        properties = np.empty((count, len(_PROPERTIES)))
+        if archetype.has(RigidBody):
+            body = archetype.get(RigidBody)
+            pose[:, VELOCITY], pose[:, SPIN] = body.velocity, body.angular_velocity
+            kinds[:] = np.where(body.kinematic, KINEMATIC, DYNAMIC)
+            for column, name in enumerate(_PROPERTIES):
+                properties[:, column] = getattr(body, name)
+        else:
+            properties[:] = _FIXED_PROPERTIES
+        differs, retuned = pose != self.pose[span], (properties != self.properties[span]).any(1)
+        rebuilt = (colliders != self.colliders[span]) | (kinds != self.kinds[span])
+        rebuilt |= differs[:, SCALE].any(axis=1)
+        moved, pushed = differs[:, _PLACE].any(axis=1), differs[:, _MOTION].any(axis=1)
+        sound = np.isfinite(pose).all(axis=1) & pose[:, ROTATION].any(axis=1)
+        sound &= (np.abs(pose[:, POSITION]) < 2.0**31).all(axis=1)
+        for i in np.flatnonzero((rebuilt | moved | retuned) & sound).tolist():
+            row = span.start + i
+            if rebuilt[i]:
+                self._rebuild(row, colliders[i], kinds[i], pose[i])
+            elif moved[i]:
+                self._move(row, pose[i])
+            if rebuilt[i] or retuned[i]:
+                if kinds[i] != FIXED and not properties[i, 0]:
+                    masses: Any = archetype.get_mut(RigidBody).mass
+                    masses[i] = self.solids[row].mass
+                    properties[i, 0] = masses[i]
+                self._tune(row, properties[i])
+        rows = np.flatnonzero((rebuilt | pushed) & sound)
+        self.pose[span][rows, _MOTION] = pose[rows, _MOTION]
+        self.set_motion(rows[kinds[rows] == DYNAMIC] + span.start)
+        return archetype.entities[~sound].tolist()
+
+    def set_motion(self, rows: Ints) -> None:
+        self.awake[rows] = True
+        for node, (x, y, z, a, b, c) in zip(
+            self.nodes[rows], self.pose[rows, _MOTION].tolist(), strict=True
+        ):
+            node.set_linear_velocity((x, y, z))
+            node.set_angular_velocity((a, b, c))
+            node.set_active(True, True)
+
+    def _rebuild(self, row: int, collider: Collider, kind: int, pose: Floats) -> None:
+        self._discard(row)
+        solid = solid_of(collider, pose[SCALE])
+        shapes = shapes_of(collider, solid, usable_scale(pose[SCALE]), kind == DYNAMIC)
+        node = self.nodes[row] = self.node_list[row] = new_node(str(self.ids[row]), shapes)
+        self.colliders[row], self.solids[row], self.kinds[row] = collider, solid, kind
+        half = (solid.hi - solid.lo) / 2
+        self.frame[row] = np.concatenate([solid.centre, solid.turn, solid.lo + half, half])
+        resting = _RESTING * (3 if collider.kind == "capsule" else 1)  # it trembles on two points
+        node.linear_sleep_threshold = resting * min(1, 2 * float(half.max()))
+        node.angular_sleep_threshold = resting / max(float(np.linalg.norm(half)), 0.5)
+        self.awake[row] = kind == DYNAMIC
+        self._place(row, pose)
+
+    def _move(self, row: int, pose: Floats) -> None:
+        self.wake_near(self.bounds[row].copy())
+        glides = np.abs(pose[POSITION] - self.pose[row, POSITION]).max() < _LEAP
+        if self.kinds[row] == KINEMATIC and self.attached[row] and glides:
+            self.carried.setdefault(row, self.pose[row].copy())
+            self.pose[row] = pose
+        else:
+            self.detach(row)  # it comes back with no contacts, and with its new bounds
+            self._place(row, pose)
+
+    def _place(self, row: int, pose: Floats) -> None:
+        self.pose[row] = pose
+        self.jump(row)
+        k.enclose(np.array([row]), self.pose, self.frame, self.bounds)
+        if self.kinds[row] != DYNAMIC:
+            self.wake_near(self.bounds[row])
+
+    def _tune(self, row: int, properties: Floats) -> None:
+        node, self.properties[row] = self.nodes[row], properties
+        mass, node.friction, node.restitution, linear, angular, _ = properties.tolist()
+        if self.kinds[row] == DYNAMIC:
+            node.mass, node.linear_damping, node.angular_damping = mass, linear, angular
+            node.inertia = tuple((self.solids[row].inertia * mass).tolist())
+            self.set_gravity(row)
+            self.awake[row] = True
+            node.set_active(True, True)
+
+
+def _writes(archetype: Archetype) -> int:
+    writes = archetype.write_count(Transform3D) + archetype.write_count(Collider)
+    return writes + archetype.write_count(RigidBody) if archetype.has(RigidBody) else writes

@@ -1,0 +1,53 @@
+"""Turns Bullet's contact points into events. It runs only while they are observed."""
+
+from typing import Any
+
+import numpy as np
+
+from .._components import Contact, ContactEnded, Floats
+
+Pair = tuple[int, int | None]
+_STRIKE = 3.0  # cells a second: the least change in speed that counts as a new blow
+
+
+class Contacts:
+    def __init__(self) -> None:
+        self._touching: dict[Pair, float] = {}  # with the impulse of the last step
+        self._now: dict[Pair, list[Any]] = {}
+
+    def forget(self) -> None:
+        self._touching.clear()
+
+    def collect(self, space: Any) -> None:
+        """Add one substep's contacts: for each pair its total impulse and its hardest point."""
+        for manifold in space.get_manifolds():
+            if not manifold.get_num_manifold_points():
+                continue
+            first, second = int(manifold.node0.name or 0), int(manifold.node1.name or 0)
+            swapped = not first or 0 < second < first
+            pair = (second, first or None) if swapped else (first, second or None)
+            entry = self._now.setdefault(pair, [0.0, -1.0, None, None])
+            for point in manifold.get_manifold_points():
+                impulse = point.applied_impulse
+                entry[0] += impulse
+                if impulse > entry[1]:
+                    normal = point.normal_world_on_b
+                    entry[1:] = impulse, point.position_world_on_b, -normal if swapped else normal
+
+    def events(self, origin: Floats, masses: dict[int, float]) -> list[Contact | ContactEnded]:
+        """Return what happened since the last call. `masses` holds the bodies that can move."""
+        events: list[Contact | ContactEnded] = []
+        before, self._touching = self._touching, {}
+        for (a, b), (impulse, _, point, normal) in self._now.items():
+            began = (a, b) not in before
+            moving = [masses[entity] for entity in (a, b) if entity in masses]
+            if not moving or (began and impulse <= 0):
+                continue
+            self._touching[a, b] = impulse
+            if began or impulse > 8 * before[a, b] + _STRIKE * min(moving):
+                events.append(
+                    Contact(a, b, origin + point, np.array(normal, float), impulse, began)
+                )
+        events += [ContactEnded(*pair) for pair in before if pair not in self._touching]
+        self._now = {}
+        return events

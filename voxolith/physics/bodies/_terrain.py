@@ -1,0 +1,108 @@
+"""Colliders for the brick world: merged boxes, in small regions, only where there are bodies."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from ...world import CHUNK, BrickWorld, Cell
+from .._components import Floats, Ints
+from ._kernels import REGION
+from ._shapes import TERRAIN_ONLY, box_shapes, merged_boxes, new_node
+
+_PER_CHUNK = CHUNK // REGION
+_WITHIN_CHUNK = np.array(list(product(range(_PER_CHUNK), repeat=3)))
+_NOTHING = np.zeros((REGION,) * 3, bool)
+_PAIRS_AT_ONCE = 1 << 18
+
+
+def _covered(keys: Ints, boxes: Ints, side: int = 1) -> NDArray[np.bool_]:
+    """Return which cubes, `side` regions wide from each key, meet any of the boxes of regions."""
+    covered, step = np.zeros(len(keys), bool), max(_PAIRS_AT_ONCE // max(len(boxes), 1), 1)
+    for start in range(0, len(keys), step):
+        some = keys[start : start + step, :, None]
+        inside = np.ones((len(some), len(boxes)), bool)
+        for axis in range(3):
+            inside &= (some[:, axis] + side > boxes[:, axis]) & (some[:, axis] < boxes[:, axis + 3])
+        covered[start : start + step] = np.any(inside, axis=1)
+    return covered
+
+
+class Terrain:
+    """Holds a node for each region with solid cells that lies in some body's box of regions."""
+
+    def __init__(self, space: Any, voxels: BrickWorld, origin: Floats) -> None:
+        self.voxels, self._space, self._origin = voxels, space, origin
+        self._watcher = voxels.watch()
+        self._revision, self._solid = voxels.palette._revision, voxels.palette.solid.tobytes()
+        self.regions: dict[Cell, tuple[NDArray[np.bool_], Any]] = {}
+
+    def cover(self, boxes: Ints) -> None:
+        """Build what is missing in these boxes of regions."""
+        regions, stored = self.regions, self.voxels._store.row_of
+        for x0, y0, z0, x1, y1, z1 in set(map(tuple, boxes.tolist())):
+            keys: Any = product(range(x0, x1), range(y0, y1), range(z0, z1))
+            if (x1 - x0) * (y1 - y0) * (z1 - z0) > len(_WITHIN_CHUNK) * len(stored) + 64:
+                keys = self._within(list(stored), np.array([[x0, y0, z0, x1, y1, z1]]))
+            for key in keys:
+                if key not in regions:
+                    x, y, z = key
+                    if (x // _PER_CHUNK, y // _PER_CHUNK, z // _PER_CHUNK) in stored:
+                        self._set(key, self._read(key))
+
+    def follow_edits(self, boxes: Ints) -> list[Ints]:
+        """Rebuild the regions that changed, and return a box of cells around each change."""
+        chunks, palette = list(self._watcher.take()), self.voxels.palette
+        if palette._revision != self._revision:
+            self._revision = palette._revision
+            if (solid := palette.solid.tobytes()) != self._solid:
+                self._solid = solid
+                chunks += self.voxels.chunk_keys()
+        if not chunks:
+            return []
+        wanted, changes = set(self._within(chunks, boxes)), []
+        for key in wanted:
+            old, new = self.regions.get(key, (_NOTHING,))[0], self._read(key)
+            if (differ := old != new).any():
+                self._set(key, new)
+                cells = np.argwhere(differ)[:, ::-1] + np.multiply(key, REGION)
+                changes.append(np.concatenate([cells.min(axis=0), cells.max(axis=0) + 1]))
+        changed = set(chunks)
+        for key in self.regions.keys() - wanted:
+            if (key[0] // _PER_CHUNK, key[1] // _PER_CHUNK, key[2] // _PER_CHUNK) in changed:
+                self._drop(key)
+        return changes
+
+    def keep_only(self, boxes: Ints) -> None:
+        keys = np.array(list(self.regions), np.int64).reshape(-1, 3)
+        for x, y, z in keys[~_covered(keys, boxes)].tolist():
+            self._drop((x, y, z))
+
+    def _within(self, chunks: list[Cell], boxes: Ints) -> list[Cell]:
+        corners = np.array(chunks, np.int64).reshape(-1, 3) * _PER_CHUNK
+        keys = (corners[_covered(corners, boxes, _PER_CHUNK), None] + _WITHIN_CHUNK).reshape(-1, 3)
+        return list(map(tuple, keys[_covered(keys, boxes)].tolist()))
+
+    def _read(self, key: Cell) -> NDArray[np.bool_]:
+        cells = np.empty((REGION,) * 3, np.uint16)
+        self.voxels._store.read((key[0] * REGION, key[1] * REGION, key[2] * REGION), cells)
+        return self.voxels.palette.solid.take(cells)
+
+    def _set(self, key: Cell, filled: NDArray[np.bool_]) -> None:
+        self._drop(key)
+        boxes, node = merged_boxes(filled, filled.size // 2), None
+        if boxes is not None and len(boxes):
+            lo, hi = boxes[:, :3], boxes[:, 3:]
+            node = new_node("", box_shapes((lo + hi) / 2, (hi - lo) / 2))
+            corner = np.multiply(key, REGION) - self._origin
+            node.set_transform(p3d.TransformState.make_pos(p3d.LVecBase3f(*corner)))
+            node.friction = node.restitution = 1  # Bullet multiplies the two sides' values
+            node.set_into_collide_mask(TERRAIN_ONLY)
+            self._space.attach(node)
+        self.regions[key] = (filled if node is not None else _NOTHING), node
+
+    def _drop(self, key: Cell) -> None:
+        if (node := self.regions.pop(key, (None, None))[1]) is not None:
+            self._space.remove(node)

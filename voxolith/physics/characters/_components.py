@@ -1,0 +1,78 @@
+"""What a character is, and the settings of one that a person drives."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from tecs import DVec3, Interpolated, Numeric, Transform3D, component
+
+from ...world import LIMIT
+
+_Exact = Annotated[float, Numeric(np.float64)]
+LARGEST = 256  # cells, for width, height and step_height
+FURTHEST = LIMIT - 3 * LARGEST  # cells from the origin
+_ANY, _RATE, _SIZE = (-1e30, 1e30), (0, math.inf), (1e-3, LARGEST)
+RANGES = {
+    "width": _SIZE,
+    "height": _SIZE,
+    "step_height": (0, LARGEST),
+    **dict.fromkeys(("max_fall_speed", "acceleration", "air_acceleration"), _RATE),
+    **dict.fromkeys(("gravity", "jump_speed", "swim_speed"), _ANY),
+    **dict.fromkeys(("walk", "velocity", "ground_velocity"), _ANY),
+}
+
+
+def out_of_range(name: str, value: Any) -> Any:
+    least, most = RANGES[name]
+    return ~((np.asarray(value) >= least) & (np.asarray(value) <= most))
+
+
+@component(requires=[Transform3D, Interpolated])
+class Character:
+    """An upright box that `FIXED_UPDATE` moves among `app.voxels`. Its position is its feet.
+
+    Lengths are in cells and times in seconds. The transform's rotation and scale do not change the
+    box. Write `walk` and `jump` to steer it, and `velocity` to throw it.
+    """
+
+    width: _Exact = 0.6
+    height: _Exact = 1.8
+    step_height: _Exact = 1.0  # the highest ledge that it walks up
+    gravity: float = 28.0
+    jump_speed: float = 8.6
+    swim_speed: float = 3.5  # upwards; it also limits `walk` in a liquid
+    max_fall_speed: float = 80.0
+    acceleration: float = 60.0  # towards `walk`, on the ground and in liquids
+    air_acceleration: float = 25.0
+
+    walk: DVec3 = (0, 0, 0)  # the wanted velocity; y counts only in a liquid
+    jump: bool = False  # jump from the ground, or swim up; each step clears it
+
+    velocity: DVec3 = (0, 0, 0)  # relative to the ground
+    ground_velocity: DVec3 = (0, 0, 0)  # of what it stands on
+    on_ground: bool = False
+    in_liquid: bool = False  # up to the waist or more
+    waiting: bool = False  # held still until the world around it is streamed in
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in RANGES.items():
+            if out_of_range(name, value := getattr(self, name)).any():
+                raise ValueError(f"A Character's {name} is from {least:g} to {most:g}, not {value}")
+
+
+@component(requires=[Character])
+class Player:
+    """Steers its `Character` by the actions "move_forward", "jump", "sprint" and so on.
+
+    Forward is where `app.camera` looks. The entity turns its +Z the way that it walks.
+    """
+
+    speed: float = 4.5
+    sprint_speed: float = 7.5
+    turn_speed: float = 12.0  # radians a second; 0 leaves its rotation alone
+
+    def __post_init__(self) -> None:
+        for name in ("speed", "sprint_speed", "turn_speed"):
+            if not np.isfinite(value := getattr(self, name)).all():
+                raise ValueError(f"A Player's {name} must be finite, not {value}")

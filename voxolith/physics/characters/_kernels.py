@@ -1,0 +1,182 @@
+"""One fixed step for a column of characters: get free, accelerate, sweep and step up."""
+
+from math import ceil, floor, inf, sqrt
+from typing import Any
+
+import numpy as np
+
+from tecs.support.jit import helper, kernel
+
+from ...world import LIMIT
+from ...world import kernels as m
+from ...world.kernels import any_solid, sweep_box
+from ._components import LARGEST
+
+_TOUCH = 2e-6  # a face this near a plane is on it; more than rounding, even at the world's edge
+_EDGE = float(LIMIT - 4 * LARGEST)
+_WAIST = 0.4  # of the height
+_SINK = 0.3  # of the swimming speed
+_NEARBY = 2  # cells searched each way for room, before going straight up
+
+
+@helper
+def _below(plane: float, reach: float) -> float:
+    """Return a position whose far face, `reach` beyond it, is on a plane and not rounded past."""
+    at = plane - reach
+    return np.nextafter(at, -inf) if at + reach > plane else at
+
+
+@helper
+def _snapped(at: float, under: float, over: float) -> float:
+    """Put a face that is within rounding of a plane exactly on it."""
+    low, high = np.rint(at - under), np.rint(at + over)
+    if abs(at - under - low) < _TOUCH:
+        return 0.0 - _below(-low, under)
+    return _below(high, over) if abs(at + over - high) < _TOUCH else at
+
+
+@kernel
+def _is_stuck(world: Any, x: float, y: float, z: float, half: float, height: float) -> bool:
+    rows, heads, solid, spans, _ = world
+    span = spans[0]
+    span[0], span[3] = floor(x - half + _TOUCH), ceil(x + half - _TOUCH)
+    span[1], span[4] = floor(y + _TOUCH), ceil(y + height - _TOUCH)
+    span[2], span[5] = floor(z - half + _TOUCH), ceil(z + half - _TOUCH)
+    return any_solid(rows, heads, solid, span)
+
+
+@helper
+def _shifted(at: float, under: float, over: float, cells: int) -> float:
+    """Return the position that just clears so many layers of cells, up or down an axis."""
+    if cells > 0:
+        return floor(at - under + _TOUCH) + cells + under
+    return ceil(at + over - _TOUCH) + cells - over if cells else at
+
+
+@helper
+def _nearest_room(world: Any, x: float, y: float, z: float, half: float, height: float) -> Any:
+    best, room, side = inf, (x, y, z), 2 * _NEARBY + 1
+    for n in range(side**3):
+        nx = _shifted(x, half, half, n % side - _NEARBY)
+        ny = _shifted(y, 0.0, height, n // side % side - _NEARBY)
+        nz = _shifted(z, half, half, n // side // side - _NEARBY)
+        cost = (nx - x) ** 2 + (nz - z) ** 2 + (ny - y) ** 2 * (1.0 if ny > y else 4.0)
+        if cost < best and not _is_stuck(world, nx, ny, nz, half, height):
+            best, room = cost, (nx, ny, nz)
+    while best == inf:
+        y = floor(y) + 1.0
+        if not _is_stuck(world, x, y, z, half, height):
+            return x, y, z
+    return room
+
+
+@kernel
+def _sweep(world: Any, at: Any, half: float, height: float, motion: Any) -> Any:
+    """Return where the box ends, and the part of the motion that was free."""
+    rows, heads, solid, spans, moves = world
+    x, y, z = at
+    lo, hi = (x - half, y, z - half), (x + half, y + height, z + half)
+    free = sweep_box(rows, heads, solid, lo, hi, motion, spans, moves)
+    x, z = _snapped(x + free[0], half, half), _snapped(z + free[2], half, half)
+    return (x, _snapped(y + free[1], 0.0, height), z), free
+
+
+@kernel
+def accelerate(
+    world: Any,
+    position: Any,
+    size: Any,
+    tuning: Any,
+    state: Any,
+    reach: Any,
+    motion: Any,
+    dt: float,
+) -> int:
+    """Push each character out of solids and write the `motion` that it wants.
+
+    A `reach` of 0 holds a row still. Returns the first row that makes no sense, or -1.
+    """
+    rows, heads, solid, _, _ = world
+    width, height, step_height = size
+    gravity, jump_speed, swim_speed, max_fall_speed, acceleration, air_acceleration = tuning
+    walk, jump, velocity, ground_velocity, on_ground, in_liquid = state
+    for i in range(len(position)):
+        total = gravity[i] + jump_speed[i] + swim_speed[i] + 0.0
+        for a in range(3):
+            total += walk[i, a] + velocity[i, a] + ground_velocity[i, a]
+            total += 0.0 if abs(position[i, a]) <= _EDGE + LARGEST else inf
+        sized = 1e-3 <= width[i] <= LARGEST and 1e-3 <= height[i] <= LARGEST
+        rates = acceleration[i] >= 0 and air_acceleration[i] >= 0 and max_fall_speed[i] >= 0
+        if not (abs(total) < inf and sized and rates and 0 <= step_height[i] <= LARGEST):
+            return i
+    for i in range(len(position)):
+        if not reach[i]:
+            continue
+        x, y, z, half = position[i, 0], position[i, 1], position[i, 2], width[i] / 2
+        if _is_stuck(world, x, y, z, half, height[i]):
+            x, y, z = _nearest_room(world, x, y, z, half, height[i])
+            position[i, 0], position[i, 1], position[i, 2] = x, y, z
+        cx, cy, cz = floor(x), floor(y + height[i] * _WAIST), floor(z)
+        row = m.find_row(rows, heads, cx >> 5, cy >> 5, cz >> 5)
+        value = m.cell_of(rows[row, m.brick_of(cx, cy, cz)], cx, cy, cz)
+        in_liquid[i] = wet = value != 0 and not solid[value]
+
+        wish_x, wish_z = walk[i, 0], walk[i, 2]
+        speed = sqrt(wish_x * wish_x + wish_z * wish_z)
+        pace = swim_speed[i] / speed if wet and speed > abs(swim_speed[i]) else 1.0
+        most = (acceleration[i] if on_ground[i] or wet else air_acceleration[i]) * dt
+        dx, dz = wish_x * pace - velocity[i, 0], wish_z * pace - velocity[i, 2]
+        gap = sqrt(dx * dx + dz * dz)
+        share = most / gap if gap > most else 1.0
+        velocity[i, 0] += dx * share
+        velocity[i, 2] += dz * share
+
+        before = velocity[i, 1]
+        if wet:
+            wish = swim_speed[i] if jump[i] else walk[i, 1] or -_SINK * swim_speed[i]
+            wish = min(max(wish, -swim_speed[i]), swim_speed[i])
+            after = before + min(max(wish - before, -most), most)
+        else:
+            if jump[i] and on_ground[i]:
+                before = max(before, jump_speed[i])
+            after = max(before - gravity[i] * dt, min(before, -max_fall_speed[i]))
+        velocity[i, 1] = after
+        for a in range(3):  # the mean of the two speeds makes a jump's height exact at any step
+            own = (before + after) / 2 if a == 1 else velocity[i, a]
+            wanted = min(max((own + ground_velocity[i, a]) * dt, -reach[i]), reach[i])
+            motion[i, a] = min(max(wanted, -_EDGE - position[i, a]), _EDGE - position[i, a])
+    return -1
+
+
+@kernel
+def move(
+    world: Any, start: Any, size: Any, state: Any, chosen: Any, motion: Any, end: Any, landed: Any
+) -> None:
+    """Sweep the chosen rows from `start` to `end`, and stop their velocity where blocked."""
+    width, height, step_height = size
+    _, jump, velocity, _, on_ground, in_liquid = state
+    for i in range(len(start)):
+        if not chosen[i]:
+            continue
+        half, tall = width[i] / 2, height[i]
+        origin = start[i, 0], start[i, 1], start[i, 2]
+        dx, dy, dz = motion[i, 0], motion[i, 1], motion[i, 2]
+        at, free = _sweep(world, origin, half, tall, (dx, dy, dz))
+        ground = dy < 0 and free[1] != dy
+        stopped = free[1] != dy
+        footing = ground or in_liquid[i] or (on_ground[i] and dy <= 0)
+        if (free[0] != dx or free[2] != dz) and footing and step_height[i] > 0:
+            # A swimmer's feet hang below the surface, and the bank is measured from there.
+            lift = step_height[i] + (tall / 2 if in_liquid[i] and jump[i] else 0.0)
+            lift += free[1] if ground else 0.0
+            raised, up = _sweep(world, origin, half, tall, (0.0, lift, 0.0))
+            across, ahead = _sweep(world, raised, half, tall, (dx, 0.0, dz))
+            if up[1] > 0 and abs(ahead[0]) + abs(ahead[2]) > abs(free[0]) + abs(free[2]) + _TOUCH:
+                drop = -up[1] - 4 * _TOUCH
+                at, down = _sweep(world, across, half, tall, (0.0, drop, 0.0))
+                free, ground, stopped = ahead, down[1] != drop, True
+        for a in range(3):
+            end[i, a] = at[a]
+            if stopped if a == 1 else free[a] != motion[i, a]:
+                velocity[i, a] = 0.0
+        landed[i] = ground

@@ -1,0 +1,191 @@
+"""Moves every character once a fixed step, and lets other kinds of collision have their say."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs import Archetype, Phase, Transform3D, World
+from tecs.cameras import Obstacles
+from tecs.support import lazy_module
+
+from ...world import CHUNK, LIMIT, Box
+from ._components import Character, Player
+from ._player import steer
+from ._repair import misplaced, repair
+
+if TYPE_CHECKING:
+    from . import _kernels
+else:
+    _kernels = lazy_module(f"{__package__}._kernels")
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class CharacterStep:
+    """One step of some characters, a row each, after the sweep through the voxels.
+
+    A hook changes the last three arrays in place. A changed motion is swept again, so a hook cannot
+    put a character inside a voxel, and velocity stops on each axis where it was shortened.
+    """
+
+    dt: float
+    entities: NDArray[np.int64]
+    position: Floats  # (n, 3), the feet before the step
+    width: Floats
+    height: Floats
+    step_height: Floats
+    velocity: Floats  # (n, 3)
+    motion: Floats  # (n, 3), what the voxels leave free
+    on_ground: NDArray[np.bool_]
+    ground_velocity: Floats  # (n, 3), zero; the next step adds it to the motion
+
+
+@dataclass
+class CharacterHooks:
+    """A resource. Each function in `limits` gets every `CharacterStep`, in order."""
+
+    limits: list[Callable[[CharacterStep], object]] = field(default_factory=list)
+
+
+def characters_in(world: World, box: Box) -> NDArray[np.int64]:
+    """Return the ids of the characters that overlap a box of cells. Touching is not overlapping."""
+    if not isinstance(box, Box):
+        raise TypeError(f"characters_in takes a Box, not {box!r}")
+    found = [np.empty(0, np.int64)]
+    mover = world.resources.get(_Mover)
+    for archetype in mover.characters if mover else world.new_query(Character, Transform3D):
+        lo, hi = _corners(archetype.get(Transform3D).position, archetype.get(Character))
+        found.append(archetype.entities[((lo < box.hi) & (hi > box.lo)).all(axis=1)])
+    return np.concatenate(found) if box.volume else found[0]
+
+
+def _corners(position: Any, character: Any) -> tuple[Floats, Floats]:
+    half = character.width[:, None] * (0.5, 0, 0.5)
+    hi = position + half
+    hi[:, 1] += character.height
+    return position - half, hi
+
+
+def _streamed_reach(streamer: Any, position: Floats, character: Any, dt: float) -> Floats:
+    """Return how far each character may go on an axis: 0 if any of that is not loaded yet."""
+    speed = np.abs(character.velocity) + np.abs(character.walk) + np.abs(character.ground_velocity)
+    reach = np.fmin(speed.max(axis=1) * dt + 1, CHUNK)
+    lo, hi = _corners(position, character)
+    margin = (reach + character.step_height)[:, None]
+    cells = np.fmax(np.fmin(np.hstack([lo - margin, hi + margin]), LIMIT - 1), -LIMIT)
+    chunks = (cells // CHUNK).astype(np.int64)
+    chunks[:, 3:] += 1
+    if streamer.is_loaded(
+        Box(chunks[:, :3].min(axis=0) * CHUNK, chunks[:, 3:].max(axis=0) * CHUNK)
+    ):
+        return reach
+    chunks, which = np.unique(chunks, axis=0, return_inverse=True)  # neighbours share a question
+    loaded = [streamer.is_loaded(Box(box[:3], box[3:])) for box in (chunks * CHUNK).tolist()]
+    return reach * np.array(loaded)[which.ravel()]
+
+
+class _Mover:
+    def __init__(self, app: Any, hooks: CharacterHooks) -> None:
+        self._app, self._hooks = app, hooks
+        self.characters = app.world.new_query(Character, Transform3D, on_added=self._check_places)
+        self._last: list[tuple[NDArray[np.int64], Floats]] = []  # ids and feet, after a good step
+        self._players = app.world.new_query(Player, Character, Transform3D)
+
+    def _check_places(self, entities: NDArray[np.int64]) -> None:
+        position = self._app.world.gather(entities, Transform3D).position
+        if (bad := misplaced(position)).any() and not self._app.world._loading:
+            self._app.world.batch_despawn(entities[bad])
+            raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
+
+    def steer_players(self, dt: float) -> None:
+        if self._players.count():
+            app = self._app
+            steer(self._players, app.world.get(app.camera, Transform3D), app.input, dt)
+
+    def move_all(self, dt: float) -> None:
+        if self.characters.count():
+            self._last = [self._move(archetype, dt) for archetype in self.characters]
+
+    def _streamer(self) -> Any:
+        """A game that has not imported streaming has no streamer, and need not pay to load it."""
+        kind = getattr(sys.modules.get("voxolith.streaming"), "Streamer", None)
+        return kind and self._app.world.resources.get(kind)
+
+    def _tables(self) -> tuple[Any, ...]:
+        store, palette = self._app.voxels._store, self._app.voxels.palette
+        return store.tables.rows, store.tables.heads, palette._solid, *store.query_scratch
+
+    def _move(self, archetype: Archetype, dt: float) -> tuple[NDArray[np.int64], Floats]:
+        c: Any = archetype.get_mut(Character)
+        standing, count = archetype.get(Transform3D).position, len(archetype)
+        position = standing.copy()
+        size = c.width, c.height, c.step_height
+        speeds = c.jump_speed, c.swim_speed, c.max_fall_speed
+        tuning = c.gravity, *speeds, c.acceleration, c.air_acceleration
+        state = c.walk, c.jump, c.velocity, c.ground_velocity, c.on_ground, c.in_liquid
+        streamer = self._streamer()
+        reach = _streamed_reach(streamer, position, c, dt) if streamer else np.full(count, np.inf)
+        motion, world = np.zeros((count, 3)), self._tables()
+        bad = _kernels.accelerate(world, position, size, tuning, state, reach, motion, float(dt))
+        if bad >= 0:
+            faults = [fault for each in self.characters for fault in repair(each, self._last)]
+            raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
+        moving, end, landed = reach > 0, position.copy(), c.on_ground.copy()
+        _kernels.move(world, position, size, state, moving, motion, end, landed)
+        c.ground_velocity.fill(0)
+        if self._hooks.limits:
+            step = CharacterStep(
+                dt,
+                archetype.entities,
+                position,
+                *size,
+                c.velocity,
+                end - position,
+                landed,
+                c.ground_velocity,
+            )
+            self._apply_hooks(step, state, moving, end)
+        if (end != standing).any():  # so that a crowd at rest is not uploaded again
+            archetype.get_mut(Transform3D).position[:] = end
+        c.on_ground[:] = landed
+        np.logical_not(moving, out=c.waiting)
+        c.jump.fill(False)
+        return archetype.entities.copy(), end
+
+    def _apply_hooks(self, step: CharacterStep, state: Any, moving: Any, end: Floats) -> None:
+        free = step.motion.copy()
+        for hook in self._hooks.limits:
+            hook(step)
+        changed = (step.motion != free).any(axis=1) & moving
+        if not changed.any():
+            return
+        if not (np.abs(step.motion) < LIMIT).all():
+            raise ValueError(f"A character hook gave a motion that is not finite: {step.motion}")
+        opposed = (free - step.motion) * step.velocity > 1e-9
+        step.velocity[opposed & changed[:, None]] = 0
+        size, landed = (step.width, step.height, step.step_height), np.zeros_like(changed)
+        _kernels.move(self._tables(), step.position, size, state, changed, step.motion, end, landed)
+        step.on_ground[landed] = True
+
+    def free_share(self, centre: Any, half: float, motion: Any) -> float:
+        """Return how much of a camera's motion comes before the first solid voxel."""
+        free = self._app.voxels.sweep_box(centre - half, centre + half, motion)
+        return min([1.0] + [got / asked for got, asked in zip(free, motion, strict=True) if asked])
+
+
+def plugin(app: Any) -> None:
+    """Move characters and players, and keep third-person cameras out of the voxels."""
+    world = app.world
+    if CharacterHooks not in world.resources:
+        world.resources.add(CharacterHooks())
+    mover = _Mover(app, world.resources[CharacterHooks])
+    world.resources.add(mover)
+    world.resources[Obstacles].tests.append(mover.free_share)
+    phase = Phase.FIXED_UPDATE
+    world.add_system(mover.steer_players, phase=phase, name="voxolith.players", late=True)
+    world.add_system(mover.move_all, phase=phase, name="voxolith.characters", late=True)

@@ -1,0 +1,1 @@
+"""Blasts: holes, the pieces that come loose, and crumbs."""
