@@ -1,6 +1,7 @@
 """The entity component system. It needs no graphics."""
 
 from ._archetype import Archetype
+from ._batch import Located
 from ._builtin import (
     TTL,
     ChildOf,
@@ -15,33 +16,37 @@ from ._builtin import DrawnTransform3D as DrawnTransform3D
 from ._builtin import Ephemeral as Ephemeral
 from ._builtin import LastStep as LastStep
 from ._builtin import drawn_type as drawn_type
+from ._clock import Time
 from ._codecs import register_codec
-from ._component import INFOS as INFOS
 from ._component import ComponentInfo as ComponentInfo
 from ._component import Scalar, component, relationship
 from ._component import Storage as Storage
 from ._component import info_of as info_of
-from ._entities import INDEX_MASK as INDEX_MASK
-from ._entities import STAGED as STAGED
 from ._events import Despawned, SnapshotLoaded, Spawned
 from ._fields import DVec3, Numeric, Quat, Vec2, Vec3, Vec4
 from ._fields import Field as Field
 from ._fields import numeric_of as numeric_of
-from ._numeric import REQUIRED as REQUIRED
 from ._query import Query
+from ._reflection import ComponentField, component_fields, component_types
+from ._row_tracker import RowChanges, RowTracker
+from ._row_tracker import differing_rows as differing_rows
+from ._row_tracker import identities as identities
 from ._rows import PerRow
-from ._schedule import Phase, Time
-from ._world import World
+from ._schedule import Phase
+from ._world import HasWorld as HasWorld
+from ._world import World, world_of
 
 __all__ = [
     "TTL",
     "Archetype",
     "ChildOf",
+    "ComponentField",
     "DVec3",
     "Despawned",
     "Disabled",
     "EntityKey",
     "Interpolated",
+    "Located",
     "Name",
     "Numeric",
     "PerRow",
@@ -49,6 +54,8 @@ __all__ = [
     "Quat",
     "Query",
     "RelativeTransform3D",
+    "RowChanges",
+    "RowTracker",
     "Scalar",
     "SnapshotLoaded",
     "Spawned",
@@ -59,6 +66,9 @@ __all__ = [
     "Vec4",
     "World",
     "component",
+    "component_fields",
+    "component_types",
     "register_codec",
     "relationship",
+    "world_of",
 ]

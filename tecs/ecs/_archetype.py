@@ -1,5 +1,6 @@
 """An archetype holds the rows of all entities that have one exact set of components."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
@@ -77,6 +78,17 @@ class Archetype:
         if not isinstance(rows, np.ndarray):
             raise TypeError(f"{component.__name__} is not an object or scalar component")
         return rows
+
+    def arrays(self, component: type) -> Sequence[NDArray[Any]]:
+        """Return the column's own arrays, one a field, for a kernel. Writing marks nothing.
+
+        They may have spare rows beyond `len(self)`, and are good until the next structural change.
+        """
+        return self._column(component).arrays
+
+    def mark_dirty(self, component: type) -> None:
+        """Say that a column was written through `arrays`."""
+        self._column(component).writes += 1
 
     def write_count(self, component: type) -> int:
         """A number that grows whenever the column may have changed, its rows included."""

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,14 @@ C = TypeVar("C")
 Selection = Query | NDArray[np.integer[Any]] | Sequence[int]
 # An archetype, some of its rows, and where their entities stand in the array asked about.
 Group = tuple[Archetype, NDArray[np.intp], NDArray[np.intp] | slice]
+
+
+class Located(NamedTuple):
+    """Some entities' archetype, their `rows` in it, and their `places` in the ids asked about."""
+
+    archetype: Archetype
+    rows: NDArray[np.intp]
+    places: NDArray[np.intp]
 
 
 def _targets(info: ComponentInfo, sources: list[NDArray[Any]]) -> list[int]:
@@ -125,6 +133,17 @@ class BatchCalls(SingleCalls):
                 for out, array in zip(arrays, archetype._columns[info.cls].arrays, strict=True):
                     fill(out, places, array.take(rows, 0))
         return info.from_held(arrays) if info.storage is Storage.NUMERIC else arrays[0]
+
+    def are_alive(self, entities: Selection) -> NDArray[np.bool_]:
+        """`is_alive` for an array of ids."""
+        return self._table.are_alive(self._ids(entities))
+
+    def locate(self, entities: Selection) -> list[Located]:
+        """Turn ids into rows, an archetype at a time. Dead and staged ones are left out."""
+        return [
+            Located(archetype, rows, np.arange(len(rows)) if isinstance(places, slice) else places)
+            for archetype, rows, places in self._groups(self._ids(entities))
+        ]
 
     def _ids(self, entities: Selection) -> Ids:
         if not isinstance(entities, Query):

@@ -102,7 +102,7 @@ info_of(EntityKey).indexed = True
 
 @component
 class TTL:
-    """Despawns an entity after this many seconds of `update`."""
+    """Despawns an entity after this many seconds of the game's time, counted in fixed steps."""
 
     remaining: Annotated[float, Numeric(np.float64)]
 

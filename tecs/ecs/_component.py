@@ -45,6 +45,7 @@ class ComponentInfo:
     # Turns a component value into what a column's `write` takes, or raises.
     pack: Callable[[Any], Any]
     migrate: Callable[[dict[str, Any]], dict[str, Any]] | None = None
+    plugin: str | None = None  # the name of the plugin without which it does nothing
     indexed: bool = False  # the world keeps a look-up of its values, so only `set` may write it
     relation: bool = False
     own_init: bool = False
@@ -191,6 +192,8 @@ def component(
     serialize: Callable[[Any], Any] | None = None,
     deserialize: Callable[[Any], Any] | None = None,
     migrate: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
+    on_insert: Callable[[Any], Any] | None = None,
+    plugin: str | None = None,
 ) -> Callable[[type[C]], type[C]]: ...
 @dataclass_transform(field_specifiers=(dataclasses.field,))
 def component(
@@ -206,6 +209,8 @@ def component(
     serialize: Callable[[Any], Any] | None = None,
     deserialize: Callable[[Any], Any] | None = None,
     migrate: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
+    on_insert: Callable[[Any], Any] | None = None,
+    plugin: str | None = None,
 ) -> Any:
     """Declare a component. Its annotated fields decide how it is stored.
 
@@ -217,6 +222,9 @@ def component(
     is an immutable object that entities share, and `eq=False` compares it by identity. Snapshots
     leave a `transient` one out, and store others through `serialize` and `deserialize` if given.
     `migrate` takes the saved fields by name, when they are not today's, and returns today's.
+
+    `on_insert` takes an object component as `spawn` or `set` is given it, and returns the value to
+    store. `plugin` names the plugin that acts on it: a world that lacks that one warns, once.
     """
     required = tuple(requires)
 
@@ -239,7 +247,14 @@ def component(
             serialize=serialize,
             deserialize=deserialize,
             migrate=migrate,
+            plugin=plugin,
         )
+        if on_insert is not None:
+            if INFOS[cls].storage is not Storage.OBJECT:
+                for form in [form for form, info in INFOS.items() if info.cls is cls]:
+                    del INFOS[form]
+                raise TypeError(f"on_insert needs an object component, and {cls.__name__} is none")
+            INFOS[cls].pack = on_insert
         return cls
 
     return decorate if cls is None else decorate(cls)

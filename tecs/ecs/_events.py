@@ -28,16 +28,21 @@ class SnapshotLoaded:
 
 
 class Resources:
-    """A world's single values, each found by its type: `world.resources[Time]`."""
+    """A world's single values, each found by its type: `world.resources[Time]`.
+
+    A class may name the plugin that adds it in `__plugin__`, for the error when it is missing.
+    """
 
     def __init__(self) -> None:
         self._values: dict[type, Any] = {}
 
-    def add(self, value: R) -> R:
-        """Store `value` under its own type, in place of any other, and return it."""
+    def add(self, value: R, kind: type | None = None) -> R:
+        """Store `value` under its own type or the base `kind`, in place of any other. Return it."""
         if isinstance(value, type):
             raise TypeError(f"A resource is a value, not the class {value.__qualname__}")
-        self._values[type(value)] = value
+        if kind is not None and not isinstance(value, kind):
+            raise TypeError(f"{value!r:.60} is not a {kind.__qualname__}")
+        self._values[kind or type(value)] = value
         return value
 
     def get(self, kind: type[R]) -> R | None:
@@ -47,7 +52,9 @@ class Resources:
         try:
             return self._values[kind]
         except KeyError:
-            raise KeyError(f"The world has no {kind.__qualname__} resource") from None
+            plugin = getattr(kind, "__plugin__", None)
+            advice = f": it comes with {plugin}" if plugin else ""
+            raise KeyError(f"The world has no {kind.__qualname__} resource{advice}") from None
 
     def __delitem__(self, kind: type) -> None:
         del self._values[kind]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support import AssetError
+from ._clock import Reading
 from ._codecs import CODECS, Codec, Registry, from_fields
 from ._component import INFOS, ComponentInfo, Storage
 from ._container import unseal
@@ -31,20 +32,20 @@ class Contents:
     free: Ids
     keys: Keys
     resources: list[Any]
-    elapsed: float
-    fraction: float
+    clock: Reading
 
 
 def load(world: "World", data: bytes, max_bytes: int) -> None:
     if world._deferring:
         raise RuntimeError("A snapshot cannot be loaded inside a query loop, callback or defer")
+    fixed_step = world._clock.time.fixed_step
     view = memoryview(data).cast("B")
     in_use = {info for infos in world._by_infos for info in infos}
     for query in (*world._queries, *world._watchers):
         in_use |= query._include | query._any | query._exclude
     try:
         manifest, arrays = unseal(view, max_bytes)
-        contents = _read(Decoder(Registry(in_use), manifest, arrays), manifest)
+        contents = _read(Decoder(Registry(in_use), manifest, arrays), manifest, fixed_step)
     except Exception as error:  # codecs and migrations are the game's code, and may raise anything
         cause = error if type(error) is ValueError else f"it is malformed ({error!r:.200})"
         raise AssetError(f"Cannot load the snapshot: {cause}") from error
@@ -57,7 +58,7 @@ def _ids(array: NDArray[Any]) -> Ids:
     return array.copy()
 
 
-def _read(decoder: Decoder, manifest: dict[str, Any]) -> Contents:
+def _read(decoder: Decoder, manifest: dict[str, Any], fixed_step: float) -> Contents:
     tables = []
     for table in manifest["tables"]:
         entities = _ids(decoder.array(table["entities"]))
@@ -81,11 +82,21 @@ def _read(decoder: Decoder, manifest: dict[str, Any]) -> Contents:
     for value in resources:
         if type(value) not in CODECS or not CODECS[type(value)].resource:
             raise ValueError(f"{type(value).__qualname__} is not registered as a saved resource")
-    elapsed, fraction = float(manifest["time"]["elapsed"]), float(manifest["time"]["fraction"])
-    if not (math.isfinite(elapsed) and 0 <= fraction < 1):
-        raise ValueError("its clock is out of range")
+    clock = _clock(manifest["time"], fixed_step)
     _check_links(tables)
-    return Contents(tables, free, _keys(tables), resources, elapsed, fraction)
+    return Contents(tables, free, _keys(tables), resources, clock)
+
+
+def _clock(saved: dict[str, Any], fixed_step: float) -> Reading:
+    """A snapshot with no `tick` or `stepped` gets those that its `elapsed` implies."""
+    elapsed, fraction = float(saved["elapsed"]), float(saved["fraction"])
+    stepped = float(saved.get("stepped", elapsed - fraction * fixed_step))
+    if not (math.isfinite(elapsed) and math.isfinite(stepped) and 0 <= fraction < 1):
+        raise ValueError("its clock is out of range")
+    tick = saved["tick"] if "tick" in saved else round(stepped / fixed_step)
+    if type(tick) is not int:
+        raise ValueError("its clock is out of range")
+    return Reading(elapsed, fraction, tick, stepped)
 
 
 def _keys(tables: list[tuple[Ids, Fills]]) -> Keys:
@@ -197,8 +208,7 @@ def _replace(world: "World", contents: Contents) -> None:
         placed.append((archetype, entities))
     for value in contents.resources:
         world.resources.add(value)
-    world._schedule.time.elapsed = contents.elapsed
-    world._schedule.time.fraction = contents.fraction
+    world._clock.restore(contents.clock)
     world._loading = True
     try:
         with world.defer():  # callbacks see the whole world

@@ -1,6 +1,6 @@
 """Queries: standing lists of the archetypes that match a set of components."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -49,6 +49,11 @@ class Query:
             self._scopes.close(token, can_raise=False)
             raise
         self._scopes.close(token)
+
+    @property
+    def archetypes(self) -> Sequence[Archetype]:
+        """Every matching archetype, empty ones too. Unlike a loop, reading it opens no scope."""
+        return self._matching
 
     def count(self) -> int:
         """Return the number of matching entities."""

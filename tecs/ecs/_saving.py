@@ -32,11 +32,10 @@ def save(world: "World") -> bytes:
             tables.append(_table(encoder, archetype, rows))
     free = np.concatenate([np.array(world._table.free, np.int64), omitted + NEXT_GENERATION])
     saved = [cls for cls, codec in CODECS.items() if codec.resource and cls in world.resources]
-    time = world._schedule.time
     manifest = {
         "tables": tables,
         "free": encoder.array(free),
-        "time": {"elapsed": time.elapsed, "fraction": time.fraction},
+        "time": world._clock.read()._asdict(),
         "resources": [_blamed(c.__name__, encoder.encode, world.resources[c]) for c in saved],
         "types": encoder.types,
         "objects": encoder.objects,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from time import perf_counter
 
 from ..support import log
+from ._clock import Clock
 from ._scopes import Scopes
 
 Run = Callable[[float], object]
@@ -35,18 +36,6 @@ _BEFORE_FIXED = (Phase.FIRST, Phase.PRE_UPDATE)
 _AFTER_FIXED = (Phase.UPDATE, Phase.POST_UPDATE, Phase.RENDER, Phase.LAST)
 
 
-@dataclass
-class Time:
-    """The clock, in seconds. Set `fixed_step` and `max_fixed_steps`; the world writes the rest."""
-
-    fixed_step: float = 1 / 60
-    max_fixed_steps: int = 10  # a frame; time beyond that is dropped
-    fraction: float = 0.0  # of a fixed step that has passed and is not simulated yet
-    dt: float = 0.0
-    elapsed: float = 0.0
-    frame: int = 0
-
-
 @dataclass(eq=False)
 class System:
     run: Run
@@ -57,6 +46,7 @@ class System:
     run_if: tuple[Callable[[], object], ...]
     late: bool
     derived: bool
+    real_time: bool
     removed: bool = False
     seconds: float = 0.0
     timed_frame: int = -1
@@ -100,19 +90,23 @@ def _ordered(systems: list[System]) -> list[System]:
 
 
 class Schedule:
-    def __init__(self, scopes: Scopes, time: Time, around_last_step: Callable[[bool], None]):
-        self.time = time
+    def __init__(self, scopes: Scopes, clock: Clock, around_last_step: Callable[[bool], None]):
+        self._clock = clock
+        self.time = clock.time
+        self.finishing = False
         self.running = False
         self._scopes = scopes
         self._around_last_step = around_last_step
         self._systems: list[System] = []
         self._order: dict[Phase, list[System]] = {phase: [] for phase in Phase}
+        self._in_steps: list[System] = []
+        self._between_steps: list[System] = []
         self._unchecked: list[System] = []
         self._refreshing = False
 
     def add(self, system: System) -> None:
         peers = [other for other in self._systems if other.phase is system.phase]
-        self._order[system.phase] = _ordered([*peers, system])
+        self._reorder(system.phase, [*peers, system])
         self._systems.append(system)
         if not system.late:  # the engine's may name systems of plugins that are not in use
             self._unchecked.append(system)
@@ -123,7 +117,13 @@ class Schedule:
     def remove(self, system: System) -> None:
         system.removed = True
         self._systems.remove(system)
-        self._order[system.phase] = _ordered([s for s in self._systems if s.phase is system.phase])
+        self._reorder(system.phase, [s for s in self._systems if s.phase is system.phase])
+
+    def _reorder(self, phase: Phase, systems: list[System]) -> None:
+        order = self._order[phase] = _ordered(systems)
+        if phase is Phase.FIXED_UPDATE:
+            self._in_steps = [system for system in order if not system.derived]
+            self._between_steps = [system for system in order if system.derived]
 
     def times(self) -> dict[str, float]:
         seconds: dict[str, float] = {}
@@ -133,16 +133,12 @@ class Schedule:
         return seconds
 
     def update(self, dt: float) -> None:
-        time = self.time
         if not (math.isfinite(dt) and dt >= 0):
             raise ValueError(f"dt must be a finite number of seconds, zero or more, not {dt}")
-        if not 0 < time.fixed_step < math.inf:
-            raise ValueError(f"Time.fixed_step must be positive, not {time.fixed_step}")
         if self.running or self._scopes.callbacks:
             raise RuntimeError("update cannot be called from a system or a callback")
-        time.dt = dt = float(dt)
-        time.elapsed += dt
-        time.frame += 1
+        real_dt = float(dt)
+        dt = self._clock.begin_frame(real_dt)
         self.running = True
         try:
             self.run_once(Phase.STARTUP)
@@ -150,24 +146,25 @@ class Schedule:
                 self._check_references()
             for phase in _BEFORE_FIXED:
                 for system in self._order[phase]:
-                    self._call(system, dt)
+                    self._call(system, real_dt if system.real_time else dt)
             self._run_fixed(dt)
             for phase in _AFTER_FIXED:
                 for system in self._order[phase]:
-                    self._call(system, dt)
+                    self._call(system, real_dt if system.real_time else dt)
         finally:
             self.running = False
 
-    def refresh(self) -> None:
+    def refresh(self, finish: bool) -> None:
         if self._refreshing:
             return
         self._refreshing = True
+        self.finishing = finish
         try:
             for system in self._order[Phase.POST_UPDATE] + self._order[Phase.RENDER]:
                 if system.derived:
                     self._call(system, 0.0, self._scopes.last_token)
         finally:
-            self._refreshing = False
+            self._refreshing = self.finishing = False
 
     def run_once(self, phase: Phase) -> None:
         while self._order[phase]:
@@ -179,17 +176,26 @@ class Schedule:
                     self.remove(system)
 
     def _run_fixed(self, dt: float) -> None:
-        time = self.time
-        due = time.fraction + dt / time.fixed_step
-        steps = int(due + 1e-6)
-        time.fraction = max(due - steps, 0.0)
-        for left in range(min(steps, time.max_fixed_steps), 0, -1):
-            if left == 1:
-                self._around_last_step(False)
-            for system in self._order[Phase.FIXED_UPDATE]:
-                self._call(system, time.fixed_step)
-            if left == 1:
-                self._around_last_step(True)
+        """Between any two steps the derived systems run twice, as they do across two frames."""
+        steps = self._clock.steps(dt)
+        try:
+            for is_last in steps:
+                self._derive()
+                if is_last:
+                    self._around_last_step(False)
+                for system in self._in_steps:
+                    self._call(system, self.time.fixed_step)
+                self._clock.end_step()
+                if is_last:
+                    self._around_last_step(True)
+                else:
+                    self._derive()
+        finally:
+            steps.close()
+
+    def _derive(self) -> None:
+        for system in self._between_steps:
+            self._call(system, 0.0)
 
     def _check_references(self) -> None:
         for system in self._unchecked:

@@ -70,6 +70,15 @@ class SingleCalls(Store):
         """Say whether this id is in use. That of a staged spawn is."""
         return self._table.is_alive(operator.index(entity))
 
+    def is_staged(self, entity: int) -> bool:
+        """Say whether this entity's spawn is waiting for a scope to close."""
+        return self.is_alive(entity) and self._locate(operator.index(entity))[0] is self._nowhere
+
+    def components_of(self, entity: int) -> list[type]:
+        """Return the classes of an entity's components, sorted by name. A dead one has none."""
+        infos = self._locate(operator.index(entity))[0]._infos
+        return [info.cls for info in sorted(infos, key=operator.attrgetter("name"))]
+
     def has(self, entity: int, component: Any) -> bool:
         """Test for a component type. A relationship value tests for that one target."""
         info, entity = info_of(component), operator.index(entity)

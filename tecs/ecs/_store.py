@@ -54,6 +54,7 @@ class Store:
         self._loading = False  # true while callbacks meet a snapshot's entities
         self._keys = Keys()
         self._links = Links()
+        self._newly_used: list[ComponentInfo] = []  # those that need a plugin, until it is checked
 
     def _locate(self, entity: int) -> tuple[Archetype, int]:
         """Return an entity's archetype and row. Dead and staged ones are in `_nowhere`."""
@@ -67,6 +68,7 @@ class Store:
         if archetype is None:
             archetype = self._by_infos[infos] = Archetype(len(self._archetypes), infos)
             self._archetypes.append(archetype)
+            self._newly_used += [info for info in infos if info.plugin]
             for query in self._watchers:
                 query._consider(archetype)
             for query in self._queries:

@@ -143,6 +143,17 @@ class Transforms:
             _store(archetype, Transform3D, [array[span] for array in forest.pose])
         self._composed = self._writes(forest)
 
+    def between_steps(self, dt: float) -> None:
+        """Do the part of both passes that a fixed step can see."""
+        self.hierarchy(dt)
+        if self._any_interpolated():
+            self._prepare()
+
+    def _any_interpolated(self) -> bool:
+        return bool(
+            self._unprepared[0]._matching or self._smooth._matching or self._retired._matching
+        )
+
     def around_last_step(self, after: bool) -> None:
         """Record where entities are before, and then after, the last fixed step of a frame."""
         for archetype in self._smooth._matching:
@@ -154,10 +165,10 @@ class Transforms:
                 self._blended.pop(archetype, None)
 
     def interpolation(self, dt: float) -> None:
-        if not (self._unprepared[0]._matching or self._smooth._matching or self._retired._matching):
+        if not self._any_interpolated():
             return
         self._prepare()
-        fraction, changed = self._world._schedule.time.fraction, False
+        fraction, changed = self._world._clock.time.fraction, False
         for archetype in self._smooth._matching:
             if archetype._length:
                 changed |= self._blend(archetype, fraction)

@@ -4,14 +4,15 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from ..support import collector_paused
+from ..support import collector_paused, log
 from ._batch import BatchCalls
-from ._builtin import TTL
+from ._builtin import TTL, ChildOf, Interpolated, RelativeTransform3D
+from ._clock import Clock, Time
 from ._events import Despawned, Resources, Spawned
 from ._query import Callback, Query
-from ._schedule import Phase, Run, Schedule, System, Systems, Time, references
+from ._schedule import Phase, Run, Schedule, System, Systems, references
 from ._transforms import Transforms
 
 E = TypeVar("E")
@@ -37,10 +38,13 @@ class World(BatchCalls):
         self._observers: dict[type, list[Callable[[Any], object]]] = {}
         self._lifetime_queries: dict[type, Query] = {}
         self._plugins: list[Callable[[World], object]] = []
+        self._plugin_names: set[str] = set()
+        self._warned: set[type] = set()
+        self._warm_ups: list[Callable[[], object]] = [_warm_up]
         self._mortal = self.new_query(TTL)
         transforms = self._transforms = Transforms(self)
-        time = self.resources.add(Time())
-        self._schedule = Schedule(self._scopes, time, transforms.around_last_step)
+        self._clock = Clock(self.resources.add(Time()))
+        self._schedule = Schedule(self._scopes, self._clock, transforms.around_last_step)
         add = functools.partial(self.add_system, phase=Phase.POST_UPDATE)
         add(self._expire, name="tecs.ttl", late=True)
         add(transforms.hierarchy, name="tecs.hierarchy", derived=True)
@@ -50,6 +54,24 @@ class World(BatchCalls):
             after="tecs.hierarchy",
             derived=True,
         )
+        add = functools.partial(self.add_system, phase=Phase.FIXED_UPDATE, derived=True)
+        add(self._expire, name="tecs.ttl.fixed")
+        add(transforms.between_steps, name="tecs.hierarchy.fixed")
+
+    @property
+    def is_deferring(self) -> bool:
+        """Whether a scope is open, so that structural changes wait."""
+        return bool(self._deferring)
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether query callbacks are meeting the entities of a snapshot."""
+        return self._loading
+
+    @property
+    def is_finishing(self) -> bool:
+        """Whether this is a `refresh(finish=True)`: derived systems then wait for their threads."""
+        return self._schedule.finishing
 
     def new_query(
         self,
@@ -92,6 +114,13 @@ class World(BatchCalls):
         """Outside all scopes, apply what is staged and raise any error that is still unreported."""
         self._scopes.flush()
 
+    def after_changes(self, callback: Callable[[], object]) -> None:
+        """Call back once the changes that are now staged have been made; at once if none are."""
+        if self._scopes.staged:
+            self._scopes.stage(callback)
+        else:
+            callback()
+
     def add_system(
         self,
         run: Run,
@@ -103,13 +132,15 @@ class World(BatchCalls):
         run_if: Condition | Iterable[Condition] | None = None,
         late: bool = False,
         derived: bool = False,
+        real_time: bool = False,
     ) -> None:
         """Call `run(dt)` in `phase`, whenever every `run_if()` is true.
 
         `before` and `after` take names or functions of systems in the same phase. Beyond that,
         systems run as they were added, `late` ones last. A `derived` system is late, and `refresh`
-        runs it too. Raises ValueError for a `name` in use or a cycle, and TypeError for a function
-        that cannot take those arguments.
+        runs it too; in `FIXED_UPDATE` it runs between the steps instead, with a `dt` of 0. With
+        `real_time`, `dt` ignores `Time.scale`. Raises ValueError for a `name` in use or a cycle,
+        and TypeError for a function that cannot take those arguments.
         """
         conditions = (run_if,) if callable(run_if) else tuple(run_if or ())
         if not all(map(callable, (run, *conditions))):
@@ -120,24 +151,34 @@ class World(BatchCalls):
             raise TypeError(f"run_if takes functions of no arguments, not {run_if!r}")
         if not isinstance(phase, Phase):
             raise TypeError(f"phase must be a tecs.Phase, not {phase!r}")
-        if derived and phase not in (Phase.POST_UPDATE, Phase.RENDER):
-            raise ValueError(f"A derived system runs in POST_UPDATE or RENDER, not {phase.name}")
+        if derived and phase not in (Phase.FIXED_UPDATE, Phase.POST_UPDATE, Phase.RENDER):
+            raise ValueError(
+                f"A derived system runs in FIXED_UPDATE, POST_UPDATE or RENDER, not {phase.name}"
+            )
+        if real_time and phase is Phase.FIXED_UPDATE:
+            raise ValueError("A system in FIXED_UPDATE follows the game's time, not real_time")
         if name is not None and self._schedule.find(name):
             raise ValueError(f"There is already a system called {name!r}")
         name = name or getattr(run, "__qualname__", None) or repr(run)
         order = references(before), references(after)
-        self._schedule.add(System(run, name, phase, *order, conditions, late or derived, derived))
+        late = late or derived
+        self._schedule.add(System(run, name, phase, *order, conditions, late, derived, real_time))
 
     def remove_system(self, system: str | Run) -> None:
         """Remove every system with this name or function. Raises ValueError if there is none."""
         found = self._schedule.find(system)
+        if found and isinstance(system, str):  # and its counterpart between the fixed steps
+            found += [other for other in self._schedule.find(f"{system}.fixed") if other.derived]
         if not found:
             raise ValueError(f"There is no system {system!r}")
         for each in found:
             self._schedule.remove(each)
 
-    def add_plugin(self, plugin: Callable[["World"], object]) -> None:
-        """Call `plugin(world)`, unless this world already has."""
+    def add_plugin(self, plugin: Callable[["World"], object], *, name: str | None = None) -> None:
+        """Call `plugin(world)`, unless this world already has.
+
+        `name` is what the components that need it give as their `plugin`.
+        """
         if plugin not in self._plugins:
             self._plugins.append(plugin)
             try:
@@ -145,6 +186,36 @@ class World(BatchCalls):
             except BaseException:
                 self._plugins.remove(plugin)
                 raise
+        if name is not None:
+            self._plugin_names.add(name)
+
+    def add_warm_up(self, job: Callable[[], object]) -> None:
+        """Have `warm_up` call a function that uses a plugin's kernels, on data of its own."""
+        if not callable(job) or not _accepts(job):
+            raise TypeError(f"A warm-up is a function of no arguments, not {job!r}")
+        if job not in self._warm_ups:
+            self._warm_ups.append(job)
+
+    def warm_up(self, progress: Callable[[float], object] | None = None) -> None:
+        """Compile or load the kernels of every plugin now. `progress` gets a fraction up to 1."""
+        if progress is not None and not callable(progress):
+            raise TypeError(f"progress is a function of one fraction, not {progress!r}")
+        jobs = list(self._warm_ups)
+        for done, job in enumerate(jobs):
+            if progress is not None:
+                progress(done / len(jobs))
+            job()
+        if progress is not None:
+            progress(1.0)
+
+    def update_transforms(self) -> None:
+        """Bring children and drawn transforms up to date, after moving parents late in a frame."""
+        self._transforms.hierarchy(0.0)
+        self._transforms.interpolation(0.0)
+
+    def exclude_from_hierarchy(self, component: type) -> None:
+        """Leave the `Transform3D` of children with this component to a system of your own."""
+        self._transforms.leave_alone(component)
 
     def system_times(self) -> dict[str, float]:
         """Return the seconds that each system took in the last frame, by name."""
@@ -153,10 +224,15 @@ class World(BatchCalls):
     def update(self, dt: float) -> None:
         """Run one frame of `dt` seconds."""
         self._schedule.update(dt)
+        if self._newly_used:
+            self._report_missing_plugins()
 
-    def refresh(self) -> None:
-        """Run the `derived` systems alone, with a `dt` of 0. No time passes."""
-        self._schedule.refresh()
+    def refresh(self, *, finish: bool = False) -> None:
+        """Run a frame's `derived` systems alone, with a `dt` of 0. No time passes.
+
+        With `finish`, they complete their background work first, as for a picture.
+        """
+        self._schedule.refresh(finish)
 
     def shutdown(self) -> None:
         """Run each `SHUTDOWN` system, once."""
@@ -177,6 +253,10 @@ class World(BatchCalls):
                 self._lifetime_queries.pop(kind).stop_callbacks()
 
         return stop
+
+    def has_observers(self, kind: type) -> bool:
+        """Say whether anything observes this type, so that an event nobody wants costs nothing."""
+        return bool(self._observers.get(kind))
 
     def emit(self, event: object) -> None:
         """Call the observers of this event's type now, oldest first, inside one scope."""
@@ -226,10 +306,42 @@ class World(BatchCalls):
         query = self._lifetime_queries[kind] = Query(self._scopes, (), (), (), True)
         self._register(query, *((tell, None) if kind is Spawned else (None, tell)))
 
+    def _report_missing_plugins(self) -> None:
+        used, self._newly_used = self._newly_used, []
+        for info in sorted(used, key=lambda info: info.name):
+            if info.plugin not in self._plugin_names and info.cls not in self._warned:
+                self._warned.add(info.cls)
+                log.warning(
+                    "%s does nothing in this world, which lacks the plugin %s",
+                    info.cls.__name__,
+                    info.plugin,
+                )
+
     def _expire(self, dt: float) -> None:
-        if dt and self._mortal.count():
+        """Lifetimes count down by steps, so that the same step is the last to see an entity."""
+        seconds = self._clock.claim_stepped_seconds()
+        if seconds and self._mortal.count():
             for archetype in self._mortal:
                 remaining: Any = archetype.get_mut(TTL).remaining
-                remaining -= dt
+                remaining -= seconds
                 if (over := remaining <= 1e-9).any():
                     self.batch_despawn(archetype.entities[over])
+
+
+class HasWorld(Protocol):
+    @property
+    def world(self) -> World: ...
+
+
+def world_of(app: World | HasWorld) -> World:
+    """Return an app's world, or a world itself, so that one plugin can serve both."""
+    world = app if isinstance(app, World) else getattr(app, "world", None)
+    if not isinstance(world, World):
+        raise TypeError(f"expected an App or a World, not {app!r:.80}")
+    return world
+
+
+def _warm_up() -> None:
+    world = World()
+    world.spawn(ChildOf(world.spawn(Interpolated)), RelativeTransform3D)
+    world.update(1 / 60)

@@ -40,7 +40,7 @@ class MeshInstances:
     scale = _Rows()
     tint = _Rows()
     # Invalidations of all sets together, so that a still frame need not look at each one.
-    _all_revisions: ClassVar[int] = 0
+    all_revisions: ClassVar[int] = 0
 
     def __init__(self, count: int) -> None:
         if operator.index(count) < 0:
@@ -51,12 +51,12 @@ class MeshInstances:
             "scale": np.ones((count, 3), np.float32),
             "tint": np.ones((count, 4), np.float32),
         }
-        self._revision = 0
+        self.revision = 0
 
     def invalidate(self) -> None:
         """Say that the arrays were written, so that they are uploaded again."""
-        self._revision += 1
-        MeshInstances._all_revisions += 1
+        self.revision += 1
+        MeshInstances.all_revisions += 1
 
     def __copy__(self) -> "MeshInstances":
         twin = MeshInstances(0)

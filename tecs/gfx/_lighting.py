@@ -78,7 +78,7 @@ class Lighting:
     tone_mapping: bool = True
     bloom: float = 0.5  # the glow around emissive surfaces; 0 turns it off
 
-    _revision: ClassVar[int] = 0
+    revision: ClassVar[int] = 0
     _hour: ClassVar[float | None] = None
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -99,7 +99,7 @@ class Lighting:
             value = bool(value)
         elif not 0 <= (value := float(value)) < math.inf:
             raise ValueError(f"{name} must be finite and zero or more, not {value}")
-        vars(self).update({name: value, "_revision": self._revision + 1})
+        vars(self).update({name: value, "revision": self.revision + 1})
 
     @property
     def time_of_day(self) -> float | None:

@@ -100,9 +100,8 @@ class MeshNode:
         self._remember({type(value): value for value in given})
 
     def _remember(self, values: dict[type, Any]) -> None:
-        if self.world._scopes.staged:
-            self._staged |= values
-            self.world._scopes.stage(self._staged.clear)
+        self._staged |= values
+        self.world.after_changes(self._staged.clear)
 
     def _get(self, component: type[T]) -> T | None:
         if component in self._staged:

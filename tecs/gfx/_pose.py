@@ -44,25 +44,25 @@ POOL = PosePool()
 
 
 class _Block:
-    """Owns `_size` texels of the pool from `_offset`, which is -1 while it owns none."""
+    """Owns `_size` texels of the pool from `pool_offset`, which is -1 while it owns none."""
 
-    _offset: int = -1
+    pool_offset: int = -1
     _size: int = 0
     _count: int = 0
 
     def _take(self, count: int, size: int) -> None:
         if count:
-            self._count, self._size, self._offset = count, size, POOL.take(size)
+            self._count, self._size, self.pool_offset = count, size, POOL.take(size)
 
     def _texels(self) -> NDArray[np.float32]:
-        return POOL.texels[self._offset : self._offset + self._size]
+        return POOL.texels[self.pool_offset : self.pool_offset + self._size]
 
     def __len__(self) -> int:
         return self._count
 
     def __del__(self, pool: PosePool = POOL) -> None:
         if self._size:
-            pool.give_back(self._offset, self._size)
+            pool.give_back(self.pool_offset, self._size)
 
 
 @component(eq=False)

@@ -16,7 +16,7 @@ from ..gfx import (
     MeshMaterial,
     MorphNormals,
     Renderable3D,
-    _mesh_rays,
+    mesh_rays,
     models,
 )
 from ._buffers import Uploads
@@ -64,7 +64,7 @@ class MeshShape(Shape):
         self.parts = [Part(geometry.geom, program, inputs, blended, material.double_sided)]
 
     def posed_points(self, copy: Placed) -> Floats:
-        return _mesh_rays.posed_vertices(self._mesh, copy.matrix, copy.joints, copy.weights)
+        return mesh_rays.posed_vertices(self._mesh, copy.matrix, copy.joints, copy.weights)
 
     def cast(
         self, copy: Placed, origin: Floats, direction: Floats, near: float, far: float
@@ -75,12 +75,12 @@ class MeshShape(Shape):
         leading = copy.matrix if copy.joints is None else copy.joints[int(self.joint_spheres[0, 4])]
         facing = 0 if material.double_sided else -1 if np.linalg.det(leading) < 0 else 1
         triangles = mesh.indices.reshape(-1, 3)
-        met, distances, shares, normals = _mesh_rays.meet_triangles(
+        met, distances, shares, normals = mesh_rays.meet_triangles(
             self.posed_points(copy), triangles, origin, direction, facing
         )
         counts = (distances >= near) & (distances <= far)
         if material.alpha_mode == "mask" and counts.any():
-            alpha = _mesh_rays.alpha_at(mesh, material, triangles[met], shares, copy.uv)
+            alpha = mesh_rays.alpha_at(mesh, material, triangles[met], shares, copy.uv)
             counts &= alpha * copy.alpha >= material.alpha_cutoff
         if not counts.any():
             return None

@@ -88,7 +88,7 @@ class Renderer(RendererAliases):
         for layer in self.layers:
             layer.sync(view, settle=settle)
         self._lights.sync(view)
-        lit = (lighting, id(lighting), lighting._revision, self._lights.ever_used)
+        lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used)
         if lit != self._lit:
             self._lit, self._fitted = lit, []
             self._light(lighting)

@@ -1,14 +1,14 @@
 """`SceneNode`: ordinary Panda3D content in the scene, moved by its entity."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from ..ecs import Archetype, Transform3D, component, drawn_type
-from ..gfx import DrawOptions, Extent, Floats, Hit, Ray, Tint, View
+from ..ecs import Archetype, RowTracker, Transform3D, component, drawn_type
+from ..gfx import DrawOptions, Extent, Hit, Ray, Tint, View
 from ..support.quaternion import affine
 from ._content import prepare_content
 from ._stage import SHADOW_PASSES, Layer, Stage, report_as
@@ -44,12 +44,14 @@ class _Holder:
     pickable: bool = True
 
 
-@dataclass
 class _Seen:
-    counts: tuple[int, ...] = ()
-    marks: int = 0
-    entities: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
-    values: Floats = field(default_factory=lambda: np.empty((0, 16)))
+    """What one archetype's rows hold, and where and how they are drawn."""
+
+    def __init__(self, archetype: Archetype) -> None:
+        watched = (SceneNode, drawn_type(archetype), Tint, DrawOptions)
+        self.contents = RowTracker(archetype, SceneNode)
+        self.places = RowTracker(archetype, *filter(archetype.has, watched))
+        self.marks = -1
 
 
 class SceneNodes(Layer):
@@ -77,33 +79,27 @@ class SceneNodes(Layer):
         if self._stage.origin is not self._origin:
             self._origin, self._seen = self._stage.origin, {}
         regrouped = len(archetypes) != len(self._seen)
-        self._seen = {archetype: self._seen.get(archetype) or _Seen() for archetype in archetypes}
+        self._seen = {a: self._seen.get(a) or _Seen(a) for a in archetypes}
         for archetype, seen in self._seen.items():
-            watched = [
-                c for c in (SceneNode, drawn_type(archetype), Tint, DrawOptions) if archetype.has(c)
-            ]
-            counts = tuple(map(archetype.write_count, watched))
-            if counts[:1] != seen.counts[:1]:
+            if seen.contents.is_stale:
                 regrouped = True
-                self._hold(archetype, seen, counts[0] - archetype.structure_count)
-            if counts != seen.counts:
-                self._move(archetype, seen)
-            seen.counts = counts
+                self._hold(archetype, seen)
+            if seen.places.is_stale:
+                self._move(archetype, seen.places.take().rows)
         if regrouped:
             for entity in self._holders.keys() - set(self._query.entities().tolist()):
                 self._holders.pop(entity).node.remove_node()
             self.glows = any(holder.glows for holder in self._holders.values())
 
-    def _hold(self, archetype: Archetype, seen: _Seen, marks: int) -> None:
+    def _hold(self, archetype: Archetype, seen: _Seen) -> None:
         """Look through the content of rows that are new here, or of all if one was marked."""
-        known = set(seen.entities.tolist()) if marks == seen.marks else set()
-        seen.marks = marks
-        for entity, given in zip(
-            archetype.entities.tolist(), archetype.objects(SceneNode), strict=True
-        ):
+        rows = seen.contents.take().rows
+        marks = archetype.write_count(SceneNode) - archetype.structure_count
+        if marks != seen.marks:
+            seen.marks, rows = marks, np.arange(len(archetype))
+        entities, values = archetype.entities[rows], archetype.objects(SceneNode)[rows]
+        for entity, given in zip(entities.tolist(), values, strict=True):
             holder = self._holders.get(entity)
-            if holder is not None and holder.content is given.node_path and entity in known:
-                continue
             if holder is None:
                 holder = self._holders[entity] = _Holder(
                     self._casters.attach_new_node("entity"), None
@@ -115,20 +111,16 @@ class SceneNodes(Layer):
                 holder.content.instance_to(holder.node)
                 holder.glows = prepare_content(self._stage, holder.node)
 
-    def _move(self, archetype: Archetype, seen: _Seen) -> None:
+    def _move(self, archetype: Archetype, changed: NDArray[np.intp]) -> None:
         at: Any = archetype.get(drawn_type(archetype))
-        values, entities = np.ones((len(archetype), 16)), archetype.entities.copy()
+        values = np.ones((len(archetype), 16))
         values[:, :10] = np.hstack([at.position - self._origin, at.rotation, at.scale])
         if archetype.has(Tint):
             values[:, 10:14] = archetype.get(Tint).color
         if archetype.has(DrawOptions):
             options = archetype.get(DrawOptions)
             values[:, 14], values[:, 15] = options.casts_shadow, options.is_pickable
-        changed, both = np.ones(len(values), bool), min(len(values), len(seen.values))
-        changed[:both] = (values[:both] != seen.values[:both]).any(1) | (
-            entities[:both] != seen.entities[:both]
-        )
-        seen.values, seen.entities, rows = values, entities, values[changed]
+        entities, rows = archetype.entities, values[changed]
         matrices = affine(rows[:, :3], rows[:, 3:7], rows[:, 7:10]) @ _UPRIGHT
         sizes = np.nan_to_num(rows[:, 7:10].prod(axis=1) * np.isfinite(rows[:, :10]).all(axis=1))
         flat = matrices.transpose(0, 2, 1).reshape(-1, 16).tolist()

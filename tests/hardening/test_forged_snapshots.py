@@ -23,7 +23,7 @@ def test_fields_cannot_stand_in_for_a_codec_of_the_engine(value):
     manifest, arrays = unseal(memoryview(saved(value)), 10**6)
     entry = manifest["objects"][-1]
     del entry["data"]
-    entry["fields"] = {"_offset": 10**9, "_count": 1}
+    entry["fields"] = {"pool_offset": 10**9, "_count": 1}
     with pytest.raises(AssetError, match="never saved by its fields"):
         World().load_snapshot(seal(manifest, arrays))
 

@@ -1,38 +1,30 @@
 """`VoxelAnimation`: playback that can be set up before it is known which rig it will move."""
 
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tecs import component
-from tecs.ecs import info_of
-from tecs.gfx.animation import checked_seconds
+from tecs.gfx.animation import Playable, Playback, checked_seconds
 
 from ._skeleton import SkeletonModel, VoxelSkeleton
 
 
-class _Playback(NamedTuple):
-    clip: str | None
-    speed: float
-    loop: bool
-    playing: bool
-    time: float
-
-
-def _checked(clip: Any, speed: float, loop: bool, playing: bool, time: float) -> _Playback:
+def _checked(clip: Any, speed: float, loop: bool, playing: bool, time: float) -> Playback[str]:
     if not isinstance(clip, str | None):
         raise TypeError(f"A clip is given by its name, not as {clip!r:.80}")
-    speed, time = checked_seconds(speed, "speed"), checked_seconds(time, "time")
-    return _Playback(clip, speed, bool(loop), bool(playing), time)
+    return Playback(clip, speed, loop, playing, time).checked()
 
 
 @component(
     eq=False,
-    serialize=lambda animation: animation._now()._asdict(),
+    serialize=lambda animation: animation.playback()._asdict(),
     deserialize=lambda saved: VoxelAnimation(**saved),
+    on_insert=Playable.for_entity,
+    plugin="voxolith.animation.plugin",
 )
-class VoxelAnimation:
+class VoxelAnimation(Playable[str]):
     """Poses the rigged `VoxelInstance` beside it, playing `clip` from `time` seconds.
 
     No clip is the rest pose. A `Clip` made with `loop=False` never repeats. Each entity that is
@@ -52,8 +44,6 @@ class VoxelAnimation:
         time: float = 0,
     ) -> None:
         self._asked = _checked(clip, speed, loop, playing, time)
-        self._start: _Playback | None = None  # as it was when first given to an entity
-        self._copy_of: VoxelAnimation | None = None
         self._owner = 0
         self._model: SkeletonModel | None = None
         self._skeleton: VoxelSkeleton | None = None
@@ -66,7 +56,7 @@ class VoxelAnimation:
     @property
     def time(self) -> float:
         """The seconds into the clip. Setting it ends any fade."""
-        return self._now().time
+        return self.playback().time
 
     @time.setter
     def time(self, value: float) -> None:
@@ -94,7 +84,7 @@ class VoxelAnimation:
     @property
     def playing(self) -> bool:
         """Whether updates advance the clip and any fade."""
-        return self._now().playing
+        return self.playback().playing
 
     @playing.setter
     def playing(self, value: bool) -> None:
@@ -128,24 +118,23 @@ class VoxelAnimation:
             raise ValueError("This VoxelAnimation has not been updated beside a rigged instance")
         return self._skeleton.instance.joint_matrix(name)
 
-    def __copy__(self) -> "VoxelAnimation":
-        """Return one that starts as this did when it was first given to an entity."""
-        return VoxelAnimation(**(self._start or self._asked)._asdict())
+    def restarted(self, playback: Playback[str]) -> Self:
+        return type(self)(**playback._asdict())
 
     def __repr__(self) -> str:
         return f"VoxelAnimation({self.clip!r}, time={self.time:g})"
 
-    def _now(self) -> _Playback:
+    def playback(self) -> Playback[str]:
         if self._skeleton is None or self._asked.clip is None:
             return self._asked
         instance = self._skeleton.instance
         return self._asked._replace(time=instance.time, playing=instance.playing)
 
-    def _repeats(self, playback: _Playback) -> bool:
+    def _repeats(self, playback: Playback[str]) -> bool:
         return playback.loop and self._model is not None and playback.clip in self._model.looping
 
     def _change(self, **changes: Any) -> None:
-        asked = self._asked = _checked(*self._now()._replace(**changes))
+        asked = self._asked = _checked(*self.playback()._replace(**changes))
         if self._skeleton is not None and asked.clip is not None:
             instance = self._skeleton.instance
             instance.speed, instance.loop = asked.speed, self._repeats(asked)
@@ -158,7 +147,7 @@ class VoxelAnimation:
 
     def _move_to(self, model: SkeletonModel | None) -> str | None:
         """Carry the playback over to another rig. Returns the clip, if that had to be dropped."""
-        asked, self._model, lost = self._now(), model, None
+        asked, self._model, lost = self.playback(), model, None
         if asked.clip is not None and (model is None or model.animation_index(asked.clip) is None):
             lost, asked = asked.clip, asked._replace(clip=None, time=0.0)
         options = asked._replace(loop=self._repeats(asked))._asdict()
@@ -167,15 +156,3 @@ class VoxelAnimation:
             None if model is None else VoxelSkeleton(model, **options),
         )
         return lost
-
-    def _for_entity(self) -> "VoxelAnimation":
-        """The first entity gets this value itself, and each later one a copy."""
-        animation = self
-        if self._start is not None:
-            animation = self.__copy__()
-            animation._copy_of = self
-        animation._start = animation._asked
-        return animation
-
-
-info_of(VoxelAnimation).pack = VoxelAnimation._for_entity

@@ -3,11 +3,8 @@
 import copy
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tecs import Phase, World, gfx
-from tecs.ecs import Archetype, PerRow
+from tecs import Archetype, PerRow, Phase, RowTracker, World, gfx, world_of
+from tecs.ecs import HasWorld
 from tecs.gfx import BoundSkin
 from tecs.gfx.animation import NodeSystem
 
@@ -18,24 +15,26 @@ from ._skeleton import VoxelSkeleton, model_for
 _WATCHED = (VoxelAnimation, VoxelInstance)
 
 
-def plugin(world: World) -> None:
+def plugin(world: World | HasWorld) -> None:
     """Make `VoxelAnimation` work in a world. A voxolith `App` does this.
 
     It adds the derived `POST_UPDATE` system "voxolith.animation". A second call does nothing.
     """
-    world.add_plugin(_install)
+    world_of(world).add_plugin(_install, name="voxolith.animation.plugin")
 
 
 def _install(world: World) -> None:
     gfx.plugin(world)
     world.resources[NodeSystem].include(VoxelSkeleton)
-    world.add_system(
-        _Rigger(world).run,
-        phase=Phase.POST_UPDATE,
-        name="voxolith.animation",
-        before="tecs.models",
-        derived=True,
-    )
+    rigger = _Rigger(world)
+    for phase, suffix in ((Phase.POST_UPDATE, ""), (Phase.FIXED_UPDATE, ".fixed")):
+        world.add_system(
+            rigger.run,
+            phase=phase,
+            name=f"voxolith.animation{suffix}",
+            before=f"tecs.models{suffix}",
+            derived=True,
+        )
 
 
 class _Rigger:
@@ -44,24 +43,21 @@ class _Rigger:
         self._query = world.new_query(
             include_any=(VoxelAnimation, VoxelSkeleton), include_disabled=True
         )
-        # For each archetype: its write count, then its entities and watched columns at that count.
-        self._seen: dict[Archetype, tuple[int, list[NDArray[Any]]]] = {}
+        self._trackers: dict[Archetype, RowTracker] = {}
 
     def run(self, dt: float) -> None:
-        before, self._seen = self._seen, {}
+        if not (self._trackers or self._query.count()):
+            return
+        before, self._trackers = self._trackers, {}
         faults: set[str] = set()
         for archetype in self._query:
-            if not all(map(archetype.has, _WATCHED)):
-                if archetype.has(VoxelSkeleton):
-                    self._strip(archetype.entities.copy())
-                continue
-            seen, old = before.get(archetype, (-1, []))
-            if (count := sum(map(archetype.write_count, _WATCHED))) != seen:
-                new = [archetype.entities.copy(), *(archetype.objects(c).copy() for c in _WATCHED)]
-                changed = _changed(old, new)
-                self._rig(*(column[changed] for column in new), faults=faults)
-                old = new
-            self._seen[archetype] = count, old
+            if all(map(archetype.has, _WATCHED)):
+                tracker = before.get(archetype) or RowTracker(archetype, *_WATCHED)
+                self._trackers[archetype] = tracker
+                if tracker.is_stale:
+                    self._rig(tracker, faults)
+            elif archetype.has(VoxelSkeleton):
+                self._strip(archetype.entities.copy())
         if faults:
             raise ValueError(f"A VoxelAnimation is left at rest: {'; '.join(sorted(faults))}")
 
@@ -69,10 +65,14 @@ class _Rigger:
         self._world.batch_remove(entities, VoxelSkeleton)
         self._world.batch_remove(entities, BoundSkin)
 
-    def _rig(self, *columns: NDArray[Any], faults: set[str]) -> None:
-        world, rigged = self._world, {}
-        for entity, animation, instance in zip(*(c.tolist() for c in columns), strict=True):
+    def _rig(self, tracker: RowTracker, faults: set[str]) -> None:
+        world, archetype, rigged = self._world, tracker.archetype, {}
+        rows = tracker.take().rows
+        columns = rows, archetype.entities[rows], *(archetype.objects(c)[rows] for c in _WATCHED)
+        for row, entity, animation, instance in zip(*(c.tolist() for c in columns), strict=True):
             own = self._own(entity, animation)
+            if own is not animation:
+                tracker.replace(row, VoxelAnimation, own)
             model = model_for(instance.entity)
             if (not own._owner or model is not own._model) and (lost := own._move_to(model)):
                 known = ", ".join(clip.name for clip in instance.entity.clips) or "none"
@@ -85,31 +85,21 @@ class _Rigger:
                     rigged[entity] = own._skeleton
         if rigged:
             skeletons = list(rigged.values())
-            skins = [BoundSkin(None, skeleton.instance._slot.skins[0]) for skeleton in skeletons]
+            skins = [BoundSkin(None, skeleton.instance.bound_skin(0)) for skeleton in skeletons]
             world.batch_set(
                 list(rigged), PerRow(VoxelSkeleton, skeletons), PerRow(BoundSkin, skins)
             )
 
     def _own(self, entity: int, animation: VoxelAnimation) -> VoxelAnimation:
-        """Return the entity's own playback, and put it in the entity's row if it is not there."""
-        own, source, animation._copy_of = animation, animation._copy_of, None
+        """Return the entity's own playback, given what its row holds."""
+        own, source = animation, animation.copy_of
+        animation.copy_of = None
         if source is not None and source._owner == entity and not animation._owner:
             worn = self._world.get(entity, VoxelSkeleton)
-            if worn is not None and worn is source._skeleton and own._asked == own._start:
+            untouched = own.playback() == own.first_playback
+            if worn is not None and worn is source._skeleton and untouched:
                 own = source  # the entity was given its own value again
         elif animation._owner not in (0, entity):
             own = copy.copy(animation)  # a batch or a snapshot gave one value to several
-        own._start = own._start or own._asked
-        if own is not animation:
-            archetype, row = self._world._locate(entity)
-            archetype._columns[VoxelAnimation].arrays[0][row] = own
+        own.note_given()
         return own
-
-
-def _changed(old: list[NDArray[Any]], new: list[NDArray[Any]]) -> NDArray[np.bool_]:
-    changed = np.ones(len(new[0]), bool)
-    if old:
-        common = min(len(old[0]), len(changed))
-        pairs = zip(old, new, strict=True)
-        changed[:common] = np.any([a[:common] != b[:common] for a, b in pairs], axis=0)
-    return changed

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs import Disabled, Transform3D, World, component
+from tecs.ecs import identities
 
 from ..model import Entity, EntityModel, orient_anchor, orientation_yaw
 from ..world import as_cell, model_of
@@ -48,8 +49,7 @@ def find_instances(world: World, kind: str = "") -> NDArray[np.int64]:
     found = [np.empty(0, np.int64)]
     for archetype in world.new_query(VoxelInstance, include_disabled=True):
         values = archetype.objects(VoxelInstance)
-        identities = np.frombuffer(values.tobytes(), np.intp)
-        _, firsts, groups = np.unique(identities, return_index=True, return_inverse=True)
+        _, firsts, groups = np.unique(identities(values), return_index=True, return_inverse=True)
         wanted = [not kind or f"{v.entity.kind}.".startswith(f"{kind}.") for v in values[firsts]]
         found.append(archetype.entities[np.array(wanted, bool)[groups]])
     return np.sort(np.concatenate(found))

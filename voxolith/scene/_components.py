@@ -1,6 +1,5 @@
 """Components as data: found by their registered names, and built only from checked values."""
 
-import dataclasses
 import enum
 import types
 import typing
@@ -9,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tecs import World
-from tecs.ecs import INFOS, ComponentInfo, Field, Storage, numeric_of
+from tecs import World, component_fields, component_types
+from tecs.ecs import ComponentInfo, Field, Storage, info_of, numeric_of
 from tecs.gfx import Camera3D
 
 from . import _schema
@@ -29,7 +28,7 @@ _PLAIN = {str: _schema.text, bool: _schema.flag, int: _schema.whole(-(2**63), 2*
 
 
 def _registered() -> dict[str, ComponentInfo]:
-    return {info.name: info for info in INFOS.values()}
+    return {name: info_of(cls) for name, cls in component_types().items()}
 
 
 def _is_data(info: ComponentInfo) -> bool:
@@ -141,7 +140,8 @@ def build(name: str, fields: Mapping[str, Any]) -> Any:
         raise UnknownComponent(f"components: none is called {name!r}; {fix}")
     if not _is_data(info):
         raise ValueError(f"components: {name} cannot be set from a scene file")
-    declared, values = info.cls.__field_types__, {}
+    declared = {field.name: field.annotation for field in component_fields(info.cls)}
+    values = {}
     for field, value in fields.items():
         try:
             if field not in info.field_names:
@@ -157,18 +157,13 @@ def build(name: str, fields: Mapping[str, Any]) -> Any:
 
 def starting_fields(name: str) -> dict[str, Any]:
     """Return a zero or empty value for each field of a component that has no default."""
-    info = _registered().get(name)
-    if info is None:
-        return {}
-    if info.fields:
-        from tecs.ecs import REQUIRED
-
-        defaults = info.cls.__field_defaults__
-        needed = [field for field in info.fields if defaults[field.name] is REQUIRED]
-        return {field.name: np.zeros(field.shape, field.dtype).tolist() for field in needed}
-    return {
-        field.name: kind()
-        for field in dataclasses.fields(info.cls)
-        if field.default is field.default_factory is dataclasses.MISSING
-        and (kind := info.cls.__field_types__[field.name]) in (str, int, float, bool, list, dict)
-    }
+    kind = component_type(name)
+    found = {}
+    for field in component_fields(kind) if kind else ():
+        if field.has_default:
+            continue
+        if field.dtype is not None:
+            found[field.name] = np.zeros(field.shape, field.dtype).tolist()
+        elif field.annotation in (str, int, float, bool, list, dict):
+            found[field.name] = field.annotation()
+    return found

@@ -13,6 +13,8 @@ from ._model import on_one_joint as on_one_joint
 from ._model import rigid_original as rigid_original
 from ._node import ModelNode as ModelNode
 from ._node_system import NodeSystem as NodeSystem
+from ._playback import Playable as Playable
+from ._playback import Playback as Playback
 from ._plugin import plugin as plugin
 from ._pose_batch import PoseBatch as PoseBatch
 from ._rig import IDENTITY as IDENTITY

@@ -12,7 +12,7 @@ from ._node_system import NodeSystem
 from ._pose_batch import PoseBatch, kernels, write_placements
 
 
-@component(requires=[RelativeTransform3D], frozen=True)
+@component(requires=[RelativeTransform3D], frozen=True, plugin="tecs.gfx.plugin")
 class JointAttachment:
     """Puts an entity at a named joint or node, offset by its `RelativeTransform3D`.
 
@@ -58,7 +58,7 @@ class Attachments:
 
     def follow(self) -> bool:
         """Move each attached entity to its joint. Returns whether any of them moved."""
-        writes = sum(archetype.write_count(JointAttachment) for archetype in self._query._matching)
+        writes = sum(archetype.write_count(JointAttachment) for archetype in self._query.archetypes)
         if self._planned != (writes, self._nodes.revision):
             self._planned = writes, self._nodes.revision
             self._plan()
@@ -66,7 +66,7 @@ class Attachments:
         for group in self._groups:
             if group.seen != group.counts():
                 archetype, rows = group.archetype, group.rows
-                offsets = archetype._columns[RelativeTransform3D].arrays
+                offsets = archetype.arrays(RelativeTransform3D)
                 positions, rotations, scales = offsets
                 kernels.attach(
                     group.batch.flat_world, group.joints, rows, positions, rotations, scales,
@@ -80,7 +80,7 @@ class Attachments:
     def _plan(self) -> None:
         pairs: defaultdict[tuple[Archetype, PoseBatch], list[tuple[int, int]]] = defaultdict(list)
         faults = set()
-        for archetype in self._query._matching:
+        for archetype in self._query.archetypes:
             values = zip(
                 archetype.entities.tolist(), archetype.objects(JointAttachment), strict=True
             )

@@ -49,7 +49,7 @@ def _restore(saved: dict[str, Any]) -> "SkinBinding":
     return binding if names is None else binding._numbered_by(tuple(map(str, names)))
 
 
-@component(frozen=True, eq=False, serialize=_save, deserialize=_restore)
+@component(frozen=True, eq=False, serialize=_save, deserialize=_restore, plugin="tecs.gfx.plugin")
 class SkinBinding:
     """Moves this entity's `Mesh` with a skeleton of the `ModelNode` whose `EntityKey` is `node`.
 

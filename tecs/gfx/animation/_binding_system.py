@@ -108,7 +108,7 @@ class Bindings:
 
     def _counts(self) -> tuple[int, int]:
         writes = 0
-        for archetype in self._query._matching:
+        for archetype in self._query.archetypes:
             writes += archetype.write_count(SkinBinding)
             writes += archetype.write_count(Mesh) if archetype.has(Mesh) else 0
         return writes, self._nodes.revision
@@ -159,7 +159,7 @@ class Bindings:
         for item in self._items.values():
             if item.instance and item.skin and item.palette is not None:
                 offsets[item.instance._batch, item.skin][item.instance._index] = (
-                    item.palette._offset
+                    item.palette.pool_offset
                 )
         self._groups = [_Group(*key, found) for key, found in offsets.items()]
 

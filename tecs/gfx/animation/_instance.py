@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...ecs import STAGED, Transform3D, World
+from ...ecs import Transform3D, World
 from ...support import quaternion
 from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
@@ -188,7 +188,7 @@ class Instance:
             raise ValueError("Every binding of an instance must use the same world")
         if not world.is_alive(entity):
             raise ValueError(f"Entity {entity} is not alive")
-        if not world.has(entity, Transform3D) and world._locate(entity)[0]._index != STAGED:
+        if not world.has(entity, Transform3D) and not world.is_staged(entity):
             raise ValueError(f"Entity {entity} has no Transform3D")
         self._world, self._followers = world, None
         self._batch.bound[self._index, primitive] = entity
@@ -290,6 +290,10 @@ class Instance:
             raise ValueError(f"{self._model.path} has no joint or node named {name!r}")
         self._pose(0.0)
         return np.vstack([self._batch.world[self._index, node], (0, 0, 0, 1)])
+
+    def bound_skin(self, number: int) -> MeshSkin:
+        """Return the palette of one of the model's skins, for a plugin that draws it."""
+        return self._slot.skins[number]
 
     def _get(self, column: int) -> float:
         return self._batch.state.item(self._index, column)

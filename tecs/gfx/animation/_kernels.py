@@ -13,6 +13,7 @@ import numpy as np
 from ...support import jit
 from .._pose import SKIN_HEADER
 from . import _layout as at
+from ._tables import Placements, PoseRows, RigTables
 
 Row = tuple[float, ...]
 _signed: Any = np.int64
@@ -282,13 +283,20 @@ def _write_palette(
 
 @jit.fast_kernel
 def pose_all(
-    slots: Any, rows: Any, positions: Any, rotations: Any, scales: Any, dt: float,
-    pool: Any, origins: Any,
-    state: Any, held: Any, shown: Any, offsets: Any, world: Any, placed: Any,
-    parents: Any, rest: Any, clips: Any, durations: Any, channels: Any, times: Any, values: Any,
-    morphs: Any, skins: Any, joints: Any, binds: Any, anchors: Any, pose: Any, counts: Any,
-) -> None:  # fmt: skip
+    slots: Any,
+    rows: Any,
+    placements: Placements,
+    dt: float,
+    rig: RigTables,
+    batch: PoseRows,
+    pool: Any,
+    origins: Any,
+) -> None:
     """Advance the instances in `slots`, stand them at `rows`, and pose those that changed."""
+    positions, rotations, scales = placements
+    parents, rest, clips, durations, channels, times, values, morphs, skins, joints, binds, _ = rig
+    state, held, shown, offsets, world, placed, pose, counts = batch
+    anchors = rig.anchors
     nodes, size = len(parents), len(rest)
     spare = 2 * size
     for k in range(len(counts)):

@@ -1,23 +1,17 @@
 """`ModelNode`: a model on an entity, with an instance of its own."""
 
-import dataclasses
+from typing import Self
 
-from ...ecs import Transform3D, component, info_of
-from ._instance import Instance, checked_seconds
+from ...ecs import Transform3D, component
+from ._instance import Instance
 from ._model import Model
+from ._playback import Playable, Playback
 
 
-@dataclasses.dataclass(frozen=True)
-class _Start:
-    clip: int | None
-    time: float
-    speed: float
-    loop: bool
-    playing: bool
-
-
-@component(requires=[Transform3D], eq=False)
-class ModelNode:
+@component(
+    requires=[Transform3D], eq=False, on_insert=Playable.for_entity, plugin="tecs.gfx.plugin"
+)
+class ModelNode(Playable[int]):
     """Shows a model at the entity's `Transform3D` and plays `clip` from `time` seconds.
 
     The engine spawns its primitives and lights as children, which take the entity's `Tint`,
@@ -40,14 +34,12 @@ class ModelNode:
         if not isinstance(model, Model):
             raise TypeError(f"ModelNode takes a Model from models.load, not {model!r:.80}")
         number = None if clip is None else model._clip_number(clip)
-        time, speed = checked_seconds(time, "time"), checked_seconds(speed, "speed")
-        self._begin(model, _Start(number, time, speed, loop, playing and clip is not None))
+        start = Playback(number, speed, loop, playing and clip is not None, time)
+        self._begin(model, start.checked())
 
-    def _begin(self, model: Model, start: _Start) -> None:
+    def _begin(self, model: Model, start: Playback[int]) -> None:
         self._model, self._start = model, start
         self._instance: Instance | None = None
-        self._given = False  # to an entity
-        self._copy_of: ModelNode | None = None
 
     @property
     def model(self) -> Model:
@@ -71,30 +63,17 @@ class ModelNode:
             self._instance = instance
         return self._instance
 
-    def __copy__(self) -> "ModelNode":
-        """Return a node that starts as this one did when it was first given to an entity."""
-        if not self._given:
-            self._note_start()
-        other = ModelNode.__new__(ModelNode)
-        other._begin(self._model, self._start)
-        return other
-
     def __repr__(self) -> str:
         return f"ModelNode({self._model.path!r}, clip={self.clip!r})"
 
-    def _note_start(self) -> None:
-        if (it := self._instance) is not None:
-            self._start = _Start(it.animation, it.time, it.speed, it.loop, it.playing)
+    def playback(self) -> Playback[int]:
+        if (it := self._instance) is None:
+            return self._start
+        return Playback(it.animation, it.speed, it.loop, it.playing, it.time)
 
-    def _for_entity(self) -> "ModelNode":
-        """The first entity gets this value itself, and each later one a copy."""
-        node = self
-        if self._given:
-            node = self.__copy__()
-            node._copy_of = self
-        node._note_start()
-        node._given = True
-        return node
-
-
-info_of(ModelNode).pack = ModelNode._for_entity
+    def restarted(self, playback: Playback[int]) -> Self:
+        other = type(self).__new__(type(self))
+        vars(other).update(vars(self))
+        other.first_playback = other.copy_of = None
+        other._begin(self._model, playback)
+        return other

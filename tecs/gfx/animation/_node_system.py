@@ -5,10 +5,11 @@ Python visits an entity only in the frame in which its node arrives, leaves or c
 
 import copy
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
-from ...ecs import Archetype, Disabled, EntityKey, Query, Transform3D, World, drawn_type
+from ...ecs import Archetype, Disabled, EntityKey, Query, RowTracker, Transform3D, World, drawn_type
 from .._components import PartOf
 from . import _layout as at
 from ._instance import Instance
@@ -31,33 +32,25 @@ class _Group:
 
 
 class _Home:
-    """What one archetype held when it was last looked at, a row each."""
+    """One archetype's nodes, and where each is posed."""
 
     def __init__(self, archetype: Archetype, kind: type[ModelNode]) -> None:
         self.archetype, self.kind = archetype, kind
+        self.tracker = RowTracker(archetype, kind)
         self.mirrored = [kind for kind in MIRRORED_VALUES if archetype.has(kind)]
-        self.seen = self.keys_seen = -1
-        self.entities: Array = np.empty(0, np.int64)
-        self.nodes: Array = np.empty(0, object)
+        self.keys_seen = -1
         self.places: Array = np.empty((0, 2), np.int64)  # the batch's identity, and the slot
         self.groups: list[_Group] = []
 
-    def look(self) -> tuple[list[int], Array]:
-        """Take a new copy. Returns the entities that have left their rows, and the changed rows."""
-        entities, nodes = self.archetype.entities.copy(), self.archetype.objects(self.kind).copy()
-        common = min(len(entities), len(self.entities))
-        same = entities[:common] == self.entities[:common]
-        kept = np.flatnonzero(same & (nodes[:common] == self.nodes[:common]))
-        left = np.delete(self.entities, kept).tolist()
-        self.entities, self.nodes = entities, nodes
-        self.places = np.resize(self.places, (len(entities), 2))
-        self.seen = self.archetype.write_count(self.kind)
-        return left, np.delete(np.arange(len(entities)), kept)
+    @property
+    def nodes(self) -> Array:
+        return self.archetype.arrays(self.kind)[0]
 
     def put(self, row: int, node: ModelNode) -> None:
-        self.nodes[row] = self.archetype._columns[self.kind].arrays[0][row] = node
+        self.tracker.replace(row, self.kind, node)
 
     def regroup(self, changed: Array) -> None:
+        self.places = np.resize(self.places, (len(self.archetype), 2))
         instances = [node.instance for node in self.nodes[changed]]
         self.places[changed] = np.reshape([(id(i._batch), i._index) for i in instances], (-1, 2))
         order = np.lexsort(self.places.T[::-1])
@@ -127,13 +120,13 @@ class NodeSystem:
     def _follow_nodes(self) -> None:
         left: set[int] = set()
         changes = []
-        for kind, archetype in [(k, a) for k, q in self._queries.items() for a in q._matching]:
+        for kind, archetype in [(k, a) for k, q in self._queries.items() for a in q.archetypes]:
             if (home := self._homes.get(archetype)) is None:
                 home = self._homes[archetype] = _Home(archetype, kind)
-            if home.seen != archetype.write_count(home.kind):
-                gone, rows = home.look()
-                left.update(gone)
-                if gone or len(rows):
+            if home.tracker.is_stale:
+                rows, gone = home.tracker.take()
+                left.update(gone.tolist())
+                if len(gone) or len(rows):
                     changes.append((home, rows))
             if archetype.has(EntityKey) and home.keys_seen != archetype.write_count(EntityKey):
                 home.keys_seen = archetype.write_count(EntityKey)
@@ -156,10 +149,10 @@ class NodeSystem:
         """Deal with the nodes that have only moved. Returns the rows of the others."""
         arrivals = []
         moved: defaultdict[Archetype, list[Instance]] = defaultdict(list)
-        for row, entity in zip(rows.tolist(), home.entities[rows].tolist(), strict=True):
+        for row, entity in zip(rows.tolist(), home.archetype.entities[rows].tolist(), strict=True):
             node: ModelNode = home.nodes[row]
             old, came_from = self._shown.get(entity, (None, None))
-            if old is not None and node._copy_of is old and node._instance is None:
+            if old is not None and node.copy_of is old and node._instance is None:
                 home.put(row, node := old)  # the entity was given its own node again
             if node is not old or came_from is None:
                 arrivals.append(row)
@@ -178,20 +171,22 @@ class NodeSystem:
             node = home.nodes[row]
             if node.instance._world is not None:  # a batch gave one value to several entities
                 home.put(row, node := copy.copy(node))
-            node._given, node._copy_of, node.instance._world = True, None, self._world
-            self._shown[int(home.entities[row])] = node, home.archetype
+            node.note_given()
+            node.copy_of = None
+            node.instance._world = self._world
+            self._shown[int(home.archetype.entities[row])] = node, home.archetype
             by_model[node.model].append(row)
         for chosen in by_model.values():
             instances = [node.instance for node in home.nodes[chosen]]
-            spawn_parts(self._world, home.archetype, home.entities[chosen], instances)
+            spawn_parts(self._world, home.archetype, home.archetype.entities[chosen], instances)
 
     def pose(self, dt: float) -> None:
         self.backwards = False
         for archetype, home in self._homes.items():
-            if not home.groups or home.seen != archetype.write_count(home.kind):
+            if not home.groups or home.tracker.is_stale:
                 continue  # a callback has moved rows since `sync`, so they wait for the next one
             kind = drawn_type(archetype)
-            writes, placements = archetype.write_count(kind), archetype._columns[kind].arrays
+            writes, placements = archetype.write_count(kind), archetype.arrays(kind)
             mirrored = sum(map(archetype.write_count, home.mirrored))
             step = 0.0 if archetype.has(Disabled) else dt
             for group in home.groups:
@@ -200,7 +195,9 @@ class NodeSystem:
                     group.posed_at = writes, group.batch.touches
                 self._move_parts(home, group, mirrored)
 
-    def _pose_group(self, home: _Home, group: _Group, placements: list[Array], dt: float) -> None:
+    def _pose_group(
+        self, home: _Home, group: _Group, placements: Sequence[Array], dt: float
+    ) -> None:
         batch = group.batch
         counts = batch.run(group.slots, group.rows, placements, dt)
         group.moving = counts[at.MOVING] + counts[at.BACKWARDS] > 0

@@ -69,7 +69,7 @@ def spawn_parts(
 
 def parts_of(world: World, instances: Sequence[Instance]) -> Array:
     ids = np.concatenate([instance._batch.bound[instance._index] for instance in instances])
-    return ids[world._table.are_alive(ids)]
+    return ids[world.are_alive(ids)]
 
 
 def match_components(world: World, old: Archetype, new: Archetype, parts: Array) -> None:
@@ -84,9 +84,9 @@ def match_components(world: World, old: Archetype, new: Archetype, parts: Array)
 def copy_values(home: Archetype, kind: type, rows: Array, followers: Followers) -> None:
     """Copy one component from the owners in `rows` to their parts, marking only what differs."""
     for archetype, part_rows, _, owners in followers.runs:
-        if (column := archetype._columns.get(kind)) is not None:
-            for target, source in zip(column.arrays, home._columns[kind].arrays, strict=True):
+        if archetype.has(kind):
+            for target, source in zip(archetype.arrays(kind), home.arrays(kind), strict=True):
                 values = source.take(rows[owners], 0)
                 if values.tobytes() != target.take(part_rows, 0).tobytes():
                     target[part_rows] = values
-                    column.writes += 1
+                    archetype.mark_dirty(kind)

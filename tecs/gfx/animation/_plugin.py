@@ -1,47 +1,46 @@
 """Runs models, attachments and bindings in the order that leaves all of them right in one frame."""
 
-from ...ecs import Phase, SnapshotLoaded, World
+from ...ecs import HasWorld, Phase, SnapshotLoaded, World, world_of
 from ._attachments import Attachments, JointAttachment
 from ._binding_system import Bindings
 from ._node_system import NodeSystem
+from ._warm_up import warm_up
 
 _PLACERS = ("tecs.hierarchy", "tecs.interpolation")
 _MAX_ROUNDS = 16  # the longest chain of attached models that settles within a frame
 
 
-def plugin(world: World) -> None:
+def plugin(world: World | HasWorld) -> None:
     """Make `ModelNode`, `JointAttachment` and `SkinBinding` work in a world. An `App` does this.
 
     It adds the derived `POST_UPDATE` system "tecs.models". A second call does nothing.
     """
-    world.add_plugin(_install)
+    world_of(world).add_plugin(_install, name="tecs.gfx.plugin")
 
 
 def _install(world: World) -> None:
     nodes = NodeSystem(world)
     attachments, bindings = Attachments(world, nodes), Bindings(world, nodes)
-    placers = [system.run for name in _PLACERS for system in world._schedule.find(name)]
-    world._transforms.leave_alone(JointAttachment)  # its offset is from its joint, not its parent
+    world.exclude_from_hierarchy(JointAttachment)  # its offset is from its joint, not its parent
 
-    def settle(dt: float) -> bool:
+    def pose_and_attach(dt: float) -> bool:
         nodes.sync()
         nodes.pose(dt)
         backwards = nodes.backwards
         for _ in range(_MAX_ROUNDS):
             if not attachments.follow():
                 break
-            for place in placers:
-                place(0.0)
+            world.update_transforms()
             nodes.sync()
             nodes.pose(0.0)
         return backwards
 
     def run(dt: float) -> None:
-        backwards = settle(dt)
+        backwards = pose_and_attach(dt)
         for _ in range(_MAX_ROUNDS):  # an observer of a dropped binding may set things right
             if not bindings.review():
                 break
-            settle(0.0)
+            pose_and_attach(0.0)
         bindings.follow()
         if backwards and dt:
             raise ValueError("The instance of a ModelNode has a negative speed")
@@ -52,3 +51,8 @@ def _install(world: World) -> None:
 
     world.observe(SnapshotLoaded, forget)
     world.add_system(run, phase=Phase.POST_UPDATE, name="tecs.models", after=_PLACERS, derived=True)
+    # Parts take entity ids, which must not depend on where the frames fall.
+    world.add_system(
+        lambda dt: nodes.sync(), phase=Phase.FIXED_UPDATE, name="tecs.models.fixed", derived=True
+    )
+    world.add_warm_up(warm_up)

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...ecs import INDEX_MASK, STAGED, Archetype, Transform3D, World
+from ...ecs import Archetype, Transform3D, World
 from ...support import lazy_module
 from .._pose import POOL, SKIN_HEADER, MeshMorph, MeshSkin
 from . import _layout as at
 from ._rig import Array, Rig, Skin, node_rows, pack_skins
+from ._tables import Placements, PoseRows, RigTables
 
 if TYPE_CHECKING:
     from . import _kernels
@@ -40,12 +41,17 @@ class PoseBatch:
         self.counts = np.zeros(at.STRETCHED + 1, np.int64)
         nodes, size = len(rig.skeleton), len(rig.rest)
         self.pose = np.zeros(2 * size + at.TRS)  # afterwards, starts with the last pose made
-        self._tables = (
+        self._tables = RigTables(
             node_rows(rig.skeleton.parents, nodes),
-            *(rig.rest, rig.clip_starts, rig.durations, rig.channels, rig.times, rig.values),
+            rig.rest,
+            rig.clip_starts,
+            rig.durations,
+            rig.channels,
+            rig.times,
+            rig.values,
             rig.morph_starts,
             *pack_skins(skins, nodes),
-            *(node_rows(anchors, nodes), self.pose, self.counts),
+            node_rows(anchors, nodes),
         )
         self.state: Array = np.zeros((0, at.STATE_SIZE))
         self.held: Array = np.zeros((0, size))  # the pose that an interrupted fade had reached
@@ -55,7 +61,6 @@ class PoseBatch:
         self.placed: Array = np.zeros((0, len(anchors), at.TRS))
         self.bound: Array = np.zeros((0, len(anchors)), np.int64)  # the entity at each anchor
         self.free: list[int] = []
-        self._arguments: tuple[Array, ...] = ()
 
     def take(self) -> int:
         if not self.free:
@@ -75,20 +80,23 @@ class PoseBatch:
             new[:count] = old
             setattr(self, name, new)
         self.flat_world, self.flat_placed = self.world.reshape(-1), self.placed.reshape(-1)
-        self._arguments = (
-            *(self.state, self.held, self.shown, self.offsets, self.flat_world, self.flat_placed),
-            *self._tables,
+        self._rows = PoseRows(
+            self.state,
+            self.held,
+            self.shown,
+            self.offsets,
+            self.flat_world,
+            self.flat_placed,
+            self.pose,
+            self.counts,
         )
         self.free += range(capacity - 1, count - 1, -1)
 
     def run(self, slots: Array, rows: Array, placements: Sequence[Array], dt: float) -> list[int]:
         """Advance and pose `slots`, which stand at `rows` of a transform column. Returns counts."""
         pool = POOL.texels.reshape(-1)
-        positions, rotations, scales = placements
-        _kernels.pose_all(
-            slots, rows, positions, rotations, scales, dt, pool, pool.view(np.float64),
-            *self._arguments,
-        )  # fmt: skip
+        where, origins = Placements(*placements), pool.view(np.float64)
+        _kernels.pose_all(slots, rows, where, dt, self._tables, self._rows, pool, origins)
         counts = self.counts.tolist()
         if counts[at.POSED]:
             self.posings += 1
@@ -104,40 +112,24 @@ class Slot:
         self.skins: list[MeshSkin] = []
         self.add_skins(skins)
         self.morphs = [MeshMorph(np.zeros(n)) for n in np.diff(batch.rig.morph_starts).tolist()]
-        batch.offsets[self.index, len(batch.skins) :] = [morph._offset for morph in self.morphs]
+        batch.offsets[self.index, len(batch.skins) :] = [morph.pool_offset for morph in self.morphs]
 
     def add_skins(self, count: int) -> None:
         """Have palettes for the batch's first `count` skins."""
         for number in range(len(self.skins), count):
             self.skins.append(new_skin(len(self.batch.skins[number].joints)))
-            self.batch.offsets[self.index, number] = self.skins[-1]._offset
+            self.batch.offsets[self.index, number] = self.skins[-1].pool_offset
 
     def __del__(self) -> None:
         if hasattr(self, "index"):
             self.batch.free.append(self.index)
 
 
-def locate(world: World, entities: Array) -> list[tuple[Archetype, Array, Array]]:
-    """Return each archetype that holds some of the ids, with their places in it and in `entities`.
-
-    Dead ids are left out. Staged ones are reported in the archetype without columns.
-    """
-    table = world._table
-    alive = np.flatnonzero(table.are_alive(entities))
-    indices = entities[alive] & INDEX_MASK
-    homes, rows = table.archetypes[indices], table.rows[indices].astype(np.int64)
-    found = []
-    for home in np.flatnonzero(np.bincount(homes)).tolist():
-        chosen = homes == home
-        found.append((world._archetypes[home], rows[chosen], alive[chosen]))
-    return found
-
-
 def write_placements(archetype: Archetype, placed: Array, sources: Array, rows: Array) -> bool:
     """Set rows of `Transform3D`, marking the column only if that changes it."""
-    column = archetype._columns[Transform3D]
-    changed = _kernels.scatter(placed, sources, rows, *column.arrays)
-    column.writes += changed
+    changed = _kernels.scatter(placed, sources, rows, *archetype.arrays(Transform3D))
+    if changed:
+        archetype.mark_dirty(Transform3D)
     return changed
 
 
@@ -150,15 +142,18 @@ class Followers:
         self._stamps: list[tuple[Archetype, int]] = []
         # An archetype, rows of it, their anchors in the batch, and their places in `slots`.
         self.runs: list[tuple[Archetype, Array, Array, Array]] = []
-        for archetype, rows, places in locate(world, batch.bound[slots].ravel()):
-            staged = archetype._index == STAGED
-            self._stamps.append((archetype, -1 if staged else archetype.structure_count))
+        bound = batch.bound[slots].ravel()
+        located = world.locate(bound)
+        self._all_placed = sum(len(rows) for _, rows, _ in located) == world.are_alive(bound).sum()
+        for archetype, rows, places in located:
+            self._stamps.append((archetype, archetype.structure_count))
             if archetype.has(Transform3D):
                 owners, anchors = np.divmod(places, width)
                 self.runs.append((archetype, rows, slots[owners] * width + anchors, owners))
 
     def is_current(self) -> bool:
-        return all(archetype.structure_count == count for archetype, count in self._stamps)
+        unmoved = all(archetype.structure_count == count for archetype, count in self._stamps)
+        return unmoved and bool(self._all_placed)
 
     def move(self) -> None:
         for archetype, rows, sources, _ in self.runs:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...ecs import differing_rows, identities
 from ...gfx import (
     Bounds3D,
     BoundSkin,
@@ -49,11 +50,6 @@ Array = NDArray[Any]
 LOOKS = (Tint, UvTransform, DrawOptions, PartOf, Bounds3D, MeshSkin, MeshMorph, BoundSkin)
 NO_PARENT = np.empty((0, 4), np.float32)
 _PLAIN_LOOK = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0], np.float32)  # from TINT to UV_ROTATION
-
-
-def _addresses(objects: Array) -> Array:
-    """Return each object's identity without a Python loop. Valid while the objects are held."""
-    return np.frombuffer(objects.tobytes(), np.intp)
 
 
 def _flat(array: Array) -> Array:
@@ -97,10 +93,7 @@ class Run:
     def _changed(self, key: Any, values: Array) -> Array:
         """Return the rows of `values` that differ from last time, new rows included."""
         last = self._last.get(key, values[:0])
-        old, new = last, values[: len(last)]
-        if values.dtype == object:
-            old, new = _addresses(old), _addresses(new)
-        differing = (old != new).ravel().nonzero()[0] // max(values[:1].size, 1)
+        differing = differing_rows(last, values)
         if len(last) < len(values) or len(differing) > len(values) // 4:
             self._last[key] = values.copy()
             if len(differing) > len(values) // 4 and values.dtype != object:
@@ -168,7 +161,7 @@ class Run:
             return rows
         groups = np.zeros(len(rows), np.intp)
         for column in objects.values():
-            addresses = _addresses(column[rows])
+            addresses = identities(column[rows])
             if (addresses != addresses[0]).any():
                 groups = groups * len(rows) + np.unique(addresses, return_inverse=True)[1]
                 groups = np.unique(groups, return_inverse=True)[1]
@@ -219,7 +212,7 @@ class Run:
             found: Any = columns[key][rows] if key in columns else [None] * len(rows)
             found = [bound.skin for bound in found] if key is BoundSkin else found
             return np.array(
-                [(block._offset, len(block)) if block else (-1, 0) for block in found]
+                [(block.pool_offset, len(block)) if block else (-1, 0) for block in found]
             ).T
 
         (skin, joints), (morph, weights) = blocks(holder), blocks(MeshMorph)

@@ -60,7 +60,7 @@ class Tracker:
             restyled, rebased = looks_count != seen.looks_count, origin is not seen.origin
             moved = restyled or rebased or at_count != seen.at_count
             if seen.run is None:
-                if moved or seen.sets_count != MeshInstances._all_revisions:
+                if moved or seen.sets_count != MeshInstances.all_revisions:
                     self._sync_sets(archetype, seen, origin, restyled)
             elif moved:
                 if restyled:
@@ -92,7 +92,7 @@ class Tracker:
             zip(entities.tolist(), columns[MeshInstances], strict=True)
         ):
             run, held, last = seen.sets.get(entity) or (None, None, (None, None, None, None))
-            state = (parents[row].tobytes(), origin.tobytes(), copies._revision, marks)
+            state = (parents[row].tobytes(), origin.tobytes(), copies.revision, marks)
             if held is copies and state == last and not restyled:
                 continue
             if run is None or held is not copies:
@@ -116,7 +116,7 @@ class Tracker:
                     state[:2] != last[:2],
                 )
             seen.sets[entity] = run, copies, state
-        seen.sets_count = MeshInstances._all_revisions
+        seen.sets_count = MeshInstances.all_revisions
 
     def _sync_set(
         self,

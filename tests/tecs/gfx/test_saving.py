@@ -80,5 +80,5 @@ def test_poses_are_saved_by_value_and_stay_shared():
     matrices[:, :3, 3] = (1e7, 2, 3), (1e7 + 0.25, 5, 6)
     skin = MeshSkin(matrices)
     a, b, morph, rigid, tag = again(skin, skin, MeshMorph([1, -2]), MeshSkin(), PickTag({"a": 1}))
-    assert a is b and a._offset != skin._offset and np.array_equal(a.matrices, matrices)
+    assert a is b and a.pool_offset != skin.pool_offset and np.array_equal(a.matrices, matrices)
     assert (morph.weights.tolist(), len(rigid), tag) == ([1, -2], 0, {"a": 1})
