@@ -1,4 +1,4 @@
-"""`App`: a world, a window or offscreen buffer, and the loop that joins them."""
+"""`App`: a world, the plugins that every game has, and the loop that runs them."""
 
 import atexit
 import builtins
@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import cameras, gfx
+from . import audio, cameras, gfx, hud
 from .audio import Audio
 from .cameras import Eye
-from .ecs import Phase, World
-from .gfx import Extent, Floats, Frame, Hit, Lighting, Ray, Stats, View, checked_quality
+from .ecs import Time, World
+from .gfx import Extent, Floats, Frame, Hit, Lighting, Ray, Stats, checked_quality
 from .hud import Hud
 from .input import Input
+from .support import Assignable, GraphicsError
 
 if TYPE_CHECKING:
-    from .panda import Renderer
+    from .panda import Renderer, Screen
 
 __all__ = ["App"]
 
@@ -39,10 +40,11 @@ def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 class App:
-    """Draws an ECS world with Panda3D. One can be open at a time; use it in `with`, or `close` it.
+    """Runs an ECS world and draws it with Panda3D. Use it in `with`, or `close` it.
 
     Quality "low" has no shadows, antialiasing, tone mapping or bloom. Raises `GraphicsError`,
-    saying what to install, when there is no OpenGL 3.3.
+    saying what to install, when there is no OpenGL 3.3. One app that draws can be open at a time.
+    A `headless` one needs no OpenGL and shows nothing, and any number of those can be open.
     """
 
     def __init__(
@@ -52,42 +54,40 @@ class App:
         offscreen: bool = False,
         quality: str = "medium",
         title: str = "Voxolith",
+        headless: bool = False,
     ) -> None:
         size, self._quality = _checked_size(size), checked_quality(quality)
-        if hasattr(builtins, "base"):
+        if not headless and hasattr(builtins, "base"):
             raise RuntimeError("Another App or ShowBase is open in this process: close it first")
-        from .panda import Devices, Display, Renderer
-
-        self.world = World()
-        self.input = Input()
-        self.hud, self.audio = Hud(self), Audio(self)
-        self.offscreen = offscreen
-        self._renderer: Renderer | None = None
-        self._running = self._settling = False
-        self._eye = Eye(self.world, orbits=not offscreen)
+        self.world = world = World()
+        self.offscreen = offscreen or headless
+        self._headless = bool(headless)
+        self._open = self._running = True
         self._plugins: list[Callable[[Any], object]] = []
-        self.world.resources.add(Lighting())
-        display = Display(size, offscreen, title)
-        try:
-            self._renderer = Renderer(self.world, display, quality)
-            self._devices = None if offscreen else Devices(display, self.input)
-            self.world.add_system(self._sync, phase=Phase.RENDER, name="tecs.sync", derived=True)
-            self.world.add_system(self._count, phase=Phase.LAST, name="tecs.count", late=True)
-            self._add_plugins()
-        except BaseException:
-            display.destroy()
-            raise
+        self._eye = world.resources.add(Eye(world, size, orbits=not self.offscreen))
+        world.resources.add(Lighting())
+        for plugin in (gfx.plugin, cameras.plugin, hud.plugin, audio.plugin):
+            plugin(world)
+        self.input = world.resources[Input]
+        self.hud = world.resources[Hud]
+        self.audio = world.resources[Audio]
+        self._screen: Screen | None = None
+        if not headless:
+            from . import panda
+
+            self._screen = panda.Screen(world, size, offscreen, title, quality)
         atexit.register(self.close)
 
-    def _add_plugins(self) -> None:
-        gfx.plugin(self.world)
-        self.add_plugin(cameras.plugin)
+    def add_plugin(self, plugin: Callable[[Self], object], *, name: str | None = None) -> None:
+        """Call `plugin(app)`, unless this app already has.
 
-    def add_plugin(self, plugin: Callable[[Self], object]) -> None:
-        """Call `plugin(app)`, unless this app already has."""
+        `name` is what the components that need it give as their `plugin`.
+        """
         if plugin not in self._plugins:
             self._plugins.append(plugin)
             plugin(self)
+        if name is not None:
+            self.world.add_plugin(lambda world: None, name=name)
 
     def __enter__(self) -> Self:
         return self
@@ -97,34 +97,41 @@ class App:
 
     def close(self) -> None:
         """Run the `SHUTDOWN` systems and free the window. Loaded assets stay usable."""
-        if (renderer := self._renderer) is None:
+        if not self._open:
             return
         atexit.unregister(self.close)
         try:
             self.world.shutdown()
         finally:
-            self._renderer, self._running = None, False
-            self.world.remove_system("tecs.sync")
-            self.world.remove_system("tecs.count")
-            renderer.close()
+            screen, self._screen = self._screen, None
+            self._open = self._running = False
+            if screen is not None:
+                screen.close()
+
+    @Assignable
+    def running(self) -> bool:
+        """True from the app's opening until `quit`, or until it or its window is closed."""
+        return self._running
+
+    @Assignable
+    def headless(self) -> bool:
+        """Whether it was opened with no graphics."""
+        return self._headless
 
     @property
     def renderer(self) -> "Renderer":
-        """The back end, for plugins (see `tecs.panda.plugins`). Provisional."""
-        if self._renderer is None:
-            raise RuntimeError("This App is closed")
-        return self._renderer
+        """The back end, for plugins that draw. Raises `GraphicsError` in a headless app."""
+        return self._drawing("renderer").renderer
 
     @property
     def base(self) -> Any:
-        """Panda3D's `ShowBase`."""
-        return self.renderer.display
+        """Panda3D's `ShowBase`. Raises `GraphicsError` in a headless app."""
+        return self._drawing("base").display
 
     @property
     def size(self) -> tuple[int, int]:
         """The picture's width and height in pixels. It follows the window."""
-        width, height = self.base.win.size
-        return max(width, 1), max(height, 1)
+        return self._eye.measure()
 
     @property
     def quality(self) -> str:
@@ -134,7 +141,8 @@ class App:
     @quality.setter
     def quality(self, quality: str) -> None:
         if checked_quality(quality) != self._quality:
-            self.renderer.set_quality(quality)
+            if not self._headless:
+                self.renderer.set_quality(quality)
             self._quality = quality
 
     @property
@@ -159,18 +167,36 @@ class App:
 
     @property
     def stats(self) -> Stats:
-        """The draw calls, triangles and uploaded bytes of the last frame."""
-        return self.renderer.stats()
+        """The draw calls, triangles and uploaded bytes of the last frame. Headless, all are 0."""
+        return Stats(0, 0, 0) if self._headless else self.renderer.stats()
+
+    def warm_up(self, progress: Callable[[float], object] | None = None) -> None:
+        """Compile or load every kernel and shader now, so that none interrupts the game.
+
+        `progress` gets a fraction up to 1. With none, a window shows a bar.
+        """
+        if progress is not None and not callable(progress):
+            raise TypeError(f"progress is a function of one fraction, not {progress!r}")
+        if self._headless:
+            self.world.warm_up(progress)
+        else:
+            self._drawing("warm_up").warm_up(progress)
 
     def run(self) -> None:
-        """Step in real time until `quit` is called or the window is closed."""
+        """Step in real time until `quit` is called or the window is closed.
+
+        A headless app sleeps until each fixed step is due.
+        """
+        self._check_open()
         self._running, last = True, time.perf_counter()
         self.step(0.0)
         while self._running:
             now = time.perf_counter()
             self.step(min(now - last, _LONGEST_STEP))
             last = now
-            if self._running and self.base.mainWinMinimized:
+            if self._running and self._headless:
+                time.sleep(max(now + self._until_next_step() - time.perf_counter(), 0.0))
+            elif self._running and self.base.mainWinMinimized:
                 time.sleep(_MINIMIZED_PAUSE)
 
     def quit(self) -> None:
@@ -181,44 +207,41 @@ class App:
         """Read input, update the world by `dt` seconds and draw one frame."""
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a finite number of seconds, zero or more, not {dt}")
-        display = self.renderer.display
-        display.advance(dt)
-        if display.closed_by_user:
+        self._check_open()
+        if self._screen is not None and not self._screen.begin_frame(dt):
             self.quit()
             return
-        if self._devices is not None:
-            self._devices.poll()
-        self.input._begin_frame()
+        self.input.begin_frame()
         self.world.update(dt)
-        if self._renderer is not None:  # a system may have closed the app
-            display.draw()
+        if self._screen is not None:  # a system may have closed the app
+            self._screen.display.draw()
 
     def capture(self) -> Frame:
         """Draw the present state, once pending meshing has ended. No time passes."""
-        self._settle()
-        self.renderer.end_frame()
-        return self.renderer.capture()
+        return self._drawing("capture").capture()
 
     def pick(self, x: float, y: float) -> Hit | None:
         """Return the nearest pickable thing drawn at the centre of pixel (x, y), or None."""
+        renderer = self._drawing("pick").renderer
         if not math.isfinite(x + y):
             raise ValueError(f"pick needs a pixel, not ({x}, {y})")
         self.world.refresh()
         if not (0 <= x < self.size[0] and 0 <= y < self.size[1]):
             return None
-        return self.renderer.cast(self._look().ray(math.floor(x) + 0.5, math.floor(y) + 0.5))
+        return renderer.cast(self._eye.view().ray(math.floor(x) + 0.5, math.floor(y) + 0.5))
 
     def raycast(
         self, origin: ArrayLike, direction: ArrayLike, max_distance: float = math.inf
     ) -> Hit | None:
         """Return the nearest pickable thing along a ray, in full detail, seen or not."""
+        renderer = self._drawing("raycast").renderer
         start, way = np.array(origin, np.float64), np.array(direction, np.float64)
         if {start.shape, way.shape} != {(3,)} or not (np.isfinite(start + way).all() and way.any()):
             raise ValueError(f"A ray needs a finite point and direction, not {start} and {way}")
         if not max_distance >= 0:
             raise ValueError(f"max_distance must be zero or more, not {max_distance}")
         self.world.refresh()
-        return self.renderer.cast(Ray(start, way / np.linalg.norm(way), 0.0, max_distance))
+        return renderer.cast(Ray(start, way / np.linalg.norm(way), 0.0, max_distance))
 
     def world_to_screen(self, points: ArrayLike) -> Floats:
         """Return (n, 2) pixel coordinates for (n, 3) points; NaN for those behind the camera.
@@ -228,12 +251,17 @@ class App:
         if np.shape(points)[-1:] != (3,):
             raise ValueError(f"world_to_screen takes (n, 3) points, not shape {np.shape(points)}")
         self.world.refresh()
-        return self._look().project(points)
+        return self._eye.view().project(points)
 
     def frame_all(self) -> None:
         """Move the camera, still looking the same way, until everything just fits the picture."""
-        self._settle()
-        if (extent := self.renderer.extent()) is not None:
+        if self._headless:
+            self.world.refresh(finish=True)
+            extent = gfx.extents_of(self.world).of(self.world)
+        else:
+            self._drawing("frame_all").finish_work()
+            extent = self.renderer.extent()
+        if extent is not None:
             self.frame(extent.lo, extent.hi)
 
     def frame(self, lo: ArrayLike, hi: ArrayLike) -> None:
@@ -243,23 +271,25 @@ class App:
             raise ValueError(f"frame needs two finite corners, not {extent.lo} and {extent.hi}")
         if not extent.radius:
             extent = Extent(extent.lo - 0.5, extent.hi + 0.5)
-        furthest = self._eye.frame(extent, self.size)
+        furthest = self._eye.frame(extent)
         if 0 < self.lighting.shadow_distance < furthest * 1.5:
             self.lighting.shadow_distance = furthest * 1.5
 
-    def _settle(self) -> None:
-        self.renderer.display.graphics_engine.open_windows()
-        self._settling = True
-        try:
-            self.world.refresh()
-        finally:
-            self._settling = False
+    def _check_open(self) -> None:
+        if not self._open:
+            raise RuntimeError("This App is closed")
 
-    def _look(self) -> View:
-        return self._eye.view(self.size)
+    def _drawing(self, what: str) -> "Screen":
+        self._check_open()
+        if self._screen is None:
+            raise GraphicsError(
+                f"{what} needs the renderer, and this App is headless. "
+                "To draw with no window, pass offscreen=True instead."
+            )
+        return self._screen
 
-    def _sync(self, dt: float) -> None:
-        self.renderer.sync(self._look(), self.lighting, settle=self._settling)
-
-    def _count(self, dt: float) -> None:
-        self.renderer.end_frame()
+    def _until_next_step(self) -> float:
+        clock = self.world.resources[Time]
+        if not clock.scale > 0:
+            return clock.fixed_step
+        return min((1 - clock.fraction) * clock.fixed_step / clock.scale, _LONGEST_STEP / 2)

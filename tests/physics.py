@@ -1,36 +1,26 @@
-"""What the physics tests share: an app that does not draw, and cells worked out the plain way."""
+"""What the physics tests share: a headless app with a floor, and cells worked out the plain way."""
 
 import numpy as np
 
-from tecs import Transform3D, World
-from tecs.cameras._follow import Obstacles
-from tecs.input._input import Input
-from voxolith import physics
-from voxolith.components._instances import VoxelInstance
-from voxolith.world import Box, BrickWorld
+from tecs import Transform3D
+from voxolith import App, Box, VoxelInstance
 
 FACES = [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)]
 
 
-class Sandbox:
-    """A slab one cell thick whose top is y = 0, with physics."""
+class Sandbox(App):
+    """A slab one cell thick whose top is y = 0."""
 
     def __init__(self, half=32, at=(0, 0, 0)):
-        self.world, self.voxels, self.input = World(), BrickWorld(), Input()
-        self.camera = self.world.spawn(Transform3D())
-        self.world.resources.add(Obstacles())
-        physics.plugin(self)
-        self.physics = self.world.resources[physics.Physics]
+        super().__init__(headless=True)
+        self.world.set(self.camera, Transform3D())
         self.stone = self.voxels.palette.add("#888")
         self.fill(np.add(at, (-half, -1, -half)), np.add(at, (half, 0, half)))
-
-    def add_plugin(self, plugin):
-        plugin(self)
 
     def fill(self, lo, hi, value=None):
         self.voxels.fill(Box(lo, hi), self.stone if value is None else value)
 
-    def run(self, seconds):
+    def play(self, seconds):
         for _ in range(round(seconds * 60)):
             self.world.update(1 / 60)
 

@@ -57,13 +57,14 @@ from .physics import (
     RigidBody,
     blast,
 )
-from .physics.character import Character, CharacterHooks, CharacterStep, Player, characters_in
+from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
 from .saving import GameLoaded, GameSaving
 from .scene import Scene, load_scene
-from .streaming import Streamer
+from .streaming import ChunksLoaded, ChunksUnloaded, ChunkViewer, Streamer
 from .world import (
     Box,
     BrickWorld,
+    ChunkRecord,
     Edit,
     Palette,
     PaletteRun,
@@ -85,6 +86,10 @@ __all__ = [
     "Character",
     "CharacterHooks",
     "CharacterStep",
+    "ChunkRecord",
+    "ChunkViewer",
+    "ChunksLoaded",
+    "ChunksUnloaded",
     "Clip",
     "Collider",
     "Contact",

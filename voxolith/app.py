@@ -1,8 +1,8 @@
-"""`voxolith.App`: the tecs app with a voxel world."""
+"""`voxolith.App`: the tecs app with voxels, and the order of their plugins."""
 
 import tecs.app
 
-from . import physics, saving, streaming
+from . import animation, components, formats, generators, meshing, physics, saving, streaming
 from .physics import Physics
 from .world import BrickWorld
 
@@ -10,37 +10,53 @@ __all__ = ["App"]
 
 
 class App(tecs.app.App):
-    """A `tecs.App` that also draws `voxels` and every `VoxelInstance`."""
+    """A `tecs.App` with `voxels`, voxel instances, streaming, physics and saved games."""
 
     stream = streaming.stream
     save = saving.save_game
     load = saving.load_game
 
-    def _add_plugins(self) -> None:
-        from . import render
+    def __init__(
+        self,
+        size: tuple[int, int] = (1280, 720),
+        *,
+        offscreen: bool = False,
+        quality: str = "medium",
+        title: str = "Voxolith",
+        headless: bool = False,
+    ) -> None:
+        super().__init__(size, offscreen=offscreen, quality=quality, title=title, headless=headless)
+        world = self.world
+        try:
+            for plugin in (components.plugin, animation.plugin, streaming.plugin, physics.plugin):
+                plugin(world)
+            for job in (generators.warm_up, formats.warm_up, meshing.warm_up):
+                world.add_warm_up(job)
+            if not headless:
+                from . import render
 
-        super()._add_plugins()
-        self._voxels = BrickWorld()
-        self._chunks = render.install(self, lambda: self._voxels)
-        self.add_plugin(physics.plugin)
+                render.plugin(world)
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def voxels(self) -> BrickWorld:
-        """The brick world that is drawn. Assign another to replace it."""
-        return self._voxels
+        """The brick world, which is also a resource. Assign another to replace it."""
+        return self.world.resources[BrickWorld]
 
     @voxels.setter
     def voxels(self, voxels: BrickWorld) -> None:
         if not isinstance(voxels, BrickWorld):
             raise TypeError(f"voxels takes a BrickWorld, not {voxels!r:.80}")
-        if voxels is not self._voxels and self.streamer:
+        if voxels is not self.voxels and self.streamer:
             self.streamer.close()
-        self._voxels = voxels
+        self.world.resources.add(voxels, BrickWorld)
 
     @property
     def voxels_entity(self) -> int:
         """The id that captures and picks report for `voxels`. `Disabled` on it hides them."""
-        return self._chunks.entity
+        return self.world.resources[components.VoxelsEntity].find()
 
     @property
     def streamer(self) -> streaming.Streamer | None:

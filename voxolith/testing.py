@@ -19,14 +19,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "voxolith(size, quality): the options of voxolith_app")
+    config.addinivalue_line(
+        "markers", "voxolith(size, quality, headless): the options of voxolith_app"
+    )
 
 
 @pytest.fixture
 def voxolith_app(request: pytest.FixtureRequest) -> Iterator["App"]:
     """A new offscreen App of 320x180, whose time moves only by `step`.
 
-    Give it other options with `@pytest.mark.voxolith(size=(64, 64), quality="low")`.
+    Give it other options with `@pytest.mark.voxolith(size=(64, 64), quality="low")`, or
+    `@pytest.mark.voxolith(headless=True)` for one that needs no OpenGL.
     """
     from .app import App
 

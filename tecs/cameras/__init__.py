@@ -3,15 +3,17 @@
 from ._fly import FlyController
 from ._follow import FirstPersonController, ThirdPersonController
 from ._follow import Obstacles as Obstacles
+from ._follow import obstacles_of as obstacles_of
 from ._look import yaw_and_pitch
 from ._main import Eye as Eye
 from ._orbit import OrbitController
-from ._plugin import plugin as plugin
+from ._plugin import plugin
 
 __all__ = [
     "FirstPersonController",
     "FlyController",
     "OrbitController",
     "ThirdPersonController",
+    "plugin",
     "yaw_and_pitch",
 ]

@@ -9,7 +9,7 @@ from ._look import turn
 _SPEED_STEP = 1.2  # the factor for each notch of the wheel
 
 
-@component(requires=[Camera3D])
+@component(requires=[Camera3D], plugin="tecs.cameras.plugin")
 class FlyController:
     """W, A, S, D fly, E and Q rise and sink, shift hurries, and the wheel changes `speed`.
 

@@ -3,16 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..ecs import ChildOf, DrawnTransform3D, LastStep, Transform3D, component
-from ..gfx import Camera3D, Floats, Ray
+from ..ecs import ChildOf, DrawnTransform3D, LastStep, Transform3D, World, component
+from ..gfx import Camera3D, Floats, Hit, Ray
 from ..support import quaternion
-
-if TYPE_CHECKING:
-    from ..app import App
 
 _RISE = 6.0  # eye heights a second: quicker than a jump, slower than a step up
 _LONGEST_LAG = 0.7  # eye heights
@@ -20,7 +16,7 @@ _RETURN = 3.0  # boom lengths a second, once an obstacle has gone
 _MOST_HITS = 12  # surfaces of the target itself that the boom passes
 
 
-@component(requires=[Camera3D])
+@component(requires=[Camera3D], plugin="tecs.cameras.plugin")
 class FirstPersonController:
     """Looks from the eyes of the entity `target`, turned by the mouse or the right stick.
 
@@ -33,7 +29,7 @@ class FirstPersonController:
     stick_speed: float = 3.0  # radians a second
 
 
-@component(requires=[Camera3D])
+@component(requires=[Camera3D], plugin="tecs.cameras.plugin")
 class ThirdPersonController:
     """Looks at `target` from `distance` away, or from nearer when a wall is between them.
 
@@ -45,34 +41,43 @@ class ThirdPersonController:
     distance: float = 5.0
     shoulder: float = 0.0  # how far to the right it stands, to see past the target
     clearance: float = 0.16  # kept from walls; it should cover the near plane
-    avoid_meshes: bool = True  # whether pickable models count as walls, as world voxels do
+    avoid_meshes: bool = True  # whether pickable models count as walls too
     turn_speed: float = 0.0025
     stick_speed: float = 3.0
 
 
 @dataclass
 class Obstacles:
-    """Walls that plugins know of. A test gets a cube's centre, half-width and motion, and returns
-    the share of that motion which is free."""
+    """A resource: the walls that plugins know of.
+
+    A test gets a cube's centre, half-width and motion, and returns the share of that motion which
+    is free. `cast` meets what is drawn, in an app that draws.
+    """
 
     tests: list[Callable[[Floats, float, Floats], float]] = field(default_factory=list)
+    cast: Callable[[Ray], Hit | None] = field(default=lambda ray: None)
+
+
+def obstacles_of(world: World) -> Obstacles:
+    return world.resources.get(Obstacles) or world.resources.add(Obstacles())
 
 
 class Follower:
     """Places the camera where its target is drawn, easing steps up and the boom's return."""
 
-    def __init__(self, app: "App") -> None:
-        self._app = app
-        self._obstacles = Obstacles()
-        app.world.resources.add(self._obstacles)
+    def __init__(self, world: World) -> None:
+        self._world, self._obstacles = world, obstacles_of(world)
+        self._camera = 0
         self.reset()
 
     def reset(self) -> None:
         self._feet = self._height = self._boom = math.inf
 
-    def place(self, settings: FirstPersonController | ThirdPersonController, dt: float) -> bool:
+    def place(
+        self, camera: int, settings: FirstPersonController | ThirdPersonController, dt: float
+    ) -> bool:
         """Return whether the camera moved."""
-        world, camera = self._app.world, self._app.camera
+        world, self._camera = self._world, camera
         target, at = settings.target, world.get(camera, Transform3D)
         body = world.get(target, DrawnTransform3D) or world.get(target, Transform3D)
         if body is None or at is None or target == camera:
@@ -110,7 +115,7 @@ class Follower:
             length *= test(eye, clearance, back * length)
         near = 0.0
         for _ in range(_MOST_HITS if settings.avoid_meshes else 0):
-            hit = self._app.renderer.cast(Ray(eye, back, near, length + clearance))
+            hit = self._obstacles.cast(Ray(eye, back, near, length + clearance))
             if hit is None:
                 break
             if hit.cell is None and not self._is_part_of(hit.entity, settings.target):
@@ -122,8 +127,8 @@ class Follower:
         return length
 
     def _is_part_of(self, entity: int, target: int) -> bool:
-        world = self._app.world
-        while entity not in (target, self._app.camera):
+        world = self._world
+        while entity not in (target, self._camera):
             if (link := world.get(entity, ChildOf)) is None:
                 return False
             entity = link.parent

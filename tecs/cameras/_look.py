@@ -16,11 +16,15 @@ def yaw_and_pitch(at: Transform3D) -> tuple[float, float]:
     return yaw, math.asin(min(max(rise, -1.0), 1.0))
 
 
+def stick_of(input: Input) -> tuple[float, float]:
+    return input.axis("look_left", "look_right"), input.axis("look_down", "look_up")
+
+
 def turn(world: World, camera: int, input: Input, per_pixel: float, per_tilt: float) -> None:
     """Turn by so many radians for each pixel of the mouse, and for a full tilt of the stick."""
-    dx, dy = input.pointer_delta
-    right = dx * per_pixel + input.axis("look_left", "look_right") * per_tilt
-    up = input.axis("look_down", "look_up") * per_tilt - dy * per_pixel
+    (dx, dy), (across, rise) = input.pointer_delta, stick_of(input)
+    right = dx * per_pixel + across * per_tilt
+    up = rise * per_tilt - dy * per_pixel
     if (right or up) and (at := world.get_mut(camera, Transform3D)):
         yaw, pitch = yaw_and_pitch(at)
         yaw, pitch = (yaw - right) / 2, min(max(pitch + up, -STEEPEST), STEEPEST) / 2

@@ -1,11 +1,13 @@
 """Which entity an app looks through, and what that entity sees."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from ..ecs import DrawnTransform3D, Transform3D, World, component
 from ..gfx import Camera3D, Extent, View
 from ..support import quaternion
+from ._follow import FirstPersonController, ThirdPersonController
 from ._orbit import OrbitController, framing
 
 _START = ((11, 10, 17), (0, 0, 0))
@@ -17,7 +19,14 @@ class MainCamera:
 
 
 class Eye:
-    def __init__(self, world: World, *, orbits: bool) -> None:
+    """A resource. `measure` gives the picture's size, and a window replaces it with its own."""
+
+    __plugin__ = "tecs.cameras.plugin"
+
+    def __init__(
+        self, world: World, size: tuple[int, int] = (1280, 720), *, orbits: bool = False
+    ) -> None:
+        self.measure: Callable[[], tuple[int, int]] = lambda: size
         self._world, self._controllers = world, [OrbitController] if orbits else []
         self._marked = world.new_query(MainCamera, include_disabled=True)
         self._entity = 0
@@ -31,7 +40,7 @@ class Eye:
             return self._entity
         if self._marked.count():
             self._entity = int(self._marked.entities()[0])
-        elif not (world.is_alive(self._entity) and world._deferring):
+        elif not (world.is_alive(self._entity) and world.is_deferring):
             start = Transform3D.looking_at(*_START)
             self._entity = world.spawn(MainCamera, start, *self._controllers)
         return self._entity
@@ -43,9 +52,18 @@ class Eye:
             self._world.remove(old, MainCamera)
         self._entity = entity
 
-    def view(self, size: tuple[int, int]) -> View:
-        """Return the same object for as long as nothing about it changes."""
+    def subject(self) -> int:
+        """Return the entity that the camera follows, or else the camera."""
         world, camera = self._world, self.find()
+        for kind in (FirstPersonController, ThirdPersonController):
+            follower: Any = world.get(camera, kind)
+            if follower is not None and world.has(follower.target, Transform3D):
+                return follower.target
+        return camera
+
+    def view(self) -> View:
+        """Return the same object for as long as nothing about it changes."""
+        world, camera, size = self._world, self.find(), self.measure()
         at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
         lens = world.get(camera, Camera3D) or Camera3D()
         position, rotation, optics = at.position, at.rotation, (lens.fov, lens.near, lens.far)
@@ -58,9 +76,9 @@ class Eye:
             self._last = key, View(position.copy(), axes, *optics, size)
         return self._last[1]
 
-    def frame(self, extent: Extent, size: tuple[int, int]) -> float:
+    def frame(self, extent: Extent) -> float:
         """Fit a box into the view, and return the distance to its far side."""
-        view, camera = self.view(size), self.find()
+        view, camera = self.view(), self.find()
         target, distance = framing(view, extent)
         furthest, turn = distance + extent.radius, quaternion.from_matrix(view.axes.T)
         lens = Camera3D(view.fov, distance / 500, max(furthest * 10, min(view.far, distance * 1e3)))

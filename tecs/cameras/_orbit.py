@@ -14,7 +14,7 @@ from ._look import STEEPEST
 _FRAME_FILL = 0.92  # of the picture's width or height
 
 
-@component(requires=[Camera3D])
+@component(requires=[Camera3D], plugin="tecs.cameras.plugin")
 class OrbitController:
     """Drag with the left button to circle `target`, with another to pan; the wheel zooms.
 

@@ -1,16 +1,17 @@
 """Runs whichever controller the app's camera has."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..ecs import Phase, SnapshotLoaded, Transform3D
+from .. import input as input_folder
+from ..ecs import HasWorld, Phase, SnapshotLoaded, Transform3D, World, world_of
 from ..gfx import Camera3D
+from ..input import Input
 from ._fly import FlyController, fly
 from ._follow import FirstPersonController, Follower, ThirdPersonController
 from ._look import turn
+from ._main import Eye
 from ._orbit import OrbitController, orbit
-
-if TYPE_CHECKING:
-    from ..app import App
+from ._stick import StickTurning
 
 _FOLLOWERS = (FirstPersonController, ThirdPersonController)
 _KINDS = (*_FOLLOWERS, FlyController, OrbitController)
@@ -18,14 +19,16 @@ _BUTTONS = ("mouse1", "mouse2", "mouse3")
 
 
 class _Cameras:
-    def __init__(self, app: "App") -> None:
-        self._app, self._world, self._input = app, app.world, app.input
-        self.follower = Follower(app)
+    def __init__(self, world: World, eye: Eye, input: Input) -> None:
+        self._world, self._eye, self._input = world, eye, input
+        self.follower = Follower(world)
+        self._stick = StickTurning(world, input)
+        self._turning: tuple[int, float] | None = None  # this frame's follower, and stick speed
         self._kind: Any = None
 
     def _controller(self) -> Any:
         """Return the camera's controller. One that has just been set replaces the one before."""
-        world, camera = self._world, self._app.camera
+        world, camera = self._world, self._eye.find()
         kinds = [kind for kind in _KINDS if world.has(camera, kind)]
         if len(kinds) > 1:
             kinds.sort(key=lambda kind: kind is self._kind)
@@ -42,50 +45,73 @@ class _Cameras:
     def look(self, dt: float) -> None:
         """Turn before the fixed steps, so that a player walks the way that this frame shows."""
         settings, input = self._controller(), self._input
+        self._turning = None
         if not isinstance(settings, _FOLLOWERS):
             return
-        per_pixel = settings.turn_speed * input.pointer_captured
-        turn(self._world, self._app.camera, input, per_pixel, settings.stick_speed * dt)
+        camera = self._eye.find()
+        self._turning = camera, settings.stick_speed
+        self._stick.begin_frame(camera, dt)
+        if input.pointer_captured:
+            turn(self._world, camera, input, settings.turn_speed, 0.0)
         if input.pressed("escape"):
             input.pointer_captured = False
         elif not input.pointer_captured and input.pressed("mouse1"):
             input.pointer_captured = True
-            input._swallow("mouse1")
+            input.swallow("mouse1")
+
+    def look_in_step(self, dt: float) -> None:
+        if self._turning:
+            self._stick.step(*self._turning)
+
+    def look_after_steps(self, dt: float) -> None:
+        if self._turning:
+            self._stick.end_steps(*self._turning)
 
     def steer(self, dt: float) -> None:
         world, input = self._world, self._input
         if self._kind is FlyController:
-            if settings := world.get(camera := self._app.camera, FlyController):
+            if settings := world.get(camera := self._eye.find(), FlyController):
                 fly(world, camera, settings, input, dt)
         elif self._kind is OrbitController and (
             input.wheel or (any(input.pointer_delta) and any(map(input.down, _BUTTONS)))
         ):
-            camera = self._app.camera
+            camera = self._eye.find()
             at, circling = (
                 world.get_mut(camera, Transform3D),
                 world.get_mut(camera, OrbitController),
             )
             if at and circling:
                 lens = world.get(camera, Camera3D) or Camera3D()
-                orbit(at, circling, lens, input, self._app.size[1])
+                orbit(at, circling, lens, input, self._eye.measure()[1])
 
     def follow(self, dt: float) -> None:
         settings = self._controller()
-        moved = isinstance(settings, _FOLLOWERS) and self.follower.place(settings, dt)
-        if moved and len(self._world.children(self._app.camera)):
-            self._world._transforms.hierarchy(dt)  # or what it holds would trail by a frame
+        if isinstance(settings, _FOLLOWERS):
+            camera = self._eye.find()
+            if self.follower.place(camera, settings, dt) and len(self._world.children(camera)):
+                self._world.update_transforms()  # or what it holds would trail by a frame
 
 
-def plugin(app: "App") -> None:
-    world, cameras = app.world, _Cameras(app)
-    app.input._attach(world)
+def plugin(app: World | HasWorld) -> None:
+    """Give a world a main camera, and run its controller. An `App` does this."""
+    world_of(app).add_plugin(_install, name="tecs.cameras.plugin")
+
+
+def _install(world: World) -> None:
+    input_folder.plugin(world)
+    eye = world.resources.get(Eye) or world.resources.add(Eye(world))
+    cameras = _Cameras(world, eye, world.resources[Input])
     world.observe(SnapshotLoaded, lambda event: cameras.follower.reset())
-    world.add_system(cameras.look, phase=Phase.PRE_UPDATE, name="tecs.look", late=True)
-    world.add_system(cameras.steer, phase=Phase.UPDATE, name="tecs.orbit", late=True)
-    world.add_system(
+    add = world.add_system
+    add(cameras.look, phase=Phase.PRE_UPDATE, name="tecs.look", late=True, real_time=True)
+    add(cameras.look_in_step, phase=Phase.FIXED_UPDATE, name="tecs.look.fixed")
+    add(cameras.look_after_steps, phase=Phase.UPDATE, name="tecs.look.frame")
+    add(cameras.steer, phase=Phase.UPDATE, name="tecs.orbit", late=True, real_time=True)
+    add(
         cameras.follow,
         phase=Phase.POST_UPDATE,
         name="tecs.follow",
         after="tecs.interpolation",
         derived=True,
+        real_time=True,
     )

@@ -23,6 +23,9 @@ from ._components import (
 from ._components import PartOf as PartOf
 from ._environment import ENVIRONMENTS as ENVIRONMENTS
 from ._environment import Environment as Environment
+from ._extents import enclosing as enclosing
+from ._extents import extents_of as extents_of
+from ._extents import shapes_extent as shapes_extent
 from ._frame import Frame, Stats
 from ._instances import LevelsOfDetail, MeshInstances
 from ._lighting import Fog, Lighting

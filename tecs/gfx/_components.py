@@ -24,7 +24,7 @@ class Tint:
 
 @component
 class DrawOptions:
-    """Switches for a mesh, a model or a voxel instance.
+    """Switches for a mesh, a model or a plugin's shape.
 
     Something that casts no shadow still receives them. `max_draw_distance` is measured from the
     camera to the centre of each copy's bounds, and does not limit its shadow.

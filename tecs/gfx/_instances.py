@@ -29,7 +29,7 @@ class _Rows:
 
 @component(eq=False)
 class MeshInstances:
-    """`count` copies of the entity's mesh or voxel model in one draw, under its own transform.
+    """`count` copies of the entity's mesh, or other shape, in one draw, under its own transform.
 
     Write into the arrays, then call `invalidate` here or `MeshNode.invalidate_instances`.
     A copy is not an entity: a pick reports the entity that holds it.
@@ -74,7 +74,7 @@ class MeshInstances:
 class LevelsOfDetail:
     """Pairs of a coarser shape and the camera distance from which it is drawn instead.
 
-    A shape is a `Mesh`, or a voxel `Entity` for a voxel instance. Each copy is measured to the
+    A shape is a `Mesh`, or whatever a plugin draws on that entity. Each copy is measured to the
     centre of its bounds. Levels are neither skinned nor morphed, and never cast the shadow.
     """
 
@@ -86,7 +86,7 @@ class LevelsOfDetail:
         )
         for shape, distance in levels:
             if not hasattr(shape, "positions") and not hasattr(shape, "model"):
-                raise TypeError(f"A level of detail is a Mesh or a voxel Entity, not {shape!r}")
+                raise TypeError(f"A level of detail is a Mesh or has a model, unlike {shape!r}")
             if not 0 <= distance < math.inf:
                 raise ValueError(f"A level's distance must be finite, zero or more, not {distance}")
         object.__setattr__(self, "levels", tuple(levels))

@@ -24,7 +24,7 @@ class Ray:
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """Where a ray met something. `cell` is set for world voxels, `tag` for a `PickTag`."""
+    """Where a ray met something. `cell` is set for a grid's cells, `tag` for a `PickTag`."""
 
     entity: int
     position: Floats

@@ -1,5 +1,5 @@
 """Text, pictures and a crosshair over the scene. See docs/input.md."""
 
-from ._hud import Hud
+from ._hud import Hud, plugin
 
-__all__ = ["Hud"]
+__all__ = ["Hud", "plugin"]

@@ -4,17 +4,15 @@ import math
 import operator
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..ecs import Phase
+from ..ecs import HasWorld, Phase, World, world_of
 from ..support import lazy_module
 
 if TYPE_CHECKING:
-    from ..app import App
-    from ..panda._overlay import Overlay
     from . import _lettering
 else:
     _lettering = lazy_module(f"{__package__}._lettering")
@@ -43,6 +41,14 @@ def _crosshair() -> NDArray[np.uint8]:
     return pixels
 
 
+class Canvas(Protocol):
+    """Where a back end draws the items."""
+
+    def show(self, name: str, pixels: NDArray[np.uint8], place: tuple[float, ...]) -> None: ...
+    def remove(self, name: str) -> None: ...
+    def sync(self, visible: bool) -> None: ...
+
+
 class Hud:
     """`app.hud`. Each item has a name, and stays until it is set again or removed.
 
@@ -51,9 +57,12 @@ class Hud:
     Setting an item to what it already shows costs a comparison. Later items cover earlier ones.
     """
 
-    def __init__(self, app: "App") -> None:
-        self._app = app
-        self._overlay: Overlay | None = None
+    __plugin__ = "tecs.hud.plugin"
+
+    def __init__(self, world: World) -> None:
+        self.open_canvas: Callable[[], Canvas] | None = None  # set by a back end that draws
+        self._world, self._started = world, False
+        self._canvas: Canvas | None = None
         self._shown: dict[str, object] = {}
         self._left: dict[str, float] = {}  # seconds, of the items that go by themselves
         self.visible = True
@@ -104,8 +113,8 @@ class Hud:
     def remove(self, name: str) -> None:
         """Take an item away, if it is there."""
         self._left.pop(name, None)
-        if self._shown.pop(name, None) is not None and self._overlay:
-            self._overlay.remove(name)
+        if self._shown.pop(name, None) is not None and self._canvas:
+            self._canvas.remove(name)
 
     def __contains__(self, name: str) -> bool:
         return name in self._shown
@@ -124,7 +133,10 @@ class Hud:
 
     def _show(self, name: str, look: object, place: Any, draw: Callable[[], Any]) -> None:
         if self._shown.get(name) != (look, place):
-            self._opened().show(name, draw(), place)
+            self._start()
+            pixels = draw()  # even with no canvas, so that a bad font or colour raises there too
+            if self._canvas is not None:
+                self._canvas.show(name, pixels, place)
             self._shown[name] = look, place
         self._left.pop(name, None)
 
@@ -133,20 +145,24 @@ class Hud:
             self._left[name] -= dt
             if self._left[name] < 0:
                 self.remove(name)
-        if self._overlay and self._app._renderer:  # a system may have closed the app
-            self._overlay.sync(self._app.size, self.visible)
+        if self._canvas is not None:
+            self._canvas.sync(self.visible)
 
-    def _opened(self) -> "Overlay":
-        window = self._app.base.win
-        if self._overlay is None:
-            from ..panda._overlay import Overlay
-
-            self._overlay = Overlay(window)
-            self._app.world.add_system(
-                self._sync, phase=Phase.RENDER, name="tecs.hud", derived=True
+    def _start(self) -> None:
+        self._canvas = self.open_canvas() if self.open_canvas else None
+        if not self._started:
+            self._started = True
+            self._world.add_system(
+                self._sync, phase=Phase.RENDER, name="tecs.hud", derived=True, real_time=True
             )
             self._sync(0.0)
-        return self._overlay
+
+
+def plugin(app: World | HasWorld) -> None:
+    """Give a world a `Hud` resource. An `App` does this."""
+    world = world_of(app)
+    if Hud not in world.resources:
+        world.resources.add(Hud(world))
 
 
 def _place(anchor: str, offset: tuple[int, int] | None) -> tuple[float, float, float, float]:

@@ -4,5 +4,6 @@ from ._controls import PAD as PAD
 from ._controls import RAW as RAW
 from ._controls import SIDED as SIDED
 from ._input import Input
+from ._plugin import plugin
 
-__all__ = ["Input"]
+__all__ = ["Input", "plugin"]

@@ -2,27 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from ..ecs import Phase, World
 from ._controls import DEFAULT_ACTIONS, KEYS, MOUSE, PAD, RAW, SIDED, check_control
+from ._state import DOWN, NOTHING, Fed, State
 
-_DOWN = 0.5  # how far a stick or trigger goes before it counts as held
 _ACTION = "action:"  # an injected action is one more control of that action
-
-
-@dataclass
-class _Changes:
-    """What happened over one frame, or since the last fixed step."""
-
-    pressed: set[str] = field(default_factory=set)
-    released: set[str] = field(default_factory=set)
-    dx: float = 0.0
-    dy: float = 0.0
-    wheel: float = 0.0
-
-
-_NOTHING = _Changes()
 
 
 class Input:
@@ -36,6 +20,8 @@ class Input:
     sets them each frame. Set `pointer_captured` to hide the pointer and let it move without end.
     """
 
+    __plugin__ = "tecs.input.plugin"
+
     def __init__(self) -> None:
         self.pointer: tuple[float, float] | None = None  # pixels from the top left
         self.pointer_captured = False
@@ -43,10 +29,10 @@ class Input:
         self.gamepads: tuple[str, ...] = ()  # the names of those that are plugged in
         self._dead_zone = 0.15
         self._actions: dict[str, tuple[str, ...]] = {}
-        self._values: dict[str, float] = {}
-        self._events: list[tuple[str, float]] = []
-        self._motion = [0.0, 0.0, 0.0]
-        self._now = self._frame = self._unstepped = _NOTHING
+        self._fed = Fed()
+        self._fed_in_steps = Fed()  # what fixed steps have seen already, and frames have not
+        self._frames, self._steps = State(), State()
+        self._now = self._frames
         self._begun = False
         for action, controls in DEFAULT_ACTIONS.items():
             self.bind(action, *controls)
@@ -77,7 +63,7 @@ class Input:
 
     def value(self, name: str) -> float:
         """Return how far it is pushed, from 0 to 1. A key gives one or the other."""
-        controls, values = self._controls(name), self._values
+        controls, values = self._controls(name), self._now.values
         return (
             max([values.get(control, 0.0) for control in controls], default=0.0) if values else 0.0
         )
@@ -94,39 +80,39 @@ class Input:
 
     def down(self, name: str) -> bool:
         """Return whether it is held now. A stick or trigger is held from half way."""
-        return self.value(name) >= _DOWN
+        return self.value(name) >= DOWN
 
     def pressed(self, name: str) -> bool:
         """Return whether it went down in this frame or fixed step."""
-        return self._changed(name, self._now.pressed)
+        return self._changed(name, self._now.shown.pressed)
 
     def released(self, name: str) -> bool:
         """Return whether it came up in this frame or fixed step."""
-        return self._changed(name, self._now.released)
+        return self._changed(name, self._now.shown.released)
 
     @property
     def pointer_delta(self) -> tuple[float, float]:
         """The pixels that the pointer moved right and down."""
-        return (0.0, 0.0) if self.mouse_taken else (self._now.dx, self._now.dy)
+        return (0.0, 0.0) if self.mouse_taken else (self._now.shown.dx, self._now.shown.dy)
 
     @property
     def wheel(self) -> float:
         """The notches that the wheel turned, positive away from the user."""
-        return 0.0 if self.mouse_taken else self._now.wheel
+        return 0.0 if self.mouse_taken else self._now.shown.wheel
 
     def press(self, name: str, value: float = 1.0) -> None:
         """Hold an action or control, by `value` from 0 to 1, until it is released."""
         if not 0 <= value <= 1:
             raise ValueError(f"A control's value is from 0 to 1, not {value}")
         if name in self._actions:
-            self._feed(_ACTION + name, value)
+            self.feed(_ACTION + name, value)
             return
         check_control(name, self._actions)
         key = name.removeprefix(RAW)
         for control in (key, SIDED[key]) if key in SIDED else (key,):
-            self._feed(control, value)
+            self.feed(control, value)
             if control in KEYS:  # as on a US keyboard, where labels and places agree
-                self._feed(RAW + control, value)
+                self.feed(RAW + control, value)
 
     def release(self, name: str) -> None:
         """Let go of what `press` holds."""
@@ -139,34 +125,43 @@ class Input:
 
     def release_all(self) -> None:
         """Let go of everything, as happens when the window loses the keyboard."""
-        held = dict.fromkeys([*self._values, *(control for control, _ in self._events)], 0.0)
-        self._events += held.items()
+        fed = (control for control, _ in self._fed.events)
+        self._fed.events += dict.fromkeys([*self._steps.values, *fed], 0.0).items()
 
     def move_pointer(self, dx: float, dy: float) -> None:
         """Add to the next `pointer_delta`."""
         if not math.isfinite(dx + dy):
             raise ValueError(f"The pointer moves by finite pixels, not ({dx}, {dy})")
-        self._motion[0] += dx
-        self._motion[1] += dy
+        self._fed.dx += dx
+        self._fed.dy += dy
 
     def scroll(self, notches: float) -> None:
         """Add to the next `wheel`, and tap "wheel_up" or "wheel_down"."""
         if not math.isfinite(notches):
             raise ValueError(f"The wheel turns by finite notches, not {notches}")
-        self._motion[2] += notches
+        self._fed.wheel += notches
         if notches:
             control = "wheel_up" if notches > 0 else "wheel_down"
-            self._events += [(control, 1.0), (control, 0.0)]
+            self._fed.events += [(control, 1.0), (control, 0.0)]
 
-    def _feed(self, control: str, value: float) -> None:
-        self._events.append((control, float(value)))
+    def feed(self, control: str, value: float) -> None:
+        """Take one control's new value from a device, unchecked."""
+        self._fed.events.append((control, float(value)))
 
-    def _swallow(self, control: str) -> None:
+    def swallow(self, control: str) -> None:
         """Forget a press that the engine has used, so that the game does not act on it too."""
-        self._values.pop(control, None)
-        for changes in (self._frame, self._unstepped):
-            changes.pressed.discard(control)
-            changes.released.discard(control)
+        self._frames.forget(control)
+        self._steps.forget(control)
+
+    def begin_frame(self) -> None:
+        """Show what has been fed in. The frame's first system does, if the app has not."""
+        self._begun = True
+        self._now = self._frames
+        if self._fed or self._fed_in_steps:
+            self._frames.take_in(self._fed_in_steps + self._fed)
+            self._steps.take_in(self._fed)
+            self._fed, self._fed_in_steps = Fed(), Fed()
+        self._frames.show()
 
     def _controls(self, name: str) -> Sequence[str]:
         controls = self._actions.get(name)
@@ -186,45 +181,24 @@ class Input:
         controls = self._controls(name)
         if changes.isdisjoint(controls):
             return False
-        fresh = self._now.pressed  # an action does not change while another control holds it
-        return not any(self._values.get(c, 0.0) >= _DOWN and c not in fresh for c in controls)
+        fresh = self._now.shown.pressed  # an action does not change while another control holds it
+        return not any(self._now.values.get(c, 0.0) >= DOWN and c not in fresh for c in controls)
 
-    def _begin_frame(self) -> None:
-        self._begun = True
-        if not (self._events or any(self._motion)):
-            self._now = self._frame = _NOTHING
-            return
-        self._now = self._frame = frame = _Changes(set(), set(), *self._motion)
-        for control, value in self._events:
-            was_down = self._values.pop(control, 0.0) >= _DOWN
-            if value:
-                self._values[control] = value
-            if was_down != (value >= _DOWN):
-                (frame.released if was_down else frame.pressed).add(control)
-        self._events, self._motion = [], [0.0, 0.0, 0.0]
-        old = self._unstepped
-        self._unstepped = _Changes(
-            old.pressed | frame.pressed,
-            old.released | frame.released,
-            old.dx + frame.dx,
-            old.dy + frame.dy,
-            old.wheel + frame.wheel,
-        )
+    def _enter_frame(self, *, paused: bool) -> None:
+        if not self._begun:  # `world.update` was called without `App.step`
+            self.begin_frame()
+        self._begun = False
+        if paused:
+            self._steps.unshown = NOTHING
 
-    def _attach(self, world: World) -> None:
-        """Follow the world's phases. Call it before a game adds systems, so that these go first."""
+    def _enter_step(self) -> None:
+        """What an earlier step fed in shows now, as it would if a frame had come between."""
+        if self._now is self._steps and self._fed:
+            self._steps.take_in(self._fed)
+            self._fed_in_steps += self._fed
+            self._fed = Fed()
+        self._now = self._steps
+        self._steps.show()
 
-        def frame(dt: float) -> None:
-            if not self._begun:  # `world.update` was called without `App.step`
-                self._begin_frame()
-            self._begun = False
-
-        def enter_step(dt: float) -> None:
-            self._now, self._unstepped = self._unstepped, _NOTHING
-
-        def leave_steps(dt: float) -> None:
-            self._now = self._frame
-
-        world.add_system(frame, phase=Phase.FIRST, name="tecs.input")
-        world.add_system(enter_step, phase=Phase.FIXED_UPDATE, name="tecs.input.fixed")
-        world.add_system(leave_steps, phase=Phase.UPDATE, name="tecs.input.frame")
+    def _leave_steps(self) -> None:
+        self._now = self._frames

@@ -59,9 +59,9 @@ class Devices:
 
     def _button(self, prefix: str, value: float, button: str) -> None:
         if button not in _WHEEL:
-            self._input._feed(prefix + button, value)
+            self._input.feed(prefix + button, value)
             if prefix and button in SIDED:  # Panda3D adds "shift" only to the labelled keys
-                self._input._feed(prefix + SIDED[button], value)
+                self._input.feed(prefix + SIDED[button], value)
         elif value:
             self._input.scroll(_WHEEL[button])
 
@@ -111,4 +111,4 @@ class Devices:
         old, self._pad_values = self._pad_values, read_pads(pads, input.dead_zone)
         for control in old.keys() | self._pad_values.keys():
             if (value := self._pad_values.get(control, 0.0)) != old.get(control):
-                input._feed(control, value)
+                input.feed(control, value)

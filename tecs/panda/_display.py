@@ -12,9 +12,8 @@ from typing import Any
 from direct.showbase.ShowBase import ShowBase
 from panda3d import core as p3d
 
-from ..support import GraphicsError
+from ..support import GraphicsError, hushed
 from ._buffers import close_target
-from ._stderr import hushed
 
 _CONFIG = """
 gl-version 3 3
@@ -43,6 +42,11 @@ _keeper: Any = None
 def has_display() -> bool:
     """Return whether there is a desktop that a window could open on."""
     return not sys.platform.startswith("linux") or bool(os.environ.get("DISPLAY"))
+
+
+def size_of(window: Any) -> tuple[int, int]:
+    width, height = window.size
+    return max(width, 1), max(height, 1)
 
 
 def _no_opengl() -> GraphicsError:
@@ -109,6 +113,7 @@ class Display(ShowBase):
             raise GraphicsError("There is no display for a window. Pass offscreen=True.")
         super().__init__(fStartDirect=False, windowType="none")
         self.closed_by_user = False
+        self.real_dt = 0.0  # the clock's `dt` before the game's time scale
         self._host: Any = None
         self._clock_mode = self.clock.mode
         self.clock.mode = p3d.ClockObject.M_slave
@@ -177,10 +182,11 @@ class Display(ShowBase):
     def finalizeExit(self) -> None:
         self.closed_by_user = True
 
-    def advance(self, dt: float) -> None:
+    def advance(self, real_dt: float, scale: float = 1.0) -> None:
         """Move Panda3D's clock and run its tasks: devices, events, intervals and sound."""
-        self.clock.frame_time += dt
-        self.clock.dt = dt
+        self.real_dt = real_dt
+        self.clock.frame_time += real_dt * scale
+        self.clock.dt = real_dt * scale
         self.task_mgr.step()
 
     def draw(self) -> None:

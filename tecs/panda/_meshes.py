@@ -18,6 +18,7 @@ from ..gfx import (
     Renderable3D,
     mesh_rays,
     models,
+    shapes,
 )
 from ._buffers import Uploads
 from ._geometry import geometry_of
@@ -117,7 +118,11 @@ def mesh_source(uploads: Uploads) -> Source:
         return found
 
     keys = (Mesh, MeshMaterial, LevelsOfDetail, MorphNormals, BoundSkin)
-    return Source((Renderable3D, Mesh), keys, levels)
+
+    def plain_box() -> Shape:
+        return MeshShape(uploads, shapes.box(), DEFAULT_MATERIAL, False, False)
+
+    return Source((Renderable3D, Mesh), keys, levels, (plain_box,))
 
 
 def upload_new_models(uploads: Uploads, window: Any) -> None:

@@ -7,19 +7,22 @@ from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from ._buffers import geom_node, vertexless_geom
+from ._display import size_of
 from ._programs import SHADERS, Program
 
+PROGRAM = Program.of(SHADERS / "overlay.glsl")
 _SORT = 5
 
 
 class Overlay:
     def __init__(self, window: Any) -> None:
+        self._window = window
         self._root = root = p3d.NodePath("hud")
         self._region = window.make_display_region()
         self._region.sort = _SORT
         self._region.camera = root.attach_new_node(p3d.Camera("hud", p3d.OrthographicLens()))
         self._largest = window.get_gsg().max_texture_dimension
-        root.set_shader(Program.of(SHADERS / "overlay.glsl").shader())
+        root.set_shader(PROGRAM.shader())
         root.set_depth_test(False)
         root.set_depth_write(False)
         root.set_two_sided(True)
@@ -50,7 +53,10 @@ class Overlay:
     def remove(self, name: str) -> None:
         self._items.pop(name)[0].remove_node()
 
-    def sync(self, size: tuple[int, int], visible: bool) -> None:
+    def sync(self, visible: bool) -> None:
+        if not self._window.is_valid():  # a system may have closed the app
+            return
+        size = size_of(self._window)
         if (size, visible) != self._state:
             self._state, self._region.active = (size, visible), bool(visible)
             self._root.set_shader_input("u_window", p3d.LVecBase2f(*size))

@@ -6,6 +6,7 @@ colour, shadow and id passes, and a global change of variant touches no node.
 
 import itertools
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -100,12 +101,19 @@ class Programs:
             for camera, program in itertools.product(self._cameras, self._tags):
                 self._bind(camera, program)
 
+    def prepare(self, more: Iterable[Program], prepared_objects: Any) -> None:
+        """Queue each camera's variant of the programs in use, and of `more`, for compiling."""
+        for program, camera in itertools.product({*self._tags, *more}, self._cameras):
+            self._variant(camera, program).prepare(prepared_objects)
+
     def forget_camera(self, camera: Any) -> None:
         self._cameras.pop(camera, None)
 
-    def _bind(self, camera: Any, program: Program) -> None:
-        defines, priority = self._cameras[camera]
+    def _variant(self, camera: Any, program: Program) -> Any:
         own = dict(program.defines)
-        defines += tuple((macro, 1) for macro, beside in self._extras.items() if beside in own)
-        shader = p3d.ShaderAttrib.make(program.shader(defines), priority)
+        extras = tuple((macro, 1) for macro, beside in self._extras.items() if beside in own)
+        return program.shader(self._cameras[camera][0] + extras)
+
+    def _bind(self, camera: Any, program: Program) -> None:
+        shader = p3d.ShaderAttrib.make(self._variant(camera, program), self._cameras[camera][1])
         camera.set_tag_state(self._tags[program], p3d.RenderState.make(shader))

@@ -9,7 +9,7 @@ from panda3d import core as p3d
 
 from ..aliases import RendererAliases
 from ..ecs import World
-from ..gfx import QUALITIES, Extent, Frame, Hit, Lighting, PickTag, Ray, Stats, View
+from ..gfx import QUALITIES, Extent, Frame, Hit, Lighting, PickTag, Ray, Stats, View, enclosing
 from ..support import compile_in_background
 from ._capture import Capturer, count_draws
 from ._display import Display
@@ -19,9 +19,9 @@ from ._post import Post
 from ._scene_nodes import SceneNodes
 from ._shadows import Shadows
 from ._sky import Sky
-from ._stage import COLOR_PASS, Layer, Stage, enclosing
+from ._stage import COLOR_PASS, Layer, Stage
 from ._transparent_depth import TransparentDepth
-from ._warm_up import rehearse
+from ._warm_up import warm_up
 from .instancing import Instancer
 
 _NO_AXES = np.zeros((2, 3))
@@ -30,8 +30,11 @@ _NO_AXES = np.zeros((2, 3))
 class Renderer(RendererAliases):
     """Owns the stage. Plugins append to `layers` and call `instancing.add_source`."""
 
+    __plugin__ = "an App that is not headless"
+
     def __init__(self, world: World, display: Display, quality: str) -> None:
-        compile_in_background(rehearse)
+        compile_in_background(warm_up)
+        world.add_warm_up(warm_up)
         self.display = display
         self.stage = stage = Stage(world, display.render)
         self.instancing = Instancer(stage)
@@ -145,6 +148,11 @@ class Renderer(RendererAliases):
         if self._lights.ever_used:
             defines += LIGHT_DEFINES
         self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
+
+    def prepare_shaders(self) -> None:
+        """Have the next frame compile what the scene and the layers may be drawn with."""
+        programs = [program for layer in self.layers for program in layer.programs()]
+        self.stage.programs.prepare(programs, self.display.win.get_gsg().prepared_objects)
 
     def capture(self) -> Frame:
         if self._capturer is None:

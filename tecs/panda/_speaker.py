@@ -1,28 +1,12 @@
-"""Panda3D's audio: reads sound files, and opens the device without a word if there is none."""
+"""Panda3D's audio device, opened without a word if there is none."""
 
 from pathlib import Path
 from typing import Any
 
 from panda3d import core as p3d
 
-from ..support import AssetError
+from ..support import hushed
 from ._display import Display
-from ._stderr import hushed
-
-
-def _filename(path: Path) -> Any:
-    return p3d.Filename.from_os_specific(str(path))
-
-
-def duration_of(path: Path) -> float:
-    """Return the length of a sound file in seconds. It needs no device."""
-    if not path.is_file():
-        raise AssetError(f"{path}: there is no such sound file")
-    with hushed():
-        cursor = p3d.MovieAudio.get(_filename(path)).open()
-    if cursor is None or cursor.audio_rate() <= 0 or not cursor.length() > 0:
-        raise AssetError(f"{path}: it is damaged, empty or not a sound file")
-    return float(cursor.length())
 
 
 class Speaker:
@@ -36,7 +20,7 @@ class Speaker:
 
     def voice(self, path: Path, positional: bool) -> Any:
         with hushed():  # it remarks that a stereo file cannot be panned
-            return self._manager.get_sound(_filename(path), positional)
+            return self._manager.get_sound(p3d.Filename.from_os_specific(str(path)), positional)
 
     @staticmethod
     def aim(voice: Any, right: float, up: float, back: float) -> None:

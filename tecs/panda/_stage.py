@@ -1,5 +1,6 @@
 """What a plugin needs to draw: the `Stage`, and the `Layer` that it adds to the renderer."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -113,12 +114,9 @@ class Layer(LayerAliases):
         """Return the nearest hit on what is pickable."""
         raise NotImplementedError
 
+    def programs(self) -> Iterable[Program]:
+        """Return the programs that it may yet draw with, for `warm_up` to compile."""
+        return ()
+
     def close(self) -> None:
         """Stop any threads."""
-
-
-def enclosing(extents: list[Extent | None]) -> Extent | None:
-    present = [extent for extent in extents if extent is not None]
-    if len(present) < 2:
-        return present[0] if present else None
-    return Extent(np.min([e.lo for e in present], axis=0), np.max([e.hi for e in present], axis=0))

@@ -1,4 +1,4 @@
-"""A frame with no window, which uses every kernel of the sync system. See `tecs._head_start`."""
+"""A frame with no window, which uses every kernel of the sync system."""
 
 import numpy as np
 from panda3d import core as p3d
@@ -10,7 +10,7 @@ from ._stage import Stage
 from .instancing import Instancer
 
 
-def rehearse() -> None:
+def warm_up() -> None:
     world, view = World(), View(np.zeros(3), np.eye(3), 1.0, 0.1, 9.0, (1, 1))
     world.spawn(shapes.box(), Renderable3D, MeshMorph([0]))
     stage = Stage(world, p3d.NodePath("stage"))

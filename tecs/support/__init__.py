@@ -5,6 +5,7 @@ them.
 """
 
 from ._aliases import Alias as Alias
+from ._aliases import Assignable as Assignable
 from ._aliases import alias_modules as alias_modules
 from ._aliases import aliased_name as aliased_name
 from ._asset_paths import found_path as found_path
@@ -21,3 +22,4 @@ from ._errors import log as log
 from ._images import decode_image as decode_image
 from ._images import read_image as read_image
 from ._lazy import lazy_module as lazy_module
+from ._stderr import hushed as hushed

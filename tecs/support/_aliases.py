@@ -4,7 +4,7 @@ import importlib
 import operator
 import pkgutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Generic, TypeVar
@@ -58,3 +58,18 @@ class _MovedModules:
 def alias_modules(table: Mapping[str, str]) -> None:
     """Let each old module name in the table be imported."""
     sys.meta_path.append(_MovedModules(table))
+
+
+class Assignable(Generic[T]):
+    """A computed attribute whose name a released program may have used for a value of its own.
+
+    Such a value then hides this one from that program. The engine never reads it back.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        found: Any = self if instance is None else self._compute(instance)
+        return found

@@ -10,4 +10,4 @@ class AssetError(Exception):
 
 
 class GraphicsError(RuntimeError):
-    """No window or OpenGL 3.3 context can be opened. The message says what to install."""
+    """There is no window or OpenGL 3.3, or the app is headless. The message says what to do."""

@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 
 from tecs import Phase, World
-from tecs.input._input import Input
+from tecs.input import Input, plugin
 
 
 @pytest.fixture
 def rig():
     world, input = World(), Input()
-    input._attach(world)
+    world.resources.add(input)
+    plugin(world)
     return input, lambda dt=1 / 60: world.update(dt), world
 
 

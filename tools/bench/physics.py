@@ -6,21 +6,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tecs import Transform3D, World
+from tecs import Transform3D
 from tools.bench._harness import Row, at_most, race
-from voxolith.components._instances import VoxelInstance
+from voxolith import App, VoxelInstance
 from voxolith.model import Entity, EntityModel, Role, voxel_count
-from voxolith.physics import Collider, Physics, RigidBody, blast
-from voxolith.world import Box, BrickWorld
+from voxolith.physics import Collider, RigidBody, blast
+from voxolith.world import Box
 
 
-class Game:
-    """All that physics needs of an app, so that no drawing is timed."""
+class Game(App):
+    """A headless app with deep ground."""
 
     def __init__(self, half: int) -> None:
-        self.world, self.voxels = World(), BrickWorld()
-        self.camera = self.world.spawn(Transform3D())
-        self.physics = self.world.resources.add(Physics(self))
+        super().__init__(headless=True)
         self.physics.max_crumbs = 500
         self.stone = self.voxels.palette.add("#888")
         self.voxels.fill(Box((-half, -35, -half), (half, 0, half)), self.stone)
@@ -43,12 +41,12 @@ def step_times(collider: Collider, height: float) -> tuple[float, float]:
         500, collider, spinning, Transform3D(places + np.array([-15, height, -15]))
     )
     game.world.update(1 / 60)
-    simulation, inside = game.physics._simulation, []
+    simulation, inside = game.physics._bodies.simulation, []
     advance = simulation.advance
 
-    def timed(dt: float) -> None:
+    def timed(space: object, dt: float) -> None:
         start = time.perf_counter()
-        advance(dt)
+        advance(space, dt)
         inside.append(time.perf_counter() - start)
 
     simulation.advance = timed

@@ -79,7 +79,7 @@ def rows() -> Iterator[Row]:
             voxels.sweep_box, (x, y + 4, z), (x + 0.6, y + 5.8, z + 0.6), (0.1, -0.3, 0.1)
         ),
         "gather a chunk": partial(
-            voxels._gather_chunks, [(x >> 5, y >> 5, z >> 5)], np.empty((1, 34, 34, 34), np.uint16)
+            voxels.gather_chunks, [(x >> 5, y >> 5, z >> 5)], np.empty((1, 34, 34, 34), np.uint16)
         ),
     }
     for name, time in zip(small, race(*small.values(), calls=200), strict=True):
@@ -98,7 +98,7 @@ def rows() -> Iterator[Row]:
 
         save_all()
         loaded = load_world(path)
-        assert all(loaded._export_chunk(k) == voxels._export_chunk(k) for k in voxels.chunk_keys())
+        assert all(loaded.export_chunk(k) == voxels.export_chunk(k) for k in voxels.chunk_keys())
         whole, one, load = race(save_all, save_one, partial(load_world, path), rounds=3)
         yield Row("save the hills", f"{show(whole)}, {path.stat().st_size / 1e6:.1f} MB")
         yield Row("save them again after one edit", show(one))

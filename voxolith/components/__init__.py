@@ -8,12 +8,15 @@ from ._instances import (
     instance_transform,
     show_instances,
 )
-from ._instances import VoxelWorld as VoxelWorld
+from ._voxels import VoxelsEntity as VoxelsEntity
+from ._voxels import VoxelWorld as VoxelWorld
+from ._voxels import plugin
 
 __all__ = [
     "VoxelInstance",
     "find_instances",
     "hide_instances",
     "instance_transform",
+    "plugin",
     "show_instances",
 ]

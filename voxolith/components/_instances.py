@@ -34,11 +34,6 @@ class VoxelInstance:
             raise TypeError(f"ghost is True or False, not {self.ghost!r:.80}")
 
 
-@component
-class VoxelWorld:
-    """Marks the entity that captures and picks report for the world's own voxels."""
-
-
 def find_instances(world: World, kind: str = "") -> NDArray[np.int64]:
     """Return the sorted ids of the voxel instances of a kind, hidden ones included.
 

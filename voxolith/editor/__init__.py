@@ -66,7 +66,7 @@ def run(
             print(message.text, file=sys.stderr)
 
         def reload(task: Any) -> Any:
-            session.update(app.base.clock.dt)
+            session.update(app.base.real_dt)
             return task.cont
 
         app.base.task_mgr.add(reload, "reload")

@@ -147,7 +147,7 @@ class Editor:
             self._report_fault(error, once=True)
 
     def _run(self, task: Any) -> Any:
-        self.update(self.app.base.clock.dt)
+        self.update(self.app.base.real_dt)
         return task.cont
 
     def update(self, dt: float) -> None:

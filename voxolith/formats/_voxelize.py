@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.gfx import Mesh, MeshMaterial, TextureMap, models
+from tecs.gfx import DEFAULT_MATERIAL, Mesh, MeshMaterial, TextureMap, models, shapes
+from tecs.gfx.animation import IDENTITY, Part, Skeleton
 from tecs.support import lazy_module, linear_to_srgb, srgb_to_linear
 
 from ..model import MAX_ROLES, Entity, EntityModel, Role, RoleMaterial
@@ -70,6 +71,13 @@ def voxelize(model: models.Model, *, resolution: int = 64, filled: bool = False)
         _kernels.fill(array, outside)
         array = array[1:-1, 1:-1, 1:-1]
     return Entity(Path(model.path).stem, "model", EntityModel.from_array(array, roles))
+
+
+def warm_up() -> None:
+    """Use both kernels."""
+    part = Part(0, shapes.box(), DEFAULT_MATERIAL)
+    skeleton = Skeleton(["box"], np.array([-1]), np.array([IDENTITY]))
+    voxelize(models.Model(skeleton, parts=[part]), resolution=3, filled=True)
 
 
 def _touched(triangles: Array, size: Array) -> Iterator[tuple[Array, Array, Array, Array]]:

@@ -20,8 +20,8 @@ _known_media: WeakKeyDictionary[Palette, tuple[int, Media]] = WeakKeyDictionary(
 
 
 def media_of(palette: Palette) -> Media:
-    """Follow `_revision`: `_media_revision` stands still for values that are not yet in use."""
-    revision, known = palette._revision, _known_media.get(palette)
+    """Follow `_revision`: `media_revision` stands still for values that are not yet in use."""
+    revision, known = palette.revision, _known_media.get(palette)
     if known is None or known[0] != revision:
         known = _known_media[palette] = revision, Media(palette.media)
     return known[1]
@@ -34,7 +34,7 @@ def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Me
     results: list[Meshed] = []
     stored: list[Key] = []
     for key in keys:
-        if voxels._has_chunk(key):
+        if voxels.has_chunk(key):
             stored.append(key)
         else:
             results.append((key, None, False))
@@ -43,7 +43,7 @@ def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Me
     space = workspace()
     cubes = space.cubes(CHUNK)
     mixed: list[Key] = []
-    for key, has_faces in zip(stored, voxels._gather_chunks(stored, cubes.cells), strict=True):
+    for key, has_faces in zip(stored, voxels.gather_chunks(stored, cubes.cells), strict=True):
         if has_faces:
             mixed.append(key)
         else:

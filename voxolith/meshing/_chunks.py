@@ -107,7 +107,7 @@ class ChunkMesher:
         dirty = self._watch.take()
         if self._allowed is not None:
             dirty = self._take_allowed(dirty & self._allowed)
-        revision = self._voxels.palette._media_revision
+        revision = self._voxels.palette.media_revision
         urgent: list[Key] = []
         if dirty or revision != self._revision:
             urgent = self._admit(dirty, revision)
@@ -149,7 +149,7 @@ class ChunkMesher:
         """Put newly allowed chunks in the backlog, and return the other changed ones."""
         added, self._newly_allowed = self._newly_allowed, set()
         for key in added:
-            if self._voxels._has_chunk(key):
+            if self._voxels.has_chunk(key):
                 self._ready.pop(key, None)
                 self._backlog.add(key)
                 self._ordered_from = None

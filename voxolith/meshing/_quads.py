@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 X_BIT, Y_BIT, Z_BIT, WIDTH_BIT, HEIGHT_BIT = 0, 6, 12, 18, 24
 VALUE_BIT, FACE_BIT, OCCLUSION_BIT = 0, 16, 19
+FIELD_BITS = {name: value for name, value in globals().items() if name.endswith("_BIT")}
 U_AXES, V_AXES = (2, 0, 0), (1, 2, 1)
 
 

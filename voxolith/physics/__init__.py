@@ -3,10 +3,11 @@
 from typing import Any
 
 from ..aliases import old_name
-from . import characters
+from . import characters as characters
 from ._collider import Collider
 from ._components import Blasted, BodyLost, Contact, ContactEnded, Debris, RigidBody
-from ._physics import Physics, blast, physics_of
+from ._physics import Physics, blast
+from ._plugin import plugin
 
 __all__ = [
     "Blasted",
@@ -20,13 +21,6 @@ __all__ = [
     "blast",
     "plugin",
 ]
-
-
-def plugin(app: Any) -> None:
-    """Add rigid bodies, and then characters, which see the bodies where their step left them."""
-    physics = physics_of(app)
-    app.add_plugin(characters.plugin)
-    app.world.resources[characters.CharacterHooks].limits.append(physics._limit_characters)
 
 
 def __getattr__(name: str) -> Any:

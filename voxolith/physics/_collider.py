@@ -16,7 +16,13 @@ from ..world import as_point
 _KINDS = ("box", "sphere", "capsule", "convex", "mesh", "voxels")
 
 
-@component(requires=[Transform3D], frozen=True, eq=False, name="voxolith.Collider")
+@component(
+    requires=[Transform3D],
+    frozen=True,
+    eq=False,
+    name="voxolith.Collider",
+    plugin="voxolith.physics.plugin",
+)
 class Collider:
     """A solid shape in the entity's own space. Without a `RigidBody` it is fixed in place.
 

@@ -37,7 +37,11 @@ def check_properties(body: Any) -> None:
             raise ValueError(f"RigidBody.{name} is from {least:g} to {most:g}, not {bad:g}")
 
 
-@component(requires=[Transform3D, Interpolated], name="voxolith.RigidBody")
+@component(
+    requires=[Transform3D, Interpolated],
+    name="voxolith.RigidBody",
+    plugin="voxolith.physics.plugin",
+)
 class RigidBody:
     """Makes an entity with a `Collider` move. Every field can be changed at any time.
 

@@ -11,6 +11,7 @@ from tecs.panda.plugins import (
     Buffer,
     Hit,
     Layer,
+    Program,
     Ray,
     Stage,
     View,
@@ -19,10 +20,11 @@ from tecs.panda.plugins import (
     vertexless_geom,
 )
 
-from ..components import VoxelWorld
+from .. import components
 from ..meshing import ChunkMesher, VoxelMesh
 from ..world import CHUNK, LIMIT, BrickWorld, Palette
 from ._quads import any_glow, palette_texels, quad_texels, voxel_program
+from ._streamed import StreamedChunks
 from ._textures import Textures, texture_words, textures_of
 
 Key = tuple[int, int, int]
@@ -48,8 +50,9 @@ class Chunks(Layer):
         self._palette = Buffer(stage.uploads, np.float32, 4)
         self._root.set_shader_input("u_palette", self._palette.texture)
         self._textures: Textures = {}
-        self._marked = stage.world.new_query(VoxelWorld, include_disabled=True)
-        self._shown = stage.world.new_query(VoxelWorld)
+        components.plugin(stage.world)
+        self._marker = stage.world.resources[components.VoxelsEntity]
+        self._streamed = StreamedChunks(stage.world, lambda: self.mesher)
         self._entity, self._hidden = 0, False
         self._voxels: BrickWorld | None = None
         self._nodes: dict[Key, dict[bool, Any]] = {}  # by whether they are blended
@@ -71,11 +74,9 @@ class Chunks(Layer):
     @property
     def entity(self) -> int:
         """The id that stands for the world's voxels. It is spawned when first needed."""
-        world = self._stage.world
-        if not world.has(self._entity, VoxelWorld):
-            found = self._marked.entities()
-            self._entity = int(found[0]) if len(found) else world.spawn(VoxelWorld)
-            report_as(self._root, self._entity)
+        if (entity := self._marker.find()) != self._entity:
+            self._entity = entity
+            report_as(self._root, entity)
         return self._entity
 
     def sync(self, view: View, *, settle: bool) -> None:
@@ -84,19 +85,20 @@ class Chunks(Layer):
             self._origin = self._stage.origin
             for region, node in self._regions.items():
                 self._place(region, node)
+        self._streamed.follow(view.eye.tolist())
         for key, mesh in mesher.update(view.eye, wait=settle):
             self._replace(key, mesh)
         self.transparent_depth, self.opaque = bool(self._blended), not self._blended
         if not self._nodes:
             return
-        if palette._revision != self._revision:
+        if palette.revision != self._revision:
             self._upload(palette)
-        if (hidden := bool(self.entity) and not self._shown.count()) != self._hidden:
+        if (hidden := bool(self.entity) and self._marker.is_hidden) != self._hidden:
             self._hidden = hidden
             (self._root.hide if hidden else self._root.show)()
 
     def _upload(self, palette: Palette) -> None:
-        self._revision, texels = palette._revision, palette_texels(palette.roles)
+        self._revision, texels = palette.revision, palette_texels(palette.roles)
         self._palette.fill(texels)
         self.glows = any_glow(texels)
         old, self._textures = self._textures, textures_of(palette.roles)
@@ -151,6 +153,10 @@ class Chunks(Layer):
                 if blended:
                     node.set_two_sided(True)  # the shader keeps back faces of liquids only
                     self._blended.add(key)
+
+    def programs(self) -> list[Program]:
+        textured = bool(textures_of(self._source().palette.roles))
+        return [voxel_program(blended=blended, textured=textured) for blended in (False, True)]
 
     def extent(self) -> Extent | None:
         box = None if self._hidden else self._source().bounds()

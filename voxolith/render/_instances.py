@@ -24,6 +24,7 @@ from tecs.panda.plugins import (
 from ..components import VoxelInstance
 from ..meshing import BONE_BIT, QuadArrays, mesh_model
 from ..model import Entity, EntityModel
+from ..world import NO_ROLE
 from ._quads import any_glow, palette_texels, quad_texels, voxel_program
 from ._textures import texture_words, textures_of
 
@@ -142,4 +143,8 @@ def instance_source(uploads: Uploads) -> Source:
         pairs = ((instance.entity, 0.0), *(coarser.levels if coarser else ()))
         return [level(*pair, ghost=instance.ghost, full=not i) for i, pair in enumerate(pairs)]
 
-    return Source((VoxelInstance,), (VoxelInstance, LevelsOfDetail), levels)
+    def one_voxel() -> Shape:
+        model = EntityModel((1, 1, 1), np.ones(1, np.uint8), (0, 0, 0), [NO_ROLE])
+        return VoxelShape(model, uploads, ghost=False, rigged=False)
+
+    return Source((VoxelInstance,), (VoxelInstance, LevelsOfDetail), levels, (one_voxel,))

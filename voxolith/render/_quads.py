@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from tecs.panda.plugins import COPY_DEFINES, Program
 from tecs.support import srgb_to_linear
 
-from ..meshing import BONE_BIT, Quads, _quads
+from ..meshing import BONE_BIT, FACE_BIT, FIELD_BITS, U_AXES, V_AXES, X_BIT, Y_BIT, Z_BIT, Quads
 from ..model import PLAIN, Role
 from ..world import CHUNK, NO_ROLE
 
-_FORMAT = {name: value for name, value in vars(_quads).items() if name.endswith("_BIT")}
-_FORMAT |= {"U_AXES": f"ivec3{_quads.U_AXES}", "V_AXES": f"ivec3{_quads.V_AXES}"}
+_FORMAT = dict(FIELD_BITS)
+_FORMAT |= {"U_AXES": f"ivec3{U_AXES}", "V_AXES": f"ivec3{V_AXES}"}
 _FORMAT["BONE_BIT"] = BONE_BIT
 
 
@@ -43,8 +43,8 @@ def quad_texels(quads: Quads, blended: bool) -> NDArray[np.int32]:
     words = quads.words.view(np.int32)
     if not blended:
         return words
-    face = words[:, 1] >> _quads.FACE_BIT & 7
-    plane = words[:, 0] >> np.array([_quads.X_BIT, _quads.Y_BIT, _quads.Z_BIT])[face >> 1] & 63
+    face = words[:, 1] >> FACE_BIT & 7
+    plane = words[:, 0] >> np.array([X_BIT, Y_BIT, Z_BIT])[face >> 1] & 63
     tile = np.searchsorted(quads.tile_ends, np.arange(len(words)), "right")
     return words[np.lexsort((np.where(face & 1, -plane, plane), (face + 4) % 6, tile))]
 

@@ -4,11 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from tecs import AssetError, EntityKey, World
+from tecs import AssetError, EntityKey, Transform3D, World, world_of
+from tecs.ecs import HasWorld
 
-from .. import components  # noqa: F401  (registers the codecs that a snapshot may need)
-from ..formats.world_file import OVERRIDES, Contents, save_all
-from ..streaming import Host, Streamer, described
+from .. import components
+from ..formats.world_file import Contents, save_all
+from ..streaming import Streamer
 from ..world import BrickWorld
 
 
@@ -26,32 +27,36 @@ class GameLoaded:
     path: Path
 
 
-def save_game(app: Host, path: str | os.PathLike[str]) -> None:
+def save_game(app: World | HasWorld, path: str | os.PathLike[str]) -> None:
     """Save the voxels and the entities in one transaction, writing only what changed.
 
     Of a streamed world it saves the edited chunks, loaded or not. Raises AssetError as
     `save_world` does, and TypeError for a component with no codec; the file is then as it was.
     """
-    app.world.emit(GameSaving(Path(path)))
-    save_all(path, app.voxels, snapshot=app.world.save_snapshot())
+    world = world_of(app)
+    components.plugin(app)
+    world.emit(GameSaving(Path(path)))
+    save_all(path, world.resources[BrickWorld], snapshot=world.save_snapshot())
 
 
-def load_game(app: Host, path: str | os.PathLike[str]) -> None:
+def load_game(app: World | HasWorld, path: str | os.PathLike[str]) -> None:
     """Replace the voxels and the entities. `app.voxels` and its palette stay the same objects.
 
     A file from `save_world` has no entities, and leaves them alone. Raises AssetError, and changes
     nothing, if the file cannot be read or belongs to another generator, seed or palette.
     """
-    world, voxels = app.world, app.voxels
-    if world._deferring:
+    components.plugin(app)
+    world = world_of(app)
+    voxels = world.resources[BrickWorld]
+    if world.is_deferring:
         raise RuntimeError("A game cannot be loaded inside a query loop, callback or defer")
     contents, streamer = Contents(path), world.resources.get(Streamer)
-    if streamer is not None and streamer._voxels is not voxels:
+    if streamer is not None and streamer.residency is not voxels.pager:
         streamer = None
-    if streamer is not None and contents.generator != (ours := streamer._overrides.generator):
+    if streamer and contents.generator != (ours := streamer.residency.generated.generator):
+        theirs = contents.generator.described() if contents.generator else "no generator"
         raise AssetError(
-            f"{path}: it was saved with {described(contents.generator)}, "
-            f"and the app is streaming {described(ours)}"
+            f"{path}: it was saved with {theirs}, and the app is streaming {ours.described()}"
         )
     held = _check_palette(path, contents, voxels)
     # The entities go in last, so that their callbacks see the saved cells. This finds their faults
@@ -62,24 +67,25 @@ def load_game(app: Host, path: str | os.PathLike[str]) -> None:
             trial.load_snapshot(contents.snapshot)
         except AssetError as error:
             raise AssetError(f"{path}: {error}") from error
-    changes = streamer._differences(contents.packed) if streamer else {}
+    changes = streamer.residency.differences(contents.packed) if streamer else {}
 
-    voxels.palette._adopt(contents.palette)
+    voxels.palette.adopt(contents.palette)
     if streamer is None:
         contents.replace_cells(voxels)
     else:
-        streamer._overrides.restore(contents.packed)
+        streamer.residency.generated.restore(contents.packed)
         for key, record in changes.items():
-            voxels._import_chunk(key, record)
-    if contents.generator:
-        OVERRIDES[voxels].held_values = held
+            voxels.import_chunk(key, record)
+    if voxels.generated is not None:
+        voxels.generated.held_values = held
     contents.link(voxels)
     if contents.snapshot is not None:
         focus = streamer.focus if streamer else None
         followed = world.get(focus, EntityKey) if isinstance(focus, int) else None
         world.load_snapshot(contents.snapshot)
         if streamer and followed is not None:  # its id may have been another in that run
-            streamer._focus = world.by_key(followed)
+            found = world.by_key(followed)
+            streamer.focus = found if found and world.has(found, Transform3D) else None
     world.emit(GameLoaded(Path(path)))
 
 
@@ -88,12 +94,12 @@ def _check_palette(path: str | os.PathLike[str], contents: Contents, voxels: Bri
     if contents.generator is None:
         return 0
     ours, saved = voxels.palette, contents.palette
-    held = OVERRIDES[voxels].held_values if voxels in OVERRIDES else len(ours)
-    value = ours._disagreement(saved)
+    held = voxels.generated.held_values if voxels.generated else len(ours)
+    value = ours.disagreement(saved)
     if value is not None and value <= held:
         raise AssetError(
             f"{path}: palette value {value} was given to another role or model in the save "
-            f"({saved._first_id(value)!r}) than here ({ours._first_id(value)!r}). Add roles and "
+            f"({saved.first_id(value)!r}) than here ({ours.first_id(value)!r}). Add roles and "
             "make the generator in the same order as when it was saved."
         )
     return held

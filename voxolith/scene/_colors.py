@@ -65,7 +65,7 @@ class Colors:
         self.kept = min(self.kept, size)
         removed = [source for start, source in self.log if start >= size]
         if size < len(palette := self.palette):
-            palette._truncate(size)
+            palette.truncate(size)
             del self.originals[size:]
             self._values = {role: v for role, v in self._values.items() if v <= size}
             del self.log[len(self.log) - len(removed) :]

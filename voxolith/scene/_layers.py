@@ -82,8 +82,8 @@ def new_ground(settings: Mapping[str, Values]) -> tuple[BrickWorld, Terrain | No
 def read_edits(path: str | os.PathLike[str]) -> BrickWorld:
     """Read a file of hand edits. Any world file will do; its air leaves cells alone."""
     edits = load_world(path)
-    records = filter(None, map(edits._export_chunk, edits.chunk_keys()))
-    if max((record._highest() for record in records), default=0) > len(edits.palette):
+    records = filter(None, map(edits.export_chunk, edits.chunk_keys()))
+    if max((record.highest_value() for record in records), default=0) > len(edits.palette):
         raise AssetError(f"{path}: some of its cells have no colour")
     return edits
 
@@ -95,7 +95,7 @@ class Layers:
         self.voxels, self.endless, self.colors = voxels, endless, Colors(voxels.palette)
         self.edits: dict[ChunkKey, ChunkRecord] = {}
         self.paints = {ERASED: 1}  # only grows, so that old edits keep their meaning
-        self._ground = {key: voxels._export_chunk(key) for key in editable * voxels.chunk_keys()}
+        self._ground = {key: voxels.export_chunk(key) for key in editable * voxels.chunk_keys()}
         self._stamps: dict[int, Stamp] = {}
         self._covering: dict[ChunkKey, set[int]] = {}
         self._top, self._editable = 0, editable
@@ -144,13 +144,12 @@ class Layers:
             self.voxels.write(box.lo, cells)
 
     def _streamed_in(self, key: ChunkKey) -> Cells:
-        if self.voxels._before_edit:
-            self.voxels._before_edit(chunk_box(key))
+        self.voxels.ensure_loaded(chunk_box(key))
         return self.voxels.read(chunk_box(key))
 
     def _ground_of(self, key: ChunkKey) -> ChunkRecord | None:
         """Where a game streams the world, a chunk's ground is what it holds when first touched."""
-        if key not in self._ground and self.voxels._before_edit and not self.endless:
+        if key not in self._ground and self.voxels.pager and not self.endless:
             self._ground[key] = ChunkRecord.from_array(self._streamed_in(key))
         return self._ground.get(key)
 
@@ -229,5 +228,5 @@ class Layers:
             marks = record.to_array()
             for mark in np.flatnonzero(np.bincount(marks.ravel("K"))[1:]) + 1:
                 table[mark] = world.palette.add(roles[mark - 1])
-            world._import_chunk(key, ChunkRecord.from_array(table[marks]))
+            world.import_chunk(key, ChunkRecord.from_array(table[marks]))
         save_world(path, world)

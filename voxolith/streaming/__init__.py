@@ -3,11 +3,26 @@
 from typing import Any
 
 from ..aliases import old_name
-from ._streamer import Host as Host
-from ._streamer import Streamer, stream
-from ._streamer import described as described
+from ._areas import chunk_of as chunk_of
+from ._components import ChunksLoaded, ChunksUnloaded, ChunkViewer
+from ._reach import KEPT as KEPT
+from ._reach import as_array as as_array
+from ._reach import as_keys as as_keys
+from ._reach import within as within
+from ._streamer import Streamer, plugin, stream
 
-__all__ = ["GameLoaded", "GameSaving", "Streamer", "load_game", "save_game", "stream"]
+__all__ = [
+    "ChunkViewer",
+    "ChunksLoaded",
+    "ChunksUnloaded",
+    "GameLoaded",
+    "GameSaving",
+    "Streamer",
+    "load_game",
+    "plugin",
+    "save_game",
+    "stream",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,77 +1,59 @@
-"""Which chunks belong around a focus, and which of the loaded ones can be drawn."""
+"""Which chunks belong around a point."""
 
-import itertools
 import math
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import chain
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..world import CHUNK, ChunkKey
 
 MAX_RADIUS = 1024
-_AROUND = tuple(itertools.product((-1, 0, 1), repeat=3))
+# Layers of chunks beyond the radius. The first gives those within it their neighbours, and the
+# second keeps pacing over a border from loading anything.
+WANTED, KEPT = 1, 2
 
 
 class Reach(NamedTuple):
-    """Offsets from the focus's chunk."""
+    """Offsets from a point's chunk."""
 
     radius: float
-    nearest_first: list[ChunkKey]
-    wanted: set[ChunkKey]  # all within the radius of any point of that chunk, and their neighbours
-    kept: set[ChunkKey]  # a layer more, so that pacing over a border loads nothing
+    nearest_first: list[ChunkKey]  # those that are wanted
+    wanted: set[ChunkKey]
+    beyond: list[ChunkKey]  # those that are only kept, nearest first
 
 
-def reach_of(radius: float) -> Reach:
+def checked_radius(radius: float) -> float:
     if not isinstance(radius, (float, Real)):
         raise TypeError(f"radius is a number of cells, not {radius!r}")
     if not 0 < radius <= MAX_RADIUS:
         raise ValueError(f"radius is above 0 and at most {MAX_RADIUS} cells, not {radius}")
-    most = math.ceil(radius / CHUNK) + 2
+    return float(radius)
+
+
+def within(offsets: NDArray[np.int64], radius: float, layers: int) -> NDArray[np.bool_]:
+    """Say which chunks are within the radius, and some layers more, of any point of chunk 0."""
+    gaps = np.maximum(np.abs(offsets) - 1.0 - layers, 0) * CHUNK
+    return np.einsum("ij,ij->i", gaps, gaps) < radius**2
+
+
+@lru_cache(16)
+def reach_of(radius: float) -> Reach:
+    most = math.ceil(radius / CHUNK) + KEPT
     offsets = np.indices((2 * most + 1,) * 3).reshape(3, -1).T - most
     offsets = offsets[np.argsort((offsets**2).sum(axis=1), kind="stable")]
-
-    def within(layers: int) -> list[ChunkKey]:
-        gaps = np.maximum(np.abs(offsets) - 1 - layers, 0) * CHUNK
-        return [(x, y, z) for x, y, z in offsets[(gaps**2).sum(axis=1) < radius**2].tolist()]
-
-    wanted = within(1)
-    return Reach(float(radius), wanted, set(wanted), set(within(2)))
+    wanted, kept = within(offsets, radius, WANTED), within(offsets, radius, KEPT)
+    nearest_first = as_keys(offsets[wanted])
+    return Reach(radius, nearest_first, set(nearest_first), as_keys(offsets[kept & ~wanted]))
 
 
-class Surrounded:
-    """Finds the chunks that are loaded with all 26 neighbours.
+def as_keys(array: NDArray[np.int64]) -> list[ChunkKey]:
+    return [(x, y, z) for x, y, z in array.tolist()]
 
-    Only those are drawn: their faces and shading are final, so the edge shows no false wall and
-    nothing is meshed twice.
-    """
 
-    def __init__(self) -> None:
-        self._counts: dict[ChunkKey, int] = {}
-
-    def keys(self) -> list[ChunkKey]:
-        return [key for key, count in self._counts.items() if count == len(_AROUND)]
-
-    def add(self, key: ChunkKey) -> list[ChunkKey]:
-        """Note a chunk as loaded, and return those that it completes."""
-        (x, y, z), counts, completed = key, self._counts, []
-        for i, j, k in _AROUND:
-            near = x + i, y + j, z + k
-            count = counts[near] = counts.get(near, 0) + 1
-            if count == len(_AROUND):
-                completed.append(near)
-        return completed
-
-    def remove(self, key: ChunkKey) -> list[ChunkKey]:
-        """Undo `add`, and return the chunks that were complete."""
-        (x, y, z), counts, broken = key, self._counts, []
-        for i, j, k in _AROUND:
-            near = x + i, y + j, z + k
-            count = counts[near]
-            if count == 1:
-                del counts[near]
-                continue
-            counts[near] = count - 1
-            if count == len(_AROUND):
-                broken.append(near)
-        return broken
+def as_array(keys: Collection[ChunkKey]) -> NDArray[np.int64]:
+    return np.fromiter(chain.from_iterable(keys), np.int64, 3 * len(keys)).reshape(-1, 3)

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..formats.world_file import unpack
-from ..world import CHUNK, Box, ChunkKey, ChunkRecord, as_values, chunk_box
+from ..world import CHUNK, Box, ChunkKey, ChunkRecord, as_values, chunk_box, unpack
 
 Generator = Callable[[Box], ArrayLike]
 Order = tuple[ChunkKey, bytes | None]  # a chunk, and its packed edits if it has any
@@ -20,6 +19,29 @@ Order = tuple[ChunkKey, bytes | None]  # a chunk, and its packed edits if it has
 # How long a thread waits for the GIL before it asks for it. A frame calls dozens of kernels, and
 # at Python's 5 ms each return could wait that long for a generator that is running Python code.
 _SWITCH_SECONDS = 2**-12
+
+
+class _QuickSwitching:
+    """The interpreter has one such setting, which is put back when the last source closes."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._before = threading.Lock(), 0, 0.0
+
+    def acquire(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._before = sys.getswitchinterval()
+                sys.setswitchinterval(min(self._before, _SWITCH_SECONDS))
+            self._users += 1
+
+    def release(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                sys.setswitchinterval(self._before)
+
+
+_QUICK_SWITCHING = _QuickSwitching()
 
 
 class Made(NamedTuple):
@@ -43,8 +65,7 @@ class Source:
         self._tasks: deque[tuple[Future[list[Made]], list[ChunkKey]]] = deque()
         self._made: deque[Made] = deque()
         self._closing = False
-        self._switch_seconds = sys.getswitchinterval()
-        sys.setswitchinterval(min(self._switch_seconds, _SWITCH_SECONDS))
+        _QUICK_SWITCHING.acquire()
 
     def make(self, key: ChunkKey, packed: bytes | None) -> ChunkRecord | None:
         """Return one chunk, on any thread."""
@@ -72,10 +93,13 @@ class Source:
         self._tasks.append((self._pool.submit(self._make_all, batch), keys))
         self.ordered.update(keys)
 
-    def cancel(self) -> None:
-        """Withdraw the orders that have not been started."""
+    def cancel(self) -> list[ChunkKey]:
+        """Withdraw the orders that have not been started, and return their chunks."""
+        withdrawn: list[ChunkKey] = []
         while self._tasks and self._tasks[-1][0].cancel():
-            self.ordered.difference_update(self._tasks.pop()[1])
+            withdrawn += self._tasks.pop()[1]
+        self.ordered.difference_update(withdrawn)
+        return withdrawn
 
     def take(self, *, wait: bool) -> Made | None:
         """Return the next finished chunk, or raise what the generator did."""
@@ -97,7 +121,7 @@ class Source:
         self._tasks.clear()
         self._made.clear()
         self.ordered.clear()
-        sys.setswitchinterval(self._switch_seconds)
+        _QUICK_SWITCHING.release()
 
     def _make_all(self, batch: list[Order]) -> list[Made]:
         return [Made(*order, self.make(*order)) for order in batch if not self._closing]

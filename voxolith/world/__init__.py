@@ -11,7 +11,10 @@ from ._box import check_box as check_box
 from ._box import chunk_box as chunk_box
 from ._box import chunks_in as chunks_in
 from ._box import count_touched as count_touched
+from ._chunks import slices as slices
 from ._edit import Edit
+from ._generated import Generated as Generated
+from ._generated import GeneratorInfo as GeneratorInfo
 from ._layout import CHUNK
 from ._layout import LIMIT as LIMIT
 from ._layout import VALUES as VALUES
@@ -24,7 +27,12 @@ from ._record import AIR as AIR
 from ._record import MAX_RECORD_BYTES as MAX_RECORD_BYTES
 from ._record import ChunkRecord
 from ._record import as_values as as_values
+from ._record import laid_over as laid_over
+from ._record import pack as pack
+from ._record import unpack as unpack
 from ._stamper import Stamper
+from ._store import Bricks as Bricks
+from ._warm_up import warm_up as warm_up
 from ._watch import Watcher
 from ._world import BrickWorld
 from ._world import check_world as check_world

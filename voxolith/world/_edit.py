@@ -57,10 +57,10 @@ class Edit:
 
     def _remember(self, key: ChunkKey) -> None:
         if key not in self._before:
-            self._before[key] = self._voxels._export_chunk(key) or AIR
+            self._before[key] = self._voxels.export_chunk(key) or AIR
 
     def _close_chunk(self, key: ChunkKey) -> None:
         """Close the account of one chunk, at the end or because streaming is replacing it."""
         before = self._before.pop(key, None)
-        if before is not None and before != (after := self._voxels._export_chunk(key) or AIR):
+        if before is not None and before != (after := self._voxels.export_chunk(key) or AIR):
             self._steps.append((key, *changed_bricks(before, after)))

@@ -1,7 +1,7 @@
-"""Every change to the world goes through one kernel, so that they all keep the same rules.
+"""The kernels that change the world: `edit` for boxes, and `set_cells` for scattered cells.
 
-It copies a brick to scratch, paints there, and stores the result only if it differs: as one value
-if it can, else in the pool. Painting twice does no harm, so when the kernel runs out of room it
+`edit` copies a brick to scratch, paints there, and stores the result only if it differs: as one
+value if it can, else in the pool. Painting twice does no harm, so when a kernel runs out of room it
 returns, and Python makes room and calls it again.
 """
 
@@ -181,6 +181,18 @@ def _paint(old: int, box: Any, piece: Any, job: Any, sphere: Any, scratch: int) 
 
 
 @helper
+def _take_brick(counters: Any) -> int:
+    cells = counters[at.FREE_BRICK]
+    if cells:
+        counters[at.FREE_BRICK] = load64(cells)
+    else:
+        cells = counters[at.FRESH]
+        counters[at.FRESH] += BRICK_BYTES
+    counters[at.BRICKS] += 1
+    return cells
+
+
+@helper
 def _store(slot: int, old: int, new: int, counters: Any) -> None:
     """Give a brick new content. `slot` is the address of its entry, and the pool has room."""
     if new < VALUES:
@@ -191,15 +203,7 @@ def _store(slot: int, old: int, new: int, counters: Any) -> None:
             counters[at.FREE_BRICK] = old
             counters[at.BRICKS] -= 1
         return
-    cells = old
-    if old < VALUES:
-        cells = counters[at.FREE_BRICK]
-        if cells:
-            counters[at.FREE_BRICK] = load64(cells)
-        else:
-            cells = counters[at.FRESH]
-            counters[at.FRESH] += BRICK_BYTES
-        counters[at.BRICKS] += 1
+    cells = _take_brick(counters) if old < VALUES else old
     _expand(cells, new)
     publish(slot, cells)
 
@@ -239,11 +243,26 @@ def _remove_if_air(rows: Any, heads: Any, counters: Any, key: Any, row: int) -> 
     return 0
 
 
+@helper
+def _clear_box(out: Any, line: int) -> None:
+    for axis in range(3):
+        out[line, at.LINE_BOX + axis] = at.LIMIT
+        out[line, at.LINE_BOX + 3 + axis] = -at.LIMIT
+
+
+@helper
+def _widen_box(out: Any, line: int, box: Any) -> None:
+    for axis in range(3):
+        lo, hi = at.LINE_BOX + axis, at.LINE_BOX + 3 + axis
+        out[line, lo] = least(out[line, lo], box[axis])
+        out[line, hi] = most(out[line, hi], box[axis + 3])
+
+
 @kernel
 def edit(
     rows: Any, heads: Any, counters: Any, pieces: Any, job: Any, sphere: Any, scratch: int, out: Any
 ) -> int:
-    """Apply the pieces. List each changed chunk in `out` as key, row and rim bits.
+    """Apply the pieces. List each changed chunk in `out` as a line of the report.
 
     `sphere` is a centre and a squared radius; `scratch` is the address of room for three bricks.
     """
@@ -269,6 +288,8 @@ def edit(
             return at.NEEDS_ROWS
         row = m.find_row(rows, heads, key[0], key[1], key[2])
         seen_by = 0
+        line = job[at.REPORTED]
+        _clear_box(out, line)
         stalled = False
         for brick in range(64):
             x, y, z = cx + (brick & 3) * 8, cy + (brick >> 2 & 3) * 8, cz + (brick >> 4) * 8
@@ -295,14 +316,81 @@ def edit(
                 row = row if row else _add_row(rows, heads, counters, key)
                 _store(rows.ctypes.data + 8 * (row * at.ROW + brick), old, new, counters)
                 seen_by |= _rim_bits(x0 - cx, y0 - cy, z0 - cz, x1 - cx, y1 - cy, z1 - cz)
+                _widen_box(out, line, (x0, y0, z0, x1, y1, z1))
         if seen_by:
             rows[row, at.OCCUPIED] = 0
-            line = job[at.REPORTED]
             job[at.REPORTED] += 1
             out[line, 0], out[line, 1], out[line, 2] = key
-            out[line, 3] = _remove_if_air(rows, heads, counters, key, row)
-            out[line, 4] = seen_by
+            out[line, at.LINE_ROW] = _remove_if_air(rows, heads, counters, key, row)
+            out[line, at.LINE_SEEN_BY] = seen_by
         if stalled:
             return at.NEEDS_BRICKS
         job[at.AT_CHUNK] += 1
     return at.DONE
+
+
+@helper
+def _tidy(rows: Any, heads: Any, counters: Any, out: Any, line: int) -> None:
+    """Collapse the written bricks of a chunk that hold one value, and finish its line."""
+    row = out[line, at.LINE_ROW]
+    for brick in range(64):
+        if out[line, at.LINE_BRICKS] >> brick & 1:
+            value = _one_value(rows[row, brick])
+            if value != _MIXED:
+                slot = rows.ctypes.data + 8 * (row * at.ROW + brick)
+                _store(slot, rows[row, brick], value, counters)
+    rows[row, at.OCCUPIED] = 0
+    key = out[line, 0], out[line, 1], out[line, 2]
+    out[line, at.LINE_ROW] = _remove_if_air(rows, heads, counters, key, row)
+
+
+@kernel
+def set_cells(
+    rows: Any, heads: Any, counters: Any, cells: Any, values: Any, job: Any, lines: Any, out: Any
+) -> int:
+    """Write `values` to `cells`, from number `job[AT_PIECE]` on. List each changed chunk in `out`.
+
+    `lines` has an element for each row of the table, all zero before and after.
+    """
+    status, reported, i = at.DONE, 0, job[at.AT_PIECE]
+    while i < len(cells):
+        x, y, z, value = cells[i, 0], cells[i, 1], cells[i, 2], values[i]
+        key = x >> 5, y >> 5, z >> 5
+        row = m.find_row(rows, heads, key[0], key[1], key[2])
+        brick = m.brick_of(x, y, z)
+        entry = rows[row, brick]
+        if m.cell_of(entry, x, y, z) != value:
+            no_bricks = not counters[at.FREE_BRICK] and counters[at.FRESH] == counters[at.FRESH_END]
+            if not row and not counters[at.FREE_ROW]:
+                status = at.NEEDS_ROWS
+            elif entry < VALUES and no_bricks:
+                status = at.NEEDS_BRICKS
+            elif not lines[row] and reported == len(out):
+                status = at.REPORT_FULL
+            if status != at.DONE:
+                break
+            row = row if row else _add_row(rows, heads, counters, key)
+            if not lines[row]:
+                out[reported, 0], out[reported, 1], out[reported, 2] = key
+                out[reported, at.LINE_ROW] = row
+                out[reported, at.LINE_SEEN_BY] = 0
+                out[reported, at.LINE_BRICKS] = 0
+                _clear_box(out, reported)
+                reported += 1
+                lines[row] = reported
+            if entry < VALUES:
+                uniform, entry = entry, _take_brick(counters)
+                _expand(entry, uniform)
+                publish(rows.ctypes.data + 8 * (row * at.ROW + brick), entry)
+            store16(entry + ((x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7), value)
+            line, lx, ly, lz = lines[row] - 1, x & 31, y & 31, z & 31
+            out[line, at.LINE_SEEN_BY] |= _rim_bits(lx, ly, lz, lx + 1, ly + 1, lz + 1)
+            out[line, at.LINE_BRICKS] |= 1 << brick
+            _widen_box(out, line, (x, y, z, x + 1, y + 1, z + 1))
+        i += 1
+    for line in range(reported):
+        lines[out[line, at.LINE_ROW]] = 0
+        _tidy(rows, heads, counters, out, line)
+    job[at.AT_PIECE] = i
+    job[at.REPORTED] = reported
+    return status

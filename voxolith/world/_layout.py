@@ -32,6 +32,9 @@ DONE, NEEDS_ROWS, NEEDS_BRICKS, REPORT_FULL = range(4)
 
 # A change is reported with a bit for each chunk of the 3x3x3 around it that can see it.
 ITSELF = 1 << 13
+# A line of the report: the chunk's key, its row, those bits, a box of cells (lo, hi) around the
+# change, and a bit for each brick that `set_cells` has written.
+LINE_ROW, LINE_SEEN_BY, LINE_BOX, LINE_BRICKS, LINE = 3, 4, 5, 11, 12
 
 
 def bucket(x: Any, y: Any, z: Any, buckets: int) -> Any:

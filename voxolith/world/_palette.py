@@ -21,6 +21,12 @@ class PaletteRun(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
+class Allocations(NamedTuple):
+    runs: dict[tuple[Role, ...], int]  # the base of each model's roles
+    added: list[int]  # the values from `add`
+    first: dict[int, Role]  # what changed values were when they were given out
+
+
 def model_of(entity: Entity | EntityModel) -> EntityModel:
     model = entity.model if isinstance(entity, Entity) else entity
     if not isinstance(model, EntityModel):
@@ -44,8 +50,8 @@ class Palette:
     """
 
     def __init__(self) -> None:
-        self._revision = 0  # grows with every change
-        self._media_revision = 0  # grows when meshes go out of date
+        self.revision = 0  # grows with every change
+        self.media_revision = 0  # grows when meshes go out of date
         self._roles: list[Role] = []
         self._role_tuple: tuple[Role, ...] | None = ()
         self._runs: dict[tuple[Role, ...], int] = {}  # as allocated, whatever was changed since
@@ -59,7 +65,7 @@ class Palette:
         self._solid[0] = self._hardness[0] = 0
         self.media: NDArray[np.uint8] = _read_only(self._media)
         self.solid: NDArray[np.bool_] = _read_only(self._solid)
-        self._hardness_view = _read_only(self._hardness)
+        self.hardness = _read_only(self._hardness)
 
     def __len__(self) -> int:
         return len(self._roles)
@@ -77,12 +83,7 @@ class Palette:
         return f"<Palette of {len(self)} roles>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Palette._restore, (
-            self.roles,
-            dict(self._runs),
-            list(self._added.values()),
-            dict(self._first),
-        )
+        return Palette.restore, (self.roles, *self.allocations())
 
     @property
     def roles(self) -> Sequence[Role]:
@@ -166,12 +167,12 @@ class Palette:
         medium = medium_of(material)
         if medium != self._media[value]:
             self._media[value] = medium
-            self._media_revision += value <= self._highest_written
+            self.media_revision += value <= self._highest_written
         self._solid[value] = not material.liquid
         with np.errstate(over="ignore"):
             self._hardness[value] = material.hardness
 
-    def _truncate(self, size: int) -> None:
+    def truncate(self, size: int) -> None:
         """Forget the values above `size`, which no cell may hold and no run may straddle."""
         for value in range(size + 1, len(self) + 1):
             self._describe(value, PLAIN)
@@ -182,21 +183,25 @@ class Palette:
         self._last_run = (None, PaletteRun(1, 0))
         self._changed()
 
+    def allocations(self) -> "Allocations":
+        """Return how the values were given out, for a file to hold."""
+        return Allocations(dict(self._runs), list(self._added.values()), dict(self._first))
+
     def _changed(self) -> None:
         self._role_tuple = None
-        self._revision += 1
+        self.revision += 1
 
     def _note_written(self, highest: int) -> None:
         if highest > self._highest_written:
             self._highest_written = highest
 
-    def _first_id(self, value: int) -> str:
+    def first_id(self, value: int) -> str:
         return self._first.get(value, self._roles[value - 1]).id
 
-    def _disagreement(self, other: "Palette") -> int | None:
+    def disagreement(self, other: "Palette") -> int | None:
         """Return the lowest value that the two gave to different roles, whatever changed since."""
         shared = range(1, min(len(self), len(other)) + 1)
-        values = [v for v in shared if self._first_id(v) != other._first_id(v)]
+        values = [v for v in shared if self.first_id(v) != other.first_id(v)]
         # Imported models number their roles alike, so ids alone cannot tell two runs apart.
         lengths = {base: len(run) for run, base in other._runs.items()}
         for run, base in self._runs.items():
@@ -207,10 +212,10 @@ class Palette:
                 values.append(base)
         return min(values, default=None)
 
-    def _adopt(self, saved: "Palette") -> None:
+    def adopt(self, saved: "Palette") -> None:
         """Become a loaded palette in place. Later values stay, if the two agree up to there."""
         old = len(self)
-        if self._disagreement(saved) is not None:
+        if self.disagreement(saved) is not None:
             self._roles, self._runs, self._added, self._first = [], {}, {}, {}
         self._roles[: len(saved)] = saved._roles
         self._runs = {r: v for r, v in self._runs.items() if v > len(saved)} | saved._runs
@@ -226,7 +231,7 @@ class Palette:
         self._changed()
 
     @classmethod
-    def _restore(
+    def restore(
         cls,
         roles: Sequence[Role],
         runs: dict[tuple[Role, ...], int],

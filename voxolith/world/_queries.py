@@ -45,7 +45,7 @@ def raycast(
     heading = dx / length, dy / length, dz / length
     rows, heads, counters, _ = store.tables
     value, x, y, z, axis, distance = _query_kernels.raycast(
-        rows, heads, counters, palette._solid, bool(liquids), start, heading, float(max_distance)
+        rows, heads, counters, palette.solid, bool(liquids), start, heading, float(max_distance)
     )
     if not value:
         return None
@@ -69,5 +69,5 @@ def sweep_box(
         raise ValueError(f"motion {move} is longer than the world")
     rows, heads, _, _ = store.tables
     return _query_kernels.sweep_box(
-        rows, heads, palette._solid, low, high, move, *store.query_scratch
+        rows, heads, palette.solid, low, high, move, *store.query_scratch
     )

@@ -97,6 +97,14 @@ def gather(rows: Any, heads: Any, counters: Any, keys: Any, cubes: Any, mixed: A
         filled += mixed[i]
 
 
+@kernel
+def get_cells(rows: Any, heads: Any, cells: Any, values: Any) -> None:
+    for i in range(len(cells)):
+        x, y, z = cells[i, 0], cells[i, 1], cells[i, 2]
+        row = m.find_row(rows, heads, x >> 5, y >> 5, z >> 5)
+        values[i] = m.cell_of(rows[row, m.brick_of(x, y, z)], x, y, z)
+
+
 @helper
 def _measure(rows: Any, row: int) -> None:
     xs = ys = zs = 0

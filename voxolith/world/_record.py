@@ -1,5 +1,6 @@
 """A chunk outside any world: what streaming, saving and undo pass around."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,7 +84,8 @@ class ChunkRecord:
     def _cells(self) -> NDArray[np.uint16]:
         return np.frombuffer(self.data, "<u2", offset=RECORD_HEADER).reshape(-1, 512)
 
-    def _highest(self) -> int:
+    def highest_value(self) -> int:
+        """Return the largest value of any cell."""
         codes = self._codes()
         return int(max(codes.max(initial=0, where=codes < VALUES), self._cells().max(initial=0)))
 
@@ -92,6 +94,28 @@ class ChunkRecord:
 
 
 AIR = ChunkRecord(bytes(RECORD_HEADER))
+
+
+def pack(record: ChunkRecord | None) -> bytes:
+    """Return a chunk compressed, as a world file holds it."""
+    return zlib.compress((record or AIR).data, 1)
+
+
+def unpack(data: bytes) -> ChunkRecord | None:
+    """Undo `pack`. Raises zlib.error or ValueError."""
+    stream = zlib.decompressobj()
+    record = ChunkRecord(stream.decompress(data, MAX_RECORD_BYTES + 1))
+    if not stream.eof:
+        raise ValueError("its data is cut short")
+    return None if record == AIR else record
+
+
+def laid_over(top: ChunkRecord, bottom: ChunkRecord | None) -> ChunkRecord | None:
+    """Return `top`, with `bottom` showing through its air."""
+    if bottom is None:
+        return top
+    cells = top.to_array()
+    return ChunkRecord.from_array(np.where(cells, cells, bottom.to_array()))
 
 
 def changed_bricks(one: ChunkRecord, other: ChunkRecord) -> tuple[ChunkRecord, ChunkRecord]:

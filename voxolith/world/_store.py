@@ -14,7 +14,7 @@ from . import _layout as at
 from ._box import Box, Cell, ChunkKey
 from ._layout import BRICK_BYTES, LIMIT, VALUES
 from ._record import ChunkRecord
-from ._watch import Watcher
+from ._watch import Change, Watcher
 
 if TYPE_CHECKING:
     from . import _edit_kernel, _read_kernels
@@ -23,6 +23,7 @@ else:
     _read_kernels = lazy_module(f"{__package__}._read_kernels")
 
 _NOTHING = (LIMIT,) * 3 + (-LIMIT,) * 3  # a box that any cell widens
+_LONGEST_REPORT = 8192  # chunks
 _KEY_BYTES = 160  # a key's tuple and integers
 CHUNK_BYTES = 8 * at.ROW + _KEY_BYTES
 
@@ -34,6 +35,16 @@ class Tables(NamedTuple):
     heads: NDArray[np.int64]
     counters: NDArray[np.int64]
     pages: list[NDArray[np.uint8]]
+
+
+class Bricks(NamedTuple):
+    """What the helpers of `voxolith.world.kernels` take. Good until the next edit."""
+
+    rows: NDArray[np.int64]
+    heads: NDArray[np.int64]
+    solid: NDArray[np.bool_]
+    spans: NDArray[np.int64]  # scratch space for sweeps
+    moves: NDArray[np.float64]
 
 
 def record_piece(key: ChunkKey, record: ChunkRecord, expected: ChunkRecord) -> tuple[int, ...]:
@@ -62,7 +73,7 @@ class Store:
         self._piece = np.zeros((1, at.PIECE), np.int64)
         self.sphere = np.zeros(4)
         self.query_scratch = np.zeros((2, 6), np.int64), np.zeros((2, 3))
-        self._report = np.zeros((64, 5), np.int64)
+        self._report = np.zeros((64, at.LINE), np.int64)
         self._scratch = np.zeros(3 * BRICK_BYTES + 64, np.uint8)
         self._scratch_address = self._scratch.ctypes.data + 63 & ~63
         self._index(np.zeros((1, at.ROW), np.int64), np.zeros(at.COUNTERS, np.int64), [])
@@ -70,7 +81,9 @@ class Store:
     @property
     def nbytes(self) -> int:
         rows, heads, _, pages = self.tables
-        arrays = rows.nbytes + heads.nbytes + sum(page.nbytes for page in pages)
+        arrays = (
+            rows.nbytes + heads.nbytes + self._lines.nbytes + sum(page.nbytes for page in pages)
+        )
         return arrays + getsizeof(self.row_of) + _KEY_BYTES * len(self.row_of)
 
     def apply(
@@ -90,20 +103,52 @@ class Store:
         job[:] = (mode, value, *strides, 0, 0, 0, *_NOTHING)
         status = None
         while status != at.DONE:
-            rows, heads, counters, pages = self.tables
+            rows, heads, counters, _ = self.tables
             try:
                 status = _edit_kernel.edit(
                     rows, heads, counters, pieces, job, self.sphere, self._scratch_address,
                     self._report,
                 )  # fmt: skip
             finally:  # Ctrl-C arrives just as the kernel returns
-                self._take_report(edit)
-            if status == at.NEEDS_ROWS:
-                self._index(rows, counters, pages)
-            elif status == at.NEEDS_BRICKS:
-                size = self._pool_size
-                self._add_page(counters, pages, min(max(size // 32, min(size, 256), 16), 4096))
-        # Shrinking visits every chunk, so it waits until as much has been freed.
+                self._take_report(self._report, edit)
+            if status != at.DONE:
+                self._make_room(status)
+        self._shrink_if_sparse()
+
+    def set_cells(self, cells: NDArray[np.int64], values: NDArray[np.uint16]) -> None:
+        """Write checked cells, in order. It is an edit."""
+        job = self._job
+        job[at.AT_PIECE] = job[at.REPORTED] = 0
+        report = np.empty((min(len(cells), _LONGEST_REPORT), at.LINE), np.int64)
+        status = None
+        while status != at.DONE:
+            rows, heads, counters, _ = self.tables
+            try:
+                status = _edit_kernel.set_cells(
+                    rows, heads, counters, cells, values, job, self._lines, report
+                )
+            finally:
+                self._take_report(report, True)
+            self._make_room(status, bricks=min(len(cells) - job.item(at.AT_PIECE), self._pool_size))
+        self._shrink_if_sparse()
+
+    def get_cells(self, cells: NDArray[np.int64]) -> NDArray[np.uint16]:
+        values = np.empty(len(cells), np.uint16)
+        _read_kernels.get_cells(self.tables.rows, self.tables.heads, cells, values)
+        return values
+
+    def _make_room(self, status: int, bricks: int = 0) -> None:
+        """Provide what a kernel stopped for. `bricks` is a guess at how many more it wants."""
+        rows, _, counters, pages = self.tables
+        if status == at.NEEDS_ROWS:
+            self._index(rows, counters, pages)
+        elif status == at.NEEDS_BRICKS:
+            size = self._pool_size
+            self._add_page(counters, pages, min(max(size // 32, min(size, 256), bricks, 16), 4096))
+
+    def _shrink_if_sparse(self) -> None:
+        """Shrinking visits every chunk, so it waits until as much has been freed."""
+        rows, _, counters, _ = self.tables
         spare = self._pool_size - 4 * counters.item(at.BRICKS)
         if spare > len(rows) or len(rows) > 4 * len(self.row_of) + self._pool_size + 64:
             self._shrink()
@@ -117,28 +162,30 @@ class Store:
         box = self._job[at.WRITTEN :].tolist()
         return Box(box[:3], box[3:]) if box[0] < box[3] else None
 
-    def _take_report(self, edit: bool) -> None:
-        lines = self._report[: self._job[at.REPORTED]].tolist()
+    def _take_report(self, report: NDArray[np.int64], edit: bool) -> None:
+        lines = report[: self._job[at.REPORTED]].tolist()
         self._job[at.REPORTED] = 0
         changes = []
-        for x, y, z, row, bits in lines:
-            key = x, y, z
-            if row:
-                self.row_of[key] = row
+        for line in lines:
+            key = line[0], line[1], line[2]
+            if line[at.LINE_ROW]:
+                self.row_of[key] = line[at.LINE_ROW]
             else:
-                del self.row_of[key]
-            changes.append((key, bits))
+                self.row_of.pop(key, None)
+            changes.append((key, line[at.LINE_SEEN_BY], line[at.LINE_BOX : at.LINE_BRICKS]))
         if changes:
             self.announce(changes, edit)
 
-    def announce(self, changes: list[tuple[ChunkKey, int]], edit: bool) -> None:
+    def announce(self, changes: list[Change], edit: bool) -> None:
         self.revision += 1
         for reference in self.watchers:
             watcher = reference()
             if watcher is not None and (edit or not watcher._edits_only):
                 changed = watcher._changed
-                for key, bits in changes:
+                for key, bits, _ in changes:
                     changed[key] = changed.get(key, 0) | bits
+                if watcher._boxes is not None:
+                    watcher._note_boxes(changes)
 
     def watch(self, watcher: Watcher) -> None:
         self.watchers = (*(r for r in self.watchers if r() is not None), weakref.ref(watcher))
@@ -205,6 +252,7 @@ class Store:
             rows[order, at.NEXT] = np.append(np.where(first[1:], 0, order[1:]), 0)
             counters[at.REACH :] = (*keys.min(axis=0), *keys.max(axis=0) + 1)
         counters[at.FREE_ROW] = count
+        self._lines = np.zeros(len(rows), np.int32)
         self.tables = Tables(rows, heads, counters, pages)
         self.entries = memoryview(rows.reshape(-1))  # type: ignore[arg-type]
 

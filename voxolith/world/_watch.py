@@ -1,9 +1,14 @@
-"""Tells each of several consumers which chunks changed since it last looked."""
+"""Tells each of several consumers which chunks changed since it last looked, and where."""
 
+from collections.abc import Sequence
 from functools import cache
 
-from ._box import ChunkKey
+from ._box import Box, ChunkKey
 from ._layout import ITSELF
+
+# A chunk, the bits of the chunks that see its change, and a box (lo, hi) around the change.
+Change = tuple[ChunkKey, int, Sequence[int]]
+_MOST_BOXES = 16  # for one chunk, beyond which they become one
 
 
 @cache
@@ -14,12 +19,13 @@ def _offsets(bits: int) -> tuple[ChunkKey, ...]:
 class Watcher:
     """Made by `BrickWorld.watch`. The world holds it weakly, so drop it to stop watching."""
 
-    __slots__ = ("__weakref__", "_changed", "_edits_only", "_margin")
+    __slots__ = ("__weakref__", "_boxes", "_changed", "_edits_only", "_margin")
 
-    def __init__(self, margin: int, edits_only: bool) -> None:
+    def __init__(self, margin: int, edits_only: bool, boxes: bool) -> None:
         self._margin = margin
         self._edits_only = edits_only
         self._changed: dict[ChunkKey, int] = {}
+        self._boxes: dict[ChunkKey, list[Sequence[int]]] | None = {} if boxes else None
 
     def take(self) -> set[ChunkKey]:
         """Return the keys of the chunks that changed since the last call, and forget them."""
@@ -29,5 +35,31 @@ class Watcher:
                 for (x, y, z), bits in self._changed.items():
                     if bits != ITSELF:
                         keys.update([(x + i, y + j, z + k) for i, j, k in _offsets(bits)])
-            self._changed = {}
+            self._forget()
         return keys
+
+    def take_boxes(self) -> list[Box]:
+        """Like `take`, but return boxes that hold every changed cell, each within one chunk.
+
+        They may overlap, and hold cells that did not change. Raises ValueError unless the watcher
+        was made with `boxes=True`.
+        """
+        if self._boxes is None:
+            raise ValueError("take_boxes needs a watcher from voxels.watch(boxes=True)")
+        found = [Box(box[:3], box[3:]) for boxes in self._boxes.values() for box in boxes]
+        self._forget()
+        return found
+
+    def _forget(self) -> None:
+        self._changed = {}
+        if self._boxes:
+            self._boxes = {}
+
+    def _note_boxes(self, changes: list[Change]) -> None:
+        assert self._boxes is not None
+        for key, _, box in changes:
+            boxes = self._boxes.setdefault(key, [])
+            boxes.append(box)
+            if len(boxes) > _MOST_BOXES:
+                sides = list(zip(*boxes, strict=True))
+                boxes[:] = [[*map(min, sides[:3]), *map(max, sides[3:])]]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_uint16, string_at
 from math import ceil, floor, inf, pi
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,40 +12,33 @@ from ..model import Entity, EntityModel
 from . import _box, _queries
 from . import _layout as at
 from ._box import Box, ChunkKey, Point, as_cell, as_point, as_value, check_box, chunk_box
+from ._chunks import ChunkCalls
 from ._edit import Edit
 from ._layout import BRICK_BYTES, CHUNK, LIMIT, VALUES
-from ._overlay import Overlay
 from ._palette import Palette, model_of
 from ._placement import Placement
-from ._record import AIR, ChunkRecord, as_grid, as_values
-from ._store import CHUNK_BYTES, Store, record_piece
-from ._watch import Watcher
+from ._record import ChunkRecord, as_grid, as_values
+from ._scattered import as_cells, chunks_holding, cubes_holding, values_for
+from ._store import CHUNK_BYTES, record_piece
 
 _MAX_EDIT_BYTES = 2**31
 _MAX_READ_CELLS = 2**31
 _cell_at = c_uint16.from_address
 
 
-class BrickWorld:
+class BrickWorld(ChunkCalls):
     """16-bit voxels in all six directions, from -2**31 to 2**31. Value 0 is air.
 
     A brick of 8x8x8 cells that holds one value stores no voxels. An operation costs what it
     touches, whatever the size of the world. Use a world from one thread.
     """
 
-    def __init__(self) -> None:
-        # Called with a box around the cells that an edit is about to write. It may import chunks,
-        # and if it raises the edit does not happen.
-        self._before_edit: Callable[[Box], None] | None = None
-        self._palette = Palette()
-        self._store = Store()
-        self._overlay = Overlay(self._store)
-        self._recording: list[Edit] = []
-
-    @property
-    def palette(self) -> Palette:
-        """What the values mean."""
-        return self._palette
+    @classmethod
+    def with_palette(cls, palette: Palette) -> Self:
+        """Return an empty world that takes over a palette which no other world uses."""
+        voxels = cls()
+        voxels._palette = palette
+        return voxels
 
     @property
     def nbytes(self) -> int:
@@ -58,7 +51,7 @@ class BrickWorld:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy as records, because the tables hold addresses."""
-        chunks = [(key, self._export_chunk(key)) for key in self.chunk_keys()]
+        chunks = [(key, self.export_chunk(key)) for key in self.chunk_keys()]
         return _rebuild, (self._palette, chunks)
 
     def get(self, x: int, y: int, z: int) -> int:
@@ -77,13 +70,14 @@ class BrickWorld:
         return _cell_at(entry + ((x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7)).value
 
     def set(self, x: int, y: int, z: int, value: int) -> None:
-        """Write one cell. For many, `write` and `fill` are far quicker."""
+        """Write one cell. For many, `set_many`, `write` and `fill` are far quicker."""
         if not (type(x) is type(y) is type(z) is type(value) is int and 0 <= value < VALUES):
             (x, y, z), value = as_cell((x, y, z), "a cell"), as_value(value)
         store, key = self._store, (x >> 5, y >> 5, z >> 5)
         row = store.row_of.get(key, 0)
         entry = store.entries[row * at.ROW + (x >> 3 & 3) + (y >> 1 & 12) + (z << 1 & 48)]
-        if entry >= VALUES and not (self._before_edit or key in self._overlay.layers):
+        plain = not self._edit_hooks and (self.pager is None or key in self.pager.loaded)
+        if entry >= VALUES and plain and key not in self._overlay.layers:
             # The brick stays in the pool as long as some other cell differs from the value.
             offset = (x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7
             cell = _cell_at(entry + offset)
@@ -95,12 +89,36 @@ class BrickWorld:
                 self._palette._note_written(value)
                 cell.value = value
                 store.entries[row * at.ROW + at.OCCUPIED] = 0
-                x, y, z = x & 31, y & 31, z & 31
-                store.announce([(key, at.rim_bits(x, y, z, x + 1, y + 1, z + 1))], True)
+                i, j, k = x & 31, y & 31, z & 31
+                seen_by = at.rim_bits(i, j, k, i + 1, j + 1, k + 1)
+                store.announce([(key, seen_by, (x, y, z, x + 1, y + 1, z + 1))], True)
                 return
         box = _box.box_at((x, y, z), (1, 1, 1))
         self._palette._note_written(value)
         self._edit(box, (*box.lo, *box.hi, 0, 0), at.FILL, value)
+
+    def get_many(self, cells: ArrayLike) -> NDArray[np.uint16]:
+        """Return the value of each of (n, 3) integer cells."""
+        return self._store.get_cells(as_cells(cells))
+
+    def set_many(self, cells: ArrayLike, values: ArrayLike) -> None:
+        """Write one value, or one each, to (n, 3) integer cells. Of repeated cells the last wins.
+
+        Raises ValueError, and writes nothing, for a cell or a value out of range.
+        """
+        places = as_cells(cells)
+        numbers = values_for(values, len(places))
+        if not len(places):
+            return
+        if len(places) * (BRICK_BYTES + 2 * CHUNK_BYTES) > _MAX_EDIT_BYTES:
+            chunks, bricks = len(cubes_holding(places)), len(cubes_holding(places, 8))
+            _check_bytes("These cells", chunks, bricks)
+        self._palette._note_written(int(numbers.max()))
+        keys = self._prepare(lambda: chunks_holding(places))
+        try:
+            self._store.set_cells(places, numbers)
+        finally:
+            self._overlay.lay(keys)
 
     def read(self, box: Box) -> NDArray[np.uint16]:
         """Return a copy of a box, indexed [x, y, z] with x fastest. At most 2**31 cells."""
@@ -200,69 +218,6 @@ class BrickWorld:
         """Return the tight box around all cells that are not air, or None."""
         return self._store.bounds()
 
-    def chunk_keys(self) -> list[ChunkKey]:
-        """Return the chunks that hold anything. Chunk `key` starts at cell `32 * key`."""
-        return list(self._store.row_of)
-
-    def _has_chunk(self, key: ChunkKey) -> bool:
-        """Return whether a chunk holds anything. Safe on any thread."""
-        return key in self._store.row_of
-
-    def watch(self, *, margin: int = 0, edits_only: bool = False) -> Watcher:
-        """Return a watcher of the chunks that change from now on.
-
-        `margin=1` adds the neighbours whose one-cell rim was touched, stored or not. With
-        `edits_only`, it ignores streaming, loading and stampers.
-        """
-        if margin not in (0, 1):
-            raise ValueError(f"margin is 0 or 1, not {margin!r}")
-        watcher = Watcher(margin, edits_only)
-        self._store.watch(watcher)
-        return watcher
-
-    def _gather_chunks(self, keys: Sequence[ChunkKey], out: NDArray[np.uint16]) -> list[bool]:
-        """Return which chunks may have faces, and fill `out[0]`, `out[1]`, ... with those.
-
-        Each is indexed [z, y, x] and has a rim of one cell. `out` needs room for all of the keys.
-        It releases the GIL and may run on any thread. Beside an edit it may see part of that edit,
-        and a `margin=1` watcher then reports the chunk.
-        """
-        if out.shape[1:] != (CHUNK + 2,) * 3 or out.dtype != np.uint16 or not out.flags.carray:
-            raise ValueError("out must be a writable C-order uint16 array of shape (n, 34, 34, 34)")
-        if len(out) < len(keys):
-            raise ValueError(f"out has room for {len(out)} chunks, not {len(keys)}")
-        wanted = np.array(keys, np.int64).reshape(len(keys), 3)
-        if (
-            len(keys)
-            and not -LIMIT <= CHUNK * int(wanted.min()) <= CHUNK * int(wanted.max()) < LIMIT
-        ):
-            raise ValueError("a chunk is beyond the world, which runs from -2**31 to 2**31")
-        return self._store.gather(wanted, out)
-
-    def _export_chunk(self, key: ChunkKey) -> ChunkRecord | None:
-        """Return a chunk's cells, without stampers, or None if they are all air."""
-        beneath = self._overlay.beneath
-        return beneath[key] if key in beneath else self._store.export(key)
-
-    def _import_chunk(self, key: ChunkKey, record: ChunkRecord | None) -> None:
-        """Replace a chunk's cells; None is air. It is not an edit, so it is not recorded."""
-        key = as_cell(key, "a chunk key")
-        chunk_box(key)
-        if record is not None:
-            if not isinstance(record, ChunkRecord):
-                raise TypeError(f"expected a ChunkRecord or None, not {type(record).__name__}")
-            self._palette._note_written(record._highest())
-        for edit in self._recording:
-            edit._close_chunk(key)
-        self._overlay.beneath.pop(key, None)
-        if record is not None or key in self._store.row_of:
-            self._store.replace(key, record or AIR)
-        self._overlay.lay((key,))
-
-    def _drop_chunk(self, key: ChunkKey) -> None:
-        """Unload a chunk, which then reads as air. It is not an edit."""
-        self._import_chunk(key, None)
-
     def _blit(self, placement: Placement, base: int) -> Box | None:
         self._palette._note_written(placement.highest_value(base, VALUES - 1))
         pieces, strides = placement.pieces()
@@ -277,8 +232,7 @@ class BrickWorld:
             self._edit(box, (*box.lo, *box.hi, 0, 0), mode, value, sphere=sphere)
             return
         # Clearing a box larger than the world: visit only what is stored.
-        if self._before_edit:
-            self._before_edit(box)
+        self._announce(box)
         stored = self._store.row_of.keys() | self._overlay.beneath.keys()
         parts = {key: part for key in stored if (part := box.intersection(chunk_box(key)))}
         if parts:
@@ -301,18 +255,7 @@ class BrickWorld:
         sphere: tuple[float, ...] = (),
     ) -> Box | None:
         """Make an edit within a box or some chunks. Return the box around a model's cells."""
-        keys: list[ChunkKey] = []
-        if self._before_edit or self._recording or self._overlay.layers:
-            if self._before_edit and isinstance(where, Box):
-                self._before_edit(where)
-            keys = list(_box.chunks_in(where) if isinstance(where, Box) else where())
-            if self._before_edit and not isinstance(where, Box):
-                for key in keys:
-                    self._before_edit(chunk_box(key))
-            for edit in self._recording:
-                for key in keys:
-                    edit._remember(key)
-            self._overlay.lift(keys)
+        keys = self._prepare(where)
         try:
             if sphere:
                 self._store.sphere[:] = sphere
@@ -329,10 +272,14 @@ def _two_differ(entry: int, value: int) -> bool:
 
 
 def _check_room(box: Box, mixed_bricks: int) -> None:
-    need = _box.count_touched(box, CHUNK) * CHUNK_BYTES * 2 + mixed_bricks * BRICK_BYTES
+    _check_bytes(box, _box.count_touched(box, CHUNK), mixed_bricks)
+
+
+def _check_bytes(what: object, chunks: int, mixed_bricks: int) -> None:
+    need = chunks * CHUNK_BYTES * 2 + mixed_bricks * BRICK_BYTES
     if need > _MAX_EDIT_BYTES:
         raise ValueError(
-            f"{box} could need {need / 2**30:,.1f} GiB, and one edit may add 2 GiB at most; "
+            f"{what} could need {need / 2**30:,.1f} GiB, and one edit may add 2 GiB at most; "
             "stream a world of this size"
         )
 
@@ -343,8 +290,7 @@ def check_world(voxels: object) -> None:
 
 
 def _rebuild(palette: Palette, chunks: list[tuple[ChunkKey, ChunkRecord | None]]) -> BrickWorld:
-    voxels = BrickWorld()
-    voxels._palette = palette
+    voxels = BrickWorld.with_palette(palette)
     for key, record in chunks:
-        voxels._import_chunk(key, record)
+        voxels.import_chunk(key, record)
     return voxels

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...gfx import SKIN_HEADER
 from ...support.jit import fast_kernel, helper, kernel
+from ._columns import Culling, Poses, Slots, Transforms
 from ._layout import (
     BOUND,
     CASTS,
@@ -83,14 +84,22 @@ def _take(values: Array, last: Array, start: Any, stop: Any) -> bool:
 
 @fast_kernel
 def place(
-    pages: Array, position: Array, rotation: Array, scale: Array, last_position: Array,
-    last_rotation: Array, last_scale: Array, force: bool, origin: Array, parent: Array,
-    local: Array, rows: Array, spheres: Array, flags: Array, needs: Array,
-) -> bool:  # fmt: skip
+    pages: Array,
+    now: Transforms,
+    last: Transforms,
+    force: bool,
+    origin: Array,
+    parent: Array,
+    table: Slots,
+) -> bool:
     """Write the matrix and sphere of each copy on a page whose transforms differ from last time.
 
-    The six transform arrays are flat. `parent` is 3x4 and applied last, or has no rows.
+    `parent` is 3x4 and applied last, or has no rows.
     """
+    position, rotation, scale = now
+    last_position, last_rotation, last_scale = last
+    local, rows, spheres = table.local, table.floats, table.spheres
+    flags, needs = table.flags, table.needs
     count, changed = len(scale) // 3, False
     for index in range(len(pages)):
         first, stop = u64(index * PAGE), u64(min(index * PAGE + PAGE, count))
@@ -183,12 +192,10 @@ def _skin_sphere(poses: Array, skin: int, joints: Array, first: int, stop: int, 
 
 
 @fast_kernel
-def bound_poses(
-    slots: Array, kinds: Array, spans: Array, joints: Array, reaches: Array, poses: Array,
-    skin_origins: Array, origin: Array, sent: Array, local: Array, rows: Array, words: Array,
-    spheres: Array, flags: Array, needs: Array,
-) -> None:  # fmt: skip
+def bound_poses(slots: Array, posing: Poses, origin: Array, table: Slots) -> None:
     """Fit the spheres of skinned and morphed copies, and give `sent` each skin's origin."""
+    spans, joints, reaches, poses, skin_origins, sent = posing
+    local, rows, words, spheres, flags, kinds, _, _, _, needs = table
     for slot in slots:
         first_joint, stop_joint, first_reach, targets = _four(spans, kinds[slot], 0)
         skin, morph, count = words[slot, SKIN], words[slot, MORPH], words[slot, MORPH_COUNT]
@@ -235,16 +242,14 @@ def bound_casters(spheres: Array, flags: Array, needs: Array, boxes: Array, whol
 
 
 @fast_kernel
-def cull(
-    everything: bool, needs: Array, spheres: Array, flags: Array, reach: Array, kinds: Array,
-    level_from: Array, level_shape: Array, view: Array, squares: Array, seen: Array,
-    distance: Array, bins: Array, shadowed: Array,
-) -> bool:  # fmt: skip
+def cull(everything: bool, table: Slots, culling: Culling) -> bool:
     """Give each copy its bin for the camera (0 if unseen) and a bit for each cascade that it is in.
 
     `view` has rows for the six planes, the eye, and the sun's right and up. A bin is a shape times
     two, plus one if mirrored. Returns whether any copy's result changed.
     """
+    _, _, _, spheres, flags, kinds, reach, bins, shadowed, needs = table
+    level_from, level_shape, view, squares, seen, distance = culling
     changed, xs, ys, zs, rs = 0, spheres[0], spheres[1], spheres[2], spheres[3]
     eye, right, up = _four(view, 6, 0), _four(view, 7, 0), _four(view, 8, 0)
     p0, p1, p2 = _four(view, 0, 0), _four(view, 1, 0), _four(view, 2, 0)

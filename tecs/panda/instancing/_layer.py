@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from ...gfx import MAX_CASCADES, POOL, SKIN_HEADER, Extent, Floats, Hit, Ray, View
 from ...support import lazy_module
 from .._buffers import Buffer
+from .._programs import Program
 from .._stage import Layer, Stage
 from . import _queries
+from ._columns import Culling, Poses
 from ._draws import Draws
 from ._kinds import Kinds
 from ._layout import MORPH, MORPH_COUNT, MOVES_SKIN, PAGE, SKIN, VIEWS
@@ -54,6 +56,7 @@ class Instancer(Layer):
             u_poses=self._poses.texture,
         )
         self._draws = Draws(stage, root, self._kinds)
+        self._sources: list[Source] = []
         self._trackers: list[Tracker] = []
         self._posed: NDArray[np.intp] = np.empty(0, np.intp)
         self._poses_sent: tuple[int, bytes] | None = None
@@ -72,6 +75,7 @@ class Instancer(Layer):
         self.opaque = True
 
     def add_source(self, source: Source) -> None:
+        self._sources.append(source)
         self._trackers.append(Tracker(self._stage.world, source, self.table, self._kinds))
 
     def sync(self, view: View, *, settle: bool) -> None:
@@ -117,11 +121,9 @@ class Instancer(Layer):
             sent[: len(POOL.texels)] = POOL.texels[: len(sent)]
             self._poses.upload()
         if table.changed:
-            _kernels.bound_poses(
-                self._posed, table.kinds, kinds.spans, kinds.joints, kinds.reaches, POOL.texels,
-                POOL.texels.view(np.float64).ravel(), origin, sent, table.local, table.floats,
-                table.words, table.spheres, table.flags, table.needs,
-            )  # fmt: skip
+            origins = POOL.texels.view(np.float64).ravel()
+            poses = Poses(kinds.spans, kinds.joints, kinds.reaches, POOL.texels, origins, sent)
+            _kernels.bound_poses(self._posed, poses, origin, table.slots)
 
     def cull(
         self,
@@ -147,11 +149,9 @@ class Instancer(Layer):
             )
             self._squares[:] = np.nan
             self._squares[: len(squares), :3] = np.reshape(squares, (-1, 3))
-        self._lists_stale |= _kernels.cull(
-            looked, table.needs, table.spheres, table.flags, table.reach, table.kinds,
-            kinds.level_from, kinds.level_shape, self._view, self._squares, *self._scratch,
-            table.bins, table.shadowed,
-        )  # fmt: skip
+        levels = kinds.level_from, kinds.level_shape
+        culling = Culling(*levels, self._view, self._squares, *self._scratch)
+        self._lists_stale |= _kernels.cull(looked, table.slots, culling)
         sorted_again, self._lists_stale = self._lists_stale, False
         if sorted_again:
             self._sort(1 + len(squares))
@@ -217,6 +217,11 @@ class Instancer(Layer):
                 self._corners = corners
                 self._casters = Extent(*np.reshape(corners, (2, 3))) if corners else None
         return self._casters
+
+    def programs(self) -> list[Program]:
+        shapes = [shape for shape in self._kinds.shapes if shape is not None]
+        shapes += [make() for source in self._sources for make in source.usual]
+        return [part.program for shape in shapes for part in shape.parts]
 
     def extent(self) -> Extent | None:
         return _queries.extent(self.table, self._kinds, self._stage.origin)

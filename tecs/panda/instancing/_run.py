@@ -23,6 +23,7 @@ from ...gfx import (
     UvTransform,
 )
 from ...support import lazy_module, log
+from ._columns import Transforms
 from ._kinds import Kinds
 from ._layout import (
     BOUND,
@@ -240,9 +241,6 @@ class Run:
     ) -> None:
         """Write the matrices that changed. `at` has `position`, `rotation` and `scale` arrays."""
         table, position = self._table, at.position.astype(np.float64, copy=False)
-        last_position, last_rotation, last_scale = self._transforms
-        table.changed |= _kernels.place(
-            self._pages, _flat(position), _flat(at.rotation), _flat(at.scale), last_position,
-            last_rotation, last_scale, force, origin, parent, table.local, table.floats,
-            table.spheres, table.flags, table.needs,
-        )  # fmt: skip
+        now = Transforms(_flat(position), _flat(at.rotation), _flat(at.scale))
+        last = Transforms(*self._transforms)
+        table.changed |= _kernels.place(self._pages, now, last, force, origin, parent, table.slots)

@@ -66,9 +66,10 @@ class Source:
 
     `levels` gets an entity's value of each of the `keys` (None if absent), which must be object
     components or tags that are replaced and never changed. It returns the full shape, then any
-    coarser ones; nothing hides the entity.
+    coarser ones; nothing hides the entity. `warm_up` compiles the programs of the `usual` shapes.
     """
 
     include: tuple[type, ...]
     keys: tuple[type, ...]
     levels: Callable[..., Sequence[Level]]
+    usual: tuple[Callable[[], Shape], ...] = ()

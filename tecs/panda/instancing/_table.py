@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._buffers import Buffer, Uploads
+from ._columns import Slots
 from ._layout import BOUND, CULL, PAGE, ROW_WORDS, UPLOAD
 
 _PAGE_TEXELS = PAGE * ROW_WORDS // 4
@@ -55,6 +56,7 @@ class Table:
         self.changed = False  # anything, since the layer last looked
         self.has_patched = False
         self.regrouped = False  # a slot's kind or pose
+        self.slots = self._as_slots()
 
     def take_pages(self, count: int) -> list[int]:
         if count > len(self._free):
@@ -91,6 +93,10 @@ class Table:
         self.words = self.rows.array.reshape(slots, ROW_WORDS)
         self.words[: len(old_words)] = old_words
         self.floats = self.words.view(np.float32)
+        self.slots = self._as_slots()
+
+    def _as_slots(self) -> Slots:
+        return Slots(*(getattr(self, name) for name in Slots._fields))
 
     def upload(self) -> None:
         fresh = self.needs & UPLOAD

@@ -36,7 +36,7 @@ def make(seed=0):
 
 
 def content(voxels):
-    return {key: voxels._export_chunk(key) for key in voxels.chunk_keys()}, voxels.palette.roles
+    return {key: voxels.export_chunk(key) for key in voxels.chunk_keys()}, voxels.palette.roles
 
 
 def sql(path, statement):
@@ -78,8 +78,8 @@ def test_an_empty_world_may_go_into_an_empty_file(path):
 def test_only_changes_are_exported_and_written(path, monkeypatch):
     save_world(path, make())
     voxels, before, exported = load_world(path), path.read_bytes(), []
-    export = voxels._export_chunk
-    monkeypatch.setattr(voxels, "_export_chunk", lambda key: exported.append(key) or export(key))
+    export = voxels.export_chunk
+    monkeypatch.setattr(voxels, "export_chunk", lambda key: exported.append(key) or export(key))
     assert save_all(path, voxels) == 0 and path.read_bytes() == before
     voxels.set(1, -1, 1, 7)
     voxels.fill(Box((32, -32, 0), (64, 0, 32)), 0)
@@ -137,7 +137,7 @@ def test_the_generator_the_snapshot_and_emptied_chunks_are_kept(path):
 def test_under_a_generator_a_chunk_that_is_not_loaded_is_not_saved_as_air(path):
     voxels = make()
     save_all(path, voxels, generator=GeneratorInfo("hills", 1))
-    voxels._drop_chunk((1, -1, 0))
+    voxels.drop_chunk((1, -1, 0))
     Stamper(voxels).place(MODEL, (0, 500, 0))
     assert save_all(path, voxels) == 0
     assert content(load_world(path)) == content(make())

@@ -42,7 +42,7 @@ def test_pieces_equal_a_flood_fill_and_every_voxel_is_accounted_for(seed):
     pieces = blast(app, centre, radius)
 
     def reach(value):
-        return radius * min(1, 1 / palette._hardness_view[value])
+        return radius * min(1, 1 / palette.hardness[value])
 
     removed = {c for c, v in before.items() if math.dist(np.add(c, 0.5), centre) <= reach(v)}
     edge = {n for c in removed if palette.solid[before[c]] for n in neighbours(c)}
@@ -77,7 +77,7 @@ def test_a_cut_pillar_falls_and_rests_on_a_small_slab():
     app.fill((-1, 0, -1), (2, 14, 2))
     [top] = blast(app, (0.5, 3, 0.5), 3.2)
     start = app.position(top)[1]
-    app.run(6)
+    app.play(6)
     assert app.physics.is_asleep(top) and app.position(top)[1] < start - 4
     assert middles(app.world, top)[0][:, 1].min() >= 0.45
     assert app.voxels.read(Box((-10, -1, -10), (10, 0, 10))).all()
@@ -140,7 +140,7 @@ def test_mass_centre_and_inertia_come_from_the_voxels():
     app.physics.apply_impulse(piece, (0, 0, 2), centre + (1, 0, 0))
     spin = np.linalg.solve(inertia, (0, -2, 0))
     assert app.world.get(piece, RigidBody).angular_velocity == pytest.approx(spin, abs=1e-4)
-    app.run(1 / 60)
+    app.play(1 / 60)
     turn = app.world.get(piece, Transform3D).rotation
     assert turn[:3] * 120 == pytest.approx(spin, abs=0.01)
     assert app.physics.centre_of_mass(piece) == pytest.approx(centre + (0, 0, 1 / 360), abs=1e-4)
@@ -232,10 +232,10 @@ def test_crumbs_stay_above_the_ground_and_go():
     blast(app, (0, 4, 0), 3)
     crumbs = app.world.new_query(Crumb)
     start = app.world.gather(crumbs, Transform3D).position
-    app.run(0.8)
+    app.play(0.8)
     now = app.world.gather(crumbs, Transform3D).position
     assert len(now) > 20 and now[:, 1].min() > 0 and np.abs(now - start).mean() > 0.5
-    app.run(1.1)
+    app.play(1.1)
     assert crumbs.count() == 0
 
 
@@ -257,7 +257,7 @@ def test_settling_puts_back_the_same_values_and_a_turned_body_has_no_holes():
     app.fill((0, 0, 0), (4, 3, 5), 0)
     app.fill((2, 0, 2), (3, 3, 3))
     [block] = blast(app, (2.5, 1.5, 2.5), 1, push=0)
-    app.run(4)
+    app.play(4)
     assert (
         not app.world.is_alive(block) and (app.voxels.read(Box((0, 0, 0), (4, 3, 5))) == tag).all()
     )
@@ -297,7 +297,7 @@ def test_bad_blasts_change_nothing(arguments):
 
 def test_nothing_heavy_is_loaded_until_it_is_used():
     code = (
-        "import sys; from tests.physics import *; Sandbox(0).run(0.1);"
+        "import sys; from tests.physics import *; Sandbox(0).play(0.1);"
         "assert not {'numba', 'panda3d.bullet'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -40,7 +40,7 @@ def test_every_shape_comes_to_rest_on_the_voxels(collider, height, mass):
     body = drop(app, (5, 3, 5), collider, angular_damping=0.9)
     if collider.kind == "capsule":
         app.world.get_mut(body, Transform3D).rotation = (1, 0, 0, 1)
-    app.run(4)
+    app.play(4)
     assert app.position(body) == pytest.approx((5, height, 5), abs=1)
     assert app.position(body)[1] == pytest.approx(height, abs=0.04)
     assert app.physics.is_asleep(body)
@@ -53,10 +53,10 @@ def test_fixed_meshes_hold_bodies_and_liquids_do_not():
     app.fill((10, 0, -3), (16, 5, 3), water)
     shelf = app.world.spawn(Collider.mesh(shapes.plane()), Transform3D((0, 4, 0), scale=(6, 1, 6)))
     held, sunk = drop(app, (1, 7, 0)), drop(app, (13, 7, 0))
-    app.run(4)
+    app.play(4)
     assert [app.position(e)[1] for e in (held, sunk)] == pytest.approx([4.5, 0.5], abs=0.05)
     app.world.despawn(shelf)
-    app.run(1)
+    app.play(1)
     assert app.position(held)[1] == pytest.approx(0.5, abs=0.05)
 
 
@@ -64,16 +64,16 @@ def test_a_resting_body_wakes_only_when_its_own_ground_is_dug():
     app = Sandbox()
     app.fill((-2, 0, -2), (2, 5, 2))
     body, above = drop(app, (0, 5.5, 0)), drop(app, (0, 6.5, 0))
-    app.run(3)
+    app.play(3)
     app.voxels.set(9, -1, 9, 0)
-    app.run(0.1)
+    app.play(0.1)
     assert app.physics.is_asleep(body)
     app.fill((-2, 0, -2), (2, 5, 2), 0)
-    app.run(2)
+    app.play(2)
     assert [app.position(e)[1] for e in (body, above)] == pytest.approx([0.5, 1.5], abs=0.08)
-    app.run(2)
+    app.play(2)
     app.voxels = BrickWorld()
-    app.run(1)
+    app.play(1)
     assert app.position(body)[1] < -5
 
 
@@ -82,52 +82,52 @@ def test_a_resting_body_wakes_only_when_its_own_ground_is_dug():
 def test_fast_bodies_do_not_pass_a_thin_floor(speed, collider):
     app = Sandbox()
     body = drop(app, (0.3, 41.3, 0), collider, velocity=(0, -speed, 0))
-    app.run(1.5)
+    app.play(1.5)
     assert app.position(body)[1] > -0.1
 
 
 def test_sliding_does_not_catch_on_the_seams_between_boxes():
     app = Sandbox(64)
     body = drop(app, (-50, 0.5, -20), friction=0, velocity=(20, 0, 9))
-    app.run(4)
+    app.play(4)
     assert app.position(body) == pytest.approx((30, 0.5, 16), abs=0.1)
 
 
 def test_the_ecs_is_the_truth():
     app = Sandbox()
     body, other = drop(app, (0, 0.5, 0), mass=2), drop(app, (20, 0.5, 0))
-    app.run(3)
+    app.play(3)
     app.world.get_mut(body, Transform3D).position = (9, 20, 0)
     app.world.get_mut(body, RigidBody).gravity_scale = 0
     app.world.get_mut(body, RigidBody).velocity = (0, 0, 3)
-    app.run(1)
+    app.play(1)
     assert app.position(body) == pytest.approx((9, 20, 3), abs=1e-3)
     assert app.physics.is_asleep(other)
     app.world.set(body, Disabled)
-    app.run(1)
+    app.play(1)
     app.world.remove(body, Disabled)
     app.physics.apply_impulse(body, (4, 0, -6))
     app.world.add_system(
         lambda dt: app.physics.apply_force(body, (0, 2, 0)), phase=Phase.FIXED_UPDATE
     )
-    app.run(1)
+    app.play(1)
     assert app.position(body) == pytest.approx((11, 20.5, 3), abs=0.02)
     app.world.set(other, Transform3D((20, 5, 0), scale=(4, 4, 4)))
-    app.run(1.5)
+    app.play(1.5)
     assert app.position(other)[1] == pytest.approx(2, abs=0.05)
 
 
 def test_sleeping_bodies_write_nothing_and_colliders_stay_near_bodies():
     app = Sandbox(256)
     body = drop(app, (8, 1, 8))
-    app.run(3)
+    app.play(3)
     [archetype] = app.world.new_query(RigidBody)
     writes = archetype.write_count(Transform3D)
-    app.run(0.5)
+    app.play(0.5)
     assert archetype.write_count(Transform3D) == writes
     app.world.set(body, Transform3D((200, 1, 200)))
-    app.run(1.1)
-    assert app.physics._simulation.space.get_num_rigid_bodies() == 2
+    app.play(1.1)
+    assert app.physics._bodies.simulation.sites.home.space.bullet.get_num_rigid_bodies() == 2
 
 
 def test_a_million_cells_out_is_as_exact_and_far_bodies_take_turns():
@@ -135,7 +135,7 @@ def test_a_million_cells_out_is_as_exact_and_far_bodies_take_turns():
     app = Sandbox(at=far)
     app.fill((-9, -1, -9), (9, 0, 9))
     bodies = [drop(app, at + (0.3, 4, 0.7), velocity=(2, 0, 0)) for at in (far, far * 0)]
-    app.run(7)
+    app.play(7)
     assert app.position(bodies[0]) - far == pytest.approx(app.position(bodies[1]), abs=0.01)
     assert app.position(bodies[1])[1] == pytest.approx(0.5, abs=0.02)
 
@@ -145,27 +145,27 @@ def test_contacts_begin_and_end_and_cost_nothing_unobserved(monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr("voxolith.physics.bodies._contacts.Contacts.collect")
         first = drop(app, (9, 0.6, 0))
-        app.run(0.5)
+        app.play(0.5)
     app.world.despawn(first)
     begun, ended = app.events(Contact), app.events(ContactEnded)
     ball = drop(app, (2, 4, 3), Collider.sphere(), mass=3)
-    app.run(1.5)
+    app.play(1.5)
     [hit] = begun
     assert (hit.a, hit.b, hit.began) == (ball, None, True) and not ended
     assert hit.normal == pytest.approx((0, 1, 0), abs=1e-3)
     assert hit.position == pytest.approx((2, 0, 3), abs=0.3)
     assert hit.impulse == pytest.approx(3 * math.sqrt(2 * 28 * 3.5), rel=0.08)
     app.physics.apply_impulse(ball, (0, 40, 0))
-    app.run(0.2)
+    app.play(0.2)
     assert ended == [ContactEnded(ball, None)]
 
 
 def test_bodies_that_leave_are_removed_and_reported():
     app = Sandbox(4)
     lost, fallen, broken, safe = app.events(BodyLost), *(drop(app, (x, 1, 0)) for x in (9, 0, 2))
-    app.run(0.1)
+    app.play(0.1)
     app.world.get_mut(broken, RigidBody).velocity[0] = math.nan
-    app.run(4)
+    app.play(4)
     assert [event.entity for event in lost] == [broken, fallen] and lost[1].position[1] < -128
     assert [app.world.is_alive(e) for e in (fallen, broken, safe)] == [False, False, True]
 
@@ -175,12 +175,12 @@ def test_a_snapshot_goes_on_as_the_original_does():
     hull = Collider.mesh(shapes.box())
     bodies = [drop(app, (0, 30, 0), hull, velocity=(1, 0, 2), angular_velocity=(1, 2, 0))]
     bodies += [app.world.spawn(VoxelInstance(PLATE), RigidBody, Transform3D((9, 6, 0)))]
-    app.run(0.3)
+    app.play(0.3)
     drop(other, (9, 0.5, 0))
-    other.run(0.1)
+    other.play(0.1)
     other.world.load_snapshot(app.world.save_snapshot())
     for each in (app, other):
-        each.run(0.8)
+        each.play(0.8)
     for body in bodies:
         assert other.position(body) == pytest.approx(app.position(body), abs=0.01)
     assert other.world.get(body, Collider).entity is other.world.get(body, VoxelInstance).entity
@@ -228,7 +228,7 @@ def test_a_character_and_a_crate_ride_a_platform(velocity, by_hand):
     app = Sandbox()
     lift = drop(app, (0, 10, 0), Collider.box((8, 1, 8)), kinematic=True)
     hero, crate = app.world.spawn(Character, Transform3D((0, 12, 0))), drop(app, (2, 11, 2))
-    app.run(3)
+    app.play(3)
 
     def carry(dt):
         app.world.get_mut(lift, Transform3D).position += np.multiply(velocity, dt)
@@ -237,13 +237,13 @@ def test_a_character_and_a_crate_ride_a_platform(velocity, by_hand):
         app.world.add_system(carry, phase=Phase.FIXED_UPDATE)
     else:
         app.world.get_mut(lift, RigidBody).velocity = velocity
-    app.run(2)
+    app.play(2)
     assert app.position(lift) == pytest.approx(np.multiply(velocity, 2) + (0, 10, 0), abs=1e-3)
     assert app.position(hero) - app.position(lift) == pytest.approx((0, 0.5, 0), abs=0.06)
     assert app.position(crate) - app.position(lift) == pytest.approx((2, 1, 2), abs=0.2)
     assert app.world.get(hero, Character).on_ground
     app.world.get_mut(hero, Character).jump = True
-    app.run(0.3)
+    app.play(0.3)
     assert app.position(hero)[1] - app.position(lift)[1] > 1.5
 
 
@@ -254,7 +254,7 @@ def test_a_character_pushes_light_bodies_and_climbs_low_ones(height, mass, pushe
     app = Sandbox()
     crate = drop(app, (3, height / 2, 0), Collider.box((2, height, 2)), mass=mass)
     hero = app.world.spawn(Character(walk=(4, 0, 0)), Transform3D())
-    app.run(2.5)
+    app.play(2.5)
     assert (app.position(crate)[0] > 6) == pushed
     assert (app.position(hero)[0] > app.position(crate)[0] - 1.29) == passed
 
@@ -263,7 +263,7 @@ def test_a_character_stands_on_a_fixed_collider_far_away():
     app = Sandbox(0)
     app.world.spawn(Collider.box((9, 1, 9)), Transform3D((5e6, 0, 0)))
     hero = app.world.spawn(Character, Transform3D((5e6, 3, 0)))
-    app.run(1)
+    app.play(1)
     assert app.position(hero) - (5e6, 0, 0) == pytest.approx((0, 0.5, 0), abs=0.02)
 
 
@@ -271,5 +271,5 @@ def test_a_moving_wall_shoves_a_character():
     app = Sandbox()
     wall = drop(app, (-2, 2, 0), Collider.box((1, 4, 4)), kinematic=True, velocity=(3, 0, 0))
     hero = app.world.spawn(Character, Transform3D())
-    app.run(2)
+    app.play(2)
     assert app.position(hero) == pytest.approx((app.position(wall)[0] + 0.8, 0, 0), abs=0.08)

@@ -34,11 +34,11 @@ def test_a_bad_write_raises_once(kind, name, bad, good):
     app = Sandbox()
     parts = {RigidBody: (Collider.box(), RigidBody(mass=7)), Player: (Player(),)}
     entity = app.world.spawn(*parts.get(kind, (Character(),)), Transform3D((3, 0, 4)))
-    app.run(0.1)
+    app.play(0.1)
     setattr(app.world.get_mut(entity, kind), name, bad)
     with pytest.raises(ValueError, match=f"{entity} had {name}"):
-        app.run(0.1)
-    app.run(0.1)
+        app.play(0.1)
+    app.play(0.1)
     assert getattr(app.world.get(entity, kind), name) == pytest.approx(good)
 
 
@@ -70,9 +70,9 @@ def test_a_fixed_body_keeps_its_foot_and_breaks_as_it_is_drawn():
 def test_a_buried_body_comes_out_on_top(depth):
     app = Sandbox()
     body = app.world.spawn(Collider.box(), RigidBody(), Transform3D((0.5, 0.5, 0.5)))
-    app.run(2.5)
+    app.play(2.5)
     app.fill((-2, 0, -2), (2, depth, 2))
-    app.run(1)
+    app.play(1)
     assert app.position(body) == pytest.approx((0.5, depth + 0.5, 0.5), abs=0.05)
 
 
@@ -82,7 +82,7 @@ def test_a_fast_sphere_with_no_restitution_stays_down(speed):
     moving = RigidBody(velocity=(0, -speed, 0))
     ball = app.world.spawn(Collider.sphere(0.3), moving, Transform3D((5, 200, 5)))
     for _ in range(90):
-        app.run(1 / 60)
+        app.play(1 / 60)
         heights.append(app.position(ball)[1])
     landed = heights[np.argmax(np.less(heights, 1)) :]
     assert min(landed) > 0.1 and max(landed) < 1

@@ -13,6 +13,7 @@ from tests.drawing import look, wrong_depths
 from voxolith import Box
 from voxolith.meshing import _chunks
 from voxolith.physics.characters import Character
+from voxolith.render import Chunks
 
 pytestmark = pytest.mark.voxolith(size=(96, 54), quality="low")
 FAR = (4000, 0, -900)
@@ -76,7 +77,7 @@ def test_the_focus_is_the_camera_an_entity_or_a_point(voxolith_app):
         ((2**31 - 1, 0, 0), (2**26 - 1, 0, 0)),
     ]:
         visit(streamer, focus)
-        assert streamer.is_chunk_loaded(key) and len(streamer._loaded) <= 125
+        assert streamer.is_chunk_loaded(key) and len(streamer.residency.loaded) <= 125
     streamer.focus = hero
     app.world.despawn(hero)
     streamer.settle()
@@ -85,7 +86,7 @@ def test_the_focus_is_the_camera_an_entity_or_a_point(voxolith_app):
 
 def test_a_frame_with_no_budget_takes_one_chunk(voxolith_app):
     streamer, counts = voxolith_app.stream(flat, radius=8, budget=0), [0]
-    run_until_idle(voxolith_app, streamer, lambda: counts.append(len(streamer._loaded)))
+    run_until_idle(voxolith_app, streamer, lambda: counts.append(len(streamer.residency.loaded)))
     assert np.diff(counts).max() == 1 and counts[-1] == 125
 
 
@@ -119,7 +120,7 @@ def test_a_chunk_that_was_dug_out_grows_back_only_without_keep_edits(voxolith_ap
     voxolith_app.voxels.fill(Box((0, -32, 0), (32, 0, 32)), 0)
     visit(streamer, FAR)
     visit(streamer, (0, 0, 0))
-    assert voxolith_app.voxels._has_chunk((0, -1, 0)) != keep
+    assert voxolith_app.voxels.has_chunk((0, -1, 0)) != keep
 
 
 def test_undo_and_stampers_work_across_unloading(voxolith_app):
@@ -151,7 +152,7 @@ def test_what_was_built_first_stands_on_the_generated_ground(voxolith_app):
 
 
 def test_flight_draws_no_wall_and_no_hole_and_leaves_nothing_behind(voxolith_app, monkeypatch):
-    app, shown, real = voxolith_app, {}, voxolith_app._chunks._replace
+    app, shown, real = voxolith_app, {}, voxolith_app.world.resources[Chunks]._replace
 
     def replace(key, mesh):
         if mesh is None:
@@ -162,7 +163,7 @@ def test_flight_draws_no_wall_and_no_hole_and_leaves_nothing_behind(voxolith_app
             shown[key] = mesh
         real(key, mesh)
 
-    monkeypatch.setattr(app._chunks, "_replace", replace)
+    monkeypatch.setattr(app.world.resources[Chunks], "_replace", replace)
     streamer = app.stream(flat, radius=32)
     for x in range(0, 640, 20):
         streamer.focus = (x, 0, 0)
@@ -170,7 +171,11 @@ def test_flight_draws_no_wall_and_no_hole_and_leaves_nothing_behind(voxolith_app
         assert {(x // 32 + i, -1, k) for i, k in itertools.product((-1, 0, 1), repeat=2)} <= set(
             shown
         )
-    assert len(shown) <= 25 and len(streamer._loaded) <= 7**3 and not streamer._overrides.packed
+    assert (
+        len(shown) <= 25
+        and len(streamer.residency.loaded) <= 7**3
+        and not streamer.residency.generated.packed
+    )
 
 
 def test_an_edit_is_drawn_by_the_next_frame(voxolith_app):
@@ -246,7 +251,7 @@ def test_chunks_that_failed_are_tried_again(voxolith_app):
     with pytest.raises(ZeroDivisionError):
         streamer.settle()
     streamer.settle()
-    assert len(streamer._loaded) == 125
+    assert len(streamer.residency.loaded) == 125
 
 
 @pytest.mark.parametrize(
@@ -289,7 +294,7 @@ def test_closing_ends_the_thread(voxolith_app, how):
         (app if how == "app" else streamer).close()
     streamer.close()
     assert not [t for t in threading.enumerate() if t.name.startswith("voxolith-generator")]
-    assert app.streamer is None and voxels._before_edit is None
+    assert app.streamer is None and voxels.pager is None
     assert sys.getswitchinterval() == pytest.approx(interval, abs=2e-6)
 
 

@@ -89,8 +89,8 @@ def test_a_margin_watcher_reports_every_chunk_whose_gather_changed():
             padded = wide[cut(lo + 63 - corner, lo + 97 - corner)]
             assert key in dirty or np.array_equal(seen.get(key, 0 * padded), padded)
             seen[key] = padded.copy()
-            [mixed] = voxels._gather_chunks([key], out[None])
-            assert voxels._has_chunk(key) == padded[1:-1, 1:-1, 1:-1].any()
+            [mixed] = voxels.gather_chunks([key], out[None])
+            assert voxels.has_chunk(key) == padded[1:-1, 1:-1, 1:-1].any()
             assert np.array_equal(out.T, padded) if mixed else np.ptp(padded) == 0
 
 
@@ -110,16 +110,16 @@ def test_watchers_are_independent_weak_and_can_ignore_streaming():
     gc.collect()
     assert dropped() is None
     voxels.set(1, 1, 1, 5)
-    voxels._import_chunk((2, 0, 0), voxels._export_chunk((0, 0, 0)))
+    voxels.import_chunk((2, 0, 0), voxels.export_chunk((0, 0, 0)))
     assert everything.take() == {(0, 0, 0), (2, 0, 0)}
-    voxels._drop_chunk((2, 0, 0))
+    voxels.drop_chunk((2, 0, 0))
     assert (everything.take(), edits.take(), edits.take()) == ({(2, 0, 0)}, {(0, 0, 0)}, set())
 
 
 def test_a_buried_chunk_is_uniform():
     voxels = BrickWorld()
     voxels.fill(Box((-8, -8, -8), (40, 40, 40)), 7)
-    assert voxels._gather_chunks([(0, 0, 0)], np.empty((1, 34, 34, 34), np.uint16)) == [False]
+    assert voxels.gather_chunks([(0, 0, 0)], np.empty((1, 34, 34, 34), np.uint16)) == [False]
 
 
 def test_memory_follows_the_mixed_bricks():
@@ -141,7 +141,7 @@ def test_single_sets_make_a_brick_uniform_again(step):
     for value in (3, 0):
         for cell in list(np.ndindex(8, 8, 8))[::step]:
             voxels.set(*cell, value)
-        record = voxels._export_chunk((0, 0, 0))
+        record = voxels.export_chunk((0, 0, 0))
         assert len(record.data) == 256 if value else record is None
 
 
@@ -181,9 +181,9 @@ def test_huge_fills_cost_per_chunk_and_absurd_ones_raise():
         (ValueError, lambda v: v.fill_sphere((0, 0, 0), -1, 1)),
         (ValueError, lambda v: v.fill_sphere((0, np.nan, 0), 1, 1)),
         (ValueError, lambda v: v.read(Box((0, 0, 0), (10**5,) * 3))),
-        (ValueError, lambda v: v._gather_chunks([(0, 0, 0)], np.empty((1, 34, 34, 34), np.uint8))),
-        (ValueError, lambda v: v._import_chunk((0, 0, 0), ChunkRecord(b"\1" * 256))),
-        (ValueError, lambda v: v._import_chunk((2**26, 0, 0), v._export_chunk((0, 0, 0)))),
+        (ValueError, lambda v: v.gather_chunks([(0, 0, 0)], np.empty((1, 34, 34, 34), np.uint8))),
+        (ValueError, lambda v: v.import_chunk((0, 0, 0), ChunkRecord(b"\1" * 256))),
+        (ValueError, lambda v: v.import_chunk((2**26, 0, 0), v.export_chunk((0, 0, 0)))),
     ],
 )
 def test_bad_arguments_change_nothing(error, call):
@@ -211,7 +211,7 @@ def test_records_and_copies_are_independent_of_their_world():
     cells[3:20, 9:12, 1:5] = np.random.default_rng(0).integers(0, 999, (17, 3, 4))
     record, voxels = ChunkRecord.from_array(cells), BrickWorld()
     voxels.write((-32, 64, 0), cells)
-    assert voxels._export_chunk((-1, 2, 0)) == record
+    assert voxels.export_chunk((-1, 2, 0)) == record
     assert np.array_equal(record.to_array(), cells)
     assert ChunkRecord.from_array(0 * cells) is None
     voxels.palette.add("#102030")
@@ -259,14 +259,14 @@ def test_a_streamer_loads_chunks_before_edits_and_undo():
 
     def load(box):
         if stored and box.intersection(Box((0, 0, 0), (32, 32, 32))):
-            voxels._import_chunk(*stored.popitem())
+            voxels.import_chunk(*stored.popitem())
 
-    voxels._before_edit = load
+    voxels.before_edit(load)
     with voxels.record() as edit:
         voxels.fill_sphere((9, 9, 9), 3, 0)
         assert (voxels.get(9, 9, 9), voxels.get(0, 0, 0)) == (0, 4)
-        stored[0, 0, 0] = voxels._export_chunk((0, 0, 0))
-        voxels._drop_chunk((0, 0, 0))
+        stored[0, 0, 0] = voxels.export_chunk((0, 0, 0))
+        voxels.drop_chunk((0, 0, 0))
     edit.undo()
     assert (voxels.read(Box((0, 0, 0), (32, 32, 32))) == 4).all()
 
@@ -280,7 +280,7 @@ def test_gathering_beside_edits_never_sees_another_chunks_cells():
     def gather():
         out = np.zeros((34, 34, 34), np.uint16)
         while not stop.is_set():
-            voxels._gather_chunks([(0, 0, 0)], out[None])
+            voxels.gather_chunks([(0, 0, 0)], out[None])
             highest.append(out.max())
 
     thread = threading.Thread(target=gather)
@@ -301,8 +301,8 @@ def test_gathering_beside_edits_never_sees_another_chunks_cells():
 def test_gathering_many_chunks_packs_those_that_may_have_faces():
     voxels, out = BrickWorld(), np.zeros((3, 34, 34, 34), np.uint16)
     voxels.fill_sphere((-20, 3, 40), 15, 2)
-    assert voxels._gather_chunks([(9, 9, 9), (-1, 0, 1), (-1, -1, 0)], out) == [False, True, True]
+    assert voxels.gather_chunks([(9, 9, 9), (-1, 0, 1), (-1, -1, 0)], out) == [False, True, True]
     for cube, (x, y, z) in zip(out, [(-33, -1, 31), (-33, -33, -1)], strict=False):
         assert np.array_equal(cube.T, voxels.read(Box((x, y, z), (x + 34, y + 34, z + 34))))
     with pytest.raises(ValueError, match="room for 3"):
-        voxels._gather_chunks([(0, 0, 0)] * 4, out)
+        voxels.gather_chunks([(0, 0, 0)] * 4, out)

@@ -127,17 +127,17 @@ def test_only_a_change_of_medium_in_use_asks_for_a_remesh():
     water = Role("water", "#0000ff", material=RoleMaterial(opacity=0.5, liquid=True, density=3))
     glass = Role("glass", "#ffffff", material=RoleMaterial(opacity=0.5, hardness=7))
     palette.add(water), palette.add(glass)
-    revision = palette._revision
+    revision = palette.revision
     palette.set_color(1, "#000000")
-    assert palette._revision > revision and palette._media_revision == 0
+    assert palette.revision > revision and palette.media_revision == 0
     assert palette.media[:5].tolist() == [0, 0, 2, 1, 0]
     assert palette.solid[:5].tolist() == [False, True, False, True, True]
-    assert (palette[2].material.density, palette._hardness_view[3]) == (3, 7)
+    assert (palette[2].material.density, palette.hardness[3]) == (3, 7)
     palette.set_role(1, glass)
-    assert palette._media_revision == 1
+    assert palette.media_revision == 1
     voxels.write((0, 0, 0), [[[4]]])
     palette.add(Role("ice", "#ffffff", material=glass.material))
-    assert palette._media_revision == 2
+    assert palette.media_revision == 2
 
 
 def test_stampers_overlap_leave_in_any_order_and_keep_edits_beneath():
@@ -169,7 +169,7 @@ def test_stampers_overlap_leave_in_any_order_and_keep_edits_beneath():
             reference(seen, models[i], origin - AREA.lo, 1, o)
         assert np.array_equal(voxels.read(AREA), seen)
     assert np.array_equal(
-        voxels._export_chunk((0, 0, 0)).to_array()[:, :30], beneath[40:72, 30:, 40:72]
+        voxels.export_chunk((0, 0, 0)).to_array()[:, :30], beneath[40:72, 30:, 40:72]
     )
 
 
@@ -178,8 +178,8 @@ def test_a_chunk_may_stream_in_under_a_stamper():
     other.fill(Box((0, 0, 0), (32, 32, 32)), 9)
     with Stamper(voxels) as stamper:
         stamper.place(EntityModel.from_array([[[1]]], ROLES), (4, 4, 4))
-        assert voxels._export_chunk((0, 0, 0)) is None
-        voxels._import_chunk((0, 0, 0), other._export_chunk((0, 0, 0)))
+        assert voxels.export_chunk((0, 0, 0)) is None
+        voxels.import_chunk((0, 0, 0), other.export_chunk((0, 0, 0)))
         assert (voxels.get(4, 4, 4), voxels.get(5, 4, 4)) == (1, 9)
     assert voxels.get(4, 4, 4) == 9
 
@@ -189,7 +189,7 @@ def test_a_truncated_palette_keeps_nothing_of_the_values_that_it_lost():
     water = Role("water", "#36c", material=RoleMaterial(opacity=0.5, liquid=True))
     palette.add("#123456")
     palette.set_color(palette.add(water), "#fff")
-    palette._truncate(1)
+    palette.truncate(1)
     assert palette.solid[2] and not palette.media[2]
     assert copy.deepcopy(palette).roles == palette.roles
     assert palette.add("#654321") == 2 and palette.add(water) == 3

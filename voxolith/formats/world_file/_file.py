@@ -15,11 +15,20 @@ from contextlib import contextmanager, suppress
 from enum import Enum
 from operator import index
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from tecs.support import AssetError
 
-from ...world import AIR, MAX_RECORD_BYTES, ChunkKey, ChunkRecord, Palette, as_cell, chunk_box
+from ...world import (
+    ChunkKey,
+    ChunkRecord,
+    GeneratorInfo,
+    Palette,
+    as_cell,
+    chunk_box,
+    pack,
+    unpack,
+)
 from ._palette_json import decode_palette, encode_palette
 
 APPLICATION_ID = int.from_bytes(b"VXWD")
@@ -41,29 +50,8 @@ class Keep(Enum):
 KEEP = Keep.KEEP
 
 
-class GeneratorInfo(NamedTuple):
-    """What makes the chunks that a file does not hold."""
-
-    name: str
-    seed: int
-
-
 def _checksum(key: tuple[Any, ...], data: bytes) -> int:
     return zlib.crc32(data, zlib.crc32(",".join(map(str, key)).encode()))
-
-
-def pack(record: ChunkRecord | None) -> bytes:
-    """Return a chunk as a file holds it."""
-    return zlib.compress((record or AIR).data, 1)
-
-
-def unpack(data: bytes) -> ChunkRecord | None:
-    """Undo `pack`. Raises zlib.error or ValueError."""
-    stream = zlib.decompressobj()
-    record = ChunkRecord(stream.decompress(data, MAX_RECORD_BYTES + 1))
-    if not stream.eof:
-        raise ValueError("its data is cut short")
-    return None if record == AIR else record
 
 
 class WorldFile:

@@ -13,16 +13,16 @@ from ...world import Palette
 
 
 def encode_palette(palette: Palette) -> bytes:
-    roles = palette.roles
+    roles, given = palette.roles, palette.allocations()
     runs = [
         # What a run was allocated for; null where that is still the palette's role.
         [base, [None if r == roles[base - 1 + i] else _encode(r) for i, r in enumerate(run)]]
-        for run, base in palette._runs.items()
+        for run, base in given.runs.items()
     ]
-    added = sorted(set(palette._added.values()))
+    added = sorted(set(given.added))
     document = {"roles": [_encode(role) for role in roles], "runs": runs, "added": added}
-    if palette._first:
-        document["first"] = [[v, _encode(role)] for v, role in sorted(palette._first.items())]
+    if given.first:
+        document["first"] = [[v, _encode(role)] for v, role in sorted(given.first.items())]
     return json.dumps(document, separators=(",", ":")).encode()
 
 
@@ -38,7 +38,7 @@ def decode_palette(data: bytes) -> Palette:
             for base, run in document["runs"]
         }
         first = {value: decode_role(role) for value, role in document.get("first", ())}
-        return Palette._restore(roles, runs, document["added"], first)
+        return Palette.restore(roles, runs, document["added"], first)
     except (TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         raise ValueError(str(error)) from None
 

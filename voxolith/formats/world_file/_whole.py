@@ -5,11 +5,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
-from weakref import WeakKeyDictionary
 
-from ...world import BrickWorld, ChunkKey, ChunkRecord, Palette, Watcher, check_world
-from ._file import KEEP, GeneratorInfo, Keep, WorldFile, unpack
-from ._overrides import OVERRIDES, Overrides
+from ...world import (
+    BrickWorld,
+    ChunkKey,
+    ChunkRecord,
+    Generated,
+    GeneratorInfo,
+    Palette,
+    Watcher,
+    check_world,
+    unpack,
+)
+from ._file import KEEP, Keep, WorldFile
 
 _REMEMBERED_FILES = 8
 _CLOCK_TICK_NS = 20_000_000
@@ -31,12 +39,7 @@ class _Link:
     watchers: tuple[Watcher, ...]  # of all changes and of edits; none beside `overrides`
     unsaved: set[ChunkKey] = field(default_factory=set)
     edited: set[ChunkKey] = field(default_factory=set)
-    overrides: dict[ChunkKey, bytes] | None = (
-        None  # the file's rows, if they were a streamed world's
-    )
-
-
-_links: WeakKeyDictionary[BrickWorld, dict[str, _Link]] = WeakKeyDictionary()
+    overrides: dict[ChunkKey, bytes] | None = None  # the file's rows, of a streamed world
 
 
 def save_world(path: str | os.PathLike[str], voxels: BrickWorld) -> None:
@@ -66,13 +69,13 @@ def save_all(
     A part that is not given is kept if the file holds this world, and deleted if it held another.
     """
     check_world(voxels)
-    link = _links.get(voxels, {}).get(os.path.realpath(path))
+    link: _Link | None = voxels.saves.get(os.path.realpath(path))
     with WorldFile(path, writable=True, verify=False) as file:
         if link is not None and link.save_id != file.save_id:
             link = None
         if link is None or link.stamp is None or link.stamp != _stamp(path):
             file.verify()
-        overrides = OVERRIDES.get(voxels)
+        overrides = voxels.generated
         chunks: Iterable[tuple[ChunkKey, ChunkRecord | bytes | None]]
         if link is None:
             snapshot = None if snapshot is KEEP else snapshot
@@ -83,9 +86,9 @@ def save_all(
             chunks = [row for row in rows.items() if not known or known.get(row[0]) is not row[1]]
         else:
             rows, (keys, gone) = None, _changes(voxels, file, link, generator)
-            chunks = ((key, voxels._export_chunk(key)) for key in sorted(keys - gone))
+            chunks = ((key, voxels.export_chunk(key)) for key in sorted(keys - gone))
             generator = None if link is None and generator is KEEP else generator
-        same_palette = link is not None and link.palette_revision == voxels.palette._revision
+        same_palette = link is not None and link.palette_revision == voxels.palette.revision
         written = file.write(
             chunks,
             remove=gone,
@@ -105,10 +108,10 @@ def _changes(
     """Return the chunks that may differ from the file's, and those of them that it must lose."""
     if link is None or link.overrides is not None:
         keys = {*voxels.chunk_keys(), *file.keys()}
-        return keys, {key for key in keys if _is_air(voxels, key)}
+        return keys, {key for key in keys if not voxels.has_own_cells(key)}
     link.unsaved |= link.watchers[0].take()
     link.edited |= link.watchers[1].take()
-    gone = {key for key in link.unsaved if _is_air(voxels, key)}
+    gone = {key for key in link.unsaved if not voxels.has_own_cells(key)}
     if file.read_generator() if generator is KEEP else generator:
         # A chunk that was dug out must be saved as air, or it would grow back. One that is only
         # not loaded stays as the file has it.
@@ -133,16 +136,16 @@ class Contents:
         """Make a world hold the file's chunks and no others."""
         for key in voxels.chunk_keys():
             if key not in self._records and key not in self.packed:
-                voxels._drop_chunk(key)
+                voxels.drop_chunk(key)
         while self._records:
-            voxels._import_chunk(*self._records.popitem())
+            voxels.import_chunk(*self._records.popitem())
         for key, data in self.packed.items():
-            voxels._import_chunk(key, unpack(data))
-        OVERRIDES.pop(voxels, None)
+            voxels.import_chunk(key, unpack(data))
+        voxels.generated = None
         if self.generator:
-            overrides = OVERRIDES[voxels] = Overrides(voxels, self.generator)
-            overrides.restore(self.packed)
-            overrides.loaded.update(self.packed)
+            generated = voxels.generated = Generated(self.generator, voxels.watch(edits_only=True))
+            generated.restore(self.packed)
+            generated.loaded.update(self.packed)
 
     def link(self, voxels: BrickWorld) -> None:
         """Note that a world now matches the file, so that its next save writes only changes."""
@@ -153,16 +156,11 @@ class Contents:
 
 def load_all(path: str | os.PathLike[str]) -> SavedWorld:
     """Like `load_world`, with the other parts."""
-    contents, voxels = Contents(path), BrickWorld()
-    voxels._palette = contents.palette
+    contents = Contents(path)
+    voxels = BrickWorld.with_palette(contents.palette)
     contents.replace_cells(voxels)
     contents.link(voxels)
     return SavedWorld(voxels, contents.generator, contents.snapshot)
-
-
-def _is_air(voxels: BrickWorld, key: ChunkKey) -> bool:
-    beneath = voxels._overlay.beneath
-    return beneath[key] is None if key in beneath else not voxels._has_chunk(key)
 
 
 def _remember(
@@ -172,10 +170,10 @@ def _remember(
     stamp: tuple[int, ...] | None,
     overrides: dict[ChunkKey, bytes] | None,
 ) -> _Link:
-    links, name = _links.setdefault(voxels, {}), os.path.realpath(path)
+    links, name = voxels.saves, os.path.realpath(path)
     links.pop(name, None)
     watchers = (voxels.watch(), voxels.watch(edits_only=True)) if overrides is None else ()
-    links[name] = _Link(save_id, stamp, voxels.palette._revision, watchers, overrides=overrides)
+    links[name] = _Link(save_id, stamp, voxels.palette.revision, watchers, overrides=overrides)
     if len(links) > _REMEMBERED_FILES:
         del links[next(iter(links))]
     return links[name]

@@ -14,6 +14,7 @@ from .._components import Floats, Ints, RigidBody, out_of_range
 from .._mass import solid_of, usable_scale
 from . import _kernels as k
 from ._shapes import new_node, place, shapes_of
+from ._sites import Site
 
 POSITION, ROTATION = slice(k.POSITION, k.ROTATION), slice(k.ROTATION, k.SCALE)
 SCALE, VELOCITY, SPIN = slice(k.SCALE, k.VELOCITY), slice(k.VELOCITY, k.SPIN), slice(k.SPIN, k.POSE)
@@ -33,6 +34,10 @@ _COLUMNS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "kinds": (np.int8, ()),
     "awake": (bool, ()),
     "attached": (bool, ()),
+    "homes": (object, ()),
+    "sites": (np.int64, ()),
+    "origins": (float, (3,)),
+    "versions": (np.int64, ()),
     "pose": (float, (k.POSE,)),
     "properties": (float, (len(_PROPERTIES),)),
     "frame": (float, (k.FRAME,)),
@@ -50,15 +55,20 @@ class Bodies:
     nodes: NDArray[Any]
     kinds: NDArray[np.int8]
     awake: NDArray[np.bool_]
-    attached: NDArray[np.bool_]  # false while a body is held: too far away, or in unloaded space
+    attached: NDArray[np.bool_]  # false while a body is held in unloaded space
+    homes: NDArray[Any]  # the `Site` of each that is attached, and its number and origin
+    sites: Ints
+    origins: Floats
+    versions: Ints  # of a fixed collider: the `fixed_revision` of its last change
     pose: Floats  # as the ECS and Bullet last agreed
     properties: Floats
     frame: Floats
     bounds: Floats
     regions: Ints
 
-    def __init__(self, world: World, query: Query, space: Any, origin: Floats) -> None:
-        self._world, self._query, self._space, self.origin = world, query, space, origin
+    def __init__(self, world: World, query: Query) -> None:
+        self._world, self._query = world, query
+        self.fixed_revision = 0
         for name, (dtype, shape) in _COLUMNS.items():
             setattr(self, name, np.zeros((0, *shape), dtype))
         self.gravity = np.zeros(3)
@@ -70,7 +80,7 @@ class Bodies:
 
     def follow(self) -> list[int]:
         """Make Bullet agree with the ECS. Returns the entities whose numbers are not finite."""
-        structure = sum(archetype.structure_count for archetype in self._query._matching)
+        structure = sum(archetype.structure_count for archetype in self._query.archetypes)
         if structure != self._structure:
             self._reorder()
             self._structure = structure
@@ -113,30 +123,59 @@ class Bodies:
     def wake_near(self, box: NDArray[Any]) -> None:
         self.wake(self.touching(box, 0.25))
 
-    def attach(self, row: int) -> None:
-        self._space.attach(node := self.nodes[row])
-        self.attached[row] = True
+    def rows(self) -> k.Rows:
+        return k.Rows(self.pose, self.frame, self.bounds, self.regions)
+
+    def attach(self, row: int, site: Site) -> None:
+        node = self.nodes[row]
+        if (self.origins[row] != site.origin).any():
+            self.origins[row] = site.origin
+            self.jump(row)
+        node.set_into_collide_mask(site.body_mask)
+        site.space.bullet.attach(node)
+        self.attached[row], self.homes[row], self.sites[row] = True, site, site.number
+        self._note_change(row)
         if self.kinds[row] == DYNAMIC:
             self.set_gravity(row)
             node.set_active(bool(self.awake[row]), True)
 
+    def attach_copy(self, row: int, site: Site) -> Any:
+        """Give another site a node for a fixed collider, and return it."""
+        pose, original = self.pose[row], self.nodes[row]
+        shapes = shapes_of(self.colliders[row], self.solids[row], usable_scale(pose[SCALE]), False)
+        node = new_node(original.name, shapes)
+        node.friction, node.restitution = original.friction, original.restitution
+        node.set_transform(self._placement(row, pose, site.origin))
+        node.set_into_collide_mask(site.body_mask)
+        site.space.bullet.attach(node)
+        return node
+
     def detach(self, row: int) -> None:
         if self.attached[row]:
-            self._space.remove(self.nodes[row])
-            self.attached[row], self.regions[row] = False, 0
+            self.homes[row].space.bullet.remove(self.nodes[row])
+            self.attached[row], self.homes[row], self.regions[row] = False, None, 0
+            self._note_change(row)
+
+    def _note_change(self, row: int) -> None:
+        if self.kinds[row] == FIXED:
+            self.fixed_revision += 1
+            self.versions[row] = self.fixed_revision
 
     def set_gravity(self, row: int) -> None:
         self.nodes[row].gravity = tuple((self.gravity * self.properties[row, -1]).tolist())
 
     def put(self, row: int, pose: Floats) -> None:
         """Move a row's node to where an entity with this pose has its centre of mass."""
+        self.nodes[row].set_transform(self._placement(row, pose, self.origins[row]))
+
+    def _placement(self, row: int, pose: Floats, origin: Floats) -> Any:
         solid, rotation = self.solids[row], pose[ROTATION] / np.linalg.norm(pose[ROTATION])
-        centre = pose[POSITION] - self.origin
+        centre = pose[POSITION] - origin
         if solid.centre.any():
             centre += quaternion.to_matrix(rotation) @ solid.centre
         if solid.turn[3] != 1:
             rotation = quaternion.multiply(rotation, solid.turn)
-        self.nodes[row].set_transform(place(centre.tolist(), rotation.tolist()))
+        return place(centre.tolist(), rotation.tolist())
 
     def jump(self, row: int) -> None:
         """Put a node at its pose with no motion in between, which Bullet would take for speed."""
@@ -145,7 +184,7 @@ class Bodies:
         self.nodes[row].kinematic = bool(self.kinds[row] == KINEMATIC)
 
     def _reorder(self) -> None:
-        filled = [archetype for archetype in self._query._matching if len(archetype)]
+        filled = [archetype for archetype in self._query.archetypes if len(archetype)]
         ends = np.cumsum([len(archetype) for archetype in filled]).tolist()
         self.spans = [(a, slice(end - len(a), end)) for a, end in zip(filled, ends, strict=True)]
         ids = np.concatenate([np.empty(0, np.int64), *(a.entities for a in filled)])

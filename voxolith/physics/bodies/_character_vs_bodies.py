@@ -4,22 +4,24 @@ A character is no Bullet body. Its box, less a strip at the feet, is swept sidew
 down on whatever is below, so that it walks up anything lower than the strip.
 """
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from panda3d import bullet
 from panda3d import core as p3d
 
+from tecs import World
 from tecs.support import quaternion
 
 from .._components import Floats, RigidBody
+from .._pushing import kick
+from .._settings import Settings
 from ..characters import Character, CharacterStep
-from ._bodies import DYNAMIC, POSITION, ROTATION, SPIN, VELOCITY
-from ._shapes import BODIES_ONLY, box_shape
-
-if TYPE_CHECKING:
-    from .._physics import Physics
-    from ._simulation import Simulation
+from ._bodies import DYNAMIC, FIXED, POSITION, ROTATION, SPIN, VELOCITY, Bodies
+from ._grouping import Grouping
+from ._shapes import box_shape
+from ._sites import Site, Sites
 
 _SKIN = 0.02  # kept between a character's sides and a body
 _STRIP = 0.2  # of its height: what it walks up at any time, without trying to push
@@ -35,25 +37,40 @@ class Hit(NamedTuple):
 
 
 class CharacterVsBodies:
-    def __init__(self, physics: "Physics", simulation: "Simulation") -> None:
-        self._physics, self._simulation, self._bodies = physics, simulation, simulation.bodies
+    def __init__(
+        self, world: World, settings: Settings, bodies: Bodies, sites: Sites, grouping: Grouping
+    ) -> None:
+        self._world, self._settings, self._bodies = world, settings, bodies
+        self._sites, self._grouping = sites, grouping
+        self.carried_from: dict[int, Floats] = {}  # kinematic bodies' poses before the last step
+        self._around: list[Site] = []  # those of what is near the character that is being limited
         self._standing: dict[int, Floats] = {}  # the velocity of what each one stands on
 
     def limit(self, step: CharacterStep) -> None:
         reach = np.abs(step.motion) + step.width[:, None] * (0.5, 0, 0.5) + _SNAP + _SKIN
         lo, hi = step.position - reach, step.position + reach + step.height[:, None] * _UP
-        bounds = self._bodies.bounds[self._bodies.attached]
-        near = ((lo[:, None] <= bounds[:, 3:]) & (hi[:, None] >= bounds[:, :3])).all(2).any(1)
+        rows = np.flatnonzero(self._bodies.attached)
+        bounds = self._bodies.bounds[rows]
+        near = ((lo[:, None] <= bounds[:, 3:]) & (hi[:, None] >= bounds[:, :3])).all(2)
         stood = {e: self._standing.pop(e) for e in self._standing.keys() & step.entities.tolist()}
-        for i in np.flatnonzero(near).tolist():
-            character = self._physics._world.get(entity := int(step.entities[i]), Character)
+        for i in np.flatnonzero(near.any(1)).tolist():
+            character = self._world.get(entity := int(step.entities[i]), Character)
             if character is not None and not character.waiting:
+                self._find_sites(step.position[i], rows[near[i]])
                 self._limit(step, i, entity in stood, np.asarray(character.walk))
                 if entity in stood and step.velocity[i, 1] > 0:  # a jump takes the body's speed
                     step.velocity[i] += np.maximum(stood[entity], (-np.inf, 0, -np.inf))
 
+    def _find_sites(self, feet: Floats, rows: NDArray[np.intp]) -> None:
+        bodies = self._bodies
+        movers = rows[bodies.kinds[rows] != FIXED]
+        self._around = list(dict.fromkeys([self._sites.near(feet), *bodies.homes[movers]]))
+        for site in self._around:
+            site.visited = True
+            self._grouping.copy_fixed_to(site)
+
     def _limit(self, step: CharacterStep, i: int, stood: bool, walk: Floats) -> None:
-        feet, motion = step.position[i] - self._simulation.origin, step.motion[i]
+        feet, motion = step.position[i], step.motion[i]
         width, height, falling = step.width[i], step.height[i], step.velocity[i, 1] <= 0
         lift, across = height * _STRIP, motion * (1, 0, 1)
         shape, middle = _upper_box(feet, width, height, lift)
@@ -86,12 +103,17 @@ class CharacterVsBodies:
     def _sweep(self, shape: Any, start: Floats, motion: Floats) -> Hit | None:
         if motion @ motion < 1e-12:
             return None
-        found = self._simulation.space.sweep_test_closest(
-            shape, _at(start), _at(start + motion), BODIES_ONLY, 0.0
-        )
-        if not found.has_hit() or (row := self._bodies.row_of(int(found.node.name))) is None:
-            return None
-        return Hit(found.hit_fraction, row, np.array(found.hit_normal, float))
+        nearest = None
+        for site in self._around:
+            local = start - site.origin
+            found = site.space.bullet.sweep_test_closest(
+                shape, _at(local), _at(local + motion), site.sweep_mask, 0.0
+            )
+            if found.has_hit() and (nearest is None or found.hit_fraction < nearest.fraction):
+                row = self._bodies.row_of(int(found.node.name))
+                if row is not None:
+                    nearest = Hit(found.hit_fraction, row, np.array(found.hit_normal, float))
+        return nearest
 
     def _slide(self, shape: Any, start: Floats, motion: Floats) -> tuple[Floats, Hit | None]:
         """Return how far a box gets sideways, along what it meets, and the first thing met."""
@@ -111,31 +133,34 @@ class CharacterVsBodies:
         """Return the sideways shift that frees a box from a body that has moved into it."""
         probe = bullet.BulletGhostNode("")
         probe.add_shape(shape)
-        probe.set_transform(_at(middle))
         shift, deepest = np.zeros(3), -1e-3
-        for contact in self._simulation.space.contact_test(probe).contacts:
-            point, first, second = contact.manifold_point, contact.node0.name, contact.node1.name
-            if (first or second) and point.distance < deepest:
-                deepest = point.distance
-                way = np.array(point.normal_world_on_b, float) * (-1 if first else 1)
-                shift = way * (1, 0, 1) * (_SKIN - deepest)
+        for site in self._around:
+            probe.set_transform(_at(middle - site.origin))
+            for contact in site.space.bullet.contact_test(probe).contacts:
+                point, is_first = contact.manifold_point, bool(contact.node0.name)
+                body = contact.node0 if is_first else contact.node1
+                is_here = body.name and body.into_collide_mask == site.body_mask
+                if is_here and point.distance < deepest:
+                    deepest = point.distance
+                    way = np.array(point.normal_world_on_b, float) * (-1 if is_first else 1)
+                    shift = way * (1, 0, 1) * (_SKIN - deepest)
         return shift
 
     def _push(self, hit: Hit, walk: Floats, dt: float) -> bool:
         """Push a body towards walking speed. Returns whether it is light enough to move."""
-        physics, entity, way = self._physics, int(self._bodies.ids[hit.row]), -_level(hit.normal)
-        body = physics._world.get(entity, RigidBody)
+        settings, entity, way = self._settings, int(self._bodies.ids[hit.row]), -_level(hit.normal)
+        body = self._world.get(entity, RigidBody)
         if body is None or body.kinematic or self._bodies.kinds[hit.row] != DYNAMIC:
             return False
         wanted = body.mass * float((walk - body.velocity) @ way)
-        if (impulse := min(wanted, physics.character_force * dt)) > 0:
-            physics.apply_impulse(entity, way * impulse)
-        return body.mass * body.friction * abs(physics.gravity[1]) < physics.character_force
+        if (impulse := min(wanted, settings.character_force * dt)) > 0:
+            kick(self._world, entity, way * impulse, np.zeros(3))
+        return body.mass * body.friction * abs(settings.gravity[1]) < settings.character_force
 
     def _velocity_at(self, row: int, point: Floats, dt: float) -> Floats:
         pose = self._bodies.pose[row]
         axes = quaternion.to_matrix(pose[ROTATION])
-        if (start := self._simulation.carried_from.get(int(self._bodies.ids[row]))) is not None:
+        if (start := self.carried_from.get(int(self._bodies.ids[row]))) is not None:
             local = (point - start[POSITION]) @ quaternion.to_matrix(start[ROTATION])
             return (pose[POSITION] + axes @ local - point) / dt
         if not self._bodies.awake[row]:

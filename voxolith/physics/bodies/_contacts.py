@@ -1,5 +1,6 @@
 """Turns Bullet's contact points into events. It runs only while they are observed."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,9 @@ class Contacts:
                     normal = point.normal_world_on_b
                     entry[1:] = impulse, point.position_world_on_b, -normal if swapped else normal
 
-    def events(self, origin: Floats, masses: dict[int, float]) -> list[Contact | ContactEnded]:
+    def events(
+        self, masses: dict[int, float], origin_of: Callable[[int], Floats]
+    ) -> list[Contact | ContactEnded]:
         """Return what happened since the last call. `masses` holds the bodies that can move."""
         events: list[Contact | ContactEnded] = []
         before, self._touching = self._touching, {}
@@ -46,7 +49,14 @@ class Contacts:
             self._touching[a, b] = impulse
             if began or impulse > 8 * before[a, b] + _STRIKE * min(moving):
                 events.append(
-                    Contact(a, b, origin + point, np.array(normal, float), impulse, began)
+                    Contact(
+                        a,
+                        b,
+                        origin_of(a if a in masses else b or 0) + point,
+                        np.array(normal, float),
+                        impulse,
+                        began,
+                    )
                 )
         events += [ContactEnded(*pair) for pair in before if pair not in self._touching]
         self._now = {}

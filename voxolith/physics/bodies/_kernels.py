@@ -1,4 +1,4 @@
-"""The per-body arithmetic around Bullet's step, the merging of cells into boxes, and crumbs.
+"""The per-body arithmetic around Bullet's step, and the merging of cells into boxes.
 
 A row of `pose` is position, rotation, scale, velocity and angular velocity. A row of `frame` is
 the centre of mass, the principal axes as a quaternion, and the middle and half sides of the box
@@ -6,13 +6,15 @@ around the shape, all in the entity's axes.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tecs.support.jit import helper, kernel
 
+from ...world import Bricks
 from ...world import kernels as m
+from .._rotations import product, quaternion_at, rotated
 
 POSITION, ROTATION, SCALE, VELOCITY, SPIN, POSE = 0, 3, 7, 10, 13, 16
 CENTRE, TURN, MIDDLE, HALF, FRAME = 0, 3, 7, 10, 13
@@ -21,33 +23,16 @@ REGION = 16  # cells on a side of one of the world's colliders
 # so its middle never gets inside what it hits and it is pushed back the way that it came.
 _STRIDE, _LEAST_STRIDE = 0.45, 0.05
 MOST_TRAVEL = 25.0  # cells in one step
-_FADE = 0.4  # seconds over which a crumb shrinks away
+_NEAR = 0.5  # cells around a body's path within which it may meet another
 
 
-@helper
-def _rotated(q: Any, x: float, y: float, z: float) -> tuple[float, float, float]:
-    tx, ty, tz = 2 * (q[1] * z - q[2] * y), 2 * (q[2] * x - q[0] * z), 2 * (q[0] * y - q[1] * x)
-    return (
-        x + q[3] * tx + q[1] * tz - q[2] * ty,
-        y + q[3] * ty + q[2] * tx - q[0] * tz,
-        z + q[3] * tz + q[0] * ty - q[1] * tx,
-    )
+class Rows(NamedTuple):
+    """Bodies, a row each."""
 
-
-@helper
-def _product(a: Any, b: Any) -> tuple[float, float, float, float]:
-    """Return a times b, of unit length."""
-    x = a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1]
-    y = a[3] * b[1] + a[1] * b[3] + a[2] * b[0] - a[0] * b[2]
-    z = a[3] * b[2] + a[2] * b[3] + a[0] * b[1] - a[1] * b[0]
-    w = a[3] * b[3] - a[0] * b[0] - a[1] * b[1] - a[2] * b[2]
-    scale = 1 / math.sqrt(x * x + y * y + z * z + w * w)
-    return x * scale, y * scale, z * scale, w * scale
-
-
-@helper
-def _quaternion(row: Any, i: int, start: int) -> tuple[float, float, float, float]:
-    return row[i, start], row[i, start + 1], row[i, start + 2], row[i, start + 3]
+    pose: Any
+    frame: Any
+    bounds: Any
+    regions: Any
 
 
 @helper
@@ -56,8 +41,15 @@ def _length(row: Any, i: int, start: int) -> float:
     return math.sqrt(x * x + y * y + z * z)
 
 
+@helper
+def _travel(pose: Any, frame: Any, i: int, dt: float) -> float:
+    """Return how far any part of a body may go in a step."""
+    step = (_length(pose, i, VELOCITY) + _length(pose, i, SPIN) * _length(frame, i, HALF)) * dt
+    return step if step < MOST_TRAVEL else MOST_TRAVEL
+
+
 @kernel
-def absorb(raw: Any, rows: Any, origin: Any, frame: Any, pose: Any) -> None:
+def absorb(raw: Any, rows: Any, origins: Any, frame: Any, pose: Any) -> None:
     """Set poses from Bullet's numbers: all matrices, all velocities, then all angular ones."""
     count = len(rows)
     for n in range(count):
@@ -74,14 +66,14 @@ def absorb(raw: Any, rows: Any, origin: Any, frame: Any, pose: Any) -> None:
             q = (xy, 1.0 - a + b - c, yz, wy)
         else:
             q = (xz, yz, 1.0 - a - b + c, wz)
-        t = _quaternion(frame, i, TURN)
-        turn, old = _product(q, (-t[0], -t[1], -t[2], t[3])), _quaternion(pose, i, ROTATION)
+        t = quaternion_at(frame, i, TURN)
+        turn, old = product(q, (-t[0], -t[1], -t[2], t[3])), quaternion_at(pose, i, ROTATION)
         same = turn[0] * old[0] + turn[1] * old[1] + turn[2] * old[2] + turn[3] * old[3] >= 0
-        arm = _rotated(turn, frame[i, CENTRE], frame[i, CENTRE + 1], frame[i, CENTRE + 2])
+        arm = rotated(turn, frame[i, CENTRE], frame[i, CENTRE + 1], frame[i, CENTRE + 2])
         for j in range(4):
             pose[i, ROTATION + j] = np.float32(turn[j] if same else -turn[j])
         for j in range(3):
-            pose[i, POSITION + j] = origin[j] + (raw[k + 12 + j] - arm[j])
+            pose[i, POSITION + j] = origins[i, j] + (raw[k + 12 + j] - arm[j])
             pose[i, VELOCITY + j] = raw[16 * count + 3 * n + j]
             pose[i, SPIN + j] = raw[19 * count + 3 * n + j]
 
@@ -90,10 +82,10 @@ def absorb(raw: Any, rows: Any, origin: Any, frame: Any, pose: Any) -> None:
 def enclose(rows: Any, pose: Any, frame: Any, bounds: Any) -> None:
     """Set the world's boxes (lo, hi) around some bodies."""
     for i in rows:
-        q = _product(_quaternion(pose, i, ROTATION), (0.0, 0.0, 0.0, 1.0))
-        middle = _rotated(q, frame[i, MIDDLE], frame[i, MIDDLE + 1], frame[i, MIDDLE + 2])
-        x, y = _rotated(q, frame[i, HALF], 0.0, 0.0), _rotated(q, 0.0, frame[i, HALF + 1], 0.0)
-        z = _rotated(q, 0.0, 0.0, frame[i, HALF + 2])
+        q = product(quaternion_at(pose, i, ROTATION), (0.0, 0.0, 0.0, 1.0))
+        middle = rotated(q, frame[i, MIDDLE], frame[i, MIDDLE + 1], frame[i, MIDDLE + 2])
+        x, y = rotated(q, frame[i, HALF], 0.0, 0.0), rotated(q, 0.0, frame[i, HALF + 1], 0.0)
+        z = rotated(q, 0.0, 0.0, frame[i, HALF + 2])
         for j in range(3):
             half, place = abs(x[j]) + abs(y[j]) + abs(z[j]), pose[i, POSITION + j] + middle[j]
             bounds[i, j], bounds[i, j + 3] = place - half, place + half
@@ -126,27 +118,17 @@ def _may_hit(i: int, travel: Any, bounds: Any, chunks: Any, heads: Any) -> bool:
 
 @kernel
 def survey(
-    rows: Any,
-    pose: Any,
-    frame: Any,
-    bounds: Any,
-    dt: float,
-    chunks: Any,
-    heads: Any,
-    travel: Any,
-    regions: Any,
-    moved: Any,
+    rows: Any, bodies: Rows, dt: float, bricks: Bricks, travel: Any, moved: Any
 ) -> tuple[int, int]:
     """Plan a step for the awake `rows`. Returns the substeps needed and the length of `moved`.
 
     `regions` is the box of regions that each body has colliders for. The bodies that are about
     to leave theirs get a new one, and are listed in `moved`. `travel` starts as zeros.
     """
+    pose, frame, bounds, regions = bodies
     count, substeps = 0, 1
     for i in rows:
-        arm = _length(frame, i, HALF)
-        step = (_length(pose, i, VELOCITY) + _length(pose, i, SPIN) * arm) * dt
-        travel[i] = step if step < MOST_TRAVEL else MOST_TRAVEL
+        travel[i] = _travel(pose, frame, i, dt)
         reach, inside = travel[i] + 1.5, True
         for j in range(3):
             inside &= bounds[i, j] - reach >= regions[i, j] * REGION
@@ -160,9 +142,70 @@ def survey(
     for i in rows:
         thinnest = min(frame[i, HALF], frame[i, HALF + 1], frame[i, HALF + 2])
         stride = min(max(0.9 * thinnest, _LEAST_STRIDE), _STRIDE)
-        if travel[i] > stride * substeps and _may_hit(i, travel, bounds, chunks, heads):
+        if travel[i] > stride * substeps and _may_hit(i, travel, bounds, bricks.rows, bricks.heads):
             substeps = math.ceil(travel[i] / stride)
     return substeps, count
+
+
+@helper
+def _overlap(one: Any, i: int, other: Any, j: int) -> bool:
+    near = True
+    for axis in range(3):
+        near &= (one[i, axis] <= other[j, axis + 3]) & (other[j, axis] <= one[i, axis + 3])
+    return near
+
+
+@kernel
+def survey_sites(
+    movers: Any, moving: Any, sites: Any, bodies: Rows, dt: float, swept: Any, boxes: Any
+) -> bool:
+    """Return whether any `moving` body may meet one of another site in this step.
+
+    `swept` gets a box around the path of each of the `movers`, and `boxes` one for each site.
+    """
+    for site in range(len(boxes)):
+        for axis in range(3):
+            boxes[site, axis], boxes[site, axis + 3] = np.inf, -np.inf
+    for i in movers:
+        reach = _travel(bodies.pose, bodies.frame, i, dt) + _NEAR
+        for axis in range(3):
+            swept[i, axis] = bodies.bounds[i, axis] - reach
+            swept[i, axis + 3] = bodies.bounds[i, axis + 3] + reach
+            boxes[sites[i], axis] = min(boxes[sites[i], axis], swept[i, axis])
+            boxes[sites[i], axis + 3] = max(boxes[sites[i], axis + 3], swept[i, axis + 3])
+    for i in movers:
+        for site in range(len(boxes) if moving[i] else 0):
+            if site != sites[i] and _overlap(swept, i, boxes, site):
+                for j in movers:
+                    if sites[j] == site and _overlap(swept, i, swept, j):
+                        return True
+    return False
+
+
+@helper
+def _root(groups: Any, i: int) -> int:
+    while groups[i] != i:
+        groups[i] = groups[groups[i]]
+        i = groups[i]
+    return i
+
+
+@kernel
+def join_groups(order: Any, swept: Any, groups: Any) -> None:
+    """Give rows whose boxes are joined by overlaps one number in `groups`: that of one of them.
+
+    `order` lists the rows by their lowest x.
+    """
+    for i in order:
+        groups[i] = i
+    for place in range(len(order)):
+        i, later = order[place], place + 1
+        while later < len(order) and swept[order[later], 0] <= swept[i, 3]:
+            if _overlap(swept, i, swept, order[later]):
+                groups[_root(groups, order[later])] = _root(groups, i)
+            later += 1
+    for i in order:
+        groups[i] = _root(groups, i)
 
 
 @kernel
@@ -201,50 +244,3 @@ def _all(filled: Any, x0: int, x1: int, y: int, z0: int, z1: int) -> bool:
             if not filled[z, y, x]:
                 return False
     return True
-
-
-@helper
-def _blocked(chunks: Any, heads: Any, solid: Any, px: float, py: float, pz: float) -> bool:
-    x, y, z = math.floor(px), math.floor(py), math.floor(pz)
-    entry = chunks[m.find_row(chunks, heads, x >> 5, y >> 5, z >> 5), m.brick_of(x, y, z)]
-    return solid[m.cell_of(entry, x, y, z)]
-
-
-@kernel
-def fly(
-    chunks: Any,
-    heads: Any,
-    solid: Any,
-    gravity: Any,
-    dt: float,
-    position: Any,
-    rotation: Any,
-    scale: Any,
-    velocity: Any,
-    spin: Any,
-    life: Any,
-    size: Any,
-) -> bool:
-    """Move crumbs, which bounce off solid cells. Returns whether any has run out of life."""
-    expired = False
-    for i in range(len(life)):
-        life[i] -= dt
-        expired |= life[i] <= 0
-        width = size[i] * min(max(life[i] / _FADE, 1e-4), 1.0)
-        for j in range(3):
-            velocity[i, j] += gravity[j] * dt
-            step = min(max(velocity[i, j] * dt, -0.9), 0.9)
-            ahead = step + math.copysign(min(width, 1.0) / 2, step)
-            x, y = position[i, 0] + ahead * (j == 0), position[i, 1] + ahead * (j == 1)
-            if _blocked(chunks, heads, solid, x, y, position[i, 2] + ahead * (j == 2)):
-                for k in range(3):
-                    velocity[i, k] *= -0.3 if k == j else 0.7
-                    spin[i, k] *= 0.6
-            else:
-                position[i, j] += step
-            scale[i, j] = width
-        turn = (spin[i, 0] * dt / 2, spin[i, 1] * dt / 2, spin[i, 2] * dt / 2, 1.0)
-        q = _product(turn, _quaternion(rotation, i, 0))
-        for j in range(4):
-            rotation[i, j] = q[j]
-    return expired

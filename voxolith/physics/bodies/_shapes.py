@@ -17,8 +17,6 @@ from . import _kernels
 
 Shapes = list[tuple[Any, Any]]  # each with its place in the node
 
-# Bodies are in every group, and the world's boxes in one.
-TERRAIN_ONLY, BODIES_ONLY = p3d.BitMask32.bit(0), p3d.BitMask32.bit(1)
 MOST_BOXES = 2048  # a model that needs more collides at a coarser grain
 _MOST_CELLS = 1 << 25
 _CLEARANCE = 0.01  # of a cell, on each side of a body's boxes, so that it slides past edges

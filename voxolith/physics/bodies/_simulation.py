@@ -4,82 +4,73 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from itertools import compress, product, repeat
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from panda3d import bullet
 from panda3d import core as p3d
 
-from tecs import Transform3D
+from tecs import Query, Transform3D, World
 from tecs.support import quaternion
 
-from ...world import CHUNK, ChunkKey
-from .._cells import Loaded, loaded_test
+from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey
+from .._cells import Ground, Loaded, loaded_test
 from .._components import BodyLost, Contact, ContactEnded, Floats, Ints
+from .._settings import Settings
 from . import _kernels as k
-from ._bodies import DYNAMIC, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
+from ._bodies import DYNAMIC, FIXED, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
 from ._character_vs_bodies import CharacterVsBodies
 from ._contacts import Contacts
+from ._grouping import Grouping, middles
+from ._sites import JOIN, Site, Sites, Space
 from ._terrain import Terrain
 
-if TYPE_CHECKING:
-    from .._physics import Physics
-
 _Node = bullet.BulletRigidBodyNode
-_RECENTRE = 1024  # cells from the origin at which it moves to the action
-_FURTHEST = 16384  # cells from the origin beyond which float32 is too coarse, and bodies wait
-_CHORES = 10  # steps between looks for lost bodies and a better origin
+_CHORES = 10  # steps between looks for bodies that are lost, or have strayed from their site
 _PROBES, _MOST_LIFT = 32, 256  # points tested in a buried body, and cells searched above it
 # Bullet undoes an overlap of under 0.04 by adding speed: this many cells in each substep.
 _RECOVERY = 0.2 * 0.04
-_SWEEP = 60  # steps between droppings of unused colliders
-
-
-def _new_space() -> Any:
-    # Read when the world is made. Split impulses part overlapping bodies without throwing them.
-    page = p3d.load_prc_file_data("", "bullet-split-impulse 1\nbullet-solver-iterations 12")
-    try:
-        space = bullet.BulletWorld()
-    finally:
-        p3d.unload_prc_file(page)
-    space.force_update_all_aabbs = False
-    return space
+_SWEEP = 60  # steps between droppings of unused colliders and sites
 
 
 class Simulation:
     """Bullet's side of `Physics`. All of it can be thrown away and built again from the ECS."""
 
-    def __init__(self, physics: "Physics") -> None:
-        self._physics, self._world = physics, physics._world
-        self.space, self.origin = _new_space(), np.zeros(3)
-        self.bodies = Bodies(self._world, physics._colliders, self.space, self.origin)
-        self.terrain = Terrain(self.space, physics._app.voxels, self.origin)
+    def __init__(self, world: World, colliders: Query, settings: Settings, ground: Ground) -> None:
+        self._world, self._settings, self._ground = world, settings, ground
+        self.sites = Sites()
+        self.bodies = Bodies(world, colliders)
+        self.terrain = Terrain(world.resources[BrickWorld])
+        self._grouping = Grouping(self.bodies, self.sites)
         self._contacts = Contacts()
         self._gravity: tuple[float, ...] | None = None
         self._steps = 0
-        self.footing = CharacterVsBodies(physics, self)
-        self.carried_from: dict[int, Floats] = {}  # kinematic bodies' poses before the last step
+        self.characters = CharacterVsBodies(
+            world, settings, self.bodies, self.sites, self._grouping
+        )
 
     def step(self, dt: float) -> None:
         bodies, chores = self.bodies, self._steps % _CHORES == 0
         self._steps += 1
         self.follow()
-        loaded = loaded_test(self._world)
-        if self._follow_world() or chores:
-            self._recentre()
+        changed = self._follow_world()
+        loaded = loaded_test(self.terrain.voxels)
+        if changed or chores:
             self._hold(np.flatnonzero(bodies.attached), loaded)
         if not bodies.attached.all():
             self._release(loaded)
         self._drive(dt)
-        self.carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
+        carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
+        self.characters.carried_from = carried_from
         running = bodies.awake & bodies.attached
         if bodies.carried or running.any():
+            self._regroup(dt, running, thorough=chores)
             self._simulate(dt, running, loaded)
         if chores:
             self._remove_fallen()
         if self._steps % _SWEEP == 0:
             self.terrain.keep_only(bodies.regions)
+            self._drop_unused_sites()
             p3d.TransformState.garbage_collect()  # otherwise only drawing does
 
     def follow(self) -> None:
@@ -89,27 +80,27 @@ class Simulation:
 
     def finish(self) -> None:
         """Report the end of every contact, once the last collider has gone."""
-        for event in self._contacts.events(self.origin, {}):
+        for event in self._contacts.events({}, self._origin_of):
             self._world.emit(event)
 
-    def advance(self, dt: float) -> None:
+    def advance(self, space: Space, dt: float) -> None:
         """Run Bullet itself."""
-        self.space.do_physics(dt, 0)
+        space.bullet.do_physics(dt, 0)
 
     def _follow_world(self) -> bool:
         """Take in changes to gravity and the voxels. Returns whether any near a body changed."""
-        physics, bodies = self._physics, self.bodies
-        if physics.gravity != self._gravity:
-            bodies.gravity[:] = self._gravity = physics.gravity
+        settings, bodies, voxels = self._settings, self.bodies, self._world.resources[BrickWorld]
+        if settings.gravity != self._gravity:
+            bodies.gravity[:] = self._gravity = settings.gravity
             for row in np.flatnonzero(bodies.kinds == DYNAMIC).tolist():
                 bodies.set_gravity(row)
             bodies.wake(bodies.kinds == DYNAMIC)
-        if physics._app.voxels is not self.terrain.voxels:
+        if voxels is not self.terrain.voxels:
             bodies.regions[:] = 0
             self.terrain.keep_only(bodies.regions)
-            self.terrain = Terrain(self.space, physics._app.voxels, self.origin)
+            self.terrain = Terrain(voxels)
             bodies.wake(bodies.kinds == DYNAMIC)
-        changes = self.terrain.follow_edits(bodies.regions)
+        changes = self.terrain.follow_edits(bodies.regions, bodies.homes)
         for box in changes:
             bodies.wake_near(box)
         if changes:
@@ -121,8 +112,8 @@ class Simulation:
         bodies, voxels, lifted = self.bodies, self.terrain.voxels, False
 
         def inside(points: Floats) -> list[bool]:
-            cells = np.floor(points).astype(np.int64).tolist()
-            return [bool(voxels.palette.solid[voxels.get(*cell)]) for cell in cells]
+            cells = np.clip(np.floor(points), -LIMIT, LIMIT - 1).astype(np.int64)
+            return voxels.palette.solid[voxels.get_many(cells)].tolist()
 
         for row in np.flatnonzero(near & bodies.attached & (bodies.kinds == DYNAMIC)).tolist():
             solid, pose = bodies.solids[row], bodies.pose[row]
@@ -141,42 +132,91 @@ class Simulation:
         if lifted:
             self.follow()
 
+    def _regroup(self, dt: float, running: NDArray[np.bool_], *, thorough: bool) -> None:
+        moving = running
+        if self.bodies.carried:
+            moving = running.copy()
+            moving[list(self.bodies.carried)] = True
+        if moves := self._grouping.moves(moving, dt, thorough=thorough):
+            for row in moves:
+                self.bodies.detach(row)
+            self._attach(moves)
+        if len(self.sites) > 1:
+            self._grouping.copy_fixed()
+
+    def _by_space(self, rows: Ints) -> dict[Space, Ints]:
+        """Sort attached rows by their Bullet worlds. One with a kinematic mover is there too."""
+        bodies, spaces = self.bodies, self.sites.spaces
+        if len(self.sites) == 1:
+            return {spaces[0]: rows}
+        numbers = np.zeros(len(self.sites.origins), np.int64)
+        for site in self.sites.by_number.values():
+            numbers[site.number] = spaces.index(site.space)
+        which = numbers[bodies.sites[rows]]
+        carried = numbers[bodies.sites[[row for row in bodies.carried if bodies.attached[row]]]]
+        return {spaces[i]: rows[which == i] for i in np.union1d(which, carried).tolist()}
+
     def _simulate(self, dt: float, running: NDArray[np.bool_], loaded: Loaded | None) -> None:
-        bodies, rows = self.bodies, np.flatnonzero(running)
-        travel, moved = np.zeros(len(running)), np.empty(len(rows), np.int64)
-        substeps, count = k.survey(
-            rows, bodies.pose, bodies.frame, bodies.bounds, dt,
-            *self.terrain.voxels._store.tables[:2], travel, bodies.regions, moved,
-        )  # fmt: skip
-        if count:
-            if loaded is not None:
-                self._hold(moved[:count], loaded)
-            self.terrain.cover(bodies.regions[moved[:count]])
+        bodies, world = self.bodies, self._world
+        groups, travel = self._by_space(np.flatnonzero(running)), np.zeros(len(running))
+        substeps = {space: self._survey(rows, dt, travel, loaded) for space, rows in groups.items()}
         if travel.max() >= k.MOST_TRAVEL:
             self._limit_speed(dt)
-        observers = self._world._observers
-        observed = observers.get(Contact) or observers.get(ContactEnded)
-        for substep in range(1, substeps + 1):
-            for row, start in bodies.carried.items():
-                bodies.put(row, _between(start, bodies.pose[row], substep / substeps))
-                bodies.nodes[row].set_active(True, True)
-            self.advance(dt / substeps)
-            if observed:
-                self._contacts.collect(self.space)
+        observed = world.has_observers(Contact) or world.has_observers(ContactEnded)
+        for space, count in substeps.items():
+            self._run_space(space, dt, count, observed)
         bodies.carried.clear()
-        before = bodies.pose[rows, VELOCITY]
+        before = bodies.pose[:, VELOCITY].copy()
         self._read_back(running)
-        if substeps > 1:
-            self._calm(rows, before, dt / substeps)
+        for space, rows in groups.items():
+            if substeps[space] > 1:
+                self._calm(rows, before[rows], dt / substeps[space])
         if observed:
-            free = bodies.kinds == DYNAMIC
-            masses = zip(
-                bodies.ids[free].tolist(), bodies.properties[free, 0].tolist(), strict=True
-            )
-            for event in self._contacts.events(self.origin, dict(masses)):
-                self._world.emit(event)
+            self._report_contacts([space for space in self.sites.spaces if space not in groups])
         else:
             self._contacts.forget()
+
+    def _survey(self, rows: Ints, dt: float, travel: Floats, loaded: Loaded | None) -> int:
+        """Put the world's boxes wherever some bodies may go. Returns the substeps they need."""
+        moved, bricks = np.empty(len(rows), np.int64), self.terrain.voxels.bricks()
+        substeps, count = k.survey(rows, self.bodies.rows(), dt, bricks, travel, moved)
+        if count:
+            self._hold(moved[:count], loaded)
+            self._cover(moved[:count])
+        return substeps
+
+    def _cover(self, rows: Ints) -> None:
+        bodies = self.bodies
+        rows = rows[bodies.attached[rows]]
+        for site in dict.fromkeys(bodies.homes[rows]):
+            self.terrain.cover(site, bodies.regions[rows[bodies.sites[rows] == site.number]])
+
+    def _run_space(self, space: Space, dt: float, substeps: int, observed: bool) -> None:
+        bodies = self.bodies
+        carried = [
+            r for r in bodies.carried if bodies.attached[r] and bodies.homes[r].space is space
+        ]
+        for substep in range(1, substeps + 1):
+            for row in carried:
+                bodies.put(row, _between(bodies.carried[row], bodies.pose[row], substep / substeps))
+                bodies.nodes[row].set_active(True, True)
+            self.advance(space, dt / substeps)
+            if observed:
+                self._contacts.collect(space.bullet)
+
+    def _report_contacts(self, resting: list[Space]) -> None:
+        bodies = self.bodies
+        for space in resting:  # what sleeps there still touches
+            self._contacts.collect(space.bullet)
+        free = bodies.kinds == DYNAMIC
+        masses = zip(bodies.ids[free].tolist(), bodies.properties[free, 0].tolist(), strict=True)
+        for event in self._contacts.events(dict(masses), self._origin_of):
+            self._world.emit(event)
+
+    def _origin_of(self, entity: int) -> Floats:
+        if len(self.sites) == 1:
+            return self.sites.home.origin
+        return self.bodies.origins[self.bodies.row_of(entity) or 0]
 
     def _calm(self, rows: Ints, before: Floats, substep: float) -> None:
         """Take from fast bodies the rebound that comes of short substeps, not of restitution."""
@@ -207,7 +247,7 @@ class Simulation:
         for read in (_Node.get_linear_velocity, _Node.get_angular_velocity):
             deque(map(p3d.LVecBase3f.write_datagram_fixed, map(read, nodes), repeat(data)), 0)
         raw = np.frombuffer(data.get_message(), np.float32)
-        k.absorb(raw, rows, self.origin, bodies.frame, bodies.pose)
+        k.absorb(raw, rows, bodies.origins, bodies.frame, bodies.pose)
         k.enclose(rows, bodies.pose, bodies.frame, bodies.bounds)
         bodies.publish(changed)
         if not np.isfinite(raw).all():
@@ -243,65 +283,64 @@ class Simulation:
         bodies.pose[rows, VELOCITY] *= (limit / speeds[rows])[:, None]
         bodies.set_motion(rows)
 
-    def _recentre(self) -> None:
-        """Move the origin to the awake body or character nearest the camera, if that is far off."""
+    def _may_run(self, rows: Ints, loaded: Loaded) -> NDArray[np.bool_]:
         bodies = self.bodies
-        walkers = [np.tile(a.get(Transform3D).position, 2) for a in self._physics._characters]
-        boxes = np.concatenate([bodies.bounds[bodies.awake], *walkers])
-        distances = _distances(boxes, self.origin)
-        if not (distances >= _RECENTRE).any():
-            return
-        camera = self._world.get(self._physics._app.camera, Transform3D) or Transform3D()
-        nearest = _distances(boxes, camera.position).argmin()
-        if not _RECENTRE <= distances[nearest] < math.inf:
-            return
-        for row in range(len(bodies.ids)):
-            bodies.detach(row)
-        self.terrain.keep_only(bodies.regions)
-        self.origin[:] = np.round((boxes[nearest, :3] + boxes[nearest, 3:]) / 2)
-        bodies.carried.clear()
-        for row in range(len(bodies.ids)):
-            bodies.jump(row)
-
-    def _may_run(self, rows: Ints, loaded: Loaded | None) -> NDArray[np.bool_]:
-        bodies = self.bodies
-        fine = _distances(bodies.bounds[rows], self.origin) < _FURTHEST
-        if loaded is not None:
-            asked = fine & (bodies.kinds[rows] == DYNAMIC)
-            chunks = (bodies.bounds[rows[asked]] + (-1, -1, -1, 1, 1, 1)) // CHUNK
-            boxes = list(map(tuple, chunks.astype(np.int64).tolist()))
-            known = {box: all(map(loaded, _chunks(*box))) for box in set(boxes)}
-            fine[asked] = [known[box] for box in boxes]
+        fine = bodies.kinds[rows] != DYNAMIC
+        chunks = (bodies.bounds[rows[~fine]] + (-1, -1, -1, 1, 1, 1)) // CHUNK
+        boxes = list(map(tuple, chunks.astype(np.int64).tolist()))
+        known = {box: all(map(loaded, _chunks(*box))) for box in set(boxes)}
+        fine[~fine] = [known[box] for box in boxes]
         return fine
 
     def _hold(self, rows: Ints, loaded: Loaded | None) -> None:
-        """Take out of Bullet the bodies that are too far away or in unloaded space."""
-        for row in rows[~self._may_run(rows, loaded)].tolist():
+        """Take out of Bullet the bodies that are in unloaded space."""
+        for row in rows[~self._may_run(rows, loaded)].tolist() if loaded else ():
             self.bodies.detach(row)
 
     def _release(self, loaded: Loaded | None) -> None:
-        bodies = self.bodies
-        if (bodies.awake & ~bodies.attached).any():
-            self._recentre()
+        bodies, sites = self.bodies, self.sites
         rows = np.flatnonzero(~bodies.attached)
-        rows = rows[self._may_run(rows, loaded)]
-        for row in rows.tolist():
-            bodies.attach(row)
+        if loaded is not None:
+            rows = rows[self._may_run(rows, loaded)]
+        places = middles(bodies.bounds[rows])
+        homes = dict.fromkeys(rows.tolist(), sites.home)
+        for i in np.flatnonzero(
+            (bodies.kinds[rows] != FIXED) & (np.abs(places) > JOIN).any(axis=1)
+        ):
+            homes[int(rows[i])] = sites.near(places[i])
+        if homes:
+            self._attach(homes)
+
+    def _attach(self, homes: dict[int, Site]) -> None:
+        bodies = self.bodies
+        for row, site in homes.items():
+            bodies.attach(row, site)
         # A sleeper needs ground under it too, for the step in which something wakes it.
+        rows = np.array(list(homes), np.int64)
         sleepers = rows[(bodies.kinds[rows] == DYNAMIC) & ~bodies.awake[rows]]
         around = (bodies.bounds[sleepers] + (-2, -2, -2, 2, 2, 2)) // k.REGION + (0, 0, 0, 1, 1, 1)
         bodies.regions[sleepers] = around
-        self.terrain.cover(bodies.regions[sleepers])
+        self._cover(sleepers)
+
+    def _drop_unused_sites(self) -> None:
+        if len(self.sites) == 1:
+            return
+        used = {0, *self.bodies.sites[self.bodies.attached].tolist()}
+        for site in list(self.sites.by_number.values()):
+            if site.number not in used and not site.visited:
+                self.terrain.leave(site)
+                self.sites.drop(site)
+            site.visited = False
 
     def _remove_fallen(self) -> None:
-        physics, bodies = self._physics, self.bodies
+        settings, bodies = self._settings, self.bodies
         falling = bodies.awake & bodies.attached & (bodies.pose[:, k.VELOCITY + 1] < 0)
         lost = (np.abs(bodies.pose[:, POSITION]) >= 2.0**31).any(axis=1)
-        if physics.gravity[1] < 0 and falling.any():
+        if settings.gravity[1] < 0 and falling.any():
             floors = bodies.bounds[bodies.kinds != DYNAMIC, 1].tolist()
-            if (level := physics._lowest_level()) is not None:
+            if (level := self._ground.level()) is not None:
                 floors.append(level)
-            lost |= falling & (bodies.bounds[:, 4] < min(floors, default=0) - physics.fall_limit)
+            lost |= falling & (bodies.bounds[:, 4] < min(floors, default=0) - settings.fall_limit)
         self._lose(bodies.ids[lost].tolist())
 
     def _lose(self, entities: list[int]) -> None:
@@ -311,11 +350,6 @@ class Simulation:
                     self._world.emit(BodyLost(entity, tuple(at.position.tolist())))
                 finally:
                     self._world.despawn(entity)
-
-
-def _distances(boxes: Floats, point: Floats) -> Floats:
-    """Return how far each box is from a point, along the furthest axis."""
-    return np.maximum(boxes[:, :3] - point, point - boxes[:, 3:]).max(axis=1)
 
 
 def _chunks(x0: int, y0: int, z0: int, x1: int, y1: int, z1: int) -> Iterator[ChunkKey]:

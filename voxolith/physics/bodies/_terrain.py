@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from ...world import CHUNK, BrickWorld, Cell
-from .._components import Floats, Ints
+from .._components import Ints
 from ._kernels import REGION
-from ._shapes import TERRAIN_ONLY, box_shapes, merged_boxes, new_node
+from ._shapes import Shapes, box_shapes, merged_boxes, new_node
+from ._sites import Site
 
 _PER_CHUNK = CHUNK // REGION
 _WITHIN_CHUNK = np.array(list(product(range(_PER_CHUNK), repeat=3)))
@@ -30,18 +31,44 @@ def _covered(keys: Ints, boxes: Ints, side: int = 1) -> NDArray[np.bool_]:
     return covered
 
 
+class _Region:
+    """The solid cells of one region, their boxes, and a node in each site that needs them."""
+
+    def __init__(self, key: Cell, filled: NDArray[np.bool_]) -> None:
+        self._corner = np.multiply(key, REGION)
+        self._shapes: Shapes = []
+        self.nodes: dict[Site, Any] = {}
+        boxes = merged_boxes(filled, filled.size // 2)
+        if boxes is not None and len(boxes):
+            lo, hi = boxes[:, :3], boxes[:, 3:]
+            self._shapes = box_shapes((lo + hi) / 2, (hi - lo) / 2)
+        self.filled = filled if self._shapes else _NOTHING
+
+    def attach(self, site: Site) -> None:
+        if self._shapes and site not in self.nodes:
+            node = self.nodes[site] = new_node("", self._shapes)
+            corner = p3d.LVecBase3f(*(self._corner - site.origin))
+            node.set_transform(p3d.TransformState.make_pos(corner))
+            node.friction = node.restitution = 1  # Bullet multiplies the two sides' values
+            node.set_into_collide_mask(site.terrain_mask)
+            site.space.bullet.attach(node)
+
+    def detach(self, site: Site) -> None:
+        if site in self.nodes:
+            site.space.bullet.remove(self.nodes.pop(site))
+
+
 class Terrain:
-    """Holds a node for each region with solid cells that lies in some body's box of regions."""
+    """Holds the regions that lie in some body's box of regions."""
 
-    def __init__(self, space: Any, voxels: BrickWorld, origin: Floats) -> None:
-        self.voxels, self._space, self._origin = voxels, space, origin
-        self._watcher = voxels.watch()
-        self._revision, self._solid = voxels.palette._revision, voxels.palette.solid.tobytes()
-        self.regions: dict[Cell, tuple[NDArray[np.bool_], Any]] = {}
+    def __init__(self, voxels: BrickWorld) -> None:
+        self.voxels, self._watcher = voxels, voxels.watch()
+        self._revision, self._solid = voxels.palette.revision, voxels.palette.solid.tobytes()
+        self.regions: dict[Cell, _Region] = {}
 
-    def cover(self, boxes: Ints) -> None:
-        """Build what is missing in these boxes of regions."""
-        regions, stored = self.regions, self.voxels._store.row_of
+    def cover(self, site: Site, boxes: Ints) -> None:
+        """Give a site what it lacks in these boxes of regions."""
+        regions, stored = self.regions, self.voxels.stored_chunks()
         for x0, y0, z0, x1, y1, z1 in set(map(tuple, boxes.tolist())):
             keys: Any = product(range(x0, x1), range(y0, y1), range(z0, z1))
             if (x1 - x0) * (y1 - y0) * (z1 - z0) > len(_WITHIN_CHUNK) * len(stored) + 64:
@@ -49,14 +76,19 @@ class Terrain:
             for key in keys:
                 if key not in regions:
                     x, y, z = key
-                    if (x // _PER_CHUNK, y // _PER_CHUNK, z // _PER_CHUNK) in stored:
-                        self._set(key, self._read(key))
+                    if (x // _PER_CHUNK, y // _PER_CHUNK, z // _PER_CHUNK) not in stored:
+                        continue
+                    regions[key] = _Region(key, self._read(key))
+                regions[key].attach(site)
 
-    def follow_edits(self, boxes: Ints) -> list[Ints]:
-        """Rebuild the regions that changed, and return a box of cells around each change."""
+    def follow_edits(self, boxes: Ints, homes: NDArray[Any]) -> list[Ints]:
+        """Rebuild the regions that changed, and return a box of cells around each change.
+
+        `boxes` and `homes` are each body's regions and site.
+        """
         chunks, palette = list(self._watcher.take()), self.voxels.palette
-        if palette._revision != self._revision:
-            self._revision = palette._revision
+        if palette.revision != self._revision:
+            self._revision = palette.revision
             if (solid := palette.solid.tobytes()) != self._solid:
                 self._solid = solid
                 chunks += self.voxels.chunk_keys()
@@ -64,9 +96,13 @@ class Terrain:
             return []
         wanted, changes = set(self._within(chunks, boxes)), []
         for key in wanted:
-            old, new = self.regions.get(key, (_NOTHING,))[0], self._read(key)
-            if (differ := old != new).any():
-                self._set(key, new)
+            old, new = self.regions.get(key), self._read(key)
+            if (differ := (old.filled if old else _NOTHING) != new).any():
+                self._drop(key)
+                region = self.regions[key] = _Region(key, new)
+                needing = ((boxes[:, :3] <= key) & (boxes[:, 3:] > key)).all(axis=1)
+                for site in dict.fromkeys(homes[needing]):
+                    region.attach(site)
                 cells = np.argwhere(differ)[:, ::-1] + np.multiply(key, REGION)
                 changes.append(np.concatenate([cells.min(axis=0), cells.max(axis=0) + 1]))
         changed = set(chunks)
@@ -85,24 +121,16 @@ class Terrain:
         keys = (corners[_covered(corners, boxes, _PER_CHUNK), None] + _WITHIN_CHUNK).reshape(-1, 3)
         return list(map(tuple, keys[_covered(keys, boxes)].tolist()))
 
-    def _read(self, key: Cell) -> NDArray[np.bool_]:
-        cells = np.empty((REGION,) * 3, np.uint16)
-        self.voxels._store.read((key[0] * REGION, key[1] * REGION, key[2] * REGION), cells)
-        return self.voxels.palette.solid.take(cells)
+    def leave(self, site: Site) -> None:
+        for region in self.regions.values():
+            region.detach(site)
 
-    def _set(self, key: Cell, filled: NDArray[np.bool_]) -> None:
-        self._drop(key)
-        boxes, node = merged_boxes(filled, filled.size // 2), None
-        if boxes is not None and len(boxes):
-            lo, hi = boxes[:, :3], boxes[:, 3:]
-            node = new_node("", box_shapes((lo + hi) / 2, (hi - lo) / 2))
-            corner = np.multiply(key, REGION) - self._origin
-            node.set_transform(p3d.TransformState.make_pos(p3d.LVecBase3f(*corner)))
-            node.friction = node.restitution = 1  # Bullet multiplies the two sides' values
-            node.set_into_collide_mask(TERRAIN_ONLY)
-            self._space.attach(node)
-        self.regions[key] = (filled if node is not None else _NOTHING), node
+    def _read(self, key: Cell) -> NDArray[np.bool_]:
+        corner = key[0] * REGION, key[1] * REGION, key[2] * REGION
+        cells = self.voxels.read_cells(corner, (REGION, REGION, REGION), stampers=True)
+        return self.voxels.palette.solid.take(cells.T)
 
     def _drop(self, key: Cell) -> None:
-        if (node := self.regions.pop(key, (None, None))[1]) is not None:
-            self._space.remove(node)
+        if (region := self.regions.pop(key, None)) is not None:
+            for site in list(region.nodes):
+                region.detach(site)

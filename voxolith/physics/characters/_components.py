@@ -9,6 +9,7 @@ from tecs import DVec3, Interpolated, Numeric, Transform3D, component
 
 from ...world import LIMIT
 
+PLUGIN = "voxolith.physics.characters.plugin"
 _Exact = Annotated[float, Numeric(np.float64)]
 LARGEST = 256  # cells, for width, height and step_height
 FURTHEST = LIMIT - 3 * LARGEST  # cells from the origin
@@ -28,7 +29,7 @@ def out_of_range(name: str, value: Any) -> Any:
     return ~((np.asarray(value) >= least) & (np.asarray(value) <= most))
 
 
-@component(requires=[Transform3D, Interpolated])
+@component(requires=[Transform3D, Interpolated], plugin=PLUGIN)
 class Character:
     """An upright box that `FIXED_UPDATE` moves among `app.voxels`. Its position is its feet.
 

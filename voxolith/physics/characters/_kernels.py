@@ -7,9 +7,10 @@ import numpy as np
 
 from tecs.support.jit import helper, kernel
 
-from ...world import LIMIT
+from ...world import LIMIT, Bricks
 from ...world import kernels as m
 from ...world.kernels import any_solid, sweep_box
+from ._columns import Sizes, State, Tuning
 from ._components import LARGEST
 
 _TOUCH = 2e-6  # a face this near a plane is on it; more than rounding, even at the world's edge
@@ -36,7 +37,7 @@ def _snapped(at: float, under: float, over: float) -> float:
 
 
 @kernel
-def _is_stuck(world: Any, x: float, y: float, z: float, half: float, height: float) -> bool:
+def _is_stuck(world: Bricks, x: float, y: float, z: float, half: float, height: float) -> bool:
     rows, heads, solid, spans, _ = world
     span = spans[0]
     span[0], span[3] = floor(x - half + _TOUCH), ceil(x + half - _TOUCH)
@@ -54,7 +55,7 @@ def _shifted(at: float, under: float, over: float, cells: int) -> float:
 
 
 @helper
-def _nearest_room(world: Any, x: float, y: float, z: float, half: float, height: float) -> Any:
+def _nearest_room(world: Bricks, x: float, y: float, z: float, half: float, height: float) -> Any:
     best, room, side = inf, (x, y, z), 2 * _NEARBY + 1
     for n in range(side**3):
         nx = _shifted(x, half, half, n % side - _NEARBY)
@@ -71,7 +72,7 @@ def _nearest_room(world: Any, x: float, y: float, z: float, half: float, height:
 
 
 @kernel
-def _sweep(world: Any, at: Any, half: float, height: float, motion: Any) -> Any:
+def _sweep(world: Bricks, at: Any, half: float, height: float, motion: Any) -> Any:
     """Return where the box ends, and the part of the motion that was free."""
     rows, heads, solid, spans, moves = world
     x, y, z = at
@@ -83,11 +84,11 @@ def _sweep(world: Any, at: Any, half: float, height: float, motion: Any) -> Any:
 
 @kernel
 def accelerate(
-    world: Any,
+    world: Bricks,
     position: Any,
-    size: Any,
-    tuning: Any,
-    state: Any,
+    size: Sizes,
+    tuning: Tuning,
+    state: State,
     reach: Any,
     motion: Any,
     dt: float,
@@ -150,7 +151,14 @@ def accelerate(
 
 @kernel
 def move(
-    world: Any, start: Any, size: Any, state: Any, chosen: Any, motion: Any, end: Any, landed: Any
+    world: Bricks,
+    start: Any,
+    size: Sizes,
+    state: State,
+    chosen: Any,
+    motion: Any,
+    end: Any,
+    landed: Any,
 ) -> None:
     """Sweep the chosen rows from `start` to `end`, and stop their velocity where blocked."""
     width, height, step_height = size

@@ -1,6 +1,5 @@
 """Moves every character once a fixed step, and lets other kinds of collision have their say."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -8,12 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs import Archetype, Phase, Transform3D, World
-from tecs.cameras import Obstacles
+from tecs import Archetype, Phase, Transform3D, World, world_of
+from tecs import input as tecs_input
+from tecs.cameras import Eye, obstacles_of
+from tecs.ecs import HasWorld
 from tecs.support import lazy_module
 
-from ...world import CHUNK, LIMIT, Box
-from ._components import Character, Player
+from ... import components
+from ...world import CHUNK, LIMIT, Box, BrickWorld
+from ._columns import Sizes, State, Tuning
+from ._components import PLUGIN, Character, Player
 from ._player import steer
 from ._repair import misplaced, repair
 
@@ -49,6 +52,8 @@ class CharacterStep:
 class CharacterHooks:
     """A resource. Each function in `limits` gets every `CharacterStep`, in order."""
 
+    __plugin__ = PLUGIN
+
     limits: list[Callable[[CharacterStep], object]] = field(default_factory=list)
 
 
@@ -71,7 +76,7 @@ def _corners(position: Any, character: Any) -> tuple[Floats, Floats]:
     return position - half, hi
 
 
-def _streamed_reach(streamer: Any, position: Floats, character: Any, dt: float) -> Floats:
+def _streamed_reach(voxels: BrickWorld, position: Floats, character: Any, dt: float) -> Floats:
     """Return how far each character may go on an axis: 0 if any of that is not loaded yet."""
     speed = np.abs(character.velocity) + np.abs(character.walk) + np.abs(character.ground_velocity)
     reach = np.fmin(speed.max(axis=1) * dt + 1, CHUNK)
@@ -80,57 +85,47 @@ def _streamed_reach(streamer: Any, position: Floats, character: Any, dt: float) 
     cells = np.fmax(np.fmin(np.hstack([lo - margin, hi + margin]), LIMIT - 1), -LIMIT)
     chunks = (cells // CHUNK).astype(np.int64)
     chunks[:, 3:] += 1
-    if streamer.is_loaded(
-        Box(chunks[:, :3].min(axis=0) * CHUNK, chunks[:, 3:].max(axis=0) * CHUNK)
-    ):
+    if voxels.is_loaded(Box(chunks[:, :3].min(axis=0) * CHUNK, chunks[:, 3:].max(axis=0) * CHUNK)):
         return reach
     chunks, which = np.unique(chunks, axis=0, return_inverse=True)  # neighbours share a question
-    loaded = [streamer.is_loaded(Box(box[:3], box[3:])) for box in (chunks * CHUNK).tolist()]
+    loaded = [voxels.is_loaded(Box(box[:3], box[3:])) for box in (chunks * CHUNK).tolist()]
     return reach * np.array(loaded)[which.ravel()]
 
 
 class _Mover:
-    def __init__(self, app: Any, hooks: CharacterHooks) -> None:
-        self._app, self._hooks = app, hooks
-        self.characters = app.world.new_query(Character, Transform3D, on_added=self._check_places)
+    def __init__(self, world: World, hooks: CharacterHooks) -> None:
+        self._world, self._hooks = world, hooks
+        self.characters = world.new_query(Character, Transform3D, on_added=self._check_places)
         self._last: list[tuple[NDArray[np.int64], Floats]] = []  # ids and feet, after a good step
-        self._players = app.world.new_query(Player, Character, Transform3D)
+        self._players = world.new_query(Player, Character, Transform3D)
 
     def _check_places(self, entities: NDArray[np.int64]) -> None:
-        position = self._app.world.gather(entities, Transform3D).position
-        if (bad := misplaced(position)).any() and not self._app.world._loading:
-            self._app.world.batch_despawn(entities[bad])
+        position = self._world.gather(entities, Transform3D).position
+        if (bad := misplaced(position)).any() and not self._world.is_loading:
+            self._world.batch_despawn(entities[bad])
             raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
 
     def steer_players(self, dt: float) -> None:
         if self._players.count():
-            app = self._app
-            steer(self._players, app.world.get(app.camera, Transform3D), app.input, dt)
+            world, eye = self._world, self._world.resources.get(Eye)
+            camera = world.get(eye.find(), Transform3D) if eye else None
+            steer(self._players, camera or Transform3D(), world.resources[tecs_input.Input], dt)
 
     def move_all(self, dt: float) -> None:
         if self.characters.count():
             self._last = [self._move(archetype, dt) for archetype in self.characters]
 
-    def _streamer(self) -> Any:
-        """A game that has not imported streaming has no streamer, and need not pay to load it."""
-        kind = getattr(sys.modules.get("voxolith.streaming"), "Streamer", None)
-        return kind and self._app.world.resources.get(kind)
-
-    def _tables(self) -> tuple[Any, ...]:
-        store, palette = self._app.voxels._store, self._app.voxels.palette
-        return store.tables.rows, store.tables.heads, palette._solid, *store.query_scratch
-
     def _move(self, archetype: Archetype, dt: float) -> tuple[NDArray[np.int64], Floats]:
         c: Any = archetype.get_mut(Character)
         standing, count = archetype.get(Transform3D).position, len(archetype)
         position = standing.copy()
-        size = c.width, c.height, c.step_height
+        size = Sizes(c.width, c.height, c.step_height)
         speeds = c.jump_speed, c.swim_speed, c.max_fall_speed
-        tuning = c.gravity, *speeds, c.acceleration, c.air_acceleration
-        state = c.walk, c.jump, c.velocity, c.ground_velocity, c.on_ground, c.in_liquid
-        streamer = self._streamer()
-        reach = _streamed_reach(streamer, position, c, dt) if streamer else np.full(count, np.inf)
-        motion, world = np.zeros((count, 3)), self._tables()
+        tuning = Tuning(c.gravity, *speeds, c.acceleration, c.air_acceleration)
+        state = State(c.walk, c.jump, c.velocity, c.ground_velocity, c.on_ground, c.in_liquid)
+        voxels = self._world.resources[BrickWorld]
+        reach = _streamed_reach(voxels, position, c, dt) if voxels.pager else np.full(count, np.inf)
+        motion, world = np.zeros((count, 3)), voxels.bricks()
         bad = _kernels.accelerate(world, position, size, tuning, state, reach, motion, float(dt))
         if bad >= 0:
             faults = [fault for each in self.characters for fault in repair(each, self._last)]
@@ -157,7 +152,7 @@ class _Mover:
         c.jump.fill(False)
         return archetype.entities.copy(), end
 
-    def _apply_hooks(self, step: CharacterStep, state: Any, moving: Any, end: Floats) -> None:
+    def _apply_hooks(self, step: CharacterStep, state: State, moving: Any, end: Floats) -> None:
         free = step.motion.copy()
         for hook in self._hooks.limits:
             hook(step)
@@ -168,24 +163,40 @@ class _Mover:
             raise ValueError(f"A character hook gave a motion that is not finite: {step.motion}")
         opposed = (free - step.motion) * step.velocity > 1e-9
         step.velocity[opposed & changed[:, None]] = 0
-        size, landed = (step.width, step.height, step.step_height), np.zeros_like(changed)
-        _kernels.move(self._tables(), step.position, size, state, changed, step.motion, end, landed)
+        size, landed = Sizes(step.width, step.height, step.step_height), np.zeros_like(changed)
+        bricks = self._world.resources[BrickWorld].bricks()
+        _kernels.move(bricks, step.position, size, state, changed, step.motion, end, landed)
         step.on_ground[landed] = True
 
     def free_share(self, centre: Any, half: float, motion: Any) -> float:
         """Return how much of a camera's motion comes before the first solid voxel."""
-        free = self._app.voxels.sweep_box(centre - half, centre + half, motion)
+        free = self._world.resources[BrickWorld].sweep_box(centre - half, centre + half, motion)
         return min([1.0] + [got / asked for got, asked in zip(free, motion, strict=True) if asked])
 
 
-def plugin(app: Any) -> None:
-    """Move characters and players, and keep third-person cameras out of the voxels."""
-    world = app.world
+def plugin(app: World | HasWorld) -> None:
+    """Move characters and players, and keep third-person cameras out of the voxels.
+
+    In a world with no camera, a player's forward is -Z.
+    """
+    components.plugin(app)
+    world_of(app).add_plugin(_install, name=PLUGIN)
+
+
+def _warm_up() -> None:
+    world = World()
+    plugin(world)
+    world.spawn(Character)
+    world.update(1 / 60)
+
+
+def _install(world: World) -> None:
+    tecs_input.plugin(world)
     if CharacterHooks not in world.resources:
         world.resources.add(CharacterHooks())
-    mover = _Mover(app, world.resources[CharacterHooks])
-    world.resources.add(mover)
-    world.resources[Obstacles].tests.append(mover.free_share)
+    mover = world.resources.add(_Mover(world, world.resources[CharacterHooks]))
+    obstacles_of(world).tests.append(mover.free_share)
+    world.add_warm_up(_warm_up)
     phase = Phase.FIXED_UPDATE
     world.add_system(mover.steer_players, phase=phase, name="voxolith.players", late=True)
     world.add_system(mover.move_all, phase=phase, name="voxolith.characters", late=True)

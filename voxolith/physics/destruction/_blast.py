@@ -1,42 +1,51 @@
 """One blast, from the hole to the bodies and crumbs that it leaves."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
-from tecs import Transform3D
+from tecs import Transform3D, World
 from tecs.support import quaternion
 
 from ...components import VoxelInstance
+from ...world import BrickWorld
 from .._cells import loaded_test
 from .._collider import Collider
 from .._components import Blasted, Debris, Floats, Ints, Point, RigidBody
 from .._mass import filled_cells, solid_of
+from .._settings import Settings
+from ..bodies import RigidBodies
 from ._breaking import BodyBreakage, Breakage, WorldBreakage
-from ._debris_particles import Crumbs
+from ._debris_particles import Crumbs, Particles
 from ._hole import cut_hole
-
-if TYPE_CHECKING:
-    from .._physics import Physics
+from ._ledger import Ledger
 
 _CRUMBS_EACH = 400  # shown for the small pieces of one thing, or for one piece over the cap
 _NEAREST = 1e-6
 
 
+class Scene(NamedTuple):
+    """What a blast acts on."""
+
+    world: World
+    settings: Settings
+    bodies: RigidBodies
+    ledger: Ledger
+    particles: Particles
+
+
 class Blast:
     def __init__(
-        self, physics: "Physics", centre: Point, radius: float, strength: float, push: float
+        self, scene: Scene, centre: Point, radius: float, strength: float, push: float
     ) -> None:
-        self._physics, self._world = physics, physics._world
+        self._world, self._settings, self._bodies, self._ledger, self._particles = scene
         self._centre, self._radius, self._strength, self._push = centre, radius, strength, push
         self._crumbs = Crumbs()
         self._crumbled = 0
 
     def run(self) -> list[int]:
-        physics, world = self._physics, self._world
-        if not world._deferring:
-            physics._forget_staged()
-        physics._give_colliders()
+        world = self._world
+        self._bodies.give_colliders()
         broken: list[Breakage] = [*self._break_world()]
         near, pieces = self._near(), []
         for entity, collider in near:
@@ -57,63 +66,59 @@ class Blast:
             pieces += made
         for entity, _ in near:
             self._push_body(entity)
-        self._crumbs.spawn(physics, self._centre, self._push)
+        self._particles.spawn(self._crumbs, self._centre, self._push)
         removed = sum(breakage.hole.removed for breakage in broken)
         world.emit(Blasted(self._centre, self._radius, tuple(pieces), removed, self._crumbled))
         return pieces
 
     def _break_world(self) -> list[WorldBreakage]:
-        physics, voxels = self._physics, self._physics._app.voxels
-        automatic = physics.ground_level is None
-        level = physics._lowest_level() if automatic else physics.ground_level
-        tables = voxels.palette._hardness_view, voxels.palette.solid
+        settings, voxels = self._settings, self._world.resources[BrickWorld]
+        automatic = settings.ground_level is None
+        level = self._bodies.ground.level() if automatic else settings.ground_level
+        tables = voxels.palette.hardness, voxels.palette.solid
         hole = cut_hole(voxels, *tables, self._centre, self._radius, self._strength)
         if hole is None:
             return []
-        loaded = loaded_test(self._world)
-        limit = physics.search_limit
+        loaded = loaded_test(voxels)
+        limit = settings.search_limit
         return [WorldBreakage(voxels, hole, level, limit, loaded, self._radius, automatic)]
 
     def _near(self) -> list[tuple[int, Collider]]:
         """Return the colliders that the blast may carve or push."""
         near: list[tuple[int, Collider]] = []
-        for archetype in self._physics._colliders:
+        for archetype in self._bodies.colliders:
             at, colliders = archetype.get(Transform3D), archetype.objects(Collider)
             reach = np.array([c._reach for c in colliders]) * np.abs(at.scale).max(axis=1)
             distance = np.linalg.norm(at.position - self._centre, axis=1)
             rows = distance <= reach + 2 * self._radius
             near += zip(archetype.entities[rows].tolist(), colliders[rows], strict=True)
-        return [pair for pair in near if pair[0] not in self._physics._doomed]
+        return [pair for pair in near if pair[0] not in self._ledger.doomed]
 
     def _is_free(self, entity: int) -> bool:
         body = self._world.get(entity, RigidBody)
-        return body is not None and not body.kinematic and entity not in self._physics._doomed
-
-    def _despawn(self, entity: int) -> None:
-        self._physics._doomed.add(entity)
-        self._world.despawn(entity)
+        return body is not None and not body.kinematic and entity not in self._ledger.doomed
 
     def _shrink(self, body: BodyBreakage) -> None:
         cells, values = body.remainder()
         debris = self._world.has(body.entity, Debris)
-        if len(values) >= (self._physics.smallest_piece if debris else 1):
+        if len(values) >= (self._settings.smallest_piece if debris else 1):
             body.keep(cells, values)
         else:
             self._crumbled += len(values)
             self._crumbs.add(*body.crumbs(cells, values))
-            self._despawn(body.entity)
+            self._ledger.despawn(body.entity)
 
     def _choose(self, broken: list[Breakage]) -> list[np.ndarray]:
         """Say which pieces become bodies. Over the cap the smallest crumble, old before new."""
-        physics = self._physics
-        chosen = [b.loose & (b.search.sizes >= physics.smallest_piece) for b in broken]
+        settings = self._settings
+        chosen = [b.loose & (b.search.sizes >= settings.smallest_piece) for b in broken]
         new = [b.search.sizes[mask] for b, mask in zip(broken, chosen, strict=True)]
         if not any(map(len, new)):
             return chosen
-        old = physics._debris.entities()
-        old = old[~np.isin(old, list(physics._doomed))] if physics._doomed else old
-        waiting = [e for e in physics._staged if not self._world.has(e, Debris)]
-        room = physics.max_pieces - sum(map(self._world.is_alive, waiting))
+        old = self._ledger.debris.entities()
+        old = old[~np.isin(old, list(self._ledger.doomed))] if self._ledger.doomed else old
+        waiting = [e for e in self._ledger.staged if not self._world.has(e, Debris)]
+        room = settings.max_pieces - sum(map(self._world.is_alive, waiting))
         excess = len(old) + sum(map(len, new)) - max(room, 0)
         if excess > 0:
             old_sizes: Ints = np.asarray(self._world.gather(old, Debris).voxels)
@@ -135,7 +140,7 @@ class Blast:
             some = slice(None, None, len(values) // _CRUMBS_EACH + 1)
             body = BodyBreakage(self._world, entity, collider, at)
             self._crumbs.add(*body.crumbs(cells[some], values[some].astype(int)), thrown=False)
-        self._despawn(entity)
+        self._ledger.despawn(entity)
 
     def _spawn(self, breakage: Breakage, index: int) -> int:
         collider, at, body, others = breakage.piece(index)
@@ -146,8 +151,8 @@ class Blast:
         entity = self._world.spawn(
             VoxelInstance(collider.entity), collider, at, body, debris, *others
         )
-        if self._world._deferring:
-            self._physics._staged.append(entity)
+        if self._world.is_deferring:
+            self._ledger.staged.append(entity)
         return entity
 
     def _push_body(self, entity: int) -> None:

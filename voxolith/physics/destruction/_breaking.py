@@ -60,7 +60,7 @@ class WorldBreakage(Breakage):
     ) -> None:
         self.hole, self._palette = hole, voxels.palette
         level = NO_LEVEL if level is None else level
-        tables = voxels.palette.solid, voxels.palette._hardness_view
+        tables = voxels.palette.solid, voxels.palette.hardness
         self.search = search = Search(voxels, hole.edge, *tables, level, limit, loaded)
         self.loose = np.ones(len(search.sizes), bool)
 
@@ -140,7 +140,7 @@ class BodyBreakage(Breakage):
             z, y, x = at = np.nonzero(array)
             return np.column_stack([x, y, z]) + box.lo, array[at]
         for key in self._scratch.chunk_keys():
-            if record := self._scratch._export_chunk(key):
+            if record := self._scratch.export_chunk(key):
                 array = record.to_array()
                 cells.append(np.argwhere(array) + np.multiply(key, len(array)))
                 values.append(array[array != 0])

@@ -1,20 +1,19 @@
 """Crumbs: small cubes that fly, bounce off the world and shrink away. They are one draw."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from tecs import Transform3D, Vec3, component
+from tecs import TTL, Time, Transform3D, Vec3, World, component
 from tecs.ecs import Ephemeral
 from tecs.gfx import DrawOptions, MeshMaterial, Renderable3D, Tint, models, shapes
 from tecs.support import srgb_to_linear
 
+from ...world import BrickWorld
 from .._components import Floats, Point
-from ..bodies import _kernels
-
-if TYPE_CHECKING:
-    from .._physics import Physics
+from .._settings import Settings
+from . import _kernels
 
 _LIFE = (0.9, 1.8)  # seconds
 _UNSEEN = 1e-4
@@ -37,7 +36,7 @@ class Crumbs:
     """Collects the crumbs of one blast, to spawn them in one batch."""
 
     def __init__(self) -> None:
-        self._rows: list[Floats] = []
+        self.rows: list[Floats] = []
 
     def add(
         self, places: Floats, colors: Floats, size: float, grow: bool = False, thrown: bool = True
@@ -45,19 +44,27 @@ class Crumbs:
         """With `grow` they appear only from the next frame, so that the hole is seen first."""
         rows = np.empty((len(places), 9))
         rows[:, :3], rows[:, 3:6], rows[:, 6:] = places, colors, (size, grow, thrown)
-        self._rows.append(rows)
+        self.rows.append(rows)
 
-    def spawn(self, physics: "Physics", centre: Point, push: float) -> None:
-        if not (self._rows and physics.max_crumbs):
+
+class Particles:
+    """They move with the frames, but a `TTL` despawns them, so that no id depends on those."""
+
+    def __init__(self, world: World, settings: Settings) -> None:
+        self._world, self._settings = world, settings
+        self._crumbs = world.new_query(Crumb, Transform3D, TTL)
+        self._random = np.random.default_rng(0)
+
+    def spawn(self, crumbs: Crumbs, centre: Point, push: float) -> None:
+        world, rng, most = self._world, self._random, self._settings.max_crumbs
+        if not (crumbs.rows and most):
             return
-        world, rng, rows = physics._world, physics._random, np.concatenate(self._rows)
-        if len(rows) > physics.max_crumbs:
-            rows = rows[rng.permutation(len(rows))[: physics.max_crumbs]]
-        if physics._crumbs is None:
-            physics._crumbs = world.new_query(Crumb, Transform3D)
-        if (excess := physics._crumbs.count() + len(rows) - physics.max_crumbs) > 0:
-            old = physics._crumbs.entities()
-            world.batch_despawn(old[np.argsort(world.gather(old, Crumb).life)[:excess]])
+        rows = np.concatenate(crumbs.rows)
+        if len(rows) > most:
+            rows = rows[rng.permutation(len(rows))[:most]]
+        if (excess := self._crumbs.count() + len(rows) - most) > 0:
+            old = self._crumbs.entities()
+            world.batch_despawn(old[np.argsort(world.gather(old, TTL).remaining)[:excess]])
         count, places, size, grow = len(rows), rows[:, :3], rows[:, 6], rows[:, 7] > 0
         away = places - centre
         away /= np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-9)
@@ -67,9 +74,11 @@ class Crumbs:
         colors = np.ones((count, 4))
         colors[:, :3] = srgb_to_linear(rows[:, 3:6])
         sizes = np.where(grow, size * (0.6 + 0.25 * noise[3, :, 0]), size)
+        lives: Any = rng.uniform(*_LIFE, count)
         world.batch_spawn(
             count,
-            Crumb(velocity, 8 * noise[2], rng.uniform(*_LIFE, count), sizes),  # type: ignore[arg-type]
+            Crumb(velocity, 8 * noise[2], lives, sizes),  # type: ignore[arg-type]
+            TTL(lives + world.resources[Time].fixed_step),
             Transform3D(places, scale=np.where(grow, _UNSEEN, size)[:, None].repeat(3, axis=1)),
             shapes.box(),
             _material(),
@@ -79,14 +88,13 @@ class Crumbs:
             Ephemeral,
         )
 
-
-def fly(physics: "Physics", dt: float) -> None:
-    voxels, gravity = physics._app.voxels, np.array(physics.gravity)
-    chunks, heads = voxels._store.tables[:2]
-    for archetype in physics._crumbs or ():
-        at, crumbs = archetype.get_mut(Transform3D), archetype.get_mut(Crumb)
-        if _kernels.fly(
-            chunks, heads, voxels.palette.solid, gravity, float(dt), at.position,
-            at.rotation, at.scale, crumbs.velocity, crumbs.spin, crumbs.life, crumbs.size,
-        ):  # fmt: skip
-            physics._world.batch_despawn(archetype.entities[crumbs.life <= 0])
+    def fly(self, dt: float) -> None:
+        if not self._crumbs.count():
+            return
+        bricks = self._world.resources[BrickWorld].bricks()
+        gravity = np.array(self._settings.gravity)
+        for archetype in self._crumbs:
+            at, crumbs = archetype.get_mut(Transform3D), archetype.get_mut(Crumb)
+            motion = crumbs.velocity, crumbs.spin, crumbs.life, crumbs.size
+            flight = _kernels.Flight(at.position, at.rotation, at.scale, *motion)
+            _kernels.fly(bricks, gravity, float(dt), flight)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...world import CHUNK, Box, BrickWorld, chunk_box, chunks_in, count_touched
-from .._cells import WHOLE_WORLD, read_beneath, slices
+from ...world import CHUNK, Box, BrickWorld, chunk_box, chunks_in, count_touched, slices
+from .._cells import WHOLE_WORLD
 from .._components import Ints, Point
 from . import _kernels
 
@@ -41,13 +41,13 @@ def cut_hole(
     if within is None:
         return None
     tiles = _tiles(voxels, within)
-    blast = np.array([*centre, *cell_size, radius * radius, strength])
+    blast = _kernels.Reach(*map(float, (*centre, *cell_size, radius * radius, strength)))
     removed, lowest, edges, samples, values = 0, 1 << 40, [], [], []
     joints = []
     for tile in tiles:
         (x, y, z), (sx, sy, sz) = tile.lo, tile.size
         corner = np.array([x - 1, y - 1, z - 1])
-        cells = read_beneath(voxels, (x - 1, y - 1, z - 1), (sx + 2, sy + 2, sz + 2)).T
+        cells = voxels.read_cells((x - 1, y - 1, z - 1), (sx + 2, sy + 2, sz + 2), stampers=False).T
         gone, edge = np.zeros((2, *cells.shape), bool)
         count, low = _kernels.carve(cells, corner, blast, hardness, solid, gone, edge)
         if not count:
@@ -73,10 +73,9 @@ def cut_hole(
 
 def _tiles(voxels: BrickWorld, box: Box) -> list[Box]:
     if box.volume <= _AT_ONCE:
-        if voxels._before_edit:
-            voxels._before_edit(box)  # loads what is about to be read
+        voxels.ensure_loaded(box)
         return [box]
-    stored = voxels._store.row_of
+    stored = voxels.stored_chunks()
     if count_touched(box, CHUNK) < len(stored):
         keys = [key for key in chunks_in(box) if key in stored]
     else:

@@ -1,39 +1,94 @@
-"""Cutting a hole, and searching outwards from it for what no longer reaches the ground."""
+"""Cutting a hole, searching outwards from it for what no longer reaches the ground, and crumbs."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 from tecs.support.jit import helper, kernel
+
+from ...world import Bricks
+from ...world import kernels as m
+from .._rotations import product, quaternion_at
 
 # The search pages the world in as blocks of 16 cubed. An address is block << 12 | z, y, x.
 UNREAD, UNLOADED = -1, -2  # in place of a neighbouring block's number
 FINISHED, NEEDS_BLOCK, NEEDS_ROOM = range(3)
 SEED, DEPTH, START, END, PIECES, LABEL, GROUNDED, WANTED, LOW, HIGH, STATE = (*range(9), 11, 14)
 LONGEST = 1024  # cells on an axis; anything longer is ground
+_FADE = 0.4  # seconds over which a crumb shrinks away
+
+
+class Reach(NamedTuple):
+    """A blast, in the cells of what it cuts."""
+
+    x: float
+    y: float
+    z: float
+    cell_x: float  # the size of a cell
+    cell_y: float
+    cell_z: float
+    radius_squared: float
+    strength: float
+
+
+class Blocks(NamedTuple):
+    """The blocks that a search has paged in."""
+
+    cells: Any
+    labels: Any
+    links: Any
+    corners: Any
+
+
+class Ground(NamedTuple):
+    solid: Any
+    anchors: Any
+    level: int
+    limit: int
+
+
+class Flood(NamedTuple):
+    stack: Any
+    found: Any
+    ends: Any
+    state: Any
+
+
+class Flight(NamedTuple):
+    """Crumbs, a row each."""
+
+    position: Any
+    rotation: Any
+    scale: Any
+    velocity: Any
+    spin: Any
+    life: Any
+    size: Any
 
 
 @helper
-def _gives_way(hardness: float, squared: float, blast: Any) -> bool:
-    if hardness <= blast[7]:
-        return squared <= blast[6]
-    ratio = blast[7] / hardness
-    return ratio > 0 and squared <= blast[6] * ratio * ratio
+def _gives_way(hardness: float, squared: float, blast: Reach) -> bool:
+    if hardness <= blast.strength:
+        return squared <= blast.radius_squared
+    ratio = blast.strength / hardness
+    return ratio > 0 and squared <= blast.radius_squared * ratio * ratio
 
 
 @helper
-def _squared(x: int, y: int, z: int, blast: Any) -> float:
-    dx, dy = (x + 0.5 - blast[0]) * blast[3], (y + 0.5 - blast[1]) * blast[4]
-    dz = (z + 0.5 - blast[2]) * blast[5]
+def _squared(x: int, y: int, z: int, blast: Reach) -> float:
+    dx = (x + 0.5 - blast.x) * blast.cell_x
+    dy = (y + 0.5 - blast.y) * blast.cell_y
+    dz = (z + 0.5 - blast.z) * blast.cell_z
     return dx * dx + dy * dy + dz * dz
 
 
 @kernel
 def carve(
-    cells: Any, corner: Any, blast: Any, hardness: Any, solid: Any, gone: Any, edge: Any
+    cells: Any, corner: Any, blast: Reach, hardness: Any, solid: Any, gone: Any, edge: Any
 ) -> tuple[int, int]:
     """Mark in `gone` the cells that give way, and in `edge` the solid ones that they held.
 
-    `cells[z, y, x]` has a rim of one, which is not carved. `blast` is the centre, the size of a
-    cell, the radius squared and the strength. Returns the number gone, and the lowest solid y.
+    `cells[z, y, x]` has a rim of one, which is not carved. Returns the number gone, and the
+    lowest solid y.
     """
     count, lowest = 0, 1 << 40
     for k in range(1, cells.shape[0] - 1):
@@ -62,21 +117,7 @@ def carve(
 
 
 @kernel
-def search(
-    seeds: Any,
-    cells: Any,
-    labels: Any,
-    links: Any,
-    corners: Any,
-    solid: Any,
-    anchors: Any,
-    level: int,
-    limit: int,
-    stack: Any,
-    found: Any,
-    ends: Any,
-    state: Any,
-) -> int:
+def search(seeds: Any, blocks: Blocks, rules: Ground, flood: Flood) -> int:
     """Flood from each seed, downwards first, until it meets ground or runs out of cells.
 
     Ground is `level` and below, a value whose `anchors` is infinite, an unloaded block, more than
@@ -84,6 +125,9 @@ def search(
     appended to `found`, and its end to `ends`. It returns when it needs something, and goes on from
     `state` when called again. Faces run +y, +x, -x, +z, -z, -y, so that down is popped first.
     """
+    cells, labels, links, corners = blocks
+    solid, anchors, level, limit = rules
+    stack, found, ends, state = flood
     while True:
         if state[DEPTH] == 0:
             if state[END] > state[START]:
@@ -138,3 +182,35 @@ def search(
             found[state[END]] = at
             state[DEPTH] = depth
             state[END] += 1
+
+
+@helper
+def _blocked(bricks: Bricks, px: float, py: float, pz: float) -> bool:
+    x, y, z = math.floor(px), math.floor(py), math.floor(pz)
+    row = m.find_row(bricks.rows, bricks.heads, x >> 5, y >> 5, z >> 5)
+    return bricks.solid[m.cell_of(bricks.rows[row, m.brick_of(x, y, z)], x, y, z)]
+
+
+@kernel
+def fly(bricks: Bricks, gravity: Any, dt: float, crumbs: Flight) -> None:
+    """Move crumbs, which bounce off solid cells, and shrink them at the end of their life."""
+    position, rotation, scale, velocity, spin, life, size = crumbs
+    for i in range(len(life)):
+        life[i] -= dt
+        width = size[i] * min(max(life[i] / _FADE, 1e-4), 1.0)
+        for j in range(3):
+            velocity[i, j] += gravity[j] * dt
+            step = min(max(velocity[i, j] * dt, -0.9), 0.9)
+            ahead = step + math.copysign(min(width, 1.0) / 2, step)
+            x, y = position[i, 0] + ahead * (j == 0), position[i, 1] + ahead * (j == 1)
+            if _blocked(bricks, x, y, position[i, 2] + ahead * (j == 2)):
+                for k in range(3):
+                    velocity[i, k] *= -0.3 if k == j else 0.7
+                    spin[i, k] *= 0.6
+            else:
+                position[i, j] += step
+            scale[i, j] = width
+        turn = (spin[i, 0] * dt / 2, spin[i, 1] * dt / 2, spin[i, 2] * dt / 2, 1.0)
+        q = product(turn, quaternion_at(rotation, i, 0))
+        for j in range(4):
+            rotation[i, j] = q[j]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...world import CHUNK, VALUES, BrickWorld, Cell
-from .._cells import Loaded, read_beneath
+from .._cells import Loaded
 from .._components import Ints
 from . import _kernels as k
 
@@ -48,10 +48,8 @@ class Search:
         starts = self._addresses(seeds)
         stack, found = np.empty(4096, np.int64), np.empty(4096, np.int64)
         ends, state = np.empty(len(starts), np.int64), np.zeros(k.STATE, np.int64)
-        while need := k.search(
-            starts, self._values, self._labels, self._links, self._corners, solid, anchors,
-            level, limit, stack, found, ends, state,
-        ):  # fmt: skip
+        ground = k.Ground(solid, anchors, level, limit)
+        while need := k.search(starts, self._blocks(), ground, k.Flood(stack, found, ends, state)):
             if need == k.NEEDS_BLOCK:
                 self._link(*divmod(state.item(k.WANTED), 6))
             elif state[k.END] == len(found):
@@ -91,6 +89,9 @@ class Search:
         for block in np.flatnonzero(np.bincount(found >> 12)):
             self._voxels.write(self._corners[block].tolist(), blocks[block].T)
 
+    def _blocks(self) -> k.Blocks:
+        return k.Blocks(self._values, self._labels, self._links, self._corners)
+
     def _describe(self, found: Ints) -> tuple[Ints, NDArray[np.uint16]]:
         return self._corners[found >> 12] + (found[:, None] >> (0, 4, 8) & 15), self._values[found]
 
@@ -123,6 +124,8 @@ class Search:
                 self._values, self._labels = _doubled(self._values), _doubled(self._labels)
                 self._links, self._corners = _doubled(self._links), _doubled(self._corners)
             span = slice(block * _CELLS, (block + 1) * _CELLS)
-            self._values[span] = read_beneath(self._voxels, corner, (_SIDE,) * 3).T.reshape(-1)
+            self._values[span] = self._voxels.read_cells(
+                corner, (_SIDE,) * 3, stampers=False
+            ).T.reshape(-1)
             self._labels[span], self._links[block], self._corners[block] = 0, k.UNREAD, corner
         return block

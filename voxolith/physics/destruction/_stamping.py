@@ -9,7 +9,6 @@ from tecs.support import quaternion
 
 from ...model import Entity
 from ...world import Box, BrickWorld, Palette
-from .._cells import read_beneath
 from .._components import Floats, Ints
 from .._mass import filled_cells, usable_scale
 from ._pieces import role_of
@@ -42,9 +41,8 @@ def stamp_body(voxels: BrickWorld, entity: Entity, at: Transform3D) -> Box | Non
         rows, found = rows[keys[found] == wanted], found[keys[found] == wanted]
         if not len(rows):
             continue
-        if voxels._before_edit:
-            voxels._before_edit(Box(lo, tile + _TILE))
-        block = np.ascontiguousarray(read_beneath(voxels, lo, (_TILE,) * 3))
+        voxels.ensure_loaded(Box(lo, tile + _TILE))
+        block = np.ascontiguousarray(voxels.read_cells(lo, (_TILE,) * 3, stampers=False))
         if (free := ~voxels.palette.solid[block.take(rows)]).any():
             block.put(rows[free], values[found[free]])
             voxels.write(lo, block)

@@ -1,23 +1,31 @@
-"""Sounds and music, heard from the camera. With no device they play in silence."""
+"""The sounds that are playing, and how loud each is at the camera."""
 
 import math
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .ecs import Phase, Transform3D
-from .support import lazy_module
+from .. import cameras
+from ..ecs import HasWorld, Phase, Transform3D, World, world_of
+from ..support import lazy_module
 
 if TYPE_CHECKING:
-    from .app import App
-    from .panda import _speaker
+    from . import _files
 else:
-    _speaker = lazy_module(f"{__package__}.panda._speaker")
+    _files = lazy_module(f"{__package__}._files")
 
-__all__ = ["Audio", "Sound"]
+
+class Device(Protocol):
+    """What a back end plays sounds through. A voice is one of Panda3D's `AudioSound`s."""
+
+    works: bool
+
+    def voice(self, path: Path, positional: bool) -> Any: ...
+    def aim(self, voice: Any, right: float, up: float, back: float) -> None: ...
 
 
 def _checked_volume(volume: float) -> float:
@@ -78,14 +86,17 @@ class Sound:
 
 
 class Audio:
-    """`app.audio`. The device opens at the first `play`, and never in an offscreen app."""
+    """`app.audio`. The device opens at the first `play`, and only in an app with a window."""
 
-    def __init__(self, app: "App") -> None:
-        self._app = app
+    __plugin__ = "tecs.audio.plugin"
+
+    def __init__(self, world: World) -> None:
+        self.open_device: Callable[[], Device | None] = lambda: None  # set by a back end
+        self._world = world
         self._volume = 1.0
         self._sounds: list[Sound] = []
         self._durations: dict[Path, float] = {}
-        self._speaker: _speaker.Speaker | None = None
+        self._speaker: Device | None = None
         self._started = False
 
     @property
@@ -119,21 +130,21 @@ class Audio:
         at full volume within `reach` of the camera, and at half that from twice as far. Only a mono
         file is panned. A loop ends when its entity despawns.
         """
-        app, file = self._app, Path(path).absolute()
+        file = Path(path).absolute()
         if not (0 < pitch < math.inf and 0 < reach < math.inf):
             raise ValueError(f"pitch and reach must be positive, not {pitch} and {reach}")
         if entity is not None:
-            at = app.world.get(entity, Transform3D)
+            at = self._world.get(entity, Transform3D)
             if at is None or position is not None:
                 raise ValueError("Give a sound an entity with a Transform3D, or a position")
             position = at.position
         if file not in self._durations:
-            self._durations[file] = _speaker.duration_of(file)
+            self._durations[file] = _files.duration_of(file)
         seconds = math.inf if loop else self._durations[file] / pitch
         sound = Sound(file, _checked_volume(volume), seconds, reach)
         sound._position = None if position is None else _checked_point(position)
         sound._entity = entity
-        self._start(app.base)
+        self._start()
         if self._speaker is not None and self._speaker.works:
             sound._voice = voice = self._speaker.voice(file, position is not None)
             voice.set_loop(bool(loop))
@@ -149,18 +160,20 @@ class Audio:
             sound.stop()
         self._sounds = []
 
-    def _start(self, display: Any) -> None:
+    def _start(self) -> None:
+        self._speaker = self.open_device()
         if not self._started:
-            self._started, world = True, self._app.world
-            self._speaker = None if self._app.offscreen else _speaker.Speaker(display)
-            world.add_system(self._update, phase=Phase.LAST, name="tecs.audio", late=True)
+            self._started, world = True, self._world
+            world.add_system(
+                self._update, phase=Phase.LAST, name="tecs.audio", late=True, real_time=True
+            )
             world.add_system(lambda dt: self.stop_all(), phase=Phase.SHUTDOWN, late=True)
 
     def _update(self, dt: float) -> None:
         for sound in self._sounds:
             sound._left -= dt
             if sound._entity is not None:
-                if at := self._app.world.get(sound._entity, Transform3D):
+                if at := self._world.get(sound._entity, Transform3D):
                     sound._position = at.position
                 elif sound._left == math.inf:
                     sound.stop()
@@ -171,10 +184,18 @@ class Audio:
     def _mix(self, sound: Sound) -> None:
         """The device gets only a direction, which is as exact far from the origin as near it."""
         gain = sound.volume * self._volume
-        if sound._position is not None:
-            view = self._app._look()
+        if sound._position is not None and self._speaker is not None:
+            view = self._world.resources[cameras.Eye].view()
             offset = view.axes @ (sound._position - view.eye)
             distance = math.hypot(*offset)
             gain *= sound._reach / max(distance, sound._reach)
-            _speaker.Speaker.aim(sound._voice, *(offset / max(distance, 1e-6)))
+            self._speaker.aim(sound._voice, *(offset / max(distance, 1e-6)))
         sound._voice.set_volume(gain)
+
+
+def plugin(app: World | HasWorld) -> None:
+    """Give a world an `Audio` resource. An `App` does this."""
+    world = world_of(app)
+    cameras.plugin(world)
+    if Audio not in world.resources:
+        world.resources.add(Audio(world))

@@ -1,0 +1,40 @@
+"""Adds physics to a world, with the small scenes that warm its kernels up."""
+
+from tecs import Transform3D, World, world_of
+from tecs.ecs import HasWorld
+
+from .. import components
+from ..world import Box, BrickWorld
+from . import bodies
+from ._collider import Collider
+from ._components import RigidBody
+from ._physics import Physics, blast, install
+
+
+def plugin(app: World | HasWorld) -> None:
+    """Add rigid bodies, blasts and characters. A voxolith `App` does this."""
+    world = world_of(app)
+    components.plugin(app)
+    world.add_plugin(install, name=Physics.__plugin__)
+    for job in (_warm_up_bodies, bodies.warm_up_sites, _warm_up_blasts):
+        world.add_warm_up(job)
+
+
+def _floor() -> World:
+    world = World()
+    world.add_plugin(install, name=Physics.__plugin__)
+    world.resources[BrickWorld].fill(Box((-4, -1, -4), (4, 0, 4)), 1)
+    return world
+
+
+def _warm_up_bodies() -> None:
+    world = _floor()
+    world.spawn(Collider.box(), RigidBody, Transform3D((0, 1, 0)))
+    world.update(1 / 60)
+
+
+def _warm_up_blasts() -> None:
+    world = _floor()
+    world.resources[BrickWorld].fill(Box((0, 0, 0), (1, 3, 1)), 1)
+    blast(world, (0.5, 1.5, 0.5), 0.6)
+    world.update(1 / 600)

@@ -1,0 +1,27 @@
+"""A column of characters, as the kernels take it."""
+
+from typing import Any, NamedTuple
+
+
+class Sizes(NamedTuple):
+    width: Any
+    height: Any
+    step_height: Any
+
+
+class Tuning(NamedTuple):
+    gravity: Any
+    jump_speed: Any
+    swim_speed: Any
+    max_fall_speed: Any
+    acceleration: Any
+    air_acceleration: Any
+
+
+class State(NamedTuple):
+    walk: Any
+    jump: Any
+    velocity: Any
+    ground_velocity: Any
+    on_ground: Any
+    in_liquid: Any

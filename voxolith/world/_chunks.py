@@ -1,0 +1,215 @@
+"""The world a chunk at a time: what streaming, saving, meshing and plugins are built on."""
+
+from collections.abc import Callable, Iterable, KeysView, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._box import Box, Cell, ChunkKey, as_cell, check_box, chunk_box, chunks_in, count_touched
+from ._generated import Generated
+from ._layout import CHUNK, LIMIT
+from ._overlay import Overlay
+from ._palette import Palette
+from ._record import AIR, ChunkRecord
+from ._store import Bricks, Store
+from ._watch import Watcher
+
+_MOST_LOADED = 2**15  # chunks at once
+
+
+class Pager(Protocol):
+    """What a streamed world asks which chunks it holds, and has fetch the others."""
+
+    loaded: set[ChunkKey]
+
+    def load(self, keys: Iterable[ChunkKey]) -> None: ...
+
+
+class Recording(Protocol):
+    def _remember(self, key: ChunkKey) -> None: ...
+    def _close_chunk(self, key: ChunkKey) -> None: ...
+
+
+def slices(box: Box, corner: Iterable[int]) -> tuple[slice, ...]:
+    """Return where a box lies in an [x, y, z] array that starts at `corner`."""
+    return tuple(slice(lo - c, hi - c) for lo, hi, c in zip(box.lo, box.hi, corner, strict=True))
+
+
+class ChunkCalls:
+    def __init__(self) -> None:
+        self.pager: Pager | None = None  # while it is streamed
+        self.generated: Generated | None = None  # if a generator makes what it does not hold
+        self.saves: dict[str, Any] = {}  # by file, what has changed since that was written
+        self._edit_hooks: tuple[Callable[[Box], object], ...] = ()
+        self._palette = Palette()
+        self._store = Store()
+        self._overlay = Overlay(self._store)
+        self._recording: list[Recording] = []
+
+    @property
+    def palette(self) -> Palette:
+        """What the values mean."""
+        return self._palette
+
+    def chunk_keys(self) -> list[ChunkKey]:
+        """Return the chunks that hold anything. Chunk `key` starts at cell `32 * key`."""
+        return list(self._store.row_of)
+
+    def has_chunk(self, key: ChunkKey) -> bool:
+        """Return whether a chunk holds anything. Safe on any thread."""
+        return key in self._store.row_of
+
+    def watch(self, *, margin: int = 0, edits_only: bool = False, boxes: bool = False) -> Watcher:
+        """Return a watcher of the chunks that change from now on.
+
+        `margin=1` adds the neighbours whose one-cell rim was touched, stored or not. With
+        `edits_only`, it ignores streaming, loading and stampers. With `boxes`, it can say where
+        in the chunks.
+        """
+        if margin not in (0, 1):
+            raise ValueError(f"margin is 0 or 1, not {margin!r}")
+        watcher = Watcher(margin, edits_only, boxes)
+        self._store.watch(watcher)
+        return watcher
+
+    def gather_chunks(self, keys: Sequence[ChunkKey], out: NDArray[np.uint16]) -> list[bool]:
+        """Return which chunks may have faces, and fill `out[0]`, `out[1]`, ... with those.
+
+        Each is indexed [z, y, x] and has a rim of one cell. `out` needs room for all of the keys.
+        It releases the GIL and may run on any thread. Beside an edit it may see part of that edit,
+        and a `margin=1` watcher then reports the chunk.
+        """
+        if out.shape[1:] != (CHUNK + 2,) * 3 or out.dtype != np.uint16 or not out.flags.carray:
+            raise ValueError("out must be a writable C-order uint16 array of shape (n, 34, 34, 34)")
+        if len(out) < len(keys):
+            raise ValueError(f"out has room for {len(out)} chunks, not {len(keys)}")
+        wanted = np.array(keys, np.int64).reshape(len(keys), 3)
+        if (
+            len(keys)
+            and not -LIMIT <= CHUNK * int(wanted.min()) <= CHUNK * int(wanted.max()) < LIMIT
+        ):
+            raise ValueError("a chunk is beyond the world, which runs from -2**31 to 2**31")
+        return self._store.gather(wanted, out)
+
+    def export_chunk(self, key: ChunkKey) -> ChunkRecord | None:
+        """Return a chunk's cells, without stampers, or None if they are all air."""
+        beneath = self._overlay.beneath
+        return beneath[key] if key in beneath else self._store.export(key)
+
+    def import_chunk(self, key: ChunkKey, record: ChunkRecord | None) -> None:
+        """Replace a chunk's cells; None is air. It is not an edit, so it is not recorded."""
+        key = as_cell(key, "a chunk key")
+        chunk_box(key)
+        if record is not None:
+            if not isinstance(record, ChunkRecord):
+                raise TypeError(f"expected a ChunkRecord or None, not {type(record).__name__}")
+            self._palette._note_written(record.highest_value())
+        for edit in self._recording:
+            edit._close_chunk(key)
+        self._overlay.beneath.pop(key, None)
+        if record is not None or key in self._store.row_of:
+            self._store.replace(key, record or AIR)
+        self._overlay.lay((key,))
+
+    def drop_chunk(self, key: ChunkKey) -> None:
+        """Unload a chunk, which then reads as air. It is not an edit."""
+        self.import_chunk(key, None)
+
+    def before_edit(self, callback: Callable[[Box], object]) -> Callable[[], None]:
+        """Call back with boxes around the cells that each edit is about to write.
+
+        If the callback raises, the edit does not happen. Returns a function that ends this.
+        """
+        if not callable(callback):
+            raise TypeError(f"before_edit takes a function of a Box, not {callback!r}")
+        hook = partial(callback)  # distinct, should one function be given twice
+        self._edit_hooks += (hook,)
+
+        def stop() -> None:
+            self._edit_hooks = tuple(other for other in self._edit_hooks if other is not hook)
+
+        return stop
+
+    def is_loaded(self, box: Box) -> bool:
+        """Return whether all of a box is loaded, as it always is unless the world is streamed."""
+        if self.pager is not None and self.generated is not None:
+            return self.generated.holds(box)
+        check_box(box)
+        return True
+
+    def is_chunk_loaded(self, key: ChunkKey) -> bool:
+        """Like `is_loaded` for one chunk, at the cost of one look-up."""
+        return self.pager is None or key in self.pager.loaded
+
+    def ensure_loaded(self, box: Box) -> None:
+        """Stream in a box now, to read it. Raises ValueError for over 32,768 chunks."""
+        check_box(box)
+        if self.pager is not None and box.volume:
+            _check_load(box, count_touched(box, CHUNK))
+            self.pager.load(chunks_in(box))
+
+    def has_own_cells(self, key: ChunkKey) -> bool:
+        """Like `has_chunk`, without stampers."""
+        beneath = self._overlay.beneath
+        return beneath[key] is not None if key in beneath else key in self._store.row_of
+
+    def read_cells(self, corner: Cell, size: Cell, *, stampers: bool) -> NDArray[np.uint16]:
+        """Like `read`, unchecked, so the box may have a rim beyond the world's end.
+
+        Without `stampers`, the cells are those that edits see, and writing them back is harmless.
+        """
+        cells = np.empty(size[::-1], np.uint16)
+        self._store.read(corner, cells)
+        if not stampers and (covered := self._overlay.beneath):
+            box = Box(corner, (c + s for c, s in zip(corner, size, strict=True)))
+            for key in covered.keys() & chunks_in(box):
+                chunk, record = chunk_box(key), covered[key]
+                if part := box.intersection(chunk):
+                    values = record.to_array()[slices(part, chunk.lo)] if record else 0
+                    cells.T[slices(part, corner)] = values
+        return cells.T
+
+    def stored_chunks(self) -> KeysView[ChunkKey]:
+        """Like `chunk_keys`, but a view, which is good until the next change."""
+        return self._store.row_of.keys()
+
+    def bricks(self) -> Bricks:
+        """Return the tables through which a kernel reads the cells."""
+        tables = self._store.tables
+        return Bricks(tables.rows, tables.heads, self._palette.solid, *self._store.query_scratch)
+
+    def _prepare(self, where: Box | Callable[[], Iterable[ChunkKey]]) -> list[ChunkKey]:
+        """Make ready for an edit of a box or some chunks. Returns those to lay stampers on."""
+        if not (self.pager or self._edit_hooks or self._recording or self._overlay.layers):
+            return []
+        if isinstance(where, Box):
+            self._announce(where)
+            keys = list(chunks_in(where))
+        else:
+            keys = list(where())
+            for hook in self._edit_hooks:
+                for key in keys:
+                    hook(chunk_box(key))
+            if self.pager is not None:
+                _check_load("This edit", sum(key not in self.pager.loaded for key in keys))
+                self.pager.load(keys)
+        for edit in self._recording:
+            for key in keys:
+                edit._remember(key)
+        self._overlay.lift(keys)
+        return keys
+
+    def _announce(self, box: Box) -> None:
+        for hook in self._edit_hooks:
+            hook(box)
+        self.ensure_loaded(box)
+
+
+def _check_load(what: object, count: int) -> None:
+    if count > _MOST_LOADED:
+        raise ValueError(
+            f"{what} touches {count:,} chunks, and a streamed world loads at most "
+            f"{_MOST_LOADED:,} at once"
+        )
