@@ -42,6 +42,9 @@ def offscreen(monkeypatch):
 def test_the_code_runs(page, offscreen, tmp_path, monkeypatch, request):
     for folder in ("assets", "scenes"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
+    shaders = re.findall(r"^```glsl\n// (\S+)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    for name, text in shaders:
+        (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path)
     module = types.ModuleType(f"manual_{page.stem}")
     module.__file__ = str(tmp_path / "game.py")

@@ -51,5 +51,5 @@ def test_the_manual_and_the_examples_import_only_what_is_listed():
     for module, *names in re.findall(imports, text, re.M):
         used |= {f"{module}.{name}" for name in re.findall(r"\w+", "".join(names))}
     assert {"voxolith.App", "tecs.Transform3D"} <= used
-    unlisted = used - api_reference.signatures().keys() - set(api_reference.MODULES)
-    assert sorted(name for name in unlisted if not name.startswith(api_reference.PROVISIONAL)) == []
+    modules = {*api_reference.MODULES, *api_reference.FURTHER_MODULES}
+    assert sorted(used - api_reference.signatures().keys() - modules) == []

@@ -42,6 +42,7 @@ CHECKSUMS = {
     "level.edits.vxw": 0x8F06863D,
     "level.toml": 0xE833895C,
     "sky.png": 0x4F981F5D,
+    "viewers.snapshot": 0x2144DF1C,
 }
 
 
@@ -143,6 +144,17 @@ def test_every_class_that_the_engine_saves_is_in_a_stored_snapshot():
     saved |= {codec.name for codec in CODECS.values() if ours(codec.cls)}
     stored = {name for path in RELEASED.glob("*.snapshot") for name, _ in recorded_types(path)}
     assert len(saved) > 50 and saved - stored == set()
+
+
+def test_viewers_and_the_tick(app):
+    app.world.load_snapshot(Path("viewers.snapshot").read_bytes())
+    assert app.world.get(app.world.by_key("viewer"), vx.ChunkViewer).radius == 96
+    assert app.world.resources[tecs.Time].tick == 7
+
+
+def test_a_snapshot_without_a_tick_gets_the_one_that_its_time_implies(app, get):
+    time = app.world.resources[tecs.Time]
+    assert time.tick == math.floor(time.elapsed * 60 + 1e-6) > 0
 
 
 def test_a_class_may_move_to_another_module_though_the_game_has_one_of_its_name(app, monkeypatch):

@@ -13,9 +13,11 @@ import inspect
 import json
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+from tecs.support import Assignable
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE, PINNED = ROOT / "docs" / "api.md", ROOT / "tests" / "public_api.json"
@@ -28,17 +30,40 @@ MODULES = (
     "tecs.input",
     "tecs.hud",
     "tecs.audio",
+    "tecs.kernels",
     "tecs.panda",
+    "tecs.panda.plugins",
     "voxolith",
     "voxolith.generators",
-)
-# The manual may use these too, but promises nothing of them.
-PROVISIONAL = (
     "voxolith.editor",
+    "voxolith.editor.session",
+)
+# What these export is pinned as well. Most of it is in the reference under `tecs` or `voxolith`.
+FURTHER_MODULES = (
+    "tecs.app",
+    "tecs.ecs",
+    "tecs.gfx.gltf",
+    "voxolith.animation",
+    "voxolith.app",
+    "voxolith.cli",
+    "voxolith.components",
+    "voxolith.editor.gui",
+    "voxolith.editor.panels",
+    "voxolith.formats",
+    "voxolith.formats.glb",
+    "voxolith.formats.vox",
+    "voxolith.formats.world_file",
+    "voxolith.meshing",
+    "voxolith.model",
+    "voxolith.physics",
+    "voxolith.physics.character",
+    "voxolith.physics.characters",
+    "voxolith.render",
+    "voxolith.saving",
+    "voxolith.scene",
     "voxolith.scene.editing",
-    "voxolith.animation.plugin",
-    "tecs.panda.plugins",
-    "app.renderer",
+    "voxolith.streaming",
+    "voxolith.world",
 )
 # Classes that only the engine constructs, so their constructors are no promise.
 MADE_FOR_YOU = [
@@ -61,6 +86,7 @@ MADE_FOR_YOU = [
     "QuadArrays",
     "Query",
     "RayHit",
+    "Renderer",
     "Scene",
     "Stats",
     "Streamer",
@@ -68,20 +94,34 @@ MADE_FOR_YOU = [
     "VoxelMesh",
     "Watcher",
 ]
-# Members that are no promise: the back end, and the packed format that the renderer reads.
+# Members that other folders of the engine use, and that are no promise.
 INTERNAL = {
-    "Model": ("original", "parts", "source", "with_materials"),
-    "App": ("renderer",),
-    "VoxelMesh": ("opaque", "blended"),
+    "Audio": "open_device",
+    "BrickWorld": "with_palette",
+    "ChunkCalls": "bricks generated has_own_cells pager read_cells saves stored_chunks",
+    "ChunkRecord": "highest_value",
+    "GeneratorInfo": "described",
+    "Hud": "open_canvas",
+    "Input": "begin_frame feed swallow",
+    "Instance": "bound_skin",
+    "Lighting": "revision",
+    "MeshInstances": "all_revisions revision",
+    "MeshMorph": "pool_offset",
+    "MeshSkin": "pool_offset",
+    "Model": "original parts source with_materials",
+    "Palette": "adopt allocations disagreement first_id hardness media_revision restore truncate",
+    "Playable": "copy_of first_playback for_entity note_given playback restarted",
+    "Streamer": "areas backlog place residency",
 }
+OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference
 HEADER = f"""# API reference
 
 Every name listed here keeps working in later releases, with the arguments shown. Anything else is
 internal, even where it can be imported. A class shown without arguments is one that the engine
 makes for you. `help()` gives the full docstrings.
 
-These are provisional: you may use them, but any release may change them.
-{", ".join(f"`{name}`" for name in PROVISIONAL)}.
+So does every old spelling in `tecs/aliases.py` and `voxolith/aliases.py`, and every name in the
+`__all__` of {", ".join(f"`{name}`" for name in FURTHER_MODULES)}.
 The pytest fixtures are in [Testing](testing.md).
 
 <!-- Written by tools/api_reference.py -->
@@ -111,9 +151,9 @@ def members(cls: type) -> dict[str, Any]:
         found |= dict.fromkeys([*inspect.get_annotations(base), *_assigned(base)])
         for name, value in vars(base).items():
             is_method = isinstance(value, (classmethod, staticmethod)) or inspect.isfunction(value)
-            has_doc = isinstance(value, property) and value.__doc__
+            has_doc = isinstance(value, property | Assignable) and value.__doc__
             found[name] = getattr(cls, name) if is_method else value if has_doc else None
-    hidden = INTERNAL.get(cls.__name__, ())
+    hidden = " ".join(INTERNAL.get(base.__name__, "") for base in cls.__mro__).split()
     return {name: value for name, value in found.items() if name[0] != "_" and name not in hidden}
 
 
@@ -143,9 +183,9 @@ def parameters(name: str, thing: Any) -> list[str] | None:
     return written
 
 
-def public() -> Iterator[tuple[str, str, Any]]:
+def public(modules: Iterable[str]) -> Iterator[tuple[str, str, Any]]:
     """Yield each public thing as (module, dotted name, the thing)."""
-    for name in MODULES:
+    for name in modules:
         module = importlib.import_module(name)
         for item in sorted(module.__all__, key=str.lower):
             thing = getattr(module, item)
@@ -156,7 +196,8 @@ def public() -> Iterator[tuple[str, str, Any]]:
 
 
 def signatures() -> dict[str, list[str] | None]:
-    return {f"{module}.{name}": parameters(name, thing) for module, name, thing in public()}
+    everything = public((*MODULES, *FURTHER_MODULES))
+    return {f"{module}.{name}": parameters(name, thing) for module, name, thing in everything}
 
 
 def still_accepts(old, new):
@@ -191,7 +232,7 @@ def breaks(pinned: dict[str, Any], now: dict[str, Any]) -> list[str]:
 def _summary(thing: Any) -> str:
     has_own = (
         inspect.isroutine(thing)
-        or isinstance(thing, property)
+        or isinstance(thing, property | Assignable)
         or (inspect.isclass(thing) and _is_ours(thing))
     )
     text = " ".join((thing.__doc__ or "").split("\n\n")[0].split()) if has_own else ""
@@ -201,7 +242,9 @@ def _summary(thing: Any) -> str:
 def reference() -> str:
     lines, module_now, shown, fields = [HEADER.rstrip()], "", {}, []
     rows: list[tuple[str, str, Any, list[str]]] = []
-    for module, name, thing in public():
+    for module, name, thing in public(MODULES):
+        if name.partition(".")[2] in OLD_MEMBERS:
+            continue
         owner = name.partition(".")[0]
         if "." in name and thing is None:
             fields.append(name.partition(".")[2])

@@ -10,6 +10,7 @@ from ..gfx import Floats, Hit, Ray, View
 from ._buffers import Buffer, Uploads, geom_node, vertexless_geom
 from ._geometry import joint_spheres
 from ._programs import Program
+from ._renderer import Renderer
 from ._stage import ALL_PASSES, COLOR_PASS, Layer, Stage, report_as
 from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
 
@@ -26,6 +27,7 @@ __all__ = [
     "Placed",
     "Program",
     "Ray",
+    "Renderer",
     "Shape",
     "Source",
     "Stage",

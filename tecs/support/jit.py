@@ -8,6 +8,7 @@ all that it inlines, so it may take helpers and constants from any module.
 import gc
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -54,7 +55,8 @@ class _Cache(caching.FunctionCache):
 def _cached(function: Callable[..., Any], **options: Any) -> Any:
     compiled = numba.njit(**_OPTIONS, **options)(function)
     if compiled is not function:  # or else NUMBA_DISABLE_JIT is set
-        vars(compiled)["_cache"] = _Cache(compiled)
+        with suppress(RuntimeError):  # it has no file, or no folder can be written
+            vars(compiled)["_cache"] = _Cache(compiled)
         KERNELS.append(compiled)
     return compiled
 

@@ -43,6 +43,7 @@ app.world.spawn(ModelNode(models.load("assets/hero.glb"), "Walk"), Transform3D((
 app.frame_all()
 assert len(set(app.capture().entity.ravel()[::97])) == 3
 """
+WARMED = GAME.replace("app.frame_all()", "app.warm_up()\napp.frame_all()")
 
 
 def _run(*arguments: object, **env: str) -> str:
@@ -58,8 +59,9 @@ def rows() -> Iterator[Row]:
         compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder, "bare.py")).write_text(BARE)
-        warm, bare, helped = race(
+        warm, warmed, bare, helped = race(
             lambda: _run("-c", GAME),
+            lambda: _run("-c", WARMED),
             lambda: _run(script),
             lambda: _run("-m", "voxolith", "--help"),
             rounds=5,
@@ -67,6 +69,10 @@ def rows() -> Iterator[Row]:
         start = time.perf_counter()
         said = _run("-c", GAME, NUMBA_CACHE_DIR=folder, MESA_SHADER_CACHE_DIR=folder)
         first = time.perf_counter() - start
+        start = time.perf_counter()
+        empty = str(Path(folder, "empty"))
+        _run("-c", WARMED, NUMBA_CACHE_DIR=empty, MESA_SHADER_CACHE_DIR=empty)
+        first_warmed = time.perf_counter() - start
     assert said.startswith("Compiling"), said
     yield at_most(
         "warm start to a frame of voxels and an animated model",
@@ -75,5 +81,7 @@ def rows() -> Iterator[Row]:
         bare,
         2.5,
     )
+    yield at_most("the same with warm_up", warmed, "without it", warm, 2)
     yield at_most("first start ever", first, "the same", bare, 20)
+    yield Row("first start ever, with warm_up", show(first_warmed))
     yield Row("voxolith --help", show(helped))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tools.bench._harness import Row, at_most, race, show
+from tools.bench._harness import Row, at_most, faster, race, show
 from tools.bench._workloads import SIDE, volumes
 from voxolith.formats.world_file import load_world, save_world
 from voxolith.model import EntityModel, Role
@@ -56,6 +56,26 @@ def hills() -> BrickWorld:
     return voxels
 
 
+def scattered_rows(voxels: BrickWorld) -> Iterator[Row]:
+    """Values alternate, because a write that changes nothing stores nothing."""
+    cells = np.random.default_rng(0).integers(0, (256, 64, 256), (100_000, 3))
+    listed, turns = cells.tolist(), count()
+
+    def set_each() -> None:
+        value = 1 + next(turns) % 3
+        for x, y, z in listed:
+            voxels.set(x, y, z, value)
+
+    def get_each() -> list[int]:
+        return [voxels.get(x, y, z) for x, y, z in listed]
+
+    assert voxels.get_many(cells).tolist() == get_each()
+    times = race(lambda: voxels.get_many(cells), get_each, rounds=5)
+    yield faster("get_many of 100,000 scattered cells", times[0], "get", times[1], 10)
+    times = race(lambda: voxels.set_many(cells, 1 + next(turns) % 3), set_each, rounds=5)
+    yield faster("set_many of the same", times[0], "set", times[1], 10)
+
+
 def rows() -> Iterator[Row]:
     ball = volumes()["speckled_ball"]
     times = [stamping_race(ball, orientation) for orientation in range(8)]
@@ -68,6 +88,7 @@ def rows() -> Iterator[Row]:
     voxels = hills()
     size = voxels.nbytes / np.prod(SIZE)
     yield Row("hills of 1024x128x1024", f"{size:.3f} byte a cell; at most 0.6", bool(size <= 0.6))
+    yield from scattered_rows(hills())
 
     (x, y, z), turns = voxels.raycast((500.5, 200, 500.5), (0, -1, 0)).cell, count()
     small = {

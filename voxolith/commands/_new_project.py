@@ -1,5 +1,6 @@
 """`voxolith new`: writes a small game, with a README and a test, to start from."""
 
+import argparse
 import os
 from importlib import resources
 from pathlib import Path
@@ -32,3 +33,8 @@ def create(path: str | os.PathLike[str]) -> None:
         for made in written:
             made.unlink()
         raise
+
+
+def new(given: argparse.Namespace) -> None:
+    create(given.name)
+    print(f"Created {given.name}. Its README.md says how to run and test it.")

@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
 
 from ._gizmo import Gizmo
+from ._workbench import Workbench
 from .gui import KEYS
-
-if TYPE_CHECKING:
-    from ._editor import Editor
 
 _KEY_NAMES = {"ctrl": "control", "esc": "escape"} | {
     **{way: f"arrow_{way}" for way in ("left", "right", "up", "down")},
@@ -27,9 +24,9 @@ class Action:
 
     name: str
     keys: str
-    run: Callable[["Editor"], object]
-    enabled: Callable[["Editor"], object] = lambda editor: True
-    checked: Callable[["Editor"], bool] = lambda editor: False
+    run: Callable[[Workbench], object]
+    enabled: Callable[[Workbench], object] = lambda editor: True
+    checked: Callable[[Workbench], bool] = lambda editor: False
     icon: str = ""
     always: bool = False  # also in play mode, and with the panels hidden
     repeats: bool = False
@@ -44,15 +41,15 @@ class Action:
             chords.append((sum(map(int, held)), key))
         return chords
 
-    def trigger(self, editor: "Editor") -> None:
+    def trigger(self, editor: Workbench) -> None:
         editor.later(lambda: self.enabled(editor) and self.run(editor))
 
 
-def _selected(editor: "Editor") -> bool:
+def _selected(editor: Workbench) -> bool:
     return bool(editor.session.selection)
 
 
-def _duplicate(editor: "Editor") -> None:
+def _duplicate(editor: Workbench) -> None:
     """Put the copies beside the originals, where they can be seen."""
     session = editor.session
     bounds = session.bounds(*session.selection)
@@ -60,7 +57,7 @@ def _duplicate(editor: "Editor") -> None:
     session.select(*session.duplicate(*session.selection, offset=(width, 0, 0)))
 
 
-def _switch_kind(editor: "Editor") -> None:
+def _switch_kind(editor: Workbench) -> None:
     session = editor.session
     with session.step("Switch stamp and instance"):
         for item in map(session.item, session.selection):
@@ -68,28 +65,28 @@ def _switch_kind(editor: "Editor") -> None:
                 (session.to_instance if item.kind == "stamp" else session.to_stamp)(item.id)
 
 
-def _escape(editor: "Editor") -> None:
+def _escape(editor: Workbench) -> None:
     if editor.session.playing:
-        editor.toggle_play()
+        editor.viewport.toggle_play()
     elif editor.viewport.tool not in Gizmo.TOOLS:
         editor.viewport.use("Move")
     elif editor.visible:
         editor.session.select()
 
 
-def _restore_view(editor: "Editor") -> None:
+def _restore_view(editor: Workbench) -> None:
     editor.session.restore_camera()
     editor.navigator.find_pivot()
 
 
-def _add_light(editor: "Editor", kind: str) -> None:
+def _add_light(editor: Workbench, kind: str) -> None:
     spot = editor.viewport.middle() + np.array([0, 4, 0])
     editor.session.select(editor.session.add_light(spot.round().tolist(), type=kind))
     editor.viewport.use("Move")
 
 
 def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
-    def run(editor: "Editor") -> None:
+    def run(editor: Workbench) -> None:
         x, _, z = editor.navigator.view.axes[0]  # along the world axes nearest to the view's
         x, z = (int(np.sign(x)), 0) if abs(x) >= abs(z) else (0, int(np.sign(z)))
         offset = (x * right - z * back, up, z * right + x * back)
@@ -119,7 +116,7 @@ def _overlay(name: str, key: str, starts_group: bool = False) -> Action:
     )
 
 
-def _switch(name: str, key: str, owner: Callable[["Editor"], object], flag: str) -> Action:
+def _switch(name: str, key: str, owner: Callable[[Workbench], object], flag: str) -> Action:
     return Action(
         name,
         key,
@@ -168,12 +165,12 @@ MENUS: dict[str, list[Action]] = {
         Action("Smaller brush", "[", lambda e: e.viewport.brushes.grow(-1), repeats=True),
         Action("Larger brush", "]", lambda e: e.viewport.brushes.grow(1), repeats=True),
         _switch("Snap", "N", lambda e: e.viewport.gizmo, "snap"),
-        Action("Play", "F5", lambda e: e.toggle_play(), icon="\uf04b", always=True,
+        Action("Play", "F5", lambda e: e.viewport.toggle_play(), icon="\uf04b", always=True,
                starts_group=True),
     ],
     "View": [
-        Action("Frame selection", "F", lambda e: e.frame_selection()),
-        Action("Frame all", "Home", lambda e: e.frame_all()),
+        Action("Frame selection", "F", lambda e: e.viewport.frame_selection()),
+        Action("Frame all", "Home", lambda e: e.viewport.frame_all()),
         Action("Front", "1", lambda e: e.navigator.face(0, 0)),
         Action("Side", "3", lambda e: e.navigator.face(90, 0)),
         Action("Top", "7", lambda e: e.navigator.face(0, 90)),
@@ -184,7 +181,7 @@ MENUS: dict[str, list[Action]] = {
         Action("Go to the scene's view", "0", _restore_view),
         _switch("Panels", "Tab", lambda e: e, "visible"),
     ],
-    "Help": [Action("Shortcuts", "F1", lambda e: e.files.help())],
+    "Help": [Action("Shortcuts", "F1", lambda e: e.files.help(_shortcuts()))],
 }
 NUDGES = [
     _nudge("left", "Left", -1, 0, 0), _nudge("right", "Right", 1, 0, 0),
@@ -208,7 +205,14 @@ for _action in ACTIONS.values():
         _BY_MODIFIERS.setdefault(_held, []).append((_key, _action))
 
 
-def run_pressed(editor: "Editor") -> None:
+def _shortcuts() -> dict[str, dict[str, str]]:
+    return {
+        title: {a.name: a.keys.replace(" ", ", ") for a in actions if a.keys}
+        for title, actions in (*MENUS.items(), ("Selection", NUDGES))
+    } | {"Mouse": MOUSE}
+
+
+def run_pressed(editor: Workbench) -> None:
     for key, action in _BY_MODIFIERS.get(editor.gui.io.key_mods, ()):
         if imgui.is_key_pressed(key, action.repeats) and (action.always or editor.editing):
             action.trigger(editor)

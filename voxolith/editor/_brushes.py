@@ -1,6 +1,6 @@
 """The tools that add, erase, paint and pick world voxels."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 from tecs.panda.plugins import Ray
 
 from .. import Box
+from ._context import Context
 from ._placer import on_plane
-from ._sketch import box_edges, sphere_rings
+from ._sketch import Sketch, box_edges, sphere_rings
 from .session import Brush
-
-if TYPE_CHECKING:
-    from ._editor import Editor
 
 Ints = NDArray[np.int64]
 
@@ -31,8 +29,8 @@ class Brushes:
     Otherwise a held brush would climb its own voxels towards the camera, or dig a shaft.
     """
 
-    def __init__(self, editor: "Editor") -> None:
-        self._editor = editor
+    def __init__(self, editor: Context, sketch: Sketch) -> None:
+        self._editor, self._sketch = editor, sketch
         self.shape: Literal["box", "sphere", "rectangle"] = "box"
         self.size = 1
         self.value = 0  # in the palette; 0 until one is chosen
@@ -45,7 +43,7 @@ class Brushes:
 
     def hide(self) -> None:
         self.cell = self._stroke = None
-        self._editor.overlays.sketch.erase("brush")
+        self._sketch.erase("brush")
 
     def pick(self, ray: Ray, *, take: bool) -> bool:
         """Outline the voxel along a ray, and return whether its value was taken."""
@@ -113,7 +111,7 @@ class Brushes:
 
     def _show(self, tool: str, cell: Ints, lines: NDArray[np.floating]) -> None:
         self.cell = tuple(cell.tolist())
-        self._editor.overlays.sketch.draw("brush", lines, _INKS.get(tool, _INK), on_top=True)
+        self._sketch.draw("brush", lines, _INKS.get(tool, _INK), on_top=True)
 
     def _color(self) -> int:
         if not 1 <= self.value <= len(self._editor.app.voxels.palette):

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from imgui_bundle import imgui
 
-from . import _actions
 from ._widgets import DIM, ERROR, Widgets, printable
 
 FOLDER, FILE = "\uf07b", "\uf15b"
@@ -158,11 +157,10 @@ class FileChooser:
 class Help:
     title, width = "Shortcuts", 960.0
 
+    def __init__(self, groups: dict[str, dict[str, str]]) -> None:
+        self._groups = groups  # by title, the keys of each action
+
     def draw(self, ui: Widgets) -> Callable[[], object] | None:
-        groups = {
-            title: {a.name: a.keys.replace(" ", ", ") for a in actions if a.keys}
-            for title, actions in (*_actions.MENUS.items(), ("Selection", _actions.NUDGES))
-        } | {"Mouse": _actions.MOUSE}
         columns = (("Mouse", "File", "Help"), ("Edit", "Selection", "Add"), ("Tools",), ("View",))
         if imgui.begin_table("columns", len(columns), imgui.TableFlags_.sizing_stretch_same):
             for weight in (1.7, 1.25, 0.8, 1.0):
@@ -171,7 +169,7 @@ class Help:
                 imgui.table_next_column()
                 for title in titles:
                     imgui.separator_text(title)
-                    for name, keys in groups[title].items():
+                    for name, keys in self._groups[title].items():
                         imgui.text_unformatted(name)
                         ui.mark(f"Shortcuts/{name}")
                         imgui.same_line()

@@ -3,21 +3,20 @@
 import itertools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from direct.showbase.DirectObject import DirectObject
 from imgui_bundle import imgui
 from panda3d import core as p3d
 
-from .. import Box
+from ..world import Box
+from ._asset_browser import MODELS, Assets
+from ._context import Context
 from ._dialogs import Dialog, FileChooser, Help, Question, nothing
+from ._overlays import Overlays
+from ._viewport import Viewport
 from ._widgets import Widgets, printable
 
-if TYPE_CHECKING:
-    from ._editor import Editor
-
-MODELS = (".vox", ".glb", ".gltf")
 _CLOSE_REQUEST = "editor-close-request"
 _W = imgui.WindowFlags_
 
@@ -25,8 +24,11 @@ _W = imgui.WindowFlags_
 class Files:
     """`dialog` is the one that is open, and `folder` where the next file chooser starts."""
 
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(
+        self, editor: Context, viewport: Viewport, overlays: Overlays, assets: Assets
+    ) -> None:
         self._editor, self._session = editor, editor.session
+        self._viewport, self._overlays, self._assets = viewport, overlays, assets
         self.dialog: Dialog | None = None
         self._showing: Dialog | None = None
         self.folder = Path.cwd()
@@ -63,8 +65,8 @@ class Files:
                 editor.later(outcome)
             imgui.end_popup()
 
-    def help(self) -> None:
-        self.dialog = Help()
+    def help(self, groups: dict[str, dict[str, str]]) -> None:
+        self.dialog = Help(groups)
 
     def _unless_unsaved(self, proceed: Callable[[], object]) -> None:
         if not self._session.dirty:
@@ -80,7 +82,7 @@ class Files:
             self._editor.app.quit()
 
         if self._session.playing:
-            self._editor.toggle_play()
+            self._viewport.toggle_play()
         self._unless_unsaved(leave)
 
     def new(self) -> None:
@@ -93,23 +95,23 @@ class Files:
         self.dialog = FileChooser("Open", self.folder, (".toml", ".vxw", *MODELS), accept)
 
     def _replace(self, load: Callable[[], object]) -> None:
-        self._editor.viewport.use("Move")
+        self._viewport.use("Move")
         load()
         self.opened()
 
     def opened(self) -> None:
-        """Settle the view and the panels on a newly loaded scene, and offer its autosave."""
+        """Turn the view and the panels to a newly loaded scene, and offer its autosave."""
         editor, session = self._editor, self._session
-        editor.entity, editor.viewport.brushes.value = None, 0
+        editor.entity, self._viewport.brushes.value = None, 0
         if session.path is not None:
             self.folder = session.path.absolute().parent
-        editor.overlays.shown -= {"Grid", "Axes"}
+        self._overlays.shown -= {"Grid", "Axes"}
         if not session.has_ground:  # they would cut through it
-            editor.overlays.shown |= {"Grid", "Axes"}
-        editor.panels.assets.find_folder()
+            self._overlays.shown |= {"Grid", "Axes"}
+        self._assets.find_folder()
         editor.navigator.find_pivot()
         if not session.has_camera:
-            editor.frame_all()
+            self._viewport.frame_all()
         elif session.path is None:  # the showcase, which was composed for the whole picture
             editor.navigator.step_back(editor.area)
         if session.recovery is not None:
@@ -152,10 +154,10 @@ class Files:
 
     def choose_asset(self) -> None:
         def accept(path: Path) -> None:
-            self._editor.viewport.placer.choose(path)
-            self._editor.panels.assets.enter(path.parent)
+            self._viewport.placer.choose(path)
+            self._assets.enter(path.parent)
 
-        self.dialog = FileChooser("Add a model", self._editor.panels.assets.folder, MODELS, accept)
+        self.dialog = FileChooser("Add a model", self._assets.folder, MODELS, accept)
 
     def choose_source(self, id: int) -> None:
         """Give an item another model. All that share a broken one are mended together."""
@@ -189,8 +191,8 @@ class Files:
         editor, stem = self._editor, self._session.path.stem if self._session.path else "screenshot"
         paths = (self.folder / f"{stem}-{number:03}.png" for number in itertools.count(1))
         path = next(path for path in paths if not path.exists())
-        editor.viewport.rest()
-        editor.overlays.sketch.root.stash()  # until the overlays are next updated
+        self._viewport.rest()
+        self._overlays.sketch.root.stash()  # until the overlays are next updated
         with editor.gui.hidden():
             editor.app.capture().save(path)
         self._session.report(f"Saved {path}")
@@ -199,7 +201,7 @@ class Files:
 class _Export:
     """What to export: the voxel world, a region of it, or the selected item."""
 
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Context) -> None:
         self._session = session = editor.session
         chosen = [id for id in session.selection if session.item(id).kind != "light"]
         self._item = chosen[-1] if chosen else None

@@ -1,6 +1,6 @@
 """Moves, turns and scales the selection with ImGuizmo's handles."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from imgui_bundle import imgui, imguizmo
@@ -9,9 +9,7 @@ from tecs import Transform3D
 from tecs.panda.plugins import Floats, View
 
 from . import _turns
-
-if TYPE_CHECKING:
-    from ._editor import Editor
+from ._context import Context
 
 _guizmo = imguizmo.im_guizmo
 _OPERATION = _guizmo.OPERATION
@@ -38,7 +36,7 @@ class Gizmo:
 
     TOOLS = ("Move", "Rotate", "Scale")
 
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Context) -> None:
         self._editor = editor
         self.snap, self.local = True, False
         self.steps = {"Move": 1.0, "Rotate": 15.0, "Scale": 0.25}

@@ -1,17 +1,13 @@
 """Decides which helper lines are drawn. Each set is rebuilt only when what it shows changes."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tecs.gfx import ModelNode
 from tecs.panda.plugins import Floats
 
 from . import _turns
+from ._context import Context
 from ._sketch import Sketch, box_edges, crosses, sphere_rings
-
-if TYPE_CHECKING:
-    from ._editor import Editor
 
 _SELECTED = (1.0, 0.42, 0.02, 1.0)
 _BOUNDS = (0.05, 0.6, 0.9, 0.9)
@@ -26,7 +22,7 @@ _MARKER = 8  # pixels from a marker's middle to its tips
 class Overlays:
     """`shown` names those that are on. `lights` holds the lights' ids and positions."""
 
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Context) -> None:
         self._editor = editor
         self.sketch = Sketch(editor.app)
         self.shown = {"Grid", "Axes"}

@@ -1,7 +1,8 @@
 """The tool that puts models into the scene, with a preview under the pointer."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,9 @@ from tecs.panda.plugins import Floats, Ray
 
 from .. import Entity, VoxelInstance, instance_transform, orientation_yaw
 from . import _turns
-from ._sketch import box_edges
-
-if TYPE_CHECKING:
-    from ._editor import Editor
+from ._context import Context
+from ._gizmo import Gizmo
+from ._sketch import Sketch, box_edges
 
 _PREVIEW = (0.3, 0.8, 1.0, 1.0)
 
@@ -32,8 +32,10 @@ def on_plane(ray: Ray, axis: int, level: float) -> Floats | None:
 class Placer:
     """A voxel model becomes a stamp or an instance; a glTF model is always an instance."""
 
-    def __init__(self, editor: "Editor") -> None:
-        self._editor = editor
+    def __init__(
+        self, editor: Context, sketch: Sketch, gizmo: Gizmo, take_up: Callable[[], None]
+    ) -> None:
+        self._editor, self._sketch, self._gizmo, self._take_up = editor, sketch, gizmo, take_up
         self.source: Path | None = None
         self.orientation, self.scale, self.as_stamp = 0, 1.0, True
         self.is_voxel = True
@@ -46,7 +48,7 @@ class Placer:
         self.is_voxel = isinstance(self._editor.session.asset(source), Entity)
         if source != self.source:
             self.source, self.scale = source, 1.0
-        self._editor.viewport.use("Place")
+        self._take_up()
 
     @property
     def stamps(self) -> bool:
@@ -62,7 +64,7 @@ class Placer:
         if self._ghost is not None:
             self._editor.app.world.despawn(self._ghost)
         self._ghost = self._shown = None
-        self._editor.overlays.sketch.erase("placed")
+        self._sketch.erase("placed")
 
     def update(self, ray: Ray, *, clicked: bool) -> None:
         editor, source = self._editor, self.source
@@ -84,7 +86,7 @@ class Placer:
         point = hit.position if hit else on_plane(ray, 1, 0.0)
         if point is None:
             return None
-        gizmo = self._editor.viewport.gizmo
+        gizmo = self._gizmo
         if self.stamps:
             return np.floor(point + (hit.normal / 2 if hit and hit.cell else (0, 0.5, 0)))
         if gizmo.snap:
@@ -110,7 +112,7 @@ class Placer:
                 corners = corners if len(corners) else np.zeros((1, 3))
                 self._outline = (asset, box_edges(corners.min(axis=0), corners.max(axis=0)))
         edges = self._outline[1] * at.scale @ _turns.matrix(at.rotation).T + at.position
-        self._editor.overlays.sketch.draw("placed", edges, _PREVIEW)
+        self._sketch.draw("placed", edges, _PREVIEW)
         if isinstance(asset, Entity):
             if self._ghost is None or not world.is_alive(self._ghost):
                 self._ghost = world.spawn()

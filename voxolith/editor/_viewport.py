@@ -1,18 +1,15 @@
 """What the mouse does in the scene: it moves the camera, selects, or works the present tool."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from imgui_bundle import imgui
 
 from tecs.panda.plugins import Floats, Ray
 
 from ._brushes import Brushes
+from ._context import Context
 from ._gizmo import Gizmo
+from ._overlays import Overlays
 from ._placer import Placer
-
-if TYPE_CHECKING:
-    from ._editor import Editor
 
 _LEFT, _RIGHT, _MIDDLE = range(3)
 _SLOP = 4  # pixels that a click may wander
@@ -21,6 +18,7 @@ _K = imgui.Key
 _FLIGHT = ((_K.d, _K.a), (_K.e, _K.q), (_K.s, _K.w))  # along the camera's axes
 _H = imgui.HoveredFlags_
 _ANY_WINDOW = _H.any_window | _H.allow_when_blocked_by_active_item | _H.allow_when_blocked_by_popup
+_EMPTY_LOT = np.array([(-40.0, 0.0, -40.0), (40.0, 36.0, 40.0)])  # what an empty scene frames
 HINTS = {
     "Move": "Click to select, drag an arrow to move.",
     "Rotate": "Click to select, drag a ring to turn.",
@@ -34,12 +32,13 @@ HINTS = {
 
 
 class Viewport:
-    def __init__(self, editor: "Editor") -> None:
-        self._editor = editor
+    def __init__(self, editor: Context, overlays: Overlays) -> None:
+        self._editor, self._overlays = editor, overlays
         self.tool = self._last_brush = "Move"
-        self.gizmo: Gizmo = Gizmo(editor)
-        self.placer: Placer = Placer(editor)
-        self.brushes: Brushes = Brushes(editor)
+        self.gizmo = Gizmo(editor)
+        self.placer = Placer(editor, overlays.sketch, self.gizmo, lambda: self.use("Place"))
+        self.brushes = Brushes(editor, overlays.sketch)
+        self._has_played, self._frames_to_play = False, 0
         self._drag: str | None = None  # "click", "orbit", "pan", "look", "tool" or "nothing"
         self._button = _LEFT
         self._had_popup = False
@@ -137,7 +136,7 @@ class Viewport:
         editor, session = self._editor, self._editor.session
         hit = editor.app.pick(x, y)
         found = session.pick_item(hit)
-        lights, positions = editor.overlays.lights
+        lights, positions = self._overlays.lights
         if lights:
             gaps = np.linalg.norm(editor.navigator.view.project(positions) - (x, y), axis=1)
             if (gaps < _LIGHT_REACH).any():
@@ -147,3 +146,38 @@ class Viewport:
         elif not toggle:
             session.select()
         editor.entity = hit.entity if hit and found is None and hit.cell is None else None
+
+    def frame_all(self) -> None:
+        self.rest()
+        self._editor.app.frame_all()
+        self._editor.navigator.look()
+        if (extent := self._editor.app.renderer.extent()) is not None:
+            self._editor.navigator.frame(extent.lo, extent.hi, self._editor.area)
+        else:
+            self._editor.navigator.face(30, 30)
+            self._editor.navigator.frame(_EMPTY_LOT[0], _EMPTY_LOT[1], self._editor.area)
+
+    def frame_selection(self) -> None:
+        """Fill the free area with the selection, or with everything if there is none."""
+        selection = self._editor.session.selection
+        if selection and (bounds := self._editor.session.bounds(*selection)) is not None:
+            self._editor.navigator.frame(*bounds, self._editor.area)
+        else:
+            self.frame_all()
+
+    def toggle_play(self) -> None:
+        self.rest()
+        if self._editor.session.playing:
+            self._editor.session.stop()
+            self._editor.app.input.pointer_captured = False
+        elif self._has_played:
+            self._editor.session.play()
+        else:  # its first step compiles, so a frame that says so is drawn before it
+            self._editor.session.report("Preparing...")
+            self._has_played, self._frames_to_play = True, 2
+
+    def start_play_if_due(self) -> None:
+        if self._frames_to_play:
+            self._frames_to_play -= 1
+            if not self._frames_to_play:
+                self._editor.later(self._editor.session.play)

@@ -127,7 +127,9 @@ def _fence(voxels: BrickWorld) -> None:
     voxels.fill(Box((21, 2, 9), (44, 3, 10)), wood)
 
 
-def build(app: App, stamp: Callable[[Entity, tuple[int, int, int]], object] | None = None) -> None:
+def build_showcase(
+    app: App, stamp: Callable[[Entity, tuple[int, int, int]], object] | None = None
+) -> None:
     """Fill `app` with the showcase and aim its camera. `stamp` takes the house, trees and rocks."""
     heights, lush = _island(app.voxels)
     _flowers(app, heights, lush)

@@ -33,7 +33,7 @@ def open_showcase(app: App, folder: Path) -> LiveScene:
     folder.mkdir(parents=True, exist_ok=True)
     app.voxels, app.lighting = BrickWorld(), Lighting()
     try:
-        _showcase.build(app, items.add_stamp)
+        _showcase.build_showcase(app, items.add_stamp)
         save_world(ground := absolute(folder / "island.vxw"), app.voxels)
         for entity in sorted(set(models.entities().tolist()) - before):
             items.add_instance(world, entity)

@@ -334,7 +334,7 @@ def test_saving_over_a_changed_file_asks(user):
 
 def test_play_says_that_it_is_preparing_and_takes_the_players_height(user):
     user.click("World", "Play/Player height")
-    user.editor.toggle_play()
+    user.editor.viewport.toggle_play()
     user.wait()
     assert user.sees("Message") and not user.session.playing
     user.wait()

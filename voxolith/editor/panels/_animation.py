@@ -1,21 +1,18 @@
 """The inspector's clips and morph sliders."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from tecs.gfx import ModelNode
 
+from .._workbench import Workbench
 from ..session import Item
-
-if TYPE_CHECKING:
-    from .._editor import Editor
 
 _REST = "(rest pose)"
 
 
-def draw(editor: "Editor", item: Item) -> None:
+def draw(editor: Workbench, item: Item) -> None:
     if clips := editor.session.clips(item.id):
         imgui.separator_text("Animation")
         _clips(editor, item, clips)
@@ -28,7 +25,7 @@ def draw(editor: "Editor", item: Item) -> None:
                 editor.change("Set a morph", editor.session.set, item.id, morphs=morphs)
 
 
-def _clips(editor: "Editor", item: Item, clips: list[tuple[str, float]]) -> None:
+def _clips(editor: Workbench, item: Item, clips: list[tuple[str, float]]) -> None:
     ui, values = editor.ui, item.values
     change = partial(editor.change, "Set the animation", editor.session.set, item.id)
     node = editor.app.world.get(item.entity, ModelNode) if item.entity else None

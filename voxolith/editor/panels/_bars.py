@@ -1,6 +1,6 @@
 """The menu bar, the toolbar, the present tool's options and the status bar."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from imgui_bundle import imgui
 
@@ -9,9 +9,7 @@ from .._brushes import LARGEST
 from .._gizmo import Gizmo
 from .._viewport import HINTS
 from .._widgets import FLOATING, printable
-
-if TYPE_CHECKING:
-    from .._editor import Editor
+from .._workbench import Workbench
 
 _TOOLBAR = (("Save", "Undo", "Redo"), Gizmo.TOOLS, ("Place",))
 _VOXEL_TOOLS = ("Build", "Erase", "Paint", "Pick")
@@ -19,12 +17,12 @@ _SHAPES: tuple[Literal["box", "sphere", "rectangle"], ...] = ("box", "sphere", "
 _ROOM_FOR_CAPTIONS = 960  # pixels
 
 
-def _caption(editor: "Editor", action: Action) -> str:
+def _caption(editor: Workbench, action: Action) -> str:
     step = {"Undo": editor.session.undo_label, "Redo": editor.session.redo_label}.get(action.name)
     return f"{action.name}: {printable(step).replace('#', '')}" if step else action.name
 
 
-def menus(editor: "Editor") -> None:
+def menus(editor: Workbench) -> None:
     if not imgui.begin_main_menu_bar():
         return
     for title, actions in MENUS.items():
@@ -42,7 +40,7 @@ def menus(editor: "Editor") -> None:
     imgui.end_main_menu_bar()
 
 
-def toolbar(editor: "Editor") -> None:
+def toolbar(editor: Workbench) -> None:
     roomy = editor.app.size[0] >= _ROOM_FOR_CAPTIONS
     for group in (*_TOOLBAR, _VOXEL_TOOLS, ("Play",)):
         for name in group:
@@ -57,7 +55,7 @@ def toolbar(editor: "Editor") -> None:
             imgui.same_line(0, 18 if name == group[-1] else 3)
 
 
-def tool_options(editor: "Editor", x: float, y: float) -> None:
+def tool_options(editor: Workbench, x: float, y: float) -> None:
     tool = editor.viewport.tool
     if tool == "Pick":
         return
@@ -76,7 +74,7 @@ def tool_options(editor: "Editor", x: float, y: float) -> None:
     imgui.end()
 
 
-def _amount(editor: "Editor", name: str, value: float, form: str, most: float) -> float:
+def _amount(editor: Workbench, name: str, value: float, form: str, most: float) -> float:
     imgui.set_next_item_width(84)
     clamp = imgui.SliderFlags_.always_clamp
     changed, new = imgui.drag_float(f"##{name}", value, value / 100, 0.001, most, form, clamp)
@@ -84,7 +82,7 @@ def _amount(editor: "Editor", name: str, value: float, form: str, most: float) -
     return float(f"{new:.4g}") if changed else value
 
 
-def _gizmo_options(editor: "Editor", tool: str) -> None:
+def _gizmo_options(editor: Workbench, tool: str) -> None:
     gizmo, ui = editor.viewport.gizmo, editor.ui
     gizmo.snap ^= ui.button("Snap", "\uf076  Snap", on=gizmo.snap)
     imgui.same_line(0, 3)
@@ -95,7 +93,7 @@ def _gizmo_options(editor: "Editor", tool: str) -> None:
         gizmo.local ^= ui.button("Local axes", on=gizmo.local)
 
 
-def _place_options(editor: "Editor") -> None:
+def _place_options(editor: Workbench) -> None:
     placer, ui = editor.viewport.placer, editor.ui
     imgui.align_text_to_frame_padding()
     imgui.text_unformatted(printable(placer.source.name if placer.source else "Choose an asset"))
@@ -118,7 +116,7 @@ def _place_options(editor: "Editor") -> None:
         placer.scale = _amount(editor, "Place scale", placer.scale, "scale %.4g", 1e4)
 
 
-def _brush_options(editor: "Editor", tool: str) -> None:
+def _brush_options(editor: Workbench, tool: str) -> None:
     brushes, ui = editor.viewport.brushes, editor.ui
     shapes = _SHAPES[:2] if tool == "Paint" else _SHAPES
     current = brushes.shape if brushes.shape in shapes else "box"
@@ -133,7 +131,7 @@ def _brush_options(editor: "Editor", tool: str) -> None:
     ui.mark("Brush size")
 
 
-def status(editor: "Editor") -> None:
+def status(editor: Workbench) -> None:
     viewport, session = editor.viewport, editor.session
     imgui.text_disabled(f"{HINTS[viewport.tool]}   Right-drag orbits. F1 lists the shortcuts.")
     cell = f"{viewport.brushes.cell}      " if viewport.brushes.cell else ""
@@ -144,7 +142,7 @@ def status(editor: "Editor") -> None:
     imgui.text_unformatted(text)
 
 
-def way_back(editor: "Editor") -> None:
+def way_back(editor: Workbench) -> None:
     """Say how to return to the panels."""
     imgui.set_next_window_pos((8, 8))
     imgui.set_next_window_bg_alpha(0.6)

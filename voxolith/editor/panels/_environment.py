@@ -1,20 +1,19 @@
 """Sun, sky, fog, quality and the size of the player."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from imgui_bundle import imgui
 
 from tecs.gfx import Fog
 
-if TYPE_CHECKING:
-    from .._editor import Editor
+from .._workbench import Workbench
 
 _QUALITIES = ("low", "medium", "high")
 _NOON = 12.0
 
 
-def draw(editor: "Editor") -> None:
+def draw(editor: Workbench) -> None:
     ui, lighting, session = editor.ui, editor.app.lighting, editor.session
 
     def put(key: str, value: Any) -> None:
@@ -63,7 +62,7 @@ def draw(editor: "Editor") -> None:
     tint("horizon_color", "Sky/Horizon")
 
 
-def _fog(editor: "Editor") -> None:
+def _fog(editor: Workbench) -> None:
     ui, fog = editor.ui, editor.app.lighting.fog
     new = fog
     if (on := ui.check("Fog/On", fog is not None)) is not None:

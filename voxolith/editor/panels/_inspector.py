@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from imgui_bundle import imgui
 
@@ -13,11 +13,9 @@ from ...scene.editing import components_on
 from .. import _live
 from .._actions import ACTIONS
 from .._widgets import DIM, ERROR, printable
+from .._workbench import Workbench
 from ..session import Field, Item
 from . import _animation
-
-if TYPE_CHECKING:
-    from .._editor import Editor
 
 _ORIENTATIONS = [f"{90 * (o & 3)}\u00b0{', mirrored' * (o > 3)}" for o in range(8)]
 _LIGHT_TYPES = ("point", "spot")
@@ -34,7 +32,7 @@ def _parsed(text: str) -> Any:
 
 
 class Inspector:
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Workbench) -> None:
         self._editor = editor
 
     def draw(self) -> None:

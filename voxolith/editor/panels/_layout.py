@@ -1,22 +1,18 @@
 """Where each panel goes. The layout is worked out from the window's size, so nothing is stored."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from .._navigator import Rect
 from .._widgets import FLOATING
+from .._workbench import Workbench
 from . import _bars, _environment
-from ._assets import Assets
 from ._inspector import Inspector
 from ._messages import Messages
 from ._outliner import Outliner
 from ._palette import Palette
 from ._statistics import Statistics
-
-if TYPE_CHECKING:
-    from .._editor import Editor
 
 _MENU, _TOOLBAR, _STATUS = 23, 39, 27  # heights in pixels
 _LEFT, _RIGHT = 224, 304  # widths, until a divider is dragged
@@ -24,9 +20,9 @@ _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
 
 
 class Panels:
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Workbench) -> None:
         self._editor = editor
-        self.outliner, self.assets = Outliner(editor), Assets(editor)
+        self.outliner, self.assets = Outliner(editor), editor.assets
         self.inspector, self.palette = Inspector(editor), Palette(editor)
         self.statistics, self.messages = Statistics(editor), Messages(editor)
         self._widths = [float(_LEFT), float(_RIGHT)]

@@ -1,21 +1,17 @@
 """What the session has to say: for a while over the scene, and for good in a panel."""
 
-from typing import TYPE_CHECKING
-
 from imgui_bundle import imgui
 
 from .._widgets import DIM, ERROR, FLOATING, printable
+from .._workbench import Workbench
 from ..session import Message
-
-if TYPE_CHECKING:
-    from .._editor import Editor
 
 _SECONDS = {False: 3.0, True: 10.0}  # by whether it is an error
 _MOST_RECENT, _MOST_LISTED = 3, 100
 
 
 class Messages:
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Workbench) -> None:
         self._editor = editor
         self._newest: Message | None = None
         self._recent: list[tuple[Message, float]] = []  # each with the time that it ends

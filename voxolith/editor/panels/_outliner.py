@@ -1,7 +1,5 @@
 """The lists of the scene's items and of the world's entities. Only the lines in view cost time."""
 
-from typing import TYPE_CHECKING
-
 from imgui_bundle import imgui
 
 from tecs import EntityKey, Name
@@ -9,9 +7,7 @@ from tecs import EntityKey, Name
 from ...scene.editing import components_on
 from .._actions import ACTIONS
 from .._widgets import DIM, ERROR
-
-if TYPE_CHECKING:
-    from .._editor import Editor
+from .._workbench import Workbench
 
 _ICONS = {"stamp": "\uf5bf", "instance": "\uf1b2", "light": "\uf0eb"}
 _WARNING, _HIDDEN = "\uf071", "\uf070"
@@ -19,7 +15,7 @@ _ON_ITEMS = ("Frame selection", "Duplicate", "Stamp / instance", "Delete")
 
 
 class Outliner:
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Workbench) -> None:
         self._editor = editor
         self._filter = ""
         self._listed: tuple[object, list[int]] = (None, [])
@@ -87,7 +83,7 @@ class Outliner:
         else:
             session.select(ids[index], toggle=io.key_ctrl)
         if imgui.is_mouse_double_clicked(0):
-            editor.later(editor.frame_selection)
+            editor.later(editor.viewport.frame_selection)
 
     def draw_entities(self) -> None:
         """List the whole ECS world, which includes what a game spawned for itself."""

@@ -1,14 +1,11 @@
 """The scene's colours: choose the brush's, add one, or recolour every voxel that has one."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from .._widgets import DIM
-
-if TYPE_CHECKING:
-    from .._editor import Editor
+from .._workbench import Workbench
 
 _SWATCH, _GAP = 20, 3  # pixels
 _STARTERS = ("6a9f4b", "7a5638", "8c8f96", "d9c58b", "4a90c8", "b5483a", "f0ece2", "2b2d33")
@@ -16,7 +13,7 @@ _C = imgui.ColorEditFlags_
 
 
 class Palette:
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Workbench) -> None:
         self._editor = editor
         self._new = [0.75, 0.6, 0.4]
         self._loose = "", 0  # the instances' colour that is chosen, and the brush's at the time

@@ -3,15 +3,12 @@
 import sys
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
 
 from .._widgets import printable
-
-if TYPE_CHECKING:
-    from .._editor import Editor
+from .._workbench import Workbench
 
 _REFRESH = 0.25  # seconds
 
@@ -32,7 +29,7 @@ def _peak_memory() -> str:
 class Statistics:
     """`groups` holds the figures on show, by heading."""
 
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Workbench) -> None:
         self._editor = editor
         self.groups: dict[str, dict[str, str]] = {}
         self._frames: deque[float] = deque(maxlen=90)

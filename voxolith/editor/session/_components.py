@@ -4,7 +4,8 @@ import math
 from typing import Any, NamedTuple
 
 from ...scene.editing import component_names, components_on, fields_of, starting_fields
-from ._items import ItemCommands
+from ._history import History
+from ._items import Items
 
 _LIGHTS = ("PointLight3D", "SpotLight3D")
 _OWN = ("Transform3D", "Name", *_LIGHTS)  # their fields are keys of the item
@@ -18,10 +19,17 @@ class Field(NamedTuple):
     editable: bool
 
 
-class ComponentCommands(ItemCommands):
+class Components:
+    def __init__(self, history: History, items: Items) -> None:
+        self._history, self._items = history, items
+
     def components(self, id: int) -> list[str]:
-        entity = self._stage.entity(id)
-        return [*components_on(self.app.world, entity), *self._stage.withheld(id)] if entity else []
+        entity = self._history.stage.entity(id)
+        return (
+            [*components_on(self._history.app.world, entity), *self._history.stage.withheld(id)]
+            if entity
+            else []
+        )
 
     def component_names(self) -> list[str]:
         """Return the components that can be added: a game's own too, once it is imported."""
@@ -29,12 +37,14 @@ class ComponentCommands(ItemCommands):
 
     def fields(self, id: int, component: str) -> list[Field]:
         settable = component in _OWN or component in component_names()
-        withheld = self._stage.withheld(id).get(component)
-        found = fields_of(self.app.world, self._stage.entity(id) or 0, component, withheld)
+        withheld = self._history.stage.withheld(id).get(component)
+        found = fields_of(
+            self._history.app.world, self._history.stage.entity(id) or 0, component, withheld
+        )
         return [Field(name, value, plain and settable) for name, value, plain in found]
 
     def _components_of(self, id: int) -> dict[str, Any]:
-        entry = self._stage.entries[id]
+        entry = self._history.stage.entries[id]
         if entry.kind == "stamp":
             raise ValueError("A stamp has no components: switch it to an instance")
         return entry["components"]
@@ -44,13 +54,15 @@ class ComponentCommands(ItemCommands):
         if field not in names:
             raise ValueError(f"{component} has no field {field!r}; it has {', '.join(names)}")
         if component == "Transform3D":
-            self.set_transform(id, **{field: value})
+            self._items.set_transform(id, **{field: value})
         elif component == "Name":
-            self.rename(id, value)
+            self._items.rename(id, value)
         elif component in _LIGHTS and field.endswith("_angle"):
-            self.set(id, **{field.replace("angle", "degrees"): round(math.degrees(value), 4)})
+            self._items.set(
+                id, **{field.replace("angle", "degrees"): round(math.degrees(value), 4)}
+            )
         elif component in _LIGHTS:
-            self.set(id, **{field: value})
+            self._items.set(id, **{field: value})
         else:
             held = self._components_of(id)
             fields = {**held.get(component, starting_fields(component)), field: value}
@@ -68,4 +80,6 @@ class ComponentCommands(ItemCommands):
         self._set_components(f"Remove {component}", id, kept)
 
     def _set_components(self, label: str, id: int, components: dict[str, Any]) -> None:
-        self._put(label, {id: self._stage.entries[id].changed(components=components or None)})
+        self._items.put(
+            label, {id: self._history.stage.entries[id].changed(components=components or None)}
+        )

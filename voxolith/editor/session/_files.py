@@ -19,8 +19,9 @@ from ...formats import export_model, export_region, voxelize
 from ...model import Entity
 from ...scene.editing import Entry, LiveScene, SceneFile, open_files, open_showcase, write_atomic
 from ...world import Box
-from ._items import ItemCommands, Source
-from ._play import PlayCommands
+from ._history import History
+from ._items import Items, Source
+from ._play import PlayMode
 from ._watch import Watch
 
 _POLL_SECONDS, _AUTOSAVE_SECONDS = 0.5, 15.0
@@ -31,11 +32,12 @@ def state_folder() -> Path:
     return Path(given or Path.home() / ".local" / "state", "voxolith")
 
 
-class FileCommands(ItemCommands, PlayCommands):
-    path: Path | None
-    recovery: Path | None = None  # an autosave that an earlier run left of what is open
-    _state_folder: Path
-    _autosave: Path | None = None
+class Files:
+    def __init__(self, history: History, items: Items, play: PlayMode, folder: Path) -> None:
+        self._history, self._items, self._play, self._state_folder = history, items, play, folder
+        self.path: Path | None = None
+        self.recovery: Path | None = None  # an autosave that an earlier run left of what is open
+        self._autosave: Path | None = None
 
     @property
     def title(self) -> str:
@@ -52,27 +54,31 @@ class FileCommands(ItemCommands, PlayCommands):
                 watch.note(Path(os.path.realpath(paths[0])))
             stage = open_files(paths, editable=True)
         else:
-            stage = open_showcase(self.app, self._state_folder / "showcase")
+            stage = open_showcase(self._history.app, self._state_folder / "showcase")
         path = Path(os.path.realpath(paths[0])) if stage.file.folder else None
         title = ", ".join(Path(each).name for each in paths) or "Showcase"
         self._install(stage, path, title, "\n".join(map(os.path.realpath, paths)))
         watch.note(stage.settings.get("edits", {}).get("source"))
         self._watch = watch
-        if path is None and len(self.ids) == 1 and not stage.is_voxel(self.ids[0]):
-            self.select(*self.ids)  # so that its clips show
+        if path is None and len(self._items.ids) == 1 and not stage.is_voxel(self._items.ids[0]):
+            self._items.select(*self._items.ids)  # so that its clips show
         stage.aim()
 
     def revert(self) -> None:
         """Read the scene's file again, keeping the view. Unsaved work and the history are lost."""
         if self.path is None:
             raise ValueError("This scene has no file yet")
-        self.stop()
-        (camera, parts), old, selection = self._camera_state(), self._stage, self.selection
+        self._play.stop()
+        (camera, parts), old, selection = (
+            self._play.camera_state(),
+            self._history.stage,
+            self._history.selection,
+        )
         self.open(self.path)
-        if old.settings.get("camera") == self._stage.settings.get("camera"):
-            self.app.world.set(camera, *parts)
-        if old.entries.keys() == self._stage.entries.keys():
-            self.selection = selection
+        if old.settings.get("camera") == self._history.stage.settings.get("camera"):
+            self._history.app.world.set(camera, *parts)
+        if old.entries.keys() == self._history.stage.entries.keys():
+            self._history.selection = selection
 
     @property
     def changed_on_disk(self) -> list[str]:
@@ -82,31 +88,34 @@ class FileCommands(ItemCommands, PlayCommands):
     def _install(self, stage: LiveScene, path: Path | None, title: str, identity: str) -> None:
         first = self._autosave is None  # a session starts on the app as it stands
         old_path = None if first else self.path
-        self._over_a_game = first and bool(self.app.streamer or self.app.voxels.bounds())
-        stage.build_voxels(self.app.voxels if first else None)
+        self._over_a_game = first and bool(
+            self._history.app.streamer or self._history.app.voxels.bounds()
+        )
+        stage.build_voxels(self._history.app.voxels if first else None)
         if not first:
-            self.stop()
+            self._play.stop()
             self.close()
-            self._stage.clear_entities()
-        stage.install(self.app, self.app.lighting if first else Lighting())
-        self._stage, self.path, self._title = stage, path, title
-        self._player_height = self._player_height if path and path == old_path else None
-        self._last_id = max(stage.entries, default=0)
+            self._history.stage.clear_entities()
+        stage.install(self._history.app, self._history.app.lighting if first else Lighting())
+        self.path, self._title = path, title
+        if path is None or path != old_path:
+            self._play.player_height = None
+        self._items.last_id = max(stage.entries, default=0)
         self._edits_on_disk: object = dict(stage.layers.edits)
         self._edits_file: Path | None = stage.settings.get("edits", {}).get("source")
         if "edits" in stage.unread:
             self._edits_file = None  # so that it is never written over
         self._watch = Watch()
-        self._begin_history()
+        self._history.restart(stage)
         self._name_autosave(identity)
         assert self._autosave is not None
         self.recovery = self._autosave if self._autosave.is_file() else None
         self._polled = self._unsaved_for = 0.0
         for message, _ in stage.problems():
-            self.report(message, error=True)
+            self._history.report(message, error=True)
 
     def _name_autosave(self, identity: str) -> None:
-        self._identity, self._autosaved = identity, self._state
+        self._identity, self._autosaved = identity, self._history.state
         digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
         self._autosave = self._state_folder / "autosave" / f"{digest}.json"
 
@@ -128,8 +137,8 @@ class FileCommands(ItemCommands, PlayCommands):
                     "save under another name, revert, or pass overwrite=True"
                 )
             self._edits_on_disk = None
-        self.end()
-        stage, edits = self._stage, self._stage.layers.edits
+        self._history.end()
+        stage, edits = self._history.stage, self._history.stage.layers.edits
         for file in filter(Path.is_file, target.parents):
             raise NotADirectoryError(f"{file}: it is a file, not a folder")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -152,13 +161,13 @@ class FileCommands(ItemCommands, PlayCommands):
         self._watch.note(target)
         self._watch.note(settings.get("edits", {}).get("source"))
         self.close()
-        self.path, self._saved = target, self._state
+        self.path, self._history.saved = target, self._history.state
         self._name_autosave(str(target))
         self.discard_recovery()
         return target
 
     def _edits_file_is_read(self) -> bool:
-        return "edits" in self._stage.settings and "edits" not in self._stage.unread
+        return "edits" in self._history.stage.settings and "edits" not in self._history.stage.unread
 
     def _with_own_copies(self, target: Path) -> tuple[dict[int, Entry], dict[str, Any]]:
         """Copy the showcase's files, which are only scratch, into a folder beside the scene."""
@@ -173,65 +182,67 @@ class FileCommands(ItemCommands, PlayCommands):
                 shutil.copyfile(source, copy)
             return {**values, "source": copy}
 
-        entries = self._stage.entries.items()
+        entries = self._history.stage.entries.items()
         return (
             {id: Entry(entry.kind, own(entry.values), entry.order) for id, entry in entries},
-            {name: own(values) for name, values in self._stage.settings.items()},
+            {name: own(values) for name, values in self._history.stage.settings.items()},
         )
 
     def update(self, dt: float) -> None:
         """Call every frame. It reloads changed files and autosaves, each now and then."""
-        if self.playing or self._open is not None:
+        if self._history.playing or self._history.is_in_step:
             return
         self._polled += dt
         if self._polled >= _POLL_SECONDS:
             self._polled = 0.0
             self._follow_file()
             self.reload()
-        if self._autosaved is not self._state:
+        if self._autosaved is not self._history.state:
             self._unsaved_for += dt
             if self._unsaved_for >= _AUTOSAVE_SECONDS:
                 self._unsaved_for = 0.0
                 try:
                     self.autosave()
                 except (OSError, AssetError) as error:
-                    self.report(f"The autosave failed: {error}", error=True)
+                    self._history.report(f"The autosave failed: {error}", error=True)
 
     def _follow_file(self) -> None:
         if not (names := " and ".join(self._watch.news())):
             return
-        if self.dirty or self._over_a_game:  # a reload would lose what is not in the file
-            self.report(f"Another program has changed {names}. Saving will ask what to keep.", True)
+        if self._history.dirty or self._over_a_game:  # a reload would lose what is not in the file
+            self._history.report(
+                f"Another program has changed {names}. Saving will ask what to keep.", True
+            )
             return
         try:
             self.revert()
-            self.report(f"Reloaded {names}")
+            self._history.report(f"Reloaded {names}")
         except AssetError as error:
-            self.report(str(error), error=True)
+            self._history.report(str(error), error=True)
 
     def reload(self) -> None:
         """Show the assets whose files changed. It is not a step."""
         try:
-            changed = self._stage.reload()
+            changed = self._history.stage.reload()
         except ValueError as error:  # the palette is full
-            self.report(str(error), error=True)
+            self._history.report(str(error), error=True)
             return
         for path in sorted(changed):
             try:
-                self.asset(path)
-                self.report(f"Reloaded {path.name}")
+                self._items.asset(path)
+                self._history.report(f"Reloaded {path.name}")
             except AssetError as error:
-                self.report(str(error), error=True)
+                self._history.report(str(error), error=True)
         if changed:
-            self._changed(listed=True)
+            self._history.changed(listed=True)
 
     def autosave(self) -> None:
         """Keep the unsaved scene where `recovery` finds it, unless an offer is still open."""
         if self.recovery is not None:
             return
         assert self._autosave is not None
-        stage, edits = self._stage, self._autosave.with_suffix(".vxw")
-        if self.dirty:
+        stage, edits = self._history.stage, self._autosave.with_suffix(".vxw")
+        if self._history.dirty:
             self._autosave.parent.mkdir(parents=True, exist_ok=True)
             folder = stage.file.folder or Path(os.path.realpath(self._autosave.parent))
             text = stage.file.rewritten(stage.entries, stage.settings, folder)
@@ -242,7 +253,7 @@ class FileCommands(ItemCommands, PlayCommands):
             write_atomic(self._autosave, json.dumps(saved).encode())
         else:
             self.discard_recovery()
-        self._autosaved = self._state
+        self._autosaved = self._history.state
 
     def recover(self) -> None:
         """Open the autosave in place of the scene. It is then unsaved. Raises AssetError."""
@@ -261,7 +272,7 @@ class FileCommands(ItemCommands, PlayCommands):
         stage = LiveScene(dataclasses.replace(file, settings=settings), editable=True)
         stage.file, stage.settings = file, dict(file.settings)
         self._install(stage, self.path, self._title, self._identity)
-        self.recovery, self._saved, self._watch.digests = None, object(), digests
+        self.recovery, self._history.saved, self._watch.digests = None, object(), digests
         self._edits_file, self._edits_on_disk = edits_file, None
 
     def discard_recovery(self) -> None:
@@ -287,9 +298,9 @@ class FileCommands(ItemCommands, PlayCommands):
     ) -> None:
         """Write an item's model, or else the world's voxels in `box`, as .vox or .glb."""
         if item is None:
-            export_region(path, self._stage.whole(box), box)
+            export_region(path, self._history.stage.whole(box), box)
             return
-        asset, problem = self._stage.tinted(item), self.item(item).problem
+        asset, problem = self._history.stage.tinted(item), self._items.item(item).problem
         if asset is None or (problem or "").startswith("source"):
             raise ValueError(problem or "A light has no model to export")
         if not isinstance(asset, Entity):

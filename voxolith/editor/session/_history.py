@@ -1,4 +1,4 @@
-"""Undo and redo. Every change passes through `_change`, which notes each part before and after."""
+"""Undo and redo. Every change passes through `change`, which notes each part before and after."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -29,9 +29,10 @@ class _Step:
 
 
 class History:
-    app: App
+    """The scene as the session's other parts share it, with its selection and its steps."""
+
+    stage: LiveScene
     selection: tuple[int, ...]
-    _stage: LiveScene
 
     def __init__(self, app: App) -> None:
         self.app = app
@@ -39,14 +40,16 @@ class History:
         self.revision = self.list_revision = 0
         self.playing = False
 
-    def _begin_history(self) -> None:
+    def restart(self, stage: LiveScene) -> None:
+        """Begin on another scene, with nothing to undo."""
+        self.stage = stage
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self._open: _Step | None = None
         self._nesting = 0
-        self._state = self._saved = object()
+        self.state = self.saved = object()
         self.selection = ()
-        self._changed(listed=True)
+        self.changed(listed=True)
 
     def report(self, text: str, error: bool = False) -> None:
         """Add a line to `messages`."""
@@ -56,7 +59,11 @@ class History:
     @property
     def dirty(self) -> bool:
         """Whether there is anything to save."""
-        return self._state is not self._saved
+        return self.state is not self.saved
+
+    @property
+    def is_in_step(self) -> bool:
+        return self._open is not None
 
     @property
     def undo_label(self) -> str | None:
@@ -68,20 +75,20 @@ class History:
 
     def begin(self, label: str) -> None:
         """Make all commands until `end` one step, as for a drag or a stroke."""
-        self._refuse_in_play()
+        self.refuse_in_play()
         if not self._nesting:
             self.end()
-            size = len(self._stage.layers.voxels.palette)
-            self._open = _Step(label, size, self._state, self.selection)
+            size = len(self.stage.layers.voxels.palette)
+            self._open = _Step(label, size, self.state, self.selection)
 
     def end(self) -> None:
         if self._nesting or (step := self._open) is None:
             return
         self._open = None
-        step.before = {part: was for part, was in step.before.items() if was != self._now(part)}
+        step.before = {part: was for part, was in step.before.items() if was != self.now(part)}
         if not any(kind != "quality" for kind, _ in step.before):
-            self._state = step.state
-        if step.before or len(self._stage.layers.voxels.palette) > step.palette_size:
+            self.state = step.state
+        if step.before or len(self.stage.layers.voxels.palette) > step.palette_size:
             self._done.append(step)
             self._undone.clear()
 
@@ -94,7 +101,7 @@ class History:
     @contextmanager
     def step(self, label: str) -> Iterator[None]:
         """Make a block one step, which is taken back if it raises. It joins a step that is open."""
-        self._refuse_in_play()
+        self.refuse_in_play()
         if outermost := self._open is None:
             self.begin(label)
         self._nesting += 1
@@ -117,7 +124,7 @@ class History:
         return self._travel(self._undone, self._done)
 
     def _travel(self, source: list[_Step], target: list[_Step]) -> bool:
-        self._refuse_in_play()
+        self.refuse_in_play()
         self.end()
         if moved := bool(source):
             target.append(self._turn(source[-1]))
@@ -126,9 +133,9 @@ class History:
 
     def _turn(self, step: _Step) -> _Step:
         """Go to the state that a step holds, and return the step that leads back."""
-        colors = self._stage.layers.colors
-        back = _Step(step.label, len(colors.palette), self._state, self.selection)
-        back.before = {part: self._now(part) for part in step.before}
+        colors = self.stage.layers.colors
+        back = _Step(step.label, len(colors.palette), self.state, self.selection)
+        back.before = {part: self.now(part) for part in step.before}
         for source in step.allocations:
             colors.value_of(source)
         colors.catch_up()
@@ -138,35 +145,35 @@ class History:
             colors.keep()
         if not step.allocations:
             back.allocations = colors.shrink(max(step.palette_size, colors.kept))
-        self._state = step.state
-        self.selection = tuple(id for id in step.selection if id in self._stage.entries)
+        self.state = step.state
+        self.selection = tuple(id for id in step.selection if id in self.stage.entries)
         return back
 
-    def _refuse_in_play(self) -> None:
+    def refuse_in_play(self) -> None:
         if self.playing:
             raise ValueError("Leave play mode to change the scene")
 
-    def _now(self, part: Part) -> Any:
+    def now(self, part: Part) -> Any:
         kind, key = part
         if kind == "quality":
             return self.app.quality
-        stage = self._stage
+        stage = self.stage
         tables: dict[str, Mapping[Any, Any]]
         tables = {"item": stage.entries, "chunk": stage.layers.edits, "table": stage.settings}
         return tables[kind].get(key)
 
-    def _change(self, label: str, changes: Mapping[Part, Any], *, check: bool = True) -> None:
+    def change(self, label: str, changes: Mapping[Part, Any], *, check: bool = True) -> None:
         with self.step(label):
             assert self._open is not None
-            before = {part: self._now(part) for part in changes}
+            before = {part: self.now(part) for part in changes}
             if changes := {part: new for part, new in changes.items() if new != before[part]}:
                 self._apply(changes, check=check)
                 for part in changes:
                     self._open.before.setdefault(part, before[part])
-                self._state = object()
+                self.state = object()
 
     def _apply(self, changes: Mapping[Part, Any], *, check: bool = False) -> None:
-        stage = self._stage
+        stage = self.stage
         items = {key: new for (kind, key), new in changes.items() if kind == "item"}
         rows = [self._row(id) for id in items]
         stage.put(items, check=check)
@@ -178,15 +185,15 @@ class History:
                 self.app.quality = new
         if None in items.values():
             self.selection = tuple(id for id in self.selection if id in stage.entries)
-        self._changed(listed=rows != [self._row(id) for id in items])
+        self.changed(listed=rows != [self._row(id) for id in items])
 
     def _row(self, id: int) -> object:
         """Return what a list of the items shows of one."""
-        if (entry := self._stage.entries.get(id)) is None:
+        if (entry := self.stage.entries.get(id)) is None:
             return None
         shown = (entry.get(key) for key in ("name", "source", "hidden", "type"))
-        return entry.kind, self._stage.problem(id), *shown
+        return entry.kind, self.stage.problem(id), *shown
 
-    def _changed(self, *, listed: bool = False) -> None:
+    def changed(self, *, listed: bool = False) -> None:
         self.revision += 1
         self.list_revision += listed

@@ -36,22 +36,24 @@ class Item:
     values: Mapping[str, Any]
 
 
-class ItemCommands(History):
-    _last_id = 0
-    _listed: tuple[int, list[int]] = (-1, [])
+class Items:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self.last_id = 0
+        self._listed: tuple[int, list[int]] = (-1, [])
 
     @property
     def ids(self) -> list[int]:
         """The items, oldest first. The list is shared until `list_revision` changes."""
-        if self._listed[0] != self.list_revision:
-            self._listed = self.list_revision, sorted(self._stage.entries)
+        if self._listed[0] != self._history.list_revision:
+            self._listed = self._history.list_revision, sorted(self._history.stage.entries)
         return self._listed[1]
 
     def __contains__(self, id: object) -> bool:
-        return id in self._stage.entries
+        return id in self._history.stage.entries
 
     def item(self, id: int) -> Item:
-        stage = self._stage
+        stage = self._history.stage
         entry = stage.entries[id]
         name, source = entry["name"], entry.get("source")
         label = name or (source.stem if source else f"{entry['type']} light")
@@ -59,11 +61,11 @@ class ItemCommands(History):
         return Item(id, entry.kind, name, label, source, *shown, MappingProxyType(entry.all_values))
 
     def item_of(self, entity: int) -> int | None:
-        return self._stage.by_entity.get(entity)
+        return self._history.stage.by_entity.get(entity)
 
     def item_at(self, cell: Iterable[int]) -> int | None:
         """Return the topmost stamp with a voxel in a cell."""
-        return self._stage.layers.stamp_at(cell)
+        return self._history.stage.layers.stamp_at(cell)
 
     def pick_item(self, hit: Hit | None) -> int | None:
         if hit is None:
@@ -71,66 +73,70 @@ class ItemCommands(History):
         return self.item_of(hit.entity) if hit.cell is None else self.item_at(hit.cell)
 
     def transform(self, id: int) -> Transform3D:
-        return self._stage.transform(id)
+        return self._history.stage.transform(id)
 
     def bounds(self, *ids: int) -> Extent | None:
         """Return the world's box around some items at rest."""
         if not ids:
             return None
-        corners = np.concatenate([self._stage.corners(id) for id in ids])
+        corners = np.concatenate([self._history.stage.corners(id) for id in ids])
         return Extent(corners.min(axis=0), corners.max(axis=0))
 
     def select(self, *ids: int, add: bool = False, toggle: bool = False) -> None:
         if unknown := [id for id in ids if id not in self]:
             raise KeyError(unknown[0])
-        chosen = dict.fromkeys((*(self.selection if add or toggle else ()), *ids))
-        dropped = {*self.selection} & {*ids} if toggle else ()
-        self.selection = tuple(id for id in chosen if id not in dropped)
+        chosen = dict.fromkeys((*(self._history.selection if add or toggle else ()), *ids))
+        dropped = {*self._history.selection} & {*ids} if toggle else ()
+        self._history.selection = tuple(id for id in chosen if id not in dropped)
 
     def asset(self, path: Source) -> Entity | models.Model:
         """Return a file's asset, read once. Raises AssetError."""
-        return self._stage.read(path)
+        return self._history.stage.read(path)
 
     def clips(self, id: int) -> list[tuple[str, float]]:
-        asset = self._stage.asset(id)
+        asset = self._history.stage.asset(id)
         clips = asset.animations if isinstance(asset, models.Model) else ()
         return [(clip.name, clip.duration) for clip in clips]
 
     def morph_names(self, id: int) -> list[str]:
-        return self._stage.morph_names(id)
+        return self._history.stage.morph_names(id)
 
     def play_clip(self, clip: str | None, time: float = 0.0) -> None:
         """Play a clip on every model that has it. The scene does not keep this."""
-        play_everywhere(self.app, clip, time)
+        play_everywhere(self._history.app, clip, time)
 
     def _next(self) -> int:
-        self._last_id += 1
-        return self._last_id
+        self.last_id += 1
+        return self.last_id
 
-    def _put(self, label: str, entries: Mapping[int, Entry | None], *, check: bool = True) -> None:
-        self._change(label, {("item", id): entry for id, entry in entries.items()}, check=check)
+    def put(self, label: str, entries: Mapping[int, Entry | None], *, check: bool = True) -> None:
+        self._history.change(
+            label, {("item", id): entry for id, entry in entries.items()}, check=check
+        )
 
     def _add(self, kind: str, values: dict[str, Any]) -> int:
         id = self._next()
-        self._put(f"Add {kind}", {id: Entry(kind, {}, id).changed(**values)})
+        self.put(f"Add {kind}", {id: Entry(kind, {}, id).changed(**values)})
         return id
 
     def add_stamp(
-        self, source: Source, origin: Iterable[int], orientation: int = 0, **values: Any
+        self, /, source: Source, origin: Iterable[int], orientation: int = 0, **values: Any
     ) -> int:
         values |= {"source": source, "origin": tuple(origin), "orientation": orientation}
         return self._add("stamp", values)
 
-    def add_instance(self, source: Source, position: ArrayLike = (0, 0, 0), **values: Any) -> int:
+    def add_instance(
+        self, /, source: Source, position: ArrayLike = (0, 0, 0), **values: Any
+    ) -> int:
         return self._add("instance", {**values, "source": source, "position": position})
 
-    def add_light(self, position: ArrayLike, type: str = "point", **values: Any) -> int:
+    def add_light(self, /, position: ArrayLike, type: str = "point", **values: Any) -> int:
         return self._add("light", {**values, "type": type, "position": position})
 
     def duplicate(self, *ids: int, offset: ArrayLike = (0, 0, 0)) -> list[int]:
         """Copy items, and return the copies. "door" becomes "door 2"."""
-        taken, copies = set(self._stage.names), {}
-        for id in sorted(dict.fromkeys(ids), key=lambda id: self._stage.entries[id].order):
+        taken, copies = set(self._history.stage.names), {}
+        for id in sorted(dict.fromkeys(ids), key=lambda id: self._history.stage.entries[id].order):
             entry = self._moved(id, offset)
             if name := entry["name"]:
                 stem, number = re.sub(r" \d+$", "", name), 2
@@ -139,24 +145,24 @@ class ItemCommands(History):
                 taken.add(name)
                 entry = entry.changed(name=name)
             copies[id] = replace(entry, order=self._next())
-        self._put("Duplicate", {entry.order: entry for entry in copies.values()}, check=False)
+        self.put("Duplicate", {entry.order: entry for entry in copies.values()}, check=False)
         return [copies[id].order for id in dict.fromkeys(ids)]
 
     def delete(self, *ids: int) -> None:
-        self._put("Delete", {id: None for id in ids if self._stage.entries[id]})
+        self.put("Delete", {id: None for id in ids if self._history.stage.entries[id]})
 
     def rename(self, id: int, name: str) -> None:
-        self._put("Rename", {id: self._stage.entries[id].changed(name=name or None)})
+        self.put("Rename", {id: self._history.stage.entries[id].changed(name=name or None)})
 
     def set(self, id: int, /, **values: Any) -> None:
         """Set any keys of an item's table. None gives a key its default.
 
         A new `source` keeps the clip and the morphs that it also has.
         """
-        entry = self._stage.entries[id]
+        entry = self._history.stage.entries[id]
         if "source" in values and entry.kind == "instance":
-            values = self._stage.lacking(entry.changed(source=values["source"])) | values
-        self._put(f"Set {', '.join(values)}".replace("_", " "), {id: entry.changed(**values)})
+            values = self._history.stage.lacking(entry.changed(source=values["source"])) | values
+        self.put(f"Set {', '.join(values)}".replace("_", " "), {id: entry.changed(**values)})
 
     def set_transform(
         self,
@@ -168,14 +174,16 @@ class ItemCommands(History):
     ) -> None:
         """Place an item. A stamp snaps to cells and to the nearest of the eight orientations."""
         label = "Move" if position is not None else "Scale" if rotation is None else "Rotate"
-        self._put(label, {id: self._stage.placed(id, position, rotation, scale)})
+        self.put(label, {id: self._history.stage.placed(id, position, rotation, scale)})
 
     def _moved(self, id: int, offset: ArrayLike) -> Entry:
-        return self._stage.placed(id, self.transform(id).position + np.asarray(offset, float))
+        return self._history.stage.placed(
+            id, self.transform(id).position + np.asarray(offset, float)
+        )
 
     def move(self, ids: int | Iterable[int], offset: ArrayLike) -> None:
         chosen = [ids] if isinstance(ids, int) else ids
-        self._put("Move", {id: self._moved(id, offset) for id in chosen})
+        self.put("Move", {id: self._moved(id, offset) for id in chosen})
 
     def to_instance(self, id: int) -> None:
         self._switch(id, "instance")
@@ -185,5 +193,5 @@ class ItemCommands(History):
         self._switch(id, "stamp")
 
     def _switch(self, id: int, kind: str) -> None:
-        if self._stage.entries[id].kind != kind:
-            self._put(f"Switch to {kind}", {id: self._stage.switched(id, self._next())})
+        if self._history.stage.entries[id].kind != kind:
+            self.put(f"Switch to {kind}", {id: self._history.stage.switched(id, self._next())})

@@ -34,20 +34,22 @@ def _scaled(kind: type, names: Iterable[str], scale: float) -> dict[str, float]:
     return {name: float(getattr(usual, name)) * scale for name in names}
 
 
-class PlayCommands(History):
-    player: int | None = None  # the character's entity, while playing
-    _player_height: float | None = None
-    _figure: tuple[int, int | None] = (-1, None)  # a list revision, and its first skinned model
+class PlayMode:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self.player: int | None = None  # the character's entity, while playing
+        self._player_height: float | None = None
+        self._figure: tuple[int, int | None] = (-1, None)  # a list revision, and its skinned model
 
     @property
     def player_height(self) -> float:
         """In cells. Until it is set, or after None, it follows the scene's first skinned model."""
         if self._player_height is not None:
             return self._player_height
-        if self._figure[0] != self.list_revision:
-            self._figure = self.list_revision, self._stage.first_skinned()
+        if self._figure[0] != self._history.list_revision:
+            self._figure = self._history.list_revision, self._history.stage.first_skinned()
         usual, id = float(Character().height), self._figure[1]
-        height = usual if id is None else float(np.ptp(self._stage.corners(id)[:, 1]))
+        height = usual if id is None else float(np.ptp(self._history.stage.corners(id)[:, 1]))
         return min(max(height, usual), _HEIGHTS[1])
 
     @player_height.setter
@@ -58,22 +60,22 @@ class PlayCommands(History):
 
     def play(self, position: ArrayLike | None = None) -> None:
         """Drop a character at a point, or on open ground near the middle of the view."""
-        if self.playing:
+        if self._history.playing:
             return
-        app, world = self.app, self.app.world
+        app, world = self._history.app, self._history.app.world
         at = world.get(app.camera, Transform3D) or Transform3D()
         scale = self.player_height / Character().height
         sizes: dict[str, Any] = _scaled(Character, _SIZES + _RATES, scale)
         sizes["step_height"] = max(sizes["step_height"], 1.0)  # or a voxel would stop it
         body = Character(**sizes)
         feet = Transform3D(self._landing(at, body) if position is None else position)
-        self.end()
+        self._history.end()
         self._everything = world.new_query(Transform3D, include_disabled=True)
         self._before = self._everything.entities().copy()
-        self._camera, voxels = self._camera_state(), self._stage.layers.voxels
+        self._camera, voxels = self.camera_state(), self._history.stage.layers.voxels
         self._watcher, self._palette_size = voxels.watch(edits_only=True), len(voxels.palette)
         self._kept = copy.copy(app.lighting), app.quality
-        self._stage.release()
+        self._history.stage.release()
         legs = Player(**_scaled(Player, ("speed", "sprint_speed"), scale))
         self.player = world.spawn(legs, body, feet, Name("player"))
         back = at.matrix()[:3, 2]
@@ -82,17 +84,17 @@ class PlayCommands(History):
         app.camera = world.spawn(Camera3D(math.radians(70)), level)
         eyes = FirstPersonController().eye_height * scale
         world.set(app.camera, FirstPersonController(self.player, eyes))
-        self.playing = True
-        self._changed()
+        self._history.playing = True
+        self._history.changed()
 
     def _landing(self, camera: Transform3D, body: Character) -> Any:
-        stage, back = self._stage, camera.matrix()[:3, 2]
+        stage, back = self._history.stage, camera.matrix()[:3, 2]
         if (whole := (voxels := stage.layers.voxels).bounds()) is None:
             raise ValueError("There are no voxels to stand on: add terrain or a stamp first")
         if hit := voxels.raycast(camera.position, -back):
             target: Any = hit.cell
         else:
-            orbit = self.app.world.get(self.app.camera, OrbitController)
+            orbit = self._history.app.world.get(self._history.app.camera, OrbitController)
             target = orbit.target if orbit else np.add(whole.lo, whole.hi) / 2
         near = target + back * (2, 0, 2) * body.height  # short of it, so that it is in view
         shown = (id for id, e in stage.entries.items() if e.kind == "instance" and not e["hidden"])
@@ -101,17 +103,17 @@ class PlayCommands(History):
             raise ValueError("Look at solid ground, where the character should start")
         return feet
 
-    def _camera_state(self) -> tuple[int, list[Any]]:
-        world, camera = self.app.world, self.app.camera
+    def camera_state(self) -> tuple[int, list[Any]]:
+        world, camera = self._history.app.world, self._history.app.camera
         kinds = filter(None, map(component_type, components_on(world, camera)))
         values = [world.get(camera, kind) for kind in kinds]
         return camera, [copy.copy(v) for v in values if component_type(type(v).__name__)]
 
     def stop(self) -> None:
         """Leave play mode, with the voxels, palette, items, light and view as they were."""
-        if not self.playing:
+        if not self._history.playing:
             return
-        app, world, layers = self.app, self.app.world, self._stage.layers
+        app, world, layers = self._history.app, self._history.app.world, self._history.stage.layers
         camera, parts = self._camera
         spawned = np.setdiff1d(self._everything.entities(), self._before)
         app.camera = camera = camera if world.is_alive(camera) else world.spawn(Camera3D)
@@ -121,9 +123,9 @@ class PlayCommands(History):
             app.voxels = layers.voxels
         layers.remake(self._watcher.take())
         layers.colors.shrink(self._palette_size)
-        layers.colors.recolor(self._stage.settings.get("recolor", {}))
-        self._stage.respawn()
+        layers.colors.recolor(self._history.stage.settings.get("recolor", {}))
+        self._history.stage.respawn()
         app.lighting, app.quality = self._kept
-        self.playing, self.player = False, None
+        self._history.playing, self.player = False, None
         del self._watcher, self._everything
-        self._changed()
+        self._history.changed()

@@ -1,23 +1,37 @@
-"""`Session`: one scene being edited."""
+"""`Session`: one scene being edited. Its parts do the work, and it offers their commands."""
 
-import dataclasses
+import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from tecs.gfx import Fog
+from tecs.support import Alias
 
 from ...app import App
-from ._components import ComponentCommands
-from ._files import FileCommands, state_folder
-from ._voxels import VoxelCommands
+from ._components import Components
+from ._files import Files, state_folder
+from ._history import History, Message
+from ._items import Items
+from ._play import PlayMode
+from ._settings import Settings
+from ._voxels import Voxels
 
-_COLORS = ("sun", "ambient", "ground", "sky", "horizon")
-_FOLLOW_THE_HOUR = ("sun_direction", *(f"{name}_color" for name in _COLORS))
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
-class Session(FileCommands, ComponentCommands, VoxelCommands):
+def _command(
+    part: str, method: Callable[Concatenate[Any, P], R]
+) -> Callable[Concatenate["Session", P], R]:
+    @functools.wraps(method)
+    def forward(session: "Session", /, *arguments: P.args, **options: P.kwargs) -> R:
+        return method(getattr(session, part), *arguments, **options)
+
+    return forward
+
+
+class Session:
     """Edits a scene in an app. It starts empty, over the voxels and lighting that the app has.
 
     Each command is one undo step. One that raises changes nothing. Autosaves go under `state`,
@@ -25,48 +39,100 @@ class Session(FileCommands, ComponentCommands, VoxelCommands):
     """
 
     def __init__(self, app: App, *, state: str | os.PathLike[str] | None = None) -> None:
-        super().__init__(app)
-        self._state_folder = state_folder() if state is None else Path(state).absolute()
-        self.new()
+        folder = state_folder() if state is None else Path(state).absolute()
+        self._history = history = History(app)
+        self._items = Items(history)
+        self._components = Components(history, self._items)
+        self._voxels = Voxels(history)
+        self._settings = Settings(history)
+        self._play = PlayMode(history)
+        self._files = Files(history, self._items, self._play, folder)
+        self._files.new()
 
-    @property
-    def lighting(self) -> Mapping[str, Any]:
-        """The fields of `app.lighting`, with `time_of_day` and `quality`."""
-        lighting = self.app.lighting
-        names = ("time_of_day", *(field.name for field in dataclasses.fields(lighting)))
-        return {name: getattr(lighting, name) for name in names} | {"quality": self.app.quality}
+    app: Alias[App] = Alias("_history.app")
+    messages: Alias[list[Message]] = Alias("_history.messages")
+    revision: Alias[int] = Alias("_history.revision")
+    list_revision: Alias[int] = Alias("_history.list_revision")
+    playing: Alias[bool] = Alias("_history.playing")
+    selection: Alias[tuple[int, ...]] = Alias("_history.selection")
+    dirty: Alias[bool] = Alias("_history.dirty")
+    undo_label: Alias[str | None] = Alias("_history.undo_label")
+    redo_label: Alias[str | None] = Alias("_history.redo_label")
+    report = _command("_history", History.report)
+    begin = _command("_history", History.begin)
+    end = _command("_history", History.end)
+    cancel = _command("_history", History.cancel)
+    step = _command("_history", History.step)
+    undo = _command("_history", History.undo)
+    redo = _command("_history", History.redo)
 
-    def set_lighting(self, **values: Any) -> None:
-        """Set keys of the [lighting] table; None resets one. `fog` may be a `Fog`."""
-        with self.step("Lighting"):
-            quality, held = values.pop("quality", None), self._now(("table", "lighting"))
-            if values.get("time_of_day") is not None:
-                values = dict.fromkeys(_FOLLOW_THE_HOUR) | values
-            if isinstance(values.get("fog"), Fog):
-                values["fog"] = dataclasses.asdict(values["fog"])
-            table = self._stage.checked("lighting", {**(held or {}), **values})
-            if table != (held or {}):
-                self._change("Lighting", {("table", "lighting"): table or None})
-            if quality is not None:
-                self.set_quality(quality)
+    path: Alias[Path | None] = Alias("_files.path")
+    recovery: Alias[Path | None] = Alias("_files.recovery")
+    title: Alias[str] = Alias("_files.title")
+    changed_on_disk: Alias[list[str]] = Alias("_files.changed_on_disk")
+    new = _command("_files", Files.new)
+    open = _command("_files", Files.open)
+    revert = _command("_files", Files.revert)
+    save = _command("_files", Files.save)
+    update = _command("_files", Files.update)
+    reload = _command("_files", Files.reload)
+    autosave = _command("_files", Files.autosave)
+    recover = _command("_files", Files.recover)
+    discard_recovery = _command("_files", Files.discard_recovery)
+    close = _command("_files", Files.close)
+    export = _command("_files", Files.export)
 
-    def set_quality(self, quality: str) -> None:
-        """It suits the machine and not the scene, so it can be undone but is not saved."""
-        self._change("Quality", {("quality", None): quality})
+    ids: Alias[list[int]] = Alias("_items.ids")
+    __contains__ = _command("_items", Items.__contains__)
+    item = _command("_items", Items.item)
+    item_of = _command("_items", Items.item_of)
+    item_at = _command("_items", Items.item_at)
+    pick_item = _command("_items", Items.pick_item)
+    transform = _command("_items", Items.transform)
+    bounds = _command("_items", Items.bounds)
+    select = _command("_items", Items.select)
+    asset = _command("_items", Items.asset)
+    clips = _command("_items", Items.clips)
+    morph_names = _command("_items", Items.morph_names)
+    play_clip = _command("_items", Items.play_clip)
+    add_stamp = _command("_items", Items.add_stamp)
+    add_instance = _command("_items", Items.add_instance)
+    add_light = _command("_items", Items.add_light)
+    duplicate = _command("_items", Items.duplicate)
+    delete = _command("_items", Items.delete)
+    rename = _command("_items", Items.rename)
+    set = _command("_items", Items.set)
+    set_transform = _command("_items", Items.set_transform)
+    move = _command("_items", Items.move)
+    to_instance = _command("_items", Items.to_instance)
+    to_stamp = _command("_items", Items.to_stamp)
 
-    @property
-    def has_camera(self) -> bool:
-        """Whether the scene decides its own first view. Otherwise all of it is framed."""
-        return "camera" in self._stage.settings or bool(self._stage.layers.endless)
+    components = _command("_components", Components.components)
+    component_names = _command("_components", Components.component_names)
+    fields = _command("_components", Components.fields)
+    set_field = _command("_components", Components.set_field)
+    add_component = _command("_components", Components.add_component)
+    remove_component = _command("_components", Components.remove_component)
 
-    @property
-    def has_ground(self) -> bool:
-        """Whether the scene has terrain or a world file."""
-        return bool(self._stage.settings.keys() & {"terrain", "world"})
+    instance_colors: Alias[dict[str, str]] = Alias("_voxels.instance_colors")
+    add_voxels = _command("_voxels", Voxels.add_voxels)
+    erase_voxels = _command("_voxels", Voxels.erase_voxels)
+    paint_voxels = _command("_voxels", Voxels.paint_voxels)
+    fill_box = _command("_voxels", Voxels.fill_box)
+    pick_voxel = _command("_voxels", Voxels.pick_voxel)
+    add_color = _command("_voxels", Voxels.add_color)
+    set_color = _command("_voxels", Voxels.set_color)
+    recolor = _command("_voxels", Voxels.recolor)
 
-    def store_camera(self) -> None:
-        """Make the present view the scene's."""
-        self._change("Store camera", {("table", "camera"): self._stage.view()})
+    lighting: Alias[Mapping[str, Any]] = Alias("_settings.lighting")
+    has_camera: Alias[bool] = Alias("_settings.has_camera")
+    has_ground: Alias[bool] = Alias("_settings.has_ground")
+    set_lighting = _command("_settings", Settings.set_lighting)
+    set_quality = _command("_settings", Settings.set_quality)
+    store_camera = _command("_settings", Settings.store_camera)
+    restore_camera = _command("_settings", Settings.restore_camera)
 
-    def restore_camera(self) -> None:
-        self._stage.aim()
+    player: Alias[int | None] = Alias("_play.player")
+    player_height: Alias[float] = Alias("_play.player_height")
+    play = _command("_play", PlayMode.play)
+    stop = _command("_play", PlayMode.stop)

@@ -31,24 +31,26 @@ class Brush:
 _ONE_CELL = Brush()
 
 
-class VoxelCommands(History):
-    _loose: tuple[object, list[str]] = (None, [])
+class Voxels:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._loose: tuple[object, list[str]] = (None, [])
 
     @property
     def instance_colors(self) -> dict[str, str]:
         """The colours that only instances have, each with what it is now shown as."""
-        colors = self._stage.layers.colors
-        if self._loose[0] != (key := (self.list_revision, len(colors.originals))):
+        colors = self._history.stage.layers.colors
+        if self._loose[0] != (key := (self._history.list_revision, len(colors.originals))):
             held = {hex_color(role.color) for role in colors.originals}
-            self._loose = key, [c for c in self._stage.instance_colors() if c not in held]
-        recolor = self._stage.settings.get("recolor", {})
+            self._loose = key, [c for c in self._history.stage.instance_colors() if c not in held]
+        recolor = self._history.stage.settings.get("recolor", {})
         return {color: recolor.get(color, color) for color in self._loose[1]}
 
     def _brush(self, label: str, box: Box, value: int, only: str = "", shape: str = "box") -> None:
-        self._refuse_in_play()
+        self._history.refuse_in_play()
         value = operator.index(value)
-        edits = self._stage.layers.brushed(box, value, only=only, ball=shape == "sphere")
-        self._change(label, {("chunk", key): record for key, record in edits.items()})
+        edits = self._history.stage.layers.brushed(box, value, only=only, ball=shape == "sphere")
+        self._history.change(label, {("chunk", key): record for key, record in edits.items()})
 
     def add_voxels(self, cell: Iterable[int], value: int, brush: Brush = _ONE_CELL) -> None:
         """Fill the air and liquid under a brush."""
@@ -65,23 +67,23 @@ class VoxelCommands(History):
         self._brush("Fill" if value else "Erase voxels", box, value)
 
     def pick_voxel(self, cell: Iterable[int]) -> int:
-        return self._stage.layers.voxels.get(*cell)
+        return self._history.stage.layers.voxels.get(*cell)
 
     def add_color(self, color: str | Iterable[float]) -> int:
         """Return a palette value that shows an sRGB colour."""
-        wanted, recolor = hex_color(color), self._stage.settings.get("recolor", {})
+        wanted, recolor = hex_color(color), self._history.stage.settings.get("recolor", {})
         name = wanted
         while recolor.get(name, wanted) != wanted:  # that colour is now shown as another
             name = f"#{(int(name[1:], 16) + 1) % 2**24:06x}"
-        with self.step("Add colour"):
-            value = self._stage.layers.colors.value_of(Role(name, name))
+        with self._history.step("Add colour"):
+            value = self._history.stage.layers.colors.value_of(Role(name, name))
             self.set_color(value, wanted)
-        self._changed()
+        self._history.changed()
         return value
 
     def set_color(self, value: int, color: str | Iterable[float]) -> None:
         """Recolour a value, and all else in the scene that began with the same colour."""
-        colors = self._stage.layers.colors
+        colors = self._history.stage.layers.colors
         colors.catch_up()
         if not 1 <= value <= len(colors.originals):
             raise ValueError(f"The palette has no value {value}")
@@ -89,9 +91,13 @@ class VoxelCommands(History):
 
     def recolor(self, original: str | Iterable[float], color: str | Iterable[float]) -> None:
         """Show every voxel that began with one colour, in the world or an instance, as another."""
-        old, new, held = hex_color(original), hex_color(color), self._now(("table", "recolor"))
+        old, new, held = (
+            hex_color(original),
+            hex_color(color),
+            self._history.now(("table", "recolor")),
+        )
         table = {**(held or {}), old: new}
         if old == new:
             del table[old]
         if table != (held or {}):
-            self._change("Recolour", {("table", "recolor"): table or None})
+            self._history.change("Recolour", {("table", "recolor"): table or None})

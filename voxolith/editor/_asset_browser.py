@@ -3,25 +3,23 @@
 import os
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
-from .._dialogs import FOLDER, listing
-from .._files import MODELS
-from .._widgets import DIM
+from ._context import Context
+from ._dialogs import FOLDER, listing
+from ._viewport import Viewport
+from ._widgets import DIM
 
-if TYPE_CHECKING:
-    from .._editor import Editor
-
+MODELS = (".vox", ".glb", ".gltf")
 _LOOK_AGAIN = 2.0  # seconds
 _VOXELS, _MESH = "\uf1b3", "\uf5ee"
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 
 
 class Assets:
-    def __init__(self, editor: "Editor") -> None:
-        self._editor = editor
+    def __init__(self, editor: Context, viewport: Viewport) -> None:
+        self._editor, self._viewport = editor, viewport
         self.find_folder()
 
     def find_folder(self) -> None:
@@ -37,7 +35,7 @@ class Assets:
         self._entries, self._age = listing(self.folder, MODELS), 0.0
 
     def draw(self) -> None:
-        editor, ui, viewport = self._editor, self._editor.ui, self._editor.viewport
+        editor, ui, viewport = self._editor, self._editor.ui, self._viewport
         self._age += imgui.get_io().delta_time
         if self._age > _LOOK_AGAIN:
             self.enter(self.folder)

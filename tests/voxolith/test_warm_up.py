@@ -1,0 +1,112 @@
+"""After `warm_up`, nothing compiles."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.corpus import ROOT
+
+GAME = """
+import importlib, pathlib, re, sys
+import numpy as np
+import voxolith as vx
+from numba.core import event
+from tecs import ChildOf, Interpolated, RelativeTransform3D, Transform3D
+from tecs.cameras import ThirdPersonController
+from tecs.gfx import JointAttachment, MeshInstances, ModelNode, Renderable3D, models, shapes
+from tecs.support.jit import KERNELS
+from voxolith import generators
+
+app, fractions = vx.App((64, 64), offscreen=True), []
+with event.install_recorder("numba:compile") as warming:
+    app.warm_up(fractions.append)
+assert warming.buffer and fractions == sorted(fractions) and fractions[-1] == 1
+for path in (*pathlib.Path("tecs").rglob("*.py"), *pathlib.Path("voxolith").rglob("*.py")):
+    if re.search(r"^@(jit\\.)?(fast_)?kernel", path.read_text("utf-8"), re.M):
+        importlib.import_module(".".join(path.with_suffix("").parts))
+# A kernel that only others call is not loaded when those come from the cache.
+cold = [k.py_func.__name__ for k in KERNELS if not k.signatures and k.py_func.__name__[0] != "_"]
+assert not cold, cold
+before = {kernel: list(kernel.signatures) for kernel in KERNELS}
+
+world, voxels = app.world, app.voxels
+land = generators.Terrain(voxels.palette, seed=7)
+app.stream(land, radius=32, repeatable=True)
+top, model = land.height(0, 0), models.load("assets/hero.glb")
+hero = world.spawn(vx.Player, ModelNode(model, "Walk"), Transform3D((0, top + 1, 0)))
+world.set(app.camera, ThirdPersonController(hero))
+world.spawn(shapes.box(), Renderable3D, JointAttachment(hero, model.node_names[-1]))
+world.spawn(shapes.sphere(), Renderable3D, MeshInstances(3), ChildOf(hero), RelativeTransform3D)
+world.spawn(vx.VoxelInstance(generators.animal(1)), vx.VoxelAnimation("Walk"), Interpolated)
+for x in (3, 250, 259):
+    place = Transform3D((x, land.height(x, 0) + 9, 0))
+    body = vx.RigidBody(velocity=(30 * (x == 250), 0, 0))
+    world.spawn(vx.Collider.box(), body, place, vx.ChunkViewer(1))
+voxels.stamp(vx.entity_from_vox("assets/house.vox"), (0, top, 24))
+voxels.fill(vx.Box((8, top, 0), (10, top + 12, 2)), 1)
+voxels.set_many(np.array([(1, 40, 1)], np.int32), voxels.get_many([(0, -9, 0)]))
+(piece,) = vx.blast(app, (9, top + 4, 1), 2.5)
+app.input.press("move_forward")
+for _ in range(8):
+    app.step(0.1)
+vx.blast(app, world.get(piece, Transform3D).position, 1)
+app.physics.settle(piece)
+voxels.raycast((0, 99, 0), (0, -1, 0), 200, liquids=False)
+vx.voxelize(model, resolution=8, filled=True)
+app.capture(), app.pick(32, 32), app.frame_all()
+app.save(sys.argv[1])
+app.load(sys.argv[1])
+app.step()
+late = [k.py_func.__qualname__ for k in KERNELS if k.signatures != before.get(k)]
+assert not late, late
+print("warm")
+"""
+BAR = """
+import sys, tecs
+app = tecs.App((400, 200), title="warming")
+app.world.add_warm_up(lambda: (print("waiting", flush=True), sys.stdin.readline()))
+app.warm_up()
+app.run()
+"""
+
+
+def test_from_an_empty_cache_nothing_compiles_afterwards(tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", GAME, tmp_path / "game.vxw"]
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=500)
+    assert done.stdout == "warm\n", done.stderr
+
+
+def test_the_shaders_of_a_hidden_scene_are_compiled(voxolith_app):
+    app = voxolith_app
+    app.warm_up()
+    prepared = app.base.win.get_gsg().prepared_objects
+    shaders = prepared.get_num_prepared_shaders()
+    app.voxels.set(0, 0, 0, 1)
+    app.hud.text("hello", "hello")
+    app.step()
+    assert app.stats.draw_calls == 1 and prepared.get_num_prepared_shaders() == shaders
+
+
+def test_progress_is_a_function(voxolith_app):
+    with pytest.raises(TypeError, match="progress"):
+        voxolith_app.warm_up(True)
+
+
+def test_a_window_shows_a_bar_and_then_the_scene(desktop):
+    game = desktop.start(["-c", BAR], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert game.stdout.readline() == "waiting\n"
+    geometry = desktop.xdotool("search", "--name", "warming", "getwindowgeometry", "--shell")
+    place = dict(line.split("=") for line in geometry.split())
+
+    def row():
+        x, y = int(place["X"]), int(place["Y"])
+        return desktop.screenshot()[y + 100, x : x + 400].astype(int)
+
+    blue = desktop.wait_for(lambda: (row()[:, 2] > 250).nonzero()[0].tolist(), "the bar")
+    assert blue == list(range(100, 250)) and row()[10].max() < 40  # three of four jobs are done
+    game.stdin.write("\n")
+    game.stdin.flush()
+    desktop.wait_for(lambda: row()[10].max() > 80, "the sky")

@@ -1,0 +1,99 @@
+"""What every tool and panel shares: the session, the view, and safe ways to run a command."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from tecs import AssetError
+
+from ..app import App
+from ._navigator import Navigator, Rect
+from ._widgets import Widgets
+from .gui import Gui
+from .session import Session
+
+T = TypeVar("T")
+
+_EXPECTED = (ValueError, TypeError, AssetError, OSError)
+_log = logging.getLogger("voxolith")
+
+
+class Context:
+    def __init__(self, app: App, session: Session) -> None:
+        self.app = app
+        self.session: Session = session
+        self.visible = True  # when false, the game has the whole picture and all input
+        self.seconds = 0.0  # that the last frame's UI took
+        self.entity: int | None = None  # one that is being inspected and is not a scene item
+        self._in_gesture = False
+        self._later: list[Callable[[], object]] = []
+        self._faults: set[str] = set()
+        self.gui, self.ui = Gui(app), Widgets()
+        self.navigator = Navigator(app)
+        self.navigator.find_pivot()
+        self.free_area: Callable[[], Rect] = lambda: (0, 0, *app.size)  # until there are panels
+
+    @property
+    def editing(self) -> bool:
+        return self.visible and not self.session.playing
+
+    @property
+    def area(self) -> Rect:
+        """The part of the picture that no panel covers."""
+        return self.free_area() if self.editing else (0, 0, *self.app.size)
+
+    def attempt(self, command: Callable[..., T], /, *arguments: Any, **options: Any) -> T | None:
+        """Run a command. If it fails, say why and return None."""
+        try:
+            return command(*arguments, **options)
+        except _EXPECTED as error:
+            self._report(str(error))
+        except Exception as error:
+            self._report_fault(error)
+        return None
+
+    def change(
+        self, label: str, command: Callable[..., object], /, *arguments: Any, **options: Any
+    ) -> None:
+        """Run a command as part of a drag or of typing, all of which is one undo step."""
+        if not self._in_gesture:
+            self.session.begin(label)
+            self._in_gesture = True
+        self.attempt(command, *arguments, **options)
+
+    def later(self, command: Callable[[], object]) -> None:
+        """Run a command after this frame's widgets, which may still show what it removes."""
+        self._later.append(command)
+
+    def cancel_gesture(self) -> None:
+        if self._in_gesture:
+            self._in_gesture = False
+            self.session.cancel()
+
+    def _end_gesture(self) -> None:
+        if self._in_gesture:
+            self._in_gesture = False
+            self.attempt(self.session.end)
+
+    def _report(self, text: str) -> None:
+        if not (self._in_gesture and [m.text for m in self.session.messages[-1:]] == [text]):
+            self.session.report(text, error=True)
+
+    def _report_fault(self, error: Exception, *, once: bool = False) -> None:
+        text = f"Unexpected {type(error).__name__}: {error}"
+        if text not in self._faults:
+            _log.error("The editor met an error and carried on", exc_info=error)
+        elif once:
+            return
+        self._faults.add(text)
+        self._report(text)
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Let the rest of the frame go on if this part of it fails."""
+        try:
+            with self.gui.recovering():
+                yield
+        except Exception as error:
+            self._report_fault(error, once=True)

@@ -1,0 +1,61 @@
+"""Commands on the scene's lighting and camera, and on the quality."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from tecs.gfx import Fog
+
+from ._history import History
+
+_COLORS = ("sun", "ambient", "ground", "sky", "horizon")
+_FOLLOW_THE_HOUR = ("sun_direction", *(f"{name}_color" for name in _COLORS))
+
+
+class Settings:
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    @property
+    def lighting(self) -> Mapping[str, Any]:
+        """The fields of `app.lighting`, with `time_of_day` and `quality`."""
+        lighting = self._history.app.lighting
+        names = ("time_of_day", *(field.name for field in dataclasses.fields(lighting)))
+        return {name: getattr(lighting, name) for name in names} | {
+            "quality": self._history.app.quality
+        }
+
+    def set_lighting(self, /, **values: Any) -> None:
+        """Set keys of the [lighting] table; None resets one. `fog` may be a `Fog`."""
+        with self._history.step("Lighting"):
+            quality, held = values.pop("quality", None), self._history.now(("table", "lighting"))
+            if values.get("time_of_day") is not None:
+                values = dict.fromkeys(_FOLLOW_THE_HOUR) | values
+            if isinstance(values.get("fog"), Fog):
+                values["fog"] = dataclasses.asdict(values["fog"])
+            table = self._history.stage.checked("lighting", {**(held or {}), **values})
+            if table != (held or {}):
+                self._history.change("Lighting", {("table", "lighting"): table or None})
+            if quality is not None:
+                self.set_quality(quality)
+
+    def set_quality(self, quality: str) -> None:
+        """It suits the machine and not the scene, so it can be undone but is not saved."""
+        self._history.change("Quality", {("quality", None): quality})
+
+    @property
+    def has_camera(self) -> bool:
+        """Whether the scene decides its own first view. Otherwise all of it is framed."""
+        return "camera" in self._history.stage.settings or bool(self._history.stage.layers.endless)
+
+    @property
+    def has_ground(self) -> bool:
+        """Whether the scene has terrain or a world file."""
+        return bool(self._history.stage.settings.keys() & {"terrain", "world"})
+
+    def store_camera(self) -> None:
+        """Make the present view the scene's."""
+        self._history.change("Store camera", {("table", "camera"): self._history.stage.view()})
+
+    def restore_camera(self) -> None:
+        self._history.stage.aim()
