@@ -3,8 +3,8 @@
     python tools/check_boundaries.py
 
 A folder may use what is private to itself and to the folders that it lies in, short of the root
-package. An attribute is known by its name alone: one that starts with an underscore must be
-assigned on `self`, or declared in a class or module, somewhere in those folders.
+package. Attributes are checked twice: by mypy's types, and where those say nothing, by name, which
+must be assigned on `self`, or declared in a class or module, somewhere in those folders.
 """
 
 import ast
@@ -93,5 +93,33 @@ def faults(root: Path, packages: Iterable[str]) -> list[str]:
     return found
 
 
+def typed_faults(root: Path, packages: Iterable[str]) -> list[str]:
+    """Find the attributes that pass `faults` only because their folder has one of the same name."""
+    from mypy import build, find_sources, nodes, options, types
+    from mypy.server.subexpr import get_subexpressions
+
+    settings = options.Options()
+    settings.export_types = settings.preserve_asts = settings.ignore_missing_imports = True
+    settings.incremental = False
+    sources = find_sources.create_source_list([str(root / name) for name in packages], settings)
+    built = build.build(sources, settings)
+    paths = {source.module: Path(source.path).relative_to(root) for source in sources}
+    found = []
+    for module, path in paths.items():
+        for node in get_subexpressions(built.files[module]):
+            if not (isinstance(node, nodes.MemberExpr) and _is_private(node.name)):
+                continue
+            holder = types.get_proper_type(built.types.get(node.expr))
+            for kind in holder.items if isinstance(holder, types.UnionType) else [holder]:
+                kind = types.get_proper_type(kind)
+                if not isinstance(kind, types.Instance):
+                    continue
+                owner = kind.type.get_containing_type_info(node.name)
+                home = paths.get(owner.module_name) if owner else None
+                if home and home.parent.parts not in _within_reach(path.parent.parts):
+                    found.append(f"{path}:{node.line}: {node.name} belongs to {owner.fullname}")
+    return found
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(faults(ROOT, PACKAGES)) or 0)
+    sys.exit("\n".join(faults(ROOT, PACKAGES) + typed_faults(ROOT, PACKAGES)) or 0)

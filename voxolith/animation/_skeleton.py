@@ -6,7 +6,7 @@ import numpy as np
 
 from tecs import component
 from tecs.gfx import ModelNode
-from tecs.gfx.animation import IDENTITY, Animation, Channel, Model, PoseBatch, Skeleton, Skin
+from tecs.gfx.animation import IDENTITY, Animation, Channel, Model, Skeleton, Skin
 
 from ..model import Entity, Rig, Track
 
@@ -25,7 +25,7 @@ class SkeletonModel(Model):
         rest[:, :3] = pivots - np.where(rig.parents[:, None] < 0, 0, pivots[rig.parents])
         binds = np.tile(np.eye(4)[:3], (len(pivots), 1, 1))
         binds[..., 3] = -pivots
-        self._skin = Skin(np.arange(len(pivots)), binds)
+        skin = Skin(np.arange(len(pivots)), binds)
         self.looping = {clip.name for clip in entity.clips if clip.loop}
 
         def channel(track: Track) -> Channel:
@@ -35,11 +35,7 @@ class SkeletonModel(Model):
 
         clips = [Animation(c.name, c.duration, [*map(channel, c.tracks)]) for c in entity.clips]
         skeleton = Skeleton([bone.name for bone in rig.bones], rig.parents, rest)
-        super().__init__(skeleton, clips, path=repr(entity.id))
-
-    def _choose_forms(self) -> None:
-        self._forms, self._tilted, self._own_skins = [], {}, 1
-        self._batch = PoseBatch(self._rig, [self._skin], [])
+        super().__init__(skeleton, clips, path=repr(entity.id), skins=[skin])
 
 
 _MODELS: WeakKeyDictionary[Entity, SkeletonModel] = WeakKeyDictionary()

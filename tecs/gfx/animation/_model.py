@@ -62,7 +62,8 @@ class Model:
     """Geometry, materials, a skeleton and clips. Get one from `models.load`.
 
     `path`, `animations`, `meshes`, `materials` and `lights` are read-only; `id` is the engine's.
-    The engine builds one without a file from a skeleton and clips; parts are optional.
+    The engine builds one without a file from a skeleton and clips; parts are optional. `skins`
+    are posed besides those of the parts, for a plugin that draws the geometry itself.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class Model:
         morphs: Mapping[int, Array] | None = None,
         lights: Sequence[Light] = (),
         path: str = "",
+        skins: Sequence[Skin] = (),
     ) -> None:
         self.id = next(_ids)
         self._path = path
@@ -86,11 +88,11 @@ class Model:
         for number, clip in enumerate(animations):
             self._clip_numbers.setdefault(clip.name, []).append(number)
         self._bounds: dict[tuple[Any, ...], Bounds3D] = {}
-        self._choose_forms()
+        self._choose_forms(skins)
         self._meshes = tuple(dict.fromkeys(form.mesh for form in self._forms))
         self._materials = tuple(dict.fromkeys(part.material for part in self.parts))
 
-    def _choose_forms(self) -> None:
+    def _choose_forms(self, further: Sequence[Skin]) -> None:
         """Give a one-joint skin to each rigid part that can shear.
 
         Those that shear only when the whole model is stretched unevenly get theirs on demand.
@@ -100,7 +102,7 @@ class Model:
         tilted, sheared = self._rig.slants if rigid else ((), ())
         numbers = {skin: n for n, skin in enumerate({p.skin: 0 for p in parts if p.skin})}
         self._forms = [Form(p.mesh, None if p.skin is None else numbers[p.skin]) for p in parts]
-        skins, unmoved = list(numbers), np.eye(4)[None, :3]
+        skins, unmoved = [*numbers, *further], np.eye(4)[None, :3]
         joint_of: dict[int, int] = {}
 
         def one_joint(i: int) -> int:
