@@ -13,7 +13,7 @@ import numpy as np
 from ...support import jit
 from .._pose import SKIN_HEADER
 from . import _layout as at
-from ._tables import Placements, PoseRows, RigTables
+from ._tables import PoseRows, RigTables
 
 Row = tuple[float, ...]
 _signed: Any = np.int64
@@ -285,18 +285,20 @@ def _write_palette(
 def pose_all(
     slots: Any,
     rows: Any,
-    placements: Placements,
+    placements: Any,
     dt: float,
-    rig: RigTables,
-    batch: PoseRows,
+    rig_tables: Any,
+    pose_rows: Any,
     pool: Any,
     origins: Any,
 ) -> None:
     """Advance the instances in `slots`, stand them at `rows`, and pose those that changed."""
+    rig, batch = RigTables(*rig_tables), PoseRows(*pose_rows)
     positions, rotations, scales = placements
-    parents, rest, clips, durations, channels, times, values, morphs, skins, joints, binds, _ = rig
+    parents, rest, clips, durations = rig.parents, rig.rest, rig.clip_starts, rig.durations
+    channels, times, values, morphs = rig.channels, rig.times, rig.values, rig.morph_starts
+    skins, joints, binds, anchors = rig.skin_starts, rig.joints, rig.binds, rig.anchors
     state, held, shown, offsets, world, placed, pose, counts = batch
-    anchors = rig.anchors
     nodes, size = len(parents), len(rest)
     spare = 2 * size
     for k in range(len(counts)):

@@ -10,7 +10,7 @@ from ...support import lazy_module
 from .._pose import POOL, SKIN_HEADER, MeshMorph, MeshSkin
 from . import _layout as at
 from ._rig import Array, Rig, Skin, node_rows, pack_skins
-from ._tables import Placements, PoseRows, RigTables
+from ._tables import PoseRows, RigTables
 
 if TYPE_CHECKING:
     from . import _kernels
@@ -41,7 +41,7 @@ class PoseBatch:
         self.counts = np.zeros(at.STRETCHED + 1, np.int64)
         nodes, size = len(rig.skeleton), len(rig.rest)
         self.pose = np.zeros(2 * size + at.TRS)  # afterwards, starts with the last pose made
-        self._tables = RigTables(
+        tables = RigTables(
             node_rows(rig.skeleton.parents, nodes),
             rig.rest,
             rig.clip_starts,
@@ -53,6 +53,8 @@ class PoseBatch:
             *pack_skins(skins, nodes),
             node_rows(anchors, nodes),
         )
+        # As plain tuples, which numba tells apart quicker and without allocating.
+        self._tables = tuple(tables)
         self.state: Array = np.zeros((0, at.STATE_SIZE))
         self.held: Array = np.zeros((0, size))  # the pose that an interrupted fade had reached
         self.shown: Array = np.zeros((0, int(rig.morph_starts[-1])))  # the last morph weights
@@ -80,7 +82,7 @@ class PoseBatch:
             new[:count] = old
             setattr(self, name, new)
         self.flat_world, self.flat_placed = self.world.reshape(-1), self.placed.reshape(-1)
-        self._rows = PoseRows(
+        rows = PoseRows(
             self.state,
             self.held,
             self.shown,
@@ -90,12 +92,13 @@ class PoseBatch:
             self.pose,
             self.counts,
         )
+        self._rows = tuple(rows)
         self.free += range(capacity - 1, count - 1, -1)
 
     def run(self, slots: Array, rows: Array, placements: Sequence[Array], dt: float) -> list[int]:
         """Advance and pose `slots`, which stand at `rows` of a transform column. Returns counts."""
         pool = POOL.texels.reshape(-1)
-        where, origins = Placements(*placements), pool.view(np.float64)
+        where, origins = tuple(placements), pool.view(np.float64)
         _kernels.pose_all(slots, rows, where, dt, self._tables, self._rows, pool, origins)
         counts = self.counts.tolist()
         if counts[at.POSED]:

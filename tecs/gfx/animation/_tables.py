@@ -33,11 +33,3 @@ class PoseRows(NamedTuple):
     placed: Array
     pose: Array
     counts: Array
-
-
-class Placements(NamedTuple):
-    """The arrays of a column of transforms."""
-
-    positions: Array
-    rotations: Array
-    scales: Array
