@@ -23,6 +23,8 @@ from ._quads import VoxelMesh
 SMALL_EDIT = 64  # chunks
 PER_UPDATE = 32  # background meshes handed back by one update
 PER_UPDATE_STREAMED = 16  # fewer, as the frame also has chunks to take in
+LEAST_PER_UPDATE = 4
+SPREAD = 10  # updates, over which a burst of streamed meshes is handed back
 LOOK_AHEAD = 256  # chunks given to workers or finished, but not yet handed back
 MAX_THREADS = 4
 
@@ -127,8 +129,7 @@ class ChunkMesher:
         else:
             self._start(self._nearest(eye, LOOK_AHEAD - len(self._running) - len(self._ready)))
         meshes = self._hand_back(urgent)
-        most = PER_UPDATE if self._allowed is None else PER_UPDATE_STREAMED
-        return meshes + self._hand_back(list(islice(self._ready, None if wait else most)))
+        return meshes + self._hand_back(list(islice(self._ready, None if wait else self._share())))
 
     def close(self) -> None:
         """End the threads and drop what is pending. Closing twice is harmless."""
@@ -144,6 +145,12 @@ class ChunkMesher:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _share(self) -> int:
+        """Return how many finished meshes this update may hand back."""
+        if self._allowed is None:
+            return PER_UPDATE
+        return min(max(self.pending // SPREAD, LEAST_PER_UPDATE), PER_UPDATE_STREAMED)
 
     def _take_allowed(self, dirty: set[Key]) -> set[Key]:
         """Put newly allowed chunks in the backlog, and return the other changed ones."""
