@@ -39,7 +39,7 @@ from .ecs import (
     relationship,
     world_of,
 )
-from .support import AssetError, GraphicsError
+from .support import AssetError, GraphicsError, user_folder
 
 if TYPE_CHECKING:
     from .app import App
@@ -81,6 +81,7 @@ __all__ = [
     "component_types",
     "register_codec",
     "relationship",
+    "user_folder",
     "world_of",
 ]
 

@@ -58,7 +58,7 @@ from .physics import (
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
-from .saving import GameLoaded, GameSaving
+from .saving import GameLoaded, GameSaving, user_folder
 from .scene import Scene, load_scene
 from .streaming import ChunksLoaded, ChunksUnloaded, ChunkViewer, Streamer
 from .world import (
@@ -152,6 +152,7 @@ __all__ = [
     "save_world",
     "show_instances",
     "swaps_xz",
+    "user_folder",
     "voxel_count",
     "voxelize",
 ]

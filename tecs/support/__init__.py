@@ -23,3 +23,5 @@ from ._images import decode_image as decode_image
 from ._images import read_image as read_image
 from ._lazy import lazy_module as lazy_module
 from ._stderr import hushed as hushed
+from ._user_folder import checked_file_name as checked_file_name
+from ._user_folder import user_folder as user_folder
