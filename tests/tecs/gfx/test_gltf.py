@@ -262,7 +262,7 @@ def test_mutated_files_load_whole_or_raise_asset_error(tmp_path):
 def test_compressed_files_name_the_extra(monkeypatch, name):
     gc.collect()
     monkeypatch.setitem(sys.modules, "DracoPy", None)
-    monkeypatch.setitem(sys.modules, "meshoptimizer", None)
+    monkeypatch.setitem(sys.modules, "meshopt", None)
     with pytest.raises(AssetError, match="needs the codecs extra"):
         models.load(CORPUS / "gltf" / expected("gltf")[name]["path"])
 
@@ -301,12 +301,12 @@ def test_the_material_callback_shares_geometry(tmp_path):
 
 
 def test_meshopt_sizes_are_checked_before_the_native_decoder_sees_them(tmp_path):
-    library = pytest.importorskip("meshoptimizer")
+    library = pytest.importorskip("meshopt")
     file, rng = File(), random.Random(1)
     file.node(mesh=file.mesh(indices=file.accessor([0, 1, 2], "uint16")))
     streams = [
-        ("TRIANGLES", 2, library.encode_index_buffer(np.arange(3, dtype=np.uint32), 3, 3)),
-        ("ATTRIBUTES", 12, library.encode_vertex_buffer(TRIANGLE, 3, 12)),
+        ("TRIANGLES", 2, library.encode_index_buffer(np.arange(3, dtype=np.uint32))),
+        ("ATTRIBUTES", 12, library.encode_vertex_buffer(TRIANGLE)),
     ]
     records = []
     for view, (mode, stride, data) in enumerate(streams):
@@ -320,7 +320,7 @@ def test_meshopt_sizes_are_checked_before_the_native_decoder_sees_them(tmp_path)
         "byteStride": [0, 1, 3, 4, 8, 260],
         "byteLength": [0, 1, 5],
         "mode": ["INDICES", "TRIANGLES", "ATTRIBUTES", "x"],
-        "filter": ["OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "x"],
+        "filter": ["OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "COLOR", "x"],
     }
     refused = 0
     for _ in range(200):

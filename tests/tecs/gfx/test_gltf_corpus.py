@@ -12,7 +12,7 @@ from tests.corpus import CORPUS, expected, needs_corpus
 
 pytestmark = needs_corpus
 EXPECTED = expected("gltf")
-CODECS = {"KHR_draco_mesh_compression": "DracoPy", "EXT_meshopt_compression": "meshoptimizer"}
+CODECS = {"KHR_draco_mesh_compression": "DracoPy", "EXT_meshopt_compression": "meshopt"}
 MODES = ["points", "lines", "lines", "lines", "triangles", "triangles", "triangles"]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._codecs import decode_meshopt
-from ._document import Document, Json, Malformed, extension, pick, reading, whole
+from ._document import Document, Json, Malformed, pick, reading, whole
 
 _CODES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 DTYPES = {code: np.dtype(text) for code, text in _CODES.items()}
@@ -33,8 +33,7 @@ class Accessors:
         if found is None:
             record = self._document.item("bufferViews", index)
             with reading(f"bufferView {index}"):
-                packed = extension(record, "EXT_meshopt_compression")
-                data = decode_meshopt(self._document, packed, record) if packed else None
+                data = decode_meshopt(self._document, record)
                 data = self._document.span(record) if data is None else data
                 found = self._views[index] = data, whole(record, "byteStride", 0)
         return found

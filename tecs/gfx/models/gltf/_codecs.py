@@ -8,10 +8,17 @@ from numpy.typing import NDArray
 
 from ._document import Document, Json, Malformed, extension, whole
 
-_FILTERS = {
-    "OCTAHEDRAL": ("decode_filter_oct", (4, 8)),
-    "QUATERNION": ("decode_filter_quat", (8,)),
-    "EXPONENTIAL": ("decode_filter_exp", range(4, 257, 4)),
+# The later name adds a denser vertex format and the colour filter.
+_MESHOPT_NAMES = ("KHR_meshopt_compression", "EXT_meshopt_compression")
+_MOST_MESHOPT_RATIO = 1024  # the denser format spends two bits on 256 equal bytes
+_ROWS = range(4, 257, 4)
+_MODE_STRIDES = {"ATTRIBUTES": _ROWS, "TRIANGLES": (2, 4), "INDICES": (2, 4)}
+_FILTER_STRIDES = {
+    "NONE": (2, *_ROWS),
+    "OCTAHEDRAL": (4, 8),
+    "QUATERNION": (8,),
+    "EXPONENTIAL": _ROWS,
+    "COLOR": (4, 8),
 }
 
 
@@ -23,41 +30,43 @@ def _library(module: str, codec: str, has_fallback: bool) -> Any:
         if has_fallback:
             return None
         raise Malformed(
-            f"{codec} compression needs the codecs extra: pip install DracoPy meshoptimizer"
+            f"{codec} compression needs the codecs extra: pip install DracoPy meshopt"
         ) from None
 
 
-def decode_meshopt(document: Document, packed: Json, view: Json) -> NDArray[np.uint8] | None:
-    """Return the bytes of a compressed buffer view, or None to read its plain copy."""
+def _meshopt_record(owner: Json) -> Json | None:
+    records = (extension(owner, name) for name in _MESHOPT_NAMES)
+    return next((record for record in records if record is not None), None)
+
+
+def decode_meshopt(document: Document, view: Json) -> NDArray[np.uint8] | None:
+    """Return the bytes of a compressed buffer view, or None if a plain copy is to be read."""
+    packed = _meshopt_record(view)
+    if not packed:
+        return None
     plain = document.item("buffers", view["buffer"])
-    placeholder = "uri" not in plain and (
-        view["buffer"] > 0 or extension(plain, "EXT_meshopt_compression") is not None
-    )
-    library = _library("meshoptimizer", "meshopt", not placeholder)
+    placeholder = "uri" not in plain and (view["buffer"] > 0 or _meshopt_record(plain) is not None)
+    library = _library("meshopt", "meshopt", not placeholder)
     if library is None:
         return None
     data = document.span(packed).tobytes()
-    count, stride, mode = whole(packed, "count"), whole(packed, "byteStride"), packed["mode"]
+    count, stride = whole(packed, "count"), whole(packed, "byteStride")
+    mode, filter_name = packed["mode"], packed.get("filter", "NONE")
     # The native code asserts on bad sizes, which would end the process.
-    strides = {"ATTRIBUTES": range(4, 257, 4), "TRIANGLES": (2, 4), "INDICES": (2, 4)}[mode]
-    if stride not in strides or (mode == "TRIANGLES" and count % 3):
+    if stride not in _MODE_STRIDES[mode] or (mode == "TRIANGLES" and count % 3):
         raise Malformed(f"meshopt {mode} cannot have {count} elements of {stride} bytes")
-    if count * stride > 1024 * len(data):
+    if stride not in _FILTER_STRIDES[filter_name] or (
+        mode != "ATTRIBUTES" and filter_name != "NONE"
+    ):
+        raise Malformed(f"meshopt {mode} of stride {stride} cannot have the filter {filter_name}")
+    if count * stride > _MOST_MESHOPT_RATIO * len(data):
         raise Malformed(f"{len(data)} bytes of meshopt data cannot hold {count} elements")
     document.spend(count * stride)
     try:
-        if mode != "ATTRIBUTES":
-            name = "decode_index_buffer" if mode == "TRIANGLES" else "decode_index_sequence"
-            return getattr(library, name)(count, 4, data).astype(f"<u{stride}").view(np.uint8)
-        values = library.decode_vertex_buffer(count, stride, data).view(np.uint8).ravel()
-    except RuntimeError as error:
+        values = library.decode_gltf_buffer(data, count, stride, mode, filter_name)
+    except (RuntimeError, ValueError) as error:
         raise Malformed(f"the meshopt data is damaged ({error})") from None
-    if packed.get("filter", "NONE") != "NONE":
-        name, strides = _FILTERS[packed["filter"]]
-        if stride not in strides:
-            raise Malformed(f"the meshopt filter {packed['filter']} cannot have stride {stride}")
-        values = getattr(library, name)(values, count, stride)
-    return values
+    return values.view(np.uint8).ravel()
 
 
 def decode_draco(

@@ -30,6 +30,7 @@ SUPPORTED = frozenset(
         "KHR_materials_emissive_strength",
         "KHR_materials_unlit",
         "KHR_mesh_quantization",
+        "KHR_meshopt_compression",
         "KHR_texture_transform",
     }
 )
