@@ -12,8 +12,10 @@ from typing import Any
 from direct.showbase.ShowBase import ShowBase
 from panda3d import core as p3d
 
-from ..support import GraphicsError, hushed
+from ..support import GraphicsError
 from ._buffers import close_target
+from ._driver import is_modern, no_opengl, open_pipe
+from ._window_icon import set_window_icon
 
 _CONFIG = """
 gl-version 3 3
@@ -26,12 +28,6 @@ notify-level-egldisplay fatal
 notify-level-x11display fatal
 notify-level-glxdisplay fatal
 """
-_ADVICE = {
-    "linux": "Install your graphics driver, or Mesa's software renderer. On Debian and Ubuntu: "
-    "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri",
-    "win32": "Install the current driver for your graphics card.",
-    "darwin": "It needs a logged-in desktop session.",
-}
 # Panda3D poses an Actor again only when the clock has moved, so every drawn frame moves it.
 _LEAST_TICK = 1e-9
 
@@ -49,24 +45,6 @@ def size_of(window: Any) -> tuple[int, int]:
     return max(width, 1), max(height, 1)
 
 
-def _no_opengl() -> GraphicsError:
-    advice = _ADVICE.get(sys.platform, _ADVICE["linux"])
-    return GraphicsError(f"OpenGL 3.3 is not available. {advice}")
-
-
-def _is_modern(output: Any) -> bool:
-    if output is None or not output.is_valid():
-        return False
-    gsg = output.get_gsg()
-    return bool((gsg.driver_shader_version_major, gsg.driver_shader_version_minor) >= (3, 30))
-
-
-def _pipe(module: str) -> Any:
-    with hushed():
-        pipe = p3d.GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
-    return pipe if pipe is not None and pipe.is_valid() else None
-
-
 def _color_buffer() -> Any:
     wanted = p3d.FrameBufferProperties()
     wanted.rgb_color = True
@@ -79,17 +57,21 @@ def _offscreen_host() -> Any:
     if _keeper is not None and _keeper.is_valid():
         return _keeper
     engine = p3d.GraphicsEngine.get_global_ptr()
-    modules = ["p3headlessgl"] * sys.platform.startswith("linux") + ["pandagl"] * has_display()
+    modules = ["p3headlessgl"] if sys.platform.startswith("linux") else []
+    if has_display():
+        modules.append("pandagl")
+    tried = []
     for module in modules:
-        if pipe := _pipe(module):
+        if pipe := open_pipe(module):
             size, flags = p3d.WindowProperties.size(1, 1), p3d.GraphicsPipe.BF_refuse_window
             _keeper = engine.make_output(pipe, "context", 0, _color_buffer(), size, flags)
             engine.open_windows()
-            if _is_modern(_keeper):
+            if is_modern(_keeper):
                 _keeper.active = False
                 return _keeper
             _drop_offscreen_host()
-    raise _no_opengl()
+            tried.append(pipe)
+    raise no_opengl(tried)
 
 
 def _drop_offscreen_host() -> None:
@@ -142,7 +124,7 @@ class Display(ShowBase):
                 raise ValueError(f"This driver draws at most {limit} pixels a side, not {size}")
         else:
             _drop_offscreen_host()  # a thread cannot hold an EGL and a GLX context at once
-            self.pipe = _pipe("pandagl")
+            self.pipe = open_pipe("pandagl")
             wanted.back_buffers = 1
         if self.pipe is None:
             raise GraphicsError("The display cannot be opened. Pass offscreen=True to do without.")
@@ -154,10 +136,11 @@ class Display(ShowBase):
             type="offscreen" if offscreen else "onscreen",
             requireWindow=False,
         )
-        if not _is_modern(self.win):
-            raise _no_opengl()
+        if not is_modern(self.win):
+            raise no_opengl([self.pipe])
         if not offscreen:
             self.setup_mouse(self.win)
+            set_window_icon(self.win)
         self.make_camera2d(self.win)
         self.adjustWindowAspectRatio(size[0] / size[1])
         self.pixel2d.set_scale(2 / size[0], 1, 2 / size[1])
@@ -187,7 +170,8 @@ class Display(ShowBase):
         self.real_dt = real_dt
         self.clock.frame_time += real_dt * scale
         self.clock.dt = real_dt * scale
-        self.task_mgr.step()
+        # Not `task_mgr.step`, which swaps the SIGINT handler in and out each time.
+        self.task_mgr.mgr.poll()
 
     def draw(self) -> None:
         self.clock.frame_time += _LEAST_TICK
