@@ -9,6 +9,7 @@ python tools/dev.py bench [AREA...]  time the engine beside its peers
 import configparser
 import hashlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -24,51 +25,109 @@ def python_in(venv: Path) -> Path:
     return venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def install(venv: Path, requirements: list[str], parts: list[str]) -> None:
-    """Create `venv` and run pip, unless each of `parts` was installed from this setup.cfg."""
-    digest = hashlib.sha256((ROOT / "setup.cfg").read_bytes() + bytes(ROOT)).hexdigest()
-    stamps = [venv / f"installed-{part}" for part in parts]
-    python = python_in(venv)
-    if python.exists() and all(s.exists() and s.read_text() == digest for s in stamps):
-        return
-    print(f"Installing into {venv.name} ...", file=sys.stderr, flush=True)
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, *requirements], check=True, cwd=ROOT)
-    for stamp in stamps:
-        stamp.write_text(digest)
-
-
-def install_project(extras: list[str]) -> None:
-    target = f".[{','.join(extras)}]" if extras else "."
-    install(VENV, ["--editable", target], ["project", *extras])
+def setup_config() -> configparser.ConfigParser:
+    config = configparser.ConfigParser()
+    config.read(ROOT / "setup.cfg", encoding="utf-8")
+    return config
 
 
 def every_extra() -> list[str]:
-    config = configparser.ConfigParser()
-    config.read(ROOT / "setup.cfg", encoding="utf-8")
-    return list(config["options.extras_require"])
+    return list(setup_config()["options.extras_require"])
+
+
+def supported_pythons() -> list[str]:
+    """Return versions such as "3.11", the oldest first."""
+    return re.findall(r"Python :: (\d+\.\d+)", setup_config()["metadata"]["classifiers"])
+
+
+class Environment:
+    """A virtual environment that notes what has been installed in it from this setup.cfg."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.python = folder, python_in(folder)
+        self._digest = hashlib.sha256((ROOT / "setup.cfg").read_bytes() + bytes(ROOT)).hexdigest()
+
+    def has_noted(self, note: str) -> bool:
+        file = self.folder / note
+        return self.python.exists() and file.exists() and file.read_text() == self._digest
+
+    def note(self, note: str) -> None:
+        (self.folder / note).write_text(self._digest)
+
+    def install(self, parts: list[str], arguments: list[str]) -> bool:
+        """Run pip, unless each of `parts` is there already. Returns whether they are now."""
+        if all(self.has_noted(f"installed-{part}") for part in parts):
+            return True
+        print(f"Installing {', '.join(parts)} into {self.folder.name} ...", file=sys.stderr)
+        if not self.python.exists():
+            subprocess.run([sys.executable, "-m", "venv", self.folder], check=True)
+        if not self.pip(arguments):
+            return False
+        for part in parts:
+            self.note(f"installed-{part}")
+        return True
+
+    def pip(self, arguments: list[str]) -> bool:
+        pip = [self.python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        return subprocess.call([*pip, "--prefer-binary", *arguments], cwd=ROOT) == 0
+
+
+def install_project(venv: Environment, extras: list[str], *, retry: bool) -> list[str]:
+    """Install the project with as many of the extras as will go. Returns the others.
+
+    Without `retry`, an extra that has failed before is not tried again.
+    """
+
+    def install(chosen: list[str]) -> bool:
+        target = f".[{','.join(chosen)}]" if chosen else "."
+        # What users install is never compiled: that would take long, and then most likely fail.
+        wheels = [] if "dev" in chosen else ["--only-binary", ":all:"]
+        return venv.install(["project", *chosen], [*wheels, "--editable", target])
+
+    left_out = [extra for extra in extras if not retry and venv.has_noted(f"failed-{extra}")]
+    left_out = [extra for extra in left_out if not venv.has_noted(f"installed-{extra}")]
+    wanted = [extra for extra in extras if extra not in left_out]
+    if not install(wanted):
+        if not install([]):
+            sys.exit("Voxolith could not be installed. pip says why, above.")
+        for extra in wanted:
+            if not install([extra]):
+                venv.note(f"failed-{extra}")
+                left_out.append(extra)
+    for extra in left_out:
+        print(
+            f"Going on without the {extra} extra, which could not be installed. "
+            "`python tools/dev.py setup` tries again.",
+            file=sys.stderr,
+        )
+    return left_out
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 (this script runs before anything is checked)
-        sys.exit("Voxolith needs Python 3.11 or later.")
+    running, supported = "{}.{}".format(*sys.version_info), supported_pythons()
+    if running not in supported:
+        sys.exit(
+            f"Voxolith needs Python {supported[0]} to {supported[-1]}, for which Panda3D and "
+            f"numba have wheels. This is {running}."
+        )
     command, rest = (arguments[0], arguments[1:]) if arguments else ("", [])
-    python = python_in(VENV)
+    venv = Environment(VENV)
     if command == "view":
-        install_project([extra for extra in every_extra() if extra != "dev"])
-        return subprocess.call([python, "-m", "voxolith", "view", *rest])
+        install_project(venv, ["editor", "codecs"], retry=False)
+        return subprocess.call([venv.python, "-m", "voxolith", "view", *rest])
     if command not in ("setup", "test", "bench"):
         print(__doc__)
         return 0 if command in ("-h", "--help") else 2
-    install_project(every_extra())
+    left_out = install_project(venv, every_extra(), retry=command == "setup")
+    if command == "setup":
+        return 1 if left_out else 0
+    if "dev" in left_out:
+        sys.exit(f"`{command}` needs the dev extra.")
     if command == "test":
-        return subprocess.call([python, "-m", "pytest", *(rest or ["-n", "2"])], cwd=ROOT)
-    if command == "bench":
-        install(PEER_VENV, PEERS, PEERS)
-        return subprocess.call([python, "-m", "tools.bench", *rest], cwd=ROOT)
-    return 0
+        return subprocess.call([venv.python, "-m", "pytest", *(rest or ["-n", "2"])], cwd=ROOT)
+    if not Environment(PEER_VENV).install(PEERS, PEERS):
+        sys.exit("The peers could not be installed. pip says why, above.")
+    return subprocess.call([venv.python, "-m", "tools.bench", *rest], cwd=ROOT)
 
 
 if __name__ == "__main__":
