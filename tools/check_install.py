@@ -18,6 +18,10 @@ from pathlib import Path
 from dev import ROOT, python_in
 
 PIP = ["-m", "pip", "--quiet", "--disable-pip-version-check"]
+WITHOUT_PRIVILEGE = []
+if hasattr(os, "geteuid") and os.geteuid() == 0:
+    _DROPS = ("--bounding-set=-dac_override", "--inh-caps=-dac_override")
+    WITHOUT_PRIVILEGE = [shutil.which("setpriv"), *_DROPS]
 
 
 def build_wheel(folder: Path) -> Path:
@@ -43,13 +47,11 @@ def try_commands(venv: Path, home: Path) -> None:
         key: value for key, value in os.environ.items() if key not in ("DISPLAY", "NUMBA_CACHE_DIR")
     }
     env |= {"XDG_CACHE_HOME": str(home / "cache")}
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    prefix = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * is_root
 
     def run(
         program: str, *arguments: object, cwd: Path = home, may_say: tuple[str, ...] = ()
     ) -> str:
-        command = [*prefix, python_in(venv).with_name(program), *map(str, arguments)]
+        command = [*WITHOUT_PRIVILEGE, python_in(venv).with_name(program), *map(str, arguments)]
         done = subprocess.run(
             command, cwd=cwd, env=env, capture_output=True, text=True, check=False
         )

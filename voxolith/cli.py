@@ -49,7 +49,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="voxolith", description="View, edit and convert voxel and glTF files.")
+    parser = _Parser(prog="voxolith", description="View and convert files, and ship games.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> Any:
@@ -75,6 +75,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--resolution", type=int, metavar="N", help="voxels along a glTF's longest side (64)")
     add("--filled", action="store_true", help="fill the inside of a voxelised glTF")
     command("new", "start a game project")("name", type=Path, metavar="NAME")
+    add = command("build", "make a game that runs with no Python")
+    add("folder", nargs="?", type=Path, default=Path(), metavar="FOLDER", help="holds game.py")
+    add("-o", "--output", type=Path, metavar="OUT", help="default: FOLDER/dist")
+    add("--name", help="the program's name; default: the folder's")
+    add("--icon", type=Path, metavar="IMAGE", help="default: FOLDER/icon.png")
+    repeated = {"action": "append", "default": []}
+    add("--include", **repeated, metavar="MODULE", help="bundle what no import statement names")
+    add("--exclude", **repeated, metavar="PATTERN", help="leave out these files or folders")
+    add = command("doctor", "print the driver and versions, and draw a self-test")
+    add("-o", "--output", type=Path, metavar="OUT.png", help="keep the self-test's pictures")
     return parser
 
 

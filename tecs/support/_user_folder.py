@@ -1,5 +1,6 @@
 """Where a game keeps its files on the player's system."""
 
+import os
 import re
 from pathlib import Path
 
@@ -23,8 +24,11 @@ def user_folder(name: str) -> Path:
     """Return the folder for the saves and settings of the game `name`, making it if need be.
 
     It lies in `%LOCALAPPDATA%` on Windows, `~/Library/Application Support` on macOS, and
-    `$XDG_DATA_HOME` or `~/.local/share` on Linux.
+    `$XDG_DATA_HOME` or `~/.local/share` on Linux. `VOXOLITH_USER_FOLDER`, if set, replaces those.
     """
     import platformdirs
 
-    return platformdirs.user_data_path(checked_file_name(name), appauthor=False, ensure_exists=True)
+    home = os.environ.get("VOXOLITH_USER_FOLDER") or platformdirs.user_data_dir()
+    folder = Path(home, checked_file_name(name)).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

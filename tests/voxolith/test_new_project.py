@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -23,6 +24,19 @@ def test_the_tutorial_builds_the_same_game(tmp_path):
     *steps, test = blocks(ROOT / "docs/tutorial.md")
     assert (tmp_path / "game.py").read_text() == "\n\n".join(steps)
     assert (tmp_path / "test_game.py").read_text().endswith(test)
+
+
+def test_the_project_carries_the_engine_and_a_workflow_for_each_system(tmp_path):
+    create(tmp_path)
+    (wheel,) = (tmp_path / "vendor").iterdir()
+    assert f"./vendor/{wheel.name}[build," in (tmp_path / "requirements.txt").read_text()
+    with zipfile.ZipFile(wheel) as packed:
+        shader = "tecs/panda/shaders/mesh.glsl"
+        assert packed.read(shader) == (ROOT / shader).read_bytes()
+        assert not [name for name in packed.namelist() if "__pycache__" in name]
+    workflow = (tmp_path / ".github/workflows/build.yml").read_text()
+    assert all(word in workflow for word in ("ubuntu", "windows", "macos", "voxolith build"))
+    assert "{{python}}" not in workflow
 
 
 def test_nothing_is_overwritten(tmp_path):

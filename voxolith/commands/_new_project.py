@@ -1,16 +1,29 @@
-"""`voxolith new`: writes a small game, with a README and a test, to start from."""
+"""`voxolith new`: writes a small game to start from, with a test and all that ships it."""
 
 import argparse
+import io
 import os
+import sys
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
-_FILES = {
+_TEMPLATES = {
     "game.py": "game.py.tmpl",
     "test_game.py": "test_game.py.tmpl",
     "README.md": "README.md.tmpl",
+    "requirements.txt": "requirements.txt.tmpl",
     ".gitignore": "gitignore.tmpl",
+    ".github/workflows/build.yml": "build.yml.tmpl",
 }
+# A block of grassy earth on a square of 16: polygons and their colours.
+_ICON = (
+    (((8, 0), (15, 4), (8, 8), (1, 4)), "#7cb858"),
+    (((1, 4), (8, 8), (8, 16), (1, 12)), "#96683e"),
+    (((8, 8), (15, 4), (15, 12), (8, 16)), "#73502f"),
+    (((1, 4), (8, 8), (8, 10), (1, 6)), "#639c44"),
+    (((8, 8), (15, 4), (15, 6), (8, 10)), "#4d7d35"),
+)
 
 
 def create(path: str | os.PathLike[str]) -> None:
@@ -18,23 +31,55 @@ def create(path: str | os.PathLike[str]) -> None:
 
     Raises FileExistsError if anything else is there. After any OSError none of its files is left.
     """
-    folder, templates = Path(path), resources.files(__package__) / "templates"
+    folder = Path(path)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} already exists and is not an empty folder")
-    folder.mkdir(parents=True, exist_ok=True)
+    files = _files(folder.resolve().name)
     written = []
     try:
-        for name, template in _FILES.items():
-            text = (templates / template).read_text(encoding="utf-8")
-            with open(folder / name, "x", encoding="utf-8", errors="replace") as file:
+        for name, data in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with open(folder / name, "xb") as file:
                 written.append(folder / name)
-                file.write(text.replace("{{name}}", folder.resolve().name))
+                file.write(data)
     except OSError:
         for made in written:
             made.unlink()
+        for within in (parent for name in files for parent in Path(name).parents[:-1]):
+            with suppress(OSError):
+                (folder / within).rmdir()
         raise
+
+
+def _files(name: str) -> dict[str, bytes]:
+    from ._wheel import engine_wheel
+
+    wheel_name, wheel = engine_wheel()
+    blanks = {
+        "{{wheel}}": f"vendor/{wheel_name}",
+        "{{python}}": f"{sys.version_info.major}.{sys.version_info.minor}",
+        "{{name}}": name,
+    }
+    files = {f"vendor/{wheel_name}": wheel, "icon.png": _icon()}
+    for file, template in _TEMPLATES.items():
+        text = (resources.files(__package__) / "templates" / template).read_text(encoding="utf-8")
+        for blank, value in blanks.items():
+            text = text.replace(blank, value)
+        files[file] = text.encode("utf-8", "replace")
+    return files
+
+
+def _icon() -> bytes:
+    from PIL import Image, ImageDraw
+
+    large = Image.new("RGBA", (1024, 1024))
+    for corners, color in _ICON:
+        ImageDraw.Draw(large).polygon([(x * 64, y * 64) for x, y in corners], color)
+    file = io.BytesIO()
+    large.reduce(4).save(file, "PNG")
+    return file.getvalue()
 
 
 def new(given: argparse.Namespace) -> None:
     create(given.name)
-    print(f"Created {given.name}. Its README.md says how to run and test it.")
+    print(f"Created {given.name}. Its README.md says how to run, test and build it.")

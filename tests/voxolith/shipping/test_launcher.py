@@ -1,0 +1,88 @@
+"""The start of a built game, run here from source with the folder that a build would give it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.corpus import ROOT
+from voxolith.launcher._processors import runnable_targets, targets_for
+
+LAUNCH = """
+import sys
+sys._MEIPASS = sys.argv.pop()
+from voxolith.launcher import main
+main()
+"""
+KERNEL = """
+import numba, os
+@numba.njit(cache=True)
+def twice(x):
+    return 2 * x
+twice(1)
+print(os.environ["NUMBA_CPU_NAME"], sum(twice.stats.cache_hits.values()), twice.stats.cache_path)
+"""
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it moves the cache by a variable")
+
+
+def play(tmp_path, game=None, folder="built"):
+    root = tmp_path / folder
+    if game is not None:
+        (root / "game" / "mine").mkdir(parents=True)
+        (root / "game" / "mine" / "game.py").write_text(game)
+        facts = {"name": "Voxolith test", "id": "1", "folder": "mine"}
+        (root / "voxolith-build.json").write_text(json.dumps(facts))
+    homes = {"VOXOLITH_USER_FOLDER": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    command = [sys.executable, "-c", LAUNCH, root]
+    env = os.environ | homes | {"PYTHONPATH": str(ROOT)}
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=100)
+
+
+def logs(tmp_path):
+    return [file.read_text() for file in (tmp_path / "Voxolith test" / "logs").iterdir()]
+
+
+def test_the_game_runs_as_main_in_its_folder_and_a_quiet_run_leaves_no_log(tmp_path):
+    done = play(tmp_path, "import os; print(__name__, os.path.samefile(__file__, 'game.py'))")
+    assert (done.stdout, done.stderr, logs(tmp_path)) == ("__main__ True\n", "", [])
+
+
+@pytest.mark.parametrize(
+    ("game", "fails", "logged"),
+    [
+        ("\n1 / 0", True, 'game.py", line 2'),
+        ("import threading; threading.Thread(target=lambda: 1 / 0).start()", False, "ZeroDivision"),
+        ("import os; os.abort()", True, "Fatal Python error"),
+        ("import logging; logging.getLogger('tecs').warning('no sound')", False, "no sound"),
+    ],
+)
+def test_a_crash_leaves_a_log(tmp_path, game, fails, logged):
+    done = play(tmp_path, game)
+    (log,) = logs(tmp_path)
+    assert bool(done.returncode) == fails and logged in log
+
+
+@on_linux
+def test_shipped_kernels_are_found_after_a_move_and_new_ones_go_elsewhere(tmp_path):
+    target, hits, _ = play(tmp_path, KERNEL).stdout.split(maxsplit=2)
+    assert (target, hits) == ("generic", "0")  # all that is safe, with nothing shipped
+    (cache,) = (tmp_path / "cache" / "Voxolith test" / "kernels").iterdir()
+    shutil.move(cache, tmp_path / "built" / "kernels" / target)
+    (tmp_path / "built").rename(tmp_path / "môved here")
+    assert play(tmp_path, folder="môved here").stdout.startswith(f"generic 1 {cache}")
+    quickest = runnable_targets()[0]
+    (tmp_path / "môved here" / "kernels" / quickest).mkdir(exist_ok=True)
+    assert play(tmp_path, folder="môved here").stdout.startswith(quickest)
+
+
+def test_the_quick_kernels_need_every_feature_of_their_level():
+    haswell = (
+        "cx16 popcnt sahf sse3 ssse3 sse4.1 sse4.2 avx avx2 bmi bmi2 f16c fma lzcnt movbe xsave"
+    )
+    features = dict.fromkeys(haswell.split(), True)
+    assert targets_for(features) == ["x86-64-v3", "generic"]
+    for name in features:
+        assert targets_for(features | {name: False}) == ["generic"]

@@ -1,0 +1,9 @@
+"""PyInstaller's hook for `tecs`."""
+
+from voxolith.shipping import _hooks
+
+# A kernel's cache is keyed by its source, and the shaders lie beside theirs.
+module_collection_mode = "py"
+hiddenimports = _hooks.modules_of("tecs") + _hooks.installed("DracoPy", "meshopt")
+datas = _hooks.data_of("tecs") + [(str(_hooks.folder_of("panda3d") / "etc"), "panda3d/etc")]
+binaries = _hooks.panda_libraries(_hooks.DISPLAY_AND_SOUND)
