@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _ktx2
 from ._errors import AssetError
 
 # Plain rasters only: some of Pillow's other readers run outside programs.
@@ -34,27 +35,51 @@ def decode_image(data: bytes, what: str, max_side: int = MAX_SIDE) -> NDArray[np
 
     Raises `AssetError`, beginning with `what`. The size is checked before any pixel is decoded.
     """
+    if data.startswith(_ktx2.MAGIC):
+        pixels = _decode_ktx2(data, what, max_side)
+    else:
+        pixels = _decode_raster(data, what, max_side)
+    pixels.flags.writeable = False
+    return pixels
+
+
+def _is_too_large(size: tuple[int, int], max_side: int) -> bool:
+    return max(size) > max_side or size[0] * size[1] > MAX_PIXELS
+
+
+def _too_large(what: str, max_side: int) -> AssetError:
+    return AssetError(
+        f"{what}: the image is too large (the limits are {max_side} pixels a side "
+        f"and {MAX_PIXELS:,} in all)"
+    )
+
+
+def _decode_ktx2(data: bytes, what: str, max_side: int) -> NDArray[np.uint8]:
+    try:
+        image = _ktx2.Ktx2(data)
+        if _is_too_large(image.size, max_side):
+            raise _too_large(what, max_side)
+        return image.pixels()
+    except ValueError as error:
+        raise AssetError(f"{what}: {error}") from None
+
+
+def _decode_raster(data: bytes, what: str, max_side: int) -> NDArray[np.uint8]:
     import PIL.Image
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             with PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
-                width, height = picture.size
-                if max(width, height) > max_side or width * height > MAX_PIXELS:
+                if _is_too_large(picture.size, max_side):
                     raise PIL.Image.DecompressionBombError
-                pixels = _rgba(picture)
+                return _rgba(picture)
     except PIL.Image.DecompressionBombError:
-        raise AssetError(
-            f"{what}: the image is too large (the limits are {max_side} pixels a side "
-            f"and {MAX_PIXELS:,} in all)"
-        ) from None
+        raise _too_large(what, max_side) from None
     except PIL.UnidentifiedImageError:
-        raise AssetError(f"{what}: not a readable image ({', '.join(FORMATS)})") from None
+        raise AssetError(f"{what}: not a readable image ({', '.join(FORMATS)}, KTX2)") from None
     except Exception as error:  # Pillow's decoders raise many types
         raise AssetError(f"{what}: the image is damaged ({error})") from error
-    pixels.flags.writeable = False
-    return pixels
 
 
 def _rgba(picture: Any) -> NDArray[np.uint8]:
