@@ -1,10 +1,11 @@
 """Meshes and materials made in code: checked once, copied, and registered under a name.
 
-Snapshots save these by name, so the registries keep the latest of each name alive.
+Snapshots save these by name, so the registries keep the latest of each name alive until it is
+forgotten.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ from ._material import (
     MATERIAL_LAMBERT,
     MATERIAL_METALLIC_ROUGHNESS,
     MATERIAL_UNLIT,
+    Filter,
     Image,
     MeshMaterial,
     TextureMap,
@@ -116,6 +118,15 @@ def new_material(
     metallic_roughness_map: MapPath = None,
     occlusion_map: MapPath = None,
     emission_map: MapPath = None,
+    filter: Filter = "linear",
+    mipmaps: bool | None = None,
+    transmission: float = 0.0,
+    ior: float = 1.5,
+    thickness: float = 0.0,
+    attenuation_color: Sequence[float] = (1, 1, 1),
+    attenuation_distance: float | None = None,
+    transmission_map: MapPath = None,
+    thickness_map: MapPath = None,
 ) -> MeshMaterial:
     """Make a material that any number of meshes can share.
 
@@ -124,7 +135,13 @@ def new_material(
 
     Maps are image paths, and multiply their factors. The base and emission maps are sRGB. The
     rest are data: roughness in green and metallic in blue, occlusion in red, and normals in
-    glTF's tangent space.
+    glTF's tangent space. `filter="nearest"` keeps the texels of pixel art square. It goes without
+    `mipmaps`, which would mix the tiles of an atlas, unless they are asked for.
+
+    `transmission`, from 0 to 1, makes glass that the base colour tints and roughness frosts. With
+    a `thickness`, in the mesh's own units, it bends light by `ior`, and turns white light to
+    `attenuation_color` over `attenuation_distance`. The transmission map is read in red, and the
+    thickness map in green.
 
     Reusing a name points it at the new material. Raises `ValueError` or `TypeError` for a bad
     option, and `AssetError` for a map that cannot be read.
@@ -143,22 +160,52 @@ def new_material(
         "emissive": _color("emissive", emissive, (3,)),
         "metallic": _factor("metallic", metallic),
         "roughness": _factor("roughness", roughness),
-        "normal_scale": _number("normal_scale", normal_scale),
+        "normal_scale": finite_number("normal_scale", normal_scale),
         "occlusion_strength": _factor("occlusion_strength", occlusion_strength),
         "alpha_cutoff": _factor("alpha_cutoff", alpha_cutoff),
+        "transmission": _factor("transmission", transmission),
+        **_glass(ior, thickness, attenuation_color, attenuation_distance),
     }
-    maps = _read_maps(
-        base_map=base_map,
-        normal_map=normal_map,
-        metallic_roughness_map=metallic_roughness_map,
-        occlusion_map=occlusion_map,
-        emission_map=emission_map,
-    )
-    material = MeshMaterial(
+    paths = {
+        "base_map": base_map,
+        "normal_map": normal_map,
+        "metallic_roughness_map": metallic_roughness_map,
+        "occlusion_map": occlusion_map,
+        "emission_map": emission_map,
+        "transmission_map": transmission_map,
+        "thickness_map": thickness_map,
+    }
+    maps = read_maps(paths, filter, mipmaps)
+    material = _MATERIALS[name] = MeshMaterial(
         name, int(model), alpha_mode=alpha_mode, double_sided=bool(double_sided), **factors | maps
     )
-    _MATERIALS[name] = material
     return material
+
+
+def replace_material(material: MeshMaterial) -> MeshMaterial:
+    """Point the material's name at it."""
+    _MATERIALS[material.name] = material
+    return material
+
+
+def forget_mesh(name: str) -> None:
+    """Let go of a mesh from `new_mesh`, so that it is freed once nothing else holds it.
+
+    Entities keep it, and snapshots then save it by value. Raises `ValueError` for an unknown name.
+    """
+    check_name(name)
+    if _MESHES.pop(name, None) is None:
+        raise ValueError(f"no mesh from new_mesh is named {name!r}")
+
+
+def forget_material(name: str) -> None:
+    """Let go of a named material, so that it and its images are freed once nothing else holds it.
+
+    Entities keep it. Raises `ValueError` for an unknown name.
+    """
+    check_name(name)
+    if _MATERIALS.pop(name, None) is None:
+        raise ValueError(f"no material is named {name!r}")
 
 
 def check_name(name: str) -> None:
@@ -230,7 +277,7 @@ def _frozen(array: NDArray[Any]) -> Any:
     return array
 
 
-def _number(what: str, value: Any) -> float:
+def finite_number(what: str, value: Any) -> float:
     if not isinstance(value, Real):
         raise TypeError(f"{what} must be a number, not {value!r}")
     if not abs(float(value)) <= _LARGEST:
@@ -239,7 +286,7 @@ def _number(what: str, value: Any) -> float:
 
 
 def _factor(what: str, value: Any) -> float:
-    if not 0 <= _number(what, value) <= 1:
+    if not 0 <= finite_number(what, value) <= 1:
         raise ValueError(f"{what} must be from 0 to 1, not {value}")
     return float(value)
 
@@ -248,14 +295,38 @@ def _color(what: str, value: Any, lengths: tuple[int, ...]) -> tuple[float, ...]
     channels = _numbers(what, value)
     if channels.ndim != 1 or len(channels) not in lengths:
         raise ValueError(f"{what} must be {' or '.join(map(str, lengths))} numbers, not {value!r}")
-    color = tuple(_number(what, channel) for channel in channels.tolist())
+    color = tuple(finite_number(what, channel) for channel in channels.tolist())
     if min(color) < 0:
         raise ValueError(f"{what} must not be negative: {color}")
     return color
 
 
-def _read_maps(**paths: MapPath) -> dict[str, TextureMap]:
+def _glass(ior: Any, thickness: Any, color: Any, distance: Any) -> dict[str, Any]:
+    if finite_number("ior", ior) < 1:
+        raise ValueError(f"ior must be 1 or more, not {ior}")
+    if finite_number("thickness", thickness) < 0:
+        raise ValueError(f"thickness must be zero or more, not {thickness}")
+    if distance is not None and finite_number("attenuation_distance", distance) <= 0:
+        raise ValueError(f"attenuation_distance must be above zero or None, not {distance}")
+    channels = _color("attenuation_color", color, (3,))
+    return {
+        "ior": float(ior),
+        "thickness": float(thickness),
+        "attenuation_color": tuple(_factor("attenuation_color", part) for part in channels),
+        "attenuation_distance": None if distance is None else float(distance),
+    }
+
+
+def read_maps(
+    paths: Mapping[str, MapPath], filter: Filter, mipmaps: bool | None
+) -> dict[str, TextureMap]:
     """Read each file once: occlusion often shares an image with roughness and metallic."""
+    if filter not in ("linear", "nearest"):
+        raise ValueError(f"filter must be 'linear' or 'nearest', not {filter!r}")
+    if mipmaps is None:
+        mipmaps = filter == "linear"
+    elif not isinstance(mipmaps, bool | np.bool_):
+        raise TypeError(f"mipmaps must be True, False or None, not {mipmaps!r}")
     files = {}
     for option, path in paths.items():
         if path is None:
@@ -265,5 +336,13 @@ def _read_maps(**paths: MapPath) -> dict[str, TextureMap]:
         if not os.fspath(path):
             raise ValueError(f"{option} is an empty path")
         files[option] = os.fspath(path)
-    maps = {file: TextureMap(Image(read_image(file))) for file in dict.fromkeys(files.values())}
+    maps = {
+        file: TextureMap(
+            Image(read_image(file)),
+            magnify=filter,
+            minify=filter,
+            mipmaps="linear" if mipmaps else None,
+        )
+        for file in dict.fromkeys(files.values())
+    }
     return {option: maps[file] for option, file in files.items()}

@@ -45,6 +45,13 @@ class UvTransform:
 
 
 @component
+class ShaderValue:
+    """Four numbers that a shader material reads as `VALUE`. They cost no draws."""
+
+    value: Vec4 = (0, 0, 0, 0)
+
+
+@component
 class MorphNormals:
     """Shades a morphed mesh by its morphed shape, if its targets bring no normals of their own."""
 

@@ -17,10 +17,10 @@ class _Rows:
         self._name = name
 
     def __get__(self, instances: Any, owner: type | None = None) -> NDArray[Any]:
-        return instances._arrays[self._name] if instances is not None else self  # type: ignore[return-value]
+        return instances._array(self._name) if instances is not None else self  # type: ignore[return-value]
 
     def __set__(self, instances: Any, value: ArrayLike) -> None:
-        array, given = instances._arrays[self._name], np.asarray(value)
+        array, given = instances._array(self._name), np.asarray(value)
         if given.shape not in (array.shape, array.shape[1:]):
             raise ValueError(f"MeshInstances.{self._name} is {array.shape}, not {given.shape}")
         array[:] = given
@@ -39,6 +39,7 @@ class MeshInstances:
     rotation = _Rows()
     scale = _Rows()
     tint = _Rows()
+    value = _Rows()  # for a shader material; it takes no memory until it is used
     # Invalidations of all sets together, so that a still frame need not look at each one.
     all_revisions: ClassVar[int] = 0
 
@@ -52,6 +53,15 @@ class MeshInstances:
             "tint": np.ones((count, 4), np.float32),
         }
         self.revision = 0
+
+    def _array(self, name: str) -> NDArray[Any]:
+        if name not in self._arrays:
+            self._arrays[name] = np.zeros((len(self), 4), np.float32)
+        return self._arrays[name]
+
+    @property
+    def has_values(self) -> bool:
+        return "value" in self._arrays
 
     def invalidate(self) -> None:
         """Say that the arrays were written, so that they are uploaded again."""

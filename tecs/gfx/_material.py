@@ -1,5 +1,6 @@
-"""`MeshMaterial` and the images that it samples. All are immutable and shared."""
+"""`MeshMaterial` and the images that it samples. All are shared, and only uniforms change."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final, Literal
 
@@ -7,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..ecs import component
+from ._glsl import Glsl
+from ._shader_uniforms import ShaderUniforms
 
 MATERIAL_METALLIC_ROUGHNESS: Final = 0
 MATERIAL_UNLIT: Final = 1
@@ -38,6 +41,19 @@ class TextureMap:
     mipmaps: Filter | None = "linear"
 
 
+@dataclass(frozen=True, eq=False)
+class MaterialShader:
+    """A game's own GLSL functions, and their inputs. A function that is absent has no lines."""
+
+    name: str
+    vertex: Glsl
+    surface: Glsl
+    reach: float
+    uniforms: ShaderUniforms
+    color_maps: Mapping[str, TextureMap]
+    data_maps: Mapping[str, TextureMap]
+
+
 @component(frozen=True, eq=False)
 class MeshMaterial:
     """How a mesh is shaded; plain white by default. `models.new_material` makes and checks one."""
@@ -58,6 +74,23 @@ class MeshMaterial:
     metallic_roughness_map: TextureMap | None = None
     occlusion_map: TextureMap | None = None
     emission_map: TextureMap | None = None
+    # Glass. With no thickness it is a thin sheet, which bends no light.
+    transmission: float = 0.0
+    ior: float = 1.5
+    thickness: float = 0.0
+    attenuation_color: tuple[float, float, float] = (1, 1, 1)
+    attenuation_distance: float | None = None
+    transmission_map: TextureMap | None = None
+    thickness_map: TextureMap | None = None
+    # Specular-glossiness: the reflectance as a colour. The map's alpha scales 1 - roughness.
+    specular: tuple[float, float, float] | None = None
+    specular_glossiness_map: TextureMap | None = None
+    shader: MaterialShader | None = None
+
+    @property
+    def uniforms(self) -> ShaderUniforms:
+        """The uniforms of a material from `new_shader_material`. Any other has none."""
+        return ShaderUniforms({}, {}) if self.shader is None else self.shader.uniforms
 
 
 DEFAULT_MATERIAL = MeshMaterial()

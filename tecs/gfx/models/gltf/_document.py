@@ -28,9 +28,14 @@ SUPPORTED = frozenset(
         "KHR_draco_mesh_compression",
         "KHR_lights_punctual",
         "KHR_materials_emissive_strength",
+        "KHR_materials_ior",
+        "KHR_materials_pbrSpecularGlossiness",
+        "KHR_materials_transmission",
         "KHR_materials_unlit",
+        "KHR_materials_volume",
         "KHR_mesh_quantization",
         "KHR_meshopt_compression",
+        "KHR_texture_basisu",
         "KHR_texture_transform",
     }
 )

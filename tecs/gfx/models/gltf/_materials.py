@@ -1,8 +1,9 @@
 """Turns glTF materials, textures and samplers into `MeshMaterial`s."""
 
 import math
+from typing import Any
 
-from ....support import decode_image
+from ....support import can_decode_ktx2, decode_image
 from ..._material import (
     MATERIAL_METALLIC_ROUGHNESS,
     MATERIAL_UNLIT,
@@ -24,10 +25,16 @@ _FILTERS: dict[int, tuple[Filter, Filter | None]] = {
     9986: ("nearest", "linear"),
     9987: ("linear", "linear"),
 }
+_BASISU = "KHR_texture_basisu"
+_MIRROR_IOR = 1000.0  # stands for the format's ior of 0, which means infinity
 
 
-def _fraction(owner: Json, key: str) -> float:
-    return min(max(number(owner, key, 1), 0.0), 1.0)
+def _fraction(owner: Json, key: str, default: float = 1) -> float:
+    return min(max(number(owner, key, default), 0.0), 1.0)
+
+
+def _fractions(owner: Json, key: str) -> tuple[float, ...]:
+    return tuple(min(max(part, 0.0), 1.0) for part in numbers(owner, key, (1, 1, 1)))
 
 
 class Materials:
@@ -48,7 +55,6 @@ class Materials:
         return self._materials[index]
 
     def _material(self, record: Json) -> MeshMaterial:
-        pbr = record.get("pbrMetallicRoughness", {})
         unlit = extension(record, "KHR_materials_unlit") is not None
         lit = {} if unlit else record  # an unlit glTF material shows its base colour alone
         boost = extension(record, "KHR_materials_emissive_strength") or {}
@@ -58,21 +64,58 @@ class Materials:
         return MeshMaterial(
             name=name_of(record),
             model=MATERIAL_UNLIT if unlit else MATERIAL_METALLIC_ROUGHNESS,
-            base_color=numbers(pbr, "baseColorFactor", (1, 1, 1, 1)),
             emissive=(red, green, blue),
-            metallic=_fraction(pbr, "metallicFactor"),
-            roughness=_fraction(pbr, "roughnessFactor"),
             normal_scale=number(record.get("normalTexture", {}), "scale", 1),
             occlusion_strength=_fraction(record.get("occlusionTexture", {}), "strength"),
             alpha_mode={"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}[mode],  # type: ignore[arg-type]
             alpha_cutoff=number(record, "alphaCutoff", 0.5),
             double_sided=bool(record.get("doubleSided")),
-            base_map=self._map(pbr, "baseColorTexture"),
             normal_map=self._map(lit, "normalTexture"),
-            metallic_roughness_map=self._map(pbr, "metallicRoughnessTexture"),
             occlusion_map=self._map(lit, "occlusionTexture"),
             emission_map=self._map(lit, "emissiveTexture"),
+            **self._finish(record, unlit),
+            **self._glass(lit),
         )
+
+    def _finish(self, record: Json, unlit: bool) -> dict[str, Any]:
+        """Return the colour and the shine, in whichever of the two models the file uses."""
+        pbr = record.get("pbrMetallicRoughness", {})
+        glossy = extension(record, "KHR_materials_pbrSpecularGlossiness")
+        if glossy is None or (unlit and pbr):
+            return {
+                "base_color": numbers(pbr, "baseColorFactor", (1, 1, 1, 1)),
+                "metallic": _fraction(pbr, "metallicFactor"),
+                "roughness": _fraction(pbr, "roughnessFactor"),
+                "base_map": self._map(pbr, "baseColorTexture"),
+                "metallic_roughness_map": self._map(pbr, "metallicRoughnessTexture"),
+            }
+        return {
+            "base_color": numbers(glossy, "diffuseFactor", (1, 1, 1, 1)),
+            "specular": _fractions(glossy, "specularFactor"),
+            "roughness": 1 - _fraction(glossy, "glossinessFactor"),
+            "base_map": self._map(glossy, "diffuseTexture"),
+            "specular_glossiness_map": self._map(glossy, "specularGlossinessTexture"),
+        }
+
+    def _glass(self, record: Json) -> dict[str, Any]:
+        clear = extension(record, "KHR_materials_transmission") or {}
+        transmission = _fraction(clear, "transmissionFactor", 0)
+        ior = number(extension(record, "KHR_materials_ior") or {}, "ior", 1.5)
+        if not transmission:
+            if ior != 1.5:
+                self._document.leave_out("KHR_materials_ior on materials that are not glass")
+            return {}
+        volume = extension(record, "KHR_materials_volume") or {}
+        distance = number(volume, "attenuationDistance", 0)
+        return {
+            "transmission": transmission,
+            "ior": max(ior, 1.0) if ior else _MIRROR_IOR,
+            "thickness": max(number(volume, "thicknessFactor", 0), 0.0),
+            "attenuation_color": _fractions(volume, "attenuationColor"),
+            "attenuation_distance": distance if distance > 0 else None,
+            "transmission_map": self._map(clear, "transmissionTexture"),
+            "thickness_map": self._map(volume, "thicknessTexture"),
+        }
 
     def _map(self, owner: Json, key: str) -> TextureMap | None:
         use, document = owner.get(key), self._document
@@ -81,6 +124,13 @@ class Materials:
         with reading(key):
             texture = document.item("textures", use["index"])
             source = (extension(texture, "EXT_texture_webp") or texture).get("source")
+            # A plain image beside a KTX2 one is what that was compressed from, and so the better.
+            if source is None and (packed := extension(texture, _BASISU)):
+                required = _BASISU in document.json.get("extensionsRequired", ())
+                if not required and not can_decode_ktx2():
+                    document.leave_out("KTX2 textures, which need the codecs extra")
+                    return None
+                source = packed.get("source")
             placing = extension(use, "KHR_texture_transform") or {}
             uv_set = whole(placing, "texCoord", whole(use, "texCoord", 0))
             if source is None or uv_set > 1:
