@@ -5,7 +5,6 @@ colour, shadow and id passes, and a global change of variant touches no node.
 """
 
 import itertools
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -15,12 +14,12 @@ from typing import Any
 from panda3d import core as p3d
 
 from ..aliases import SHADER_FILES, SHADER_MACROS
+from ..gfx import Glsl, glsl_lines, read_glsl
+from ._compiling import Sources, compile_early, make_shader
 from ._uniforms import FRAME_GLSL
 
 SHADERS = Path(__file__).parent / "shaders"
-_STAGES = (("VERTEX", "out"), ("FRAGMENT", "in"))
 _TAG = "program"
-_INCLUDE = re.compile(r'^#include "([\w.]+)"$', re.MULTILINE)
 
 Defines = tuple[tuple[str, object], ...]
 
@@ -30,7 +29,8 @@ class Program:
     """A file with `#ifdef VERTEX` and `#ifdef FRAGMENT` parts, and the macros to set for it.
 
     `#include "name.glsl"` looks beside the file, then among the engine's own shaders. Declare
-    what passes between the parts as `VARYING`.
+    what passes between the parts as `VARYING`. If the driver rejects a variant, each frame that
+    draws with it raises `GraphicsError`.
     """
 
     path: Path
@@ -43,30 +43,52 @@ class Program:
         return cls(path, tuple(sorted(kept)))
 
     def shader(self, more: Defines = ()) -> Any:
-        return _shader(self.path, self.defines + more)
+        return _shader(self, more)
 
-
-@cache
-def _source(path: Path) -> str:
-    def include(match: re.Match[str]) -> str:
-        beside = path.with_name(match[1])
-        return _source(
-            beside if beside.exists() else SHADERS / SHADER_FILES.get(match[1], match[1])
+    def _sources(self, more: Defines) -> Sources:
+        defines = self.defines + more
+        macros = "".join(
+            f"#define {name} {value}\n" for name, value in (*defines, *SHADER_MACROS.items())
         )
 
-    return _INCLUDE.sub(include, path.read_text(encoding="utf-8"))
+        def stage(name: str, way: str) -> Glsl:
+            head = f"#version 330\n#define {name}\n#define VARYING {way}\n{macros}{FRAME_GLSL}"
+            return glsl_lines(head, "the macros") + _source(self.path)
+
+        variant = " ".join(name if value == 1 else f"{name}={value}" for name, value in defines)
+        return Sources(str(self.path), variant, stage("VERTEX", "out"), stage("FRAGMENT", "in"))
+
+
+@dataclass(frozen=True)
+class ExtendedProgram(Program):
+    """A program with more code at the end of each stage, where no mistake spills into the rest."""
+
+    name: str = ""
+    vertex: Glsl = ()
+    fragment: Glsl = ()
+
+    def _sources(self, more: Defines) -> Sources:
+        _, variant, vertex, fragment = super()._sources(more)
+        # The added code must not meet a name that is a macro for some meshes and not for others.
+        undefined = glsl_lines(
+            "".join(f"#undef {name}\n" for name, _ in self.defines), "the macros"
+        )
+        return Sources(
+            self.name,
+            variant,
+            vertex + undefined + self.vertex,
+            fragment + undefined + self.fragment,
+        )
 
 
 @cache
-def _shader(path: Path, defines: Defines) -> Any:
-    body = "".join(
-        f"#define {name} {value}\n" for name, value in (*defines, *SHADER_MACROS.items())
-    )
-    body += FRAME_GLSL + _source(path)
-    stages = (
-        f"#version 330\n#define {stage}\n#define VARYING {way}\n{body}" for stage, way in _STAGES
-    )
-    return p3d.Shader.make(p3d.Shader.SL_GLSL, *stages)
+def _source(path: Path) -> Glsl:
+    return read_glsl(path, lambda name: SHADERS / SHADER_FILES.get(name, name))
+
+
+@cache
+def _shader(program: Program, more: Defines) -> Any:
+    return make_shader(program._sources(more))
 
 
 class Programs:
@@ -104,7 +126,13 @@ class Programs:
     def prepare(self, more: Iterable[Program], prepared_objects: Any) -> None:
         """Queue each camera's variant of the programs in use, and of `more`, for compiling."""
         for program, camera in itertools.product({*self._tags, *more}, self._cameras):
-            self._variant(camera, program).prepare(prepared_objects)
+            self.prepare_for(camera, program, prepared_objects)
+
+    def prepare_for(self, camera: Any, program: Program, prepared_objects: Any) -> None:
+        """Queue one camera's variant for compiling."""
+        # A program need not compile for a shadow or id pass from which its nodes are hidden.
+        overrides = self._cameras[camera][1] > 0
+        compile_early(self._variant(camera, program), prepared_objects, optional=overrides)
 
     def forget_camera(self, camera: Any) -> None:
         self._cameras.pop(camera, None)
