@@ -1,7 +1,7 @@
-"""A `Mesh` on the GPU. It is uploaded once, and freed with the mesh."""
+"""A `Mesh` on the GPU. It is freed once nothing draws it; a model's is freed with the mesh."""
 
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary, finalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ _ENUMS = p3d.GeomEnums
 _PRIMITIVES = {"triangles": p3d.GeomTriangles, "lines": p3d.GeomLines, "points": p3d.GeomPoints}
 
 
-def _geom(mesh: Mesh, uploads: Uploads) -> Any:
+def _geom(mesh: Mesh, uploads: Uploads) -> tuple[Any, list[Any]]:
+    """Return the geom, and its vertex and index arrays."""
     skin = (
         (None, None)
         if mesh.joints is None or mesh.weights is None
@@ -44,10 +45,11 @@ def _geom(mesh: Mesh, uploads: Uploads) -> Any:
     primitive.set_index_type(_ENUMS.NT_uint32)
     primitive.modify_vertices().modify_handle().copy_data_from(mesh.indices)
     uploads.total += vertices.nbytes + mesh.indices.nbytes
+    arrays = [data.modify_array(0), primitive.modify_vertices()]
     geom = p3d.Geom(data)
     geom.add_primitive(primitive)
     geom.set_bounds(p3d.OmniBoundingVolume())
-    return geom
+    return geom, arrays
 
 
 def _texels(values: NDArray[Any] | None) -> NDArray[np.float32]:
@@ -67,6 +69,26 @@ def _rings(mesh: Mesh) -> NDArray[np.float32]:
     return np.concatenate([ranges, _texels(np.column_stack([mesh.positions[others], others]))])
 
 
+def _uv_bounds(mesh: Mesh) -> NDArray[np.float32]:
+    """For each vertex, the lowest and then the highest of both UV sets over its triangles."""
+    assert mesh.uv0 is not None
+    uvs = np.hstack([mesh.uv0, mesh.uv0 if mesh.uv1 is None else mesh.uv1])
+    corners = {"triangles": 3, "lines": 2, "points": 1}[mesh.mode]
+    faces = uvs[mesh.indices.reshape(-1, corners).T]
+    order = np.argsort(mesh.indices)
+    used, starts = np.unique(mesh.indices[order], return_index=True)
+    bounds = np.stack([uvs, uvs], axis=1)
+    for side, extreme in enumerate((np.minimum, np.maximum)):
+        bounds[used, side] = extreme.reduceat(extreme.reduce(faces)[order // corners], starts)
+    return bounds.reshape(-1, 4)
+
+
+def _release(arrays: list[Any]) -> None:
+    """Free the buffers now: an idle pass holds on to all that it last drew."""
+    for array in arrays:
+        array.release_all()
+
+
 def joint_spheres(points: NDArray[Any], joints: NDArray[Any]) -> NDArray[np.float32]:
     """Return (centre, radius, joint) around each joint's points, the joint with most first."""
     order = np.argsort(joints, kind="stable")
@@ -82,9 +104,14 @@ class Geometry:
     """The vertex arrays, and a buffer texture for what does not fit in vertex attributes."""
 
     def __init__(self, mesh: Mesh, uploads: Uploads, rebuilds_normals: bool) -> None:
-        self.geom: Any = (
-            geometry_of(mesh, uploads).geom if rebuilds_normals else _geom(mesh, uploads)
-        )
+        self._plain = geometry_of(mesh, uploads) if rebuilds_normals else None
+        self.geom: Any
+        if self._plain is None:
+            self.geom, arrays = _geom(mesh, uploads)
+            finalize(self, _release, arrays).atexit = False
+        else:
+            self.geom = self._plain.geom
+        self._uv_bounds: Any = None
         self.joint_spheres = np.empty((0, 5), np.float32)
         self.morph_reaches = np.empty(0, np.float32)
         further = None
@@ -111,12 +138,27 @@ class Geometry:
                 "u_counts": p3d.LVecBase3i(*counts),
             }
 
+    def uv_bounds(self, mesh: Mesh, uploads: Uploads) -> Any:
+        """Return the buffer texture that keeps pixel art within each face's tile."""
+        if self._uv_bounds is None:
+            self._uv_bounds = Buffer.holding(uploads, _uv_bounds(mesh)).texture
+        return self._uv_bounds
 
-_RESIDENT: WeakKeyDictionary[Mesh, dict[bool, Geometry]] = WeakKeyDictionary()
+
+_IN_USE: WeakKeyDictionary[Mesh, WeakValueDictionary[bool, Geometry]] = WeakKeyDictionary()
+_RESIDENT: WeakKeyDictionary[Mesh, Geometry] = WeakKeyDictionary()
 
 
 def geometry_of(mesh: Mesh, uploads: Uploads, rebuilds_normals: bool = False) -> Geometry:
-    forms = _RESIDENT.setdefault(mesh, {})
-    if rebuilds_normals not in forms:
-        forms[rebuilds_normals] = Geometry(mesh, uploads, rebuilds_normals)
-    return forms[rebuilds_normals]
+    """Return the mesh's buffers, which last for as long as any caller holds them."""
+    forms = _IN_USE.setdefault(mesh, WeakValueDictionary())
+    geometry = forms.get(rebuilds_normals)
+    if geometry is None:
+        geometry = forms[rebuilds_normals] = Geometry(mesh, uploads, rebuilds_normals)
+    return geometry
+
+
+def keep_resident(mesh: Mesh, uploads: Uploads) -> Geometry:
+    """Return the mesh's buffers, and keep them for as long as the mesh lives."""
+    geometry = _RESIDENT[mesh] = geometry_of(mesh, uploads)
+    return geometry

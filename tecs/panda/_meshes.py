@@ -1,5 +1,6 @@
 """Mesh entities as a source of copies."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -12,19 +13,33 @@ from ..gfx import (
     BoundSkin,
     Floats,
     LevelsOfDetail,
+    MaterialShader,
     Mesh,
     MeshMaterial,
     MorphNormals,
     Renderable3D,
+    code_of,
     mesh_rays,
     models,
     shapes,
 )
 from ._buffers import Uploads
-from ._geometry import geometry_of
-from ._materials import MAPS, material_inputs
-from ._programs import SHADERS, Program
-from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
+from ._geometry import geometry_of, keep_resident
+from ._materials import MAPS, material_inputs, pixel_art_inset, textures_of
+from ._mesh_parts import SOLID_ALPHA, highest_alpha, is_glass, mesh_parts
+from ._programs import SHADERS, ExtendedProgram, Program
+from ._shader_inputs import ShaderInputs
+from .instancing import COPY_DEFINES, Level, Placed, Shape, Source
+
+
+def _program(shader: MaterialShader | None, **macros: object) -> Program:
+    path = SHADERS / "mesh.glsl"
+    if shader is None:
+        return Program.of(path, **macros)
+    own = {"OWN_VERTEX": bool(shader.vertex), "OWN_SURFACE": bool(shader.surface)}
+    defines = Program.of(path, **macros, **own, SHADER_MATERIAL=True).defines
+    name = f"of the material {shader.name!r}"
+    return ExtendedProgram(path, defines, name, shader.vertex, shader.surface)
 
 
 class MeshShape(Shape):
@@ -32,24 +47,50 @@ class MeshShape(Shape):
         self, uploads: Uploads, mesh: Mesh, material: MeshMaterial, posed: bool, rebuilds: bool
     ) -> None:
         self._mesh, self._material = mesh, material
-        geometry, bounds = geometry_of(mesh, uploads, rebuilds), mesh.bounds
+        self._geometry = geometry = geometry_of(mesh, uploads, rebuilds)
+        bounds, shader = mesh.bounds, material.shader
         self.extent, self.sphere = mesh.extent, (*bounds.center, bounds.radius)
         self.glows = any(material.emissive)
         if posed:
             self.joint_spheres, self.joint_count = geometry.joint_spheres, mesh.joint_count
             self.morph_reaches = geometry.morph_reaches
+        inputs = material_inputs(material, uploads).set_shader_inputs(**geometry.inputs)
+        inset = pixel_art_inset(material) if mesh.uv0 is not None else None
+        if inset is not None:
+            inputs = inputs.set_shader_inputs(
+                u_uv_bounds=geometry.uv_bounds(mesh, uploads), u_uv_inset=inset
+            )
+        if shader is not None:
+            self._uniforms = ShaderInputs(shader)
+            inputs = inputs.set_shader_inputs(u_reach=shader.reach, **self._uniforms.arrays)
+            self.is_scripted, self.vertex_reach = True, shader.reach
+            self.glows |= re.search(r"\.\s*emission\b", code_of(shader.surface)) is not None
+        program = partial(_program, shader, PIXEL_ART=inset is not None, **self._macros(rebuilds))
+        deforms = posed or self.vertex_reach > 0
+        parts, self.solid_parts = mesh_parts(
+            mesh, material, geometry.geom, inputs, program, deforms=deforms
+        )
+        self.parts = parts
+        self.reads_backdrop = any(part.refracts for part in parts)
+        # Antialiasing reads a vertex alpha that varies beyond its triangle, so that has no bound.
+        even_alpha = mesh.colors is None or not np.ptp(mesh.colors[:, 3])
+        if self.solid_parts and shader is None and even_alpha:
+            self.solid_tint = SOLID_ALPHA / highest_alpha(mesh, material) - 1e-4
+
+    def _macros(self, rebuilds: bool) -> dict[str, object]:
+        mesh, material = self._mesh, self._material
         has_normals = mesh.normals is not None
-        program = Program.of(
-            SHADERS / "mesh.glsl",
+        return dict(
             **COPY_DEFINES,
             **{name.upper(): i for i, name in enumerate(MAPS) if getattr(material, name)},
+            MAP_COUNT=len(MAPS),
             NORMALS=has_normals,
             TANGENTS=has_normals and mesh.tangents is not None and material.normal_map is not None,
             COLORS=mesh.colors is not None,
             UV0=mesh.uv0 is not None,
             UV1=mesh.uv1 is not None,
             SKINNED=self.joint_count > 0,
-            FURTHER_JOINTS=geometry.further_sets > 0,
+            FURTHER_JOINTS=self._geometry.further_sets > 0,
             MORPHED=len(self.morph_reaches) > 0,
             NORMAL_TARGETS=has_normals and mesh.morph_normal_targets is not None,
             TANGENT_TARGETS=mesh.morph_tangent_targets is not None,
@@ -58,11 +99,12 @@ class MeshShape(Shape):
             LAMBERT=material.model == MATERIAL_LAMBERT,
             DOUBLE_SIDED=material.double_sided,
             MASKED=material.alpha_mode == "mask",
-            BLENDED=material.alpha_mode == "blend",
+            TRANSMISSIVE=is_glass(material),
+            OWN_REFLECTANCE=is_glass(material) or material.specular is not None,
         )
-        inputs = material_inputs(material, uploads).set_shader_inputs(**geometry.inputs)
-        blended = material.alpha_mode == "blend"
-        self.parts = [Part(geometry.geom, program, inputs, blended, material.double_sided)]
+
+    def sync_script(self) -> None:
+        self._uniforms.sync()
 
     def posed_points(self, copy: Placed) -> Floats:
         return mesh_rays.posed_vertices(self._mesh, copy.matrix, copy.joints, copy.weights)
@@ -130,9 +172,7 @@ def upload_new_models(uploads: Uploads, window: Any) -> None:
     while (model := models.next_upload()) is not None:
         prepared = window.get_gsg().prepared_objects
         for mesh in model.meshes:
-            geometry_of(mesh, uploads).geom.prepare(prepared)
+            keep_resident(mesh, uploads).geom.prepare(prepared)
         for material in model.materials:
-            inputs = material_inputs(material, uploads)
-            for name in MAPS:
-                if getattr(material, name):
-                    inputs.get_shader_input(f"u_{name}").get_texture().prepare(prepared)
+            for texture in textures_of(material, uploads):
+                texture.prepare(prepared)

@@ -11,6 +11,7 @@ from ..aliases import RendererAliases
 from ..ecs import World
 from ..gfx import QUALITIES, Extent, Frame, Hit, Lighting, PickTag, Ray, Stats, View, enclosing
 from ..support import compile_in_background
+from ._backdrop import Backdrop
 from ._capture import Capturer, count_draws
 from ._display import Display
 from ._lights import LIGHT_DEFINES, Lights
@@ -19,7 +20,7 @@ from ._post import Post
 from ._scene_nodes import SceneNodes
 from ._shadows import Shadows
 from ._sky import Sky
-from ._stage import COLOR_PASS, Layer, Stage
+from ._stage import COLOR_PASS, REFRACTION_PASS, Layer, Stage
 from ._transparent_depth import TransparentDepth
 from ._warm_up import warm_up
 from .instancing import Instancer
@@ -45,8 +46,9 @@ class Renderer(RendererAliases):
             Lights(stage),
             TransparentDepth(stage, display),
         )
+        self._backdrop = Backdrop(stage, display)
         display.camLens.coordinate_system = p3d.CS_yup_right
-        display.camNode.camera_mask = COLOR_PASS
+        display.camNode.camera_mask = COLOR_PASS | REFRACTION_PASS
         display.win.remove_display_region(display.camNode.get_display_region(0))
         display.win.disable_clears()
         self.set_wireframe(False)
@@ -101,6 +103,10 @@ class Renderer(RendererAliases):
         split = any(layer.transparent_depth for layer in self.layers)
         self.instancing.cull(view, axes, squares, split=split)
         self._transparent_depth.show(view.size if split and not self.instancing.opaque else None)
+        self._backdrop.show(view.size if self.instancing.reads_backdrop else None)
+        for program in self.instancing.take_new_scripts():  # a mistake raises even out of sight
+            prepared = self.display.win.get_gsg().prepared_objects
+            stage.programs.prepare_for(self.display.camNode, program, prepared)
         opaque = all(layer.opaque for layer in self.layers)
         post.set_direct(opaque and not self._quality.post_effects)
 
@@ -148,6 +154,7 @@ class Renderer(RendererAliases):
         if self._lights.ever_used:
             defines += LIGHT_DEFINES
         self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
+        self._backdrop.set_defines(tuple(defines))
 
     def prepare_shaders(self) -> None:
         """Have the next frame compile what the scene and the layers may be drawn with."""

@@ -20,10 +20,19 @@ ID_PASS = p3d.BitMask32.bit(1)
 CASCADE_PASSES = [p3d.BitMask32.bit(2 + i) for i in range(MAX_CASCADES)]
 SHADOW_PASSES = p3d.BitMask32.range(2, MAX_CASCADES)
 TRANSPARENT_DEPTH_PASS = p3d.BitMask32.bit(2 + MAX_CASCADES)
+# The main camera sees this as well as COLOR_PASS. The backdrop's does not.
+REFRACTION_PASS = p3d.BitMask32.bit(3 + MAX_CASCADES)
 ALL_PASSES = COLOR_PASS | ID_PASS | SHADOW_PASSES
 
 # Panda3D draws its opaque bin at 20 and its transparent one at 30. Hidden sky is never shaded.
-_BINS = {"nearest first": 19, "sky": 25, "behind transparent": 27, "transparent scenery": 28}
+SOLID_BIN = "solid parts of blended meshes"
+_BINS = {
+    "nearest first": (p3d.CullBinManager.BT_front_to_back, 19),
+    "sky": (p3d.CullBinManager.BT_back_to_front, 25),
+    SOLID_BIN: (p3d.CullBinManager.BT_fixed, 26),
+    "behind transparent": (p3d.CullBinManager.BT_back_to_front, 27),
+    "transparent scenery": (p3d.CullBinManager.BT_back_to_front, 28),
+}
 
 # Float32 keeps a ten-thousandth of a unit this far from the render origin.
 _ORIGIN_GRID = 512.0
@@ -46,11 +55,10 @@ class Stage(StageAliases):
         self.origin: Floats = np.zeros(3)
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
-        root.hide(TRANSPARENT_DEPTH_PASS)
+        root.hide(TRANSPARENT_DEPTH_PASS | REFRACTION_PASS)
         bins = p3d.CullBinManager.get_global_ptr()
-        for name, sort in _BINS.items():
+        for name, (order, sort) in _BINS.items():
             if bins.find_bin(name) < 0:
-                order = bins.BT_front_to_back if name == "nearest first" else bins.BT_back_to_front
                 bins.add_bin(name, order, sort)
 
     def follow(self, eye: Floats) -> None:

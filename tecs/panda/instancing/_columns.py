@@ -14,6 +14,7 @@ class Slots(NamedTuple):
     bins: Any
     shadowed: Any
     needs: Any
+    margins: Any
 
 
 class Transforms(NamedTuple):

@@ -1,6 +1,7 @@
 """The Panda3D nodes that draw the lists of copies."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class _Draw:
     """The nodes of one list. An empty list is stashed, as Panda3D would draw one copy of it."""
 
     def __init__(
-        self, stage: Stage, root: Any, parts: list[Part], mirrored: int, view: int
+        self, stage: Stage, root: Any, parts: Sequence[Part], mirrored: int, view: int
     ) -> None:
         self.node = root.attach_new_node("copies")
         self.node.hide(ALL_PASSES & ~_PASSES[view])
@@ -33,6 +34,7 @@ class _Draw:
             child.set_attrib(part.inputs)
             child.set_attrib(_CULL.make(_CULL.M_cull_none if part.double_sided else winding))
             stage.assign_program(child, part.program, blended=part.blended)
+            part.finish_node(child, for_camera=view == 0)
 
     def show(self, start: int, count: int) -> None:
         """Draw `count` copies of the list whose start stands at `start` in the order."""
@@ -53,6 +55,7 @@ class Draws:
         self._stage, self._root, self._kinds = stage, root, kinds
         self._opaque: dict[int, _Draw] = {}  # by list
         self._blended: dict[tuple[int, int], list[_Draw]] = {}  # by bin, and by whether behind
+        self._solid: dict[int, _Draw] = {}  # by bin
         self._counts: NDArray[np.int32] = np.empty(0, np.int32)
 
     def _new(self, bin: int, view: int, blended: bool) -> _Draw:
@@ -70,6 +73,18 @@ class Draws:
                 self._opaque[index] = self._new(index // VIEWS, index % VIEWS, blended=False)
             self._opaque[index].show(index, int(flat[index]))
         self._counts[:] = flat
+
+    def is_in_view(self, shapes: NDArray[np.intp]) -> bool:
+        """Return whether the camera draws any copy of these shapes."""
+        return bool(self._counts.reshape(-1, 2, VIEWS)[shapes, :, 0].any())
+
+    def show_solid(self, bins: list[int]) -> None:
+        """Draw the solid parts of these bins alone, from the lists that `show_opaque` was given."""
+        for bin in bins:
+            if bin not in self._solid and (shape := self._kinds.shapes[bin // 2]):
+                self._solid[bin] = _Draw(self._stage, self._root, shape.solid_parts, bin & 1, 0)
+        for bin, draw in self._solid.items():
+            draw.show(bin * VIEWS, int(self._counts[bin * VIEWS]) if bin in bins else 0)
 
     def show_blended(self, runs: list[tuple[int, int, int, list[float]]], *, split: bool) -> None:
         """Draw runs of (bin, start, count, the point by which Panda3D sorts it)."""
@@ -94,6 +109,7 @@ class Draws:
         draws = [self._opaque.pop(index) for index in lists if index in self._opaque]
         for key in itertools.product((shape * 2, shape * 2 + 1), range(2)):
             draws += self._blended.pop(key, [])
+        draws += [self._solid.pop(bin) for bin in (shape * 2, shape * 2 + 1) if bin in self._solid]
         for draw in draws:
             draw.node.remove_node()
         self._counts[lists.start : lists.stop] = 0

@@ -99,7 +99,7 @@ def place(
     position, rotation, scale = now
     last_position, last_rotation, last_scale = last
     local, rows, spheres = table.local, table.floats, table.spheres
-    flags, needs = table.flags, table.needs
+    flags, needs, margins = table.flags, table.needs, table.margins
     count, changed = len(scale) // 3, False
     for index in range(len(pages)):
         first, stop = u64(index * PAGE), u64(min(index * PAGE + PAGE, count))
@@ -163,7 +163,7 @@ def place(
                 rows[slot, k], rows[slot, 4 + k], rows[slot, 8 + k] = a[k], b[k], c[k]
             x, y, z, w = _four(local, slot, 0)
             spheres[0, slot], spheres[1, slot] = _apply(a, x, y, z), _apply(b, x, y, z)
-            spheres[2, slot], spheres[3, slot] = _apply(c, x, y, z), w * stretch
+            spheres[2, slot], spheres[3, slot] = _apply(c, x, y, z), w * stretch + margins[slot]
             flags[slot] = flags[slot] & ~(MIRRORED | POSE_MIRRORED) | mirrored * (
                 MIRRORED | POSE_MIRRORED
             )
@@ -195,7 +195,7 @@ def _skin_sphere(poses: Array, skin: int, joints: Array, first: int, stop: int, 
 def bound_poses(slots: Array, posing: Poses, origin: Array, table: Slots) -> None:
     """Fit the spheres of skinned and morphed copies, and give `sent` each skin's origin."""
     spans, joints, reaches, poses, skin_origins, sent = posing
-    local, rows, words, spheres, flags, kinds, _, _, _, needs = table
+    local, rows, words, spheres, flags, kinds, _, _, _, needs, margins = table
     for slot in slots:
         first_joint, stop_joint, first_reach, targets = _four(spans, kinds[slot], 0)
         skin, morph, count = words[slot, SKIN], words[slot, MORPH], words[slot, MORPH_COUNT]
@@ -216,6 +216,7 @@ def bound_poses(slots: Array, posing: Poses, origin: Array, table: Slots) -> Non
             a, b, c = _four(rows, slot, 0), _four(rows, slot, 4), _four(rows, slot, 8)
             x, y, z = _apply(a, x, y, z), _apply(b, x, y, z), _apply(c, x, y, z)
             radius, mirrored = radius * _stretch(a, b, c), mirrored != _mirrors(a, b, c)
+        radius += margins[slot]
         spheres[0, slot], spheres[1, slot], spheres[2, slot], spheres[3, slot] = x, y, z, radius
         flags[slot] = flags[slot] & ~POSE_MIRRORED | mirrored * POSE_MIRRORED
         needs[slot // PAGE] |= CULL | BOUND
@@ -248,7 +249,7 @@ def cull(everything: bool, table: Slots, culling: Culling) -> bool:
     `view` has rows for the six planes, the eye, and the sun's right and up. A bin is a shape times
     two, plus one if mirrored. Returns whether any copy's result changed.
     """
-    _, _, _, spheres, flags, kinds, reach, bins, shadowed, needs = table
+    _, _, _, spheres, flags, kinds, reach, bins, shadowed, needs, _ = table
     level_from, level_shape, view, squares, seen, distance = culling
     changed, xs, ys, zs, rs = 0, spheres[0], spheres[1], spheres[2], spheres[3]
     eye, right, up = _four(view, 6, 0), _four(view, 7, 0), _four(view, 8, 0)

@@ -28,13 +28,17 @@ class Kinds:
         self._free_shapes: list[int] = []
         self._free_kinds: list[int] = []
         self._stale = True
+        self.new_scripts: list[Shape] = []  # for the layer to take
         self.refresh()
 
     def index_of(self, levels: Sequence[Level]) -> int:
         numbered = []
         for key, make, distance in levels:
             if key not in self._shape_index:
-                self._shape_index[key] = _store(self.shapes, self._free_shapes, make())
+                shape = make()
+                self._shape_index[key] = _store(self.shapes, self._free_shapes, shape)
+                if shape.is_scripted:
+                    self.new_scripts.append(shape)
             numbered.append((self._shape_index[key], distance))
         kind = tuple(numbered)
         if kind not in self._kind_index:
@@ -86,4 +90,9 @@ class Kinds:
         self.blended = np.array(
             [s is not None and any(p.blended for p in s.parts) for s in self.shapes]
         )
+        shapes = [shape or Shape() for shape in self.shapes]
+        self.scripted = [shape for shape in shapes if shape.is_scripted]
+        self.refracting = np.flatnonzero([shape.reads_backdrop for shape in shapes])
+        self.has_solid_parts = any(shape.solid_parts for shape in shapes)
+        self.solid_tints = np.array([s.solid_tint if s.solid_parts else np.inf for s in shapes])
         self.glows = any(shape is not None and shape.glows for shape in self.shapes)

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from panda3d import core as p3d
 
+from ...ecs import Time
 from ...gfx import MAX_CASCADES, POOL, SKIN_HEADER, Extent, Floats, Hit, Ray, View
 from ...support import lazy_module
 from .._buffers import Buffer
@@ -15,7 +17,7 @@ from . import _queries
 from ._columns import Culling, Poses
 from ._draws import Draws
 from ._kinds import Kinds
-from ._layout import MORPH, MORPH_COUNT, MOVES_SKIN, PAGE, SKIN, VIEWS
+from ._layout import MORPH, MORPH_COUNT, MOVES_SKIN, PAGE, SKIN, TINT, VIEWS
 from ._shape import Source
 from ._table import Table
 from ._tracker import Tracker
@@ -49,9 +51,13 @@ class Instancer(Layer):
             Buffer(stage.uploads, np.float32, 4),
         )
         root = stage.root.attach_new_node("copies")
+        self._clock = p3d.PTA_LVecBase4f.empty_array(1)
         root.set_shader_inputs(
-            u_rows=self.table.rows.texture,
-            u_patch=self.table.patch.texture,
+            u_rows=self.table.rows.rows.texture,
+            u_patch=self.table.rows.patch.texture,
+            u_values=self.table.values.rows.texture,
+            u_values_patch=self.table.values.patch.texture,
+            u_clock=self._clock,
             u_order=self._order.texture,
             u_poses=self._poses.texture,
         )
@@ -73,6 +79,7 @@ class Instancer(Layer):
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
         self._opaque_end = 0
         self.opaque = True
+        self.reads_backdrop = False
 
     def add_source(self, source: Source) -> None:
         self._sources.append(source)
@@ -88,6 +95,10 @@ class Instancer(Layer):
                 self._draws.forget(shape)
         kinds.refresh()
         self.glows = kinds.glows
+        if kinds.scripted:
+            self._clock[0] = (*self._stage.origin, self._stage.world.resources[Time].elapsed)
+            for scripted in kinds.scripted:
+                scripted.sync_script()
         if table.regrouped:
             self._sweep_in = self._sweep_in or _SWEEP_DELAY
             table.regrouped, self._lists_stale = False, True
@@ -97,8 +108,13 @@ class Instancer(Layer):
         if table.changed:
             self._casters_stale = True
             table.upload()
-            if table.has_patched:  # until then, vertices are spared the look-up
+            if table.rows.has_patched:  # until then, vertices are spared the look-up
                 self._stage.programs.define("PATCHED", beside="COPIES")
+
+    def take_new_scripts(self) -> list[Program]:
+        """Return the programs with a game's own GLSL that are new since the last call."""
+        shapes, self._kinds.new_scripts = self._kinds.new_scripts, []
+        return [shape.parts[0].program for shape in shapes]
 
     def _list_posed(self) -> None:
         table = self.table
@@ -156,7 +172,8 @@ class Instancer(Layer):
         if sorted_again:
             self._sort(1 + len(squares))
         tail = self._sort_blended(view, split) if kinds.blended.any() else self._lists[:0]
-        self.opaque = not len(tail)
+        self.reads_backdrop = len(kinds.refracting) > 0 and self._draws.is_in_view(kinds.refracting)
+        self.opaque = not len(tail) and not self.reads_backdrop
         start, end = self._opaque_end, self._opaque_end + len(tail)
         if sorted_again or not np.array_equal(tail, self._order.array[start:end, 0]):
             self._order.fit(end)
@@ -186,6 +203,10 @@ class Instancer(Layer):
         """List blended copies from back to front. Neighbours in one bin share a draw."""
         table, origin = self.table, self._stage.origin
         slots = self._kinds.blended[table.bins >> 1].nonzero()[0]
+        if self._kinds.has_solid_parts:
+            bins = table.bins[slots]
+            solid = table.floats[slots, TINT + 3] >= self._kinds.solid_tints[bins >> 1]
+            self._draws.show_solid(np.bincount(bins[solid]).nonzero()[0].tolist())
         eye, back = view.eye - origin, view.axes[2]
         nearness = back @ table.spheres[:3, slots] - back @ eye
         sets = table.sets[slots]
@@ -221,7 +242,7 @@ class Instancer(Layer):
     def programs(self) -> list[Program]:
         shapes = [shape for shape in self._kinds.shapes if shape is not None]
         shapes += [make() for source in self._sources for make in source.usual]
-        return [part.program for shape in shapes for part in shape.parts]
+        return [part.program for shape in shapes for part in (*shape.parts, *shape.solid_parts)]
 
     def extent(self) -> Extent | None:
         return _queries.extent(self.table, self._kinds, self._stage.origin)

@@ -19,6 +19,7 @@ from ...gfx import (
     MeshMorph,
     MeshSkin,
     PartOf,
+    ShaderValue,
     Tint,
     UvTransform,
 )
@@ -48,7 +49,17 @@ else:
     _kernels = lazy_module(f"{__package__}._kernels")
 
 Array = NDArray[Any]
-LOOKS = (Tint, UvTransform, DrawOptions, PartOf, Bounds3D, MeshSkin, MeshMorph, BoundSkin)
+LOOKS = (
+    Tint,
+    UvTransform,
+    ShaderValue,
+    DrawOptions,
+    PartOf,
+    Bounds3D,
+    MeshSkin,
+    MeshMorph,
+    BoundSkin,
+)
 NO_PARENT = np.empty((0, 4), np.float32)
 _PLAIN_LOOK = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0], np.float32)  # from TINT to UV_ROTATION
 
@@ -116,6 +127,9 @@ class Run:
     def write_tints(self, tints: Array) -> None:
         self._write_floats(Tint, tints, TINT)
 
+    def write_values(self, values: Array) -> None:
+        self._mirror(ShaderValue, values, 0, self._table.write_values)
+
     def _write_floats(self, key: Any, values: Array, first: int) -> None:
         def write(slots: Array, changed: Array) -> None:
             self._table.floats[slots, first : first + changed.shape[1]] = changed
@@ -138,6 +152,8 @@ class Run:
             table.sets[self.slots] = entities[0]
         elif Tint in columns:
             self.write_tints(columns[Tint].color)
+        if ShaderValue in columns and not self._is_set:
+            self.write_values(columns[ShaderValue].value)
         if uv := columns.get(UvTransform):
             self._write_floats(
                 UvTransform, np.column_stack([uv.offset, uv.scale, uv.rotation]), UV_PLACE
@@ -169,12 +185,14 @@ class Run:
         examples = np.empty(groups.max() + 1, np.intp)
         examples[groups] = rows
         kinds, spheres = np.zeros(len(examples), np.int32), np.full((len(examples), 4), np.nan)
+        margins = np.zeros(len(examples), np.float32)
         try:
             for group, row in enumerate(examples):
                 keys = (objects[i][row] if i in objects else v for i, v in enumerate(values))
                 kinds[group] = kind = self._kinds.index_of(self._source.levels(*keys))
                 if shape := self._kinds.full_shape(kind):
                     spheres[group] = shape.sphere
+                    margins[group] = shape.vertex_reach
         except BaseException:
             self._last.clear()  # so that the rows are looked at again once the fault is mended
             raise
@@ -184,6 +202,7 @@ class Run:
             spheres[groups],
             True,
         )
+        table.margins[slots] = margins[groups]
         self._place_again(rows)
         return rows
 

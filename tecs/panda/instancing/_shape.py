@@ -1,5 +1,6 @@
 """What the instancer draws copies of, and where it finds them. Plugins supply both."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,9 @@ class Part:
     inputs: Any  # a ShaderAttrib
     blended: bool = False
     double_sided: bool = False
+
+    def finish_node(self, node: Any, *, for_camera: bool) -> None:
+        """Set any further state on a new node, which is for the camera or else for a cascade."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,16 @@ class Shape:
     joint_spheres: NDArray[np.float32] = np.empty((0, 5), np.float32)
     joint_count = 0
     morph_reaches: NDArray[np.float32] = np.empty(0, np.float32)  # the longest offset a target
+    vertex_reach = 0.0  # how far its shader may move a vertex, in world units
+    reads_backdrop = False
+    # Drawn before the blended parts, while a copy in view has a tint whose alpha is `solid_tint`
+    # or more.
+    solid_parts: Sequence[Part] = ()
+    solid_tint = -math.inf
+    is_scripted = False  # whether it runs a game's GLSL, which needs the clock and `sync_script`
+
+    def sync_script(self) -> None:
+        """Bring its shader inputs up to date."""
 
     def cast(
         self, copy: Placed, origin: Floats, direction: Floats, near: float, far: float

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...ecs import Archetype, Transform3D, World, drawn_type
-from ...gfx import Floats, MeshInstances, Tint
+from ...gfx import Floats, MeshInstances, ShaderValue, Tint
 from ...support.quaternion import affine
 from ._kinds import Kinds
 from ._run import LOOKS, Run
@@ -130,6 +130,9 @@ class Tracker:
     ) -> None:
         run.write_looks(entity, columns)
         run.write_tints(copies.tint * columns[Tint].color if Tint in columns else copies.tint)
+        if copies.has_values or ShaderValue in columns:
+            shared = columns[ShaderValue].value if ShaderValue in columns else 0
+            run.write_values(copies.value + shared)
         if not run.is_skinned:
             run.place(copies, _ZERO, parent=np.ascontiguousarray(parent), force=force)
             return

@@ -1,4 +1,4 @@
-// Finds the row of the copy that this vertex belongs to. The layout is in copies/_layout.py.
+// Finds the row of the copy that this vertex belongs to. The layout is in instancing/_layout.py.
 uniform isamplerBuffer u_rows;
 uniform isamplerBuffer u_patch;  // a page table, then the pages that changed since u_rows was sent
 uniform isamplerBuffer u_order;  // where each draw's list starts, then the lists
@@ -29,8 +29,12 @@ Copy read_copy(isamplerBuffer rows, int at) {
         intBitsToFloat(more.x), more.y, more.z, more.w & (MOVES_SKIN - 1), more.w >= MOVES_SKIN);
 }
 
+int this_slot() {
+    return texelFetch(u_order, texelFetch(u_order, u_batch.x).x + gl_InstanceID).x;
+}
+
 Copy this_copy() {
-    int slot = texelFetch(u_order, texelFetch(u_order, u_batch.x).x + gl_InstanceID).x;
+    int slot = this_slot();
 #ifdef ID_PASS
     v_copy = slot;
 #endif

@@ -5,8 +5,28 @@ struct Light {
     vec3 specular;
 };
 
+// What a surface that is no metal mirrors head on, and the share that this leaves for its body.
+#ifdef OWN_REFLECTANCE
+#define PLAIN_REFLECTANCE own_reflectance
+#define UNMIRRORED (1.0 - max(own_reflectance.r, max(own_reflectance.g, own_reflectance.b)))
+#else
+#define PLAIN_REFLECTANCE vec3(0.04)
+#define UNMIRRORED 0.96
+#endif
+
 vec3 reflectance(Surface surface) {
-    return mix(vec3(0.04), surface.color.rgb, surface.metallic);
+    return mix(PLAIN_REFLECTANCE, surface.color.rgb, surface.metallic);
+}
+
+// Of the surroundings. Grazing light is mirrored whatever the colour, less so the rougher it is.
+vec3 mirrored_share(Surface surface, vec3 to_eye) {
+#ifdef LAMBERT
+    return vec3(0.0);
+#else
+    float smoothness = 1.0 - surface.roughness;
+    float edge = 1.0 - clamp(dot(surface.normal, to_eye), 0.0, 1.0), edge5 = edge * edge * edge * edge * edge;
+    return mix(reflectance(surface), vec3(1.0), edge5 * smoothness * smoothness);
+#endif
 }
 
 void add_light(inout Light total, Surface surface, vec3 to_eye, vec3 to_light, vec3 color) {
@@ -22,7 +42,7 @@ void add_light(inout Light total, Surface surface, vec3 to_eye, vec3 to_light, v
     float masking = n_l * sqrt(n_v * n_v * (1.0 - a2) + a2) + n_v * sqrt(n_l * n_l * (1.0 - a2) + a2);
     float edge = 1.0 - max(dot(to_eye, between), 0.0), edge5 = edge * edge * edge * edge * edge;
     float lobe = min(0.5 * a2 / (spread * spread * masking), 100.0);
-    total.diffuse += color * n_l * 0.96 * (1.0 - edge5);
+    total.diffuse += color * n_l * UNMIRRORED * (1.0 - edge5);
     total.specular += color * n_l * lobe * mix(reflectance(surface), vec3(1.0), edge5);
 #endif
 }
@@ -63,13 +83,10 @@ void add_local_lights(inout Light total, Surface surface, vec3 to_eye) {
 Light light_on(Surface surface, vec3 to_eye, float range) {
     Light total = Light(ambient_on(surface.normal), vec3(0.0));
 #ifndef LAMBERT
-    // Grazing light is mirrored whatever the colour, less so the rougher the surface is.
-    float smoothness = 1.0 - surface.roughness;
-    float edge = 1.0 - clamp(dot(surface.normal, to_eye), 0.0, 1.0), edge5 = edge * edge * edge * edge * edge;
-    vec3 share = mix(reflectance(surface), vec3(1.0), edge5 * smoothness * smoothness);
+    vec3 share = mirrored_share(surface, to_eye);
     vec3 mirrored = normalize(mix(reflect(-to_eye, surface.normal), surface.normal, 0.99 * pow(surface.roughness, 3.0)));
     total.specular = reflected_along(mirrored, surface.roughness) * share * surface.occlusion;
-    total.diffuse *= 0.96;
+    total.diffuse *= UNMIRRORED;
 #endif
     total.diffuse *= surface.occlusion;
     float sun = sunlight_at(surface.position, surface.face_normal, range);

@@ -1,4 +1,4 @@
-// Meshes: morphed, skinned and instanced, with the five glTF maps.
+// Meshes: morphed, skinned and instanced, with the glTF maps.
 // A map's macro is its index in u_map_rows; a row's w picks the UV set.
 VARYING vec3 v_position;
 VARYING vec3 v_normal;
@@ -7,6 +7,18 @@ VARYING vec4 v_color;
 VARYING vec4 v_uv;  // both sets
 flat VARYING vec4 v_uv_turn;
 flat VARYING vec2 v_uv_offset;
+#ifdef PIXEL_ART
+// With antialiasing, a pixel's centre may lie off the triangle, and so on another tile of an atlas.
+// These bound the face's own tile. v_mesh_uv is v_uv as it was before any vertex function.
+flat VARYING vec4 v_uv_low;
+flat VARYING vec4 v_uv_high;
+#ifdef OWN_VERTEX
+VARYING vec4 v_mesh_uv;
+#endif
+#endif
+#ifdef TRANSMISSIVE
+flat VARYING float v_scale;
+#endif
 
 #ifdef VERTEX
 #include "instancing.glsl"
@@ -26,6 +38,11 @@ in vec4 a_weights;
 uniform samplerBuffer u_extra;
 uniform ivec4 u_blocks;
 uniform ivec3 u_counts;  // vertices, targets, further joint sets
+
+#ifdef PIXEL_ART
+uniform samplerBuffer u_uv_bounds;  // two texels a vertex
+uniform float u_uv_inset;
+#endif
 
 #ifdef MORPHED
 vec3 morph_offset(Copy copy, int block, int vertex) {
@@ -58,6 +75,10 @@ mat3x4 blended_joints(int skin, vec4 joints, vec4 weights) {
     return joint_matrix(skin, j.x) * weights.x + joint_matrix(skin, j.y) * weights.y
         + joint_matrix(skin, j.z) * weights.z + joint_matrix(skin, j.w) * weights.w;
 }
+#endif
+
+#ifdef SHADER_MATERIAL
+#include "shader_material.glsl"
 #endif
 
 void main() {
@@ -97,7 +118,6 @@ void main() {
 #endif
 
     v_position = vec4(position, 1.0) * matrix;
-    gl_Position = p3d_ViewProjectionMatrix * vec4(v_position, 1.0);
     normal = turned_normal(matrix, normal);
     v_normal = normal * inversesqrt(max(dot(normal, normal), 1e-36));
     v_tangent = vec4(0.0);
@@ -118,6 +138,27 @@ void main() {
     float c = cos(copy.uv_rotation), s = sin(copy.uv_rotation);
     v_uv_turn = vec4(c, s, -s, c) * copy.uv_place.zwzw;
     v_uv_offset = copy.uv_place.xy;
+#ifdef PIXEL_ART
+    vec4 low = texelFetch(u_uv_bounds, 2 * gl_VertexID), high = texelFetch(u_uv_bounds, 2 * gl_VertexID + 1);
+    vec4 inset = min(vec4(u_uv_inset), 0.5 * (high - low));
+    v_uv_low = low + inset;
+    v_uv_high = max(high - inset, v_uv_low);
+#ifdef OWN_VERTEX
+    v_mesh_uv = v_uv;
+#endif
+#endif
+#ifdef SHADER_MATERIAL
+    run_vertex_function(copy, position, matrix, v_position, v_normal, v_uv, v_color);
+#endif
+#ifdef TRANSMISSIVE
+    mat3 axes = transpose(mat3(matrix));
+    v_scale = (length(axes[0]) + length(axes[1]) + length(axes[2])) / 3.0;
+#endif
+    gl_Position = p3d_ViewProjectionMatrix * vec4(v_position, 1.0);
+#ifdef DEPTH_ONLY
+    // A little further, so that the colour passes its own depth, as do layers that lie flat on it.
+    gl_Position.z += 2e-4 * (gl_Position.w - gl_Position.z) + 5e-7 * gl_Position.w;
+#endif
 }
 
 #else
@@ -127,23 +168,55 @@ uniform ivec2 u_batch;
 uniform vec4 u_base_color;
 uniform vec4 u_emissive;  // w: the alpha cutoff
 uniform vec4 u_factors;   // metallic, roughness, normal scale, occlusion strength
-uniform vec4 u_map_rows[10];
+uniform vec4 u_map_rows[2 * MAP_COUNT];
 uniform sampler2D u_base_map;
 uniform sampler2D u_normal_map;
 uniform sampler2D u_metallic_roughness_map;
 uniform sampler2D u_occlusion_map;
 uniform sampler2D u_emission_map;
+uniform sampler2D u_transmission_map;
+uniform sampler2D u_thickness_map;
+uniform sampler2D u_specular_glossiness_map;
+uniform vec4 u_reflectance;  // w: the index of refraction
+uniform vec4 u_volume;       // absorption; thickness
+uniform float u_transmission;
 
-vec2 uv_of(int map) {
-    vec3 uv = vec3(u_map_rows[2 * map].w > 0.0 ? v_uv.zw : v_uv.xy, 1.0);
-    vec2 placed = vec2(dot(u_map_rows[2 * map].xyz, uv), dot(u_map_rows[2 * map + 1].xyz, uv));
-    return vec2(dot(v_uv_turn.xy, placed), dot(v_uv_turn.zw, placed)) + v_uv_offset;
+vec4 face_uv() {
+#if defined(PIXEL_ART) && defined(OWN_VERTEX)
+    return v_uv - v_mesh_uv + clamp(v_mesh_uv, v_uv_low, v_uv_high);
+#elif defined(PIXEL_ART)
+    return clamp(v_uv, v_uv_low, v_uv_high);
+#else
+    return v_uv;
+#endif
 }
+
+vec2 moved_uv(vec2 uv) {
+    return vec2(dot(v_uv_turn.xy, uv), dot(v_uv_turn.zw, uv)) + v_uv_offset;
+}
+
+vec2 uv_of(int map, vec4 sets) {
+    vec3 uv = vec3(u_map_rows[2 * map].w > 0.0 ? sets.zw : sets.xy, 1.0);
+    return moved_uv(vec2(dot(u_map_rows[2 * map].xyz, uv), dot(u_map_rows[2 * map + 1].xyz, uv)));
+}
+
+vec4 texel_of(sampler2D image, int map) {
+    vec2 uv = uv_of(map, v_uv);
+#ifdef PIXEL_ART
+    return textureGrad(image, uv_of(map, face_uv()), dFdx(uv), dFdy(uv));
+#else
+    return texture(image, uv);
+#endif
+}
+
+#ifdef SHADER_MATERIAL
+#include "shader_material.glsl"
+#endif
 
 void main() {
     vec4 color = u_base_color * v_color;
 #ifdef BASE_MAP
-    color *= texture(u_base_map, uv_of(BASE_MAP));
+    color *= texel_of(u_base_map, BASE_MAP);
 #endif
 
     float side = 1.0;
@@ -161,7 +234,7 @@ void main() {
     surface.roughness = u_factors.y;
 
 #ifdef NORMAL_MAP
-    vec3 bump = (texture(u_normal_map, uv_of(NORMAL_MAP)).xyz * 2.0 - 1.0) * vec3(u_factors.zz, 1.0);
+    vec3 bump = (texel_of(u_normal_map, NORMAL_MAP).xyz * 2.0 - 1.0) * vec3(u_factors.zz, 1.0);
 #ifdef TANGENTS
     // The tangents follow the mesh's UVs, so the copy's turn of the image is undone on the bump.
     vec2 turn = normalize(v_uv_turn.xy / max(abs(v_uv_turn.xy).x + abs(v_uv_turn.xy).y, 1e-12) + vec2(1e-12, 0.0));
@@ -170,25 +243,54 @@ void main() {
     along *= side * inversesqrt(max(dot(along, along), 1e-36));
     surface.normal = bumped(normal, along, cross(normal, along) * side * sign(v_tangent.w), bump);
 #else
-    surface.normal = bumped_by_uv(normal * side, v_position, uv_of(NORMAL_MAP), bump) * side;
+    surface.normal = bumped_by_uv(normal * side, v_position, uv_of(NORMAL_MAP, v_uv), bump) * side;
 #endif
 #endif
 #ifdef METALLIC_ROUGHNESS_MAP
-    vec2 factors = texture(u_metallic_roughness_map, uv_of(METALLIC_ROUGHNESS_MAP)).gb;
+    vec2 factors = texel_of(u_metallic_roughness_map, METALLIC_ROUGHNESS_MAP).gb;
     surface.roughness *= factors.x;
     surface.metallic *= factors.y;
 #endif
 #ifdef OCCLUSION_MAP
-    surface.occlusion = mix(1.0, texture(u_occlusion_map, uv_of(OCCLUSION_MAP)).r, u_factors.w);
+    surface.occlusion = mix(1.0, texel_of(u_occlusion_map, OCCLUSION_MAP).r, u_factors.w);
 #endif
 #ifdef EMISSION_MAP
-    surface.emission *= texture(u_emission_map, uv_of(EMISSION_MAP)).rgb;
+    surface.emission *= texel_of(u_emission_map, EMISSION_MAP).rgb;
+#endif
+#ifdef OWN_REFLECTANCE
+    own_reflectance = u_reflectance.rgb;
+#endif
+#if defined(SPECULAR_GLOSSINESS_MAP) && defined(OWN_REFLECTANCE)
+    vec4 gloss = texel_of(u_specular_glossiness_map, SPECULAR_GLOSSINESS_MAP);
+    own_reflectance *= gloss.rgb;
+    surface.roughness = 1.0 - (1.0 - surface.roughness) * gloss.a;
+#endif
+#ifdef TRANSMISSIVE
+    glass = Glass(u_transmission, u_reflectance.w, u_volume.w * v_scale, u_volume.rgb);
+#ifdef TRANSMISSION_MAP
+    glass.transmission *= texel_of(u_transmission_map, TRANSMISSION_MAP).r;
+#endif
+#ifdef THICKNESS_MAP
+    glass.thickness *= texel_of(u_thickness_map, THICKNESS_MAP).g;
+#endif
+#endif
+#ifdef OWN_SURFACE
+    run_surface_function(surface);
+    color = surface.color;
 #endif
 #ifdef LAMBERT
     surface.metallic = 0.0;
 #endif
 #ifdef MASKED
     if (color.a < u_emissive.w) discard;
+#endif
+#ifdef SOLID_ONLY
+    if (color.a < SOLID_ALPHA) discard;
+#elif defined(SOLID_ALPHA)
+    if (color.a >= SOLID_ALPHA) discard;
+#endif
+#if defined(TRANSMISSIVE) && defined(SHADOW_PASS)
+    if (glass.transmission * (1.0 - surface.metallic) >= 0.5) discard;
 #endif
     draw(surface);
 }

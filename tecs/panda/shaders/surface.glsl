@@ -13,6 +13,20 @@ struct Surface {
     float glass;  // 1 if alpha is clearness, which leaves reflections whole, and not coverage
 };
 
+#ifdef OWN_REFLECTANCE
+vec3 own_reflectance = vec3(0.0);  // set before drawing
+#endif
+
+#ifdef TRANSMISSIVE
+struct Glass {
+    float transmission;
+    float ior;
+    float thickness;  // in the world's units
+    vec3 absorption;  // for each of those units
+};
+Glass glass = Glass(0.0, 1.0, 0.0, vec3(0.0));  // set before drawing
+#endif
+
 Surface plain_surface(vec3 position, vec3 normal, vec4 color) {
     return Surface(position, normal, normal, color, vec3(0.0), 0.0, 1.0, 1.0, 1.0, 0.0);
 }
@@ -37,7 +51,7 @@ vec3 bumped_by_uv(vec3 normal, vec3 position, vec2 uv, vec3 bump) {
     return bumped(normal, towards_u, -towards_v, bump);
 }
 
-#if defined(SHADOW_PASS)
+#if defined(SHADOW_PASS) || defined(DEPTH_ONLY)
 void draw(Surface surface) {}
 
 #elif defined(ID_PASS)
@@ -58,19 +72,28 @@ void draw(Surface surface) {
 }
 
 #else
+#ifdef FILTERING
+layout(location = 0, index = 0) out vec4 o_color;
+layout(location = 0, index = 1) out vec4 o_filter;  // multiplies what is already there
+#else
 out vec4 o_color;
+#endif
 #include "output.glsl"
 #include "surroundings.glsl"
 #include "shadows.glsl"
 #include "lighting.glsl"
+#if defined(FILTERING) || defined(REFRACTING)
+#include "glass.glsl"
+#endif
 
-#if defined(BLENDED) && defined(COPIES)
+#if defined(BLENDED) && defined(COPIES) && !defined(SOLID_ONLY)
+#define SORTED_BY_PIXEL
 uniform sampler2D u_transparent_depth;
 uniform float u_behind_transparent;
 #endif
 
 void draw(Surface surface) {
-#if defined(BLENDED) && defined(COPIES)
+#ifdef SORTED_BY_PIXEL
     if (u_transparent.x > 0.0) {
         bool behind = gl_FragCoord.z > texelFetch(u_transparent_depth, ivec2(gl_FragCoord.xy), 0).r;
         if (behind != (u_behind_transparent > 0.0)) discard;
@@ -90,7 +113,29 @@ void draw(Surface surface) {
     vec3 fog_color = u_fog_color.rgb;
     if (fog > 0.0 && u_fog_color.w == 0.0) fog_color = sky_along(-to_eye);
 
-#ifdef BLENDED
+#if defined(FILTERING) || defined(REFRACTING)
+    // What lies behind has been fogged already, for the whole way to the eye.
+    vec3 passed = passed_through(surface, to_eye);
+    vec3 own = body * (1.0 - glass.transmission) + shine + surface.emission;
+    own = mix(own, fog_color * max(1.0 - passed, 0.0), fog);
+#ifdef REFRACTING
+    own += passed * seen_through(surface, to_eye);
+    passed = vec3(0.0);
+#endif
+    own = min(own, 6e4);
+    float unemitted = 1.0 - min(dot(surface.emission, vec3(1.0 - fog)) / max(dot(own, vec3(1.0)), 1e-4), 1.0);
+    float cover = 1.0;
+#ifdef COVERAGE
+    cover = clamp(surface.color.a, 0.0, 1.0);
+    unemitted = 1.0;
+#endif
+    float behind = min(dot(passed, vec3(1.0 / 3.0)), 1.0);
+    o_color = vec4(own, unemitted * (1.0 - behind)) * cover;
+#ifdef FILTERING
+    o_filter = mix(vec4(1.0), vec4(passed, behind), cover);
+#endif
+
+#elif defined(BLENDED)
     float alpha = clamp(surface.color.a, 0.0, 1.0);
     float grazing = pow(1.0 - min(abs(dot(surface.normal, to_eye)), 1.0), 5.0);
     vec3 color = (body + surface.emission) * alpha + shine * mix(alpha, 1.0, surface.glass);
