@@ -41,6 +41,7 @@ CHECKSUMS = {
     "island.toml": 0x9D1C2DFD,
     "level.edits.vxw": 0x8F06863D,
     "level.toml": 0xE833895C,
+    "shaders.snapshot": 0x2144DF1C,
     "sky.png": 0x4F981F5D,
     "viewers.snapshot": 0x2144DF1C,
 }
@@ -144,6 +145,18 @@ def test_every_class_that_the_engine_saves_is_in_a_stored_snapshot():
     saved |= {codec.name for codec in CODECS.values() if ours(codec.cls)}
     stored = {name for path in RELEASED.glob("*.snapshot") for name, _ in recorded_types(path)}
     assert len(saved) > 50 and saved - stored == set()
+
+
+def test_a_shader_material_and_its_values(app):
+    surface = "uniform vec3 wind; uniform int gusts; void surface(inout Surface s) {}"
+    uniforms = {"wind": (0, 0, 0), "gusts": 0}
+    reeds = models.new_shader_material(name="reeds", surface=surface, uniforms=uniforms)
+    app.world.load_snapshot(Path("shaders.snapshot").read_bytes())
+    bed = app.world.by_key("bed")
+    assert app.world.get(bed, gfx.MeshMaterial) is reeds
+    assert (reeds.uniforms["wind"].tolist(), reeds.uniforms["gusts"]) == ([0.5, 0, -1], 3)
+    assert app.world.get(bed, gfx.ShaderValue).value.tolist() == [1, 2, 3, 4]
+    assert app.world.get(bed, gfx.MeshInstances).value.tolist() == [[0, 0, 0, 0], [5, 6, 7, 8]]
 
 
 def test_viewers_and_the_tick(app):

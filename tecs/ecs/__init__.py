@@ -26,6 +26,7 @@ from ._events import Despawned, SnapshotLoaded, Spawned
 from ._fields import DVec3, Numeric, Quat, Vec2, Vec3, Vec4
 from ._fields import Field as Field
 from ._fields import numeric_of as numeric_of
+from ._load_effects import on_snapshot_accepted as on_snapshot_accepted
 from ._query import Query
 from ._reflection import ComponentField, component_fields, component_types
 from ._row_tracker import RowChanges, RowTracker

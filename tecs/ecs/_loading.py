@@ -15,6 +15,7 @@ from ._container import unseal
 from ._entities import INDEX_MASK, Ids
 from ._events import SnapshotLoaded
 from ._indexes import Keys, Links
+from ._load_effects import held_effects
 from ._numeric import REQUIRED
 from ._rows import Fills, repeated
 from ._single import KEY
@@ -45,10 +46,13 @@ def load(world: "World", data: bytes, max_bytes: int) -> None:
         in_use |= query._include | query._any | query._exclude
     try:
         manifest, arrays = unseal(view, max_bytes)
-        contents = _read(Decoder(Registry(in_use), manifest, arrays), manifest, fixed_step)
+        with held_effects() as effects:
+            contents = _read(Decoder(Registry(in_use), manifest, arrays), manifest, fixed_step)
     except Exception as error:  # codecs and migrations are the game's code, and may raise anything
         cause = error if type(error) is ValueError else f"it is malformed ({error!r:.200})"
         raise AssetError(f"Cannot load the snapshot: {cause}") from error
+    for effect in effects:
+        effect()
     _replace(world, contents)
 
 

@@ -16,6 +16,7 @@ from ._components import (
     PickTag,
     PointLight3D,
     Renderable3D,
+    ShaderValue,
     SpotLight3D,
     Tint,
     UvTransform,
@@ -27,12 +28,18 @@ from ._extents import enclosing as enclosing
 from ._extents import extents_of as extents_of
 from ._extents import shapes_extent as shapes_extent
 from ._frame import Frame, Stats
+from ._glsl import Glsl as Glsl
+from ._glsl import code_of as code_of
+from ._glsl import glsl_lines as glsl_lines
+from ._glsl import line_at as line_at
+from ._glsl import read_glsl as read_glsl
 from ._instances import LevelsOfDetail, MeshInstances
 from ._lighting import Fog, Lighting
 from ._material import DEFAULT_MATERIAL as DEFAULT_MATERIAL
 from ._material import MATERIAL_LAMBERT as MATERIAL_LAMBERT
 from ._material import MATERIAL_UNLIT as MATERIAL_UNLIT
 from ._material import Image as Image
+from ._material import MaterialShader as MaterialShader
 from ._material import MeshMaterial
 from ._material import TextureMap as TextureMap
 from ._mesh import Bounds3D, Extent, Mesh
@@ -71,6 +78,7 @@ __all__ = [
     "PickTag",
     "PointLight3D",
     "Renderable3D",
+    "ShaderValue",
     "SkinBinding",
     "SkinBindingDropped",
     "SpotLight3D",

@@ -14,6 +14,7 @@ from panda3d import core as p3d
 
 from ..support import GraphicsError, hushed
 from ._buffers import close_target
+from ._compiling import check_shaders
 
 _CONFIG = """
 gl-version 3 3
@@ -195,6 +196,7 @@ class Display(ShowBase):
         self.graphics_engine.render_frame()
         p3d.TransformState.garbage_collect()
         p3d.RenderState.garbage_collect()
+        check_shaders(self.win)
 
     def destroy(self) -> None:
         self.clock.mode = self._clock_mode

@@ -21,6 +21,7 @@ from ._errors import GraphicsError as GraphicsError
 from ._errors import log as log
 from ._images import decode_image as decode_image
 from ._images import read_image as read_image
+from ._ktx2 import can_decode_ktx2 as can_decode_ktx2
 from ._lazy import lazy_module as lazy_module
 from ._stderr import hushed as hushed
 from ._user_folder import checked_file_name as checked_file_name

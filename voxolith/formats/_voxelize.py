@@ -132,6 +132,11 @@ def _looks(mesh: Mesh, material: MeshMaterial, corners: Array, weights: Array) -
     if mesh.colors is not None:
         color *= blend(mesh.colors)
     rgb, alpha = color[:, :3], color[:, 3]
+    mirrors = np.zeros(len(weights), bool)
+    if material.specular is not None:  # such a metal has its colour in what it mirrors
+        specular = _LINEAR[texels(material.specular_glossiness_map)[:, :3]] * material.specular
+        mirrors = (specular.max(axis=1) > 0.2) & (specular.max(axis=1) > 2 * rgb.max(axis=1))
+        rgb = np.where(mirrors[:, None], specular, rgb)
     least = {"opaque": -np.inf, "mask": material.alpha_cutoff, "blend": 0.04}[material.alpha_mode]
     glow = _LINEAR[texels(material.emission_map)[:, :3]] * material.emissive
     strength = glow.max(axis=1)
@@ -141,12 +146,15 @@ def _looks(mesh: Mesh, material: MeshMaterial, corners: Array, weights: Array) -
     looks = np.zeros((len(weights), 8), np.uint8)
     looks[:, :3] = np.rint(linear_to_srgb(rgb) * 255)
     looks[:, 3] = np.where(glows, np.clip(strength / (rgb.max(axis=1) + 1e-9) * 2 + 0.5, 1, 255), 0)
+    opacity = 1 - texels(material.transmission_map)[:, 0] / 255 * material.transmission
     if material.alpha_mode == "blend":
-        looks[:, 4] = np.clip(np.rint((1 - alpha) * 4), 0, 3)
+        opacity = opacity * alpha
+    looks[:, 4] = np.clip(np.rint((1 - opacity) * 4), 0, 3)
     # A rough metal is how glTF spells "nothing was said".
     looks[:, 5] = (finish[:, 2] * material.metallic > 0.5) & (
         finish[:, 1] * material.roughness < 0.9
     )
+    looks[mirrors, 5] = 1
     looks[:, 6] = material.model == models.MATERIAL_UNLIT
     return looks, alpha >= least
 

@@ -253,6 +253,7 @@ class GlbWriter:
         if material.model == MATERIAL_UNLIT:
             self._extend(row, "KHR_materials_unlit", {})
         for owner, key, texture, factor in (
+            *self._extended_maps(row, material),
             (pbr, "baseColor", material.base_map, {}),
             (pbr, "metallicRoughness", material.metallic_roughness_map, {}),
             (row, "normal", material.normal_map, {"scale": material.normal_scale}),
@@ -262,6 +263,35 @@ class GlbWriter:
             if texture is not None:
                 owner[f"{key}Texture"] = self._texture(texture) | factor
         return row
+
+    def _extended_maps(
+        self, row: Json, material: MeshMaterial
+    ) -> list[tuple[Json, str, TextureMap | None, Json]]:
+        """Add the records for glass and specular-glossiness, and return the maps that they take."""
+        maps: list[tuple[Json, str, TextureMap | None, Json]] = []
+        if material.transmission:
+            clear = {"transmissionFactor": float(material.transmission)}
+            volume: Json = {
+                "thicknessFactor": float(material.thickness),
+                "attenuationColor": list(map(float, material.attenuation_color)),
+            }
+            if material.attenuation_distance is not None:
+                volume["attenuationDistance"] = float(material.attenuation_distance)
+            self._extend(row, "KHR_materials_transmission", clear)
+            self._extend(row, "KHR_materials_volume", volume)
+            self._extend(row, "KHR_materials_ior", {"ior": float(material.ior)})
+            maps.append((clear, "transmission", material.transmission_map, {}))
+            maps.append((volume, "thickness", material.thickness_map, {}))
+        if material.specular is not None:
+            glossy = {
+                "diffuseFactor": row["pbrMetallicRoughness"]["baseColorFactor"],
+                "specularFactor": list(map(float, material.specular)),
+                "glossinessFactor": 1 - float(material.roughness),
+            }
+            self._extend(row, "KHR_materials_pbrSpecularGlossiness", glossy)
+            maps.append((glossy, "diffuse", material.base_map, {}))
+            maps.append((glossy, "specularGlossiness", material.specular_glossiness_map, {}))
+        return maps
 
     def _texture(self, texture: TextureMap) -> Json:
         sampler = {

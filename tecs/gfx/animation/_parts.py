@@ -14,6 +14,7 @@ from .._components import (
     PickTag,
     PointLight3D,
     Renderable3D,
+    ShaderValue,
     SpotLight3D,
     Tint,
     UvTransform,
@@ -25,7 +26,7 @@ from ._instance import Instance
 from ._pose_batch import Followers
 from ._rig import Array
 
-MIRRORED_VALUES = (Tint, DrawOptions, UvTransform, PickTag)
+MIRRORED_VALUES = (Tint, DrawOptions, UvTransform, PickTag, ShaderValue)
 _MIRRORED = (*MIRRORED_VALUES, MorphNormals, Disabled)
 
 

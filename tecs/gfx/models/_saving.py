@@ -107,7 +107,8 @@ def _save_material(material: MeshMaterial) -> dict[str, Any]:
     if material is DEFAULT_MATERIAL:
         return {"from": "default"}
     if named_material(material.name) is material:
-        return {"from": "name", "name": material.name}
+        shader = {} if material.shader is None else {"shader": material.shader}  # its uniforms
+        return {"from": "name", "name": material.name, **shader}
     if origin := _library.origin_of(material):
         saved = {"from": "file", **saved_paths(origin[0]), "index": origin[1]}
         model = _library._models.get(origin[0])

@@ -64,7 +64,7 @@ def test_every_material_field_survives(tmp_path):
     assert (lit.model, unlit.model) == (0, 1)
     fields = [getattr(lit, field.name) for field in dataclasses.fields(lit)]
     assert tuple(fields[2:11]) == factors[2:]
-    for read in fields[11:]:
+    for read in fields[11:16]:
         assert np.array_equal(read.image.pixels, image.pixels)
         assert read.uv_transform == pytest.approx(moved)
         assert dataclasses.replace(read, image=image, uv_transform=moved) == texture
