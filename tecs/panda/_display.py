@@ -14,6 +14,7 @@ from panda3d import core as p3d
 
 from ..support import GraphicsError
 from ._buffers import close_target
+from ._compiling import check_shaders
 from ._driver import is_modern, no_opengl, open_pipe
 from ._window_icon import set_window_icon
 
@@ -179,6 +180,7 @@ class Display(ShowBase):
         self.graphics_engine.render_frame()
         p3d.TransformState.garbage_collect()
         p3d.RenderState.garbage_collect()
+        check_shaders(self.win)
 
     def destroy(self) -> None:
         self.clock.mode = self._clock_mode

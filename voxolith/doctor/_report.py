@@ -24,7 +24,7 @@ _PACKAGES = {
     "llvmlite": "llvmlite",
     "pillow": "PIL",
 }
-_EXTRAS = ("imgui-bundle", "DracoPy", "meshopt", "pyinstaller")
+_EXTRAS = ("imgui-bundle", "DracoPy", "meshopt", "opengl-basisu", "pyinstaller")
 _COLUMNS = 5
 
 Say = Callable[[str], object]
