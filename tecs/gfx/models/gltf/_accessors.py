@@ -25,7 +25,7 @@ class Accessors:
         self._records, self._view_records = document.all("accessors"), document.all("bufferViews")
         self._views: dict[int, tuple[NDArray[np.uint8], int]] = {}
         self._arrays: dict[int, Array] = {}
-        self._floats: dict[int, NDArray[np.float32]] = {}
+        self._floats: dict[int, tuple[NDArray[np.float32], bool]] = {}
 
     def view(self, index: int) -> tuple[NDArray[np.uint8], int]:
         """Return a buffer view's bytes and its stride, which is 0 if elements are packed."""
@@ -100,14 +100,21 @@ class Accessors:
 
     def floats(self, index: int, widths: tuple[int, ...], count: int | None = None) -> Array:
         """Return finite, contiguous float32 values that do not keep the file in memory."""
-        self.raw(index, widths, count)
-        values = self._floats.get(index)
-        if values is None:
-            values = np.array(self.unchecked(index, widths), order="C")
-            if not np.isfinite(values).all():
-                raise Malformed(f"accessor {index} holds NaN or infinity")
-            self._floats[index] = values
+        values, is_finite = self.any_floats(index, widths, count)
+        if not is_finite:
+            raise Malformed(f"accessor {index} holds NaN or infinity")
         return values
+
+    def any_floats(
+        self, index: int, widths: tuple[int, ...], count: int | None = None
+    ) -> tuple[Array, bool]:
+        """Like `floats`, but say whether all are finite instead of insisting on it."""
+        self.raw(index, widths, count)
+        found = self._floats.get(index)
+        if found is None:
+            values = np.array(self.unchecked(index, widths), order="C")
+            found = self._floats[index] = values, bool(np.isfinite(values).all())
+        return found
 
     def integers(self, index: int, width: int, count: int | None = None) -> Array:
         array = self.raw(index, (width,), count)

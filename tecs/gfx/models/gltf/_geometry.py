@@ -9,6 +9,7 @@ from ..._mesh import Mesh
 from ._accessors import Accessors, Array
 from ._codecs import decode_draco
 from ._document import Document, Json, Malformed, extension, reading, whole
+from ._repair import Repairs
 from ._surface import Streams, add_flat_normals, add_tangents
 
 _STREAMS = {
@@ -36,8 +37,7 @@ def read_primitive(
         return None
     indices = _unpack_draco(document, accessors, record)
     with reading("POSITION"):
-        positions = accessors.floats(attributes["POSITION"], (3,))
-    count = len(positions)
+        count = len(accessors.raw(attributes["POSITION"], (3,)))
     if indices is not None:
         kind = 4
     elif "indices" in record:
@@ -53,8 +53,10 @@ def read_primitive(
         document.leave_out("empty primitives")
         return None
 
-    streams = {"positions": positions} | _read_streams(document, accessors, attributes, count)
-    streams |= _read_targets(document, accessors, record.get("targets", []), count)
+    repairs = Repairs(document, accessors, count, mode, indices)
+    streams = _read_streams(document, accessors, repairs, attributes, count)
+    positions = streams["positions"]
+    streams |= _read_targets(document, repairs, record.get("targets", []), count)
     if "normals" not in streams:
         for ignored in ("tangents", "morph_normal_targets", "morph_tangent_targets"):
             streams.pop(ignored, None)
@@ -109,15 +111,18 @@ def _as_list(kind: int, indices: Array) -> tuple[Mode, Array]:
 
 
 def _read_streams(
-    document: Document, accessors: Accessors, attributes: Json, count: int
+    document: Document, accessors: Accessors, repairs: Repairs, attributes: Json, count: int
 ) -> Streams:
-    streams: Streams = {}
+    with reading("POSITION"):
+        streams = {"positions": repairs.positions(attributes["POSITION"])}
     joints: list[Array] = []
     weights: list[Array] = []
     for key, (name, widths) in _STREAMS.items():
         if key in attributes:
             with reading(key):
-                streams[name] = accessors.floats(attributes[key], widths, count)
+                values = repairs.shading(key, attributes[key], widths, streams)
+            if values is not None:
+                streams[name] = values
     if "colors" in streams and streams["colors"].shape[1] == 3:
         document.spend(16 * count)
         streams["colors"] = np.column_stack([streams["colors"], np.ones(count, np.float32)])
@@ -129,7 +134,7 @@ def _read_streams(
         with reading(key):
             joints.append(accessors.integers(attributes[key], 4, count))
         with reading(partner):
-            weights.append(accessors.floats(attributes[partner], (4,), count))
+            weights.append(repairs.weights(partner, attributes[partner]))
     for key in sorted(attributes.keys() - known):
         document.leave_out(f"the attribute {key}")
     if joints:
@@ -149,9 +154,7 @@ def _influences(joints: Array, weights: Array) -> tuple[Array, Array]:
     return joints.astype(np.uint16), weights.astype(np.float32)
 
 
-def _read_targets(
-    document: Document, accessors: Accessors, targets: list[Json], count: int
-) -> Streams:
+def _read_targets(document: Document, repairs: Repairs, targets: list[Json], count: int) -> Streams:
     streams: Streams = {}
     keys = {key for target in targets for key in target}
     for key in sorted(keys - _TARGETS.keys()):
@@ -163,5 +166,5 @@ def _read_targets(
             for i, target in enumerate(targets):
                 if key in target:
                     with reading(f"morph target {i} {key}"):
-                        streams[name][i] = accessors.floats(target[key], (3, 4), count)[:, :3]
+                        streams[name][i] = repairs.offsets(key, target[key])
     return streams
