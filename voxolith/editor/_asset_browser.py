@@ -11,7 +11,7 @@ from ._dialogs import FOLDER, listing
 from ._viewport import Viewport
 from ._widgets import DIM
 
-MODELS = (".vox", ".glb", ".gltf")
+MODELS = (".vox", ".glb", ".gltf", ".vrm")
 _LOOK_AGAIN = 2.0  # seconds
 _VOXELS, _MESH = "\uf1b3", "\uf5ee"
 _PACKAGE = Path(__file__).parents[1]

@@ -11,18 +11,19 @@ from tecs.gfx import Extent, ModelNode, models
 from ..app import App
 from ..formats import entity_from_vox
 from ..model import Entity, voxel_count
+from ._schema import GLTF_SUFFIXES
 
 Asset = Entity | models.Model
 
 
 def read_asset(path: str | os.PathLike[str]) -> Asset:
-    """Read a .vox, .gltf or .glb file. Raises AssetError."""
+    """Read a .vox, .gltf, .glb or .vrm file. Raises AssetError."""
     suffix = Path(path).suffix.lower()
     if suffix == ".vox":
         return entity_from_vox(path)
-    if suffix in (".gltf", ".glb"):
+    if suffix in GLTF_SUFFIXES:
         return models.load(path)
-    raise AssetError(f"{path}: expected a .vox, .gltf or .glb file")
+    raise AssetError(f"{path}: expected a .vox, .gltf, .glb or .vrm file")
 
 
 def rest_extent(asset: Asset) -> Extent | None:

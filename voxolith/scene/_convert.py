@@ -11,6 +11,7 @@ from ..model import Entity, voxel_count
 from ..world import Box
 from ._assets import read_asset
 from ._opening import checked_stage, kind_of
+from ._schema import GLTF_SUFFIXES
 
 
 def convert(
@@ -18,7 +19,7 @@ def convert(
 ) -> None:
     """Raises ValueError for an option that does not suit the source."""
     kind, _ = kind_of(source), output_suffix(target)
-    is_world, is_mesh = kind in (".toml", ".vxw"), kind in (".gltf", ".glb")
+    is_world, is_mesh = kind in (".toml", ".vxw"), kind in GLTF_SUFFIXES
     if box is not None and not is_world:
         raise ValueError(f"--box is for a scene or a world file, not {source}")
     if (resolution is not None or filled) and not is_mesh:

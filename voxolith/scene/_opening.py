@@ -25,7 +25,7 @@ def kind_of(path: str | os.PathLike[str]) -> str:
     """Return a file's suffix in lower case. Raises AssetError unless Voxolith opens those."""
     if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
         cause = "it is a folder; " if os.path.isdir(path) else ""
-        raise AssetError(f"{path}: {cause}expected a .vox, .gltf, .glb, .toml or .vxw file")
+        raise AssetError(f"{path}: {cause}expected a .vox, .gltf, .glb, .vrm, .toml or .vxw file")
     return suffix
 
 

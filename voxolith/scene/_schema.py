@@ -18,7 +18,8 @@ import numpy as np
 from ..model import parse_color
 
 VERSION = 1
-ASSET_SUFFIXES = (".vox", ".gltf", ".glb")
+GLTF_SUFFIXES = (".gltf", ".glb", ".vrm")  # a VRM avatar is a GLB with extensions
+ASSET_SUFFIXES = (".vox", *GLTF_SUFFIXES)
 Values = Mapping[str, Any]
 Check = Callable[[Any], Any]
 REQUIRED: Any = object()
