@@ -1,5 +1,6 @@
 """`SceneNode`: ordinary Panda3D content in the scene, moved by its entity."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,16 @@ from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from ..ecs import Archetype, RowTracker, Transform3D, component, drawn_type
-from ..gfx import DrawOptions, Extent, Hit, Ray, Tint, View
+from ..gfx import DrawOptions, Extent, Floats, Hit, Ray, Tint, View
 from ..support.quaternion import affine
 from ._content import prepare_content
 from ._stage import SHADOW_PASSES, Layer, Stage, report_as
 
 # Panda3D content is Z-up: (x, y, z) becomes (x, z, -y).
 _UPRIGHT = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
+# Panda3D takes a matrix whose determinant is near 1e-12 for singular. So a great change of size is
+# shared among several nodes, each of which scales by this, or by its inverse.
+_SHRINK = 1 / 256
 
 
 @component(requires=[Transform3D], transient=True, eq=False)
@@ -38,10 +42,25 @@ class _Holder:
     """The node that carries one entity's transform, and an instance of its content."""
 
     node: Any
-    content: Any
+    inner: Any  # the content's parent: `node`, or the last of the shrinkers beneath it
+    content: Any = None
     glows: bool = False
     casts: bool = True
     pickable: bool = True
+    shrinkers: int = 0  # negative if they enlarge
+    matrix: Any = None  # the whole transform, while it has shrinkers and is shown
+
+    def set_shrinkers(self, count: int) -> None:
+        contents = self.inner.get_children()
+        contents.detach()
+        self.node.node().remove_all_children()
+        self.inner, self.shrinkers = self.node, count
+        for _ in range(abs(count)):
+            self.inner = self.inner.attach_new_node("shrinker")
+            self.inner.set_scale(_SHRINK if count > 0 else 1 / _SHRINK)
+        if count:
+            self.inner = self.inner.attach_new_node("content")
+        contents.reparent_to(self.inner)
 
 
 class _Seen:
@@ -101,14 +120,13 @@ class SceneNodes(Layer):
         for entity, given in zip(entities.tolist(), values, strict=True):
             holder = self._holders.get(entity)
             if holder is None:
-                holder = self._holders[entity] = _Holder(
-                    self._casters.attach_new_node("entity"), None
-                )
+                node = self._casters.attach_new_node("entity")
+                holder = self._holders[entity] = _Holder(node, node)
                 report_as(holder.node, entity)
-            holder.node.node().remove_all_children()
+            holder.inner.node().remove_all_children()
             holder.content = given.node_path
             if not holder.content.is_empty():
-                holder.content.instance_to(holder.node)
+                holder.content.instance_to(holder.inner)
                 holder.glows = prepare_content(self._stage, holder.node)
 
     def _move(self, archetype: Archetype, changed: NDArray[np.intp]) -> None:
@@ -136,9 +154,16 @@ class SceneNodes(Layer):
             node.reparent_to(self._casters if holder.casts else self._others)
         if not size:  # Panda3D cannot cull under a matrix with no inverse
             node.stash()
+            holder.matrix = None
             return
         if node.is_stashed():
             node.unstash()
+        shrinkers = 0 if 1e-10 < abs(size) < 1e10 else round(math.log(abs(size), _SHRINK**3))
+        if shrinkers != holder.shrinkers:
+            holder.set_shrinkers(shrinkers)
+        if shrinkers:
+            holder.matrix = np.reshape(matrix, (4, 4))
+            matrix = [part / _SHRINK**shrinkers for part in matrix[:12]] + matrix[12:]
         node.set_mat(p3d.LMatrix4f(*matrix))
         node.set_color_scale(*look[:4])
         if size < 0:
@@ -169,28 +194,50 @@ class SceneNodes(Layer):
         if not self._holders:
             return None
         start = ray.origin - self._origin + ray.direction * ray.near
-        probe = p3d.CollisionNode("ray")
-        probe.add_solid(p3d.CollisionRay(*start, *ray.direction))
-        probe.from_collide_mask = p3d.GeomNode.get_default_collide_mask()
-        probe.into_collide_mask = 0
-        path = self._root.attach_new_node(probe)
-        traverser, found = p3d.CollisionTraverser(), p3d.CollisionHandlerQueue()
-        traverser.add_collider(path, found)
-        traverser.traverse(self._root)
-        path.remove_node()
-        found.sort_entries()
-        owners = {
-            holder.node.node(): entity
-            for entity, holder in self._holders.items()
-            if holder.pickable
-        }
-        for entry in found.entries:
-            entity = next((owners[n] for n in entry.get_into_node_path().nodes if n in owners), 0)
-            distance = ray.near + float(
-                (np.array(entry.get_surface_point(self._root)) - start) @ ray.direction
-            )
-            if entity and distance <= ray.far and not entry.get_into_node_path().is_hidden():
-                normal = np.array(entry.get_surface_normal(self._root).normalized(), float)
-                normal *= -1 if normal @ ray.direction > 0 else 1
-                return Hit(entity, ray.origin + ray.direction * distance, normal, distance)
-        return None
+        pickable = {entity: holder for entity, holder in self._holders.items() if holder.pickable}
+        extreme = {e: h for e, h in self._holders.items() if h.shrinkers and h.matrix is not None}
+        for holder in extreme.values():
+            holder.node.stash()
+        owners = {holder.node.node(): entity for entity, holder in pickable.items()}
+        hits = _hits(self._root, np.eye(4), start, ray.direction, owners)
+        for entity, holder in extreme.items():
+            holder.node.unstash()
+            if holder.pickable:
+                owners = {holder.inner.node(): entity}
+                hits += _hits(holder.inner, holder.matrix, start, ray.direction, owners)
+        if not hits:
+            return None
+        along, entity, normal = min(hits, key=lambda hit: hit[0])
+        if (distance := ray.near + along) > ray.far:
+            return None
+        normal *= -1 if normal @ ray.direction > 0 else 1
+        return Hit(entity, ray.origin + ray.direction * distance, normal, distance)
+
+
+def _hits(
+    root: Any, matrix: Any, start: Floats, direction: Floats, owners: dict[Any, int]
+) -> list[tuple[float, int, Floats]]:
+    """Return the distance, entity and normal of a ray's first hit under `root`, if there is one.
+
+    `matrix` takes row vectors from the space of `root` to that of the ray.
+    """
+    inverse = np.linalg.inv(matrix[:3, :3])
+    way = direction @ inverse
+    probe = p3d.CollisionNode("ray")
+    probe.add_solid(p3d.CollisionRay(*(start - matrix[3, :3]) @ inverse, *way / math.hypot(*way)))
+    probe.from_collide_mask = p3d.GeomNode.get_default_collide_mask()
+    probe.into_collide_mask = 0
+    path = root.attach_new_node(probe)
+    traverser, found = p3d.CollisionTraverser(), p3d.CollisionHandlerQueue()
+    traverser.add_collider(path, found)
+    traverser.traverse(root)
+    path.remove_node()
+    found.sort_entries()
+    for entry in found.entries:
+        entity = next((owners[n] for n in entry.get_into_node_path().nodes if n in owners), 0)
+        if entity and not entry.get_into_node_path().is_hidden():
+            point = np.array(entry.get_surface_point(root)) @ matrix[:3, :3] + matrix[3, :3]
+            normal = inverse @ np.array(entry.get_surface_normal(root), float)
+            normal /= math.hypot(*normal) or 1.0
+            return [(float((point - start) @ direction), entity, normal)]
+    return []

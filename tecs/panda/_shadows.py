@@ -32,6 +32,16 @@ def _stepped(size: float) -> float:
     return float(2 ** (math.ceil(4 * math.log2(max(size, 1e-6))) / 4))
 
 
+def _projection(half: float, depth: float) -> Any:
+    """Return the orthographic projection of a square, from 0 to `depth` down -Z.
+
+    Panda3D takes any matrix with a small determinant for singular, and that of a large box is tiny.
+    Scaling all of it, w too, projects alike; a power of two does so to the last bit.
+    """
+    w = 2.0 ** round(math.log2(half * half * depth / 2) / 4)
+    return p3d.LMatrix4f(w / half, 0, 0, 0, 0, w / half, 0, 0, 0, 0, -2 * w / depth, 0, 0, 0, -w, w)
+
+
 def fit_squares(
     view: View, axes: Floats, casters: Extent, distance: float, count: int, texels: int
 ) -> list[tuple[float, float, float]]:
@@ -68,7 +78,7 @@ class Shadows:
         both_sides = p3d.CullFaceAttrib.make(p3d.CullFaceAttrib.M_cull_none)
         self._regions = []
         for i in range(count):
-            camera = p3d.Camera(f"cascade {i}", p3d.OrthographicLens())
+            camera = p3d.Camera(f"cascade {i}", p3d.MatrixLens())
             camera.get_lens().coordinate_system = p3d.CS_yup_right
             camera.camera_mask = CASCADE_PASSES[i]
             camera.initial_state = p3d.RenderState.make(both_sides, 1000)
@@ -106,9 +116,7 @@ class Shadows:
             matrix[3, :3] = (x, y, top) @ axes
             camera = self._regions[i].camera
             camera.set_mat(p3d.LMatrix4f(*matrix.ravel().tolist()))
-            lens = camera.node().get_lens()
-            lens.set_film_size(2 * half, 2 * half)
-            lens.set_near_far(0, depth)
+            camera.node().get_lens().user_mat = _projection(half, depth)
 
     def close(self) -> None:
         for region in self._regions:
