@@ -3,8 +3,18 @@
 from typing import Any
 
 from .. import input as input_folder
-from ..ecs import HasWorld, Phase, SnapshotLoaded, Transform3D, World, world_of
-from ..gfx import Camera3D
+from ..ecs import (
+    ChildOf,
+    HasWorld,
+    Phase,
+    RelativeTransform3D,
+    SnapshotLoaded,
+    Time,
+    Transform3D,
+    World,
+    world_of,
+)
+from ..gfx import Camera3D, JointAttachment, View
 from ..input import Input
 from ._fly import FlyController, fly
 from ._follow import FirstPersonController, Follower, ThirdPersonController
@@ -25,6 +35,7 @@ class _Cameras:
         self._stick = StickTurning(world, input)
         self._turning: tuple[int, float] | None = None  # this frame's follower, and stick speed
         self._kind: Any = None
+        self._placed_by: list[Any] = []
 
     def _controller(self) -> Any:
         """Return the camera's controller. One that has just been set replaces the one before."""
@@ -91,6 +102,53 @@ class _Cameras:
             if self.follower.place(camera, settings, dt) and len(self._world.children(camera)):
                 self._world.update_transforms()  # or what it holds would trail by a frame
 
+    def current_view(self) -> View:
+        world = self._world
+        sources, on_joint = self._sources()
+        if sources != self._placed_by:
+            if on_joint:
+                world.refresh()
+            else:
+                world.update_transforms()
+                self.follow(0.0)
+            self._placed_by = self._sources()[0]
+        return self._eye.view()
+
+    def _sources(self) -> tuple[list[Any], bool]:
+        """Return all that the camera's place follows from, and whether a joint is among it."""
+        world, camera = self._world, self._eye.find()
+        time = world.resources[Time]
+        sources: list[Any] = [time.frame, time.tick, time.fraction]
+        entities, on_joint = [camera], False
+        for kind in _FOLLOWERS:
+            settings: Any = world.get(camera, kind)
+            if settings is not None:
+                sources.append(settings)
+                entities.append(settings.target)
+        for entity in entities:
+            above = []
+            if (attachment := world.get(entity, JointAttachment)) is not None:
+                node, on_joint = attachment.node, True
+                above.append((world.by_key(node) or 0) if isinstance(node, str) else node)
+            for placement in (Transform3D, RelativeTransform3D):
+                at: Any = world.get(entity, placement)
+                sources.append(
+                    at and (at.position.tobytes(), at.rotation.tobytes(), at.scale.tobytes())
+                )
+            if (link := world.get(entity, ChildOf)) is not None:
+                above.append(link.parent)
+            entities += [other for other in above if other not in entities]
+        return sources + entities, on_joint
+
+
+def current_view(world: World) -> View:
+    """Return what the main camera sees now, though it or what it follows has only just moved.
+
+    Nothing else is brought up to date. Only a camera that rides on a model's joint needs all of
+    `World.refresh`, and gets that once for each frame or move.
+    """
+    return world.resources[_Cameras].current_view()
+
 
 def plugin(app: World | HasWorld) -> None:
     """Give a world a main camera, and run its controller. An `App` does this."""
@@ -100,7 +158,7 @@ def plugin(app: World | HasWorld) -> None:
 def _install(world: World) -> None:
     input_folder.plugin(world)
     eye = world.resources.get(Eye) or world.resources.add(Eye(world))
-    cameras = _Cameras(world, eye, world.resources[Input])
+    cameras = world.resources.add(_Cameras(world, eye, world.resources[Input]))
     world.observe(SnapshotLoaded, lambda event: cameras.follower.reset())
     add = world.add_system
     add(cameras.look, phase=Phase.PRE_UPDATE, name="tecs.look", late=True, real_time=True)
