@@ -10,7 +10,7 @@ import numpy as np
 
 from tecs import World, component_fields, component_types
 from tecs.ecs import ComponentInfo, Field, Storage, info_of, numeric_of
-from tecs.gfx import Camera3D
+from tecs.gfx import Camera3D, ParticleEmitter
 
 from . import _schema
 from ._schema import suggestion
@@ -20,7 +20,7 @@ _RESERVED = {
     *("Transform3D", "RelativeTransform3D", "Name", "Disabled", "EntityKey"),
     *("PointLight3D", "SpotLight3D", "VoxelInstance", "VoxelWorld", "MainCamera"),
     *("Mesh", "MeshMaterial", "Bounds3D", "Renderable3D", "Camera3D", "LevelsOfDetail"),
-    *("JointAttachment", "SkinBinding", "Debris", "Crumb"),
+    *("JointAttachment", "SkinBinding", "Debris", "Crumb", "EmitterProgress"),
 }
 # These would move or remove an item while it is being edited.
 _RESTLESS = {"Character", "Player", "RigidBody", "TTL"}
@@ -146,6 +146,8 @@ def build(name: str, fields: Mapping[str, Any]) -> Any:
         try:
             if field not in info.field_names:
                 raise ValueError(f"there is no such field; {suggestion(field, info.field_names)}")
+            if (info.cls, field) == (ParticleEmitter, "texture"):
+                raise ValueError("a scene file cannot name it: set it from code")
             values[field] = _converted(declared[field], value)
         except (ValueError, TypeError, OverflowError) as error:
             raise ValueError(f"components: {name}.{field}: {error}") from None
