@@ -1,4 +1,7 @@
-"""Crumbs: small cubes that fly, bounce off the world and shrink away. They are one draw."""
+"""Crumbs: small cubes that fly, bounce off the world and shrink away. They are one draw.
+
+They fly as the particles of emitters do, but are entities, with a depth and an id in captures.
+"""
 
 from functools import cache
 from typing import Any
@@ -8,14 +11,17 @@ import numpy as np
 from tecs import TTL, Time, Transform3D, Vec3, World, component
 from tecs.ecs import Ephemeral
 from tecs.gfx import DrawOptions, MeshMaterial, Renderable3D, Tint, models, shapes
+from tecs.gfx.particles import Flight, flight_rules, fly
 from tecs.support import srgb_to_linear
 
-from ...world import BrickWorld
+from ...particles import VoxelWall
 from .._components import Floats, Point
 from .._settings import Settings
 from . import _kernels
 
 _LIFE = (0.9, 1.8)  # seconds
+_FADE = 0.4  # seconds over which one shrinks away
+_BOUNCE, _SLIDE = 0.3, 0.7
 _UNSEEN = 1e-4
 
 
@@ -53,6 +59,7 @@ class Particles:
     def __init__(self, world: World, settings: Settings) -> None:
         self._world, self._settings = world, settings
         self._crumbs = world.new_query(Crumb, Transform3D, TTL)
+        self._walls = [VoxelWall(world)]
         self._random = np.random.default_rng(0)
 
     def spawn(self, crumbs: Crumbs, centre: Point, push: float) -> None:
@@ -91,10 +98,12 @@ class Particles:
     def fly(self, dt: float) -> None:
         if not self._crumbs.count():
             return
-        bricks = self._world.resources[BrickWorld].bricks()
-        gravity = np.array(self._settings.gravity)
         for archetype in self._crumbs:
-            at, crumbs = archetype.get_mut(Transform3D), archetype.get_mut(Crumb)
-            motion = crumbs.velocity, crumbs.spin, crumbs.life, crumbs.size
-            flight = _kernels.Flight(at.position, at.rotation, at.scale, *motion)
-            _kernels.fly(bricks, gravity, float(dt), flight)
+            at: Any = archetype.get_mut(Transform3D)
+            crumbs: Any = archetype.get_mut(Crumb)
+            crumbs.life = crumbs.life.astype(np.float64) - dt
+            widths = crumbs.size * np.clip(crumbs.life.astype(np.float64) / _FADE, _UNSEEN, 1)
+            at.scale[:] = widths[:, None]
+            rules = flight_rules(widths, dt, self._settings.gravity, _BOUNCE, _SLIDE)
+            fly(Flight(at.position, crumbs.velocity, crumbs.spin), rules, self._walls)
+            _kernels.tumble(at.rotation, crumbs.spin, float(dt))

@@ -1,12 +1,9 @@
 """Cutting a hole, searching outwards from it for what no longer reaches the ground, and crumbs."""
 
-import math
 from typing import Any, NamedTuple
 
 from tecs.support.jit import helper, kernel
 
-from ...world import Bricks
-from ...world import kernels as m
 from .._rotations import product, quaternion_at
 
 # The search pages the world in as blocks of 16 cubed. An address is block << 12 | z, y, x.
@@ -14,7 +11,6 @@ UNREAD, UNLOADED = -1, -2  # in place of a neighbouring block's number
 FINISHED, NEEDS_BLOCK, NEEDS_ROOM = range(3)
 SEED, DEPTH, START, END, PIECES, LABEL, GROUNDED, WANTED, LOW, HIGH, STATE = (*range(9), 11, 14)
 LONGEST = 1024  # cells on an axis; anything longer is ground
-_FADE = 0.4  # seconds over which a crumb shrinks away
 
 
 class Reach(NamedTuple):
@@ -51,18 +47,6 @@ class Flood(NamedTuple):
     found: Any
     ends: Any
     state: Any
-
-
-class Flight(NamedTuple):
-    """Crumbs, a row each."""
-
-    position: Any
-    rotation: Any
-    scale: Any
-    velocity: Any
-    spin: Any
-    life: Any
-    size: Any
 
 
 @helper
@@ -184,32 +168,9 @@ def search(seeds: Any, blocks: Blocks, rules: Ground, flood: Flood) -> int:
             state[END] += 1
 
 
-@helper
-def _blocked(bricks: Bricks, px: float, py: float, pz: float) -> bool:
-    x, y, z = math.floor(px), math.floor(py), math.floor(pz)
-    row = m.find_row(bricks.rows, bricks.heads, x >> 5, y >> 5, z >> 5)
-    return bricks.solid[m.cell_of(bricks.rows[row, m.brick_of(x, y, z)], x, y, z)]
-
-
 @kernel
-def fly(bricks: Bricks, gravity: Any, dt: float, crumbs: Flight) -> None:
-    """Move crumbs, which bounce off solid cells, and shrink them at the end of their life."""
-    position, rotation, scale, velocity, spin, life, size = crumbs
-    for i in range(len(life)):
-        life[i] -= dt
-        width = size[i] * min(max(life[i] / _FADE, 1e-4), 1.0)
-        for j in range(3):
-            velocity[i, j] += gravity[j] * dt
-            step = min(max(velocity[i, j] * dt, -0.9), 0.9)
-            ahead = step + math.copysign(min(width, 1.0) / 2, step)
-            x, y = position[i, 0] + ahead * (j == 0), position[i, 1] + ahead * (j == 1)
-            if _blocked(bricks, x, y, position[i, 2] + ahead * (j == 2)):
-                for k in range(3):
-                    velocity[i, k] *= -0.3 if k == j else 0.7
-                    spin[i, k] *= 0.6
-            else:
-                position[i, j] += step
-            scale[i, j] = width
+def tumble(rotation: Any, spin: Any, dt: float) -> None:
+    for i in range(len(spin)):
         turn = (spin[i, 0] * dt / 2, spin[i, 1] * dt / 2, spin[i, 2] * dt / 2, 1.0)
         q = product(turn, quaternion_at(rotation, i, 0))
         for j in range(4):
