@@ -66,7 +66,7 @@ class App:
         self._plugins: list[Callable[[Any], object]] = []
         self._eye = world.resources.add(Eye(world, size, orbits=not self.offscreen))
         world.resources.add(Lighting())
-        for plugin in (gfx.plugin, cameras.plugin, hud.plugin, audio.plugin):
+        for plugin in (gfx.plugin, gfx.particles.plugin, cameras.plugin, hud.plugin, audio.plugin):
             plugin(world)
         self.input = world.resources[Input]
         self.hud = world.resources[Hud]
@@ -250,8 +250,7 @@ class App:
         """
         if np.shape(points)[-1:] != (3,):
             raise ValueError(f"world_to_screen takes (n, 3) points, not shape {np.shape(points)}")
-        self.world.refresh()
-        return self._eye.view().project(points)
+        return cameras.current_view(self.world).project(points)
 
     def frame_all(self) -> None:
         """Move the camera, still looking the same way, until everything just fits the picture."""

@@ -33,6 +33,7 @@ pytestmark = pytest.mark.voxolith(quality="low")
 RELEASED = ROOT / "tests" / "released"
 CHECKSUMS = {
     "bench.vox": 0xE21498DE,
+    "effects.snapshot": 0x2144DF1C,
     "endless.toml": 0x0BBA7B9B,
     "endless.vxw": 0x17B15843,
     "entities.snapshot": 0x2144DF1C,

@@ -46,6 +46,7 @@ from .model import (
     swaps_xz,
     voxel_count,
 )
+from .particles import emit_chips
 from .physics import (
     Blasted,
     BodyLost,
@@ -127,6 +128,7 @@ __all__ = [
     "blit_model_to_bricks",
     "bone_matrices",
     "characters_in",
+    "emit_chips",
     "entities_from_vox",
     "entity_from_region",
     "entity_from_vox",

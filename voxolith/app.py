@@ -2,7 +2,17 @@
 
 import tecs.app
 
-from . import animation, components, formats, generators, meshing, physics, saving, streaming
+from . import (
+    animation,
+    components,
+    formats,
+    generators,
+    meshing,
+    particles,
+    physics,
+    saving,
+    streaming,
+)
 from .physics import Physics
 from .world import BrickWorld
 
@@ -30,6 +40,7 @@ class App(tecs.app.App):
         try:
             for plugin in (components.plugin, animation.plugin, streaming.plugin, physics.plugin):
                 plugin(world)
+            particles.plugin(world)
             for job in (generators.warm_up, formats.warm_up, meshing.warm_up):
                 world.add_warm_up(job)
             if not headless:

@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     view = command("view", "open files in the editor")
     render = command("render", "draw files into an image")
     for add in (view, render):
-        kinds = ".vox, .gltf and .glb files, a .toml scene or a .vxw world; with none, a showcase"
+        kinds = ".vox, .gltf, .glb and .vrm files, a .toml scene or a .vxw world; else a showcase"
         add("files", nargs="*", type=Path, metavar="FILE", help=kinds)
         add("--size", type=_size, default=(1280, 720), metavar="WxH", help="default: 1280x720")
         add("--quality", choices=("low", "medium", "high"), default="medium")
@@ -69,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     render("-o", "--output", type=Path, required=True, metavar="OUT.png")
     command("info", "describe files")("files", nargs="+", type=Path, metavar="FILE")
     add = command("convert", "write a model, a scene or a world as .vox or .glb")
-    add("source", type=Path, metavar="IN", help="a .vox, .gltf, .glb, .toml or .vxw file")
+    add("source", type=Path, metavar="IN", help="a .vox, .gltf, .glb, .vrm, .toml or .vxw file")
     add("target", type=Path, metavar="OUT", help="a .vox or .glb file")
     add("--box", type=_box, metavar="X0,Y0,Z0,X1,Y1,Z1", help="the cells of a scene or world")
     add("--resolution", type=int, metavar="N", help="voxels along a glTF's longest side (64)")

@@ -7,6 +7,7 @@ from ._follow import obstacles_of as obstacles_of
 from ._look import yaw_and_pitch
 from ._main import Eye as Eye
 from ._orbit import OrbitController
+from ._plugin import current_view as current_view
 from ._plugin import plugin
 
 __all__ = [

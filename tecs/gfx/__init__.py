@@ -48,6 +48,8 @@ from ._view import Hit
 from ._view import Ray as Ray
 from ._view import View as View
 from .animation import JointAttachment, ModelNode, SkinBinding, SkinBindingDropped, plugin
+from .labels import HealthBar, Label3D
+from .particles import ParticleEmitter, Particles, particles_of
 
 __all__ = [
     "Bounds3D",
@@ -56,8 +58,10 @@ __all__ = [
     "Extent",
     "Fog",
     "Frame",
+    "HealthBar",
     "Hit",
     "JointAttachment",
+    "Label3D",
     "LevelsOfDetail",
     "Lighting",
     "Mesh",
@@ -68,6 +72,8 @@ __all__ = [
     "MeshSkin",
     "ModelNode",
     "MorphNormals",
+    "ParticleEmitter",
+    "Particles",
     "PickTag",
     "PointLight3D",
     "Renderable3D",
@@ -78,6 +84,7 @@ __all__ = [
     "Tint",
     "UvTransform",
     "models",
+    "particles_of",
     "plugin",
     "shapes",
 ]

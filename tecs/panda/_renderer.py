@@ -22,6 +22,7 @@ from ._sky import Sky
 from ._stage import COLOR_PASS, Layer, Stage
 from ._transparent_depth import TransparentDepth
 from ._warm_up import warm_up
+from .effects import LabelLayer, ParticleLayer
 from .instancing import Instancer
 
 _NO_AXES = np.zeros((2, 3))
@@ -40,6 +41,8 @@ class Renderer(RendererAliases):
         self.instancing = Instancer(stage)
         self.instancing.add_source(mesh_source(stage.uploads))
         self.layers: list[Layer] = [self.instancing, SceneNodes(stage)]
+        self._particles = ParticleLayer(stage)
+        self.layers += [self._particles, LabelLayer(stage)]
         self._sky, self._lights, self._transparent_depth = (
             Sky(stage),
             Lights(stage),
@@ -100,7 +103,9 @@ class Renderer(RendererAliases):
         axes, squares = self._fit_shadows(view, lighting)
         split = any(layer.transparent_depth for layer in self.layers)
         self.instancing.cull(view, axes, squares, split=split)
-        self._transparent_depth.show(view.size if split and not self.instancing.opaque else None)
+        self._particles.split(split)
+        blended = not (self.instancing.opaque and self._particles.opaque)
+        self._transparent_depth.show(view.size if split and blended else None)
         opaque = all(layer.opaque for layer in self.layers)
         post.set_direct(opaque and not self._quality.post_effects)
 

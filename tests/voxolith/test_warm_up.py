@@ -16,6 +16,7 @@ from numba.core import event
 from tecs import ChildOf, Interpolated, RelativeTransform3D, Transform3D
 from tecs.cameras import ThirdPersonController
 from tecs.gfx import JointAttachment, MeshInstances, ModelNode, Renderable3D, models, shapes
+from tecs.gfx import ParticleEmitter
 from tecs.support.jit import KERNELS
 from voxolith import generators
 
@@ -48,6 +49,8 @@ voxels.stamp(vx.entity_from_vox("assets/house.vox"), (0, top, 24))
 voxels.fill(vx.Box((8, top, 0), (10, top + 12, 2)), 1)
 voxels.set_many(np.array([(1, 40, 1)], np.int32), voxels.get_many([(0, -9, 0)]))
 (piece,) = vx.blast(app, (9, top + 4, 1), 2.5)
+vx.emit_chips(app, (0, top + 2, 0), 1)
+world.spawn(ParticleEmitter, Transform3D((0, top + 2, 0)))
 app.input.press("move_forward")
 for _ in range(8):
     app.step(0.1)
@@ -106,7 +109,7 @@ def test_a_window_shows_a_bar_and_then_the_scene(desktop):
         return desktop.screenshot()[y + 100, x : x + 400].astype(int)
 
     blue = desktop.wait_for(lambda: (row()[:, 2] > 250).nonzero()[0].tolist(), "the bar")
-    assert blue == list(range(100, 250)) and row()[10].max() < 40  # three of four jobs are done
+    assert blue == list(range(100, 260)) and row()[10].max() < 40  # four of five jobs are done
     game.stdin.write("\n")
     game.stdin.flush()
     desktop.wait_for(lambda: row()[10].max() > 80, "the sky")
