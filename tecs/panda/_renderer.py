@@ -23,6 +23,7 @@ from ._sky import Sky
 from ._stage import COLOR_PASS, REFRACTION_PASS, Layer, Stage
 from ._transparent_depth import TransparentDepth
 from ._warm_up import warm_up
+from .effects import LabelLayer, ParticleLayer
 from .instancing import Instancer
 
 _NO_AXES = np.zeros((2, 3))
@@ -41,6 +42,8 @@ class Renderer(RendererAliases):
         self.instancing = Instancer(stage)
         self.instancing.add_source(mesh_source(stage.uploads))
         self.layers: list[Layer] = [self.instancing, SceneNodes(stage)]
+        self._particles = ParticleLayer(stage)
+        self.layers += [self._particles, LabelLayer(stage)]
         self._sky, self._lights, self._transparent_depth = (
             Sky(stage),
             Lights(stage),
@@ -102,7 +105,9 @@ class Renderer(RendererAliases):
         axes, squares = self._fit_shadows(view, lighting)
         split = any(layer.transparent_depth for layer in self.layers)
         self.instancing.cull(view, axes, squares, split=split)
-        self._transparent_depth.show(view.size if split and not self.instancing.opaque else None)
+        self._particles.split(split)
+        blended = not (self.instancing.opaque and self._particles.opaque)
+        self._transparent_depth.show(view.size if split and blended else None)
         self._backdrop.show(view.size if self.instancing.reads_backdrop else None)
         for program in self.instancing.take_new_scripts():  # a mistake raises even out of sight
             prepared = self.display.win.get_gsg().prepared_objects
