@@ -14,6 +14,8 @@ _FORMATS = {
     ("i", 2): (p3d.Texture.T_int, p3d.Texture.F_rg32i),
     ("i", 4): (p3d.Texture.T_int, p3d.Texture.F_rgba32i),
 }
+_DYNAMIC = p3d.GeomEnums.UH_dynamic
+_CLOCK = p3d.ClockObject.get_global_clock()
 
 
 class Uploads:
@@ -21,14 +23,30 @@ class Uploads:
 
     def __init__(self) -> None:
         self.total = 0
+        self.most_texels = 2**31 - 1  # in one buffer; the renderer puts the driver's limit here
 
 
 class Buffer:
-    """A buffer texture of 32-bit texels. `array` is its memory; `upload` sends all of it."""
+    """A buffer texture of 32-bit texels. `array` is its memory; `upload` sends all of it.
 
-    def __init__(self, uploads: Uploads, dtype: type, channels: int, texels: int = 1) -> None:
+    Make one that changes every frame `rotating`. Each frame's upload then goes to fresh storage,
+    and never waits for the GPU to finish with the last. Its `textureSize` may be one too many.
+    Raises `GraphicsError` when it outgrows the driver's limit.
+    """
+
+    def __init__(
+        self,
+        uploads: Uploads,
+        dtype: type,
+        channels: int,
+        texels: int = 1,
+        *,
+        rotating: bool = False,
+    ) -> None:
         self.texture = p3d.Texture("buffer")
         self._uploads, self._dtype, self._channels = uploads, np.dtype(dtype), channels
+        self._spare = 1 if rotating else 0  # texels
+        self._frame = -1
         self.resize(texels)
 
     @classmethod
@@ -38,19 +56,45 @@ class Buffer:
 
     def resize(self, texels: int) -> None:
         """Replace `array` with zeros."""
+        texels = max(texels, 1)
+        if texels + self._spare > self._uploads.most_texels:
+            raise GraphicsError(
+                f"The scene needs a buffer of {texels:,} texels, and this graphics driver's hold "
+                f"{self._uploads.most_texels:,}. Draw fewer copies, or smaller models."
+            )
         kind, layout = _FORMATS[self._dtype.kind, self._channels]
-        self.texture.setup_buffer_texture(max(texels, 1), kind, layout, p3d.GeomEnums.UH_dynamic)
+        self.texture.setup_buffer_texture(texels + self._spare, kind, layout, _DYNAMIC)
         memory = np.frombuffer(memoryview(self.texture.modify_ram_image()), self._dtype)
-        self.array: NDArray[Any] = memory.reshape(-1, self._channels)
+        self.array: NDArray[Any] = memory.reshape(-1, self._channels)[:texels]
 
     def fit(self, texels: int) -> None:
         """Make room for `texels`, with a little to spare. The contents may be lost."""
         if not texels <= len(self.array) <= texels * 2 + 64:
-            self.resize(texels + texels // 8)
+            room = self._uploads.most_texels - self._spare
+            self.resize(max(texels, min(texels + texels // 8, room)))
 
     def upload(self) -> None:
-        self.texture.modify_ram_image()
+        image = self.texture.modify_ram_image()
         self._uploads.total += self.array.nbytes
+        if self._spare and (frame := _CLOCK.frame_count) != self._frame:
+            self._frame = frame
+            self._rotate(image)
+
+    def _rotate(self, image: Any) -> None:
+        """Add or drop the spare texel. The memory stays where it is.
+
+        Panda3D overwrites a buffer of the same size in place. One of another size it specifies
+        anew, and the driver then rotates the storage behind the same texture. So no node changes.
+        """
+        size, texel = self.array.nbytes, self.array.strides[0]
+        has_spare = len(image) > size
+        for _ in range(texel):
+            if has_spare:
+                image.pop_back()
+            else:
+                image.push_back(0)
+        self.texture.x_size = len(image) // texel
+        self.texture.set_ram_image(image)
 
     def fill(self, texels: NDArray[Any]) -> "Buffer":
         """Upload exactly these texels."""
@@ -72,6 +116,11 @@ def render_target(
     samples: int = 0,
 ) -> tuple[Any, Any]:
     """Return a buffer and its texture: float RGBA, or depth if it has no colour."""
+    if max(size) > (limit := window.get_gsg().max_texture_dimension):
+        raise GraphicsError(
+            f"The {name} buffer needs {size} pixels, and this graphics driver's have at most "
+            f"{limit} a side. Choose a lower quality, or a smaller window."
+        )
     wanted = p3d.FrameBufferProperties()
     wanted.rgb_color = wanted.float_color = color_bits > 0
     wanted.set_rgba_bits(color_bits, color_bits, color_bits, color_bits)

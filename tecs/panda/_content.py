@@ -4,10 +4,12 @@ from typing import Any
 
 from panda3d import core as p3d
 
+from ._driver import VERTEX_UNIFORMS, read_limit
 from ._programs import SHADERS, Program
 from ._stage import Stage
 
 _JOINT_TABLES = (64, 120, 240)
+_OTHER_UNIFORMS = 256  # components that the vertex shader may need besides its table
 _STAGE = p3d.TextureStage
 _COLOR_STAGES = (
     _STAGE.M_modulate,
@@ -65,7 +67,11 @@ def _joint_table(content: Any) -> int | bool:
         for geom in path.node().get_geoms():
             if table := geom.get_vertex_data().get_transform_blend_table():
                 most = max(most, table.get_num_transforms())
-    return next((size for size in _JOINT_TABLES if 0 < most <= size), False)
+    size = next((size for size in _JOINT_TABLES if 0 < most <= size), False)
+    needed = 16 * size + _OTHER_UNIFORMS
+    if needed > VERTEX_UNIFORMS.needed and needed > read_limit(VERTEX_UNIFORMS):
+        return False
+    return size
 
 
 def prepare_content(stage: Stage, holder: Any) -> bool:

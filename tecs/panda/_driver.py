@@ -28,10 +28,11 @@ class Limit(NamedTuple):
     needed: int  # by the engine's own shaders; no more than OpenGL 3.3 promises
 
 
+VERTEX_UNIFORMS = Limit("vertex uniform components", 0x8B4A, 1024)
 LIMITS = (
     Limit("texture side", 0x0D33, 1024),
     Limit("buffer texels", 0x8C2B, 65536),
-    Limit("vertex uniform components", 0x8B4A, 1024),
+    VERTEX_UNIFORMS,
     Limit("fragment uniform components", 0x8B49, 1024),
     Limit("vertex textures", 0x8B4C, 16),
     Limit("fragment textures", 0x8872, 16),
@@ -48,14 +49,16 @@ def opengl() -> Any:
     return ctypes.CDLL(name)
 
 
-def read_limits() -> dict[Limit, int]:
-    """Ask the context that drew last. Panda3D keeps only some of these."""
-    library, found = opengl(), {}
-    for limit in LIMITS:
-        value = ctypes.c_int(0)
+def read_limit(limit: Limit) -> int:
+    """Ask the context that drew last, as Panda3D keeps few of these. With none, it is 0."""
+    library, value = opengl(), ctypes.c_int(0)
+    if sys.platform != "darwin" or library.CGLGetCurrentContext():  # there, the call would crash
         library.glGetIntegerv(limit.query, ctypes.byref(value))
-        found[limit] = value.value
-    return found
+    return value.value
+
+
+def read_limits() -> dict[Limit, int]:
+    return {limit: read_limit(limit) for limit in LIMITS}
 
 
 def describe(output: Any) -> str:

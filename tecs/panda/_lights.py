@@ -33,7 +33,7 @@ class Lights:
         self._stage = stage
         kinds = (PointLight3D, SpotLight3D)
         self._queries = [(kind, stage.world.new_query(kind, Transform3D)) for kind in kinds]
-        self._buffer = Buffer(stage.uploads, np.int32, 4)
+        self._buffer = Buffer(stage.uploads, np.int32, 4, rotating=True)
         stage.root.set_shader_input("u_lights", self._buffer.texture)
         self._seen: list[Any] = []
         self._view: View | None = None

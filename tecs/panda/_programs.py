@@ -5,6 +5,7 @@ colour, shadow and id passes, and a global change of variant touches no node.
 """
 
 import itertools
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,7 @@ from ._uniforms import FRAME_GLSL
 
 SHADERS = Path(__file__).parent / "shaders"
 _TAG = "program"
+_VARYING_IF = re.compile(r"VARYING_IF\((.+?)\) (flat )?(\w+) (\w+);")
 
 Defines = tuple[tuple[str, object], ...]
 
@@ -29,8 +31,9 @@ class Program:
     """A file with `#ifdef VERTEX` and `#ifdef FRAGMENT` parts, and the macros to set for it.
 
     `#include "name.glsl"` looks beside the file, then among the engine's own shaders. Declare
-    what passes between the parts as `VARYING`. If the driver rejects a variant, each frame that
-    draws with it raises `GraphicsError`.
+    what passes between the parts as `VARYING`, or as `VARYING_IF(condition) vec3 name;` if only
+    some variants read it. If the driver rejects a variant, each frame that draws with it raises
+    `GraphicsError`.
     """
 
     path: Path
@@ -83,7 +86,17 @@ class ExtendedProgram(Program):
 
 @cache
 def _source(path: Path) -> Glsl:
-    return read_glsl(path, lambda name: SHADERS / SHADER_FILES.get(name, name))
+    lines = read_glsl(path, lambda name: SHADERS / SHADER_FILES.get(name, name))
+    return tuple(line._replace(text=text) for line in lines for text in _expanded(line.text))
+
+
+def _expanded(line: str) -> list[str]:
+    """Spell out `VARYING_IF`. Without its condition, it is a plain global of each stage."""
+    if (match := _VARYING_IF.match(line)) is None:
+        return [line]
+    condition, flat, kind, name = match.groups("")
+    passed, kept = f"{flat}VARYING {kind} {name};", f"{kind} {name} = {kind}(0);"
+    return [f"#if {condition}", passed, "#else", kept, "#endif"]
 
 
 @cache

@@ -39,6 +39,7 @@ class Renderer(RendererAliases):
         world.add_warm_up(warm_up)
         self.display = display
         self.stage = stage = Stage(world, display.render)
+        stage.uploads.most_texels = display.win.get_gsg().max_buffer_texture_size
         self.instancing = Instancer(stage)
         self.instancing.add_source(mesh_source(stage.uploads))
         self.layers: list[Layer] = [self.instancing, SceneNodes(stage)]

@@ -77,8 +77,8 @@ class _Drawn:
         self._stage = stage
         self._layouts = LabelLayouts(stage.uploads)
         self._labels: dict[Archetype, _Labels] = {}
-        self._items = Buffer(stage.uploads, np.float32, 4)
-        self._order = Buffer(stage.uploads, np.int32, 2)
+        self._items = Buffer(stage.uploads, np.float32, 4, rotating=True)
+        self._order = Buffer(stage.uploads, np.int32, 2, rotating=True)
         self._draw = Draw(stage, stage.root, _PROGRAM, blended=True)
         self._draw.node.set_bin("fixed", 1)
         self._draw.node.set_render_mode_filled(1)

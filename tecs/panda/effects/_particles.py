@@ -29,8 +29,8 @@ class _Draws:
         self._stage = stage
         self.sprites = Sprites()
         self._styles = ParticleStyles(stage.uploads)
-        self._rows = Buffer(stage.uploads, np.float32, 4)
-        self._order = Buffer(stage.uploads, np.int32, 1)
+        self._rows = Buffer(stage.uploads, np.float32, 4, rotating=True)
+        self._order = Buffer(stage.uploads, np.int32, 1, rotating=True)
         root = stage.root.attach_new_node("particles")
         self._batch = p3d.PTA_LVecBase4i.empty_array(1)
         root.set_shader_inputs(

@@ -47,8 +47,8 @@ class Instancer(Layer):
         self._stage = stage
         self.table, self._kinds = Table(stage.uploads), Kinds()
         self._order, self._poses = (
-            Buffer(stage.uploads, np.int32, 1),
-            Buffer(stage.uploads, np.float32, 4),
+            Buffer(stage.uploads, np.int32, 1, rotating=True),
+            Buffer(stage.uploads, np.float32, 4, rotating=True),
         )
         root = stage.root.attach_new_node("copies")
         self._clock = p3d.PTA_LVecBase4f.empty_array(1)

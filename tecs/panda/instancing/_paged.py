@@ -17,8 +17,8 @@ class PagedBuffer:
     """`words` is its memory, with `row_words` 32-bit words a slot."""
 
     def __init__(self, uploads: Uploads, row_words: int) -> None:
-        self.rows = Buffer(uploads, np.int32, 4)
-        self.patch = Buffer(uploads, np.int32, 4)
+        self.rows = Buffer(uploads, np.int32, 4, rotating=True)
+        self.patch = Buffer(uploads, np.int32, 4, rotating=True)
         self.words: NDArray[np.int32] = np.empty((0, row_words), np.int32)
         self.has_patched = False
         self._page_texels = PAGE * row_words // 4

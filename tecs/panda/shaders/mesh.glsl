@@ -1,24 +1,6 @@
 // Meshes: morphed, skinned and instanced, with the glTF maps.
 // A map's macro is its index in u_map_rows; a row's w picks the UV set.
-VARYING vec3 v_position;
-VARYING vec3 v_normal;
-VARYING vec4 v_tangent;
-VARYING vec4 v_color;
-VARYING vec4 v_uv;  // both sets
-flat VARYING vec4 v_uv_turn;
-flat VARYING vec2 v_uv_offset;
-#ifdef PIXEL_ART
-// With antialiasing, a pixel's centre may lie off the triangle, and so on another tile of an atlas.
-// These bound the face's own tile. v_mesh_uv is v_uv as it was before any vertex function.
-flat VARYING vec4 v_uv_low;
-flat VARYING vec4 v_uv_high;
-#ifdef OWN_VERTEX
-VARYING vec4 v_mesh_uv;
-#endif
-#endif
-#ifdef TRANSMISSIVE
-flat VARYING float v_scale;
-#endif
+#include "mesh_varyings.glsl"
 
 #ifdef VERTEX
 #include "instancing.glsl"

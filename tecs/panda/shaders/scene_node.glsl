@@ -1,6 +1,7 @@
 // Ordinary Panda3D content, lit like everything else. JOINTS turns on Panda3D's own skinning.
-VARYING vec3 v_position;
-VARYING vec3 v_normal;
+#include "passes.glsl"
+VARYING_IF(DRAWS_COLOR) vec3 v_position;
+VARYING_IF(DRAWS_COLOR) vec3 v_normal;
 VARYING vec4 v_color;
 VARYING vec2 v_uv;
 

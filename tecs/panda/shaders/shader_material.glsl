@@ -1,9 +1,9 @@
 // What a game's own vertex and surface functions see, and how the mesh shader calls them.
 // Their positions are in the world, where the engine's are from the render origin.
 uniform vec4 u_clock;  // the render origin; the game's time
-flat VARYING vec4 v_value;
-flat VARYING vec3 v_pivot;
-VARYING vec4 v_data;
+VARYING_IF(defined(OWN_SURFACE)) flat vec4 v_value;
+VARYING_IF(defined(OWN_SURFACE)) flat vec3 v_pivot;
+VARYING_IF(defined(OWN_SURFACE)) vec4 v_data;
 
 // These are expressions, so that assigning to one is an error.
 #define TIME (u_clock.w)
@@ -29,7 +29,7 @@ struct Vertex {
 };
 
 vec4 value_of(int slot) {
-    if (slot >= textureSize(u_values) || textureSize(u_values) < PAGE) return vec4(0.0);
+    if (slot / PAGE >= textureSize(u_values) / PAGE) return vec4(0.0);
     int page = slot / PAGE;
     int patched = texelFetch(u_values_patch, page >> 2)[page & 3];
     if (patched > 0) return intBitsToFloat(texelFetch(u_values_patch, patched + (slot & (PAGE - 1))));

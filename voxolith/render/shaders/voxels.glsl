@@ -1,15 +1,16 @@
 // Packed quads, six vertices each, with no vertex buffer. The *_BIT macros give the format.
 // With COPIES it draws instances of a model, and otherwise one chunk of the world.
-VARYING vec3 v_position;
-VARYING vec2 v_corner;  // 0 to 1 across the quad
-flat VARYING vec3 v_normal;
-flat VARYING vec4 v_color;
-flat VARYING vec4 v_material;  // metallic, roughness, emission, lit
-flat VARYING vec4 v_openness;  // at the four corners
+#include "passes.glsl"
+VARYING_IF(DRAWS_COLOR) vec3 v_position;
+VARYING_IF(DRAWS_COLOR) vec2 v_corner;  // 0 to 1 across the quad
+VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
+VARYING_IF(DRAWS_COLOR) flat vec4 v_color;
+VARYING_IF(DRAWS_COLOR) flat vec4 v_material;  // metallic, roughness, emission, lit
+VARYING_IF(DRAWS_COLOR) flat vec4 v_openness;  // at the four corners
 #ifdef TEXTURED
-VARYING vec2 v_cells;
-flat VARYING vec2 v_size;
-flat VARYING ivec3 v_image;
+VARYING_IF(DRAWS_COLOR) vec2 v_cells;
+VARYING_IF(DRAWS_COLOR) flat vec2 v_size;
+VARYING_IF(DRAWS_COLOR) flat ivec3 v_image;
 #include "role_textures.glsl"
 #endif
 

@@ -1,9 +1,10 @@
 // Particles, from gl_VertexID. The layouts are in gfx/particles/_sprites.py and _particle_styles.py.
-VARYING vec3 v_position;
+#include "passes.glsl"
+VARYING_IF(DRAWS_COLOR) vec3 v_position;
 VARYING vec2 v_corner;  // 0 to 1 across a face, from its top left
-flat VARYING vec3 v_normal;
+VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 flat VARYING vec4 v_color;
-flat VARYING vec4 v_look;   // is a cube, is additive, is lit, emission
+VARYING_IF(DRAWS_COLOR) flat vec4 v_look;  // is a cube, is additive, is lit, emission
 flat VARYING vec4 v_patch;  // the corner and width of its part of the image; the layer, or -1
 flat VARYING float v_pixelated;
 
