@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterable
 
 RAW = "raw-"  # a key by its place on a US keyboard, whatever is printed on it
+ACTION = "action:"  # an injected action is one more control of that action
 MODIFIERS = ("shift", "control", "alt", "meta")
 SIDED = {side + name: name for name in MODIFIERS for side in "lr"}
 DIRECTIONS = ("left", "right", "down", "up")
@@ -56,6 +57,11 @@ _ELSEWHERE = {
     "mouse_middle": "mouse2",
     "mouse_right": "mouse3",
 }
+
+
+def is_key(control: str) -> bool:
+    """Return whether a control is on the keyboard."""
+    return control not in MOUSE and control not in PAD and not control.startswith(ACTION)
 
 
 def check_control(name: str, actions: Iterable[str] = ()) -> None:

@@ -1,12 +1,10 @@
 """Keys, buttons and the pointer, read by name. Devices and tests feed it through the same calls."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ._controls import DEFAULT_ACTIONS, KEYS, MOUSE, PAD, RAW, SIDED, check_control
-from ._state import DOWN, NOTHING, Fed, State
-
-_ACTION = "action:"  # an injected action is one more control of that action
+from ._controls import ACTION, DEFAULT_ACTIONS, KEYS, MOUSE, RAW, SIDED, check_control, is_key
+from ._state import DOWN, NOTHING, Fed, Placed, State, Typed
 
 
 class Input:
@@ -24,11 +22,16 @@ class Input:
 
     def __init__(self) -> None:
         self.pointer: tuple[float, float] | None = None  # pixels from the top left
-        self.pointer_captured = False
         self.mouse_taken = self.keyboard_taken = False
         self.gamepads: tuple[str, ...] = ()  # the names of those that are plugged in
+        # A user interface sees each frame's events first, and takes out those that it uses.
+        self.intercept: Callable[[Fed], None] | None = None
+        self._captured = self._captured_until_escape = self._modal = False
         self._dead_zone = 0.15
+        self._bound: dict[str, tuple[str, ...]] = {}
+        self._rebound: dict[str, tuple[str, ...]] = {}
         self._actions: dict[str, tuple[str, ...]] = {}
+        self._intercepted: set[str] = set()  # what is pushed, whether or not the game sees it
         self._fed = Fed()
         self._fed_in_steps = Fed()  # what fixed steps have seen already, and frames have not
         self._frames, self._steps = State(), State()
@@ -38,17 +41,55 @@ class Input:
             self.bind(action, *controls)
 
     def bind(self, action: str, *controls: str) -> None:
-        """Make `action` stand for any of these controls, in place of those it had."""
+        """Make `action` stand for any of these controls, in place of those it had.
+
+        Controls that the player has chosen in the settings screen win, until they are reset.
+        """
         if not isinstance(action, str):
             raise TypeError(f"An action is named by a string, not by {action!r}")
         for control in controls:
             check_control(control)
-        self._actions[action] = (*controls, _ACTION + action)
+        self._bound[action] = controls
+        self._actions[action] = (*self._rebound.get(action, controls), ACTION + action)
+
+    def rebind(self, chosen: dict[str, tuple[str, ...]]) -> None:
+        """Replace the player's own bindings, which may name actions that are not bound yet."""
+        self._rebound = dict(chosen)
+        for action, controls in self._bound.items():
+            self.bind(action, *controls)
+
+    def controls_of(self, name: str) -> Sequence[str]:
+        """Return all that an action or control is fed as."""
+        controls = self._actions.get(name)
+        if controls is None:
+            check_control(name, self._actions)
+            return (name,)
+        return controls
 
     @property
     def bindings(self) -> dict[str, tuple[str, ...]]:
         """A copy of each action's controls, to show or to save."""
         return {action: controls[:-1] for action, controls in self._actions.items()}
+
+    @property
+    def pointer_captured(self) -> bool:
+        """Whether the pointer is hidden and held. What is set under a modal screen waits for it."""
+        return self._captured and not self._modal
+
+    @pointer_captured.setter
+    def pointer_captured(self, captured: bool) -> None:
+        if captured or not (self._modal and "escape" in self._now.shown.pressed):
+            self._captured = captured  # under a menu, Escape is the menu's key and not the camera's
+
+    def set_modal(self, modal: bool) -> None:
+        """Free the pointer for a modal screen, or give it back."""
+        if modal and self._captured_until_escape:  # the key that opens a menu also frees it
+            self._captured, self._captured_until_escape = True, False
+        self._modal = modal
+
+    def held(self) -> dict[str, float]:
+        """Return the controls that the game sees pushed, and how far."""
+        return dict(self._frames.values)
 
     @property
     def dead_zone(self) -> float:
@@ -105,7 +146,7 @@ class Input:
         if not 0 <= value <= 1:
             raise ValueError(f"A control's value is from 0 to 1, not {value}")
         if name in self._actions:
-            self.feed(_ACTION + name, value)
+            self.feed(ACTION + name, value)
             return
         check_control(name, self._actions)
         key = name.removeprefix(RAW)
@@ -125,8 +166,21 @@ class Input:
 
     def release_all(self) -> None:
         """Let go of everything, as happens when the window loses the keyboard."""
-        fed = (control for control, _ in self._fed.events)
-        self._fed.events += dict.fromkeys([*self._steps.values, *fed], 0.0).items()
+        fed = (control for control, _ in self._fed.controls())
+        held = [*self._steps.values, *self._intercepted, *fed]
+        self._fed.events += dict.fromkeys(held, 0.0).items()
+
+    def place_pointer(self, x: float, y: float) -> None:
+        """Put `pointer` on a pixel. That is no movement: `pointer_delta` stays as it is."""
+        if not math.isfinite(x + y):
+            raise ValueError(f"The pointer is placed on a finite pixel, not ({x}, {y})")
+        self.feed_pointer((float(x), float(y)))
+
+    def type_text(self, text: str) -> None:
+        """Type into the text field that has the focus. It presses no key."""
+        if not isinstance(text, str):
+            raise TypeError(f"type_text takes a string, not {text!r}")
+        self._fed.events.append(Typed(text))
 
     def move_pointer(self, dx: float, dy: float) -> None:
         """Add to the next `pointer_delta`."""
@@ -148,6 +202,10 @@ class Input:
         """Take one control's new value from a device, unchecked."""
         self._fed.events.append((control, float(value)))
 
+    def feed_pointer(self, pixel: tuple[float, float] | None) -> None:
+        """Take the pointer's new place from a device, unchecked."""
+        self._fed.events.append(Placed(pixel))
+
     def swallow(self, control: str) -> None:
         """Forget a press that the engine has used, so that the game does not act on it too."""
         self._frames.forget(control)
@@ -158,16 +216,31 @@ class Input:
         self._begun = True
         self._now = self._frames
         if self._fed or self._fed_in_steps:
-            self._frames.take_in(self._fed_in_steps + self._fed)
-            self._steps.take_in(self._fed)
-            self._fed, self._fed_in_steps = Fed(), Fed()
+            self._take_in()
         self._frames.show()
 
+    def wake(self) -> None:
+        """Have `intercept` called in the next frame, even if nothing else is fed in."""
+        self._fed.wakes = True
+
+    def _take_in(self) -> None:
+        fed, in_steps = self._fed, self._fed_in_steps
+        self._fed, self._fed_in_steps = Fed(), Fed()
+        self._frames.take_in(in_steps)
+        for event in in_steps.events + fed.events:
+            if isinstance(event, Placed):
+                self.pointer = event.pixel
+        if controls := fed.controls():
+            self._captured_until_escape = self.pointer_captured and ("escape", 1.0) in controls
+        if self.intercept is not None:
+            for control, value in controls:
+                (self._intercepted.add if value else self._intercepted.discard)(control)
+            self.intercept(fed)
+        self._frames.take_in(fed)
+        self._steps.take_in(fed)
+
     def _controls(self, name: str) -> Sequence[str]:
-        controls = self._actions.get(name)
-        if controls is None:
-            check_control(name, self._actions)
-            controls = (name,)
+        controls = self.controls_of(name)
         if self.mouse_taken or self.keyboard_taken:
             return [control for control in controls if not self._is_taken(control)]
         return controls
@@ -175,7 +248,7 @@ class Input:
     def _is_taken(self, control: str) -> bool:
         if control in MOUSE:
             return self.mouse_taken
-        return self.keyboard_taken and control not in PAD and not control.startswith(_ACTION)
+        return self.keyboard_taken and is_key(control)
 
     def _changed(self, name: str, changes: set[str]) -> bool:
         controls = self._controls(name)
@@ -193,12 +266,18 @@ class Input:
 
     def _enter_step(self) -> None:
         """What an earlier step fed in shows now, as it would if a frame had come between."""
-        if self._now is self._steps and self._fed:
+        if self._now is self._steps and self._fed and not self._is_for_ui(self._fed):
             self._steps.take_in(self._fed)
             self._fed_in_steps += self._fed
             self._fed = Fed()
         self._now = self._steps
         self._steps.show()
+
+    def _is_for_ui(self, fed: Fed) -> bool:
+        """Return whether it must wait for the next frame, when a user interface can see it."""
+        if self.intercept is None:
+            return False
+        return self._modal or fed.wakes or len(fed.controls()) < len(fed.events)
 
     def _leave_steps(self) -> None:
         self._now = self._frames

@@ -1,21 +1,39 @@
 """What the controls hold and how they have changed, as a frame or a fixed step sees it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 DOWN = 0.5  # how far a stick or trigger goes before it counts as held
 
 
+class Placed(NamedTuple):
+    """The pointer has come to a pixel, or left the window."""
+
+    pixel: tuple[float, float] | None
+
+
+class Typed(NamedTuple):
+    text: str
+
+
+Event = tuple[str, float] | Placed | Typed  # the first is a control and its new value
+
+
 @dataclass
 class Fed:
-    """What has been fed in and not yet shown."""
+    """What has been fed in and not yet shown, in the order that it happened."""
 
-    events: list[tuple[str, float]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     dx: float = 0.0
     dy: float = 0.0
     wheel: float = 0.0
+    wakes: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.events or self.dx or self.dy or self.wheel)
+        return bool(self.events or self.dx or self.dy or self.wheel or self.wakes)
+
+    def controls(self) -> list[tuple[str, float]]:
+        return [event for event in self.events if not isinstance(event, (Placed, Typed))]
 
     def __add__(self, later: "Fed") -> "Fed":
         return Fed(
@@ -58,7 +76,7 @@ class State:
             old.dy + fed.dy,
             old.wheel + fed.wheel,
         )
-        for control, value in fed.events:
+        for control, value in fed.controls():
             was_down = self.values.pop(control, 0.0) >= DOWN
             if value:
                 self.values[control] = value

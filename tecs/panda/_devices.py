@@ -1,13 +1,15 @@
 """Feeds a window's keyboard and mouse, and any gamepads, into `Input`."""
 
+import codecs
 import math
 import sys
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
 from panda3d import core as p3d
 
-from ..input import PAD, RAW, SIDED, Input
+from ..input import MOUSE, PAD, RAW, SIDED, Input
 from ._display import Display
 
 _WHEEL = {"wheel_up": 1, "wheel_down": -1}
@@ -53,11 +55,19 @@ class Devices:
         for suffix, value in (("down", 1.0), ("up", 0.0)):
             display.accept(f"tecs-{suffix}", self._button, ["", value])
             display.accept(f"tecs-raw-{suffix}", self._button, [RAW, value])
+        thrower.keystroke_event = "tecs-text"
+        display.accept("tecs-text", self._text)
+        self._decoder = codecs.getincrementaldecoder("utf-16-le")("ignore")
+        self._placed: tuple[float, float] | None = None
         self._last: tuple[float, float] | None = None
         self._captured = self._focused = False
         self._pad_values: dict[str, float] = {}
 
     def _button(self, prefix: str, value: float, button: str) -> None:
+        if button in MOUSE and not self._captured:  # so that a click lands where the pointer is
+            pointer = self._display.win.get_pointer(0)
+            if pointer.in_window:
+                self._place((pointer.x, pointer.y))
         if button not in _WHEEL:
             self._input.feed(prefix + button, value)
             if prefix and button in SIDED:  # Panda3D adds "shift" only to the labelled keys
@@ -65,11 +75,24 @@ class Devices:
         elif value:
             self._input.scroll(_WHEEL[button])
 
+    def _text(self, text: str) -> None:
+        """Windows sends a character beyond 16 bits in two halves."""
+        whole = self._decoder.decode(text.encode("utf-16-le", "surrogatepass"))
+        if whole and unicodedata.category(whole[0]) != "Cc":  # Enter and the like come as keys
+            self._input.type_text(whole)
+
+    def _place(self, pixel: tuple[float, float] | None) -> None:
+        """A pointer at rest feeds nothing, so it does not undo `place_pointer`."""
+        if pixel != self._placed:
+            self._placed = pixel
+            self._input.feed_pointer(pixel)
+
     def poll(self) -> None:
         focused = self._display.win.get_properties().foreground
         if self._focused and not focused:
             self._input.release_all()
-            self._input.pointer_captured = False
+            if self._input.pointer_captured:  # under a menu, it is still given back afterwards
+                self._input.pointer_captured = False
             self._pad_values = {}
         self._focused = focused
         self._poll_pointer()
@@ -89,12 +112,12 @@ class Devices:
         now = (pointer.x, pointer.y) if pointer.in_window or self._captured else None
         if now is not None and self._last is not None:
             input.move_pointer(now[0] - self._last[0], now[1] - self._last[1])
-        input.pointer = self._last = now
-        if self._captured:
-            input.pointer = middle = (window.get_x_size() // 2, window.get_y_size() // 2)
-            if not _RELATIVE and now != middle and window.move_pointer(0, *middle):
-                self._last = middle
-                window.get_pointer(0)  # flushes the move, which would else erase later motion
+        self._last = now
+        middle = (window.get_x_size() // 2, window.get_y_size() // 2)
+        self._place(middle if self._captured else now)
+        if self._captured and not _RELATIVE and now != middle and window.move_pointer(0, *middle):
+            self._last = middle
+            window.get_pointer(0)  # flushes the move, which would else erase later motion
 
     def _connected_pads(self) -> list[Any]:
         """Panda3D's data loop has already looked for arrivals and departures in this frame."""

@@ -14,19 +14,25 @@ PROGRAM = Program.of(SHADERS / "overlay.glsl")
 _SORT = 5
 
 
+def flat_layer(window: Any, name: str, sort: int, program: Program) -> tuple[Any, Any]:
+    """Return a root and a display region that draw over the finished frame, with no depth."""
+    root = p3d.NodePath(name)
+    region = window.make_display_region()
+    region.sort = sort
+    region.camera = root.attach_new_node(p3d.Camera(name, p3d.OrthographicLens()))
+    root.set_shader(program.shader())
+    root.set_depth_test(False)
+    root.set_depth_write(False)
+    root.set_two_sided(True)
+    return root, region
+
+
 class Overlay:
     def __init__(self, window: Any) -> None:
         self._window = window
-        self._root = root = p3d.NodePath("hud")
-        self._region = window.make_display_region()
-        self._region.sort = _SORT
-        self._region.camera = root.attach_new_node(p3d.Camera("hud", p3d.OrthographicLens()))
+        self._root, self._region = flat_layer(window, "hud", _SORT, PROGRAM)
         self._largest = window.get_gsg().max_texture_dimension
-        root.set_shader(PROGRAM.shader())
-        root.set_depth_test(False)
-        root.set_depth_write(False)
-        root.set_two_sided(True)
-        root.set_transparency(p3d.TransparencyAttrib.M_alpha)
+        self._root.set_transparency(p3d.TransparencyAttrib.M_alpha)
         self._items: dict[str, tuple[Any, Any]] = {}
         self._added = 0
         self._state: object = None

@@ -1,4 +1,4 @@
-"""The plugin that draws: it watches a world, and gives its input, HUD and sound their devices."""
+"""The plugin that draws: it watches a world, and gives its input, UI and sound their devices."""
 
 import math
 from collections.abc import Callable
@@ -8,13 +8,14 @@ from ..cameras import Eye, obstacles_of
 from ..ecs import Phase, Time, World
 from ..gfx import Frame, Lighting
 from ..hud import Hud
-from ..input import Input
-from . import _overlay
+from ..input import Input, Window
+from . import _overlay, _ui_canvas
 from ._devices import Devices
 from ._display import Display, size_of
 from ._progress import progress_bar
 from ._renderer import Renderer
 from ._speaker import Speaker
+from ._window import PandaWindow
 
 _KERNELS_SHARE = 0.9  # of the progress of `warm_up`; the rest is shaders
 
@@ -39,6 +40,8 @@ class Screen:
             display.destroy()
             raise
         self._eye.measure = self._measure
+        self._window = PandaWindow(display, self.renderer.stage.uploads, offscreen)
+        resources.add(self._window, Window)
         resources[Hud].open_canvas = self._open_canvas
         resources[Audio].open_device = self._open_speaker
         obstacles_of(world).cast = self.renderer.cast
@@ -77,13 +80,15 @@ class Screen:
                 self._world.warm_up(show)
         self._world.refresh()
         self.renderer.prepare_shaders()
-        _overlay.PROGRAM.shader().prepare(self.display.win.get_gsg().prepared_objects)
+        for program in (_overlay.PROGRAM, _ui_canvas.PROGRAM):
+            program.shader().prepare(self.display.win.get_gsg().prepared_objects)
         self.display.draw()
         if progress is not None:
             progress(1.0)
 
     def close(self) -> None:
         self._closed = True
+        self._window.close()
         self._world.remove_system("tecs.sync")
         self._world.remove_system("tecs.count")
         del self._world.resources[Renderer]

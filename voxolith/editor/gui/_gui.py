@@ -3,7 +3,8 @@
 import contextlib
 import string
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from direct.showbase.DirectObject import DirectObject
@@ -11,9 +12,9 @@ from imgui_bundle import imgui
 from panda3d import core as p3d
 
 from tecs import App
+from tecs.input import window_of
 
 from . import _theme
-from ._clipboard import Clipboard
 from ._painter import Painter
 
 _K = imgui.Key
@@ -38,6 +39,7 @@ KEYS = {
 }
 _BUTTONS = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
 _WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
+_PASTING = {"v": {"control", "meta"}, "insert": {"shift"}}
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
 
 
@@ -59,15 +61,16 @@ class Gui:
         self._context.debug_log_flags &= ~imgui.internal.DebugLogFlags_.output_to_tty
         io.config_mac_osx_behaviors = sys.platform == "darwin"
         io.config_drag_click_to_input_text = True
-        self.clipboard = clipboard = Clipboard(shared=not app.offscreen)
+        self.clipboard = clipboard = window_of(app.world).clipboard
         platform = imgui.get_platform_io()
-        platform.platform_get_clipboard_text_fn = lambda _: clipboard.paste()
+        platform.platform_get_clipboard_text_fn = lambda _: clipboard.text
         platform.platform_set_clipboard_text_fn = lambda _, text: clipboard.copy(text)
         _theme.apply()
         self._painter = Painter(app.base.win)
         self._listener = DirectObject()
         self._thrower: Any = None
         self._held: set[str] = set()  # modifiers
+        self._waiting: deque[Callable[[], None]] = deque()  # a paste, and the input after it
         self._just_pressed = False  # a key, since the modifiers last changed
         if not app.offscreen:
             self._listen(app.base)
@@ -95,7 +98,7 @@ class Gui:
 
     def move(self, x: float, y: float) -> None:
         """Put the pointer on a pixel."""
-        self.io.add_mouse_pos_event(x, y)
+        self._in_turn(lambda: self.io.add_mouse_pos_event(x, y))
 
     def press(self, name: str) -> None:
         """Push a key or button, or turn the wheel: "a", "control", "mouse1", "wheel_up"."""
@@ -105,9 +108,28 @@ class Gui:
         self._send(name, False)
 
     def type(self, text: str) -> None:
-        self.io.add_input_characters_utf8("".join(filter(str.isprintable, text)))
+        printable = "".join(filter(str.isprintable, text))
+        self._in_turn(lambda: self.io.add_input_characters_utf8(printable))
+
+    def _in_turn(self, feed: Callable[[], None]) -> None:
+        self._waiting.append(feed)
+        self._feed_waiting()
+
+    def _feed_waiting(self) -> None:
+        while self._waiting and not self.clipboard.busy:
+            self._waiting.popleft()()
 
     def _send(self, name: str, down: bool) -> None:
+        if down and name in _PASTING:
+            self._in_turn(lambda: self._fetch_if_pasting(name))
+        self._in_turn(lambda: self._feed(name, down))
+
+    def _fetch_if_pasting(self, name: str) -> None:
+        """ImGui wants the text at once, so it is given the key only when the text has come."""
+        if self._held & _PASTING[name]:
+            self.clipboard.fetch()
+
+    def _feed(self, name: str, down: bool) -> None:
         if name in _BUTTONS:
             self.io.add_mouse_button_event(_BUTTONS[name], down)
         elif name in KEYS:
@@ -130,6 +152,7 @@ class Gui:
     def frame(self, dt: float) -> Iterator[None]:
         """Take in the input of the last `dt` seconds, and paint what the block makes."""
         imgui.set_current_context(self._context)
+        self._feed_waiting()
         if self._thrower is not None:
             self._follow_pointer()
         self.io.display_size = imgui.ImVec2(*self._app.size)
