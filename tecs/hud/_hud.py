@@ -81,8 +81,8 @@ class Hud:
     ) -> None:
         """Show lines of text, `size` pixels to the em, with a dark outline, for `seconds`.
 
-        `color` is sRGB, with or without alpha. Raises AssetError if `font`, a TrueType or OpenType
-        file, cannot be read.
+        `color` is sRGB, with or without alpha. `font` is "Inter", the typeface of `tecs.ui`, or a
+        TrueType or OpenType file. Raises AssetError if that cannot be read.
         """
         if not isinstance(text, str):
             raise TypeError(f"text takes a string, not {text!r}")

@@ -8,15 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from ..support import AssetError
+from ..support import AssetError, default_font
 
 # Pillow's own font has little beyond ASCII. These are the usual ones of Linux, Windows and macOS.
 _WIDER_FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "segoeui.ttf", "Arial Unicode.ttf")
+_UI_FONT = "Inter"
 _LARGEST = 4096  # pixels a side; the rest is cut off
 
 
 @lru_cache(maxsize=32)
 def _font(path: str | None, size: int, plain: bool) -> Any:
+    if path == _UI_FONT:
+        return default_font(size)
     if path is not None:
         try:
             return ImageFont.truetype(path, size)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tecs import AssetError
+from tecs.support import default_font
 
 pytestmark = pytest.mark.voxolith(size=(160, 90), quality="low")
 PICTURE = np.random.default_rng(0).integers(0, 256, (6, 10, 3), np.uint8)
@@ -89,3 +90,11 @@ app.run()
         return len(found) == 16 and found[0].tolist() == [203 - 16, 331 - 16]
 
     assert desktop.wait_for(marked)
+
+
+def test_text_may_ask_for_the_uis_font(voxolith_app):
+    app = voxolith_app
+    bare = app.capture().color
+    app.hud.text("greeting", "Привет", font="Inter", size=24)
+    left, _, right, _ = changed(app, bare)
+    assert abs(right - left - default_font(24).getlength("Привет")) <= 4
