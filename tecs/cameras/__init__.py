@@ -8,6 +8,8 @@ from ._look import yaw_and_pitch
 from ._main import Eye as Eye
 from ._orbit import OrbitController
 from ._plugin import plugin
+from ._view_distance import ViewDistance as ViewDistance
+from ._view_distance import view_distance_of as view_distance_of
 
 __all__ = [
     "FirstPersonController",
