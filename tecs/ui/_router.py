@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..input import DOWN, MOUSE, RAW, Event, Fed, Placed, Typed, is_key
 from ..support import log
-from ._keys import MEANINGS, REPEATING
+from ._keys import MEANINGS, REPEATING, key_for
 from ._text_field import TextField
 
 if TYPE_CHECKING:
@@ -111,7 +111,9 @@ class Router:
         ui._hand.check()
         if isinstance(event, Typed):
             field = ui._focus.widget
-            if isinstance(field, TextField) and event.text and not self._input.keyboard_taken:
+            # Some layouts send a shortcut's letter as text too.
+            ignored = self._input.keyboard_taken or key_for("", self._held).command
+            if isinstance(field, TextField) and event.text and not ignored:
                 ui._attend()
                 ui._pointer.forget_clicks()
                 field._insert(event.text)

@@ -78,6 +78,14 @@ def test_letters_are_text_even_where_they_would_close_the_screen(app, field, key
     assert app.ui.modal and field.value == "a b c"
 
 
+def test_a_shortcut_types_nothing_and_altgr_does(app, field, write):
+    app.input.press("control")
+    write("ф")
+    app.input.press("alt")
+    write("€")
+    assert field.value == "€"
+
+
 def test_a_limit_never_splits_a_character(field, write):
     field.max_length = 4
     write(f"ab{FAMILY}c")
