@@ -22,6 +22,7 @@ from .support import Assignable, GraphicsError
 
 if TYPE_CHECKING:
     from .panda import Renderer, Screen
+    from .ui import Ui
 
 __all__ = ["App"]
 
@@ -117,6 +118,13 @@ class App:
     def headless(self) -> bool:
         """Whether it was opened with no graphics."""
         return self._headless
+
+    @Assignable
+    def ui(self) -> "Ui":
+        """Menus, hotbars and other screens of widgets. It is set up when it is first used."""
+        from .ui import ui_of
+
+        return ui_of(self.world)
 
     @property
     def renderer(self) -> "Renderer":

@@ -6,7 +6,7 @@ from numbers import Integral
 from operator import index
 
 from tecs import Phase, Time, Transform3D, World, world_of
-from tecs.cameras import Eye
+from tecs.cameras import Eye, view_distance_of
 from tecs.ecs import HasWorld
 
 from .. import components
@@ -25,6 +25,7 @@ _SYSTEM, _SHUTDOWN = "voxolith.streaming", "voxolith.streaming.close"
 def plugin(app: World | HasWorld) -> None:
     """Let `ChunkViewer`s be in a world. It adds no system until `stream` is called."""
     components.plugin(app)
+    view_distance_of(world_of(app))  # a settings screen offers it before anything is streamed
     world_of(app).add_plugin(components.plugin, name="voxolith.streaming.plugin")
 
 
@@ -121,6 +122,7 @@ class Streamer:
         self._frame, self._closed = -1, False
         self._voxels.pager = residency
         world.resources.add(self)
+        view_distance_of(world).attach(self)
         add = world.add_system
         add(self._update, phase=Phase.POST_UPDATE, name=_SYSTEM, derived=True)
         if repeatable:
@@ -194,6 +196,7 @@ class Streamer:
 
     def _stop(self) -> None:
         self._closed = True
+        view_distance_of(self._world).attach(None)
         self.residency.source.close()
         self._voxels.pager = None
         self._world.remove_system(_SYSTEM)
