@@ -9,6 +9,8 @@ from ._main import Eye as Eye
 from ._orbit import OrbitController
 from ._plugin import current_view as current_view
 from ._plugin import plugin
+from ._view_distance import ViewDistance as ViewDistance
+from ._view_distance import view_distance_of as view_distance_of
 
 __all__ = [
     "FirstPersonController",
