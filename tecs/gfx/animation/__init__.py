@@ -3,9 +3,12 @@
 from ._attachments import JointAttachment as JointAttachment
 from ._binding import SkinBinding as SkinBinding
 from ._binding import SkinBindingDropped as SkinBindingDropped
+from ._controls import checked_seconds as checked_seconds
+from ._crowd import Crowd as Crowd
+from ._events import ClipEnded as ClipEnded
+from ._events import MarkerReached as MarkerReached
 from ._instance import Instance as Instance
 from ._instance import Primitive as Primitive
-from ._instance import checked_seconds as checked_seconds
 from ._model import Light as Light
 from ._model import Model as Model
 from ._model import Part as Part
@@ -13,8 +16,10 @@ from ._model import on_one_joint as on_one_joint
 from ._model import rigid_original as rigid_original
 from ._node import ModelNode as ModelNode
 from ._node_system import NodeSystem as NodeSystem
+from ._pending import PendingControls as PendingControls
 from ._playback import Playable as Playable
 from ._playback import Playback as Playback
+from ._players import Blend as Blend
 from ._plugin import plugin as plugin
 from ._pose_batch import PoseBatch as PoseBatch
 from ._rig import IDENTITY as IDENTITY
@@ -23,3 +28,5 @@ from ._rig import Animation as Animation
 from ._rig import Channel as Channel
 from ._rig import Skeleton as Skeleton
 from ._rig import Skin as Skin
+from ._setup import clip_label as clip_label
+from ._setup import labeled_clip as labeled_clip

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...ecs import Disabled, World
-from ...support import log, quaternion
+from ...support import log
 from .._components import BoundSkin
 from .._mesh import Mesh
 from .._pose import POOL, MeshSkin
@@ -205,11 +205,7 @@ def _bind_matrix(model: Model, part: Part) -> Array:
     the mesh node's matrix, or else identity, if some joint bears that out; or else the top joint's.
     """
     assert part.skin is not None
-    skeleton, skin = model._rig.skeleton, part.skin
-    rest = quaternion.affine(skeleton.rest[:, :3], skeleton.rest[:, 3:7], skeleton.rest[:, 7:])
-    for node, parent in enumerate(skeleton.parents.tolist()):
-        if parent >= 0:
-            rest[node] = rest[parent] @ rest[node]
+    rest, skin = model._rig.skeleton.rest_matrices, part.skin
     palette = rest[skin.joints, :3, :3] @ skin.inverse_binds
     palette[..., 3] += rest[skin.joints, :3, 3]
     for candidate in (rest[part.node, :3], np.eye(4)[:3]):

@@ -17,10 +17,11 @@ class Reach:
     """How far each node can go, in the model's space. The last row is the root's.
 
     Node n takes a point p to within `slack[n] + swing[n] * |p|` of `fixed[n] @ p`, and never
-    lengthens a vector by more than `stretch[n]`. A node that no clip moves has no slack or swing.
+    lengthens a vector by more than `stretch[n]`. A node that no clip moves has no slack or swing,
+    unless it is among those that code has `turned`.
     """
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, turned: tuple[int, ...] = ()) -> None:
         self._rig = rig
         rest, count = rig.skeleton.rest, len(rig.skeleton)
         local = quaternion.affine(rest[:, :3], rest[:, 3:7], rest[:, 7:])
@@ -36,7 +37,8 @@ class Reach:
             self._slack[node] = (
                 self._slack[parent] + self._swing[parent] * _lengths(middle) + wander
             )
-            if self._swing[parent] or any(rig.is_animated(node, p) for p in ("rotation", "scale")):
+            animated = any(rig.is_animated(node, path) for path in ("rotation", "scale"))
+            if self._swing[parent] or animated or node in turned:
                 self._swing[node], local[node, :3, :3] = self._stretch[node], 0
             self._fixed[node] = self._fixed[parent] @ local[node]
 

@@ -3,7 +3,10 @@
 import math
 import operator
 import weakref
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +16,17 @@ from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
 from .._pose import MeshMorph, MeshSkin
 from . import _layout as at
+from . import _looks
+from ._controls import MeshControls, checked_seconds
+from ._events import Event, events_of_step
 from ._model import Model
+from ._players import Blend, leading, loop_code
 from ._pose_batch import FIRST_ROW, Followers, Slot, transform_of
 from ._rig import Array
+from ._selection import Selection
 
 _RIGID, _UNMORPHED, _UNMOVED = MeshSkin(), MeshMorph(), Transform3D()
-
-
-def checked_seconds(value: float, what: str) -> float:
-    if not 0 <= value < math.inf:
-        raise ValueError(f"{what} must be a finite number, zero or more, not {value}")
-    return float(value)
+_NO_ENTITIES = np.zeros(0, np.int64)
 
 
 def _finite(value: float, what: str) -> float:
@@ -44,7 +47,7 @@ class Primitive:
         self._transform: Transform3D | None = None
         self._sampled = b""
         self._material_name = self._model.parts[index].material.name
-        self.material: MeshMaterial = self._model.parts[index].material
+        self._replaced: tuple[MeshMaterial, MeshMaterial] | None = None  # what, and by what
         self.mesh, self.skin, self.morph = instance._drawn(index)
 
     @property
@@ -52,9 +55,29 @@ class Primitive:
         """The name of the file's material, or ""."""
         return self._material_name
 
+    @property
+    def material(self) -> MeshMaterial:
+        """The file's material, or the one that `set_material` gave it."""
+        looks = self._slot.batch.looks
+        swapped = None if looks is None else looks.materials[self._slot.index, self._index]
+        material = swapped or self._model.parts[self._index].material
+        return self._replaced[1] if self._replaced and self._replaced[0] is material else material
+
+    @material.setter
+    def material(self, value: MeshMaterial) -> None:
+        self._replaced = None
+        self._replaced = self.material, value
+
+    @property
+    def visible(self) -> bool:
+        """Whether it is shown: by the file, the present pose, and `hide` and `show`."""
+        return not _looks.hidden(self._model, np.array([self._slot.index]))[0, self._index]
+
     @cached_property
     def bounds(self) -> Bounds3D:
-        shared = self._model._bounds_of(self._index)
+        mixer = self._slot.batch.mixer
+        turned = () if mixer is None else mixer.turned_nodes(self._slot.index)
+        shared = self._model._bounds_of(self._index, turned)
         return Bounds3D(np.array(shared.center), shared.radius)
 
     @property
@@ -84,11 +107,14 @@ def _own_copy(value: Transform3D) -> Transform3D:
     return transform_of(row)
 
 
-class Instance:
+class Instance(MeshControls):
     """Plays one copy of a model. Get one from `Model.new_instance` or `ModelNode.instance`.
 
-    A clip is given by name or by index. An unknown or ambiguous one raises ValueError.
+    A clip is given by name or by index. An unknown or ambiguous one raises ValueError. A blend is
+    a dictionary from clips to values of a parameter, which `set_blend` sets.
     """
+
+    _slowest = -math.inf  # a negative speed raises in the next update
 
     def __init__(self, model: Model) -> None:
         self._model, self._batch = model, model._batch
@@ -101,6 +127,7 @@ class Instance:
         self._followers: Followers | None = None
         self._driven = False  # by a ModelNode's entity
         self._stretched = False
+        self._styled_at = -1
         self._batch.state[self._index, at.SHEARPROOF] = not model._tilted
         self._pose(0.0)
 
@@ -142,13 +169,15 @@ class Instance:
 
     @property
     def animation(self) -> int | None:
-        """The index of the clip last played or sampled; None before that."""
+        """The index of the clip last played or sampled, or of a blend's strongest, or None."""
         clip = int(self._get(at.CLIP))
+        if clip <= at.FIRST_BLEND:
+            clip = int(leading(self._batch, self._batch.state[self._slots])[0][0])
         return None if clip < 0 else clip
 
     @property
     def time(self) -> float:
-        """The seconds into the clip. `sample` sets it."""
+        """The seconds into the clip, or the fraction of a blend's cycle. `set_time` sets it."""
         return self._get(at.TIME)
 
     @property
@@ -167,7 +196,7 @@ class Instance:
 
     @loop.setter
     def loop(self, value: bool) -> None:
-        self._set(at.LOOP, bool(value))
+        self._set(at.LOOP, loop_code(self._model, int(self._get(at.CLIP)), bool(value)))
 
     @property
     def playing(self) -> bool:
@@ -181,7 +210,8 @@ class Instance:
     def bind(self, world: World, primitive: int, entity: int) -> None:
         """Keep a live entity's `Transform3D` at a primitive's, from now on.
 
-        All bindings of an instance are in one world. One whose entity is despawned lapses.
+        `hide` and `set_material` reach it too. All bindings of an instance are in one world.
+        One whose entity is despawned lapses.
         """
         primitive = self._checked_primitive(primitive)
         if self._world is not None and world is not self._world:
@@ -194,6 +224,8 @@ class Instance:
         self._batch.bound[self._index, primitive] = entity
         if world.has(entity, Transform3D):
             world.set(entity, transform_of(self._batch.placed[self._index, primitive]))
+        _looks.forget_entities(self._model, self._index, primitive)
+        self._restyled()
 
     def unbind(self, primitive: int) -> None:
         """Leave the primitive's entity, if it has one, where it is."""
@@ -202,67 +234,48 @@ class Instance:
         if not self._batch.bound[self._index].any():
             self._world = None
 
-    def play(
-        self,
-        clip: str | int,
-        *,
-        speed: float = 1,
-        loop: bool = True,
-        playing: bool = True,
-        fade: float = 0,
-    ) -> None:
-        """Start a clip from its beginning, blending in from the present pose over `fade` seconds.
-
-        The old clip goes on playing while it fades. `speed` does not affect the fade.
-        """
-        number, speed = self._model._clip_number(clip), _finite(speed, "speed")
-        fade = checked_seconds(fade, "fade")
-        state = self._batch.state[self._index]
-        if fade:
-            interrupted = state[at.FADE] > 0
-            if interrupted:
-                state[at.STALE] = 1
-                self._pose(0.0)
-                self._batch.held[self._index] = self._batch.pose[: self._batch.held.shape[1]]
-            state[at.LAYER : 2 * at.LAYER] = state[: at.LAYER]
-            if interrupted:
-                state[at.LAYER + at.CLIP] = at.HELD_POSE
-            if not self.playing or self.speed < 0:
-                state[at.LAYER + at.SPEED] = 0
-        state[: at.LAYER] = number, 0, speed, bool(loop)
-        state[at.FADE], state[at.FADED], state[at.STALE] = fade, 0, 1
-        self.playing = playing
-        self._pose(0.0)
+    def is_playing(
+        self, clip: str | int | Blend | None = None, *, layer: str | None = None
+    ) -> bool:
+        """Return whether this clip, or with None any, is running on a layer."""
+        return bool(self._are_playing(clip, layer)[0])
 
     def sample(self, clip: str | int, time: float, loop: bool = False) -> None:
         """Pose the rest pose plus one clip at `time` seconds, and make that the present position.
 
         Time is held within the clip, or wraps if `loop`. Ends any fade. Allocates no array data.
+        Layers and turned joints stay on top.
         """
         number, time = self._model._clip_number(clip), max(_finite(time, "time"), 0.0)
         duration = self._model.animations[number].duration
         state = self._batch.state[self._index]
         state[at.CLIP], state[at.FADE], state[at.STALE] = number, 0, 1
         state[at.TIME] = time % duration if loop and duration else min(time, duration)
+        state[at.HEARD] = state[at.TIME] or at.NOT_BEGUN
         self._batch.shown[self._index].fill(math.nan)
         self._pose(0.0)
 
-    def update(self, dt: float) -> None:
-        """Advance by `dt` seconds and pose. Raises ValueError if `dt` or `speed` is negative."""
+    def update(self, dt: float) -> list[Event]:
+        """Advance by `dt` seconds and pose. Raises ValueError if `dt` or `speed` is negative.
+
+        Returns the `MarkerReached` and `ClipEnded` events of that time, which name no entities.
+        """
         dt = checked_seconds(dt, "dt")
         checked_seconds(self.speed, "speed")
-        self._pose(dt)
+        return self._pose(dt)
 
     def posed_triangles(self) -> Array:
         """Return (n, 3, 3) float64 world-space corners after morphing and skinning.
 
-        They come in the order of the primitives. This works on the CPU and is not for every frame.
+        They come in the order of the visible primitives. This works on the CPU, and is not for
+        every frame.
         """
         self._pose(0.0)
         corners = [np.empty((0, 3, 3))]
+        (hidden,) = _looks.hidden(self._model, self._slots)
         for index in range(len(self._model.parts)):
             mesh, skin, morph = self._drawn(index)
-            if mesh.mode != "triangles":
+            if mesh.mode != "triangles" or hidden[index]:
                 continue
             points = mesh.positions.astype(np.float64)
             if mesh.morph_targets is not None:
@@ -285,15 +298,32 @@ class Instance:
 
     def joint_matrix(self, name: str) -> Array:
         """Return the 4x4 world matrix of a joint or other node in the present pose."""
-        node = self._model._node_numbers.get(name)
-        if node is None:
-            raise ValueError(f"{self._model.path} has no joint or node named {name!r}")
+        node = self._model._node_number(name)
         self._pose(0.0)
         return np.vstack([self._batch.world[self._index, node], (0, 0, 0, 1)])
 
     def bound_skin(self, number: int) -> MeshSkin:
         """Return the palette of one of the model's skins, for a plugin that draws it."""
         return self._slot.skins[number]
+
+    @property
+    def _selection(self) -> Selection:
+        return Selection(self._model, self._slots, FIRST_ROW)
+
+    def _selections(self) -> tuple[Sequence[Selection], int | None]:
+        return (self._selection,), None
+
+    def _called(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        if name in ("play", "stop", "set_time"):  # the others may come each frame, before an update
+            self._pose(0.0)
+        elif name in ("turn_joint", "look_at", "release_joint"):
+            for primitive in vars(self).get("primitives", ()):
+                vars(primitive).pop("bounds", None)
+
+    def _restyled(self) -> None:
+        self._styled_at = self._batch.restyles
+        if not self._driven and self._batch.looks is not None and self._world is not None:
+            _looks.restyle(self._world, self._model, self._slots, disabled=False)
 
     def _get(self, column: int) -> float:
         return self._batch.state.item(self._index, column)
@@ -320,7 +350,7 @@ class Instance:
             else self._slot.morphs[self._batch.rig.morph_numbers[morph]],
         )
 
-    def _pose(self, dt: float) -> None:
+    def _pose(self, dt: float) -> list[Event]:
         batch, (position, rotation, scale) = self._batch, self._placement
         if self._driven:
             row = batch.state[self._index, at.PLACEMENT :]
@@ -328,7 +358,11 @@ class Instance:
         else:
             given = _UNMOVED if self._transform is None else self._transform
             position[0], rotation[0], scale[0] = given.position, given.rotation, given.scale
-        if batch.run(self._slots, FIRST_ROW, self._placement, dt)[at.STRETCHED]:
+        counts, events = batch.run(self._slots, FIRST_ROW, self._placement, dt), []
+        if dt and (counts[at.ENDS] or batch.markers is not None):
+            found = events_of_step(batch, self._slots, FIRST_ROW, lambda kind: True)
+            events = [replace(event, entities=_NO_ENTITIES) for event in found]
+        if counts[at.STRETCHED]:
             self._stretch()
             batch.run(self._slots, FIRST_ROW, self._placement, 0.0)
         if self._driven:
@@ -337,6 +371,9 @@ class Instance:
             if self._followers is None or not self._followers.is_current():
                 self._followers = Followers(self._world, batch, self._slots)
             self._followers.move()
+            if self._styled_at != batch.restyles:
+                self._restyled()
+        return events
 
     def _stretch(self) -> None:
         """Put turned rigid parts on one-joint skins, as an uneven placement shears them."""

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import itertools
 import weakref
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -14,6 +15,7 @@ from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
 from ._bounds import Reach
 from ._pose_batch import PoseBatch
+from ._retarget import Donor, borrowed_clips, checked_donors
 from ._rig import Animation, Array, Rig, Skeleton, Skin
 
 if TYPE_CHECKING:
@@ -58,6 +60,17 @@ class Form(NamedTuple):
     skin: int | None
 
 
+class Borrowing(NamedTuple):
+    """How `with_clips` made a model."""
+
+    body: "Model"
+    donors: tuple[Donor, ...]
+    match_rest: bool
+
+
+_borrowers: weakref.WeakValueDictionary[tuple[Any, ...], "Model"] = weakref.WeakValueDictionary()
+
+
 class Model:
     """Geometry, materials, a skeleton and clips. Get one from `models.load`.
 
@@ -65,6 +78,8 @@ class Model:
     The engine builds one without a file from a skeleton and clips; parts are optional. `skins`
     are posed besides those of the parts, for a plugin that draws the geometry itself.
     """
+
+    played_once: frozenset[int] = frozenset()  # the clips that never loop, whatever is asked
 
     def __init__(
         self,
@@ -76,18 +91,21 @@ class Model:
         lights: Sequence[Light] = (),
         path: str = "",
         skins: Sequence[Skin] = (),
+        visibility: Mapping[int, bool] | None = None,
     ) -> None:
         self.id = next(_ids)
         self._path = path
         self.source: str | None = None  # the absolute path, once the loader has kept it
         self.original: Model | None = None  # the model whose materials this one retunes
+        self.borrowing: Borrowing | None = None
         self.parts, self._lights = tuple(parts), tuple(lights)
         self._lamps = [light for light in lights if light.kind != "directional"]
-        self._rig = Rig(skeleton, animations, morphs or {})
+        self._rig = Rig(skeleton, animations, morphs or {}, visibility or {})
         self._clip_numbers: dict[str, list[int]] = {}
         for number, clip in enumerate(animations):
             self._clip_numbers.setdefault(clip.name, []).append(number)
         self._bounds: dict[tuple[Any, ...], Bounds3D] = {}
+        self._reaches: dict[tuple[int, ...], Reach] = {}
         self._choose_forms(skins)
         self._meshes = tuple(dict.fromkeys(form.mesh for form in self._forms))
         self._materials = tuple(dict.fromkeys(part.material for part in self.parts))
@@ -151,6 +169,12 @@ class Model:
         return tuple(map(int, self._rig.skeleton.parents))
 
     @property
+    def mesh_names(self) -> tuple[str, ...]:
+        """The name of each node that shows a mesh, or else that mesh's own. Each comes once."""
+        names = (next(filter(None, part.names), "") for part in self.parts)
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    @property
     def lights(self) -> tuple[Light, ...]:
         """The file's lights. A `ModelNode` spawns all but the directional ones."""
         return self._lights
@@ -170,6 +194,39 @@ class Model:
         from ._instance import Instance
 
         return Instance(self)
+
+    def with_clips(
+        self, *models: "Model | Mapping[str, Model]", match_rest: bool = False
+    ) -> "Model":
+        """Return a model that also has the clips of others, which need no mesh. This is unchanged.
+
+        Nodes match by name, ignoring case and prefixes such as "mixamorig:". Rotations are taken
+        as they are; movement is scaled to this body's size, and its bones keep their lengths. A
+        dictionary names the clips of files that hold one each. Use `match_rest` if the skeletons
+        rest in the same pose but their joints have different axes.
+
+        Raises ValueError for a model with no clips, or whose clips move no node that this one has.
+        """
+        donors = checked_donors(models, Model)
+        key = self.id, bool(match_rest), *((donor.model.id, donor.name) for donor in donors)
+        other = _borrowers.get(key) if donors else self
+        if other is None:
+            rig = self._rig
+            clips = borrowed_clips(self, donors, bool(match_rest))
+            blinking = {
+                c.node: True for clip in clips for c in clip.channels if c.path == "visibility"
+            }
+            other = _borrowers[key] = Model(
+                rig.skeleton,
+                [*rig.clips, *clips],
+                parts=self.parts,
+                morphs=rig.morphs,
+                lights=self._lights,
+                path=self._path,
+                visibility={**blinking, **rig.visibility},
+            )
+            other.source, other.borrowing = self.source, Borrowing(self, donors, bool(match_rest))
+        return other
 
     def animation_index(self, name: str) -> int | None:
         """Return a clip's index, or None. Raises ValueError if several clips have the name."""
@@ -212,13 +269,53 @@ class Model:
         return [p for p in matches if first and (p.node, p.skin) == (first.node, first.skin)]
 
     @cached_property
+    def _joints(self) -> list[int]:
+        skins = dict.fromkeys(part.skin for part in self.parts)
+        return [joint for skin in skins if skin for joint in skin.joints.tolist()]
+
+    @cached_property
     def _node_numbers(self) -> dict[str, int]:
         """The first node of each name; a joint wins over a node that is not one."""
-        joints = [
-            j for skin in {p.skin: 0 for p in self.parts} if skin for j in skin.joints.tolist()
-        ]
-        order = [*joints, *range(len(self.node_names))]
+        order = [*self._joints, *range(len(self.node_names))]
         return {self.node_names[n]: n for n in reversed(order) if self.node_names[n]}
+
+    def _node_number(self, name: str) -> int:
+        if name not in self._node_numbers:
+            known = ", ".join(reversed(self._node_numbers)) or "none"
+            raise ValueError(
+                f"{self.path} has no joint or node named {name!r}. It has: {known:.900}"
+            )
+        return self._node_numbers[name]
+
+    @cached_property
+    def _anchor_nodes(self) -> list[int]:
+        """The node of each anchor: the parts, and then the lights that are spawned."""
+        return [part.node for part in self.parts] + [lamp.node for lamp in self._lamps]
+
+    @cached_property
+    def _anchor_names(self) -> list[tuple[str, ...]]:
+        """For each anchor, the names of its node and of its mesh or light."""
+        lamps = [(self.node_names[lamp.node], lamp.name) for lamp in self._lamps]
+        return [part.names or ("", "") for part in self.parts] + lamps
+
+    @cached_property
+    def _anchor_numbers(self) -> dict[tuple[Any, ...], int]:
+        """The anchors by their names and a count of repeats, which outlasts changes to the file."""
+        seen, numbers = Counter[tuple[str, ...]](), {}
+        for anchor, names in enumerate(self._anchor_names):
+            numbers[*names, seen[names]] = anchor
+            seen[names] += 1
+        return numbers
+
+    @cached_property
+    def _anchor_labels(self) -> list[tuple[Any, ...]]:
+        return list(self._anchor_numbers)
+
+    def _hidden_anchors(self, hidden: Array) -> Array:
+        """Given rows of flags for the rig's `visibility`, return the anchors beneath those set."""
+        flags = np.zeros((len(hidden), len(self.node_names)), bool)
+        flags[:, list(self._rig.visibility)] = hidden
+        return self._rig.skeleton.beneath(flags)[:, self._anchor_nodes]
 
     def _clip_number(self, clip: str | int) -> int:
         if isinstance(clip, str):
@@ -238,19 +335,18 @@ class Model:
             return Form(on_one_joint(self.parts[index].mesh), self._tilted[index])
         return self._forms[index]
 
-    @cached_property
-    def _reach(self) -> Reach:
-        return Reach(self._rig)
-
-    def _bounds_of(self, index: int) -> Bounds3D:
+    def _bounds_of(self, index: int, turned: tuple[int, ...] = ()) -> Bounds3D:
         """Return the shared sphere around a part's every pose, in the space of its transform."""
         (mesh, skin), morph = self._forms[index], self.parts[index].morph
-        if (key := (mesh, skin, morph)) not in self._bounds:
+        if (key := (mesh, skin, morph, turned)) not in self._bounds:
             with np.errstate(all="ignore"):
+                if turned not in self._reaches:
+                    self._reaches[turned] = Reach(self._rig, turned)
+                reach = self._reaches[turned]
                 self._bounds[key] = (
-                    self._reach.rigid(mesh, morph)
+                    reach.rigid(mesh, morph)
                     if skin is None
-                    else self._reach.skinned(mesh, morph, self._batch.skins[skin])
+                    else reach.skinned(mesh, morph, self._batch.skins[skin])
                 )
         return self._bounds[key]
 

@@ -4,30 +4,36 @@ Python visits an entity only in the frame in which its node arrives, leaves or c
 """
 
 import copy
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...ecs import Archetype, Disabled, EntityKey, Query, RowTracker, Transform3D, World, drawn_type
 from .._components import PartOf
 from . import _layout as at
+from ._events import Event, events_of_step
 from ._instance import Instance
+from ._looks import restyle
 from ._model import Model
 from ._node import ModelNode
 from ._parts import MIRRORED_VALUES, copy_values, match_components, parts_of, spawn_parts
-from ._pose_batch import Followers, PoseBatch
+from ._players import leading
+from ._pose_batch import Followers
 from ._rig import Array
+from ._selection import Selection
 
 
 class _Group:
     """The instances of one model in one archetype, and the counts at which they were last seen."""
 
-    def __init__(self, batch: PoseBatch, slots: Array, rows: Array) -> None:
-        self.batch, self.slots, self.rows = batch, slots, rows
+    def __init__(self, model: Model, slots: Array, rows: Array) -> None:
+        self.model, self.batch = model, model._batch  # others in it may differ in their materials
+        self.slots, self.rows = slots, rows
         self.moving = False
         self.posed_at = (-1, -1)
-        self.moved_at = self.mirrored_at = -1
+        self.moved_at = self.mirrored_at = self.styled_at = -1
         self.followers: Followers | None = None
 
 
@@ -39,7 +45,7 @@ class _Home:
         self.tracker = RowTracker(archetype, kind)
         self.mirrored = [kind for kind in MIRRORED_VALUES if archetype.has(kind)]
         self.keys_seen = -1
-        self.places: Array = np.empty((0, 2), np.int64)  # the batch's identity, and the slot
+        self.places: Array = np.empty((0, 3), np.int64)  # the batch's identity, the slot, the model
         self.groups: list[_Group] = []
 
     @property
@@ -50,16 +56,18 @@ class _Home:
         self.tracker.replace(row, self.kind, node)
 
     def regroup(self, changed: Array) -> None:
-        self.places = np.resize(self.places, (len(self.archetype), 2))
+        self.places = np.resize(self.places, (len(self.archetype), 3))
         instances = [node.instance for node in self.nodes[changed]]
-        self.places[changed] = np.reshape([(id(i._batch), i._index) for i in instances], (-1, 2))
+        places = [(id(i._batch), i._index, i._model.id) for i in instances]
+        self.places[changed] = np.reshape(places, (-1, 3))
         order = np.lexsort(self.places.T[::-1])
         runs = np.split(order, np.flatnonzero(np.diff(self.places[order, 0])) + 1)
         self.groups = [
-            _Group(self.nodes[rows[0]].model._batch, self.places[rows, 1], rows)
+            _Group(self.nodes[rows[0]].model, self.places[rows, 1], rows)
             for rows in runs
             if len(rows)
         ]
+        self.groups.sort(key=lambda group: group.rows.min())  # so that events keep their order
 
 
 class NodeSystem:
@@ -73,12 +81,19 @@ class NodeSystem:
         self.revision = 0
         self.backwards = False  # whether the last pose met a negative speed
         self._missing_parts: set[int] = set()  # owners that have lost a part
+        self._arrivals: list[Callable[[], None]] = []
+        self._events: deque[Event] = deque()
         world.new_query(PartOf, include_disabled=True, on_removed=self._note_loss)
         self.include(ModelNode)
         world.resources.add(self)
 
-    def include(self, kind: type[ModelNode]) -> None:
-        """Pose a plugin's own kind of node as well, on the entities that have no earlier kind."""
+    def include(self, kind: type[ModelNode], provide: Callable[[], None] | None = None) -> None:
+        """Pose a plugin's own kind of node as well, on the entities that have no earlier kind.
+
+        `provide` puts such nodes on the entities that are due one, for a crowd that cannot wait.
+        """
+        if provide is not None:
+            self._arrivals.append(provide)
         self._queries[kind] = self._world.new_query(
             kind, Transform3D, exclude=tuple(self._queries), include_disabled=True
         )
@@ -90,6 +105,7 @@ class NodeSystem:
         self._homes.clear()
         self._shown.clear()
         self._missing_parts.clear()
+        self._events.clear()
         self.revision += 1
 
     def find(self, node: int | str) -> tuple[int, Instance] | None:
@@ -97,6 +113,39 @@ class NodeSystem:
         entity = (self._world.by_key(node) or 0) if isinstance(node, str) else node
         shown = self._shown.get(entity)
         return None if shown is None else (entity, shown[0].instance)
+
+    def select(self, entities: Array) -> list[Selection]:
+        """Return the instances of the living entities, by model. Raises if one has none."""
+        for provide in self._arrivals:
+            provide()
+        self.sync()
+        places = np.zeros((len(entities), 3), np.int64)
+        for archetype, rows, found in self._world.locate(entities):
+            if (home := self._homes.get(archetype)) and not home.tracker.is_stale:
+                places[found] = home.places[rows]
+        ids = places[:, 2]
+        if len(lacking := entities[(ids == 0) & self._world.are_alive(entities)]):
+            waits = ", or one that waits for the scope to close" if self._world.is_deferring else ""
+            raise ValueError(f"Entity {lacking[0]} of the crowd has no animated model{waits}")
+        runs = [np.flatnonzero(ids == number) for number in np.unique(ids[ids > 0])]
+        return [Selection(self._shown[entities[r[0]]][0].model, places[r, 1], r) for r in runs]
+
+    def clocks(self, archetype: Archetype) -> Iterator[tuple[Model, Array, Array, Array]]:
+        """Yield an archetype's models, each with its rows, their clips or -1, and their seconds."""
+        home = self._homes.get(archetype)
+        for group in home.groups if home and not home.tracker.is_stale else ():
+            players = group.batch.state[group.slots]
+            clips, seconds = leading(group.batch, players)
+            yield group.model, group.rows, clips, players[:, at.TIME] * seconds
+
+    def emit_events(self) -> bool:
+        """Tell the observers what the clips have done. Returns whether there was anything."""
+        any_events = bool(self._events)
+        while self._events:  # if an observer raises, the rest wait for the next frame
+            event = self._events.popleft()
+            if len(alive := event.entities[self._world.are_alive(event.entities)]):
+                self._world.emit(replace(event, entities=np.sort(alive)))
+        return any_events
 
     def sync(self) -> None:
         """Spawn parts for the nodes that have arrived, and despawn those of nodes that are gone."""
@@ -163,6 +212,10 @@ class NodeSystem:
                 moved[came_from].append(node.instance)
         for source, instances in moved.items():
             match_components(self._world, source, home.archetype, parts_of(self._world, instances))
+            if source.has(Disabled) and not home.archetype.has(Disabled):
+                for instance in instances:
+                    if (looks := instance._batch.looks) is not None:
+                        looks.disabled[instance._index] = False  # so the hidden are hidden again
         return arrivals
 
     def _welcome(self, home: _Home, rows: list[int]) -> None:
@@ -202,6 +255,9 @@ class NodeSystem:
         counts = batch.run(group.slots, group.rows, placements, dt)
         group.moving = counts[at.MOVING] + counts[at.BACKWARDS] > 0
         self.backwards |= counts[at.BACKWARDS] > 0
+        if dt and (counts[at.ENDS] or batch.markers is not None):
+            entities, wanted = home.archetype.entities[group.rows], self._world.has_observers
+            self._events += events_of_step(batch, group.slots, entities, wanted)
         if counts[at.STRETCHED]:
             sizes = np.abs(placements[2][group.rows])
             uneven = np.ptp(sizes, axis=1) > 0
@@ -211,6 +267,9 @@ class NodeSystem:
                 batch.run(group.slots, group.rows, placements, 0.0)
 
     def _move_parts(self, home: _Home, group: _Group, mirrored: int) -> None:
+        if group.batch.looks is not None and group.styled_at != group.batch.restyles:
+            group.styled_at = group.batch.restyles
+            restyle(self._world, group.model, group.slots, disabled=home.archetype.has(Disabled))
         if group.followers is None or not group.followers.is_current():
             group.followers = Followers(self._world, group.batch, group.slots)
             group.moved_at = group.mirrored_at = -1

@@ -22,6 +22,7 @@ from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
 from .._pose import MeshMorph, MeshSkin
 from ._instance import Instance
+from ._looks import forget_entities
 from ._pose_batch import Followers
 from ._rig import Array
 
@@ -35,6 +36,7 @@ def spawn_parts(
     """Spawn and bind the parts of instances of one model, whose owners lie in `home`."""
     model, count = instances[0].model, len(instances)
     slots = np.array([instance._index for instance in instances])
+    forget_entities(model, slots)
     shared = [Ephemeral, *(kind for kind in _MIRRORED if home.has(kind))]
 
     def spawn(anchors: list[int], *components: Any) -> None:

@@ -3,24 +3,27 @@
 import copy
 from typing import Generic, NamedTuple, Self, TypeVar
 
-from ._instance import checked_seconds
+from ._controls import check_blend, checked_seconds
+from ._setup import Setup
 
 Clip = TypeVar("Clip")
 
 
 class Playback(NamedTuple, Generic[Clip]):
-    """Where a clip is, and how it goes on."""
+    """Where a clip or a blend is, and how it goes on. `setup` has all else that was asked for."""
 
-    clip: Clip | None
+    clip: Clip | dict[Clip, float] | None
     speed: float
     loop: bool
     playing: bool
     time: float
+    setup: Setup | None = None
 
     def checked(self) -> "Playback[Clip]":
-        """Raises ValueError for a speed or time that is negative or not finite."""
+        """Raises ValueError for a bad blend, or a speed or time that is negative or not finite."""
+        check_blend(self.clip)
         speed, time = checked_seconds(self.speed, "speed"), checked_seconds(self.time, "time")
-        return Playback(self.clip, speed, bool(self.loop), bool(self.playing), time)
+        return Playback(self.clip, speed, bool(self.loop), bool(self.playing), time, self.setup)
 
 
 class Playable(Generic[Clip]):

@@ -35,13 +35,19 @@ def _install(world: World) -> None:
             nodes.pose(0.0)
         return backwards
 
-    def run(dt: float) -> None:
+    def pose_and_bind(dt: float) -> bool:
         backwards = pose_and_attach(dt)
         for _ in range(_MAX_ROUNDS):  # an observer of a dropped binding may set things right
             if not bindings.review():
                 break
             pose_and_attach(0.0)
         bindings.follow()
+        return backwards
+
+    def run(dt: float) -> None:
+        backwards = pose_and_bind(dt)
+        if nodes.emit_events():
+            pose_and_bind(0.0)  # what the observers started shows in this frame
         if backwards and dt:
             raise ValueError("The instance of a ModelNode has a negative speed")
 

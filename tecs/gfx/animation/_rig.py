@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...support import quaternion
 from . import _layout as at
 
 Array = NDArray[Any]
@@ -37,12 +38,38 @@ class Skeleton:
     def __len__(self) -> int:
         return len(self.names)
 
+    def beneath(self, flags: Any) -> Array:
+        """Return whether each node, or any above it, is flagged."""
+        return _inherited(np.asarray(flags, bool), self.parents)
+
+    @cached_property
+    def rest_matrices(self) -> Array:
+        """Each node's 4x4 matrix in the model's space. The last is the root's."""
+        local = quaternion.affine(self.rest[:, :3], self.rest[:, 3:7], self.rest[:, 7:])
+        matrices = np.tile(np.eye(4), (len(self) + 1, 1, 1))
+        for node, parent in enumerate(self.parents.tolist()):
+            matrices[node] = matrices[parent] @ local[node]
+        return matrices
+
+    @cached_property
+    def rest_axes(self) -> Array:
+        """Each node's unit axes before its own scale, in the model's space. They may mirror."""
+        turns = quaternion.to_matrix(self.rest[:, 3:7])
+        linear = np.nan_to_num(self.rest_matrices[self.parents, :3, :3] @ turns)
+        after, _, before = np.linalg.svd(linear)
+        return after @ before
+
+    @cached_property
+    def units(self) -> Array:
+        """How long a unit of each node's own space is in the model's. The last is the root's."""
+        return np.linalg.norm(self.rest_matrices[:, :3, :3], axis=1).mean(axis=1)
+
 
 class Channel(NamedTuple):
     """The keys of one property of one node."""
 
     node: int
-    path: str  # translation, rotation, scale or weights
+    path: str  # translation, rotation, scale, weights or visibility
     interpolation: str  # STEP, LINEAR or CUBICSPLINE
     times: Array  # (keys,) seconds, rising; channels that share this object share a search
     values: Array  # (keys, width); a spline has three rows a key: in-tangent, value, out-tangent
@@ -82,16 +109,24 @@ def _starts(lengths: Sequence[int]) -> Array:
 class Rig:
     """A skeleton and its clips as tables. Every index in them is checked here, once.
 
-    `morphs` gives the rest weights of each node that has any. Raises ValueError.
+    `morphs` gives the rest weights of each node that has any. `visibility` says whether a node is
+    shown at rest, for each that is ever hidden. Raises ValueError.
     """
 
     def __init__(
-        self, skeleton: Skeleton, clips: Sequence[Animation], morphs: Mapping[int, Array]
+        self,
+        skeleton: Skeleton,
+        clips: Sequence[Animation],
+        morphs: Mapping[int, Array],
+        visibility: Mapping[int, bool],
     ) -> None:
         self.skeleton, self.clips = skeleton, tuple(clips)
-        self.rest = _joined([skeleton.rest.ravel(), *morphs.values()], np.float64)
+        self.morphs, self.visibility = morphs, visibility
+        rest = [skeleton.rest.ravel(), *morphs.values(), list(visibility.values())]
+        self.rest = _joined(rest, np.float64)
         self.morph_starts = _starts([len(weights) for weights in morphs.values()])
         self.morph_numbers = {node: i for i, node in enumerate(morphs)}
+        self._switch_numbers = {node: i for i, node in enumerate(visibility)}
         self.durations = np.array([clip.duration for clip in clips], np.float64)
         if not (np.isfinite(self.durations) & (self.durations >= 0)).all():
             raise ValueError("A clip's duration must be a finite number, zero or more")
@@ -103,10 +138,19 @@ class Rig:
         """Return where a property starts in a pose, and how many numbers it has."""
         if path in _SPANS and 0 <= node < len(self.skeleton):
             return node * at.TRS + _SPANS[path][0], _SPANS[path][1]
+        if path == "visibility" and node in self._switch_numbers:
+            return len(self.rest) - len(self.visibility) + self._switch_numbers[node], 1
         if path != "weights" or node not in self.morph_numbers:
             raise ValueError(f"There is no {path} of node {node} to animate")
         start, stop = self.morph_starts[self.morph_numbers[node] :][:2].tolist()
         return self.skeleton.rest.size + start, stop - start
+
+    @cached_property
+    def owners(self) -> Array:
+        """The node that each number of a pose belongs to."""
+        nodes = np.arange(len(self.skeleton)).repeat(at.TRS)
+        morphed = np.array(list(self.morphs), np.int64).repeat(np.diff(self.morph_starts))
+        return _joined([nodes, morphed, list(self.visibility)], np.int64)
 
     def _pack_channels(self) -> None:
         listed = [channel for clip in self.clips for channel in clip.channels]
@@ -183,11 +227,12 @@ class Rig:
 
 
 def _inherited(flags: Array, parents: Array) -> Array:
-    """Return whether each node, or any above it, is flagged."""
-    flags, above = np.append(flags, False), np.append(parents, -1)
+    """Return whether each node, or any above it, is flagged. The nodes are the last axis."""
+    flags = np.concatenate([flags, np.zeros((*flags.shape[:-1], 1), bool)], axis=-1)
+    above = np.append(parents, -1)
     while (above >= 0).any():
-        flags, above = flags | flags[above], above[above]
-    return flags[:-1]
+        flags, above = flags | flags[..., above], above[above]
+    return flags[..., :-1]
 
 
 def pack_skins(skins: Sequence[Skin], nodes: int) -> tuple[Array, Array, Array]:

@@ -20,6 +20,7 @@ class RigTables(NamedTuple):
     joints: Array
     binds: Array
     anchors: Array
+    whole: Array  # the mask that takes in all of a pose
 
 
 class PoseRows(NamedTuple):
@@ -33,3 +34,15 @@ class PoseRows(NamedTuple):
     placed: Array
     pose: Array
     counts: Array
+
+
+class MixerTables(NamedTuple):
+    """A `Mixer`'s arrays. `layers` and `held` have a run of rows for each instance."""
+
+    layers: Array
+    held: Array
+    masks: Array
+    blend_starts: Array
+    blend_points: Array
+    turn_columns: Array
+    turns: Array

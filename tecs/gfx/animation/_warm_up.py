@@ -11,6 +11,8 @@ from ._rig import IDENTITY, Skeleton, Skin, pack_skins
 
 def warm_up() -> None:
     instance = Model(Skeleton(["joint"], np.array([-1]), np.array([IDENTITY]))).new_instance()
+    instance._batch.use_mixer()
+    instance.update(0)
     world, matrices, placed = World(), instance._batch.flat_world, np.array(IDENTITY, float)
     archetype, rows, _ = world.locate([world.spawn(Transform3D)])[0]
     positions, rotations, scales = archetype.arrays(Transform3D)

@@ -93,6 +93,8 @@ def next_upload() -> Model | None:
 
 def is_stale(model: Model) -> bool:
     """Return whether any file that the model was read from has changed or gone."""
+    if (made := model.borrowing) is not None:
+        return is_stale(made.body) or any(is_stale(donor.model) for donor in made.donors)
     try:
         stamps = _stamps.get(model.original or model, {})
         return any(stamp_of(path) != stamp for path, stamp in stamps.items())

@@ -3,17 +3,24 @@
 A character may bring ten thousand channels, so `Rig` looks for NaN in all of them at once.
 """
 
+import re
+
 import numpy as np
 
 from ...animation import INTERPOLATIONS, Animation, Channel
 from ._accessors import Accessors, Array
-from ._document import Document, Json, Malformed, name_of, pick, reading
+from ._document import Document, Json, Malformed, extension, name_of, pick, reading
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
+_VISIBLE = "extensions/KHR_node_visibility/visible"
+_POINTER = re.compile(rf"/nodes/([0-9]{{1,18}})/({'|'.join(_WIDTHS)}|{_VISIBLE})")
 
 
 class Clips:
-    """`places` maps the file's node numbers to the skeleton's, which `morphs` is keyed by."""
+    """`places` maps the file's node numbers to the skeleton's, which `morphs` is keyed by.
+
+    `switched` collects the nodes that a clip shows or hides.
+    """
 
     def __init__(
         self, document: Document, accessors: Accessors, places: list[int], morphs: dict[int, Array]
@@ -21,6 +28,7 @@ class Clips:
         self._document, self._accessors = document, accessors
         self._places, self._morphs = places, morphs
         self._timelines: dict[int, tuple[Array, float]] = {}
+        self.switched: list[int] = []
 
     def read(self, index: int) -> Animation:
         record = self._document.item("animations", index)
@@ -45,7 +53,11 @@ class Clips:
     def _channel(self, record: Json, samplers: list[Json]) -> Channel | None:
         target = record["target"]
         path, source = target["path"], target.get("node")
-        if source is None or path not in _WIDTHS:
+        if path == "pointer":
+            pointer = (extension(target, "KHR_animation_pointer") or {}).get("pointer", "")
+            if found := _POINTER.fullmatch(pointer):
+                source, path = int(found[1]), found[2]
+        if source is None or (path not in _WIDTHS and path != _VISIBLE):
             self._document.leave_out("animation channels that move no node")
             return None
         if type(source) is not int or not 0 <= source < len(self._places):
@@ -56,6 +68,11 @@ class Clips:
             raise Malformed(f"the interpolation {interpolation!r:.40} is not valid")
         times = self._timelines[sampler["input"]][0]
         rows = len(times) * (3 if interpolation == "CUBICSPLINE" else 1)
+        if path == _VISIBLE:
+            values = self._accessors.floats(sampler["output"], (1,), rows)
+            self.switched.append(node)
+            flags = values[1::3] if interpolation == "CUBICSPLINE" else values
+            return Channel(node, "visibility", "STEP", times, (flags != 0).astype(np.float32))
         if path != "weights":
             values = self._accessors.keys(sampler["output"], _WIDTHS[path], rows)
         elif node in self._morphs:

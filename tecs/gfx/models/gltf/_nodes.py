@@ -7,19 +7,23 @@ import numpy as np
 from ....support import quaternion
 from ...animation import IDENTITY, Skeleton
 from ._accessors import Array
-from ._document import Document, Json, Malformed, name_of, numbers, reading
+from ._document import Document, Json, Malformed, extension, name_of, numbers, reading
 
 _NO_MATRIX = tuple(np.eye(4).ravel())
 
 
 class Nodes:
-    """A growing skeleton. `places[n]` is where the file's node n lies in it."""
+    """A growing skeleton. `places[n]` is where the file's node n lies in it.
+
+    `visibility` has the skeleton's nodes that the file hides.
+    """
 
     def __init__(self, document: Document) -> None:
         self._document = document
         self._names: list[str] = []
         self._parents: list[int] = []
         self._rest: list[Any] = []
+        self.visibility: dict[int, bool] = {}
         records = [document.item("nodes", i) for i in range(len(document.all("nodes")))]
         self._parent_of = [-1] * len(records)
         for index, record in enumerate(records):
@@ -87,7 +91,13 @@ class Nodes:
             *outer, row = _factor(np.array(matrix).reshape(4, 4).T)
             if outer:
                 parent = self.add(parent, outer)[0]
-        return self.add(parent, [row], name_of(record))[0]
+        node = self.add(parent, [row], name_of(record))[0]
+        visible = (extension(record, "KHR_node_visibility") or {}).get("visible", True)
+        if visible not in (True, False):
+            raise Malformed(f"visible must be true or false, not {visible!r:.40}")
+        if not visible:
+            self.visibility[node] = False
+        return node
 
 
 def _factor(matrix: Array) -> list[tuple[float, ...]]:

@@ -80,13 +80,15 @@ class _Scene:
                 if "camera" in record:
                     document.leave_out("cameras")
         clips = Clips(document, self._accessors, self._nodes.places, self._morphs)
+        animations = [clips.read(i) for i in range(len(document.all("animations")))]
         return Model(
             self._nodes.skeleton(),
-            [clips.read(i) for i in range(len(document.all("animations")))],
+            animations,
             parts=self._parts,
             morphs=self._morphs,
             lights=self._lights,
             path=label,
+            visibility=dict.fromkeys(clips.switched, True) | self._nodes.visibility,
         )
 
     def _add_mesh(self, record: Json, node: int) -> None:
