@@ -1,5 +1,6 @@
 """A voxel rig as a model with no geometry, which tecs poses along with all its other models."""
 
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,11 +10,20 @@ from tecs.gfx import ModelNode
 from tecs.gfx.animation import IDENTITY, Animation, Channel, Model, Skeleton, Skin
 
 from ..model import Entity, Rig, Track
+from ._flipbooks import FlipbookModel
 
 
 @component(eq=False, transient=True)
 class VoxelSkeleton(ModelNode):
     """What the engine puts beside a `VoxelAnimation` to have it posed."""
+
+    def set_up(self, setup: dict[str, Any] | None) -> Self:
+        """Return one like this with these layers and the like. Raises if they do not fit."""
+        if setup is None:
+            return self
+        other = self.restarted(self.playback()._replace(setup=setup))
+        other.instance.update(0)
+        return other
 
 
 class SkeletonModel(Model):
@@ -26,7 +36,7 @@ class SkeletonModel(Model):
         binds = np.tile(np.eye(4)[:3], (len(pivots), 1, 1))
         binds[..., 3] = -pivots
         skin = Skin(np.arange(len(pivots)), binds)
-        self.looping = {clip.name for clip in entity.clips if clip.loop}
+        self.played_once = frozenset(i for i, clip in enumerate(entity.clips) if not clip.loop)
 
         def channel(track: Track) -> Channel:
             bone = rig.index(track.bone)
@@ -38,11 +48,14 @@ class SkeletonModel(Model):
         super().__init__(skeleton, clips, path=repr(entity.id), skins=[skin])
 
 
-_MODELS: WeakKeyDictionary[Entity, SkeletonModel] = WeakKeyDictionary()
+_MODELS: WeakKeyDictionary[Entity, Model] = WeakKeyDictionary()
 
 
-def model_for(entity: Entity) -> SkeletonModel | None:
-    """Return the model that all instances of an entity share, or None if it has no rig."""
-    if entity.rig is not None and entity not in _MODELS:
-        _MODELS[entity] = SkeletonModel(entity, entity.rig)
+def model_for(entity: Entity) -> Model | None:
+    """Return the model that all instances of an entity share, or None if it cannot be animated."""
+    if entity not in _MODELS:
+        if entity.rig is not None:
+            _MODELS[entity] = SkeletonModel(entity, entity.rig)
+        elif entity.clips:
+            _MODELS[entity] = FlipbookModel(entity)
     return _MODELS.get(entity)

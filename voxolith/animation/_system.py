@@ -1,15 +1,17 @@
-"""Gives each animated voxel instance a skeleton and a skin. Only arrivals cost any Python."""
+"""Gives each animated instance a skeleton, and a skin or a frame. Only arrivals cost Python."""
 
 import copy
 from typing import Any
 
 from tecs import Archetype, PerRow, Phase, RowTracker, World, gfx, world_of
 from tecs.ecs import HasWorld
-from tecs.gfx import BoundSkin
+from tecs.gfx import BoundSkin, extents_of
 from tecs.gfx.animation import NodeSystem
 
 from ..components import VoxelInstance
+from ..model import Entity
 from ._component import VoxelAnimation
+from ._flipbooks import FlipbookModel, Flipbooks, ShownFrame, frame_extents
 from ._skeleton import VoxelSkeleton, model_for
 
 _WATCHED = (VoxelAnimation, VoxelInstance)
@@ -18,15 +20,24 @@ _WATCHED = (VoxelAnimation, VoxelInstance)
 def plugin(world: World | HasWorld) -> None:
     """Make `VoxelAnimation` work in a world. A voxolith `App` does this.
 
-    It adds the derived `POST_UPDATE` system "voxolith.animation". A second call does nothing.
+    It adds the derived `POST_UPDATE` systems "voxolith.animation" and "voxolith.flipbooks". A
+    second call does nothing.
     """
     world_of(world).add_plugin(_install, name="voxolith.animation.plugin")
 
 
 def _install(world: World) -> None:
     gfx.plugin(world)
-    world.resources[NodeSystem].include(VoxelSkeleton)
     rigger = _Rigger(world)
+    world.resources[NodeSystem].include(VoxelSkeleton, lambda: rigger.run(0.0))
+    extents_of(world).sources.append(frame_extents)
+    world.add_system(
+        Flipbooks(world).run,
+        phase=Phase.POST_UPDATE,
+        name="voxolith.flipbooks",
+        after="tecs.models",
+        derived=True,
+    )
     for phase, suffix in ((Phase.POST_UPDATE, ""), (Phase.FIXED_UPDATE, ".fixed")):
         world.add_system(
             rigger.run,
@@ -35,6 +46,11 @@ def _install(world: World) -> None:
             before=f"tecs.models{suffix}",
             derived=True,
         )
+
+
+def _fault(entity: Entity, lost: str) -> str:
+    still = not entity.clips and entity.meta.get("frames") not in (None, 1)
+    return f"{entity.id!r} {lost}" + (", as entity_from_vox was given no fps" if still else "")
 
 
 class _Rigger:
@@ -62,8 +78,8 @@ class _Rigger:
             raise ValueError(f"A VoxelAnimation is left at rest: {'; '.join(sorted(faults))}")
 
     def _strip(self, entities: Any) -> None:
-        self._world.batch_remove(entities, VoxelSkeleton)
-        self._world.batch_remove(entities, BoundSkin)
+        for kind in (VoxelSkeleton, BoundSkin, ShownFrame):
+            self._world.batch_remove(entities, kind)
 
     def _rig(self, tracker: RowTracker, faults: set[str]) -> None:
         world, archetype, rigged = self._world, tracker.archetype, {}
@@ -74,21 +90,27 @@ class _Rigger:
             if own is not animation:
                 tracker.replace(row, VoxelAnimation, own)
             model = model_for(instance.entity)
-            if (not own._owner or model is not own._model) and (lost := own._move_to(model)):
-                known = ", ".join(clip.name for clip in instance.entity.clips) or "none"
-                faults.add(f"{instance.entity.id!r} has no clip {lost!r} (it has {known})")
+            if not own._owner or model is not own._model:
+                faults.update(_fault(instance.entity, lost) for lost in own._move_to(model))
             own._owner = entity
             if own._skeleton is not world.get(entity, VoxelSkeleton):
                 if own._skeleton is None:
                     self._strip([entity])
                 else:
                     rigged[entity] = own._skeleton
-        if rigged:
-            skeletons = list(rigged.values())
-            skins = [BoundSkin(None, skeleton.instance.bound_skin(0)) for skeleton in skeletons]
-            world.batch_set(
-                list(rigged), PerRow(VoxelSkeleton, skeletons), PerRow(BoundSkin, skins)
-            )
+        posed = {e: s for e, s in rigged.items() if not isinstance(s.model, FlipbookModel)}
+        skins = [BoundSkin(None, skeleton.instance.bound_skin(0)) for skeleton in posed.values()]
+        self._give(posed, PerRow(BoundSkin, skins), ShownFrame)
+        frames = {
+            e: s.model.at_rest for e, s in rigged.items() if isinstance(s.model, FlipbookModel)
+        }
+        flipped = {entity: rigged[entity] for entity in frames}
+        self._give(flipped, PerRow(ShownFrame, list(frames.values())), BoundSkin)
+
+    def _give(self, skeletons: dict[int, VoxelSkeleton], drawn: Any, outdated: type) -> None:
+        if entities := list(skeletons):
+            self._world.batch_remove(entities, outdated)
+            self._world.batch_set(entities, PerRow(VoxelSkeleton, list(skeletons.values())), drawn)
 
     def _own(self, entity: int, animation: VoxelAnimation) -> VoxelAnimation:
         """Return the entity's own playback, given what its row holds."""

@@ -13,6 +13,8 @@ from ._checks import as_cell as as_cell
 from ._checks import as_point as as_point
 from ._checks import frozen as frozen
 from ._entity import Entity
+from ._flipbook import Flipbook
+from ._flipbook import checked_fps as checked_fps
 from ._model import MAX_ROLES as MAX_ROLES
 from ._model import EntityModel
 from ._model import unchecked_model as unchecked_model
@@ -36,6 +38,7 @@ __all__ = [
     "Clip",
     "Entity",
     "EntityModel",
+    "Flipbook",
     "Rig",
     "Role",
     "RoleMaterial",

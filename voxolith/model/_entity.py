@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ._flipbook import Flipbook
 from ._model import EntityModel
 from ._rig import Clip, Rig
 
@@ -13,8 +14,8 @@ class Entity:
     """A model with its identity and provenance. It is an asset, not an ECS entity.
 
     `kind` is a dotted category such as "tree.conifer". A `rig` needs a model with `bones`, and
-    `clips` need a rig that has their bones; otherwise ValueError is raised. Entities compare and
-    hash by identity, and `dataclasses.replace` makes a changed copy.
+    `clips` need a rig that has their bones, or else must be `Flipbook`s; otherwise ValueError is
+    raised. Entities compare and hash by identity, and `dataclasses.replace` makes a changed copy.
     """
 
     id: str
@@ -42,8 +43,11 @@ class Entity:
         )
         if rig is not None:
             _check_rig(model, rig, self.clips)
-        elif self.clips:
+        elif not all(isinstance(clip, Flipbook) for clip in self.clips):
             raise ValueError(f"{id!r} has clips and no rig")
+        names = [clip.name for clip in self.clips]
+        if len(set(names)) < len(names):
+            raise ValueError(f"Two clips are called {max(names, key=names.count)!r}")
 
     def clip(self, name: str) -> Clip:
         """Return the clip with this name. Raises ValueError, listing those that there are."""
@@ -61,12 +65,10 @@ def _check_rig(model: EntityModel, rig: Rig, clips: tuple[Clip, ...]) -> None:
         raise ValueError("A rigged entity needs a model with bones")
     if (highest := int(model.bones.max(initial=0))) >= len(rig.bones):
         raise ValueError(f"A voxel follows bone {highest}, and the rig has {len(rig.bones)} bones")
-    names = set()
     for clip in clips:
         if not isinstance(clip, Clip):
             raise TypeError(f"An entity's clips are Clip objects, not {clip!r}")
-        if clip.name in names:
-            raise ValueError(f"Two clips are called {clip.name!r}")
-        names.add(clip.name)
+        if isinstance(clip, Flipbook):
+            raise ValueError(f"The flipbook {clip.name!r} cannot be a clip of a rigged entity")
         for track in clip.tracks:
             rig.index(track.bone)

@@ -21,6 +21,7 @@ from tecs.panda.plugins import (
     vertexless_geom,
 )
 
+from ..animation import ShownFrame
 from ..components import VoxelInstance
 from ..meshing import BONE_BIT, QuadArrays, mesh_model
 from ..model import Entity, EntityModel
@@ -127,24 +128,28 @@ class VoxelShape(Shape):
 
 
 def instance_source(uploads: Uploads) -> Source:
-    def level(entity: Entity, distance: float, *, ghost: bool, full: bool) -> Level:
-        if not isinstance(entity, Entity):
-            raise TypeError(
-                f"A voxel instance's level of detail must be an Entity, not {entity!r:.60}"
-            )
-        model = entity.model
-        rigged = full and model.bones is not None
+    def level(model: EntityModel, distance: float, *, ghost: bool, rigged: bool = False) -> Level:
         make = partial(VoxelShape, model, uploads, ghost=ghost, rigged=rigged)
         return (model, ghost, rigged), make, distance
 
-    def levels(instance: VoxelInstance, coarser: LevelsOfDetail | None) -> list[Level]:
-        if not all(instance.entity.model.size):
+    def levels(
+        instance: VoxelInstance, coarser: LevelsOfDetail | None, frame: ShownFrame | None
+    ) -> list[Level]:
+        model, ghost = (frame or instance.entity).model, instance.ghost
+        if not all(model.size):
             return []
-        pairs = ((instance.entity, 0.0), *(coarser.levels if coarser else ()))
-        return [level(*pair, ghost=instance.ghost, full=not i) for i, pair in enumerate(pairs)]
+        found = [level(model, 0.0, ghost=ghost, rigged=model.bones is not None)]
+        for entity, distance in coarser.levels if coarser else ():
+            if not isinstance(entity, Entity):
+                raise TypeError(
+                    f"A voxel instance's level of detail must be an Entity, not {entity!r:.60}"
+                )
+            found.append(level(entity.model, distance, ghost=ghost))
+        return found
 
     def one_voxel() -> Shape:
         model = EntityModel((1, 1, 1), np.ones(1, np.uint8), (0, 0, 0), [NO_ROLE])
         return VoxelShape(model, uploads, ghost=False, rigged=False)
 
-    return Source((VoxelInstance,), (VoxelInstance, LevelsOfDetail), levels, (one_voxel,))
+    keys = (VoxelInstance, LevelsOfDetail, ShownFrame)
+    return Source((VoxelInstance,), keys, levels, (one_voxel,))

@@ -30,8 +30,8 @@ def is_dense(size: Cell, voxels: int) -> bool:
     return cells <= _ALWAYS_DENSE or cells <= min(voxels / _SPARSE_BELOW, MAX_MODEL_BYTES)
 
 
-def _check_bytes(needed: int) -> None:
-    if needed > MAX_MODEL_BYTES:
+def _check_bytes(needed: int, room: int = MAX_MODEL_BYTES) -> None:
+    if needed > room:
         raise Unreadable(f"the scene's voxels are over the limit of {MAX_MODEL_BYTES >> 20} MiB")
 
 
@@ -49,16 +49,17 @@ def check_apart(pieces: list[Piece], table: bytes) -> None:
 
 
 def assemble(
-    pieces: list[Piece], table: bytes
+    pieces: list[Piece], table: bytes, room: int = MAX_MODEL_BYTES
 ) -> tuple[Cell, Cell, Voxels, NDArray[np.int32] | None]:
     """Return the box's corner and size, the flat values and, if they are bricks, their coords.
 
-    `table` maps a colour index to its value.
+    `table` maps a colour index to its value. `room` is what is left of the limit on bytes.
     """
     corner, size = bounds(pieces)
     if max(size) > MAX_EXTENT:
         raise Unreadable(f"the scene spans {max(size)} cells, over the limit of {MAX_EXTENT}")
     if is_dense(size, voxels_in(pieces)):
+        _check_bytes(math.prod(size), room)
         data = np.zeros(math.prod(size), np.uint8)
         for base, offsets, values in _blocks(
             pieces, corner, (1, size[0], size[0] * size[1]), table
@@ -66,6 +67,7 @@ def assemble(
             data[base:][offsets] = values
         return corner, size, data, None
     keys = _brick_keys(pieces, corner, table)
+    _check_bytes(len(keys) * _BRICK_BYTES, room)
     data = np.zeros(len(keys) * _BRICK_BYTES, np.uint8)
     for cells, values in _batches(pieces, corner, table):
         x, y, z = ((cells >> axis * _BITS) & (BRICK - 1) for axis in range(3))

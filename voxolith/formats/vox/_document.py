@@ -1,5 +1,6 @@
 """Splits a file into its chunks. Voxels and materials stay in its bytes until they are needed."""
 
+import re
 import struct
 from dataclasses import dataclass, field
 
@@ -17,7 +18,7 @@ MAGIC = b"VOX "
 _HEADER = struct.Struct("<4sii")
 _START = 8 + _HEADER.size
 # Render settings, whose tags all start with "r", are editor state too.
-_EDITOR_STATE = {b"IMAP", b"NOTE", b"META", b"POST"}
+_EDITOR_STATE = {b"IMAP", b"NOTE", b"POST"}
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Document:
     models: list[tuple[Cell, Voxels]] = field(default_factory=list)  # size, (n, 4) x y z index
     nodes: dict[int, Node] = field(default_factory=dict)
     hidden_layers: set[int] = field(default_factory=set)
+    meta: Fields | None = None
     palette: bytes = DEFAULT_PALETTE
     materials: dict[int, Fields] = field(default_factory=dict)
     left_out: set[str] = field(default_factory=set)  # for the one warning
@@ -35,6 +37,18 @@ class Document:
         if not self.nodes:
             return max(len(self.models), 1)
         return 1 + max(0, *(node.last_frame() for node in self.nodes.values()))
+
+    def played_frames(self) -> range:
+        """Return the frames that the editor plays: its saved range, or else up to the last key."""
+        if (chunk := self.meta) is not None and self.nodes and self.frame_count() > 1:
+            attributes = Fields(chunk.data, chunk.tag, chunk.at, chunk.end).attributes()
+            if text := attributes.get(b"_anim_range", b"").rstrip(b"\0"):
+                found = re.fullmatch(rb"\s*(\d{1,10})\s+(\d{1,10})\s*", text)
+                if not found or int(found[1]) > int(found[2]):
+                    self.left_out.add("an unusable range of frames")
+                elif int(found[2]):  # libraries write "0 0" where no range was set
+                    return range(int(found[1]), int(found[2]) + 1)
+        return range(self.frame_count())
 
     def color(self, index: int) -> bytes:
         color = self.palette[4 * index - 4 : 4 * index - 1]
@@ -105,6 +119,8 @@ def read_document(source: Source) -> Document:
                 document.hidden_layers.add(layer)
         elif tag == b"RGBA":
             document.palette = data[chunk.at : min(chunk.end, chunk.at + 1024)]
+        elif tag == b"META":
+            document.meta = chunk
         elif tag == b"PACK":
             packed = chunk.integer()
         elif tag == b"TDCZ":

@@ -4,6 +4,7 @@ A node may have many parents, so a small graph can stand for any number of insta
 pass meets each node once, to find cycles and count the work. Only then are the paths followed.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ...model import Cell
@@ -23,13 +24,20 @@ class Instance(NamedTuple):
     group: str = ""  # the nearest named node above the one that gave `name`
 
 
-def visible_instances(document: Document, frame: int) -> list[Instance]:
-    """Return what a frame shows, depth first, with a group's children in their stored order."""
+def visible_instances(
+    document: Document, frame: int, spend: Callable[[int], None] | None = None
+) -> list[Instance]:
+    """Return what a frame shows, depth first, with a group's children in their stored order.
+
+    `spend` is told how many nodes that will take, and may raise.
+    """
     if not document.nodes:
         if frame >= document.frame_count():
             raise ValueError(f"No frame {frame}: the last is {document.frame_count() - 1}")
         return [Instance(frame, Z_UP_TO_Y_UP, (0, 0, 0))] if document.models else []
-    shown = _shown_children(document)
+    shown, visits = _shown_children(document)
+    if spend is not None:
+        spend(visits)
     if 0 not in shown and any(len(records) for _, records in document.models):
         document.left_out.add("every model, as each is hidden or not in the scene")
     instances = []
@@ -49,8 +57,11 @@ def visible_instances(document: Document, frame: int) -> list[Instance]:
     return instances
 
 
-def _shown_children(document: Document) -> dict[int, list[int]]:
-    """Check the graph. Return the nodes that lead to a visible shape, with such children."""
+def _shown_children(document: Document) -> tuple[dict[int, list[int]], int]:
+    """Check the graph. Return the nodes that lead to a visible shape, with such children.
+
+    Also return the work: the nodes that this met, and those on the paths to the shapes.
+    """
     totals: dict[int, tuple[int, int]] = {}  # instances and visits at and below a finished node
     shown: dict[int, list[int]] = {}
     entered: set[int] = set()
@@ -77,7 +88,7 @@ def _shown_children(document: Document) -> dict[int, list[int]]:
         raise Unreadable(f"the scene graph is over the limit of {MAX_INSTANCES} instances")
     if 0 in shown and totals[0][1] > MAX_VISITS:
         raise Unreadable(f"the scene graph is over the limit of {MAX_VISITS} nodes on its paths")
-    return shown
+    return shown, sum(1 + len(document.nodes[n].children) for n in totals) + totals[0][1]
 
 
 def _checked_node(document: Document, number: int) -> Node:

@@ -2,10 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from operator import index
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from tecs.support import log
 
@@ -15,18 +14,18 @@ from ...model import (
     Entity,
     EntityModel,
     Point,
-    Role,
-    RoleMaterial,
     as_anchor,
     as_point,
+    checked_fps,
     unchecked_model,
-    unchecked_role,
 )
 from .._files import Source, name_of, path_of, reading
 from ._assemble import as_stored, assemble, check_apart
 from ._document import Document, read_document
+from ._flatten import flatten, looks_of, roles_of
+from ._frames import checked_clips, read_flipbooks
 from ._graph import visible_instances
-from ._pieces import Piece, place, values_in, voxels_in
+from ._pieces import place
 
 
 class VoxPart(NamedTuple):
@@ -58,6 +57,8 @@ def entity_from_vox(
     anchor: Anchor = "base",
     role_prefix: str = "color",
     frame: int = 0,
+    fps: float | None = None,
+    clips: Mapping[str, Iterable[int]] | None = None,
 ) -> Entity:
     """Flatten what a MagicaVoxel file shows at `frame` into one Y-up entity, tightly cropped.
 
@@ -66,23 +67,26 @@ def entity_from_vox(
     one role for each distinct colour and material, in palette order: "color.0", "color.1" and so
     on. A large scene that is mostly air gives a sparse model.
 
+    With `fps`, the entity also has the file's animation as a clip named "frames", for a
+    `VoxelAnimation`. `clips` cuts it into others instead: a name and the frame numbers of each.
+
     Raises AssetError for a file that cannot be read, and ValueError or TypeError for an argument.
     """
     anchor, frame = _checked_options(anchor, role_prefix, frame)
+    if fps is None and clips is not None:
+        raise ValueError("clips needs fps, as a .vox file does not say how fast it plays")
+    rate = None if fps is None else checked_fps(fps)
+    cuts = None if clips is None else checked_clips(clips)
     with reading(path_or_bytes):
         document = read_document(path_or_bytes)
-        pieces = [piece for _, piece in place(document, visible_instances(document, frame))]
-        table, looks = _looks(document, pieces)
-        corner, size, data, coords = assemble(pieces, table)
-    # A colour may have been wholly covered by others.
-    if np.count_nonzero(data) < voxels_in(pieces) and len(left := values_in(data)) < len(looks):
-        renumbering = bytes.maketrans(bytes(left), bytes(range(1, len(left) + 1)))
-        data = np.frombuffer(data.tobytes().translate(renumbering), np.uint8)
-        looks = [looks[value - 1] for value in left]
-    point = _anchor_in(anchor, corner, size)
-    model = unchecked_model(size, as_stored(data, coords), point, _roles(looks, role_prefix))
+        instances = visible_instances(document, frame)
+        corner, size, voxels, roles = flatten(document, instances, role_prefix)
+        point = _anchor_in(anchor, corner, size)
+        x, y, z = (c + p for c, p in zip(corner, point, strict=True))
+        books = [] if rate is None else read_flipbooks(document, cuts, rate, (x, y, z), role_prefix)
+    model = unchecked_model(size, voxels, point, roles)
     meta = _meta(path_or_bytes, document, frame) | {"corner": corner}
-    entity = Entity(_stem(path_or_bytes) if id is None else id, kind, model, meta)
+    entity = Entity(_stem(path_or_bytes) if id is None else id, kind, model, meta, clips=books)
     _warn(path_or_bytes, document)
     return entity
 
@@ -107,10 +111,10 @@ def entities_from_vox(
         document = read_document(path_or_bytes)
         placed = place(document, visible_instances(document, frame))
         distinct = {(piece.shape, piece.rotation): piece for _, piece in placed}
-        table, looks = _looks(document, list(distinct.values()))
+        table, looks = looks_of(document, list(distinct.values()))
         check_apart(list(distinct.values()), table)
         stored = {key: as_stored(*assemble([p], table)[2:]) for key, p in distinct.items()}
-    roles, shared = _roles(looks, role_prefix), _meta(path_or_bytes, document, frame)
+    roles, shared = roles_of(looks, role_prefix), _meta(path_or_bytes, document, frame)
     stem = _stem(path_or_bytes)
     names = [instance.name or instance.group or stem for instance, _ in placed]
     # Repeats are numbered in the file's order, whichever way the overlaps go.
@@ -136,27 +140,6 @@ def describe_vox(path_or_bytes: Source) -> VoxSummary:
     names = tuple(dict.fromkeys(i.name or i.group for i in instances if i.name or i.group))
     counts = (len(document.models), document.frame_count(), len(instances))
     return VoxSummary(document.version, *counts, names)
-
-
-Look = tuple[bytes, RoleMaterial | None]
-
-
-def _looks(document: Document, pieces: list[Piece]) -> tuple[bytes, list[Look]]:
-    """Return a table from colour index to voxel value, and what each value looks like."""
-    table = bytearray(256)
-    values: dict[Look, int] = {}
-    shapes = {piece.shape for piece in pieces}
-    for used in sorted({used for shape in shapes for used in shape.indices}):
-        look = (document.color(used), document.material(used))
-        table[used] = values.setdefault(look, len(values) + 1)
-    return bytes(table), list(values)
-
-
-def _roles(looks: list[Look], prefix: str) -> tuple[Role, ...]:
-    return tuple(
-        unchecked_role(f"{prefix}.{number}", (r / 255, g / 255, b / 255), material)
-        for number, ((r, g, b), material) in enumerate(looks)
-    )
 
 
 def _checked_options(anchor: Anchor, role_prefix: str, frame: int) -> tuple[Anchor, int]:
