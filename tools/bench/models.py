@@ -1,6 +1,7 @@
 """Posing a crowd of glTF characters, and loading one, against panda3d-gltf and `Actor`."""
 
 import gc
+import logging
 import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,10 +11,10 @@ import numpy as np
 
 import tecs
 from tecs import gfx
-from tecs.gfx import ModelNode, models
+from tecs.gfx import Crowd, MarkerReached, ModelNode, models
 from tecs.gfx.models.gltf import read_gltf
 
-from ._harness import CORPUS, Row, faster, race
+from ._harness import CORPUS, Row, faster, race, show
 
 FILES = CORPUS / "gltf" / "files"
 FOX = FILES / "Fox" / "Fox.glb"
@@ -96,6 +97,51 @@ def _draw_calls() -> Row:
     return Row(f"draw calls of {COUNT:,} Foxes", result, many == one and triangles > few)
 
 
+def _driven() -> Row:
+    """A crowd that uses everything, against one that plays a clip."""
+    plain, world = tecs.World(), tecs.World()
+    gfx.plugin(plain)
+    gfx.plugin(world)
+    _spawn_foxes(plain, COUNT)
+    fox = read_gltf(FOX, FOX.name)[0]  # a model of its own, so that the other stays plain
+    crowd = Crowd(world, world.batch_spawn(COUNT, ModelNode(fox, {"Walk": 0, "Run": 1})))
+    speeds, steps = np.linspace(0.1, 0.9, COUNT), []
+    crowd.set_time(speeds)
+    crowd.add_layer("neck", "b_Neck_04")
+    crowd.play("Survey", layer="neck")
+    for clip in ("Walk", "Run"):
+        crowd.mark(clip, 0, "step")
+    world.observe(MarkerReached, lambda event: steps.append(len(event.entities)))
+
+    def driven() -> None:
+        crowd.set_blend(speeds)
+        crowd.look_at("b_Head_05", (0, 50, 300), limit=1)
+        world.update(DT)
+
+    for _ in range(70):
+        driven()
+    assert sum(steps) >= COUNT
+    ours, simple = race(driven, lambda: plain.update(DT))
+    result = f"{show(ours)}, {ours / simple:.1f}x the time of one clip"
+    return Row(f"{COUNT:,} Foxes with a blend, a layer, markers and a look", result)
+
+
+def _borrowing() -> Row:
+    (path,) = (FILES / "KayKit_Knight").glob("*.gl[bt]*")
+    knight = models.load(path)
+    log = logging.getLogger("tecs")
+    log.disabled = True  # every name clashes
+    try:
+        ours, loading = race(
+            lambda: knight.with_clips(knight), lambda: read_gltf(path, ""), rounds=3
+        )
+    finally:
+        log.disabled = False
+    return Row(
+        "with_clips of KayKit_Knight's 76 clips", f"{show(ours)}; loading takes {show(loading)}"
+    )
+
+
 def _loading() -> Row:
     from panda3d.core import TexturePool
 
@@ -134,6 +180,8 @@ def rows() -> Iterator[Row]:
         yield Row("glTF models", "skipped, as the corpus of public files is absent")
         return
     yield _batch()
+    yield _driven()
     yield _loading()
+    yield _borrowing()
     yield _memory()
     yield _draw_calls()

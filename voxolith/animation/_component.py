@@ -129,7 +129,8 @@ class VoxelAnimation(Playable[str], PendingControls):
         if clip is None:
             raise TypeError("play takes a clip's name. For the rest pose, set a VoxelAnimation()")
         asked = _checked(clip, speed, loop, playing, 0)
-        super().play(clip, speed=speed, loop=loop, playing=playing, fade=fade, layer=layer)
+        play = super().play if self.driven is None else self.driven.play
+        play(clip, speed=speed, loop=loop, playing=playing, fade=fade, layer=layer)
         if layer is None:
             self._start_from(asked)
 

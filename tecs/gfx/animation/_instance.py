@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...ecs import Transform3D, World
 from ...support import quaternion
@@ -233,6 +234,37 @@ class Instance(MeshControls):
         self._followers = None
         if not self._batch.bound[self._index].any():
             self._world = None
+
+    def play(
+        self,
+        clip: str | int | Blend,
+        *,
+        speed: ArrayLike = 1,
+        loop: bool = True,
+        playing: bool = True,
+        fade: float = 0,
+        layer: str | None = None,
+    ) -> None:
+        """Start a clip from its beginning, blending in from the present pose over `fade` seconds.
+
+        The old clip goes on playing while it fades. `speed` does not affect the fade. On a layer, a
+        clip that does not loop fades out again after its end, unless the layer holds.
+        """
+        state = self._batch.state[self._index]
+        is_simple = layer is None and not (fade and state[at.FADE])
+        if not (is_simple and isinstance(clip, str | int) and isinstance(speed, int | float)):
+            super().play(clip, speed=speed, loop=loop, playing=playing, fade=fade, layer=layer)
+            return
+        # The usual call, without the arrays that a crowd needs.
+        number, speed = self._model._clip_number(clip), _finite(speed, "speed")
+        if fade := checked_seconds(fade, "fade"):
+            state[at.OLD : at.OLD + at.TRACK] = state[: at.TRACK]
+            if not self.playing or self.speed < 0:
+                state[at.OLD + at.SPEED] = 0
+        state[: at.VALUE] = number, 0, speed, loop_code(self._model, number, bool(loop))
+        state[at.FADE], state[at.FADED], state[at.STALE] = fade, 0, 1
+        state[at.HEARD], self.playing = at.NOT_BEGUN, playing
+        self._pose(0.0)
 
     def is_playing(
         self, clip: str | int | Blend | None = None, *, layer: str | None = None

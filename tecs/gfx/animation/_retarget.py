@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -122,7 +123,8 @@ class _Fit:
         self._theirs, self._ours = donor._rig.skeleton, body._rig.skeleton
         channels = [channel for clip in donor.animations for channel in clip.channels]
         keyed = {channel.node for channel in channels}
-        moving = {channel.node for channel in channels if not self._is_at_rest(channel)}
+        self._at_rest = self._resting(channels)
+        moving = {channel.node for channel in channels if id(channel) not in self._at_rest}
         self._matches = _match(body, donor, keyed)
         needed = moving or keyed
         if not needed & self._matches.keys():
@@ -156,7 +158,7 @@ class _Fit:
             node, path = channel.node, channel.path
             if node not in self._matches or (path == "weights" and not self._has_morph(channel)):
                 continue
-            if path in ("translation", "scale") and self._is_at_rest(channel):
+            if path in ("translation", "scale") and id(channel) in self._at_rest:
                 continue  # it only repeats the donor's proportions
             if path == "rotation" and node in self._holders:
                 continue
@@ -168,16 +170,22 @@ class _Fit:
             return ours is None
         return self._body.span(ours, "weights")[1] == channel.values.shape[1]
 
-    def _is_at_rest(self, channel: Channel) -> bool:
-        start, width = self._donor.span(channel.node, channel.path)
-        rest, values = self._donor.rest[start : start + width], channel.values
-        if channel.interpolation == "CUBICSPLINE":
-            if values[0::3].any() or values[2::3].any():
-                return False
-            values = values[1::3]
-        if channel.path == "rotation":
-            values = values * np.sign(values @ rest)[:, None]
-        return bool(np.abs(values - rest).max() <= 1e-5 * max(np.abs(rest).max(), 1e-3))
+    def _resting(self, channels: Sequence[Channel]) -> set[int]:
+        """Return the identities of the channels that never leave the rest pose."""
+        alike: defaultdict[tuple[int, str], list[Channel]] = defaultdict(list)
+        for channel in channels:
+            alike[channel[:2]].append(channel)
+        resting: set[int] = set()
+        for (node, path), run in alike.items():
+            start, width = self._donor.span(node, path)
+            rest, keys = self._donor.rest[start : start + width], [*map(_control_points, run)]
+            values = np.concatenate(keys)
+            if path == "rotation":
+                values = values * np.sign(values @ rest)[:, None]
+            starts = np.cumsum([0, *map(len, keys[:-1])])
+            strays = np.maximum.reduceat(np.abs(values - rest).max(axis=1), starts)
+            resting.update(map(id, compress(run, strays <= 1e-5 * max(np.abs(rest).max(), 1e-3))))
+        return resting
 
     def _values(self, channel: Channel) -> Array:
         values, node = np.array(channel.values, np.float64), channel.node
@@ -186,19 +194,19 @@ class _Fit:
             return values * np.divide(ours[7:], theirs[7:], out=np.ones(3), where=theirs[7:] != 0)
         if channel.path not in ("translation", "rotation"):
             return values
-        before, after = self._frame(node)
+        rotations, translations = self._frame(node)
         if channel.path == "rotation":
-            return quaternion.multiply(quaternion.multiply(before, values), after)
+            return values @ rotations
         units = self._ours.units[self._ours.parents[self._matches[node]]]
         factor = self._size * self._theirs.units[self._theirs.parents[node]] / (units or 1)
         keys = slice(1, None, 3) if channel.interpolation == "CUBICSPLINE" else slice(None)
         values[keys] -= theirs[:3]
-        values = values @ quaternion.to_matrix(before).T * factor
+        values = values @ translations * factor
         values[keys] += ours[:3]
         return values
 
     def _frame(self, node: int) -> tuple[Array, Array]:
-        """Return the rotations that go before and after a node's own."""
+        """Return the matrices by which a node's rotations and translations become the body's."""
         if node not in self._frames:
             ours = self._matches[node]
             their_rest, our_rest = self._theirs.rest[node, 3:7], self._ours.rest[ours, 3:7]
@@ -213,7 +221,8 @@ class _Fit:
                     after = quaternion.multiply(arrived * (-1, -1, -1, 1), our_rest)
                 elif abs(arrived @ our_rest) <= abs(their_rest @ our_rest):
                     before = _UNTURNED  # the body as a whole faces another way, and may
-            self._frames[node] = before, after
+            rotations = quaternion.multiply(quaternion.multiply(before, np.eye(4)), after)
+            self._frames[node] = rotations, quaternion.to_matrix(before).T
         return self._frames[node]
 
     def _size_ratio(self, keyed: list[int]) -> float:
@@ -230,6 +239,14 @@ class _Fit:
                 if ((heights := np.subtract(places, ground)) > 0.1 * spans).all():
                     return float(heights[1] / heights[0])
         return float(spans[1] / spans[0]) if spans.all() else 1.0
+
+
+def _control_points(channel: Channel) -> Array:
+    """Return a channel's keys, with a spline's tangents added to them."""
+    if channel.interpolation != "CUBICSPLINE":
+        return channel.values
+    into, keys, out = (channel.values[i::3] for i in range(3))
+    return np.concatenate([keys, keys - into, keys + out])
 
 
 def _flags(nodes: set[int], count: int) -> Array:

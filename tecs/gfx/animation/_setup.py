@@ -1,7 +1,7 @@
 """All that the controls have done to an instance, as plain values that go by name.
 
 This is what a snapshot stores, what a copy starts from, and what carries over to another rig. The
-base's clip and clock are not in it: `Playback` has those. docs/snapshots.md lists the keys.
+base's clip and clock are not in it: `Playback` has those. docs/animation.md lists the keys.
 """
 
 import math

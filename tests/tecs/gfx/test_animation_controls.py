@@ -19,7 +19,7 @@ GAIT = {"Idle": 0, "Walk": 2, "Run": 6}
 
 
 def sliders():
-    """Joints that slide along x: "Idle" from 0 to 1 in 4 s, "Walk" to 10 in 2, "Run" to 100 in 1."""
+    """Legs that slide along x: "Idle" from 0 to 1 in 4 s, "Walk" to 10 in 2, "Run" to 100 in 1."""
     file = g.File()
     file.node(name="legs", children=[1])
     file.node(name="head", translation=[0, 2, 0], mesh=file.mesh())
@@ -323,6 +323,19 @@ def test_a_crowd_does_what_its_members_would_do_alone(world, slider, tmp_path):
                 )
     assert crowd.is_playing(GAIT).tolist() == [i != 5 for i in range(12)]
     assert len(Crowd(world, world.new_query(ModelNode, gfx.Tint))) == 7
+
+
+def test_a_plain_play_is_the_same_alone_and_in_a_crowd(world, slider):
+    entity, alone = world.spawn(ModelNode(slider)), ModelNode(slider)
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        clip, loop, playing = int(rng.integers(4)), rng.random() < 0.5, rng.random() < 0.8
+        options = {"speed": 3 * rng.random(), "fade": rng.choice([0, 0.3, 1])}
+        for it in (Crowd(world, entity), alone.instance):
+            it.play(clip, loop=loop, playing=playing, **options)
+        assert world.get(entity, ModelNode).playback() == alone.playback()
+        world.update(dt := rng.random())
+        alone.instance.update(dt)
 
 
 def test_a_crowd_takes_one_kernel_call_and_no_python_for_each(slider, monkeypatch):

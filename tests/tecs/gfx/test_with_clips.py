@@ -36,7 +36,7 @@ def body(prefix="", **options):
 
 
 def wave(prefix="", name="Wave"):
-    """Has no mesh. The hips go 1 forward and 0.25 down, and the arm goes up. Everything is keyed."""
+    """Has no mesh. The hips go 1 forward and 0.25 down, and the arm goes up. All is keyed."""
     file = skeleton(prefix)
     file.clip(
         name,

@@ -96,9 +96,9 @@ def test_a_node_takes_all_beneath_it_and_the_last_call_wins(world, model):
         call()
         world.update(0)
         assert seen(world) == expected
-    with pytest.raises(ValueError, match="'Axe'. It has: Body, Sword, Shield"):
+    with pytest.raises(ValueError, match=r"'Axe'\. It has: Body, Sword, Shield"):
         instance.hide("Sword", "Axe")
-    with pytest.raises(ValueError, match="no material named 'gold'. It has: 'paint'"):
+    with pytest.raises(ValueError, match=r"no material named 'gold'\. It has: 'paint'"):
         instance.set_material("Sword", None, replacing="gold")
     assert all(primitive.visible for primitive in instance.primitives)
 
@@ -204,3 +204,18 @@ def test_the_knight_holds_one_sword():
     instance.show("2H_Sword")
     shown = np.compress([p.visible for p in instance.primitives], knight.mesh_names)
     assert [name for name in shown if not name.startswith("Knight_")] == ["2H_Sword"]
+
+
+def test_a_crowd_stays_one_draw_whatever_its_members_do(voxolith_app, model):
+    app, calls = voxolith_app, []
+    places = Transform3D(np.arange(8)[:, None] * (0, 3, 0))
+    crowd = Crowd(app, app.world.batch_spawn(8, ModelNode(model), places))
+    crowd.hide("Body")
+    crowd.show("Plate")
+    look(app, (3, 10, 40), (3, 10, 0))
+    for _ in range(2):
+        app.step()
+        calls.append((app.stats.draw_calls, app.stats.triangles))
+        crowd[::2].hide("Sword")
+        crowd[:3].look_at("Shield", (20, 0, 20))
+    assert calls == [(1, 32), (1, 24)]

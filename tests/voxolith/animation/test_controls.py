@@ -105,3 +105,13 @@ def test_calls_on_an_instance_with_no_rig_are_refused(world):
     world.update(0)
     with pytest.raises(ValueError, match="no rig"):
         world.get(entity, VoxelAnimation).look_at("Head", (0, 0, 0))
+
+
+def test_a_crowd_can_be_driven_inside_a_query(world):
+    ids = world.batch_spawn(2, VoxelInstance(crane()), VoxelAnimation())
+    world.update(0)
+    for archetype in world.new_query(VoxelAnimation):
+        Crowd(world, archetype.entities).play("Swing")
+        with pytest.raises(ValueError, match="waits for the scope"):
+            Crowd(world, world.spawn(VoxelInstance(crane()), VoxelAnimation())).play("Swing")
+    assert Crowd(world, ids).is_playing("Swing").all()

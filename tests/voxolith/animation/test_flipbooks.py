@@ -11,7 +11,7 @@ from tests.corpus import CORPUS, needs_corpus
 from tests.drawing import look
 from tests.voxolith.formats import vox_files as v
 from tests.voxolith.render.voxel_views import crane
-from voxolith.animation import ShownFrame
+from voxolith.animation import ShownFrame, plugin
 
 RED, GREEN = (255, 0, 0), (0, 255, 0)
 DOTS = b"".join(v.model((1, 1, 1), [(0, 0, 0, color)]) for color in (1, 2)) + v.palette(RED, GREEN)
@@ -35,7 +35,7 @@ def cells(model):
 @pytest.fixture
 def world():
     world = World()
-    vx.animation.plugin(world)
+    plugin(world)
     return world
 
 
