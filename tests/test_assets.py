@@ -28,6 +28,7 @@ def contents(path):
             yield [*role.color, *(vars(role.material).values() if role.material else ())], 0
     else:
         model = models.load(path)
+        model = model if model.meshes else models.load(CHARACTERS[0]).with_clips(model)
         (mesh,), (material,) = model.meshes, model.materials
         for stream in (mesh.indices, mesh.normals, mesh.uv0, mesh.morph_targets):
             yield stream, 1e-4

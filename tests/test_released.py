@@ -32,6 +32,7 @@ from tests.drawing import Pinhole, square
 pytestmark = pytest.mark.voxolith(quality="low")
 RELEASED = ROOT / "tests" / "released"
 CHECKSUMS = {
+    "animation.snapshot": 0x2144DF1C,
     "bench.vox": 0xE21498DE,
     "endless.toml": 0x0BBA7B9B,
     "endless.vxw": 0x17B15843,

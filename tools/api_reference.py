@@ -108,8 +108,9 @@ INTERNAL = {
     "MeshInstances": "all_revisions revision",
     "MeshMorph": "pool_offset",
     "MeshSkin": "pool_offset",
-    "Model": "original parts source with_materials",
+    "Model": "borrowing original parts played_once source with_materials",
     "Palette": "adopt allocations disagreement first_id hardness media_revision restore truncate",
+    "PendingControls": "drive driven pending pending_clip",
     "Playable": "copy_of first_playback for_entity note_given playback restarted",
     "Streamer": "areas backlog place residency",
 }

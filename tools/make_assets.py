@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def build() -> dict[str, bytes]:
     """Return the contents of every file, by its path from the project's root."""
-    from tools.assets import characters, props, sky, sounds
+    from tools.assets import characters, moves, props, sky, sounds
     from voxolith import generators
     from voxolith.formats import entity_to_vox
 
@@ -28,6 +28,7 @@ def build() -> dict[str, bytes]:
         "assets/build.wav": sounds.build(),
         "assets/hero.glb": hero,
         "assets/knight.glb": characters.knight(),
+        "assets/chop.glb": moves.chop(),
         "voxolith/scene/hero.glb": hero,  # the built-in showcase has no assets/ to read
     }
 

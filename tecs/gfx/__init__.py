@@ -47,11 +47,22 @@ from ._view import Floats as Floats
 from ._view import Hit
 from ._view import Ray as Ray
 from ._view import View as View
-from .animation import JointAttachment, ModelNode, SkinBinding, SkinBindingDropped, plugin
+from .animation import (
+    ClipEnded,
+    Crowd,
+    JointAttachment,
+    MarkerReached,
+    ModelNode,
+    SkinBinding,
+    SkinBindingDropped,
+    plugin,
+)
 
 __all__ = [
     "Bounds3D",
     "Camera3D",
+    "ClipEnded",
+    "Crowd",
     "DrawOptions",
     "Extent",
     "Fog",
@@ -60,6 +71,7 @@ __all__ = [
     "JointAttachment",
     "LevelsOfDetail",
     "Lighting",
+    "MarkerReached",
     "Mesh",
     "MeshInstances",
     "MeshMaterial",

@@ -49,7 +49,7 @@ def voxelize(model: models.Model, *, resolution: int = 64, filled: bool = False)
     triangles = (triangles - triangles.min(axis=(0, 1))) * scale
     jobs, start = [], 0
     for primitive in instance.primitives:
-        if primitive.mesh.mode == "triangles":
+        if primitive.mesh.mode == "triangles" and primitive.visible:
             corners = primitive.mesh.indices.reshape(-1, 3)
             placed, start = triangles[start : start + len(corners)], start + len(corners)
             if np.linalg.det(primitive.transform.matrix()) < 0:
