@@ -54,13 +54,24 @@ from ._view import Floats as Floats
 from ._view import Hit
 from ._view import Ray as Ray
 from ._view import View as View
-from .animation import JointAttachment, ModelNode, SkinBinding, SkinBindingDropped, plugin
+from .animation import (
+    ClipEnded,
+    Crowd,
+    JointAttachment,
+    MarkerReached,
+    ModelNode,
+    SkinBinding,
+    SkinBindingDropped,
+    plugin,
+)
 from .labels import HealthBar, Label3D
 from .particles import ParticleEmitter, Particles, particles_of
 
 __all__ = [
     "Bounds3D",
     "Camera3D",
+    "ClipEnded",
+    "Crowd",
     "DrawOptions",
     "Extent",
     "Fog",
@@ -71,6 +82,7 @@ __all__ = [
     "Label3D",
     "LevelsOfDetail",
     "Lighting",
+    "MarkerReached",
     "Mesh",
     "MeshInstances",
     "MeshMaterial",
