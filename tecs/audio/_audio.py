@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import cameras
 from ..ecs import HasWorld, Phase, Transform3D, World, world_of
-from ..support import lazy_module
+from ..support import AssetFolder, lazy_module
 
 if TYPE_CHECKING:
     from . import _files
@@ -128,9 +128,10 @@ class Audio:
 
         `pitch` multiplies its speed. It comes from `position`, or follows `entity`, if given:
         at full volume within `reach` of the camera, and at half that from twice as far. Only a mono
-        file is panned. A loop ends when its entity despawns.
+        file is panned. A loop ends when its entity despawns. A relative path starts from
+        `app.assets`.
         """
-        file = Path(path).absolute()
+        file = (self._world.resources.get(AssetFolder) or AssetFolder()).locate(path)
         if not (0 < pitch < math.inf and 0 < reach < math.inf):
             raise ValueError(f"pitch and reach must be positive, not {pitch} and {reach}")
         if entity is not None:

@@ -25,6 +25,7 @@ from ._component import info_of as info_of
 from ._events import Despawned, SnapshotLoaded, Spawned
 from ._fields import DVec3, Numeric, Quat, Vec2, Vec3, Vec4
 from ._fields import Field as Field
+from ._fields import Refers as Refers
 from ._fields import numeric_of as numeric_of
 from ._query import Query
 from ._reflection import ComponentField, component_fields, component_types

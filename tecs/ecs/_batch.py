@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from ..support import uninterrupted
 from ._archetype import Archetype
 from ._component import ComponentInfo, Scalar, Storage, info_of
 from ._entities import INDEX_MASK, STAGED, Ids
@@ -35,6 +36,7 @@ def _targets(info: ComponentInfo, sources: list[NDArray[Any]]) -> list[int]:
 
 
 class BatchCalls(SingleCalls):
+    @uninterrupted
     def batch_spawn(self, count: int, *components: Any) -> Ids:
         """Create `count` entities. Each field is shared by all, or given row by row.
 
@@ -58,6 +60,7 @@ class BatchCalls(SingleCalls):
             self._scopes.flush()
         return entities
 
+    @uninterrupted
     def batch_set(self, entities: Selection, *components: Any) -> None:
         """Add or replace components. Raises ValueError for an id that is dead or repeated."""
         ids = self._ids(entities)
@@ -81,6 +84,7 @@ class BatchCalls(SingleCalls):
         else:
             self._set_rows_in_scope(ids, fills)
 
+    @uninterrupted
     def batch_remove(self, entities: Selection, component: type) -> None:
         """Remove a component type from those of the entities that have it."""
         info, ids = info_of(component), self._ids(entities)
@@ -96,6 +100,7 @@ class BatchCalls(SingleCalls):
         self._scopes.stage(self._remove_rows, entities if later else ids, info)
         self._scopes.flush()
 
+    @uninterrupted
     def batch_despawn(self, entities: Selection) -> None:
         """Destroy entities and their descendants. Dead ids are ignored."""
         ids = self._ids(entities)

@@ -12,7 +12,14 @@ from typing import Any, TypeVar
 from ..support import is_engine_module
 from ._component import INFOS, ComponentInfo
 
+if typing.TYPE_CHECKING:
+    from ._field_mapping import FieldMapping
+
 T = TypeVar("T")
+
+
+class Unknown(ValueError):
+    """A snapshot names a class, or a member of an enum, that the game does not have."""
 
 
 @dataclasses.dataclass(eq=False)
@@ -110,7 +117,7 @@ class Registry:
             if is_engine_module(codec.cls.__module__) == is_engine_module(module)
         ]
         if not found:
-            raise ValueError(f"{name!r:.80} (of module {module!r:.80}) is not registered")
+            raise Unknown(f"{name!r:.80} (of module {module!r:.80}) is not registered")
         found = [codec for codec in found if codec.cls.__module__ == module] or found
         found = [codec for codec in found if codec.cls in self._in_use] or found
         if len(modules := {codec.cls.__module__ for codec in found}) > 1:
@@ -140,16 +147,21 @@ def fields_of(cls: Any, value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in names if hasattr(value, name)}
 
 
-def from_fields(codec: Codec, saved: dict[str, Any]) -> Any:
+def from_fields(codec: Codec, saved: dict[str, Any], mapping: "FieldMapping | None" = None) -> Any:
     """Rebuild a value. Saved fields are found by name, and a missing one takes its default."""
     cls, info = codec.cls, INFOS.get(codec.cls)
     # A game's class may have gained its codec since the save. Ours check what kernels will index.
     if is_engine_module(cls.__module__) and (codec.deserialize or (info and info.transient)):
         raise ValueError("it is never saved by its fields")
     if issubclass(cls, enum.Enum):
-        return cls(saved["value"])
+        try:
+            return cls(saved["value"])
+        except ValueError as error:
+            raise Unknown(error) from None
     if info and codec.migrate and set(saved) != set(info.field_names):
         saved = codec.migrate(saved)
+    if mapping is not None:
+        saved = mapping.fields(cls, saved)
     if info and info.fields:
         return cls(**{name: saved[name] for name in info.field_names if name in saved})
     if info and info.own_init:

@@ -16,6 +16,13 @@ class Numeric:
     shape: tuple[int, ...] = ()
 
 
+@dataclass(frozen=True)
+class Refers:
+    """Marks an integer as the number of something. `name` is that of the annotation's alias."""
+
+    name: str
+
+
 # `| Any` lets a tuple be given, while reading still completes as an array.
 Vec2: TypeAlias = Annotated[NDArray[np.float32] | Any, Numeric(np.float32, (2,))]
 Vec3: TypeAlias = Annotated[NDArray[np.float32] | Any, Numeric(np.float32, (3,))]

@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support import AssetError
+from ..support import AssetError, AssetFolder, assets_in, collector_paused, log, uninterrupted
 from ._clock import Reading
-from ._codecs import CODECS, Codec, Registry, from_fields
+from ._codecs import CODECS, Codec, Registry
 from ._component import INFOS, ComponentInfo, Storage
+from ._consistency import Tables, check_objects, check_tables
 from ._container import unseal
+from ._decoder import GONE, Decoder, blame, item
 from ._entities import INDEX_MASK, Ids
 from ._events import SnapshotLoaded
+from ._field_mapping import FieldMapping
 from ._indexes import Keys, Links
 from ._numeric import REQUIRED
 from ._rows import Fills, repeated
-from ._single import KEY
-from ._values import Decoder, blame, deserialized, item
 
 if TYPE_CHECKING:
     from ._world import World
@@ -28,14 +30,29 @@ _MAX_ID = 2**63 - 2**48  # leaves generations to spare
 
 @dataclass
 class Contents:
-    tables: list[tuple[Ids, Fills]]
+    tables: Tables
     free: Ids
     keys: Keys
     resources: list[Any]
     clock: Reading
+    left_out: list[str]  # why, for each thing that `skip_unknown` skipped
+
+    def warn(self, name: object) -> None:
+        if self.left_out:
+            reasons = "; ".join(self.left_out)
+            log.warning("%s: left out what the game no longer has: %s", name, reasons)
 
 
-def load(world: "World", data: bytes, max_bytes: int) -> None:
+def read(
+    world: "World",
+    data: bytes,
+    *,
+    max_bytes: int = 2**30,
+    skip_unknown: bool = False,
+    mapping: FieldMapping | None = None,
+    folder: Path | None = None,
+) -> Contents:
+    """Decode a snapshot for a world, or raise AssetError. Assets may also lie in `folder`."""
     if world._deferring:
         raise RuntimeError("A snapshot cannot be loaded inside a query loop, callback or defer")
     fixed_step = world._clock.time.fixed_step
@@ -44,12 +61,13 @@ def load(world: "World", data: bytes, max_bytes: int) -> None:
     for query in (*world._queries, *world._watchers):
         in_use |= query._include | query._any | query._exclude
     try:
-        manifest, arrays = unseal(view, max_bytes)
-        contents = _read(Decoder(Registry(in_use), manifest, arrays), manifest, fixed_step)
+        with collector_paused(), assets_in(world.resources.get(AssetFolder), folder):
+            manifest, arrays = unseal(view, max_bytes)
+            decoder = Decoder(Registry(in_use), manifest, arrays, skip_unknown, mapping)
+            return _read(decoder, manifest, fixed_step)
     except Exception as error:  # codecs and migrations are the game's code, and may raise anything
         cause = error if type(error) is ValueError else f"it is malformed ({error!r:.200})"
         raise AssetError(f"Cannot load the snapshot: {cause}") from error
-    _replace(world, contents)
 
 
 def _ids(array: NDArray[Any]) -> Ids:
@@ -59,32 +77,52 @@ def _ids(array: NDArray[Any]) -> Ids:
 
 
 def _read(decoder: Decoder, manifest: dict[str, Any], fixed_step: float) -> Contents:
-    tables = []
-    for table in manifest["tables"]:
-        entities = _ids(decoder.array(table["entities"]))
-        if not len(entities):
-            raise ValueError("it has a table with no entities")
-        fills: Fills = {}
-        for column in table["columns"]:
-            codec: Codec = item(decoder.types, column["type"])
-            info = INFOS.get(codec.cls)
-            if info is None or info in fills:
-                raise ValueError(f"{codec.name} is not a component, or is in one table twice")
-            if not info.transient:
-                with blame(info.name):
-                    fills[info] = _column(decoder, codec, column, len(entities))
-        tables.append((entities, fills))
+    tables = [part for table in manifest["tables"] for part in _table(decoder, table)]
     free = _ids(decoder.array(manifest["free"]))
-    indices = np.sort(np.concatenate([free, *(ids for ids, _ in tables)]) & INDEX_MASK)
-    if not np.array_equal(indices, np.arange(1, len(indices) + 1)):
-        raise ValueError("its entity ids repeat or leave gaps")
-    resources = decoder.decode(list(manifest["resources"]))
-    for value in resources:
-        if type(value) not in CODECS or not CODECS[type(value)].resource:
-            raise ValueError(f"{type(value).__qualname__} is not registered as a saved resource")
+    keys = check_tables(tables, free)
+    resources = []
+    for value in map(decoder.decode, manifest["resources"]):
+        if type(value) in CODECS and CODECS[type(value)].resource:
+            resources.append(value)
+        elif value is not GONE:
+            decoder.leave_out(f"{type(value).__qualname__} is not registered as a saved resource")
     clock = _clock(manifest["time"], fixed_step)
-    _check_links(tables)
-    return Contents(tables, free, _keys(tables), resources, clock)
+    return Contents(tables, free, keys, resources, clock, list(decoder.left_out))
+
+
+def _table(decoder: Decoder, table: dict[str, Any]) -> Tables:
+    """Return one table, or several if some of its entities lose a component."""
+    entities = _ids(decoder.array(table["entities"]))
+    if not len(entities):
+        raise ValueError("it has a table with no entities")
+    fills: Fills = {}
+    kept: dict[ComponentInfo, NDArray[np.bool_]] = {}
+    for column in table["columns"]:
+        codec: Codec = item(decoder.types, column["type"])
+        if codec is GONE:
+            continue
+        info = INFOS.get(codec.cls)
+        if info is None:
+            decoder.leave_out(f"{codec.name} is not a component")
+        elif info in fills:
+            raise ValueError(f"{codec.name} is in one table twice")
+        elif not info.transient:
+            with blame(info.name):
+                fills[info], whole = _column(decoder, codec, column, len(entities))
+            if whole is not None:
+                kept[info] = whole
+    return _split(entities, fills, kept) if kept else [(entities, fills)]
+
+
+def _split(entities: Ids, fills: Fills, kept: dict[ComponentInfo, NDArray[np.bool_]]) -> Tables:
+    """Sort a table's rows by which of the components in `kept` they still have."""
+    kinds, which = np.unique(np.column_stack(list(kept.values())), axis=0, return_inverse=True)
+    tables = []
+    for number, kind in enumerate(kinds):
+        rows, has = which.ravel() == number, dict(zip(kept, kind, strict=True))
+        part = {i: [a[rows] for a in arrays] for i, arrays in fills.items() if has.get(i, True)}
+        tables.append((entities[rows], part))
+    return tables
 
 
 def _clock(saved: dict[str, Any], fixed_step: float) -> Reading:
@@ -99,69 +137,72 @@ def _clock(saved: dict[str, Any], fixed_step: float) -> Reading:
     return Reading(elapsed, fraction, tick, stepped)
 
 
-def _keys(tables: list[tuple[Ids, Fills]]) -> Keys:
-    keys = Keys()
-    for entities, fills in tables:
-        if KEY in fills:
-            keys.check(fills[KEY][0].tolist())
-            keys.claim(fills[KEY][0].tolist(), entities.tolist())
-    return keys
-
-
-def _check_links(tables: list[tuple[Ids, Fills]]) -> None:
-    edges: dict[ComponentInfo, dict[int, int]] = {}
-    for entities, fills in tables:
-        for info in (info for info in fills if info.relation):
-            targets = fills[info][0].tolist()
-            if not info.fields:
-                each = list(map(info.targets, targets))
-                if any(not found or len(set(found)) != len(found) for found in each):
-                    raise ValueError(f"{info.name} has a missing or repeated target")
-                targets = [found[0] for found in each]
-            if info.acyclic:
-                edges.setdefault(info, {}).update(zip(entities.tolist(), targets, strict=True))
-    for info, pairs in edges.items():
-        Links().check_acyclic(info, pairs)
-
-
-def _column(decoder: Decoder, codec: Codec, column: Any, count: int) -> list[NDArray[Any]]:
+def _column(
+    decoder: Decoder, codec: Codec, column: Any, count: int
+) -> tuple[list[NDArray[Any]], NDArray[np.bool_] | None]:
+    """Return a column's arrays and, if any of its values is gone, the rows that have theirs."""
     info = INFOS[codec.cls]
     if info.storage is Storage.TAG:
-        return []
+        return [], None
     if "fields" in column:
         saved = {name: decoder.array(index) for name, index in column["fields"].items()}
         if any(array.shape[:1] != (count,) for array in saved.values()):
             raise ValueError("a field has the wrong number of rows")
         if info.fields:
-            return _numeric(info, saved, count)
+            return _numeric(decoder, info, saved, count), None
         lists = {name: list(a.copy()) if a.ndim > 1 else a.tolist() for name, a in saved.items()}
-        values = [from_fields(codec, {n: a[row] for n, a in lists.items()}) for row in range(count)]
-        return _stored(info, values)
-    values, rows = decoder.decode(list(column["values"])), decoder.array(column["rows"])
+        each = ({name: values[row] for name, values in lists.items()} for row in range(count))
+        return _stored(info, [decoder.from_fields(codec, fields) for fields in each]), None
+    values = [_value(decoder, codec, column, saved) for saved in column["values"]]
+    rows = decoder.array(column["rows"])
     if rows.shape != (count,) or rows.dtype.kind != "i" or rows.min() < 0:
         raise ValueError("its rows are out of range")
+    whole = np.array([value is not GONE for value in values], bool)
+    if whole.all():
+        return [array[rows] for array in _stored(info, values)], None
+    if not whole.any():
+        return [], whole[rows]
+    stored = _stored(info, [value for value in values if value is not GONE])
+    return [array[(whole.cumsum() - 1)[rows]] for array in stored], whole[rows]
+
+
+def _value(decoder: Decoder, codec: Codec, column: Any, saved: Any) -> Any:
+    """Decode one of a column's values. A scalar component's is saved bare."""
+    info = INFOS[codec.cls]
     if column.get("serialized"):
-        values = [deserialized(codec, value) for value in values]
-    elif "scalar" in column and (
-        info.storage is not Storage.SCALAR or info.field_names != (column["scalar"],)
-    ):
-        values = [from_fields(codec, {column["scalar"]: value}) for value in values]
-    return [array[rows] for array in _stored(info, values)]
+        value = decoder.deserialized(codec, decoder.decode(saved))
+        if isinstance(value, info.cls) or info.storage is not Storage.SCALAR:
+            return value
+    elif "scalar" in column:
+        value = decoder.field(codec, saved)
+        if info.storage is not Storage.SCALAR or info.field_names != (column["scalar"],):
+            return decoder.from_fields(codec, {column["scalar"]: value})
+    else:
+        return decoder.decode(saved)
+    name = info.field_names[0]
+    return decoder.mapped(info.cls, {name: value})[name]
 
 
-def _numeric(info: ComponentInfo, saved: dict[str, Any], count: int) -> list[NDArray[Any]]:
+def _numeric(
+    decoder: Decoder, info: ComponentInfo, saved: dict[str, Any], count: int
+) -> list[NDArray[Any]]:
     """Match saved arrays to today's fields by name."""
     layout = {name: array.shape[1:] for name, array in saved.items()}
     given = saved
     if info.migrate and layout != {field.name: field.shape for field in info.fields}:
         given = info.migrate({name: array.copy() for name, array in saved.items()})
-    arrays = []
+    # Before they are mapped, they take today's types, which may be wider than the saved ones.
+    values = {}
     for field in info.fields:
-        value = given.get(field.name, info.cls.__field_defaults__[field.name])
-        if value is REQUIRED:
-            raise ValueError(f"the field {field.name!r} was not saved, and has no default")
         if given is saved and layout.get(field.name, field.shape) != field.shape:
             raise ValueError(f"{field.name!r} was saved with shape {layout[field.name]}")
+        if field.name in given:
+            values[field.name] = field.checked(given[field.name])
+    values, arrays = decoder.mapped(info.cls, values), []
+    for field in info.fields:
+        value = values.get(field.name, info.cls.__field_defaults__[field.name])
+        if value is REQUIRED:
+            raise ValueError(f"the field {field.name!r} was not saved, and has no default")
         array = field.rows(field.checked(value), count)
         arrays.append(repeated(array[None], count) if array.shape == field.shape else array)
     return arrays
@@ -177,13 +218,18 @@ def _stored(info: ComponentInfo, values: list[Any]) -> list[NDArray[Any]]:
         values = list(map(info.cls, bare))
     if info.many:
         values = [value if type(value) is tuple else (value,) for value in values]
-    for value in (edge for edges in values for edge in edges) if info.many else values:
-        if not isinstance(value, info.cls):
-            raise ValueError(f"a value is a {type(value).__qualname__}")
+    check_objects(info, values)
     if not info.fields:
         return [np.fromiter(values, object, len(values))]
     pairs = zip(info.fields, zip(*map(info.pack, values), strict=True), strict=True)
     return [np.frombuffer(b"".join(rows), f.dtype).reshape(-1, *f.shape) for f, rows in pairs]
+
+
+@uninterrupted
+def replace(world: "World", contents: Contents) -> None:
+    """Give a world these entities in place of its own. The caller holds `world.exclusive()`."""
+    with collector_paused():
+        _replace(world, contents)
 
 
 def _replace(world: "World", contents: Contents) -> None:

@@ -40,15 +40,20 @@ class Query:
         self._on_removed: Callback | None = None
 
     def __iter__(self) -> Iterator[Archetype]:
-        token = self._scopes.open()
+        scopes = self._scopes
+        token = scopes.new_token()
         try:
+            scopes.open_tokens.append(token)
             for archetype in self._matching:
                 if archetype._length:
                     yield archetype
-        except GeneratorExit:
-            self._scopes.close(token, can_raise=False)
+        except BaseException:
+            try:
+                scopes.close(token)
+            except BaseException as error:  # Python would discard it, as the loop is abandoned
+                scopes.keep(error)
             raise
-        self._scopes.close(token)
+        scopes.close(token)
 
     @property
     def archetypes(self) -> Sequence[Archetype]:

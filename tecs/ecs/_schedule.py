@@ -4,6 +4,8 @@ import enum
 import graphlib
 import heapq
 import math
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from time import perf_counter
@@ -95,6 +97,9 @@ class Schedule:
         self.time = clock.time
         self.finishing = False
         self.running = False
+        self.shut_down = False
+        self.lock = threading.RLock()  # held through a frame, a save or a load
+        self.after_frame: deque[Callable[[], object]] = deque()
         self._scopes = scopes
         self._around_last_step = around_last_step
         self._systems: list[System] = []
@@ -139,7 +144,7 @@ class Schedule:
             raise RuntimeError("update cannot be called from a system or a callback")
         real_dt = float(dt)
         dt = self._clock.begin_frame(real_dt)
-        self.running = True
+        self.running, self.shut_down = True, False
         try:
             self.run_once(Phase.STARTUP)
             if self._unchecked:
@@ -151,8 +156,40 @@ class Schedule:
             for phase in _AFTER_FIXED:
                 for system in self._order[phase]:
                     self._call(system, real_dt if system.real_time else dt)
+            if self.after_frame:
+                self._end_frame()
         finally:
             self.running = False
+
+    def shutdown(self) -> None:
+        """Run every `SHUTDOWN` system, even if one raises, since a later one may save the game."""
+        try:
+            self._end_frame()
+        finally:
+            self._run_shutdown_systems()
+
+    def _run_shutdown_systems(self) -> None:
+        try:
+            self.run_once(Phase.SHUTDOWN)
+        finally:
+            if self._order[Phase.SHUTDOWN]:
+                self._run_shutdown_systems()
+            else:
+                self._end_frame()
+                self.shut_down = True
+
+    def _end_frame(self) -> None:
+        if self.running and (self._scopes.callbacks or self._scopes.applying):
+            return  # a callback is closing the app, and its frame will still end
+        errors: list[BaseException] = []
+        for _ in range(len(self.after_frame)):  # what these ask for waits for the next frame
+            try:
+                if self.after_frame:  # one may have closed the app
+                    self.after_frame.popleft()()
+            except BaseException as error:  # the next may be a save, so it still runs
+                errors.append(error)
+        if errors:
+            raise next((error for error in errors if not isinstance(error, Exception)), errors[0])
 
     def refresh(self, finish: bool) -> None:
         if self._refreshing:

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from ..support import uninterrupted
+
 Change = tuple[Callable[..., object], tuple[Any, ...]]
 
 
@@ -18,7 +20,7 @@ class Scopes:
         self.callbacks = 0  # how many are running
         self._taken = taken  # told whenever `staged` is emptied
         self.queue: deque[Change] = deque()
-        self._unreported: Exception | None = None
+        self._unreported: BaseException | None = None
 
     def stage(self, change: Callable[..., object], *arguments: Any) -> None:
         self.staged.append((change, arguments))
@@ -28,27 +30,19 @@ class Scopes:
         if self.queue:
             self.queue.append((change, arguments))
 
-    def open(self) -> int:
+    def new_token(self) -> int:
+        """Append it to `open_tokens` within the `try` that closes it, so that Ctrl-C leaks none."""
         token = self.last_token = self.last_token + 1
-        self.open_tokens.append(token)
         return token
 
-    def close(self, token: int, *, can_raise: bool = True) -> None:
-        """Close a scope, unless the end of a system already has.
-
-        Python discards an error raised while it finalises an abandoned loop, so with `can_raise`
-        off the error is kept for the next `flush`.
-        """
-        if token not in self.open_tokens:
-            return
-        self.open_tokens.remove(token)
-        try:
+    @uninterrupted
+    def close(self, token: int) -> None:
+        """Close a scope, unless the end of a system already has."""
+        if token in self.open_tokens:
+            self.open_tokens.remove(token)
             self.flush()
-        except Exception as error:
-            if can_raise:
-                raise
-            self._unreported = error
 
+    @uninterrupted
     def close_after(self, token: int) -> None:
         """Close every scope that is younger than `token`."""
         while self.open_tokens and self.open_tokens[-1] > token:
@@ -56,16 +50,18 @@ class Scopes:
 
     def notify(self, callback: Callable[[Any], object], argument: Any) -> None:
         """Call back in a scope. An error waits for `flush`, so that no change stops half done."""
-        token = self.open()
+        token = self.new_token()
         self.callbacks += 1
         try:
+            self.open_tokens.append(token)
             callback(argument)
-        except Exception as error:
-            self._keep(error)
+        except BaseException as error:  # `sys.exit` too
+            self.keep(error)
         finally:
             self.callbacks -= 1
             self.close_after(token - 1)
 
+    @uninterrupted
     def flush(self) -> None:
         """Outside all scopes, apply what is staged. The first error is raised after the rest."""
         if not (self.staged or self.queue or self._unreported):
@@ -84,15 +80,16 @@ class Scopes:
                 try:
                     change(*arguments)
                 except Exception as error:
-                    self._keep(error)
+                    self.keep(error)
         finally:
             self.applying = False
         first, self._unreported = self._unreported, None
         if first is not None:
             raise first
 
-    def _keep(self, error: Exception) -> None:
-        if self._unreported is None:
+    def keep(self, error: BaseException) -> None:
+        """Have the next `flush` raise an error. A wish to exit goes before any other."""
+        if self._unreported is None or not isinstance(error, Exception):
             self._unreported = error
         elif len(getattr(self._unreported, "__notes__", ())) < 8:
             self._unreported.add_note(f"A later change also failed: {error!r}")

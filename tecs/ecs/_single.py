@@ -6,6 +6,7 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
+from ..support import uninterrupted
 from ._builtin import ChildOf, EntityKey
 from ._columns import Column
 from ._component import INFOS, ComponentInfo, Scalar, Storage, closure, info_of
@@ -31,6 +32,7 @@ class SingleCalls(Store):
         super().__init__()
         self._spawners: dict[tuple[type, ...], Callable[[Any], int]] = {}
 
+    @uninterrupted
     def spawn(self, *components: Any) -> int:
         """Create an entity from component values, or bare types for their defaults."""
         kinds = tuple(map(type, components))
@@ -55,6 +57,7 @@ class SingleCalls(Store):
             self._scopes.flush()
         return entity
 
+    @uninterrupted
     def despawn(self, entity: int) -> None:
         """Destroy an entity and its descendants. A dead id is ignored."""
         entity = operator.index(entity)
@@ -134,6 +137,7 @@ class SingleCalls(Store):
         if column := self._locate(operator.index(entity))[0]._columns.get(info_of(component).cls):
             column.writes += 1
 
+    @uninterrupted
     def set(self, entity: int, *components: Any) -> None:
         """Add or replace components. Raises ValueError for a dead entity."""
         packed, entity = pack(components), operator.index(entity)
@@ -151,6 +155,7 @@ class SingleCalls(Store):
             self._set(entity, packed)
             self._scopes.flush()
 
+    @uninterrupted
     def remove(self, entity: int, component: Any) -> None:
         """Remove a component type, if present. A relationship value removes that one target."""
         info, entity = info_of(component), operator.index(entity)
@@ -258,6 +263,7 @@ class SingleCalls(Store):
             for info, value in pack(required[info] for info in gone if info in required).items():
                 self._pending.note_value(info, entity, value)
 
+    @uninterrupted
     def _staged_value(self, entity: int, info: ComponentInfo) -> Column | None:
         """Return a row that holds the value staged for this component, and that will replace it."""
         write = self._pending.values[info].get(entity)

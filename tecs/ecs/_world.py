@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from ..support import collector_paused, log
+from ..support import log, uninterrupted
 from ._batch import BatchCalls
 from ._builtin import TTL, ChildOf, Interpolated, RelativeTransform3D
 from ._clock import Clock, Time
@@ -17,6 +17,8 @@ from ._transforms import Transforms
 
 E = TypeVar("E")
 Condition = Callable[[], object]
+
+_LONGEST_WAIT = 5.0  # seconds, for another thread's frame
 
 
 def _accepts(function: Callable[..., object], *arguments: object) -> bool:
@@ -69,6 +71,11 @@ class World(BatchCalls):
         return self._loading
 
     @property
+    def is_shut_down(self) -> bool:
+        """Whether `shutdown` has returned, with no frame since."""
+        return self._schedule.shut_down
+
+    @property
     def is_finishing(self) -> bool:
         """Whether this is a `refresh(finish=True)`: derived systems then wait for their threads."""
         return self._schedule.finishing
@@ -104,8 +111,9 @@ class World(BatchCalls):
     @contextmanager
     def defer(self) -> Iterator[None]:
         """Hold structural changes back until the outermost scope closes."""
-        token = self._scopes.open()
+        token = self._scopes.new_token()
         try:
+            self._deferring.append(token)
             yield
         finally:
             self._scopes.close(token)
@@ -120,6 +128,29 @@ class World(BatchCalls):
             self._scopes.stage(callback)
         else:
             callback()
+
+    def after_frame(self, callback: Callable[[], object]) -> None:
+        """Call back once, after this frame's last system or as the world shuts down.
+
+        No scope is open then. Any thread may ask, and the frame's own thread calls.
+        """
+        if not callable(callback) or not _accepts(callback):
+            raise TypeError(f"after_frame takes a function of no arguments, not {callback!r}")
+        self._schedule.after_frame.append(callback)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Wait for any frame, save or load on another thread to end, and let none begin."""
+        lock = self._schedule.lock
+        if not lock.acquire(timeout=_LONGEST_WAIT):
+            raise RuntimeError(
+                "Another thread is in a frame of this world, and a world is used from one thread "
+                "at a time. To save from another thread, call app.request_save."
+            )
+        try:
+            yield
+        finally:
+            lock.release()
 
     def add_system(
         self,
@@ -223,7 +254,8 @@ class World(BatchCalls):
 
     def update(self, dt: float) -> None:
         """Run one frame of `dt` seconds."""
-        self._schedule.update(dt)
+        with self._schedule.lock:
+            self._schedule.update(dt)
         if self._newly_used:
             self._report_missing_plugins()
 
@@ -232,11 +264,13 @@ class World(BatchCalls):
 
         With `finish`, they complete their background work first, as for a picture.
         """
-        self._schedule.refresh(finish)
+        with self._schedule.lock:
+            self._schedule.refresh(finish)
 
     def shutdown(self) -> None:
-        """Run each `SHUTDOWN` system, once."""
-        self._schedule.run_once(Phase.SHUTDOWN)
+        """Run each `SHUTDOWN` system, once, even if an earlier one raises."""
+        with self._schedule.lock:
+            self._schedule.shutdown()
 
     def observe(self, kind: type[E], callback: Callable[[E], object]) -> Callable[[], None]:
         """Call back for each event of exactly this type. Returns a function that ends that."""
@@ -265,23 +299,33 @@ class World(BatchCalls):
                 for observer in observers:
                     self._scopes.notify(observer, event)
 
+    @uninterrupted
     def save_snapshot(self) -> bytes:
         """Return all entities and saved resources. Raises TypeError for a value with no codec."""
-        from ._saving import save
+        from ._saving import capture
 
-        with collector_paused():
-            return save(self)
+        with self.exclusive():
+            draft = capture(self)
+        return draft.sealed()
 
-    def load_snapshot(self, data: bytes, *, max_bytes: int = 2**30) -> None:
+    @uninterrupted
+    def load_snapshot(
+        self, data: bytes, *, max_bytes: int = 2**30, skip_unknown: bool = False
+    ) -> None:
         """Replace all entities with a snapshot's, ids included. Systems and queries stay.
 
         Raises AssetError, and changes nothing, if it cannot be read or unpacks beyond `max_bytes`.
+        With `skip_unknown`, classes and assets that the game no longer has are left out, with one
+        warning.
         """
-        from ._loading import load
+        from ._loading import read, replace
 
-        with collector_paused():
-            load(self, data, max_bytes)
+        with self.exclusive():
+            contents = read(self, data, max_bytes=max_bytes, skip_unknown=skip_unknown)
+            contents.warn("The snapshot")
+            replace(self, contents)
 
+    @uninterrupted
     def _register(self, query: Query, added: Callback | None, removed: Callback | None) -> None:
         query._on_added, query._on_removed = added, removed
         for archetype in self._by_infos.values():

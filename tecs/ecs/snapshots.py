@@ -1,0 +1,12 @@
+"""Saving and loading in two halves each, for the engine's plugins. None of this is public.
+
+`capture` is quick and `Draft.sealed` may run on any thread. `read` changes nothing, and `replace`
+cannot fail for what it read.
+"""
+
+from ._field_mapping import FieldMapping as FieldMapping
+from ._loading import Contents as Contents
+from ._loading import read as read
+from ._loading import replace as replace
+from ._saving import Draft as Draft
+from ._saving import capture as capture
