@@ -15,6 +15,7 @@ from typing import Self
 
 import numpy as np
 
+from tecs.support import uninterrupted
 from voxolith.world import CHUNK, BrickWorld
 
 from ._batches import BATCH, Key, Meshed, media_of, mesh_batch
@@ -94,6 +95,7 @@ class ChunkMesher:
             if key in self._shown:
                 self._ready[key] = None
 
+    @uninterrupted
     def update(
         self, eye: Iterable[float], *, wait: bool = False
     ) -> list[tuple[Key, VoxelMesh | None]]:

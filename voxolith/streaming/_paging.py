@@ -4,6 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from time import perf_counter
 
+from tecs.support import uninterrupted
+
 from ..world import ChunkKey
 from ._areas import Area, Areas, Place, in_world
 from ._reach import KEPT, WANTED, as_array, as_keys
@@ -33,7 +35,7 @@ class Paging(ABC):
         """Load all that is wanted, however long it takes."""
 
     def _unload_outside(self, layers: int) -> None:
-        for key in sorted(as_keys(self._areas.outside(as_array(self._loaded), layers))):
+        for key in sorted(as_keys(self._areas.outside(as_array(list(self._loaded)), layers))):
             self._residency.unload(key)
 
 
@@ -97,6 +99,7 @@ class BudgetedPaging(Paging):
             if perf_counter() > deadline:
                 return
 
+    @uninterrupted
     def _order(self, deadline: float) -> None:
         """The area that has got least far goes next, so that no viewer waits for another's rim."""
         areas = self._unfinished()
@@ -122,6 +125,7 @@ class BudgetedPaging(Paging):
                 break
         return batch
 
+    @uninterrupted
     def _receive(self, *, wait: bool) -> bool:
         """Deal with one finished chunk. Return False if there is none."""
         try:

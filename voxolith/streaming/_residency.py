@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from tecs import World
+from tecs.support import uninterrupted
 
 from ..world import BrickWorld, ChunkKey, ChunkRecord, Generated, laid_over
 from ._components import ChunksLoaded, ChunksUnloaded
@@ -24,6 +25,7 @@ class Residency:
         self._world, self._keep_edits = world, keep
         self._news: list[tuple[type, ChunkKey]] = []
 
+    @uninterrupted
     def take_over(self) -> None:
         """Start on a world that may hold cells. What was only generated is made again."""
         voxels, generated, loaded = self.voxels, self.generated, self.loaded
@@ -60,22 +62,28 @@ class Residency:
                 self.take_in(key, self.source.make(*self.order_for(key)))
                 self.strayed = True
 
+    @uninterrupted
     def take_in(self, key: ChunkKey, record: ChunkRecord | None) -> None:
-        if record is not None:
-            self.voxels.import_chunk(key, record)
-        self.loaded.add(key)
-        self._news.append((ChunksLoaded, key))
+        with self.voxels.turns.take():
+            if key in self.loaded:  # by an edit on another thread
+                return
+            if record is not None:
+                self.voxels.import_chunk(key, record)
+            self.loaded.add(key)
+            self._news.append((ChunksLoaded, key))
 
+    @uninterrupted
     def unload(self, key: ChunkKey) -> None:
-        if self._keep_edits:
-            self.generated.put_away(self.voxels, key)
-        else:
-            self.generated.edited.discard(key)
-            self.generated.packed.pop(key, None)
-        if self.voxels.has_chunk(key):
-            self.voxels.drop_chunk(key)
-        self.loaded.remove(key)
-        self._news.append((ChunksUnloaded, key))
+        with self.voxels.turns.take():
+            if self._keep_edits:
+                self.generated.put_away(self.voxels, key)
+            else:
+                self.generated.edited.discard(key)
+                self.generated.packed.pop(key, None)
+            if self.voxels.has_chunk(key):
+                self.voxels.drop_chunk(key)
+            self.loaded.remove(key)
+            self._news.append((ChunksUnloaded, key))
 
     def announce(self, at_least: int = 1) -> None:
         """Emit the events that are waiting, in order, if they are for so many chunks."""

@@ -8,6 +8,7 @@ from operator import index
 from tecs import Phase, Time, Transform3D, World, world_of
 from tecs.cameras import Eye
 from tecs.ecs import HasWorld
+from tecs.support import uninterrupted
 
 from .. import components
 from ..world import Box, BrickWorld, ChunkKey, Generated, GeneratorInfo, Point, as_point
@@ -28,6 +29,7 @@ def plugin(app: World | HasWorld) -> None:
     world_of(app).add_plugin(components.plugin, name="voxolith.streaming.plugin")
 
 
+@uninterrupted
 def stream(
     app: World | HasWorld,
     generator: Generator,
@@ -69,23 +71,27 @@ def stream(
     plugin(app)
     voxels = world.resources[BrickWorld]
     known, earlier = voxels.generated, world.resources.get(Streamer)
-    if known and known.generator != info and (known.from_file or known.packed or known.edited):
+    with voxels.turns.take():
+        has_history = known and bool(known.from_file or known.packed or known.edited)
+    if known and known.generator != info and has_history:
         raise ValueError(
             f"This world was made by {known.generator.described()}, not {info.described()}. "
             "Assign a new BrickWorld to app.voxels to start another."
         )
-    if voxels.pager is not None and not (earlier and earlier.residency is voxels.pager):
+    if isinstance(voxels.pager, Residency) and not (earlier and earlier.residency is voxels.pager):
         raise ValueError("Another app is streaming these voxels: close its streamer first")
     if earlier is not None:
         earlier.close()
     generated = known or Generated(info, voxels.watch(edits_only=True))
-    residency = Residency(world, voxels, generated, Source(generator), keep_edits)
+    residency = Residency(world, voxels, generated, Source(generator, voxels.turns), keep_edits)
     try:
-        residency.take_over()
+        with voxels.turns.take():
+            residency.take_over()
     except BaseException:
         residency.source.close()
         raise
     generated.generator, generated.held_values = info, len(voxels.palette)
+    generated.make = residency.source.make
     voxels.generated = generated
     return Streamer(world, residency, radius, focus, budget, repeatable)
 

@@ -13,6 +13,7 @@ from ._box import chunks_in as chunks_in
 from ._box import count_touched as count_touched
 from ._chunks import slices as slices
 from ._edit import Edit
+from ._frozen import FrozenChunks as FrozenChunks
 from ._generated import Generated as Generated
 from ._generated import GeneratorInfo as GeneratorInfo
 from ._layout import CHUNK
@@ -30,8 +31,11 @@ from ._record import as_values as as_values
 from ._record import laid_over as laid_over
 from ._record import pack as pack
 from ._record import unpack as unpack
+from ._remap import Remap as Remap
+from ._remap import remap_palette as remap_palette
 from ._stamper import Stamper
 from ._store import Bricks as Bricks
+from ._turns import Turns as Turns
 from ._warm_up import warm_up as warm_up
 from ._watch import Watcher
 from ._world import BrickWorld

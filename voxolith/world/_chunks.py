@@ -7,16 +7,20 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from tecs.support import uninterrupted
+
 from ._box import Box, Cell, ChunkKey, as_cell, check_box, chunk_box, chunks_in, count_touched
 from ._generated import Generated
 from ._layout import CHUNK, LIMIT
 from ._overlay import Overlay
 from ._palette import Palette
-from ._record import AIR, ChunkRecord
-from ._store import Bricks, Store
+from ._record import AIR, ChunkRecord, unpack
+from ._store import QUERY_SCRATCH, Bricks, Store
 from ._watch import Watcher
 
 _MOST_LOADED = 2**15  # chunks at once
+
+Where = Box | Callable[[], Iterable[ChunkKey]]  # what an edit touches
 
 
 class Pager(Protocol):
@@ -45,6 +49,7 @@ class ChunkCalls:
         self._edit_hooks: tuple[Callable[[Box], object], ...] = ()
         self._palette = Palette()
         self._store = Store()
+        self.turns = self._store.turns
         self._overlay = Overlay(self._store)
         self._recording: list[Recording] = []
 
@@ -70,7 +75,7 @@ class ChunkCalls:
         """
         if margin not in (0, 1):
             raise ValueError(f"margin is 0 or 1, not {margin!r}")
-        watcher = Watcher(margin, edits_only, boxes)
+        watcher = Watcher(margin, edits_only, boxes, self.turns)
         self._store.watch(watcher)
         return watcher
 
@@ -96,8 +101,10 @@ class ChunkCalls:
     def export_chunk(self, key: ChunkKey) -> ChunkRecord | None:
         """Return a chunk's cells, without stampers, or None if they are all air."""
         beneath = self._overlay.beneath
-        return beneath[key] if key in beneath else self._store.export(key)
+        with self.turns.take():
+            return beneath[key] if key in beneath else self._store.export(key)
 
+    @uninterrupted
     def import_chunk(self, key: ChunkKey, record: ChunkRecord | None) -> None:
         """Replace a chunk's cells; None is air. It is not an edit, so it is not recorded."""
         key = as_cell(key, "a chunk key")
@@ -106,12 +113,13 @@ class ChunkCalls:
             if not isinstance(record, ChunkRecord):
                 raise TypeError(f"expected a ChunkRecord or None, not {type(record).__name__}")
             self._palette._note_written(record.highest_value())
-        for edit in self._recording:
-            edit._close_chunk(key)
-        self._overlay.beneath.pop(key, None)
-        if record is not None or key in self._store.row_of:
-            self._store.replace(key, record or AIR)
-        self._overlay.lay((key,))
+        with self.turns.take():
+            for edit in self._recording:
+                edit._close_chunk(key)
+            self._overlay.beneath.pop(key, None)
+            if record is not None or key in self._store.row_of:
+                self._store.replace(key, record or AIR)
+            self._overlay.lay((key,))
 
     def drop_chunk(self, key: ChunkKey) -> None:
         """Unload a chunk, which then reads as air. It is not an edit."""
@@ -148,7 +156,8 @@ class ChunkCalls:
         check_box(box)
         if self.pager is not None and box.volume:
             _check_load(box, count_touched(box, CHUNK))
-            self.pager.load(chunks_in(box))
+            with self.turns.take():
+                self.pager.load(chunks_in(box))
 
     def has_own_cells(self, key: ChunkKey) -> bool:
         """Like `has_chunk`, without stampers."""
@@ -171,6 +180,12 @@ class ChunkCalls:
                     cells.T[slices(part, corner)] = values
         return cells.T
 
+    def own_chunks(self) -> set[ChunkKey]:
+        """Like `chunk_keys`, without stampers."""
+        with self.turns.take():
+            covered = self._overlay.beneath.items()
+            return set(self._store.row_of).difference(key for key, own in covered if own is None)
+
     def stored_chunks(self) -> KeysView[ChunkKey]:
         """Like `chunk_keys`, but a view, which is good until the next change."""
         return self._store.row_of.keys()
@@ -178,20 +193,25 @@ class ChunkCalls:
     def bricks(self) -> Bricks:
         """Return the tables through which a kernel reads the cells."""
         tables = self._store.tables
-        return Bricks(tables.rows, tables.heads, self._palette.solid, *self._store.query_scratch)
+        return Bricks(tables.rows, tables.heads, self._palette.solid, *QUERY_SCRATCH.arrays)
 
-    def _prepare(self, where: Box | Callable[[], Iterable[ChunkKey]]) -> list[ChunkKey]:
-        """Make ready for an edit of a box or some chunks. Returns those to lay stampers on."""
-        if not (self.pager or self._edit_hooks or self._recording or self._overlay.layers):
+    def _announce(self, where: Where) -> None:
+        """Call the hooks of an edit. They are the game's code, so they run before its turn."""
+        self.turns.take()  # only to refuse a generator
+        boxes = [where] if isinstance(where, Box) else [chunk_box(key) for key in where()]
+        for hook in self._edit_hooks:
+            for box in boxes:
+                hook(box)
+
+    def _prepare(self, where: Where) -> list[ChunkKey]:
+        """Make ready for an edit, in its turn. Returns the chunks to lay stampers on."""
+        if not (self.pager or self._recording or self._overlay.layers):
             return []
         if isinstance(where, Box):
-            self._announce(where)
+            self.ensure_loaded(where)
             keys = list(chunks_in(where))
         else:
             keys = list(where())
-            for hook in self._edit_hooks:
-                for key in keys:
-                    hook(chunk_box(key))
             if self.pager is not None:
                 _check_load("This edit", sum(key not in self.pager.loaded for key in keys))
                 self.pager.load(keys)
@@ -201,10 +221,21 @@ class ChunkCalls:
         self._overlay.lift(keys)
         return keys
 
-    def _announce(self, box: Box) -> None:
-        for hook in self._edit_hooks:
-            hook(box)
-        self.ensure_loaded(box)
+    @uninterrupted
+    def _load_without_streamer(self, box: Box) -> None:
+        """Bring in a box's edited chunks. The others need the generator, which is not at hand."""
+        assert self.generated is not None
+        generated = self.generated
+        _check_load(box, count_touched(box, CHUNK))
+        missing = [key for key in chunks_in(box) if key not in generated.loaded]
+        if any(key not in generated.packed or key in generated.edited for key in missing):
+            raise RuntimeError(
+                f"{box} needs the {generated.generator.described()}, which is not being "
+                "streamed: call app.stream first"
+            )
+        for key in missing:
+            self.import_chunk(key, unpack(generated.packed[key]))
+            generated.loaded.add(key)
 
 
 def _check_load(what: object, count: int) -> None:

@@ -3,6 +3,8 @@
 from types import TracebackType
 from typing import TYPE_CHECKING
 
+from tecs.support import uninterrupted
+
 from ._box import ChunkKey
 from ._record import AIR, ChunkRecord, changed_bricks
 
@@ -27,16 +29,20 @@ class Edit:
         if self._entered:
             raise RuntimeError("an edit records once; call record() again for another")
         self._entered = True
-        self._voxels._recording.append(self)
+        with self._voxels.turns.take():
+            self._voxels._recording.append(self)
         return self
 
+    @uninterrupted
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        self._voxels._recording.remove(self)
-        for key in list(self._before):
-            self._close_chunk(key)
+        with self._voxels.turns.take():
+            self._voxels._recording.remove(self)
+            for key in list(self._before):
+                self._close_chunk(key)
 
+    @uninterrupted
     def undo(self) -> None:
         """Restore the cells that still hold what the edit wrote. Does nothing if undone."""
         self._check_closed()
@@ -44,6 +50,7 @@ class Edit:
             self._voxels._swap([(key, after, before) for key, before, after in self._steps[::-1]])
             self._undone = True
 
+    @uninterrupted
     def redo(self) -> None:
         """Write again the cells that hold what the edit found. Does nothing unless undone."""
         self._check_closed()

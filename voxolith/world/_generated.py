@@ -4,13 +4,14 @@ It belongs to the world and not to a streamer, so edits are safe before streamin
 it ends, and every way of saving finds them.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from tecs.support import log
+from tecs.support import uninterrupted
 
 from ._box import Box, ChunkKey, check_box, chunks_in, count_touched
 from ._layout import CHUNK
-from ._record import ChunkRecord, laid_over, pack, unpack
+from ._record import ChunkRecord, pack
 from ._watch import Watcher
 
 
@@ -26,7 +27,6 @@ class GeneratorInfo(NamedTuple):
 
 class _Chunks(Protocol):
     def export_chunk(self, key: ChunkKey) -> ChunkRecord | None: ...
-    def has_chunk(self, key: ChunkKey) -> bool: ...
 
 
 class Generated:
@@ -39,12 +39,15 @@ class Generated:
         self.from_file = False
         self.announced = False  # whether a streamer has told the game of what is `loaded`
         self.held_values = 0  # the generator may hold palette values up to this one
+        # Makes a chunk from its packed edits or None, once a generator has been streamed.
+        self.make: Callable[[ChunkKey, bytes | None], ChunkRecord | None] | None = None
         self._watcher = edits
         self._edited: set[ChunkKey] = set()
 
     @property
+    @uninterrupted
     def edited(self) -> set[ChunkKey]:
-        """The chunks that have changed since they were generated or packed."""
+        """The chunks that have changed since they were generated or packed. Use it in a turn."""
         self._edited |= self._watcher.take()
         return self._edited
 
@@ -56,28 +59,12 @@ class Generated:
         loaded = self.loaded
         return count_touched(box, CHUNK) <= len(loaded) and loaded.issuperset(chunks_in(box))
 
+    @uninterrupted
     def put_away(self, voxels: _Chunks, key: ChunkKey) -> None:
         """Pack a loaded chunk's edits, if it has any."""
         if key in self.edited:
             self.packed[key] = pack(voxels.export_chunk(key))
             self._edited.remove(key)
-
-    def gather(self, voxels: _Chunks) -> dict[ChunkKey, bytes]:
-        """Return the rows of a save. An unchanged one is the same object as last time."""
-        for key in self.edited & self.loaded:
-            self.put_away(voxels, key)
-        rows = dict(self.packed)
-        if bare := [key for key in self.edited - rows.keys() if voxels.has_chunk(key)]:
-            log.warning(
-                "%d chunks were written without the terrain of the generator %r, which this save "
-                "leaves out of them. To keep it, stream that generator and save again.",
-                len(bare),
-                self.generator.name,
-            )
-        for key in self.edited:  # written while nothing was streaming
-            if cells := voxels.export_chunk(key):
-                rows[key] = pack(laid_over(cells, unpack(rows[key]) if key in rows else None))
-        return rows
 
     def restore(self, packed: dict[ChunkKey, bytes]) -> None:
         self.edited.clear()

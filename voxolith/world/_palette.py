@@ -1,17 +1,23 @@
 """What a world's 16-bit values mean, as roles and as arrays that kernels can index."""
 
+import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tecs.support import uninterrupted
 
 from ..model import PLAIN, Entity, EntityModel, Role, RoleMaterial, medium_of, parse_color
 from ._box import as_value
 from ._layout import VALUES
 
 NO_ROLE = Role("none", (0.8, 0.8, 0.8))  # how a value with no role looks
+_REMEMBERED_CHANGES = 4096
 
 
 class PaletteRun(NamedTuple):
@@ -25,6 +31,13 @@ class Allocations(NamedTuple):
     runs: dict[tuple[Role, ...], int]  # the base of each model's roles
     added: list[int]  # the values from `add`
     first: dict[int, Role]  # what changed values were when they were given out
+    declared: int | None = None  # how many values the game had when play began
+    preset: tuple[int, ...] = ()  # the changed values that are as the game had them by then
+
+
+def color_id(color: Iterable[float]) -> str:
+    """Return the id of the role that `Palette.add` makes for a plain color."""
+    return "#" + bytes(round(c * 255) for c in color).hex()
 
 
 def model_of(entity: Entity | EntityModel) -> EntityModel:
@@ -52,6 +65,10 @@ class Palette:
     def __init__(self) -> None:
         self.revision = 0  # grows with every change
         self.media_revision = 0  # grows when meshes go out of date
+        self.declared: int | None = None  # how many values the game had when play began
+        self._lock = threading.RLock()
+        self._changes: deque[range] = deque(maxlen=_REMEMBERED_CHANGES)  # one for each revision
+        self._definitions: list[Role] = []  # the roles as the game had them, before play did
         self._roles: list[Role] = []
         self._role_tuple: tuple[Role, ...] | None = ()
         self._runs: dict[tuple[Role, ...], int] = {}  # as allocated, whatever was changed since
@@ -83,14 +100,16 @@ class Palette:
         return f"<Palette of {len(self)} roles>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Palette.restore, (self.roles, *self.allocations())
+        with self._lock:
+            return Palette.restore, (self.roles, *self.allocations())
 
     @property
     def roles(self) -> Sequence[Role]:
         """The roles as they are now: element `i` is value `i + 1`."""
-        if self._role_tuple is None:
-            self._role_tuple = tuple(self._roles)
-        return self._role_tuple
+        with self._lock:
+            if self._role_tuple is None:
+                self._role_tuple = tuple(self._roles)
+            return self._role_tuple
 
     def add(self, color_or_role: Role | str | Iterable[float]) -> int:
         """Return a value for a role or an sRGB colour. Adding an equal one gives the same value.
@@ -101,10 +120,17 @@ class Palette:
             role = color_or_role
         else:
             color = parse_color(color_or_role)
-            role = Role("#" + bytes(round(c * 255) for c in color).hex(), color)
-        if role not in self._added:
-            self._added[role] = self._append((role,))
-        return self._added[role]
+            role = Role(color_id(color), color)
+        with self._lock:
+            return self._added.get(role) or self.add_distinct(role)
+
+    @uninterrupted
+    def add_distinct(self, role: Role) -> int:
+        """Like `add`, but give a new value even if an equal role has one."""
+        with self._lock:
+            value = self._append((role,))
+            self._added.setdefault(role, value)
+            return value
 
     def allocate_for(self, entity: Entity | EntityModel) -> PaletteRun:
         """Return the run of values for an entity's roles. Equal role lists share one.
@@ -112,33 +138,52 @@ class Palette:
         They go on sharing it after `set_color` or `set_role`, which so apply to later stamps too.
         Raises ValueError when the roles do not fit.
         """
-        roles = model_of(entity).roles
-        if roles is not self._last_run[0]:  # hashing 255 roles takes longer than a small stamp
+        roles, last = model_of(entity).roles, self._last_run
+        if roles is not last[0]:  # hashing 255 roles takes longer than a small stamp
+            last = self._last_run = roles, PaletteRun(self.allocate_run(roles), len(roles))
+        return last[1]
+
+    @uninterrupted
+    def allocate_run(self, roles: tuple[Role, ...]) -> int:
+        """Like `allocate_for`, for the roles alone. Return the first value."""
+        with self._lock:
             base = self._runs.get(roles) if roles else 1
             if base is None:
                 base = self._runs[roles] = self._append(roles)
-            self._last_run = roles, PaletteRun(base, len(roles))
-        return self._last_run[1]
+            return base
 
     def set_color(self, value: int, color: str | Iterable[float]) -> None:
         """Recolour every cell that holds a value. Nothing is remeshed."""
         self.set_role(value, replace(self[self._with_role(value)], color=parse_color(color)))
 
+    @uninterrupted
     def set_role(self, value: int, role: Role) -> None:
         """Replace a value's role. Raises ValueError if it has none."""
         value = self._with_role(value)
         if not isinstance(role, Role):
             raise TypeError(f"expected a Role, not {role!r}")
-        old = self._roles[value - 1]
-        if role == old:
-            return
-        if self._added.get(old) == value:
-            del self._added[old]
-            self._added.setdefault(role, value)
-        self._first.setdefault(value, old)
-        self._roles[value - 1] = role
-        self._describe(value, role.material or PLAIN)
-        self._changed()
+        with self._lock:
+            old = self._roles[value - 1]
+            if role == old:
+                return
+            if self._added.get(old) == value:
+                del self._added[old]
+                self._added.setdefault(role, value)
+            self._first.setdefault(value, old)
+            self._roles[value - 1] = role
+            self._describe(value, role.material or PLAIN)
+            self._changed(range(value, value + 1))
+
+    def changed_since(self, revision: int) -> list[int] | None:
+        """Return the values that were added or changed after a `revision`, in order.
+
+        It is None if that is not known, or if values have been taken away: look at all of them.
+        """
+        with self._lock:
+            count = self.revision - revision
+            if not 0 <= count <= len(self._changes):
+                return None
+            return sorted(set[int]().union(*islice(reversed(self._changes), count)))
 
     def _no_role(self, value: object) -> str:
         return f"value {value} has no role: 0 is air, and the palette holds {len(self)}"
@@ -160,7 +205,7 @@ class Palette:
         for value, role in enumerate(roles, base):
             if role.material is not None:
                 self._describe(value, role.material)
-        self._changed()
+        self._changed(range(base, len(self) + 1))
         return base
 
     def _describe(self, value: int, material: RoleMaterial) -> None:
@@ -172,11 +217,13 @@ class Palette:
         with np.errstate(over="ignore"):
             self._hardness[value] = material.hardness
 
+    @uninterrupted
     def truncate(self, size: int) -> None:
         """Forget the values above `size`, which no cell may hold and no run may straddle."""
         for value in range(size + 1, len(self) + 1):
             self._describe(value, PLAIN)
-        del self._roles[size:]
+        del self._roles[size:], self._definitions[size:]
+        self.declared = min(self.declared or 0, size) or None
         self._runs = {run: base for run, base in self._runs.items() if base <= size}
         self._added = {role: v for role, v in self._added.items() if v <= size}
         self._first = {v: role for v, role in self._first.items() if v <= size}
@@ -185,9 +232,16 @@ class Palette:
 
     def allocations(self) -> "Allocations":
         """Return how the values were given out, for a file to hold."""
-        return Allocations(dict(self._runs), list(self._added.values()), dict(self._first))
+        with self._lock:
+            runs, first = dict(self._runs), dict(self._first)
+            preset = tuple(filter(self.was_preset, sorted(first)))
+            return Allocations(runs, list(self._added.values()), first, self.declared, preset)
 
-    def _changed(self) -> None:
+    def _changed(self, values: range | None = None) -> None:
+        if values is None:
+            self._changes.clear()
+        else:
+            self._changes.append(values)
         self._role_tuple = None
         self.revision += 1
 
@@ -195,8 +249,35 @@ class Palette:
         if highest > self._highest_written:
             self._highest_written = highest
 
+    def original(self, value: int) -> Role:
+        """Return the role that a value was given out for, whatever was changed since."""
+        return self._first.get(value, self._roles[value - 1])
+
+    def definition(self, value: int) -> Role:
+        """Return a value's role as the game defined it: see `declare`."""
+        roles = self._definitions if value <= len(self._definitions) else self._roles
+        return roles[value - 1]
+
+    def was_preset(self, value: int) -> bool:
+        """Say whether a value's present role is known to be the game's definition."""
+        return value <= len(self._definitions) and self.definition(value) == self[value]
+
+    def declare(self, *, with_changes: bool) -> None:
+        """Note that play begins, so that later additions and changes are not the game's own.
+
+        Values that have no definition yet get their present roles, or else their original ones.
+        """
+        with self._lock:
+            known = len(self._definitions)
+            self._definitions += self._roles[known:]
+            for value, role in () if with_changes else self._first.items():
+                if value > known:
+                    self._definitions[value - 1] = role
+            if self.declared is None and self._roles:
+                self.declared = len(self)
+
     def first_id(self, value: int) -> str:
-        return self._first.get(value, self._roles[value - 1]).id
+        return self.original(value).id
 
     def disagreement(self, other: "Palette") -> int | None:
         """Return the lowest value that the two gave to different roles, whatever changed since."""
@@ -212,23 +293,53 @@ class Palette:
                 values.append(base)
         return min(values, default=None)
 
+    @uninterrupted
     def adopt(self, saved: "Palette") -> None:
         """Become a loaded palette in place. Later values stay, if the two agree up to there."""
-        old = len(self)
-        if self.disagreement(saved) is not None:
-            self._roles, self._runs, self._added, self._first = [], {}, {}, {}
-        self._roles[: len(saved)] = saved._roles
-        self._runs = {r: v for r, v in self._runs.items() if v > len(saved)} | saved._runs
-        self._first = {v: role for v, role in self._first.items() if v > len(saved)} | saved._first
+        with self._lock:
+            merged = saved.copy()
+            if self._roles and self.disagreement(saved) is None:
+                size = len(saved)
+                merged._roles += self._roles[size:]
+                merged._definitions = list(self._definitions)
+                merged.declared = self.declared
+                merged._runs = {r: v for r, v in self._runs.items() if v > size} | saved._runs
+                merged._first |= {v: role for v, role in self._first.items() if v > size}
+            merged.answer_to_originals()
+            self.become(merged)
+
+    def answer_to_originals(self) -> None:
+        """A game that adds its roles after loading gets the values of one that adds them before."""
         in_runs = {v for run, base in self._runs.items() for v in range(base, base + len(run))}
         added = [v for v in range(len(self), 0, -1) if v not in in_runs]
-        self._added = {self[v]: v for v in added}
-        # A game that adds its roles after loading gets the values of a game that adds them before.
-        self._added |= {self._first.get(v, self[v]): v for v in added}
-        self._last_run = (None, PaletteRun(1, 0))
-        for value in range(1, max(old, len(self)) + 1):
-            self._describe(value, (self[value].material if value <= len(self) else None) or PLAIN)
-        self._changed()
+        self._added = {self[v]: v for v in added} | {self.original(v): v for v in added}
+
+    @uninterrupted
+    def become(self, other: "Palette") -> None:
+        """Take over all of another palette, in place."""
+        with self._lock:
+            highest = max(len(self), len(other))
+            self._take_lists(other)
+            self._last_run = (None, PaletteRun(1, 0))
+            for value in range(1, highest + 1):
+                material = self._roles[value - 1].material if value <= len(self) else None
+                self._describe(value, material or PLAIN)
+            self._changed()
+
+    def copy(self) -> "Palette":
+        """Return an independent palette, with no work for each role in Python."""
+        twin = Palette()
+        with self._lock:
+            twin._take_lists(self)
+            twin._media[:], twin._solid[:] = self._media, self._solid
+            twin._hardness[:] = self._hardness
+        twin._changed()
+        return twin
+
+    def _take_lists(self, other: "Palette") -> None:
+        self._roles, self._definitions = list(other._roles), list(other._definitions)
+        self._runs, self._added = dict(other._runs), dict(other._added)
+        self._first, self.declared = dict(other._first), other.declared
 
     @classmethod
     def restore(
@@ -237,6 +348,8 @@ class Palette:
         runs: dict[tuple[Role, ...], int],
         added: Iterable[int],
         first: dict[int, Role],
+        declared: int | None = None,
+        preset: Iterable[int] = (),
     ) -> "Palette":
         palette = cls()
         palette._append(roles)
@@ -246,4 +359,8 @@ class Palette:
         palette._runs = runs
         palette._first = {palette._with_role(value): role for value, role in first.items()}
         palette._added = {palette[value]: value for value in added}
+        palette.declare(with_changes=False)
+        palette.declared = None if declared is None else palette._with_role(declared)
+        for value in map(palette._with_role, preset):
+            palette._definitions[value - 1] = palette[value]
         return palette

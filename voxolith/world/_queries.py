@@ -8,7 +8,7 @@ from tecs.support import lazy_module
 
 from ._box import Cell, Point, as_point, check_reach
 from ._palette import Palette
-from ._store import Store
+from ._store import QUERY_SCRATCH, Store
 
 if TYPE_CHECKING:
     from . import _query_kernels
@@ -69,5 +69,5 @@ def sweep_box(
         raise ValueError(f"motion {move} is longer than the world")
     rows, heads, _, _ = store.tables
     return _query_kernels.sweep_box(
-        rows, heads, palette.solid, low, high, move, *store.query_scratch
+        rows, heads, palette.solid, low, high, move, *QUERY_SCRATCH.arrays
     )

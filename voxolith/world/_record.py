@@ -89,6 +89,16 @@ class ChunkRecord:
         codes = self._codes()
         return int(max(codes.max(initial=0, where=codes < VALUES), self._cells().max(initial=0)))
 
+    def renumbered(self, table: NDArray[np.uint16]) -> "ChunkRecord":
+        """Return it with each value `v` as `table[v]`."""
+        codes = self._codes()
+        bricks = table[self._cells()]
+        values, mixed = table.take(codes, mode="clip"), codes >= VALUES
+        still_mixed = (bricks != bricks[:, :1]).any(axis=1)  # two values may have become one
+        values[mixed] = bricks[:, 0]
+        mixed[mixed.copy()] = still_mixed
+        return self._pack(values, mixed, bricks[still_mixed])
+
     def _address(self) -> int:
         return np.frombuffer(self.data, np.uint8).ctypes.data
 

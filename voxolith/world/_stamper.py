@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from tecs.support import uninterrupted
+
 from ..model import Entity, EntityModel
 from ._box import ChunkKey, chunk_box
 from ._overlay import Layer
@@ -44,9 +46,11 @@ class Stamper:
         """Take the model out of the world."""
         self._move({})
 
+    @uninterrupted
     def _move(self, layers: dict[ChunkKey, Layer]) -> None:
-        self._voxels._overlay.move(self, self._keys, layers)
-        self._keys = list(layers)
+        with self._voxels.turns.take():
+            self._voxels._overlay.move(self, self._keys, layers)
+            self._keys = list(layers)
 
     def __enter__(self) -> "Stamper":
         return self

@@ -1,5 +1,6 @@
 """Owns the chunk table and the brick pool, makes room in them, and reports what changed."""
 
+import threading
 import weakref
 from ctypes import memmove, string_at
 from sys import getsizeof
@@ -8,12 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import lazy_module
+from tecs.support import lazy_module, uninterrupted
 
 from . import _layout as at
 from ._box import Box, Cell, ChunkKey
 from ._layout import BRICK_BYTES, LIMIT, VALUES
 from ._record import ChunkRecord
+from ._turns import Turns
 from ._watch import Change, Watcher
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ CHUNK_BYTES = 8 * at.ROW + _KEY_BYTES
 
 
 class Tables(NamedTuple):
-    """All that a kernel reads. Holding it keeps every address in `rows` valid."""
+    """All that a kernel reads. Holding `rows` keeps every address in it valid."""
 
     rows: NDArray[np.int64]
     heads: NDArray[np.int64]
@@ -62,9 +64,19 @@ def record_piece(key: ChunkKey, record: ChunkRecord, expected: ChunkRecord) -> t
     )
 
 
-class Store:
+class _QueryScratch(threading.local):
     def __init__(self) -> None:
-        self.row_of: dict[ChunkKey, int] = {}
+        self.arrays = np.zeros((2, 6), np.int64), np.zeros((2, 3))
+
+
+QUERY_SCRATCH = _QueryScratch()
+
+
+class Store:
+    """Whoever changes it has taken a turn. A reader needs none, and may see part of an edit."""
+
+    def __init__(self) -> None:
+        self.turns = Turns()
         self.watchers: tuple[weakref.ref[Watcher], ...] = ()
         self.revision = 0
         self._pool_size = 0
@@ -72,11 +84,10 @@ class Store:
         self._job = np.zeros(at.JOB, np.int64)
         self._piece = np.zeros((1, at.PIECE), np.int64)
         self.sphere = np.zeros(4)
-        self.query_scratch = np.zeros((2, 6), np.int64), np.zeros((2, 3))
         self._report = np.zeros((64, at.LINE), np.int64)
         self._scratch = np.zeros(3 * BRICK_BYTES + 64, np.uint8)
         self._scratch_address = self._scratch.ctypes.data + 63 & ~63
-        self._index(np.zeros((1, at.ROW), np.int64), np.zeros(at.COUNTERS, np.int64), [])
+        self._index(np.zeros((1, at.ROW), np.int64), np.zeros(at.COUNTERS, np.int64), [], {})
 
     @property
     def nbytes(self) -> int:
@@ -134,14 +145,15 @@ class Store:
 
     def get_cells(self, cells: NDArray[np.int64]) -> NDArray[np.uint16]:
         values = np.empty(len(cells), np.uint16)
-        _read_kernels.get_cells(self.tables.rows, self.tables.heads, cells, values)
+        rows, heads, _, _ = self.tables
+        _read_kernels.get_cells(rows, heads, cells, values)
         return values
 
     def _make_room(self, status: int, bricks: int = 0) -> None:
         """Provide what a kernel stopped for. `bricks` is a guess at how many more it wants."""
         rows, _, counters, pages = self.tables
         if status == at.NEEDS_ROWS:
-            self._index(rows, counters, pages)
+            self._index(rows, counters, pages, dict(self.row_of))
         elif status == at.NEEDS_BRICKS:
             size = self._pool_size
             self._add_page(counters, pages, min(max(size // 32, min(size, 256), bricks, 16), 4096))
@@ -188,7 +200,8 @@ class Store:
                     watcher._note_boxes(changes)
 
     def watch(self, watcher: Watcher) -> None:
-        self.watchers = (*(r for r in self.watchers if r() is not None), weakref.ref(watcher))
+        with self.turns.take():
+            self.watchers = (*(r for r in self.watchers if r() is not None), weakref.ref(watcher))
 
     def read(self, corner: Cell, out: NDArray[np.uint16]) -> None:
         """Fill a C-order `out[z, y, x]`, on any thread."""
@@ -218,11 +231,13 @@ class Store:
                 bricks.append(string_at(entry, BRICK_BYTES))
         return ChunkRecord(b"".join([np.array(codes, "<u4").tobytes(), *bricks]))
 
+    @uninterrupted
     def bounds(self) -> Box | None:
         if self._bounds[0] != self.revision:
-            box = np.array(_NOTHING, np.int64)
-            _read_kernels.widen_to_all(self.tables.rows, box)
-            self._bounds = self.revision, Box(box[:3], box[3:]) if self.row_of else None
+            with self.turns.take():  # the kernel writes what it learns into the rows
+                box = np.array(_NOTHING, np.int64)
+                _read_kernels.widen_to_all(self.tables.rows, box)
+                self._bounds = self.revision, Box(box[:3], box[3:]) if self.row_of else None
         return self._bounds[1]
 
     def _add_page(self, counters: NDArray[np.int64], pages: list[Any], bricks: int) -> None:
@@ -233,7 +248,11 @@ class Store:
         self._pool_size += bricks
 
     def _index(
-        self, used: NDArray[np.int64], counters: NDArray[np.int64], pages: list[Any]
+        self,
+        used: NDArray[np.int64],
+        counters: NDArray[np.int64],
+        pages: list[Any],
+        row_of: dict[ChunkKey, int],
     ) -> None:
         """Start new tables from rows that are all in use, with room for half as many again."""
         count = len(used)
@@ -253,8 +272,11 @@ class Store:
             counters[at.REACH :] = (*keys.min(axis=0), *keys.max(axis=0) + 1)
         counters[at.FREE_ROW] = count
         self._lines = np.zeros(len(rows), np.int32)
+        weakref.finalize(rows, id, pages).atexit = False  # it only keeps the pages alive
         self.tables = Tables(rows, heads, counters, pages)
         self.entries = memoryview(rows.reshape(-1))  # type: ignore[arg-type]
+        self.row_of = row_of
+        self.lookup = row_of, self.entries  # of one moment, for a reader on another thread
 
     def _shrink(self) -> None:
         """Move what is left into new tables. The old ones go when their last reader does."""
@@ -271,5 +293,4 @@ class Store:
             memmove(target, source, BRICK_BYTES)
         entries[mixed] = targets
         counters[at.FRESH], counters[at.BRICKS] = counters[at.FRESH_END], len(sources)
-        self._index(used, counters, pages)
-        self.row_of = {key: row for row, key in enumerate(self.row_of, 1)}
+        self._index(used, counters, pages, {key: row for row, key in enumerate(self.row_of, 1)})

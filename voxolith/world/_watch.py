@@ -5,6 +5,7 @@ from functools import cache
 
 from ._box import Box, ChunkKey
 from ._layout import ITSELF
+from ._turns import Turns
 
 # A chunk, the bits of the chunks that see its change, and a box (lo, hi) around the change.
 Change = tuple[ChunkKey, int, Sequence[int]]
@@ -19,9 +20,10 @@ def _offsets(bits: int) -> tuple[ChunkKey, ...]:
 class Watcher:
     """Made by `BrickWorld.watch`. The world holds it weakly, so drop it to stop watching."""
 
-    __slots__ = ("__weakref__", "_boxes", "_changed", "_edits_only", "_margin")
+    __slots__ = ("__weakref__", "_boxes", "_changed", "_edits_only", "_margin", "_turns")
 
-    def __init__(self, margin: int, edits_only: bool, boxes: bool) -> None:
+    def __init__(self, margin: int, edits_only: bool, boxes: bool, turns: Turns) -> None:
+        self._turns = turns
         self._margin = margin
         self._edits_only = edits_only
         self._changed: dict[ChunkKey, int] = {}
@@ -29,13 +31,14 @@ class Watcher:
 
     def take(self) -> set[ChunkKey]:
         """Return the keys of the chunks that changed since the last call, and forget them."""
-        keys = set(self._changed)
-        if keys:
-            if self._margin:
-                for (x, y, z), bits in self._changed.items():
-                    if bits != ITSELF:
-                        keys.update([(x + i, y + j, z + k) for i, j, k in _offsets(bits)])
-            self._forget()
+        if not self._changed:
+            return set()
+        changed, _ = self._forget()
+        keys = set(changed)
+        if self._margin:
+            for (x, y, z), bits in changed.items():
+                if bits != ITSELF:
+                    keys.update([(x + i, y + j, z + k) for i, j, k in _offsets(bits)])
         return keys
 
     def take_boxes(self) -> list[Box]:
@@ -46,14 +49,19 @@ class Watcher:
         """
         if self._boxes is None:
             raise ValueError("take_boxes needs a watcher from voxels.watch(boxes=True)")
-        found = [Box(box[:3], box[3:]) for boxes in self._boxes.values() for box in boxes]
-        self._forget()
-        return found
+        if not self._changed:
+            return []
+        _, found = self._forget()
+        return [Box(box[:3], box[3:]) for boxes in found.values() for box in boxes]
 
-    def _forget(self) -> None:
-        self._changed = {}
-        if self._boxes:
-            self._boxes = {}
+    def _forget(self) -> tuple[dict[ChunkKey, int], dict[ChunkKey, list[Sequence[int]]]]:
+        """Start afresh, and return the changes and the boxes that were known."""
+        with self._turns.take():
+            known = self._changed, self._boxes or {}
+            self._changed = {}
+            if self._boxes:
+                self._boxes = {}
+            return known
 
     def _note_boxes(self, changes: list[Change]) -> None:
         assert self._boxes is not None

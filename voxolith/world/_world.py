@@ -1,18 +1,22 @@
 """The voxel world as its users see it. Arguments are checked here; `_store` holds the cells."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from ctypes import c_uint16, string_at
+from functools import partial
 from math import ceil, floor, inf, pi
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tecs.support import uninterrupted
+
 from ..model import Entity, EntityModel
 from . import _box, _queries
 from . import _layout as at
 from ._box import Box, ChunkKey, Point, as_cell, as_point, as_value, check_box, chunk_box
-from ._chunks import ChunkCalls
+from ._chunks import ChunkCalls, Where
+from ._copies import deep_copy, parts_of, rebuild
 from ._edit import Edit
 from ._layout import BRICK_BYTES, CHUNK, LIMIT, VALUES
 from ._palette import Palette, model_of
@@ -30,7 +34,7 @@ class BrickWorld(ChunkCalls):
     """16-bit voxels in all six directions, from -2**31 to 2**31. Value 0 is air.
 
     A brick of 8x8x8 cells that holds one value stores no voxels. An operation costs what it
-    touches, whatever the size of the world. Use a world from one thread.
+    touches, whatever the size of the world. Threads that edit it take turns.
     """
 
     @classmethod
@@ -51,48 +55,52 @@ class BrickWorld(ChunkCalls):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy as records, because the tables hold addresses."""
-        chunks = [(key, self.export_chunk(key)) for key in self.chunk_keys()]
-        return _rebuild, (self._palette, chunks)
+        return rebuild, (BrickWorld, *parts_of(self))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "BrickWorld":
+        return deep_copy(BrickWorld, self, memo)
 
     def get(self, x: int, y: int, z: int) -> int:
         """Return a cell's value."""
         if not (type(x) is type(y) is type(z) is int):
             x, y, z = as_cell((x, y, z), "a cell")
-        store = self._store
-        row = store.row_of.get((x >> 5, y >> 5, z >> 5))
+        row_of, entries = self._store.lookup
+        row = row_of.get((x >> 5, y >> 5, z >> 5))
         if row is None:
             if not (-LIMIT <= x < LIMIT and -LIMIT <= y < LIMIT and -LIMIT <= z < LIMIT):
                 _box.box_at((x, y, z), (1, 1, 1))
             return 0
-        entry = store.entries[row * at.ROW + (x >> 3 & 3) + (y >> 1 & 12) + (z << 1 & 48)]
+        entry = entries[row * at.ROW + (x >> 3 & 3) + (y >> 1 & 12) + (z << 1 & 48)]
         if entry < VALUES:
             return entry
         return _cell_at(entry + ((x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7)).value
 
+    @uninterrupted
     def set(self, x: int, y: int, z: int, value: int) -> None:
         """Write one cell. For many, `set_many`, `write` and `fill` are far quicker."""
         if not (type(x) is type(y) is type(z) is type(value) is int and 0 <= value < VALUES):
             (x, y, z), value = as_cell((x, y, z), "a cell"), as_value(value)
-        store, key = self._store, (x >> 5, y >> 5, z >> 5)
-        row = store.row_of.get(key, 0)
-        entry = store.entries[row * at.ROW + (x >> 3 & 3) + (y >> 1 & 12) + (z << 1 & 48)]
-        plain = not self._edit_hooks and (self.pager is None or key in self.pager.loaded)
-        if entry >= VALUES and plain and key not in self._overlay.layers:
-            # The brick stays in the pool as long as some other cell differs from the value.
-            offset = (x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7
-            cell = _cell_at(entry + offset)
-            if cell.value == value:
-                return
-            if _cell_at(entry + (offset ^ 1022)).value != value or _two_differ(entry, value):
-                for edit in self._recording:
-                    edit._remember(key)
-                self._palette._note_written(value)
-                cell.value = value
-                store.entries[row * at.ROW + at.OCCUPIED] = 0
-                i, j, k = x & 31, y & 31, z & 31
-                seen_by = at.rim_bits(i, j, k, i + 1, j + 1, k + 1)
-                store.announce([(key, seen_by, (x, y, z, x + 1, y + 1, z + 1))], True)
-                return
+        store, turns, key = self._store, self.turns, (x >> 5, y >> 5, z >> 5)
+        with turns.take() if turns.generating else turns.lock:
+            row = store.row_of.get(key, 0)
+            entry = store.entries[row * at.ROW + (x >> 3 & 3) + (y >> 1 & 12) + (z << 1 & 48)]
+            plain = not self._edit_hooks and (self.pager is None or key in self.pager.loaded)
+            if entry >= VALUES and plain and key not in self._overlay.layers:
+                # The brick stays in the pool as long as some other cell differs from the value.
+                offset = (x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7
+                cell = _cell_at(entry + offset)
+                if cell.value == value:
+                    return
+                if _cell_at(entry + (offset ^ 1022)).value != value or _two_differ(entry, value):
+                    for edit in self._recording:
+                        edit._remember(key)
+                    self._palette._note_written(value)
+                    cell.value = value
+                    store.entries[row * at.ROW + at.OCCUPIED] = 0
+                    i, j, k = x & 31, y & 31, z & 31
+                    seen_by = at.rim_bits(i, j, k, i + 1, j + 1, k + 1)
+                    store.announce([(key, seen_by, (x, y, z, x + 1, y + 1, z + 1))], True)
+                    return
         box = _box.box_at((x, y, z), (1, 1, 1))
         self._palette._note_written(value)
         self._edit(box, (*box.lo, *box.hi, 0, 0), at.FILL, value)
@@ -101,6 +109,7 @@ class BrickWorld(ChunkCalls):
         """Return the value of each of (n, 3) integer cells."""
         return self._store.get_cells(as_cells(cells))
 
+    @uninterrupted
     def set_many(self, cells: ArrayLike, values: ArrayLike) -> None:
         """Write one value, or one each, to (n, 3) integer cells. Of repeated cells the last wins.
 
@@ -114,17 +123,30 @@ class BrickWorld(ChunkCalls):
             chunks, bricks = len(cubes_holding(places)), len(cubes_holding(places, 8))
             _check_bytes("These cells", chunks, bricks)
         self._palette._note_written(int(numbers.max()))
-        keys = self._prepare(lambda: chunks_holding(places))
-        try:
-            self._store.set_cells(places, numbers)
-        finally:
-            self._overlay.lay(keys)
+        where = partial(chunks_holding, places)
+        if self._edit_hooks:
+            self._announce(where)
+        with self.turns.take():
+            keys = self._prepare(where)
+            try:
+                self._store.set_cells(places, numbers)
+            finally:
+                self._overlay.lay(keys)
 
-    def read(self, box: Box) -> NDArray[np.uint16]:
-        """Return a copy of a box, indexed [x, y, z] with x fastest. At most 2**31 cells."""
+    def read(self, box: Box, *, load: bool = False) -> NDArray[np.uint16]:
+        """Return a copy of a box, indexed [x, y, z] with x fastest. At most 2**31 cells.
+
+        Cells that are not streamed in read as air. With `load` they are loaded first, which is
+        what you want if you will write them back. That raises RuntimeError if they are the
+        generator's, and nothing is streaming it.
+        """
         check_box(box)
         if box.volume > _MAX_READ_CELLS:
             raise ValueError(f"{box} has {box.volume:,} cells, too many to read at once")
+        if load and box.volume and self.generated is not None:
+            with self.turns.take():
+                (self.ensure_loaded if self.pager else self._load_without_streamer)(box)
+                return self.read(box)
         out = np.empty(box.size[::-1], np.uint16)
         if out.size:
             self._store.read(box.lo, out)
@@ -233,7 +255,9 @@ class BrickWorld(ChunkCalls):
             return
         # Clearing a box larger than the world: visit only what is stored.
         self._announce(box)
-        stored = self._store.row_of.keys() | self._overlay.beneath.keys()
+        with self.turns.take():
+            self.ensure_loaded(box)
+            stored = self._store.row_of.keys() | self._overlay.beneath.keys()
         parts = {key: part for key in stored if (part := box.intersection(chunk_box(key)))}
         if parts:
             pieces = np.array([(*part.lo, *part.hi, 0, 0) for part in parts.values()], np.int64)
@@ -245,9 +269,10 @@ class BrickWorld(ChunkCalls):
             pieces = np.array([record_piece(key, new, old) for key, old, new in steps], np.int64)
             self._edit(lambda: {step[0] for step in steps}, pieces, at.SWAP)
 
+    @uninterrupted
     def _edit(
         self,
-        where: Box | Callable[[], Iterable[ChunkKey]],
+        where: Where,
         pieces: NDArray[np.int64] | tuple[int, ...],
         mode: int,
         value: int = 0,
@@ -255,14 +280,17 @@ class BrickWorld(ChunkCalls):
         sphere: tuple[float, ...] = (),
     ) -> Box | None:
         """Make an edit within a box or some chunks. Return the box around a model's cells."""
-        keys = self._prepare(where)
-        try:
-            if sphere:
-                self._store.sphere[:] = sphere
-            self._store.apply(pieces, mode, value, strides)
-            return self._store.written() if mode == at.MODEL else None
-        finally:
-            self._overlay.lay(keys)
+        if self._edit_hooks:
+            self._announce(where)
+        with self.turns.take():
+            keys = self._prepare(where)
+            try:
+                if sphere:
+                    self._store.sphere[:] = sphere
+                self._store.apply(pieces, mode, value, strides)
+                return self._store.written() if mode == at.MODEL else None
+            finally:
+                self._overlay.lay(keys)
 
 
 def _two_differ(entry: int, value: int) -> bool:
@@ -287,10 +315,3 @@ def _check_bytes(what: object, chunks: int, mixed_bricks: int) -> None:
 def check_world(voxels: object) -> None:
     if not isinstance(voxels, BrickWorld):
         raise TypeError(f"expected a BrickWorld, not {type(voxels).__name__}")
-
-
-def _rebuild(palette: Palette, chunks: list[tuple[ChunkKey, ChunkRecord | None]]) -> BrickWorld:
-    voxels = BrickWorld.with_palette(palette)
-    for key, record in chunks:
-        voxels.import_chunk(key, record)
-    return voxels
