@@ -1,18 +1,21 @@
 """Reading a file so that every failure names it, and writing one so that none destroys it."""
 
+import errno
 import os
 import secrets
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tecs.support import AssetError, collector_paused
+from tecs.support import AssetError, collector_paused, note_asset
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | bytes | bytearray | memoryview
 
 _HEAD = 64
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)  # seconds
 
 
 class Unreadable(Exception):
@@ -56,6 +59,7 @@ def read_source(source: Source, check: Callable[[bytes, int], None]) -> bytes:
         raise Unreadable("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a file")
     with open(source, "rb", buffering=0) as file:
         _check_head(file.read(_HEAD), status.st_size, check)
+        note_asset(source)
         file.seek(0)
         return file.readall()
 
@@ -79,9 +83,40 @@ def write_atomic(path: PathLike, data: bytes) -> None:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        os.replace(draft, target)
+        _patiently(os.replace, draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def move_to_new_name(source: Path, target: Path) -> None:
+    """Rename a file so that it lasts through a power cut. Raises FileExistsError, not replaces."""
+    if os.name == "nt":
+        _patiently(os.rename, source, target)
+        return
+    try:
+        os.link(source, target)
+    except OSError:  # the name is taken, or the file system has no links
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target)) from None
+        _patiently(os.replace, source, target)
+    else:
+        source.unlink(missing_ok=True)
+    with suppress(OSError):  # not every file system can do it
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _patiently(move: Callable[[Path, Path], None], source: Path, target: Path) -> None:
+    """Windows refuses to move a file for as long as a virus scanner or an indexer has it open."""
+    for pause in _RETRY_PAUSES:
+        try:
+            return move(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    move(source, target)

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from voxolith.formats.world_file import (
     save_all,
     save_world,
 )
+from voxolith.formats.world_file._file import sqlite_uri
 from voxolith.model import EntityModel, Role, RoleMaterial
 from voxolith.world import Box, BrickWorld, Stamper
 
@@ -268,3 +270,73 @@ save_world(path, voxels)
         process.communicate("\n")
     noise = np.random.default_rng(0).integers(0, 65536, (128, 32, 32))
     assert np.array_equal(load_world(path).read(Box((0, -32, 0), (128, 0, 32))), noise)
+
+
+@posix
+def test_a_first_save_that_is_killed_leaves_no_file_and_the_next_clears_up(path):
+    code = """
+from voxolith.world import BrickWorld
+voxels = BrickWorld()
+voxels.set(0, 0, 0, 1)
+voxels.export_chunk = lambda key: input("\\n")
+save_world(path, voxels)
+"""
+    with child(path, code) as process:
+        process.stdout.readline()
+        process.kill()
+    assert not path.exists() and list(path.parent.iterdir())
+    save_world(path, make())
+    assert list(path.parent.iterdir()) == [path]
+
+
+@posix
+def test_the_journal_of_a_deleted_save_does_not_spoil_a_new_one(path):
+    save_world(path, make(1))
+    code = """
+import sqlite3
+db = sqlite3.connect(path)
+db.execute("PRAGMA cache_size = 1")
+db.execute("UPDATE chunks SET data = zeroblob(99999)")
+input("\\n")
+"""
+    with child(path, code) as process:
+        process.stdout.readline()
+        process.kill()
+    path.unlink()
+    assert [left.name for left in path.parent.iterdir()] == [f"{path.name}-journal"]
+    save_world(path, make())
+    assert content(load_world(path)) == content(make())
+
+
+def test_of_two_first_saves_at_once_the_later_wins_whole(path, monkeypatch):
+    voxels = make()
+    export = voxels.export_chunk
+
+    def overtaken(key):
+        if not path.exists():
+            save_world(path, make(1))
+        return export(key)
+
+    monkeypatch.setattr(voxels, "export_chunk", overtaken)
+    save_world(path, voxels)
+    assert content(load_world(path)) == content(make()) and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("name", "uri"),
+    [
+        (r"\\nas\my games\a#.vxw", "file:////nas/my%20games/a%23.vxw"),
+        (r"\\?\UNC\nas\games\a.vxw", "file:////nas/games/a.vxw"),
+        (r"C:\Zoë\a.vxw", "file:///C:/Zo%C3%AB/a.vxw"),
+        (r"\\?\C:\a.vxw", "file:///C:/a.vxw"),
+    ],
+)
+def test_a_windows_path_gives_sqlite_no_authority(name, uri):
+    assert sqlite_uri(PureWindowsPath(name)) == uri
+
+
+@posix
+def test_sqlite_opens_a_path_in_the_form_of_a_share(path):
+    save_world(path, make())
+    assert sqlite_uri(shared := Path(f"/{path}")).startswith("file:////")
+    assert content(load_world(shared)) == content(make())

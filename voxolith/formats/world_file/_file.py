@@ -14,8 +14,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
 from operator import index
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal
+from urllib.parse import quote
 
 from tecs.support import AssetError
 
@@ -54,6 +55,15 @@ def _checksum(key: tuple[Any, ...], data: bytes) -> int:
     return zlib.crc32(data, zlib.crc32(",".join(map(str, key)).encode()))
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """Name an absolute path with no authority, which SQLite refuses and `as_uri` gives a share."""
+    name = path.as_posix()
+    if path.drive.startswith("\\\\?\\"):  # Windows' prefix for long paths
+        name = name[4:]
+        name = f"/{name[3:]}" if name[:4].upper() == "UNC/" else name
+    return "file://" + quote(os.fsencode(name if name.startswith("/") else f"/{name}"), safe="/:")
+
+
 class WorldFile:
     """An open `.vxw` file, usable from any thread. Every failure of the file is an AssetError.
 
@@ -77,7 +87,7 @@ class WorldFile:
             if not self._created and not self.path.is_file():
                 raise self._error("not a file")
             self._db = sqlite3.connect(
-                f"{self.path.absolute().as_uri()}?mode={'rwc' if writable else 'rw'}",
+                f"{sqlite_uri(self.path.absolute())}?mode={'rwc' if writable else 'rw'}",
                 uri=True,
                 timeout=_WAIT_SECONDS,
                 isolation_level=None,

@@ -3,87 +3,152 @@
 import json
 from base64 import b64decode, b64encode
 from dataclasses import fields, is_dataclass
+from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tecs.support import log
+
 from ... import model
 from ...model import Role
 from ...world import Palette
+from ._subclasses import as_subclass, own_fields
+
+_dumps = json.JSONEncoder(separators=(",", ":")).encode
+_SUBCLASS = "$subclass"
+
+Losses = dict[str, None]  # what could not be kept, each once
 
 
 def encode_palette(palette: Palette) -> bytes:
     roles, given = palette.roles, palette.allocations()
+    losses: Losses = {}
+    encode = partial(_encode, losses=losses)
     runs = [
         # What a run was allocated for; null where that is still the palette's role.
-        [base, [None if r == roles[base - 1 + i] else _encode(r) for i, r in enumerate(run)]]
+        [base, [None if r == roles[base - 1 + i] else encode(r) for i, r in enumerate(run)]]
         for run, base in given.runs.items()
     ]
-    added = sorted(set(given.added))
-    document = {"roles": [_encode(role) for role in roles], "runs": runs, "added": added}
+    # A role at a time, since one long call would keep the game's thread waiting for the GIL.
+    listed = ",".join(_dumps(encode(role)) for role in roles)
+    document: dict[str, Any] = {"runs": runs, "added": sorted(set(given.added))}
     if given.first:
-        document["first"] = [[v, _encode(role)] for v, role in sorted(given.first.items())]
-    return json.dumps(document, separators=(",", ":")).encode()
+        document["first"] = [[v, encode(role)] for v, role in sorted(given.first.items())]
+    if given.declared is not None:
+        document["declared"] = given.declared
+    if given.preset:
+        document["preset"] = given.preset
+    _report(losses)
+    return f'{{"roles":[{listed}],{_dumps(document)[1:]}'.encode()
 
 
 def decode_palette(data: bytes) -> Palette:
     """Raises ValueError if the data is not a palette."""
+    losses: Losses = {}
+    decode = partial(_decode_role, losses=losses)
     try:
         document = json.loads(data)
-        roles = [decode_role(entry) for entry in document["roles"]]
+        roles = [decode(entry) for entry in document["roles"]]
         runs = {
-            tuple(
-                roles[base - 1 + i] if r is None else decode_role(r) for i, r in enumerate(run)
-            ): base
+            tuple(roles[base - 1 + i] if r is None else decode(r) for i, r in enumerate(run)): base
             for base, run in document["runs"]
         }
-        first = {value: decode_role(role) for value, role in document.get("first", ())}
-        return Palette.restore(roles, runs, document["added"], first)
+        first = {value: decode(role) for value, role in document.get("first", ())}
+        declared, preset = document.get("declared"), document.get("preset", ())
+        palette = Palette.restore(roles, runs, document["added"], first, declared, preset)
     except (TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         raise ValueError(str(error)) from None
+    _report(losses)
+    return palette
 
 
 def encode_role(role: Role) -> Any:
     """Return a role as JSON values, which snapshots hold too."""
-    return _encode(role)
+    losses: Losses = {}
+    entry = _encode(role, losses)
+    _report(losses)
+    return entry
 
 
 def decode_role(entry: Any) -> Role:
-    role = _decode(entry)
+    losses: Losses = {}
+    role = _decode_role(entry, losses)
+    _report(losses)
+    return role
+
+
+def _report(losses: Losses) -> None:
+    if losses:
+        log.warning("Roles lose some of their fields: %s", "; ".join(losses))
+
+
+def _decode_role(entry: Any, losses: Losses) -> Role:
+    role = _decode(entry, losses)
     if not isinstance(role, Role):
         raise ValueError("an entry is not a role")
     return role
 
 
-def _encode(value: Any) -> Any:
+def _encode(value: Any, losses: Losses) -> Any:
     if value is None or isinstance(value, (str, bool, int, float)):
         return value
     if isinstance(value, tuple):
-        return [_encode(item) for item in value]
+        return [_encode(item, losses) for item in value]
     if isinstance(value, bytes):
         return {"$": "bytes", "data": b64encode(value).decode()}
     if isinstance(value, np.ndarray) and value.dtype == np.uint8:
         return {"$": "uint8", "shape": value.shape, "data": b64encode(value.tobytes()).decode()}
+    if isinstance(value, np.integer | np.floating | np.bool_):
+        return value.item()
     for kind in type(value).__mro__:
         if _saved_class(kind.__name__) is kind:
-            named = {f.name: _encode(getattr(value, f.name)) for f in fields(kind) if f.init}
-            return {"$": kind.__name__, **named}
+            named = {f.name: getattr(value, f.name) for f in fields(kind) if f.init}
+            entry = {"$": kind.__name__} | {n: _encode(v, losses) for n, v in named.items()}
+            if kind is not type(value):
+                entry[_SUBCLASS] = _encode_subclass(value, kind, losses)
+            return entry
     raise TypeError(f"a role's {type(value).__name__} cannot be saved")
 
 
-def _decode(value: Any) -> Any:
+def _encode_subclass(value: Any, base: type, losses: Losses) -> dict[str, Any]:
+    kind, saved = type(value), {}
+    for name, held in own_fields(value, base).items():
+        label = f"{kind.__qualname__}.{name} is a {type(held).__name__}"
+        try:
+            saved[name] = _encode(held, losses)
+        except TypeError:
+            losses[f"{label}, which cannot be saved"] = None
+        else:
+            if isinstance(held, Enum) or (isinstance(held, tuple) and type(held) is not tuple):
+                losses[f"{label}, which is saved as its plain value"] = None
+    return {"name": kind.__qualname__, "module": kind.__module__, "fields": saved}
+
+
+def _decode(value: Any, losses: Losses) -> Any:
     if isinstance(value, list):
-        return tuple(_decode(item) for item in value)
+        return tuple(_decode(item, losses) for item in value)
     if not isinstance(value, dict):
         return value
-    name = value.pop("$")
+    name, subclass = value.pop("$"), value.pop(_SUBCLASS, None)
     if name in ("bytes", "uint8"):
         data = b64decode(value["data"], validate=True)
         return data if name == "bytes" else np.frombuffer(data, np.uint8).reshape(value["shape"])
     kind = _saved_class(name)
     if kind is None or value.keys() - {f.name for f in fields(kind)}:
         raise ValueError(f"this version cannot read its {name}; it may come from a newer one")
-    return kind(**{field: _decode(item) for field, item in value.items()})
+    plain = kind(**{field: _decode(item, losses) for field, item in value.items()})
+    if subclass is None:
+        return plain
+    own, module = subclass["name"], subclass["module"]
+    saved = {field: _decode(item, losses) for field, item in subclass["fields"].items()}
+    try:
+        return as_subclass(plain, own, module, saved)
+    except LookupError as error:
+        if saved:
+            losses[f"{own} becomes a plain {name}, without {', '.join(saved)}: {error}"] = None
+        return plain
 
 
 def _saved_class(name: str) -> Any:
