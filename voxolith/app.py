@@ -1,5 +1,7 @@
 """`voxolith.App`: the tecs app with voxels, and the order of their plugins."""
 
+import os
+
 import tecs.app
 
 from . import animation, components, formats, generators, meshing, physics, saving, streaming
@@ -15,6 +17,8 @@ class App(tecs.app.App):
     stream = streaming.stream
     save = saving.save_game
     load = saving.load_game
+    request_save = saving.request_save
+    autosave = saving.autosave
 
     def __init__(
         self,
@@ -24,8 +28,16 @@ class App(tecs.app.App):
         quality: str = "medium",
         title: str = "Voxolith",
         headless: bool = False,
+        assets: str | os.PathLike[str] | None = None,
     ) -> None:
-        super().__init__(size, offscreen=offscreen, quality=quality, title=title, headless=headless)
+        super().__init__(
+            size,
+            offscreen=offscreen,
+            quality=quality,
+            title=title,
+            headless=headless,
+            assets=assets,
+        )
         world = self.world
         try:
             for plugin in (components.plugin, animation.plugin, streaming.plugin, physics.plugin):

@@ -1,6 +1,8 @@
 """Where voxels meet the ECS."""
 
 from . import _codecs  # noqa: F401 (it registers the snapshot codecs)
+from ._cell_values import CELL_VALUE as CELL_VALUE
+from ._cell_values import CellValue
 from ._instances import (
     VoxelInstance,
     find_instances,
@@ -13,6 +15,7 @@ from ._voxels import VoxelWorld as VoxelWorld
 from ._voxels import plugin
 
 __all__ = [
+    "CellValue",
     "VoxelInstance",
     "find_instances",
     "hide_instances",

@@ -31,10 +31,13 @@ class VoxImport:
 
 # What was found when a model was last compared with a file, and that file's stamp.
 _compared: WeakKeyDictionary[EntityModel, tuple[object, VoxImport | None]] = WeakKeyDictionary()
+# Where a loaded model's file was found. Its entity's `meta` still says where that once was.
+_found_at: WeakKeyDictionary[EntityModel, str] = WeakKeyDictionary()
 
 
 def _as_import(entity: Entity) -> VoxImport | None:
-    model, source, frame = entity.model, entity.meta.get("source"), entity.meta.get("frame", 0)
+    model, frame = entity.model, entity.meta.get("frame", 0)
+    source = _found_at.get(model, entity.meta.get("source"))
     if not isinstance(source, str) or "part" in entity.meta or model.bones is not None:
         return None
     try:
@@ -70,7 +73,10 @@ def _save_import(it: VoxImport) -> dict[str, Any]:
 
 def _load_import(saved: dict[str, Any]) -> Any:
     options = {name: saved[name] for name in ("anchor", "role_prefix", "frame")}
-    return VoxImport(found_path(saved), options).read()
+    source = os.path.abspath(found_path(saved))
+    model = VoxImport(source, options).read()
+    _found_at[model] = source
+    return model
 
 
 def _save_entity(entity: Entity) -> dict[str, Any]:

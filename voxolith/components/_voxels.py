@@ -64,6 +64,12 @@ def _install(world: World) -> None:
             after=f"voxolith.streaming{suffix}",
             derived=True,
         )
+    world.add_system(
+        lambda dt: world.resources[BrickWorld].palette.declare(with_changes=True),
+        phase=Phase.STARTUP,
+        name="voxolith.palette",
+        late=True,
+    )
     world.add_warm_up(warm_up)
     extents_of(world).sources.append(_extents)
 

@@ -2,6 +2,16 @@
 
 from tecs.support import user_folder
 
+from ._autosave import AutosaveFailed, autosave, request_save
 from ._games import GameLoaded, GameSaving, load_game, save_game
 
-__all__ = ["GameLoaded", "GameSaving", "load_game", "save_game", "user_folder"]
+__all__ = [
+    "AutosaveFailed",
+    "GameLoaded",
+    "GameSaving",
+    "autosave",
+    "load_game",
+    "request_save",
+    "save_game",
+    "user_folder",
+]
