@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 from numpy.typing import NDArray
 
+import voxolith as vx
 from tools.bench._harness import Row, at_most, faster, race, show
 from tools.bench._workloads import SIDE, volumes
 from voxolith.formats.world_file import load_world, save_world
@@ -76,6 +78,45 @@ def scattered_rows(voxels: BrickWorld) -> Iterator[Row]:
     yield faster("set_many of the same", times[0], "set", times[1], 10)
 
 
+def recoloring_row() -> Row:
+    """The frame's own work. Panda3D then sends the whole table, 32 bytes a role, as it draws."""
+    times = []
+    for size in (650, 65_000):
+        with vx.App((64, 36), offscreen=True, quality="low") as app:
+            palette, turns = app.voxels.palette, count()
+            for i in range(size):
+                palette.add(Role(str(i), (0.5, 0.5, 0.5)))
+            app.voxels.fill(Box((-8, -1, -8), (8, 0, 8)), 1)
+            app.capture()
+
+            def recolor(app: vx.App = app, turns: Iterator[int] = turns) -> None:
+                app.voxels.palette.set_color(1, (next(turns) % 2, 0, 0))
+                app.world.update(1 / 60)
+
+            times += race(recolor, calls=20)
+    return at_most("set_color and an update, with 65,000 roles", times[1], "650", times[0], 1.5)
+
+
+def autosave_row(voxels: BrickWorld, path: Path) -> Row:
+    """Each round starts on a new file, so the thread has every chunk to write."""
+    begin, save = [], []
+    with vx.App(headless=True) as app:
+        app.voxels = voxels
+        app.step()
+        for _ in range(3):
+            path.unlink(missing_ok=True)
+            app.autosave(path, 0)
+            start = perf_counter()
+            app.step()
+            begin.append(perf_counter() - start)
+            app.autosave(None)
+            path.unlink()
+            start = perf_counter()
+            app.save(path)
+            save.append(perf_counter() - start)
+    return faster("the frame that begins an autosave of them", min(begin), "save", min(save), 20)
+
+
 def rows() -> Iterator[Row]:
     ball = volumes()["speckled_ball"]
     times = [stamping_race(ball, orientation) for orientation in range(8)]
@@ -124,3 +165,5 @@ def rows() -> Iterator[Row]:
         yield Row("save the hills", f"{show(whole)}, {path.stat().st_size / 1e6:.1f} MB")
         yield Row("save them again after one edit", show(one))
         yield Row("load them", show(load))
+        yield autosave_row(voxels, path)
+    yield recoloring_row()

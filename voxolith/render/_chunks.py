@@ -23,9 +23,10 @@ from tecs.panda.plugins import (
 from .. import components
 from ..meshing import ChunkMesher, VoxelMesh
 from ..world import CHUNK, LIMIT, BrickWorld, Palette
-from ._quads import any_glow, palette_texels, quad_texels, voxel_program
+from ._palette import PaletteBuffers
+from ._quads import quad_texels, voxel_program
 from ._streamed import StreamedChunks
-from ._textures import Textures, texture_words, textures_of
+from ._textures import textures_of
 
 Key = tuple[int, int, int]
 _REGION = 2  # chunks are grouped 2 ** this to a side, so that Panda3D culls many at once
@@ -47,9 +48,7 @@ class Chunks(Layer):
     def __init__(self, stage: Stage, voxels: Callable[[], BrickWorld]) -> None:
         self._stage, self._source = stage, voxels
         self._root = stage.root.attach_new_node("chunks")
-        self._palette = Buffer(stage.uploads, np.float32, 4)
-        self._root.set_shader_input("u_palette", self._palette.texture)
-        self._textures: Textures = {}
+        self._palette = PaletteBuffers(stage, self._root)
         components.plugin(stage.world)
         self._marker = stage.world.resources[components.VoxelsEntity]
         self._streamed = StreamedChunks(stage.world, lambda: self.mesher)
@@ -58,7 +57,7 @@ class Chunks(Layer):
         self._nodes: dict[Key, dict[bool, Any]] = {}  # by whether they are blended
         self._regions: dict[Key, Any] = {}
         self._blended: set[Key] = set()
-        self._origin, self._revision = stage.origin, -1
+        self._origin = stage.origin
         self._casters: Extent | None = None
 
     @property
@@ -68,7 +67,7 @@ class Chunks(Layer):
             self.close()
             for key in list(self._nodes):
                 self._replace(key, None)
-            self._voxels, self._mesher, self._revision = voxels, ChunkMesher(voxels), -1
+            self._voxels, self._mesher = voxels, ChunkMesher(voxels)
         return self._mesher
 
     @property
@@ -91,29 +90,23 @@ class Chunks(Layer):
         self.transparent_depth, self.opaque = bool(self._blended), not self._blended
         if not self._nodes:
             return
-        if palette.revision != self._revision:
-            self._upload(palette)
+        if self._palette.is_behind(palette):
+            self._follow(palette)
         if (hidden := bool(self.entity) and self._marker.is_hidden) != self._hidden:
             self._hidden = hidden
             (self._root.hide if hidden else self._root.show)()
 
-    def _upload(self, palette: Palette) -> None:
-        self._revision, texels = palette.revision, palette_texels(palette.roles)
-        self._palette.fill(texels)
-        self.glows = any_glow(texels)
-        old, self._textures = self._textures, textures_of(palette.roles)
-        if not self._textures:
-            self._root.clear_shader_input("u_textures")
-        elif self._textures != old:
-            words = Buffer.holding(self._stage.uploads, texture_words(self._textures))
-            self._root.set_shader_input("u_textures", words.texture)
-        if bool(self._textures) != bool(old):
+    def _follow(self, palette: Palette) -> None:
+        was_textured = self._palette.textured
+        self._palette.follow(palette)
+        self.glows = self._palette.glows
+        if self._palette.textured != was_textured:
             for nodes in self._nodes.values():
                 for blended, node in nodes.items():
                     self._assign_program(node, blended)
 
     def _assign_program(self, node: Any, blended: bool) -> None:
-        program = voxel_program(blended=blended, textured=bool(self._textures))
+        program = voxel_program(blended=blended, textured=self._palette.textured)
         self._stage.assign_program(node, program, blended=blended)
         if blended:
             self._stage.add_to_transparent_depth(node)
