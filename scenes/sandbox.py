@@ -35,8 +35,8 @@ def block(name: str, color: str, **material: float) -> vx.Entity:
 
 
 class Sandbox:
-    def __init__(self, app: vx.App, autosave: float) -> None:
-        self.autosave, self.unsaved = autosave, 0.0
+    def __init__(self, app: vx.App) -> None:
+        app.world.observe(vx.AutosaveFailed, lambda event: self.complain(event.error))
         self.app, self.chosen, self.orientation, self.edits = app, 0, 0, []
         self.items = {
             "Brick": block("brick", "#b5533c"),
@@ -58,18 +58,19 @@ class Sandbox:
         self.aim(list(self.items.values())[self.chosen])
         if input.pressed("undo") and self.edits:
             self.edits.pop().undo()
-        self.unsaved += dt
         try:
-            if input.pressed("save") or self.unsaved >= self.autosave:
-                self.unsaved = 0.0
+            if input.pressed("save"):
                 app.save(SAVE)
                 app.hud.text("note", f"Saved {SAVE}", anchor="top_right", seconds=3)
             if input.pressed("load"):
-                app.load(SAVE)
+                app.load(SAVE, remap=True)
                 self.edits.clear()
                 app.hud.text("note", f"Loaded {SAVE}", anchor="top_right", seconds=3)
         except vx.AssetError as error:
-            app.hud.text("note", str(error), anchor="top_right", color="#ff9080")
+            self.complain(error)
+
+    def complain(self, error: Exception) -> None:
+        self.app.hud.text("note", str(error), anchor="top_right", color="#ff9080")
 
     def show_player(self, dt: float) -> None:
         app, world, player = self.app, self.app.world, self.app.world.by_key("player")
@@ -110,7 +111,7 @@ class Sandbox:
             app.audio.play(ASSETS / ("dig.wav" if dig else "build.wav"), position=cell + 0.5)
 
 
-def build(app: vx.App, autosave: float = math.inf) -> None:
+def build(app: vx.App) -> None:
     world, terrain = app.world, generators.Terrain(app.voxels.palette, seed=7)
     app.stream(terrain, radius=112)
     app.lighting.fog = Fog(70, 112)
@@ -146,7 +147,7 @@ def build(app: vx.App, autosave: float = math.inf) -> None:
     for action, controls in ACTIONS.items():
         app.input.bind(action, *controls)
     world.add_system(wander, phase=Phase.FIXED_UPDATE)
-    game = Sandbox(app, autosave)
+    game = Sandbox(app)
     world.add_system(game.play, phase=Phase.UPDATE)
     world.add_system(game.show_player, phase=Phase.UPDATE)
     app.hud.text("help", HELP, size=max(app.size[1] // 45, 9))
@@ -154,11 +155,10 @@ def build(app: vx.App, autosave: float = math.inf) -> None:
 
 
 if __name__ == "__main__":
-    with vx.App(title="Sandbox") as app:
-        build(app, AUTOSAVE_SECONDS)
+    with vx.App(title="Sandbox", assets=ASSETS) as app:
+        build(app)
         if SAVE.exists():
-            app.load(SAVE)
-        try:
-            app.run()
-        finally:
-            app.save(SAVE)
+            app.load(SAVE, remap=True)
+        app.autosave(SAVE, AUTOSAVE_SECONDS)
+        app.warm_up()
+        app.run()

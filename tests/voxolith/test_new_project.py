@@ -1,10 +1,12 @@
 """`voxolith new` writes a game that passes its own test, and the tutorial is that game."""
 
+import runpy
 import subprocess
 import sys
 
 import pytest
 
+import voxolith as vx
 from tests.corpus import ROOT
 from tests.test_docs import blocks
 from voxolith.commands._new_project import create
@@ -19,10 +21,42 @@ def test_the_new_game_passes_its_test(tmp_path):
 
 
 def test_the_tutorial_builds_the_same_game(tmp_path):
-    create(tmp_path)
+    create(folder := tmp_path / "mygame")
     *steps, test = blocks(ROOT / "docs/tutorial.md")
-    assert (tmp_path / "game.py").read_text() == "\n\n".join(steps)
-    assert (tmp_path / "test_game.py").read_text().endswith(test)
+    assert (folder / "game.py").read_text() == "\n\n".join(steps)
+    assert (folder / "test_game.py").read_text().endswith(test)
+
+
+def test_the_game_keeps_its_world_through_an_update_and_a_move(tmp_path, monkeypatch):
+    (saves := tmp_path / "saves").mkdir()
+    create(folder := tmp_path / "mygame")
+    open_app, asked, seen = vx.App.__init__, [], []
+    monkeypatch.setattr(vx, "user_folder", lambda name: asked.append(name) or saves)
+    monkeypatch.setattr(vx.App, "__init__", lambda app, **o: open_app(app, headless=True, **o))
+    monkeypatch.setattr(vx.App, "warm_up", lambda app: None)
+
+    def play(app):
+        palette, world = app.voxels.palette, app.world
+        [hand] = [kind for kind in world.components_of(app.camera) if kind.__name__ == "Hand"]
+        holding = world.get(app.camera, hand).holding
+        if not seen:
+            app.voxels.set(0, 90, 0, holding)
+        built = app.voxels.read(vx.Box((0, 90, 0), (1, 91, 1)), load=True).item()
+        seen.append((holding, palette[holding], palette[built]))
+        raise KeyboardInterrupt
+
+    def start(folder):
+        with pytest.raises(KeyboardInterrupt):
+            runpy.run_path(str(folder / "game.py"), run_name="__main__")
+
+    monkeypatch.setattr(vx.App, "run", play)
+    start(folder)
+    text = (folder / "game.py").read_text().replace("#b5533c", "#ff0000")
+    added = "    app.voxels.palette.add(vx.Role('lava', '#f80'))\n    terrain = generators"
+    (folder / "game.py").write_text(text.replace("    terrain = generators", added))
+    start(folder.rename(tmp_path / "elsewhere"))
+    assert seen[1] == (seen[0][0] + 1, vx.Role("brick", "#f00"), vx.Role("brick", "#f00"))
+    assert asked == ["mygame"] * 2 and [path.name for path in saves.iterdir()] == ["world.vxw"]
 
 
 def test_nothing_is_overwritten(tmp_path):
