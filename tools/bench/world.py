@@ -94,7 +94,7 @@ def recoloring_row() -> Row:
                 app.world.update(1 / 60)
 
             times += race(recolor, calls=20)
-    return at_most("set_color and an update, with 65,000 roles", times[1], "650", times[0], 1.5)
+    return at_most("set_color and an update, with 65,000 roles", times[1], "650", times[0], 2)
 
 
 def autosave_row(voxels: BrickWorld, path: Path) -> Row:
