@@ -4,8 +4,10 @@ import atexit
 import builtins
 import math
 import operator
+import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -18,7 +20,7 @@ from .ecs import Time, World
 from .gfx import Extent, Floats, Frame, Hit, Lighting, Ray, Stats, checked_quality
 from .hud import Hud
 from .input import Input
-from .support import Assignable, GraphicsError
+from .support import AssetFolder, Assignable, GraphicsError, guard_interrupts, release_interrupts
 
 if TYPE_CHECKING:
     from .panda import Renderer, Screen
@@ -55,11 +57,13 @@ class App:
         quality: str = "medium",
         title: str = "Voxolith",
         headless: bool = False,
+        assets: str | os.PathLike[str] | None = None,
     ) -> None:
         size, self._quality = _checked_size(size), checked_quality(quality)
         if not headless and hasattr(builtins, "base"):
             raise RuntimeError("Another App or ShowBase is open in this process: close it first")
         self.world = world = World()
+        world.resources.add(AssetFolder(assets))
         self.offscreen = offscreen or headless
         self._headless = bool(headless)
         self._open = self._running = True
@@ -77,6 +81,7 @@ class App:
 
             self._screen = panda.Screen(world, size, offscreen, title, quality)
         atexit.register(self.close)
+        guard_interrupts(self)
 
     def add_plugin(self, plugin: Callable[[Self], object], *, name: str | None = None) -> None:
         """Call `plugin(app)`, unless this app already has.
@@ -105,6 +110,7 @@ class App:
         finally:
             screen, self._screen = self._screen, None
             self._open = self._running = False
+            release_interrupts(self)
             if screen is not None:
                 screen.close()
 
@@ -112,6 +118,11 @@ class App:
     def running(self) -> bool:
         """True from the app's opening until `quit`, or until it or its window is closed."""
         return self._running
+
+    @Assignable
+    def assets(self) -> Path:
+        """The folder that saves and sounds name files from. Unless given, the working folder."""
+        return self.world.resources[AssetFolder].path
 
     @Assignable
     def headless(self) -> bool:
@@ -188,6 +199,7 @@ class App:
         A headless app sleeps until each fixed step is due.
         """
         self._check_open()
+        guard_interrupts(self)  # the game may have set handlers of its own by now
         self._running, last = True, time.perf_counter()
         self.step(0.0)
         while self._running:

@@ -98,8 +98,9 @@ MADE_FOR_YOU = [
 INTERNAL = {
     "Audio": "open_device",
     "BrickWorld": "with_palette",
-    "ChunkCalls": "bricks generated has_own_cells pager read_cells saves stored_chunks",
-    "ChunkRecord": "highest_value",
+    "ChunkCalls": "bricks generated has_own_cells own_chunks pager read_cells saves "
+    "stored_chunks turns",
+    "ChunkRecord": "highest_value renumbered",
     "GeneratorInfo": "described",
     "Hud": "open_canvas",
     "Input": "begin_frame feed swallow",
@@ -109,7 +110,9 @@ INTERNAL = {
     "MeshMorph": "pool_offset",
     "MeshSkin": "pool_offset",
     "Model": "original parts source with_materials",
-    "Palette": "adopt allocations disagreement first_id hardness media_revision restore truncate",
+    "Palette": "add_distinct adopt allocate_run allocations answer_to_originals become "
+    "changed_since copy declare declared definition disagreement first_id hardness "
+    "media_revision original restore truncate was_preset",
     "Playable": "copy_of first_playback for_entity note_given playback restarted",
     "Streamer": "areas backlog place residency",
 }

@@ -2,6 +2,7 @@ from . import generators
 from .animation import VoxelAnimation
 from .app import App
 from .components import (
+    CellValue,
     VoxelInstance,
     find_instances,
     hide_instances,
@@ -58,7 +59,7 @@ from .physics import (
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
-from .saving import GameLoaded, GameSaving, user_folder
+from .saving import AutosaveFailed, GameLoaded, GameSaving, user_folder
 from .scene import Scene, load_scene
 from .streaming import ChunksLoaded, ChunksUnloaded, ChunkViewer, Streamer
 from .world import (
@@ -78,11 +79,13 @@ from .world import (
 __all__ = [
     "App",
     "AssetError",
+    "AutosaveFailed",
     "Blasted",
     "BodyLost",
     "Bone",
     "Box",
     "BrickWorld",
+    "CellValue",
     "Character",
     "CharacterHooks",
     "CharacterStep",

@@ -8,7 +8,10 @@ from ._aliases import Alias as Alias
 from ._aliases import Assignable as Assignable
 from ._aliases import alias_modules as alias_modules
 from ._aliases import aliased_name as aliased_name
+from ._asset_paths import AssetFolder as AssetFolder
+from ._asset_paths import assets_in as assets_in
 from ._asset_paths import found_path as found_path
+from ._asset_paths import note_asset as note_asset
 from ._asset_paths import saved_paths as saved_paths
 from ._background_compile import compile_in_background as compile_in_background
 from ._collector import collector_paused as collector_paused
@@ -21,7 +24,12 @@ from ._errors import GraphicsError as GraphicsError
 from ._errors import log as log
 from ._images import decode_image as decode_image
 from ._images import read_image as read_image
+from ._interrupts import guard_interrupts as guard_interrupts
+from ._interrupts import interrupts_guarded as interrupts_guarded
+from ._interrupts import release_interrupts as release_interrupts
+from ._interrupts import uninterrupted as uninterrupted
 from ._lazy import lazy_module as lazy_module
 from ._stderr import hushed as hushed
+from ._switching import QUICK_SWITCHING as QUICK_SWITCHING
 from ._user_folder import checked_file_name as checked_file_name
 from ._user_folder import user_folder as user_folder

@@ -2,8 +2,11 @@
 
 import argparse
 import os
+import re
 from importlib import resources
 from pathlib import Path
+
+from tecs.support import checked_file_name
 
 _FILES = {
     "game.py": "game.py.tmpl",
@@ -28,11 +31,20 @@ def create(path: str | os.PathLike[str]) -> None:
             text = (templates / template).read_text(encoding="utf-8")
             with open(folder / name, "x", encoding="utf-8", errors="replace") as file:
                 written.append(folder / name)
-                file.write(text.replace("{{name}}", folder.resolve().name))
+                file.write(text.replace("{{name}}", _game_name(folder)))
     except OSError:
         for made in written:
             made.unlink()
         raise
+
+
+def _game_name(folder: Path) -> str:
+    """The folder's name, made fit for a string in the source and for `user_folder`."""
+    name = re.sub(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]', "_", folder.resolve().name).strip(" .")
+    try:
+        return checked_file_name(name)
+    except ValueError:
+        return f"game {name}".strip()
 
 
 def new(given: argparse.Namespace) -> None:

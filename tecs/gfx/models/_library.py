@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ...support import note_asset
 from .._material import MATERIAL_LAMBERT, MATERIAL_METALLIC_ROUGHNESS, MATERIAL_UNLIT, MeshMaterial
 from .._mesh import Mesh
 from ..animation import Model
@@ -47,6 +48,7 @@ def load(
     absolute = Path(label).absolute()
     # The file itself may be a link whose buffers lie beside the link.
     source = str(Path(os.path.realpath(absolute.parent), absolute.name))
+    note_asset(source)
     model = _models.get(source)
     if model is None or is_stale(model):
         model, stamps = read_gltf(Path(source), label)
