@@ -4,3 +4,8 @@ from tests.desktop import desktop  # noqa: F401 (a fixture)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def keep_out_of_the_real_user_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("VOXOLITH_USER_FOLDER", str(tmp_path_factory.getbasetemp() / "user"))

@@ -105,8 +105,9 @@ MADE_FOR_YOU = [
 INTERNAL = {
     "Audio": "open_device",
     "BrickWorld": "with_palette",
-    "ChunkCalls": "bricks generated has_own_cells pager read_cells saves stored_chunks",
-    "ChunkRecord": "highest_value",
+    "ChunkCalls": "bricks generated has_own_cells own_chunks pager read_cells saves "
+    "stored_chunks turns",
+    "ChunkRecord": "highest_value renumbered",
     "GeneratorInfo": "described",
     "Hud": "open_canvas",
     "Input": "begin_frame controls_of feed feed_pointer held intercept rebind set_modal swallow "
@@ -118,13 +119,16 @@ INTERNAL = {
     "MeshMorph": "pool_offset",
     "MeshSkin": "pool_offset",
     "Model": "borrowing original parts played_once source with_materials",
-    "Palette": "adopt allocations disagreement first_id hardness media_revision restore truncate",
+    "Palette": "add_distinct adopt allocate_run allocations answer_to_originals become "
+    "changed_since copy declare declared definition disagreement first_id hardness "
+    "media_revision original restore truncate was_preset",
     "Part": "finish_node",
     "PendingControls": "drive driven pending pending_clip",
     "Playable": "copy_of first_playback for_entity note_given playback restarted",
     "Shape": "is_scripted reads_backdrop solid_parts solid_tint sync_script vertex_reach",
     "ShaderUniforms": "arrays checked revision",
     "Streamer": "areas backlog place residency",
+    "World": "has_custom_derived total_writes",
 }
 OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference
 HEADER = f"""# API reference

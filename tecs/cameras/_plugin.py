@@ -104,9 +104,9 @@ class _Cameras:
 
     def current_view(self) -> View:
         world = self._world
-        sources, on_joint = self._sources()
+        sources, needs_refresh = self._sources()
         if sources != self._placed_by:
-            if on_joint:
+            if needs_refresh:
                 world.refresh()
             else:
                 world.update_transforms()
@@ -115,7 +115,7 @@ class _Cameras:
         return self._eye.view()
 
     def _sources(self) -> tuple[list[Any], bool]:
-        """Return all that the camera's place follows from, and whether a joint is among it."""
+        """Return all that the camera's place follows from, and whether only a refresh places it."""
         world, camera = self._world, self._eye.find()
         time = world.resources[Time]
         sources: list[Any] = [time.frame, time.tick, time.fraction]
@@ -138,6 +138,8 @@ class _Cameras:
             if (link := world.get(entity, ChildOf)) is not None:
                 above.append(link.parent)
             entities += [other for other in above if other not in entities]
+        if world.has_custom_derived:
+            return [*sources, world.total_writes()], True
         return sources + entities, on_joint
 
 
@@ -145,7 +147,8 @@ def current_view(world: World) -> View:
     """Return what the main camera sees now, though it or what it follows has only just moved.
 
     Nothing else is brought up to date. Only a camera that rides on a model's joint needs all of
-    `World.refresh`, and gets that once for each frame or move.
+    `World.refresh`, and gets that once for each frame or move. A game with a `derived` system of
+    its own, which may move the camera, gets it after any write to a component.
     """
     return world.resources[_Cameras].current_view()
 

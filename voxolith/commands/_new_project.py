@@ -3,10 +3,13 @@
 import argparse
 import io
 import os
+import re
 import sys
 from contextlib import suppress
 from importlib import resources
 from pathlib import Path
+
+from tecs.support import checked_file_name
 
 _TEMPLATES = {
     "game.py": "game.py.tmpl",
@@ -34,7 +37,7 @@ def create(path: str | os.PathLike[str]) -> None:
     folder = Path(path)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} already exists and is not an empty folder")
-    files = _files(folder.resolve().name)
+    files = _files(_game_name(folder))
     written = []
     try:
         for name, data in files.items():
@@ -49,6 +52,15 @@ def create(path: str | os.PathLike[str]) -> None:
             with suppress(OSError):
                 (folder / within).rmdir()
         raise
+
+
+def _game_name(folder: Path) -> str:
+    """The folder's name, made fit for a string in the source and for `user_folder`."""
+    name = re.sub(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]', "_", folder.resolve().name).strip(" .")
+    try:
+        return checked_file_name(name)
+    except ValueError:
+        return f"game {name}".strip()
 
 
 def _files(name: str) -> dict[str, bytes]:
