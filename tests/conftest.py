@@ -1,3 +1,6 @@
+import os
+
+import pytest
 from hypothesis import settings
 
 from tests.desktop import desktop  # noqa: F401 (a fixture)
@@ -6,6 +9,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def keep_out_of_the_real_user_folder(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("VOXOLITH_USER_FOLDER", str(tmp_path_factory.getbasetemp() / "user"))
+@pytest.fixture(autouse=True, scope="session")
+def keep_out_of_the_real_user_folder(tmp_path_factory):
+    os.environ["VOXOLITH_USER_FOLDER"] = str(tmp_path_factory.mktemp("user"))
