@@ -11,4 +11,4 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def keep_out_of_the_real_user_folder(tmp_path_factory):
-    os.environ["VOXOLITH_USER_FOLDER"] = str(tmp_path_factory.mktemp("user"))
+    os.environ["TECS_USER_FOLDER"] = str(tmp_path_factory.mktemp("user"))

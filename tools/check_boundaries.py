@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("tecs", "voxolith")
 # Underscored members that the standard library documents, and the one way into numba's cache.
-FOREIGN = {"_asdict", "_fields", "_getframe", "_make", "_replace", "_index_key"}
+FOREIGN = {"_exit", "_asdict", "_fields", "_getframe", "_make", "_replace", "_index_key"}
 
 Folder = tuple[str, ...]
 

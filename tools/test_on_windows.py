@@ -22,7 +22,7 @@ _TOOLS = {
     "xvfb-run": "sudo apt-get install xvfb xauth",
     "micromamba": "see https://mamba.readthedocs.io",
 }
-_TEST_PACKAGES = ("hypothesis", "midvoxio", "pytest", "pytest-xdist")
+_TEST_PACKAGES = ("hypothesis", "midvoxio", "mypy", "pytest", "pytest-xdist")
 
 
 def windows_path(path: Path) -> str:

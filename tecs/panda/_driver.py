@@ -87,7 +87,7 @@ def open_pipe(module: str) -> Any:
     if pipe is None and not any(Path(p3d.__file__).parent.glob(f"lib{module}.*")):
         raise GraphicsError(
             f"Panda3D's library lib{module} is missing from {Path(p3d.__file__).parent}. "
-            "Install Panda3D again or, if this is a built game, build it with voxolith build."
+            "Install Panda3D again or, if this is a built game, bundle that library with it."
         )
     return pipe if is_open(pipe) else None
 

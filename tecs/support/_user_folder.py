@@ -24,11 +24,11 @@ def user_folder(name: str) -> Path:
     """Return the folder for the saves and settings of the game `name`, making it if need be.
 
     It lies in `%LOCALAPPDATA%` on Windows, `~/Library/Application Support` on macOS, and
-    `$XDG_DATA_HOME` or `~/.local/share` on Linux. `VOXOLITH_USER_FOLDER`, if set, replaces those.
+    `$XDG_DATA_HOME` or `~/.local/share` on Linux. `TECS_USER_FOLDER`, if set, replaces those.
     """
     import platformdirs
 
-    home = os.environ.get("VOXOLITH_USER_FOLDER") or platformdirs.user_data_dir()
+    home = os.environ.get("TECS_USER_FOLDER") or platformdirs.user_data_dir()
     folder = Path(home, checked_file_name(name)).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -7,7 +7,7 @@ import voxolith as vx
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a variable move the folder")
 def test_it_is_made_under_the_systems_data_folder(tmp_path, monkeypatch):
-    monkeypatch.delenv("VOXOLITH_USER_FOLDER")
+    monkeypatch.delenv("TECS_USER_FOLDER")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     folder = vx.user_folder("Höhle 2")
     assert folder == tmp_path / "data" / "Höhle 2"

@@ -66,7 +66,7 @@ def test_a_games_own_components_do_not_stop_a_render(folder, caplog):
 
 
 def test_view_without_a_display_writes_a_picture(folder, monkeypatch, capsys):
-    monkeypatch.setattr("tecs.panda._display.has_display", lambda: False)
+    monkeypatch.setattr("tecs.panda.has_display", lambda: False)
     assert main(f"view a.toml {SMALL}".split()) == 0
     with Image.open(path := folder / "out" / "view.png") as image:
         assert image.size == (96, 64) and str(path.resolve()) in capsys.readouterr().out

@@ -43,7 +43,7 @@ def _rows(folder: Path) -> Iterator[Row]:
     for path in (*moved.rglob("*"), moved):
         if not path.is_symlink():
             path.chmod(path.stat().st_mode & ~0o222)
-    homes = {"VOXOLITH_USER_FOLDER": str(folder / "user"), "XDG_CACHE_HOME": str(folder / "cache")}
+    homes = {"TECS_USER_FOLDER": str(folder / "user"), "XDG_CACHE_HOME": str(folder / "cache")}
 
     def run(*command: object) -> str:
         options = {"cwd": project, "env": os.environ | homes, "capture_output": True, "text": True}

@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 
 from tecs import Transform3D
-from tecs.gfx import MeshInstances, MeshSkin, PointLight3D, Renderable3D, Tint, models, shapes
+from tecs.gfx import (
+    Label3D,
+    MeshInstances,
+    MeshSkin,
+    ParticleEmitter,
+    PointLight3D,
+    Renderable3D,
+    Tint,
+    models,
+    shapes,
+)
 
 from ..components import VoxelInstance
 from ..formats import entity_from_region
@@ -153,6 +163,50 @@ def sky_and_exposure(sheet: Sheet) -> None:
     sheet.expect_color((0, 3, 0), (0.2, 0.4, 0.6))
 
 
+def glass(sheet: Sheet) -> None:
+    """Thin glass is blended by two sources, and thick glass reads a picture of what is behind."""
+    _wall(sheet, WHITE, unlit=True)
+    clear = {"transmission": 1.0, "roughness": 0.0}
+    _card(sheet, (-1.5, 0, 1), 2, base_color=RED, **clear)
+    _card(sheet, (1.5, 0, 1), 2, base_color=BLUE, thickness=0.1, **clear)
+    sheet.draw()
+    passed = 1 - 0.04  # the rest is reflected, at an index of 1.5
+    sheet.expect_color((-1.5, 0, 1), (passed, 0, 0))
+    sheet.expect_color((1.5, 0, 1), (0, 0, passed))
+
+
+def shader_materials(sheet: Sheet) -> None:
+    look = models.new_shader_material(
+        name="voxolith.doctor",
+        vertex="void vertex(inout Vertex v) { v.position.x += 3.0; }",
+        surface="void surface(inout Surface s) { s.emission = vec3(0.0, 1.0, 0.0); }",
+        reach=3,
+    )
+    sheet.app.world.spawn(shapes.box(), look, Renderable3D)
+    sheet.draw()
+    sheet.expect_color((3, 0, 0), GREEN)
+    sheet.expect_color((0, 0, 0), BLACK)
+
+
+def particles_and_labels(sheet: Sheet) -> None:
+    cube = ParticleEmitter(burst=1, speed=0, shape="cube", size=2, color="#0000ff", lit=False)
+    sheet.app.world.spawn(cube, Transform3D((0, -3, 0)))
+    sheet.app.world.spawn(Label3D("HHH"), Transform3D((0, 0, 7)))
+    sheet.app.step()
+    frame = sheet.draw()
+    sheet.expect_color((0, -3, 0), BLUE)
+    if frame.color[..., 0].max() < 128:
+        sheet.faults.append("the label does not show")
+
+
+def menus(sheet: Sheet) -> None:
+    from tecs import ui
+
+    sheet.app.ui.show(ui.Image(np.full((32, 32, 4), (0, 255, 0, 255), np.uint8)))
+    sheet.draw()
+    sheet.expect_color((0, 0, 0), GREEN)
+
+
 def overlay(sheet: Sheet) -> None:
     sheet.app.hud.image("patch", np.full((32, 32, 4), (255, 0, 0, 255), np.uint8), anchor="center")
     sheet.draw()
@@ -172,5 +226,9 @@ CHECKS: tuple[Check, ...] = (
     antialiasing,
     bloom,
     sky_and_exposure,
+    glass,
+    shader_materials,
+    particles_and_labels,
+    menus,
     overlay,
 )

@@ -37,7 +37,7 @@ def _start(program: Path, folder: Path) -> subprocess.Popen[bytes]:
         "report": str(folder / "report.json"),
         "suffixes": ASSET_SUFFIXES,
     }
-    variables = {TRIAL_VARIABLE: json.dumps(request), "VOXOLITH_USER_FOLDER": str(folder)}
+    variables = {TRIAL_VARIABLE: json.dumps(request), "TECS_USER_FOLDER": str(folder)}
     with open(folder / "output.txt", "wb") as output:
         return subprocess.Popen(
             [program],

@@ -5,7 +5,7 @@ uniform isamplerBuffer u_order;  // where each draw's list starts, then the list
 uniform samplerBuffer u_poses;
 uniform ivec2 u_batch;  // which list; whether its copies are mirrored
 
-#ifdef ID_PASS
+#if defined(ID_PASS) && !defined(DEPTH_ONLY)
 flat out int v_copy;
 #endif
 
@@ -35,7 +35,7 @@ int this_slot() {
 
 Copy this_copy() {
     int slot = this_slot();
-#ifdef ID_PASS
+#if defined(ID_PASS) && !defined(DEPTH_ONLY)
     v_copy = slot;
 #endif
 #ifdef PATCHED

@@ -41,5 +41,5 @@ VARYING_IF(READS_UV) vec4 v_mesh_uv;
 #endif
 #endif
 #ifdef TRANSMISSIVE
-VARYING_IF(DRAWS_COLOR) flat float v_scale;
+VARYING_IF(DRAWS_COLOR && (defined(FILTERING) || defined(REFRACTING))) flat float v_scale;
 #endif

@@ -1,4 +1,7 @@
 // Linear light to the screen: bloom, exposure, tone mapping, sRGB.
+#ifndef BLOOM
+#define READS_PLACE 0
+#endif
 #include "screen.glsl"
 
 #ifdef FRAGMENT

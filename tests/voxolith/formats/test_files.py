@@ -7,6 +7,7 @@ import pytest
 from voxolith.formats._files import move_to_new_name, write_atomic
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege, and files have no mode")
 def test_write_replaces_the_file_behind_a_link_and_keeps_its_mode(tmp_path):
     target, link = tmp_path / "a", tmp_path / "b"
     write_atomic(target, b"old")

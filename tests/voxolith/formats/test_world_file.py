@@ -54,7 +54,7 @@ def child(path, code):
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "a wörld?#%20.vxw"
+    return tmp_path / ("a wörld#%20.vxw" if os.name == "nt" else "a wörld?#%20.vxw")
 
 
 def test_cells_and_palette_come_back(path):

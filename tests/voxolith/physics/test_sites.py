@@ -13,7 +13,7 @@ FAR = [(50_000, 0, 0), (-8_000, 4_800, 1_600), (2_000_000_000, -1_000_000_000, 1
 def tumble(app, at):
     app.fill(np.add(at, (-16, -1, -16)), np.add(at, (16, 0, 16)))
     body = RigidBody(velocity=(0.7, 0, 0.3), angular_velocity=(1, 2, 0.5))
-    return app.world.spawn(Collider.box(), body, Transform3D(np.add(at, (0.3, 3, 0.2))))
+    return app.world.spawn(Collider.box(), body, Transform3D(np.add(at, (0.3125, 3, 0.1875))))
 
 
 def sites_of(app):

@@ -35,7 +35,7 @@ def play(tmp_path, game=None, folder="built"):
         (root / "game" / "mine" / "game.py").write_text(game)
         facts = {"name": "Voxolith test", "id": "1", "folder": "mine"}
         (root / "voxolith-build.json").write_text(json.dumps(facts))
-    homes = {"VOXOLITH_USER_FOLDER": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    homes = {"TECS_USER_FOLDER": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     command = [sys.executable, "-c", LAUNCH, root]
     env = os.environ | homes | {"PYTHONPATH": str(ROOT)}
     return subprocess.run(command, env=env, capture_output=True, text=True, timeout=100)
