@@ -1,6 +1,7 @@
 """World files, with real files, locks and processes."""
 
 import math
+import os
 import shutil
 import sqlite3
 import subprocess
