@@ -20,7 +20,14 @@ from .ecs import Time, World
 from .gfx import Extent, Floats, Frame, Hit, Lighting, Ray, Stats, checked_quality
 from .hud import Hud
 from .input import Input
-from .support import AssetFolder, Assignable, GraphicsError, guard_interrupts, release_interrupts
+from .support import (
+    AssetFolder,
+    Assignable,
+    GraphicsError,
+    guard_interrupts,
+    release_interrupts,
+    uninterrupted,
+)
 
 if TYPE_CHECKING:
     from .panda import Renderer, Screen
@@ -40,6 +47,12 @@ def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
     if min(width, height) < 1:
         raise ValueError(f"size must be at least one pixel each way, not {size!r}")
     return width, height
+
+
+@uninterrupted
+def _begin_frame(screen: "Screen", dt: float) -> bool:
+    """Panda3D ends a task that Ctrl-C cuts into, and may leave its messenger locked for good."""
+    return screen.begin_frame(dt)
 
 
 class App:
@@ -89,9 +102,15 @@ class App:
 
         `name` is what the components that need it give as their `plugin`.
         """
+        if not callable(plugin):
+            raise TypeError(f"A plugin is a function that takes the app, not {plugin!r}")
         if plugin not in self._plugins:
             self._plugins.append(plugin)
-            plugin(self)
+            try:
+                plugin(self)
+            except BaseException:
+                self._plugins.remove(plugin)
+                raise
         if name is not None:
             self.world.add_plugin(lambda world: None, name=name)
 
@@ -109,11 +128,7 @@ class App:
         try:
             self.world.shutdown()
         finally:
-            screen, self._screen = self._screen, None
-            self._open = self._running = False
-            release_interrupts(self)
-            if screen is not None:
-                screen.close()
+            self._release()
 
     @Assignable
     def running(self) -> bool:
@@ -228,7 +243,7 @@ class App:
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a finite number of seconds, zero or more, not {dt}")
         self._check_open()
-        if self._screen is not None and not self._screen.begin_frame(dt):
+        if self._screen is not None and not _begin_frame(self._screen, dt):
             self.quit()
             return
         self.input.begin_frame()
@@ -293,6 +308,16 @@ class App:
         furthest = self._eye.frame(extent)
         if 0 < self.lighting.shadow_distance < furthest * 1.5:
             self.lighting.shadow_distance = furthest * 1.5
+
+    @uninterrupted
+    def _release(self) -> None:
+        screen, self._screen = self._screen, None
+        self._open = self._running = False
+        try:
+            if screen is not None:
+                screen.close()
+        finally:
+            release_interrupts(self)
 
     def _check_open(self) -> None:
         if not self._open:
