@@ -108,11 +108,11 @@ class Layer(LayerAliases):
 
     def sync(self, view: View, *, settle: bool) -> None:
         """Bring the nodes up to date with the ECS. With `settle`, finish background work first."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} is a Layer, so it must define sync")
 
     def extent(self) -> Extent | None:
         """Return the box around all of it."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define extent, which may give None")
 
     def caster_extent(self) -> Extent | None:
         """Return a box around what casts shadows. Return the same object while it holds."""
@@ -120,7 +120,7 @@ class Layer(LayerAliases):
 
     def cast(self, ray: Ray) -> Hit | None:
         """Return the nearest hit on what is pickable."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define cast, which may give None")
 
     def programs(self) -> Iterable[Program]:
         """Return the programs that it may yet draw with, for `warm_up` to compile."""

@@ -16,7 +16,8 @@ from tecs.support import QUICK_SWITCHING, interrupts_guarded, log, uninterrupted
 
 from .. import components
 from ..formats.world_file import OtherSave, WorldFile, set_aside
-from ._games import GameSave, PathLike, save_game
+from ..world import BrickWorld
+from ._games import GameLoaded, GameSave, GameSaving, PathLike, own_saves, save_game
 
 _SYSTEM, _SHUTDOWN = "voxolith.autosave", "voxolith.autosave.close"
 
@@ -88,6 +89,11 @@ class Autosave:
         self._waited = 0.0
         self._thread: threading.Thread | None = None
         self._failure: AutosaveFailed | None = None
+        self._copies: set[str] = set()  # files that the present world came from or was saved to
+        self._unobserve = [
+            world.observe(GameSaving, lambda event: self._copies.add(os.path.realpath(event.path))),
+            world.observe(GameLoaded, self._loaded),
+        ]
         world.add_system(self._count, phase=Phase.LAST, name=_SYSTEM, late=True, real_time=True)
         world.add_system(self._close, phase=Phase.SHUTDOWN, name=_SHUTDOWN, late=True)
 
@@ -97,7 +103,20 @@ class Autosave:
         self._world.remove_system(_SYSTEM)
         with suppress(ValueError):  # it has run
             self._world.remove_system(_SHUTDOWN)
+        for stop in self._unobserve:
+            stop()
         del self._world.resources[Autosave]
+
+    def _loaded(self, event: GameLoaded) -> None:
+        """Another world must not replace the one in the autosave's file, so give up that save."""
+        if (name := os.path.realpath(event.path)) in self._copies:
+            return
+        self._copies = {name}
+        if self._thread is not None:
+            self._thread.join()
+        if name != (ours := os.path.realpath(self._path)):
+            self._found = own_saves(self._world).pop(ours, self._found)
+            self._world.resources[BrickWorld].saves.pop(ours, None)
 
     def _count(self, dt: float) -> None:
         self._waited += dt
@@ -170,9 +189,7 @@ class Autosave:
         path, spare = self._path, _free_name(self._asked_for)
         if save_id == self._found:
             set_aside(path, spare)
-            log.warning(
-                "%s held a save that this game did not load, which is kept as %s", path, spare
-            )
+            log.warning("%s held a save of another world, which is kept as %s", path, spare)
         else:
             self._path = spare
             log.warning(

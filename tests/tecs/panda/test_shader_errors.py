@@ -5,7 +5,7 @@ import pytest
 from tecs import GraphicsError
 from tecs.gfx import glsl_lines
 from tecs.panda._compiling import Sources, explain
-from tecs.panda.plugins import ALL_PASSES, COLOR_PASS, Program, geom_node, vertexless_geom
+from tecs.panda.plugins import ALL_PASSES, COLOR_PASS, Layer, Program, geom_node, vertexless_geom
 
 pytestmark = pytest.mark.voxolith(size=(16, 16), quality="low")
 TEMPLATE = """#ifdef VERTEX
@@ -75,3 +75,18 @@ def test_each_drivers_wording_is_traced_to_its_line(entry):
     complaint, text = explain(f"{heading} created-shader:\n{entry}\n", sources).splitlines()
     assert complaint.startswith("  f.glsl, line 2 (fragment stage): ")
     assert complaint.endswith("no such name") and text.strip() == "b"
+
+
+def test_a_layer_says_which_method_it_lacks():
+    class Floor(Layer):
+        pass
+
+    floor = Floor()
+    calls = {
+        "sync": lambda: floor.sync(None, settle=False),
+        "extent": floor.extent,
+        "cast": lambda: floor.cast(None),
+    }
+    for name, call in calls.items():
+        with pytest.raises(NotImplementedError, match=f"Floor .*must define {name}"):
+            call()

@@ -251,3 +251,27 @@ def test_on_closing_a_file_that_cannot_be_written_costs_no_progress(game, path, 
     app.close()
     assert path.read_text() == "damaged" and cell(path.with_stem("game-2")) == 1
     assert "not a Voxolith world file" in caplog.text and "game-2.vxw" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "loads, kept",
+    [
+        (["other"], True),
+        (["quick"], False),
+        (["other", "game"], False),
+        (["other", "game", "other"], True),
+    ],
+)
+def test_loading_another_world_does_not_replace_the_first(game, path, loads, kept):
+    other, app = game(), game()
+    other.voxels.set(0, 0, 0, 2)
+    other.save(path.with_stem("other"))
+    app.voxels.set(0, 0, 0, 1)
+    app.autosave(path, 0)
+    app.step()
+    app.save(path.with_stem("quick"))
+    for name in loads:
+        app.load(path.with_stem(name))
+    app.close()
+    spare = path.with_stem("game-2")
+    assert (cell(path), spare.exists() and cell(spare)) == ((2, 1) if kept else (1, False))
