@@ -146,6 +146,8 @@ class World(BatchCalls):
         """
         if not callable(callback) or not _accepts(callback):
             raise TypeError(f"after_frame takes a function of no arguments, not {callback!r}")
+        if self.is_shut_down:
+            raise RuntimeError("This world has shut down, so no frame will end")
         self._schedule.after_frame.append(callback)
 
     @contextmanager

@@ -1,6 +1,7 @@
 """The report. It names no user and no folder, so that it can be sent as it is."""
 
 import importlib
+import importlib.util
 import os
 import platform
 from collections.abc import Callable
@@ -23,8 +24,12 @@ _PACKAGES = {
     "numba": "numba",
     "llvmlite": "llvmlite",
     "pillow": "PIL",
+    "imgui-bundle": "imgui_bundle",
+    "DracoPy": "DracoPy",
+    "meshopt": "meshopt",
+    "opengl-basisu": "opengl_basisu",
+    "pyinstaller": "PyInstaller",
 }
-_EXTRAS = ("imgui-bundle", "DracoPy", "meshopt", "opengl-basisu", "pyinstaller")
 _COLUMNS = 5
 
 Say = Callable[[str], object]
@@ -37,7 +42,7 @@ def report(say: Say, picture: Path | None = None) -> bool:
     """
     say(f"System: {platform.platform()}, {platform.machine()}, {os.cpu_count()} cores")
     say(f"Python: {platform.python_version()}")
-    say("Packages: " + ", ".join(f"{name} {_version(name)}" for name in (*_PACKAGES, *_EXTRAS)))
+    say("Packages: " + ", ".join(f"{name} {_version(name)}" for name in _PACKAGES))
     say(f"Kernels: compiled for {_kernel_target()}")
     try:
         passed = _report_driver(say)
@@ -58,7 +63,7 @@ def _version(name: str) -> str:
     try:
         return metadata.version(name)
     except metadata.PackageNotFoundError:
-        if name not in _PACKAGES:
+        if importlib.util.find_spec(_PACKAGES[name]) is None:
             return "absent"
         return getattr(importlib.import_module(_PACKAGES[name]), "__version__", "bundled")
 

@@ -110,3 +110,10 @@ def test_a_function_with_the_wrong_arguments_is_refused_at_the_call():
     world.add_system(int)  # it has no signature
     world.update(0.5)
     assert seen == [0.5]
+
+
+def test_after_frame_is_refused_once_no_frame_will_end():
+    world = World()
+    world.shutdown()
+    with pytest.raises(RuntimeError, match="has shut down"):
+        world.after_frame(print)
