@@ -1,4 +1,4 @@
-"""KTX2 images, written here from UASTC blocks of one colour each."""
+"""KTX2 images, written here from UASTC blocks of one colour each, and from ETC1S blocks."""
 
 import struct
 import sys
@@ -9,6 +9,7 @@ import pytest
 from tecs import AssetError
 from tecs.gfx import models
 from tecs.support import decode_image
+from tests.tecs.gfx.etc1s_files import AAA, GGG, RGB, RRR, etc1s, texels
 from tests.tecs.gfx.gltf_files import File, data_uri, png
 
 pytest.importorskip("opengl_basisu")
@@ -39,9 +40,20 @@ def ktx2(zstandard=False, channels=3, metadata=b"", **damage):
     return (start + descriptor + pairs).ljust(192, b"\0") + level
 
 
-def model_file(folder, required, **texture):
+def random_blocks(seed, grey=False):
+    """Two rows of three."""
+    rng = np.random.default_rng(seed)
+
+    def block():
+        color = rng.integers(32, size=3).tolist()
+        return color[:1] * 3 if grey else color, int(rng.integers(8)), rng.integers(4, size=(4, 4))
+
+    return [[block() for _ in range(3)] for _ in range(2)]
+
+
+def model_file(folder, required, image=None, **texture):
     file = File()
-    packed = file.add("images", bufferView=file.view(ktx2()), mimeType="image/ktx2")
+    packed = file.add("images", bufferView=file.view(image or ktx2()), mimeType="image/ktx2")
     file.add("images", uri=data_uri(png([[(5, 6, 7)]])))
     file.add("textures", extensions={BASISU: {"source": packed}}, **texture)
     material = file.add("materials", pbrMetallicRoughness={"baseColorTexture": {"index": 0}})
@@ -98,6 +110,37 @@ def test_a_model_reads_it_unless_it_has_the_plain_image_too(tmp_path):
     [plain] = models.load(model_file(tmp_path, False, source=1)).materials
     assert np.array_equal(packed.base_map.image.pixels, PIXELS)
     assert plain.base_map.image.pixels.tolist() == [[[5, 6, 7, 255]]]
+
+
+def test_an_etc1s_block_is_a_color_and_four_offsets():
+    image = etc1s(4, 1, {RGB: [[((31, 16, 0), 1, [[0, 1, 2, 3]] * 4)]]})  # (255, 132, 0), 5 and 17
+    assert decode_image(image, "x").tolist() == [
+        [[238, 115, 0, 255], [250, 127, 0, 255], [255, 137, 5, 255], [255, 149, 17, 255]]
+    ]
+
+
+def test_a_model_reads_etc1s_with_alpha(tmp_path):
+    color, alpha = random_blocks(1), random_blocks(2, grey=True)
+    path = model_file(tmp_path, True, etc1s(11, 6, {RGB: color, AAA: alpha}))
+    expected = np.dstack([texels(color), texels(alpha)[..., 0]])[:6, :11]
+    assert np.array_equal(models.load(path).materials[0].base_map.image.pixels, expected)
+
+
+def test_two_channels_of_etc1s_are_red_and_green():
+    red, green = random_blocks(3, grey=True), random_blocks(4, grey=True)
+    pixels = decode_image(etc1s(12, 8, {RRR: red, GGG: green}), "x")
+    assert np.array_equal(pixels[..., 0], texels(red)[..., 0])
+    assert np.array_equal(pixels[..., 1], texels(green)[..., 0])
+    assert (pixels[..., 2:] == (0, 255)).all()
+
+
+def test_etc1s_cut_anywhere_or_without_its_codebooks_is_refused():
+    whole = etc1s(12, 8, {RGB: random_blocks(5)})
+    for length in range(12, len(whole)):
+        with pytest.raises(AssetError, match="cut short"):
+            decode_image(whole[:length], "x")
+    with pytest.raises(AssetError, match="damaged"):
+        decode_image(whole[:168] + bytes(4) + whole[172:], "x")
 
 
 def test_without_the_extra(tmp_path, monkeypatch, caplog):
