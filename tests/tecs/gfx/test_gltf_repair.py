@@ -65,7 +65,8 @@ def test_tangents_on_a_real_face_are_worked_out_from_the_uvs(tmp_path):
 def test_there_is_one_warning_for_a_file(tmp_path, caplog):
     load(tmp_path, [(name, 4, NAN) for name in GOOD], SLOPE)
     (record,) = caplog.records
-    assert all(name in record.message for name in ("TEXCOORD_0", "NORMAL", "WEIGHTS_0", "repaired"))
+    assert all(name in record.message for name in ("TEXCOORD_0", "NORMAL", "WEIGHTS_0"))
+    assert ": repaired NaN or infinity in " in record.message and "left out" not in record.message
 
 
 @pytest.mark.parametrize("name", ["POSITION", "WEIGHTS_0", "morph POSITION"])

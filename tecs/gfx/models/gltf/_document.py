@@ -119,6 +119,7 @@ class Document:
         self.path = path
         self.sources: dict[Path, Stamp] = {}
         self.left_out: dict[str, None] = {}
+        self.repaired: dict[str, None] = {}  # the attributes that held NaN or infinity
         self._budget = _BASE_BUDGET
         self._files: dict[str, bytes] = {}
         self.buffers: dict[int, NDArray[np.uint8]] = {}  # those read so far

@@ -70,7 +70,7 @@ class Repairs:
         if is_finite:
             return values, None
         self._document.spend(8 * values.nbytes + 32 * self._faces.size)
-        self._document.leave_out(f"NaN or infinity in {key} (repaired)")
+        self._document.repaired[key] = None
         return values.copy(), np.asarray(~np.isfinite(values).all(axis=1))
 
     def _refuse_if_drawn(self, index: int, bad: Array) -> None:

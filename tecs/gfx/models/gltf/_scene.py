@@ -48,8 +48,13 @@ def read_gltf(path: Path, label: str) -> tuple[Model, dict[Path, Stamp]]:
 def _read(path: Path, label: str) -> tuple[Model, dict[Path, Stamp]]:
     document = Document(path)
     model = _Scene(document).model(label)
+    notes = []
+    if document.repaired:
+        notes.append(f"repaired NaN or infinity in {', '.join(document.repaired)}")
     if document.left_out:
-        log.warning("%s: left out %s", label, "; ".join(document.left_out))
+        notes.append(f"left out {'; '.join(document.left_out)}")
+    if notes:
+        log.warning("%s: %s", label, "; ".join(notes))
     return model, document.sources
 
 
