@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..support import read_image
+from ..support import log, read_image
 from . import shapes
 from ._material import (
     MATERIAL_LAMBERT,
@@ -175,11 +175,37 @@ def new_material(
         "transmission_map": transmission_map,
         "thickness_map": thickness_map,
     }
+    if transmission and model == MATERIAL_UNLIT:
+        raise ValueError("an unlit material has no transmission: use alpha_mode='blend'")
     maps = read_maps(paths, filter, mipmaps)
     material = _MATERIALS[name] = MeshMaterial(
         name, int(model), alpha_mode=alpha_mode, double_sided=bool(double_sided), **factors | maps
     )
+    _warn_of_idle_glass(material)
     return material
+
+
+def _warn_of_idle_glass(material: MeshMaterial) -> None:
+    """Name an option that is multiplied by another which was left at 0."""
+    of_volume = {
+        "thickness_map": material.thickness_map is not None,
+        "attenuation_color": min(material.attenuation_color) < 1,
+    }
+    of_glass = {
+        "transmission_map": material.transmission_map is not None,
+        "thickness": material.thickness > 0,
+    }
+    if not material.transmission:
+        needed, options = "transmission", of_glass | of_volume
+    elif not material.thickness:
+        needed, options = "a thickness", of_volume
+    elif material.attenuation_distance is None:
+        needed = "an attenuation_distance"
+        options = {"attenuation_color": of_volume["attenuation_color"]}
+    else:
+        return
+    if idle := ", ".join(option for option, is_given in options.items() if is_given):
+        log.warning("The material %r makes no use of %s without %s", material.name, idle, needed)
 
 
 def replace_material(material: MeshMaterial) -> MeshMaterial:

@@ -4,6 +4,7 @@ import pytest
 
 from tecs import AssetError
 from tecs.gfx._authoring import named_material, named_mesh, new_material, new_mesh
+from tecs.gfx.models import MATERIAL_UNLIT
 
 VERTICES = np.arange(36, dtype=np.float32).reshape(3, 12)
 ONES = np.ones((3, 4))
@@ -140,3 +141,23 @@ def test_a_material_has_these_defaults():
     assert {key: getattr(material, key) for key in defaults} == defaults
     with pytest.raises(ValueError, match="name"):
         new_material(name="")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"thickness": 1}, "thickness without transmission"),
+        ({"transmission": 1, "attenuation_color": (1, 0, 0)}, "color without a thickness"),
+        ({"transmission": 1, "thickness": 1, "attenuation_color": (1, 0, 0)}, "_distance"),
+        ({"transmission": 1, "thickness": 1}, None),
+        ({}, None),
+    ],
+)
+def test_an_option_of_glass_that_would_do_nothing_is_warned_of(caplog, options, words):
+    new_material(name="pane", **options)
+    assert [words in message for message in caplog.messages] == ([True] if words else [])
+
+
+def test_unlit_glass_is_refused():
+    with pytest.raises(ValueError, match="unlit material has no transmission"):
+        new_material(name="pane", model=MATERIAL_UNLIT, transmission=1)
