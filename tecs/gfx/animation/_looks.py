@@ -9,7 +9,7 @@ from .._material import MeshMaterial
 from .._mesh import Bounds3D
 from . import _layout as at
 from ._mixer import Looks
-from ._model import Model
+from ._model import Model, offer_names
 from ._rig import Array
 from ._selection import Commit, Selection
 
@@ -30,7 +30,7 @@ def set_material(
     model = chosen.model
     parts = [i for i, part in enumerate(model.parts) if name and name in part.names]
     if not parts:
-        raise ValueError(f"{model.path} has no mesh named {name!r}. {_known(model)}")
+        raise ValueError(f"{model.path} has no mesh named {name!r}. {_known(model, name)}")
     if replacing is not None:
         known = ", ".join(dict.fromkeys(repr(model.parts[i].material.name) for i in parts))
         parts = [i for i in parts if model.parts[i].material.name == replacing]
@@ -56,8 +56,8 @@ def reset(chosen: Selection) -> Commit:
     return commit
 
 
-def _known(model: Model) -> str:
-    return f"It has: {', '.join(model.mesh_names) or 'none'}"
+def _known(model: Model, asked: str) -> str:
+    return offer_names(asked, model.mesh_names)
 
 
 def _anchors_named(model: Model, name: str) -> list[int]:
@@ -67,7 +67,7 @@ def _anchors_named(model: Model, name: str) -> list[int]:
     found = [i for i, node in enumerate(model._anchor_nodes) if beneath[node] or name in labels[i]]
     if not name or not found:
         raise ValueError(
-            f"{model.path} has no mesh or light at or beneath {name!r}. {_known(model)}"
+            f"{model.path} has no mesh or light at or beneath {name!r}. {_known(model, name)}"
         )
     return found
 

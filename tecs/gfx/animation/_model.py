@@ -2,10 +2,11 @@
 
 import copy
 import dataclasses
+import difflib
 import itertools
 import weakref
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -15,7 +16,7 @@ from .._material import MeshMaterial
 from .._mesh import Bounds3D, Mesh
 from ._bounds import Reach
 from ._pose_batch import PoseBatch
-from ._retarget import Donor, borrowed_clips, checked_donors
+from ._retarget import Donor, borrowed_clips, checked_donors, checked_joints
 from ._rig import Animation, Array, Rig, Skeleton, Skin
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ class Borrowing(NamedTuple):
     body: "Model"
     donors: tuple[Donor, ...]
     match_rest: bool
+    joints: dict[str, str]
 
 
 _borrowers: weakref.WeakValueDictionary[tuple[Any, ...], "Model"] = weakref.WeakValueDictionary()
@@ -196,23 +198,29 @@ class Model:
         return Instance(self)
 
     def with_clips(
-        self, *models: "Model | Mapping[str, Model]", match_rest: bool = False
+        self,
+        *models: "Model | Mapping[str, Model]",
+        match_rest: bool = False,
+        joints: Mapping[str, str] | None = None,
     ) -> "Model":
         """Return a model that also has the clips of others, which need no mesh. This is unchanged.
 
-        Nodes match by name, ignoring case and prefixes such as "mixamorig:". Rotations are taken
-        as they are; movement is scaled to this body's size, and its bones keep their lengths. A
-        dictionary names the clips of files that hold one each. Use `match_rest` if the skeletons
-        rest in the same pose but their joints have different axes.
+        Nodes match by name, ignoring case, separators and prefixes such as "mixamorig:". `joints`
+        pairs the others, from the clips' names to this body's. Rotations are taken as they are;
+        movement is scaled to this body's size, and its bones keep their lengths. A dictionary
+        names the clips of files that hold one each. Use `match_rest` if the skeletons rest in the
+        same pose but their joints have different axes.
 
         Raises ValueError for a model with no clips, or whose clips move no node that this one has.
         """
         donors = checked_donors(models, Model)
-        key = self.id, bool(match_rest), *((donor.model.id, donor.name) for donor in donors)
+        made = Borrowing(self, donors, bool(match_rest), checked_joints(joints, self, donors))
+        sources = tuple((donor.model.id, donor.name) for donor in donors)
+        key = self.id, sources, made.match_rest, tuple(made.joints.items())
         other = _borrowers.get(key) if donors else self
         if other is None:
             rig = self._rig
-            clips = borrowed_clips(self, donors, bool(match_rest))
+            clips = borrowed_clips(self, donors, made.match_rest, made.joints)
             blinking = {
                 c.node: True for clip in clips for c in clip.channels if c.path == "visibility"
             }
@@ -225,7 +233,7 @@ class Model:
                 path=self._path,
                 visibility={**blinking, **rig.visibility},
             )
-            other.source, other.borrowing = self.source, Borrowing(self, donors, bool(match_rest))
+            other.source, other.borrowing = self.source, made
         return other
 
     def animation_index(self, name: str) -> int | None:
@@ -281,10 +289,8 @@ class Model:
 
     def _node_number(self, name: str) -> int:
         if name not in self._node_numbers:
-            known = ", ".join(reversed(self._node_numbers)) or "none"
-            raise ValueError(
-                f"{self.path} has no joint or node named {name!r}. It has: {known:.900}"
-            )
+            known = offer_names(name, reversed(self._node_numbers))
+            raise ValueError(f"{self.path} has no joint or node named {name!r}. {known}")
         return self._node_numbers[name]
 
     @cached_property
@@ -321,8 +327,8 @@ class Model:
         if isinstance(clip, str):
             number = self.animation_index(clip)
             if number is None:
-                known = ", ".join(self._clip_numbers) or "none"
-                raise ValueError(f"{self.path} has no clip {clip!r}. It has: {known}")
+                known = offer_names(clip, self._clip_numbers)
+                raise ValueError(f"{self.path} has no clip {clip!r}. {known}")
             return number
         if isinstance(clip, bool) or not isinstance(clip, int | np.integer):
             raise TypeError(f"A clip is a name or an index, not {clip!r}")
@@ -357,6 +363,16 @@ class Model:
         other.parts = tuple(p._replace(material=replacements[p.material]) for p in self.parts)
         other._materials = tuple(dict.fromkeys(part.material for part in other.parts))
         return other
+
+
+def offer_names(asked: str, names: Iterable[str]) -> str:
+    """Return the end of an error: the names that a model has, after the nearest to `asked`."""
+    known = list(names)
+    folded = {name.casefold(): name for name in known}
+    near = difflib.get_close_matches(str(asked).casefold(), folded, 1, 0.7)
+    guess = f"Did you mean {folded[near[0]]!r}? " if near and folded[near[0]] != asked else ""
+    listed = ", ".join(known[:100]) + (f" and {len(known) - 100} more" if len(known) > 100 else "")
+    return f"{guess}It has: {listed or 'none'}"
 
 
 _jointed: weakref.WeakKeyDictionary[Mesh, Mesh] = weakref.WeakKeyDictionary()

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 _NAMESPACE = re.compile(r"^(.*[:|]|mixamorig\d*[_ ]?)")
 _FIRST_WORD = re.compile(r"^[^-_ ]+[-_ ](?=[^\W\d])")
+_SEPARATORS = re.compile(r"[-_. ]")
 _UNTURNED = np.array(IDENTITY[3:7])
+_ALIGNED = np.cos(np.radians(35))  # an A pose is about 45 degrees from a T
 
 
 class Donor(NamedTuple):
@@ -27,12 +29,14 @@ class Donor(NamedTuple):
     name: str | None
 
 
-def borrowed_clips(body: "Model", donors: Sequence[Donor], match_rest: bool) -> list[Animation]:
+def borrowed_clips(
+    body: "Model", donors: Sequence[Donor], match_rest: bool, joints: Mapping[str, str]
+) -> list[Animation]:
     """Return the donors' clips as `body` plays them, and warn once of what was changed or lost."""
     offered = [(donor, clip) for donor in donors for clip in _offered(donor)]
     names = [donor.name or clip.name for donor, clip in offered]
     uses = Counter([*names, *body._clip_numbers])
-    fits = {donor.model: _Fit(body, donor.model, match_rest) for donor in donors}
+    fits = {donor.model: _Fit(body, donor.model, match_rest, joints) for donor in donors}
     clips, notes = [], [note for fit in fits.values() for note in fit.notes]
     for (donor, clip), name in zip(offered, names, strict=True):
         if uses[name] > 1:
@@ -61,6 +65,28 @@ def checked_donors(given: Sequence["Model | Mapping[str, Model]"], kind: type) -
                 )
             donors.append(Donor(model, name))
     return tuple(donors)
+
+
+def checked_joints(given: object, body: "Model", donors: Sequence[Donor]) -> dict[str, str]:
+    """Return the donors' node names with the body's for each, sorted."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping) or not all(
+        isinstance(name, str) for pair in given.items() for name in pair
+    ):
+        raise TypeError(f"joints maps the clips' node names to the body's, not {given!r:.80}")
+    for theirs, ours in given.items():
+        if donors and not any(theirs in donor.model._node_numbers for donor in donors):
+            raise ValueError(
+                f"joints maps the clips' node names to the body's, and no file of clips has a node "
+                f"named {theirs!r}"
+            )
+        body._node_number(ours)
+    for donor in donors:
+        uses = Counter(ours for name, ours in given.items() if name in donor.model._node_numbers)
+        if twice := [ours for ours, count in uses.items() if count > 1]:
+            raise ValueError(f"joints gives {twice[0]!r} several nodes of {donor.model.path}")
+    return dict(sorted(given.items()))
 
 
 def _offered(donor: Donor) -> Sequence[Animation]:
@@ -94,13 +120,24 @@ def _barer(names: Sequence[str]) -> list[str]:
     return [name.removeprefix(word) for name in names]
 
 
-def _match(body: "Model", donor: "Model", keyed: set[int]) -> dict[int, int]:
+def _barest(names: Sequence[str]) -> list[str]:
+    """Also run the words together, so that "upper_arm.L" is "UpperArm_L"."""
+    return [_SEPARATORS.sub("", name) for name in _barer(names)]
+
+
+def _match(
+    body: "Model", donor: "Model", keyed: set[int], given: Mapping[str, str]
+) -> dict[int, int]:
     """Return the body's node for each of the donor's that has one. The closest spelling wins."""
-    matches: dict[int, int] = {}
+    matches = {
+        donor._node_numbers[theirs]: body._node_numbers[ours]
+        for theirs, ours in given.items()
+        if theirs in donor._node_numbers
+    }
     joints, parents = set(body._joints), body.node_parents
     above, theirs = (*_barer(body.node_names), ""), (*_barer(donor.node_names), "")
     spelling: Callable[[Sequence[str]], Sequence[str]]
-    for spelling in (list, _bare, _barer):
+    for spelling in (list, _bare, _barer, _barest):
         free, taken = defaultdict(list), set(matches.values())
         for node, name in enumerate(spelling(body.node_names)):
             if name and node not in taken:
@@ -118,24 +155,29 @@ def _match(body: "Model", donor: "Model", keyed: set[int]) -> dict[int, int]:
 class _Fit:
     """How one donor's channels become the body's."""
 
-    def __init__(self, body: "Model", donor: "Model", match_rest: bool) -> None:
+    def __init__(
+        self, body: "Model", donor: "Model", match_rest: bool, given: Mapping[str, str]
+    ) -> None:
         self._body, self._donor, self._match_rest = body._rig, donor._rig, match_rest
         self._theirs, self._ours = donor._rig.skeleton, body._rig.skeleton
         channels = [channel for clip in donor.animations for channel in clip.channels]
         keyed = {channel.node for channel in channels}
         self._at_rest = self._resting(channels)
         moving = {channel.node for channel in channels if id(channel) not in self._at_rest}
-        self._matches = _match(body, donor, keyed)
+        self._matches = _match(body, donor, keyed, given)
         needed = moving or keyed
         if not needed & self._matches.keys():
             raise ValueError(
                 f"No node that the clips of {donor.path} move matches one of {body.path}. They "
                 f"move {_listed([donor.node_names[node] for node in sorted(needed)])}; it has "
-                f"{_listed([body.node_names[node] for node in body._joints] or body.node_names)}"
+                f"{_listed([body.node_names[node] for node in body._joints] or body.node_names)}. "
+                "Pair them with joints={theirs: ours}"
             )
         self.notes = []
         if lost := [donor.node_names[node] for node in sorted(needed - self._matches.keys())]:
-            self.notes.append(f"left out {_listed(lost)} of {donor.path}, which match no node")
+            self.notes.append(
+                f"left out {_listed(lost)} of {donor.path}, which match no node (see joints=)"
+            )
         if any(c.path == "weights" and not self._has_morph(c) for c in channels):
             self.notes.append(f"left out morphs of {donor.path} whose targets differ in number")
 
@@ -152,6 +194,32 @@ class _Fit:
         self._topmost = ~np.append(beneath, False)[self._theirs.parents]
         self._size = self._size_ratio(sorted(keyed & self._matches.keys()))
         self._frames: dict[int, tuple[Array, Array]] = {}
+        if askew := [donor.node_names[node] for node in self._askew(turned - self._holders)]:
+            fault = (
+                "rest in another pose than the body's, so limbs will be off by as much"
+                if match_rest
+                else "have other axes than the body's, so limbs will twist (try match_rest=True)"
+            )
+            self.notes.append(f"{_listed(askew)} of {donor.path} {fault}")
+
+    def _askew(self, turned: set[int]) -> list[int]:
+        """Return the joints whose bones point another way than the body's do.
+
+        That is in the joint's own axes, or with `match_rest` in the model's. A few such are only
+        a different build, and give an empty list.
+        """
+        agreement: dict[int, float] = {}  # the cosine, for the child that agrees best
+        for child, our_child in self._matches.items():
+            joint = int(self._theirs.parents[child])
+            if joint in turned and self._matches[joint] == self._ours.parents[our_child]:
+                theirs, ours = self._theirs.rest[child, :3], self._ours.rest[our_child, :3]
+                if self._match_rest:
+                    theirs = self._theirs.rest_axes[joint] @ theirs
+                    ours = self._ours.rest_axes[self._matches[joint]] @ ours
+                if lengths := np.linalg.norm(theirs) * np.linalg.norm(ours):
+                    agreement[joint] = max(agreement.get(joint, -1), theirs @ ours / lengths)
+        askew = sorted(joint for joint, cosine in agreement.items() if cosine < _ALIGNED)
+        return askew if 4 * len(askew) >= len(agreement) else []
 
     def moved(self, channels: Sequence[Channel]) -> Iterator[Channel]:
         for channel in channels:

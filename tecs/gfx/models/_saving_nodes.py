@@ -17,6 +17,8 @@ def _save_model(model: Model) -> dict[str, Any]:
         saved = _save_model(made.body)
         donors = [[_save_model(donor.model), donor.name] for donor in made.donors]
         step = {"from": donors, "match_rest": made.match_rest}
+        if made.joints:
+            step["joints"] = made.joints
         return saved | {"with_clips": [*saved.get("with_clips", ()), step]}
     if model.source is None:
         raise TypeError("A ModelNode can be saved only if its model came from a file")
@@ -40,7 +42,7 @@ def _load_model(saved: dict[str, Any]) -> Model:
         model = _tuned.get(key) or _tuned.setdefault(key, load(path, material=tune))
     for step in saved.get("with_clips", ()):
         donors = [{name: _load_model(donor)} for donor, name in step["from"]]
-        model = model.with_clips(*donors, match_rest=step["match_rest"])
+        model = model.with_clips(*donors, match_rest=step["match_rest"], joints=step.get("joints"))
     return model
 
 

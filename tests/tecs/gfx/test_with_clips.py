@@ -118,6 +118,65 @@ def test_match_rest_serves_joints_with_other_axes(load):
     ]
 
 
+@pytest.mark.parametrize(
+    ("bone", "angle", "match_rest", "words"),
+    [
+        ([0, 0.5, 0], -90, False, "try match_rest=True"),
+        ([0.5, 0, 0], -45, True, "rest in another pose"),
+    ],
+)
+def test_skeletons_that_will_not_fit_are_warned_of(load, caplog, bone, angle, match_rest, words):
+    file = wave()
+    file.json["nodes"][2]["rotation"] = g.turn(Z, math.radians(angle))
+    file.json["nodes"][3]["translation"] = bone
+    load(body()).with_clips(load(file), match_rest=not match_rest)
+    assert not caplog.records
+    load(body()).with_clips(load(file), match_rest=match_rest)
+    (message,) = caplog.messages
+    assert "'Arm' of" in message and words in message
+
+
+def renamed(file, *names):
+    for node, name in zip(file.json["nodes"][1:], names, strict=False):
+        node["name"] = name
+    return file
+
+
+def test_separators_do_not_count(load, caplog):
+    ours, theirs = renamed(body(), "Hips", "UpperArm_L"), renamed(wave(), "hips", "upper_arm.L")
+    assert hand(load(ours).with_clips(load(theirs))) == approx((0, 6.5, 2), abs=1e-5)
+    assert not caplog.records
+
+
+def test_joints_pairs_what_is_named_otherwise_and_is_saved(load, caplog):
+    plain, clips = load(body()), load(renamed(wave(), "Pelvis", "Hand", "Paw"))
+    pairs = {"Pelvis": "Hips", "Hand": "Arm"}  # which outranks the body's own "Hand"
+    model = plain.with_clips(clips, joints=pairs)
+    assert hand(model) == approx((0, 6.5, 2), abs=1e-5) and not caplog.records
+    assert plain.with_clips(clips, joints=dict(reversed(pairs.items()))) is model
+    assert hand(plain.with_clips(clips)) == approx((4, 3, 0))
+    assert "joints=" in caplog.text
+    world = World()
+    entity = world.spawn(ModelNode(model, "Wave"))
+    world.load_snapshot(world.save_snapshot())
+    assert world.get(entity, ModelNode).model is model
+
+
+@pytest.mark.parametrize(
+    ("joints", "error", "words"),
+    [
+        ({"Tail": "Arm"}, ValueError, "no file of clips has a node named 'Tail'"),
+        ({"Arm": "Wing"}, ValueError, "no joint or node named 'Wing'"),
+        ({"Arm": "Arm", "Hand": "Arm"}, ValueError, "gives 'Arm' several nodes"),
+        (["Arm"], TypeError, "maps the clips' node names"),
+        ({"Arm": 2}, TypeError, "maps the clips' node names"),
+    ],
+)
+def test_joints_that_cannot_be_paired(load, joints, error, words):
+    with pytest.raises(error, match=words):
+        load(body()).with_clips(load(wave()), joints=joints)
+
+
 def test_a_joint_wins_over_a_mesh_of_its_name(load):
     file = body()
     file.json["nodes"][1]["children"].insert(0, file.node(name="Arm", mesh=file.mesh()))
