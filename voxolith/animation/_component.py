@@ -169,6 +169,10 @@ class VoxelAnimation(Playable[str], PendingControls):
             raise ValueError("This VoxelAnimation has not been updated beside a rigged instance")
         return self.driven.joint_matrix(name)
 
+    def joint_matrix(self, name: str) -> NDArray[np.float64]:
+        """Return `bone_matrix(name)`, for code that serves a glTF model's `Instance` too."""
+        return self.bone_matrix(name)
+
     def restarted(self, playback: Playback[str]) -> Self:
         other, setup = type(self)(), dict(playback.setup or {})
         other.pending = [(name, args, kwargs) for name, args, kwargs in setup.pop("calls", ())]

@@ -5,8 +5,9 @@ from typing import Any
 
 from tecs import Archetype, PerRow, Phase, RowTracker, World, gfx, world_of
 from tecs.ecs import HasWorld
-from tecs.gfx import BoundSkin, extents_of
+from tecs.gfx import BoundSkin, ModelNode, extents_of
 from tecs.gfx.animation import NodeSystem
+from tecs.support import log
 
 from ..components import VoxelInstance
 from ..model import Entity
@@ -60,6 +61,7 @@ class _Rigger:
             include_any=(VoxelAnimation, VoxelSkeleton), include_disabled=True
         )
         self._trackers: dict[Archetype, RowTracker] = {}
+        self._has_warned = False
 
     def run(self, dt: float) -> None:
         if not (self._trackers or self._query.count()):
@@ -74,6 +76,13 @@ class _Rigger:
                     self._rig(tracker, faults)
             elif archetype.has(VoxelSkeleton):
                 self._strip(archetype.entities.copy())
+            elif archetype.has(ModelNode) and not self._has_warned:
+                self._has_warned = True
+                log.warning(
+                    "A VoxelAnimation does nothing for the ModelNode of entity %d: "
+                    "play clips on the node's instance",
+                    archetype.entities[0],
+                )
         if faults:
             raise ValueError(f"A VoxelAnimation is left at rest: {'; '.join(sorted(faults))}")
 

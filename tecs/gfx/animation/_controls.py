@@ -22,6 +22,7 @@ C = TypeVar("C", bound="Controls")
 
 CONTROLS: set[str] = set()  # the names of the calls that change something
 _FAR = 1e30  # no number beyond this is taken, so that the kernel's products stay finite
+_PAST_A_TURN = 6.3  # a greater angle was meant in degrees
 
 
 def _control(method: Callable[Concatenate[C, P], None]) -> Callable[Concatenate[C, P], None]:
@@ -37,6 +38,8 @@ def _control(method: Callable[Concatenate[C, P], None]) -> Callable[Concatenate[
 
 
 def checked_seconds(value: float, what: str) -> float:
+    if isinstance(value, str | None):
+        raise TypeError(f"{what} must be a number, not {value!r:.60}")
     if not 0 <= value < math.inf:
         raise ValueError(f"{what} must be a finite number, zero or more, not {value}")
     return float(value)
@@ -225,9 +228,17 @@ class Controls:
         (ahead,) = _Each(forward, "forward", width=3).spread(None)
         if np.linalg.norm(ahead) < 1e-9:
             raise ValueError("forward must be a direction whose length is not zero")
+        if isinstance(target, int | np.integer):
+            raise TypeError(
+                f"look_at takes a point, not {target}. For an entity, pass its position"
+            )
         joint, targets = _checked_name(joint, "A joint"), _Each(target, "target", width=3)
-        amounts = _Each(limit, "limit", 0), _Each(weight, "weight", 0, 1)
-        self._apply(_turns.look_at, joint, targets, tuple(ahead.tolist()), *amounts)
+        limits, weights = _Each(limit, "limit", 0), _Each(weight, "weight", 0, 1)
+        if (limits.values > _PAST_A_TURN).any():
+            raise ValueError(
+                f"limit is in radians, and {limits.values.max():g} is over a full turn"
+            )
+        self._apply(_turns.look_at, joint, targets, tuple(ahead.tolist()), limits, weights)
 
     @_control
     def release_joint(self, joint: str) -> None:

@@ -177,6 +177,12 @@ class Instance(MeshControls):
         return None if clip < 0 else clip
 
     @property
+    def clip(self) -> str | None:
+        """The name of that clip, or None. `play` changes it."""
+        number = self.animation
+        return None if number is None else self._model.animations[number].name
+
+    @property
     def time(self) -> float:
         """The seconds into the clip, or the fraction of a blend's cycle. `set_time` sets it."""
         return self._get(at.TIME)

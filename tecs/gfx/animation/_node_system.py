@@ -11,7 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...ecs import Archetype, Disabled, EntityKey, Query, RowTracker, Transform3D, World, drawn_type
+from ...support import log
 from .._components import PartOf
+from .._instances import LevelsOfDetail, MeshInstances
+from .._material import MeshMaterial
+from .._mesh import Mesh
 from . import _layout as at
 from ._events import Event, events_of_step
 from ._instance import Instance
@@ -23,6 +27,13 @@ from ._players import leading
 from ._pose_batch import Followers
 from ._rig import Array
 from ._selection import Selection
+
+# What a model's parts do not take from its entity, and what to use instead.
+_NOT_FOR_MODELS = {
+    MeshMaterial: "use its instance's set_material",
+    MeshInstances: "spawn an entity for each copy",
+    LevelsOfDetail: "set another ModelNode for the distance",
+}
 
 
 class _Group:
@@ -45,6 +56,8 @@ class _Home:
         self.tracker = RowTracker(archetype, kind)
         self.mirrored = [kind for kind in MIRRORED_VALUES if archetype.has(kind)]
         self.keys_seen = -1
+        is_bare = kind is ModelNode and not archetype.has(Mesh)
+        self.unused = [other for other in _NOT_FOR_MODELS if is_bare and archetype.has(other)]
         self.places: Array = np.empty((0, 3), np.int64)  # the batch's identity, the slot, the model
         self.groups: list[_Group] = []
 
@@ -81,6 +94,7 @@ class NodeSystem:
         self.revision = 0
         self.backwards = False  # whether the last pose met a negative speed
         self._missing_parts: set[int] = set()  # owners that have lost a part
+        self._warned: set[type] = set()
         self._arrivals: list[Callable[[], None]] = []
         self._events: deque[Event] = deque()
         world.new_query(PartOf, include_disabled=True, on_removed=self._note_loss)
@@ -177,6 +191,8 @@ class NodeSystem:
                 left.update(gone.tolist())
                 if len(gone) or len(rows):
                     changes.append((home, rows))
+                if len(rows):
+                    self._warn_of_unused(home)
             if archetype.has(EntityKey) and home.keys_seen != archetype.write_count(EntityKey):
                 home.keys_seen = archetype.write_count(EntityKey)
                 self.revision += 1
@@ -193,6 +209,17 @@ class NodeSystem:
                 self._welcome(home, arrivals)
             for home, rows in changes:
                 home.regroup(rows)
+
+    def _warn_of_unused(self, home: _Home) -> None:
+        for kind in home.unused:
+            if kind not in self._warned:
+                self._warned.add(kind)
+                log.warning(
+                    "%s does nothing for the ModelNode of entity %d: %s",
+                    kind.__name__,
+                    home.archetype.entities[0],
+                    _NOT_FOR_MODELS[kind],
+                )
 
     def _follow_moved(self, home: _Home, rows: Array, left: set[int]) -> list[int]:
         """Deal with the nodes that have only moved. Returns the rows of the others."""

@@ -463,3 +463,45 @@ def test_a_crowd_is_made_of_models(world, slider):
     with pytest.raises(TypeError, match="entity ids"):
         Crowd(world, [0.5])
     Crowd(world, []).play("Walk")
+
+
+def test_an_instance_names_its_clip(slider):
+    instance = slider.new_instance()
+    assert instance.clip is None
+    instance.play("Nod")
+    assert instance.clip == "Nod"
+    instance.play(GAIT)
+    instance.set_blend(4.5)
+    assert instance.clip == "Run" and instance.is_playing(GAIT) and not instance.is_playing("Run")
+
+
+@pytest.mark.parametrize(
+    ("slip", "error", "words"),
+    [
+        (lambda it: it.play("walk"), ValueError, "Did you mean 'Walk'. It has: Idle, Walk"),
+        (lambda it: it.play("Swim"), ValueError, "'Swim'. It has: Idle, Walk"),
+        (lambda it: it.add_layer("top", "Head"), ValueError, "Did you mean 'head'"),
+        (lambda it: it.hide("heads"), ValueError, "Did you mean 'head'"),
+        (lambda it: it.mark("Nod", "hit", 0.5), TypeError, "time must be a number, not 'hit'"),
+        (lambda it: it.look_at("head", 3), TypeError, "For an entity"),
+        (lambda it: it.look_at("head", (0, 0, 9), limit=45), ValueError, "radians"),
+    ],
+)
+def test_a_slip_is_explained(slider, slip, error, words):
+    with pytest.raises(error, match=words):
+        slip(slider.new_instance())
+
+
+def test_what_a_model_does_not_take_from_its_entity_is_warned_of_once(world, slider, caplog):
+    red = models.new_material(name="red", base_color=(1, 0, 0))
+    world.spawn(ModelNode(slider), red, gfx.shapes.box())  # the box has a use for it
+    entity = world.spawn(ModelNode(slider))
+    world.update(0)
+    assert not caplog.records
+    world.set(entity, red)
+    world.update(0)
+    world.spawn(ModelNode(slider), red, gfx.MeshInstances(2))
+    world.update(0)
+    first, second = caplog.messages
+    assert f"entity {entity}: use its instance's set_material" in first
+    assert second.startswith("MeshInstances does nothing")

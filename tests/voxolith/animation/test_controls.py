@@ -115,3 +115,21 @@ def test_a_crowd_can_be_driven_inside_a_query(world):
         with pytest.raises(ValueError, match="waits for the scope"):
             Crowd(world, world.spawn(VoxelInstance(crane()), VoxelAnimation())).play("Swing")
     assert Crowd(world, ids).is_playing("Swing").all()
+
+
+def test_one_function_reads_a_voxel_rig_and_a_model(world):
+    sheep = world.spawn(VoxelInstance(generators.animal()), VoxelAnimation("Walk"))
+    hero = world.spawn(ModelNode(models.load(ROOT / "assets/hero.glb"), "Walk"))
+    world.update(0.1)
+    for it in (world.get(sheep, VoxelAnimation), world.get(hero, ModelNode).instance):
+        it.look_at("Head", (1e6, 0, 1e6))
+        assert it.clip == "Walk"
+        assert it.joint_matrix("Head")[:3, 2] == approx((0.5**0.5, 0, 0.5**0.5), abs=1e-4)
+
+
+def test_beside_a_gltf_model_it_warns_once(world, caplog):
+    hero = world.spawn(ModelNode(models.load(ROOT / "assets/hero.glb")), VoxelAnimation("Walk"))
+    world.update(0.1)
+    world.update(0.1)
+    (message,) = caplog.messages
+    assert f"does nothing for the ModelNode of entity {hero}" in message
