@@ -66,8 +66,8 @@ def read(
     try:
         with collector_paused(), assets_in(world.resources.get(AssetFolder), folder):
             manifest, arrays = unseal(view, max_bytes)
-            decoder = Decoder(Registry(in_use), manifest, arrays, skip_unknown, mapping)
             with held_effects() as effects:
+                decoder = Decoder(Registry(in_use), manifest, arrays, skip_unknown, mapping)
                 contents = _read(decoder, manifest, fixed_step)
     except Exception as error:  # codecs and migrations are the game's code, and may raise anything
         cause = error if type(error) is ValueError else f"it is malformed ({error!r:.200})"
