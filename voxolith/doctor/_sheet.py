@@ -1,6 +1,6 @@
 """What a check of the self-test draws with, and where it notes what is wrong."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from tecs.support import linear_to_srgb
 
 from ..app import App
 
+Point = tuple[float, float, float]
 SIZE = (128, 128)
 DISTANCE = 10  # of the camera from the plane z = 0, which it faces
 _ROUNDING = 4  # of 255
@@ -39,16 +40,16 @@ class Sheet:
         self.frames.append(self.app.capture())
         return self.frames[-1]
 
-    def pixel(self, point: ArrayLike) -> tuple[int, int]:
+    def pixel(self, point: Point) -> tuple[int, int]:
         """Return the row and column that show a point."""
         x, y = self.app.world_to_screen([point])[0]
         return int(y), int(x)
 
-    def expect(self, what: str, got: ArrayLike, wanted: ArrayLike, tolerance: float = 0) -> None:
+    def expect(self, what: str, got: Any, wanted: Any, tolerance: float = 0) -> None:
         if not np.allclose(got, wanted, rtol=0, atol=tolerance):
             self.faults.append(f"{what} is {np.round(got, 3)}, not {np.round(wanted, 3)}")
 
-    def expect_color(self, point: ArrayLike, linear: ArrayLike) -> None:
+    def expect_color(self, point: Point, linear: ArrayLike) -> None:
         """Check the last frame at a point against a linear colour."""
         wanted = 255 * linear_to_srgb(np.asarray(linear, float))
         got = self.frames[-1].color[self.pixel(point)]
