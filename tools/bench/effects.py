@@ -29,7 +29,7 @@ STREAM = ParticleEmitter(
 
 def _particles(work: str, emitter: ParticleEmitter, emitters: int, limit: float | None) -> Row:
     """The whole update is timed: births, motion, culling, sorting and filling the buffers."""
-    p, v = np.zeros((COUNT, 3)), np.ones((COUNT, 3))  # float64, as the positions of particles are
+    p, v = np.zeros((COUNT, 3), np.float32), np.ones((COUNT, 3), np.float32)
 
     def numpy_step() -> None:
         nonlocal p
@@ -49,8 +49,8 @@ def _particles(work: str, emitter: ParticleEmitter, emitters: int, limit: float 
         ours, theirs = race(lambda: app.world.update(DT), numpy_step, calls=5)
     work = f"{COUNT:,} particles, {work}, in {draws} draw"
     if limit is None:
-        return Row(work, f"{show(ours)}, {ours / theirs:.1f}x the time of `p += v * dt`")
-    row = at_most(work, ours, "`p += v * dt`", theirs, limit)
+        return Row(work, f"{show(ours)}, {ours / theirs:.1f}x the time of a float32 `p += v * dt`")
+    row = at_most(work, ours, "a float32 `p += v * dt`", theirs, limit)
     return dataclasses.replace(row, met=row.met and draws == 1)
 
 

@@ -143,6 +143,12 @@ def _within(least: float, most: float) -> Any:
     return lambda what, value: check.number(what, value, least, most)
 
 
+def _spread(what: str, value: Any) -> float:
+    if check.number(what, value) > math.pi + 1e-3:  # which lets 3.142 through
+        raise ValueError(f"{what} is in radians, from 0 to math.pi, not {value}")
+    return float(value)
+
+
 _OPTIONAL = {"rate", "duration", "seed", "bounce", "blend", "texture"}
 _CHECKS: dict[str, Any] = {
     "rate": check.number,
@@ -153,7 +159,7 @@ _CHECKS: dict[str, Any] = {
     "box": lambda what, value: check.vector(what, value, 0),
     "radius": check.number,
     "direction": check.vector,
-    "spread": _within(0, math.pi + 1e-3),
+    "spread": _spread,
     "speed": lambda what, value: check.span(what, value, -check.LARGEST),
     "gravity": check.vector,
     "drag": check.number,

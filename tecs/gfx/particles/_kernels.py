@@ -1,7 +1,10 @@
-"""Births, motion and bounces, and gathering particles for the picture.
+"""Births, motion and bounces.
 
 A particle's random numbers are a hash of its emitter's seed and its place in that emitter's order
 of births, so nothing else that happens can change them.
+
+The loops over all particles have no branch and look up no style, so that they compile to SIMD. They
+index rows of three through `flat`, which makes the stride a constant.
 """
 
 import math
@@ -9,18 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from ...support.jit import fast_kernel, helper, kernel
-from . import _layout as at
+from ...support.jit import helper, kernel
 from ._emitter import MAX_KEYS
-from ._layout import DEPTH_BUCKETS, SAME_TIME, Camera, Flight, Rows, Sources
+from ._layout import SAME_TIME, Derived, Flight, Rows, Sources
 
 _LONGEST_MOVE = 0.9  # along an axis in one step, so that no wall of one unit is passed
 _INSTANT = 1e-300  # the delay of a burst, so that its age too is below zero until a step
 _SPIN_KEPT = 0.6  # at a bounce
 _LONGEST_TRAIL = 16.0  # an emitter that moves further in one step was put there
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-# The bits of a float32 rise with its value. These map depths from 1/256 to 2**24 onto the buckets.
-_DEPTH_SHIFT, _NEAREST_DEPTH = 12, (127 - 8) << 11
+_BLOCK = 32  # rows that are searched for a death at once
 
 
 @helper
@@ -168,62 +169,98 @@ def _size_at(style: Any, through: Any) -> float:
 
 
 @kernel
-def remove_dead(rows: Rows, count: int) -> int:
-    """Fill the rows of those whose life is over from the end. Returns the new count."""
-    for row in range(count - 1, -1, -1):
-        if rows.age[row] < rows.life[row] - SAME_TIME:
-            continue
-        count -= 1
+def derive(styles: Any, rows: Rows, derived: Derived, first: int, count: int, dt: float) -> None:
+    """Fill `derived` for a step of `dt`, or for as much of it as follows a row's birth."""
+    for row in range(first, count):
+        style = styles[rows.style[row]]
+        kept, glided, fallen = _glide(style.drag, max(dt + min(rows.age[row], 0.0), 0.0))
+        if style.collides:  # `sweep` moves it
+            glided = fallen = 0.0
+        derived.kept[row], derived.glided[row], derived.fallen[row] = kept, glided, fallen
         for axis in range(3):
-            rows.position[row, axis] = rows.position[count, axis]
-            rows.velocity[row, axis] = rows.velocity[count, axis]
-            rows.moved[row, axis] = rows.moved[count, axis]
-        rows.spin[row, 0] = rows.spin[count, 0]
-        rows.angle[row] = rows.angle[count]
-        rows.age[row] = rows.age[count]
-        rows.life[row] = rows.life[count]
-        rows.size[row] = rows.size[count]
-        rows.random[row] = rows.random[count]
-        rows.style[row] = rows.style[count]
+            derived.gravity[row, axis] = style.gravity[axis]
+        derived.largest[row] = rows.size[row] * style.size_peak
+        derived.traits[row] = style.traits
+
+
+@helper
+def _copy_row(rows: Rows, derived: Derived, source: int, row: int) -> None:
+    for axis in range(3):
+        rows.position[row, axis] = rows.position[source, axis]
+        rows.velocity[row, axis] = rows.velocity[source, axis]
+        rows.moved[row, axis] = rows.moved[source, axis]
+        derived.gravity[row, axis] = derived.gravity[source, axis]
+    rows.spin[row, 0] = rows.spin[source, 0]
+    rows.angle[row] = rows.angle[source]
+    rows.age[row] = rows.age[source]
+    rows.life[row] = rows.life[source]
+    rows.size[row] = rows.size[source]
+    rows.random[row] = rows.random[source]
+    rows.style[row] = rows.style[source]
+    derived.kept[row] = derived.kept[source]
+    derived.glided[row] = derived.glided[source]
+    derived.fallen[row] = derived.fallen[source]
+    derived.largest[row] = derived.largest[source]
+    derived.traits[row] = derived.traits[source]
+
+
+@helper
+def _is_alive(rows: Rows, row: Any) -> Any:
+    return rows.age[row] < rows.life[row] - SAME_TIME
+
+
+@kernel
+def remove_dead(rows: Rows, derived: Derived, count: int) -> int:
+    """Fill the rows of those whose life is over from the end. Returns the new count."""
+    for end in range(count, 0, -_BLOCK):
+        start, alive = max(end - _BLOCK, 0), 0
+        for row in range(start, end):
+            alive += _is_alive(rows, np.uint64(row))
+        if alive == end - start:
+            continue
+        for row in range(end - 1, start - 1, -1):
+            if not _is_alive(rows, np.uint64(row)):
+                count -= 1
+                _copy_row(rows, derived, count, row)
     return count
 
 
 @kernel
-def advance(styles: Any, rows: Rows, count: int, dt: float, rules: Any) -> int:
-    """Age all, and move those that pass through walls along their exact path.
+def advance(rows: Rows, derived: Derived, count: int, dt: float) -> None:
+    """Age all, and move those that pass through walls along their exact path."""
+    ages, angles, spins = rows.age, rows.angle, rows.spin.flat
+    for row in range(count):
+        age = ages[row] + dt
+        ages[row] = age
+        angles[row] += spins[row] * np.float32(max(min(age, dt), 0.0))
+    positions, velocities, moves = rows.position.flat, rows.velocity.flat, rows.moved.flat
+    gravities = derived.gravity.flat
+    for row in range(count):
+        kept, glided, fallen = derived.kept[row], derived.glided[row], derived.fallen[row]
+        for axis in range(3):
+            part = 3 * row + axis
+            velocity, gravity = velocities[part], gravities[part]
+            moved = velocity * glided + gravity * fallen
+            positions[part] += moved
+            moves[part] = moved
+            velocities[part] = velocity * kept + gravity * glided
 
-    The others get one of `rules` each, for `sweep`. Returns their number.
-    """
-    for i in range(len(styles)):
-        glide = styles[i].glide
-        glide[0], glide[1], glide[2] = _glide(styles[i].drag, dt)
+
+@kernel
+def list_colliding(styles: Any, rows: Rows, count: int, dt: float, rules: Any) -> int:
+    """After `advance`, give one of `rules` to each that meets walls. Returns their number."""
     colliding = 0
     for i in range(count):
         row = np.uint64(i)  # which spares every index the test for a negative one
         style = styles[np.uint32(rows.style[row])]
-        seconds = dt
-        kept, glided, fallen = style.glide[0], style.glide[1], style.glide[2]
-        if rows.age[row] < 0:
-            seconds = max(dt + rows.age[row], 0.0)
-            kept, glided, fallen = _glide(style.drag, seconds)
-        rows.age[row] += dt
-        rows.angle[row] += rows.spin[row, 0] * seconds
         if style.collides:
             rule = rules[colliding]
             colliding += 1
-            rule.row, rule.seconds = i, seconds
+            rule.row, rule.seconds = i, max(min(rows.age[row], dt), 0.0)
             rule.bounce, rule.slide = style.bounce, style.slide
             rule.width = rows.size[row] * _size_at(style, min(rows.age[row] / rows.life[row], 1.0))
             for axis in range(3):
                 rule.gravity[axis] = style.gravity[axis]
-                rows.velocity[row, axis] *= kept
-        else:
-            for axis in range(3):
-                velocity, gravity = rows.velocity[row, axis], style.gravity[axis]
-                moved = velocity * glided + gravity * fallen
-                rows.position[row, axis] += moved
-                rows.moved[row, axis] = moved
-                rows.velocity[row, axis] = velocity * kept + gravity * glided
     return colliding
 
 
@@ -273,85 +310,3 @@ def land(styles: Any, rows: Rows, rules: Any) -> None:
             rows.moved[rule.row, axis] = rule.moved[axis]
         if rule.hit and styles[rows.style[rule.row]].dies_on_hit:
             rows.life[rule.row] = max(min(rows.life[rule.row], rows.age[rule.row]), SAME_TIME)
-
-
-@helper
-def _along(axis: Any, x: float, y: float, z: float) -> float:
-    return axis[0] * x + axis[1] * y + axis[2] * z + axis[3]
-
-
-@fast_kernel
-def gather(
-    styles: Any, rows: Rows, count: int, camera: Camera, out: Any, depths: Any, casters: Any
-) -> tuple[int, int, int, int]:
-    """Write what can be seen, between the last two steps, as eight floats each.
-
-    Opaque ones fill `out` from the start. Blended ones fill it from the end, and `depths` from the
-    start. Those that cast shadows are all kept, and the box `casters` grows around them. Returns
-    the count of the opaque and all their traits, and then the same for the blended.
-    """
-    origin, lag = camera.origin, camera.lag
-    whole_step_back = lag / max(camera.step, SAME_TIME)
-    opaque = blended = opaque_traits = blended_traits = 0
-    for i in range(count):
-        row = np.uint64(i)
-        stepped, life = rows.age[row], rows.life[row]
-        age, back = stepped - lag, whole_step_back
-        if stepped < camera.step:
-            back = lag / max(stepped, SAME_TIME)
-            if stepped < 0:  # of a burst that no step has seen yet
-                age = 0.0
-        if not -SAME_TIME <= age < life - SAME_TIME:
-            continue
-        style = styles[np.uint32(rows.style[row])]
-        x = rows.position[row, 0] - origin[0] - rows.moved[row, 0] * back
-        y = rows.position[row, 1] - origin[1] - rows.moved[row, 1] * back
-        z = rows.position[row, 2] - origin[2] - rows.moved[row, 2] * back
-        through = np.float32(age) / np.float32(life)
-        size = rows.size[row] * _size_at(style, through)
-        depth, traits = _along(camera.forward, x, y, z), style.traits
-        if traits & at.CASTS and math.isfinite(depth):
-            for axis, middle in enumerate((x, y, z)):
-                casters[0, axis] = min(casters[0, axis], middle - size)
-                casters[1, axis] = max(casters[1, axis], middle + size)
-        else:
-            aside = max(abs(_along(camera.right, x, y, z)), abs(_along(camera.up, x, y, z)))
-            if not aside < depth + size * camera.margin:
-                continue
-        if traits & at.BLENDED:
-            depths[np.uint64(blended)] = depth
-            blended += 1
-            blended_traits |= traits
-            slot = np.uint64(len(out) - blended)
-        else:
-            slot = np.uint64(opaque)
-            opaque += 1
-            opaque_traits |= traits
-        out[slot, 0], out[slot, 1], out[slot, 2], out[slot, 3] = x, y, z, size
-        out[slot, 4] = through
-        out[slot, 5] = rows.style[row]
-        out[slot, 6] = rows.angle[row] - rows.spin[row, 0] * np.float32(stepped - age)
-        out[slot, 7] = rows.random[row]
-    return opaque, opaque_traits, blended, blended_traits
-
-
-@kernel
-def sort_far_to_near(depth_bits: Any, starts: Any, order: Any) -> None:
-    """A counting sort of float32 depths, given as int32, to one part in 2,048.
-
-    `starts` is zero before and after.
-    """
-    nearest, furthest = DEPTH_BUCKETS - 1, 0
-    for i in range(len(depth_bits)):
-        bucket = max(0, min((depth_bits[i] >> _DEPTH_SHIFT) - _NEAREST_DEPTH, DEPTH_BUCKETS - 1))
-        depth_bits[i] = bucket
-        starts[bucket] += 1
-        nearest, furthest = min(nearest, bucket), max(furthest, bucket)
-    total = 0
-    for bucket in range(furthest, nearest - 1, -1):
-        starts[bucket], total = total, total + starts[bucket]
-    for i in range(len(depth_bits)):
-        order[starts[depth_bits[i]]] = i
-        starts[depth_bits[i]] += 1
-    for bucket in range(nearest, furthest + 1):
-        starts[bucket] = 0

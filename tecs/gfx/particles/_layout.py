@@ -28,7 +28,7 @@ STYLE = np.dtype(
         ("size", np.float64, 2),
         ("size_lines", np.float32, (MAX_KEYS, 2)),  # the curve from each key on: intercept, slope
         ("size_spans", np.float32),  # its keys, less one
-        ("glide", np.float64, 3),  # scratch: the coefficients of motion for a whole step
+        ("size_peak", np.float32),  # its highest key
         ("collides", np.bool_),
         ("dies_on_hit", np.bool_),
         ("traits", np.uint8),
@@ -80,6 +80,31 @@ ROW_TYPES = Rows(
     size=(np.float32, ()),
     random=(np.float32, ()),
     style=(np.int32, ()),
+)
+
+
+class Derived(NamedTuple):
+    """What follows for each row from its style. It is never saved.
+
+    A step moves a row by `velocity * glided + gravity * fallen`, and leaves it with
+    `velocity * kept + gravity * glided`.
+    """
+
+    gravity: Any
+    kept: Any
+    glided: Any
+    fallen: Any
+    largest: Any  # size, over its whole life
+    traits: Any
+
+
+DERIVED_TYPES = Derived(
+    gravity=(np.float32, (3,)),
+    kept=(np.float32, ()),
+    glided=(np.float32, ()),
+    fallen=(np.float32, ()),
+    largest=(np.float32, ()),
+    traits=(np.int32, ()),
 )
 
 

@@ -130,8 +130,7 @@ class Particles:
     def clear(self) -> None:
         """Remove every live particle. Emitters go on."""
         if self._pool is not None:
-            self._pool.count = 0
-            self._pool.revision += 1
+            self._pool.clear()
 
     def _alive(self) -> NDArray[np.bool_]:
         if (pool := self._pool) is None:
@@ -149,7 +148,7 @@ class Particles:
         if not self._query.count() and (self._pool is None or not self._pool.count):
             return
         pool, dt = self._open_pool(), float(dt)
-        pool.count = _kernels.remove_dead(pool.rows, pool.count)
+        pool.begin_step(dt)
         for archetype in self._query.archetypes:
             if not len(archetype):
                 self._emitters.pop(archetype, None)
@@ -159,7 +158,9 @@ class Particles:
             self._emit(pool, self._emitters[archetype].sources(pool), dt)
         if pool.is_crowded:
             pool.keep_styles([emitters.styles for emitters in self._emitters.values()])
-        self._move(pool, dt)
+        pool.advance()
+        if pool.any_collide:
+            self._bounce(pool, dt)
 
     def _emit(self, pool: Pool, sources: Sources, dt: float) -> None:
         limit = max(self._limit, pool.count)
@@ -171,13 +172,11 @@ class Particles:
         if wanted > limit:
             self._warn("Particles are left out, as there are more than particles_of(app).limit")
 
-    def _move(self, pool: Pool, dt: float) -> None:
+    def _bounce(self, pool: Pool, dt: float) -> None:
         rows = pool.rows
-        if pool.any_collide and len(self._rules) < pool.count:
+        if len(self._rules) < pool.count:
             self._rules = np.zeros(len(rows.age), RULE)
-        pool.step = dt
-        pool.revision += 1
-        if colliding := _kernels.advance(pool.styles, rows, pool.count, dt, self._rules):
+        if colliding := _kernels.list_colliding(pool.styles, rows, pool.count, dt, self._rules):
             if not self.walls:
                 self._warn("Particles have nothing to hit: add to particles_of(app).walls")
             rules = self._rules[:colliding]
@@ -227,9 +226,11 @@ def _install(world: World) -> None:
 def _warm_up() -> None:
     world = World()
     particles_of(world).walls.append(lambda points: points[:, 1] < 0)
-    world.spawn(ParticleEmitter(burst=1, bounce=0.5))
-    world.update(1 / 60)
+    world.spawn(ParticleEmitter(burst=1, bounce=0.5, shape="cube", casts_shadow=True))
     view, sprites = View(np.zeros(3), np.eye(3), 1.0, 0.1, 9.0, (1, 1)), Sprites()
-    out = np.zeros((1, 8), np.float32)
-    sprites.gather(world.resources[Pool], world.resources[Time], view, view.eye, out)
-    sprites.sort(np.zeros(1, np.int32))
+    out, order = np.zeros((4, 4), np.float32), np.zeros(3, np.int32)
+    for _ in range(2):  # the second time, there is one to sort
+        world.update(1 / 60)
+        sprites.gather(world.resources[Pool], world.resources[Time], view, view.eye, out)
+        sprites.arrange(order)
+        particles_of(world).emit(ParticleEmitter(burst=1), (0, 0, -5))

@@ -2,20 +2,29 @@
 
 import itertools
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...support import lazy_module
 from . import _layout as at
 from ._emitter import MAX_KEYS, ParticleEmitter
-from ._layout import ROW_TYPES, STYLE, Rows
+from ._layout import DERIVED_TYPES, ROW_TYPES, STYLE, Derived, Rows
+
+if TYPE_CHECKING:
+    from . import _kernels
+else:
+    _kernels = lazy_module(f"{__package__}._kernels")
 
 _SPARE_STYLES = 32
 
 
-def _new_rows(capacity: int) -> Rows:
-    return Rows(*(np.zeros((capacity, *shape), dtype) for dtype, shape in ROW_TYPES))
+def _new_rows(capacity: int) -> tuple[Rows, Derived]:
+    return (
+        Rows(*(np.zeros((capacity, *shape), dtype) for dtype, shape in ROW_TYPES)),
+        Derived(*(np.zeros((capacity, *shape), dtype) for dtype, shape in DERIVED_TYPES)),
+    )
 
 
 def _axes(direction: Any) -> list[tuple[float, float, float]]:
@@ -46,7 +55,7 @@ def _style(emitter: ParticleEmitter) -> tuple[Any, ...]:
         "slide": 1 - emitter.friction,
         "size_lines": lines + [(curve[-1], 0.0)] * (MAX_KEYS - len(lines)),
         "size_spans": len(curve) - 1,
-        "glide": (0, 0, 0),
+        "size_peak": max(curve),
         "collides": emitter.bounce is not None or emitter.dies_on_hit,
         "traits": sum(trait for trait, holds in traits.items() if holds),
     }
@@ -62,7 +71,9 @@ class Pool:
     """
 
     def __init__(self) -> None:
-        self.rows, self.count = _new_rows(64), 0
+        self.rows, self.derived = _new_rows(64)
+        self.count = 0
+        self._settled = 0  # the leading rows for which `derived` holds a whole step
         self.emitters: list[ParticleEmitter] = []
         self.styles: NDArray[Any] = np.zeros(4, STYLE)
         self.bursts = 0  # given off with no entity so far, which stands in for a seed
@@ -106,6 +117,35 @@ class Pool:
 
     def reserve(self, count: int) -> None:
         if count > len(self.rows.age):
-            old, self.rows = self.rows, _new_rows(count + count // 2)
-            for new, array in zip(self.rows, old, strict=True):
+            old = *self.rows, *self.derived
+            self.rows, self.derived = _new_rows(count + count // 2)
+            for new, array in zip((*self.rows, *self.derived), old, strict=True):
                 new[: self.count] = array[: self.count]
+
+    def clear(self) -> None:
+        self.count = self._settled = 0
+        self.revision += 1
+
+    def settle(self) -> None:
+        """Bring `derived` up to date, between steps."""
+        self._derive()
+        self._settled = self.count
+
+    def begin_step(self, dt: float) -> None:
+        """Remove the dead."""
+        if dt != self.step:
+            self.step, self._settled = dt, 0
+        self._derive()
+        self.count = self._settled = _kernels.remove_dead(self.rows, self.derived, self.count)
+
+    def advance(self) -> None:
+        """End the step, of which those born since `begin_step` take only a part."""
+        self._derive()
+        _kernels.advance(self.rows, self.derived, self.count, self.step)
+        self.revision += 1
+
+    def _derive(self) -> None:
+        if self._settled < self.count:
+            _kernels.derive(
+                self.styles, self.rows, self.derived, self._settled, self.count, self.step
+            )

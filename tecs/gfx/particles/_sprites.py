@@ -14,11 +14,11 @@ from . import _layout as at
 from ._pool import Pool
 
 if TYPE_CHECKING:
-    from . import _kernels
+    from . import _sprite_kernels as _kernels
 else:
-    _kernels = lazy_module(f"{__package__}._kernels")
+    _kernels = lazy_module(f"{__package__}._sprite_kernels")
 
-# Position and size; then the share of life that has passed, style, angle and a random number.
+# Position and size before its curve; then the share of life gone, style, angle and a random number.
 SPRITE_TEXELS = 2
 
 
@@ -35,30 +35,40 @@ class Sprites:
 
     def __init__(self) -> None:
         self.opaque = self.blended = 0
-        self.opaque_cubes = self.blended_cubes = self.need_sorting = self.glow = False
+        self.opaque_cubes = self.blended_cubes = self._need_sorting = self.glow = False
         self.casters: Extent | None = None
-        self._depths = np.empty(0, np.float32)
+        self._keys = self._spare_keys = np.empty(0, np.int32)
         self._starts = np.zeros(at.DEPTH_BUCKETS, np.int32)
 
     def gather(self, pool: Pool, time: Time, view: View, origin: Floats, out: NDArray[Any]) -> None:
-        """Fill (n, 8) float32 rows: opaque ones from the start, and blended ones from the end."""
-        if len(out) < pool.count:
-            raise ValueError(f"{len(out)} rows cannot hold {pool.count} particles")
-        if len(self._depths) < pool.count:
-            self._depths = np.empty(len(pool.rows.age), np.float32)
-        camera, box = (
-            _camera(view, origin, time, pool.step),
-            np.array([[np.inf] * 3, [-np.inf] * 3]),
-        )
-        self.opaque, opaque, self.blended, blended = _kernels.gather(
-            pool.styles, pool.rows, pool.count, camera, out, self._depths, box
-        )
+        """Fill (n, 4) float32 texels: each row's first from the start, its second from half way."""
+        count, half = pool.count, len(out) // SPRITE_TEXELS
+        if half < count:
+            raise ValueError(f"{len(out)} texels cannot hold {count} particles")
+        if len(self._spare_keys) < count:
+            self._spare_keys = np.empty(len(pool.rows.age), np.int32)
+        self._keys = keys = self._spare_keys[:count]
+        places, states = out[:half].reshape(-1), out[half:].reshape(-1)
+        pool.settle()
+        camera = _camera(view, origin, time, pool.step)
+        _kernels.gather(pool.rows, pool.derived, count, camera, places, states, keys)
+        self.opaque, opaque, self.blended, blended = _kernels.tally(keys, pool.derived.traits)
         self.opaque_cubes, self.blended_cubes = bool(opaque & at.CUBE), bool(blended & at.CUBE)
-        self.need_sorting, self.glow = bool(blended & at.SORTED), bool(opaque & at.GLOWS)
-        self.casters = Extent(*(box + origin)) if box[0, 0] < np.inf else None
+        self._need_sorting, self.glow = bool(blended & at.SORTED), bool(opaque & at.GLOWS)
+        self.casters = None
+        if opaque & at.CASTS:
+            box = np.array([[np.inf] * 3, [-np.inf] * 3])
+            _kernels.bound_casters(pool.derived, places, keys, box)
+            self.casters = Extent(*(box + origin))
 
-    def sort(self, order: NDArray[np.int32]) -> None:
-        """List the blended ones from far to near, each by how many rows come after its own."""
-        if len(order) < self.blended:
-            raise ValueError(f"{len(order)} places cannot list {self.blended} particles")
-        _kernels.sort_far_to_near(self._depths[: self.blended].view(np.int32), self._starts, order)
+    def arrange(self, order: NDArray[np.int32]) -> None:
+        """List the rows to draw: the opaque, then the blended, from far to near if that matters.
+
+        `order` needs one more place than there are particles.
+        """
+        if len(order) <= len(self._keys):
+            raise ValueError(f"{len(order)} places cannot list {len(self._keys)} particles")
+        if self._need_sorting:
+            _kernels.sort_far_to_near(self._keys, self._starts, order)
+        else:
+            _kernels.list_shown(self._keys, self.opaque, self.blended, order)

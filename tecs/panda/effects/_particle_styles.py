@@ -12,7 +12,7 @@ from ...gfx.particles import MAX_KEYS
 from ...support import linear_to_srgb, srgb_to_linear
 from .._buffers import Buffer, Uploads
 
-STYLE_TEXELS = 3 + MAX_KEYS
+STYLE_TEXELS = 3 + 2 * MAX_KEYS  # it ends with the keys of the color, and those of the size
 _SIDES = (128, 256, 512)  # every image is scaled to the least of these that suits all
 
 
@@ -21,8 +21,9 @@ def _texels(emitter: Any, layer: int) -> NDArray[np.float32]:
     keys = len(emitter.color_curve)
     texels[0] = emitter.shape == "cube", emitter.blend == "additive", emitter.lit, emitter.emission
     texels[1] = layer, emitter.patch, emitter.pixelated, emitter.casts_shadow
-    texels[2] = *emitter.brightness, keys - 1, 0
+    texels[2] = *emitter.brightness, keys - 1, len(emitter.size_curve) - 1
     texels[3 : 3 + keys] = np.multiply(emitter.color_curve, emitter.color)
+    texels[3 + MAX_KEYS :, 0][: len(emitter.size_curve)] = emitter.size_curve
     return texels
 
 

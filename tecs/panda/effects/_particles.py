@@ -53,18 +53,16 @@ class _Draws:
         sprites = self.sprites
         self._styles.sync(pool.emitters)
         self._rows.fit(max(pool.count, 1) * SPRITE_TEXELS)
-        length = len(self._rows.array) // SPRITE_TEXELS
-        out = self._rows.array[: length * SPRITE_TEXELS].reshape(length, -1)
-        sprites.gather(pool, time, view, self._stage.origin, out)
+        sprites.gather(pool, time, view, self._stage.origin, self._rows.array)
         if sprites.opaque or sprites.blended:
+            self._order.fit(pool.count + 1)
+            sprites.arrange(self._order.array[:, 0])
             self._rows.upload()
-        if sprites.need_sorting:
-            self._order.fit(sprites.blended)
-            sprites.sort(self._order.array[:, 0])
             self._order.upload()
         opaque = _CUBE_VERTICES if sprites.opaque_cubes else _BILLBOARD_VERTICES
         blended = _CUBE_VERTICES if sprites.blended_cubes else _BILLBOARD_VERTICES
-        self._batch[0] = p3d.LVecBase4i(opaque, blended, length - 1, sprites.need_sorting)
+        half = len(self._rows.array) // SPRITE_TEXELS
+        self._batch[0] = p3d.LVecBase4i(opaque, blended, half, sprites.opaque)
         self._blended_vertices = sprites.blended * blended
         self._opaque.show(sprites.opaque * opaque)
         self._blended.show(self._blended_vertices)

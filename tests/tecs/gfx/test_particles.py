@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from tecs import AssetError, Disabled, Name, PerRow, Time, Transform3D, World
-from tecs.gfx import HealthBar, Label3D, ParticleEmitter, particles_of
-from tecs.gfx.particles import Pool, _kernels
+from tecs.gfx import HealthBar, Label3D, ParticleEmitter, View, particles_of
+from tecs.gfx.particles import Pool, Sprites
 from tests.corpus import ROOT
 
 STEP = 1 / 60
@@ -253,13 +253,52 @@ def test_damaged_particles_are_refused(world, monkeypatch, name, value):
         World().load_snapshot(world.save_snapshot())
 
 
-def test_the_sort_agrees_with_numpy():
-    depths = np.exp(np.random.default_rng(0).uniform(-4, 12, 3000)).astype(np.float32)
-    starts, order = np.zeros(1 << 16, np.int32), np.empty(3004, np.int32)
-    odd = np.array([-1, 0, np.inf, np.nan], np.float32)
-    _kernels.sort_far_to_near(np.append(depths, odd).view(np.int32), starts, order)
-    assert sorted(order) == list(range(3004)) and not starts.any()
-    np.testing.assert_allclose(depths[order[order < 3000]], np.sort(depths)[::-1], rtol=1 / 2048)
+@pytest.mark.parametrize(
+    "blends", ["alpha", "opaque", "additive", "opaque additive", "additive alpha opaque"]
+)
+@pytest.mark.parametrize("widest", [0.9, 2])  # the view reaches to 1
+def test_culling_and_sorting_agree_with_numpy(world, blends, widest):
+    random, blends = np.random.default_rng(0), blends.split()
+    depths = np.exp(random.uniform(-4, 12, 1003))
+    points = np.column_stack([random.uniform(-widest, widest, (1003, 2)), [-1] * 1003])
+    seen, kinds = abs(points[:, :2]).max(axis=1) < 1, random.choice(blends, 1003)
+    points *= depths[:, None]
+    for blend in blends:
+        particles_of(world).emit(
+            ParticleEmitter(burst=1, size=0, blend=blend), points[kinds == blend]
+        )
+    view, sprites = View(np.zeros(3), np.eye(3), math.pi / 2, 0.1, 9.0, (1, 1)), Sprites()
+    out, order = np.zeros((2006, 4), np.float32), np.zeros(1004, np.int32)
+    for _ in range(2):  # the first leaves nothing behind
+        sprites.gather(world.resources[Pool], world.resources[Time], view, view.eye, out)
+        sprites.arrange(order)
+        drawn = -out[order[: sprites.opaque + sprites.blended], 2]
+        opaque, blended = np.split(drawn, [sprites.opaque])
+        for got, wanted in (opaque, kinds == "opaque"), (blended, kinds != "opaque"):
+            np.testing.assert_allclose(np.sort(got), np.sort(depths[seen & wanted]), rtol=1e-6)
+        if "alpha" in blends:
+            np.testing.assert_allclose(blended, np.sort(blended)[::-1], rtol=1 / 2048)
+
+
+def test_each_keeps_its_own_motion_through_deaths_clearing_and_steps_of_any_length(world):
+    particles = particles_of(world)
+    particles.emit(ParticleEmitter(burst=500, gravity=(50, 50, 50)), (0, 0, 0))
+    world.update(STEP)
+    particles.clear()
+    kinds = [(0.1, -9, 0.5), (5, 4, 2), (0.2, 7, 1), (5, -3, 0.25)]
+    for life, pull, drag in kinds:
+        emitter = ParticleEmitter(burst=70, life=life, speed=0, gravity=(pull, 0, 0), drag=drag)
+        particles.emit(emitter, (0, 0, 0))
+    for dt in [STEP] * 15 + [0.05] * 15:
+        particles._step(dt)
+    wanted = [pull / drag * (1 + math.expm1(-drag) / drag) for _, pull, drag in kinds[1::2]]
+    got = np.sort(particles.positions()[:, 0])
+    np.testing.assert_allclose(got, np.repeat(sorted(wanted), 70), rtol=1e-5)
+
+
+def test_a_spread_in_degrees_is_refused():
+    with pytest.raises(ValueError, match=r"in radians, from 0 to math\.pi, not 45"):
+        ParticleEmitter(spread=45)
 
 
 def test_a_stored_snapshot_of_effects_goes_on(world):

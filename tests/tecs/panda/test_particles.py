@@ -65,6 +65,13 @@ def test_curves_and_motion_between_steps(app):
     assert (columns[0], columns[-1]) == (camera.at((-0.5, 0, 0))[1], camera.at((0.5, 0, 0))[1])
 
 
+def test_one_that_has_grown_into_view_is_not_culled(app):
+    fields = {"burst": 1, "speed": 0, "life": 9, "lit": False, "color": (1, 0, 0), "texture": WHITE}
+    particles_of(app).emit(ParticleEmitter(size=1, size_curve=(30, 30), **fields), (12, 0, 0))
+    app.step()
+    assert tuple(app.capture().color[MIDDLE][:3] > 200) == (True, False, False)
+
+
 def test_blended_ones_are_sorted_and_hidden_by_walls(app):
     one(app, (0, 0, 1), color=(1, 0, 0, 0.5))
     one(app, (0, 0, -1), color=(0, 1, 0, 0.5), shape="cube", blend="alpha", size=1)
@@ -121,7 +128,9 @@ def test_an_emissive_one_glows(app):
 
 def test_fifty_thousand_of_many_emitters_are_one_draw(app):
     for i in range(50):
-        emitter = ParticleEmitter(burst=1000, size=0.001, texture=WHITE - i % 5, color=(1, i, 1))
+        emitter = ParticleEmitter(
+            burst=1000, size=0.001, texture=WHITE - i % 5, color=(1, i / 50, 1)
+        )
         app.world.spawn(emitter, Transform3D((i / 50, 0, 0)))
     app.step()
     assert (app.stats.draw_calls, app.stats.triangles) == (1, 100_000)

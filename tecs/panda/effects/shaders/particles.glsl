@@ -13,7 +13,7 @@ uniform mat4 p3d_ViewProjectionMatrix;
 uniform samplerBuffer u_sprites;
 uniform samplerBuffer u_styles;
 uniform isamplerBuffer u_order;
-uniform ivec4 u_sprite_batch;  // vertices for each opaque and each blended one; the last row; is sorted
+uniform ivec4 u_sprite_batch;  // vertices for each opaque and each blended one; where states start; the count of the opaque
 
 // Another number from 0 to 1 for each `which`.
 float random(float seed, uint which) {
@@ -27,7 +27,7 @@ vec3 turned(vec3 point, vec3 axis, float angle) {
     return mix(axis * dot(axis, point), point, cos(angle)) + cross(axis, point) * sin(angle);
 }
 
-vec4 color_at(int keys, float spans, float through) {
+vec4 curve_at(int keys, float spans, float through) {
     float place = clamp(through, 0.0, 1.0) * spans;
     int key = int(place);
     return mix(texelFetch(u_styles, keys + key), texelFetch(u_styles, keys + min(key + 1, int(spans))), fract(place));
@@ -35,18 +35,19 @@ vec4 color_at(int keys, float spans, float through) {
 
 void main() {
 #ifdef BLENDED
-    int vertices = u_sprite_batch.y, row = gl_VertexID / vertices;
-    row = u_sprite_batch.z - (u_sprite_batch.w > 0 ? texelFetch(u_order, row).x : row);
+    int vertices = u_sprite_batch.y, first = u_sprite_batch.w;
 #else
-    int vertices = u_sprite_batch.x, row = gl_VertexID / vertices;
+    int vertices = u_sprite_batch.x, first = 0;
 #endif
+    int row = texelFetch(u_order, first + gl_VertexID / vertices).x;
     int vertex = gl_VertexID % vertices, face = vertex / 6, corner = (0x321120 >> 4 * (vertex % 6)) & 3;
-    vec4 place = texelFetch(u_sprites, 2 * row), state = texelFetch(u_sprites, 2 * row + 1);
+    vec4 place = texelFetch(u_sprites, row), state = texelFetch(u_sprites, u_sprite_batch.z + row);
     int style = int(state.y) * STYLE_TEXELS;
     vec4 image = texelFetch(u_styles, style + 1), shade = texelFetch(u_styles, style + 2);
     float angle = state.z, seed = state.w;
     v_look = texelFetch(u_styles, style);
-    v_color = color_at(style + 3, shade.z, state.x);
+    place.w *= curve_at(style + (STYLE_TEXELS + 3) / 2, shade.w, state.x).x;
+    v_color = curve_at(style + 3, shade.z, state.x);
     v_color.rgb *= mix(shade.x, shade.y, seed);
     v_patch = vec4(vec2(random(seed, 1u), random(seed, 2u)) * (1.0 - image.y), image.y, image.x);
     v_pixelated = image.z;
