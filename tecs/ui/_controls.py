@@ -156,6 +156,7 @@ class Slider(Control):
     `format` turns the value into the text beside it, as `"{:.0%}".format` does.
     """
 
+    step = Property(checks.optional(checks.positive), "Between the values that can be picked.")
     format = Property(checks.callback("value"), "Gives the text for a value.", resizes=True)
     on_change = Property(checks.callback("value"), "Called with the new value.")
 
@@ -171,15 +172,40 @@ class Slider(Control):
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
-        self._minimum = checks.number("minimum", minimum)
-        self._maximum = checks.number("maximum", maximum)
-        self._step = checks.optional(checks.positive)("step", step)
-        if not minimum < maximum:
-            raise ValueError(f"minimum must be below maximum, not {minimum} and {maximum}")
-        self._value = self._minimum
+        self._value: float = 0
+        self._set_range(minimum, maximum)
+        self.step = step
         self._rail = self._rect
         self.format, self.on_change = format, on_change
         self.value = minimum if value is None else value
+
+    @property
+    def minimum(self) -> float:
+        """Its left end. Moving an end takes the value along if it would be left outside."""
+        return self._minimum
+
+    @minimum.setter
+    def minimum(self, minimum: float) -> None:
+        if minimum != self._minimum:
+            self._set_range(minimum, self._maximum)
+
+    @property
+    def maximum(self) -> float:
+        """Its right end."""
+        return self._maximum
+
+    @maximum.setter
+    def maximum(self, maximum: float) -> None:
+        if maximum != self._maximum:
+            self._set_range(self._minimum, maximum)
+
+    def _set_range(self, minimum: float, maximum: float) -> None:
+        low, high = checks.number("minimum", minimum), checks.number("maximum", maximum)
+        if not low < high:
+            raise ValueError(f"minimum must be below maximum, not {minimum} and {maximum}")
+        self._minimum, self._maximum = low, high
+        self._value = min(max(self._value, low), high)
+        self._changed(resized=True)
 
     @property
     def value(self) -> float:
@@ -223,8 +249,8 @@ class Slider(Control):
         painter.caption(beside, self._text_of(self.value), theme.muted, 1)
 
     def _pick(self, value: float) -> None:
-        if self._step is not None and value < self._maximum:
-            value = self._minimum + round((value - self._minimum) / self._step) * self._step
+        if self.step is not None and value < self._maximum:
+            value = self._minimum + round((value - self._minimum) / self.step) * self.step
         value = min(max(round(value, 12), self._minimum), self._maximum)
         if value != self.value:
             self.value = value
@@ -240,7 +266,7 @@ class Slider(Control):
 
     def _on_key(self, key: Key) -> bool:
         if key.meaning in _SIDEWAYS:
-            step = self._step or (self._maximum - self._minimum) / _STEPS
+            step = self.step or (self._maximum - self._minimum) / _STEPS
             self._pick(self.value + _SIDEWAYS[key.meaning] * step)
         elif key.control in ("home", "end"):
             self._pick(self._minimum if key.control == "home" else self._maximum)

@@ -153,6 +153,8 @@ class Router:
                 return True
         elif is_key(control) and self._input.keyboard_taken:
             return False
+        elif ui._focus.widget is None:  # it may open a screen, which then starts with its ring
+            ui._focus.shown = True
         modal = ui._top_modal()
         if modal and closes and self._closes(control, modal._close_on):
             self._closers.add(control)

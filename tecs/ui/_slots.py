@@ -45,6 +45,8 @@ class Slot(Widget):
     on_drop = Property(checks.callback("drop"), "Called with a `Drop` onto this slot.")
     on_discard = Property(checks.callback("drop"), "Called with a `Drop` from it, out of the UI.")
 
+    value: Any = None
+
     _interactive = True
 
     def __init__(

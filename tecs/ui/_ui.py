@@ -27,6 +27,7 @@ _DESIGNED_FOR = (1920, 1080)  # in a larger window, everything grows with it
 _SCALES = (0.25, 8)
 _TOOLTIP_DELAY = 0.5  # seconds
 _BLINK = 0.55
+_BACK = ("escape", "pad_b")
 
 
 class Ui:
@@ -112,7 +113,7 @@ class Ui:
         offset: tuple[float, float] | None = None,
         modal: bool = False,
         pause: bool = False,
-        close_on: Iterable[str] = ("escape", "pad_b"),
+        close_on: Iterable[str] = _BACK,
         let_through: Iterable[str] = (),
         on_close: Callable[[], object] | None = None,
     ) -> Screen:
@@ -122,9 +123,13 @@ class Ui:
         but the actions and controls in `let_through`. Those in `close_on` close it. With `pause`,
         `Time.scale` is 0 while it is open.
         """
+        if not isinstance(widget, Widget):
+            raise TypeError(f"show takes a widget, such as a Label or a Panel, not {widget!r:.80}")
         closers, passed = self._names("close_on", close_on), self._names("let_through", let_through)
         checks.callback()("on_close", on_close)
         modal, pause = checks.flag("modal", modal), checks.flag("pause", pause)
+        if closers and close_on is not _BACK and not modal:
+            raise ValueError("close_on needs modal=True: a plain screen stays until you close() it")
         screen = Screen(
             self,
             Anchor(widget, anchor, offset=offset),

@@ -3,6 +3,7 @@
 A change marks the widget and those around it, so a frame measures and paints only that path.
 """
 
+import difflib
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypedDict, TypeVar, overload
 
@@ -109,6 +110,22 @@ class Widget:
         self.name, self.tooltip = name, tooltip
         self.width, self.height, self.grow = width, height, grow
         self.visible, self.enabled = visible, enabled
+
+    if not TYPE_CHECKING:  # a type checker would take it to allow any attribute
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name[0] != "_" and not hasattr(type(self), name):
+                self._check_new_attribute(name)
+            object.__setattr__(self, name, value)
+
+    def _check_new_attribute(self, name: str) -> None:
+        """Refuse what would be stored and never shown. A game's subclass may add what it likes."""
+        kind = type(self)
+        if kind.__module__.startswith(f"{__package__}."):
+            known = [n for n in dir(kind) if n[0] != "_" and not callable(getattr(kind, n))]
+            near = difflib.get_close_matches(name, known, 1)
+            advice = f"Did you mean {near[0]!r}?" if near else f"It has {', '.join(known)}."
+            raise AttributeError(f"A {kind.__name__} has no attribute {name!r}. {advice}")
 
     def __repr__(self) -> str:
         known_as = self.name or self._caption()

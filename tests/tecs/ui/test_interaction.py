@@ -342,3 +342,26 @@ def test_the_example_can_be_played(tmp_path):
             app.input.tap(control)
             app.step()
         assert not app.running
+
+
+def test_a_slider_takes_a_new_range(app, keys):
+    slider = Slider(8, maximum=10)
+    app.ui.show(slider, modal=True)
+    slider.maximum, slider.minimum, slider.step = 6, 2, 3
+    assert slider.value == 6
+    keys("home", "arrow_right")
+    assert slider.value == 5
+    with pytest.raises(ValueError, match="below maximum"):
+        slider.minimum = 6
+    assert (slider.minimum, slider.maximum) == (2, 6)
+
+
+@pytest.mark.parametrize(("control", "ring"), [("pad_start", True), ("p", True), ("mouse3", False)])
+def test_a_screen_opened_without_the_mouse_shows_its_focus(app, keys, control, ring):
+    with app.ui.show(Button("Play"), modal=True):
+        app.ui.click("Play")
+        app.step()
+    keys(control)
+    app.ui.show(Button("Resume"), modal=True)
+    app.step()
+    assert app.ui._focus.shown == ring
