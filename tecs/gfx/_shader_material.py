@@ -9,6 +9,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from ..support import log
 from ._authoring import check_name, finite_number, new_material, read_maps, replace_material
 from ._glsl import Glsl, code_of, glsl_lines, read_glsl
 from ._material import Filter, MaterialShader, MeshMaterial
@@ -73,6 +74,11 @@ def new_shader_material(
         data_maps=read_maps(data, filter, mipmaps),
     )
     material = new_material(name=name, filter=filter, mipmaps=mipmaps, **options)
+    if material.alpha_mode == "opaque" and _sets_alpha_in_vain(stages[1]):
+        log.warning(
+            'The surface function of %r sets an alpha, which needs alpha_mode="blend" or "mask"',
+            name,
+        )
     return replace_material(dataclasses.replace(material, shader=shader))
 
 
@@ -92,6 +98,11 @@ def _function(function: str, source: GlslSource, material: str) -> Glsl:
     if not re.search(signature, code_of(lines)):
         raise ValueError(f"{where} must define `void {function}(inout {struct} {function[0]})`")
     return lines
+
+
+def _sets_alpha_in_vain(surface: Glsl) -> bool:
+    code = code_of(surface)
+    return bool(re.search(r"\.color\.[aw]\s*[-+*/]?=(?!=)", code)) and "discard" not in code
 
 
 def _named(option: str, given: Mapping[str, Any] | None) -> dict[str, Any]:

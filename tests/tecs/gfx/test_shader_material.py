@@ -109,3 +109,18 @@ def test_saving_one_that_has_lost_its_name_warns_and_spares_the_later_one(caplog
     world.load_snapshot(world.save_snapshot())
     assert "'windy' now names another" in caplog.text
     assert world.get(entity, MeshMaterial).shader is later.shader and later.uniforms["wind"] == 5
+
+
+@pytest.mark.parametrize(
+    ("body", "mode", "warns"),
+    [
+        ("s.color.a *= 0.5;", "opaque", True),
+        ("s.color.a *= 0.5;", "blend", False),
+        ("s.color.a = UV.x; if (s.color.a < 0.5) discard;", "opaque", False),
+        ("s.lit = float(s.color.a == 1.0); /* s.color.a = 0.5; */", "opaque", False),
+    ],
+)
+def test_an_alpha_that_would_not_show_warns(caplog, body, mode, warns):
+    surface = f"void surface(inout Surface s) {{ {body} }}"
+    models.new_shader_material(name="ghost", surface=surface, alpha_mode=mode)
+    assert ("needs alpha_mode" in caplog.text) == warns
