@@ -12,6 +12,7 @@ from ..support import srgb_to_linear
 Rgba = tuple[float, float, float, float]
 
 LARGEST = 1e9  # keeps every product of two fields within float32
+_BRIGHTEST_WHOLE = 16  # a color of larger integers is taken for a mistake
 _HEX = re.compile(r"#([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})")
 
 
@@ -78,5 +79,12 @@ def color(what: str, value: Any) -> Rgba:
         parts = np.array(list(bytes.fromhex(digits))) / 255
         value = (*srgb_to_linear(parts[:3]), *parts[3:])
     red, green, blue, *rest = several(what, value, range(3, 5), expected)
+    rgb = red, green, blue
+    are_bytes = all(isinstance(part, int | np.integer) and 0 <= part <= 255 for part in rgb)
+    if are_bytes and max(rgb) > _BRIGHTEST_WHOLE:
+        raise ValueError(
+            f"{what} is linear, with white at 1, and {value!r} looks like bytes. "
+            f'Write "#{red:02x}{green:02x}{blue:02x}", or floats if it is to be that bright.'
+        )
     alpha = number(f"The alpha of {what}", rest[0], 0, 1) if rest else 1.0
     return number(what, red, 0, 1e4), number(what, green, 0, 1e4), number(what, blue, 0, 1e4), alpha

@@ -310,3 +310,11 @@ def test_a_stored_snapshot_of_effects_goes_on(world):
     assert world.get(world.by_key("tag"), HealthBar) == HealthBar(3, 8)
     heights = [2, 2.5, 3, 3.5, 4, 4]  # saved after half a second, and no second burst
     np.testing.assert_allclose(run(world, 0.5), [(1, y, 3) for y in heights], atol=1e-5)
+
+
+def test_a_color_of_bytes_is_refused():
+    for effect in ParticleEmitter, Label3D:
+        with pytest.raises(ValueError, match=r'looks like bytes\. Write "#ff8000"'):
+            effect(color=(255, 128, 0))
+        assert effect(color=(40.0, 2, 0)).color == (40, 2, 0, 1)
+        assert effect(color=(4, 1, 0)).color == (4, 1, 0, 1)
