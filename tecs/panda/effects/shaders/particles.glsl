@@ -1,12 +1,17 @@
 // Particles, from gl_VertexID. The layouts are in gfx/particles/_sprites.py and _particle_styles.py.
 #include "passes.glsl"
+#if DRAWS_COLOR || !defined(BLENDED)
+#define READS_ALPHA 1
+#else
+#define READS_ALPHA 0
+#endif
 VARYING_IF(DRAWS_COLOR) vec3 v_position;
-VARYING vec2 v_corner;  // 0 to 1 across a face, from its top left
+VARYING_IF(READS_ALPHA) vec2 v_corner;  // 0 to 1 across a face, from its top left
 VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
-flat VARYING vec4 v_color;
+VARYING_IF(READS_ALPHA) flat vec4 v_color;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_look;  // is a cube, is additive, is lit, emission
-flat VARYING vec4 v_patch;  // the corner and width of its part of the image; the layer, or -1
-flat VARYING float v_pixelated;
+VARYING_IF(READS_ALPHA) flat vec4 v_patch;  // the corner and width of its part of the image; the layer, or -1
+VARYING_IF(READS_ALPHA) flat float v_pixelated;
 
 #ifdef VERTEX
 uniform mat4 p3d_ViewProjectionMatrix;
