@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from ..support import AssetError, default_font
+from ..support import AssetError, choose_freetype, default_font
+
+choose_freetype()
+from PIL import Image, ImageColor, ImageDraw, ImageFont  # noqa: E402
 
 # Pillow's own font has little beyond ASCII. These are the usual ones of Linux, Windows and macOS.
 _WIDER_FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "segoeui.ttf", "Arial Unicode.ttf")

@@ -22,6 +22,7 @@ from ._engine import is_engine_module as is_engine_module
 from ._errors import AssetError as AssetError
 from ._errors import GraphicsError as GraphicsError
 from ._errors import log as log
+from ._fonts import choose_freetype as choose_freetype
 from ._fonts import default_font as default_font
 from ._images import decode_image as decode_image
 from ._images import read_image as read_image

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
 
-from ..support import AssetError, default_font
+from ..support import AssetError, choose_freetype, default_font
 from ._clusters import clusters
+
+choose_freetype()
+from PIL import Image, ImageDraw, ImageFont  # noqa: E402
 
 # Pillow puts each letter on a whole pixel, which spaces small text unevenly. So ours is measured
 # large, drawn at several times its size, and reduced at the fraction of a pixel where it falls.

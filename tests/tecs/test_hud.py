@@ -1,5 +1,8 @@
 """The HUD, read back from the picture."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -98,3 +101,15 @@ def test_text_may_ask_for_the_uis_font(voxolith_app):
     app.hud.text("greeting", "Привет", font="Inter", size=24)
     left, _, right, _ = changed(app, bare)
     assert abs(right - left - default_font(24).getlength("Привет")) <= 4
+
+
+def test_text_is_the_same_whatever_was_loaded_first():
+    game = """
+import hashlib, tecs
+with tecs.App((96, 48), offscreen=True, quality="low") as app:
+    app.hud.text("a", "Two\\nlines", size=9)
+    print(hashlib.sha256(app.capture().color).hexdigest())
+"""
+    firsts = ("", "import tecs.ui", "import tecs; tecs.App(headless=True).hud.text('a', 'a')")
+    pictures = {subprocess.check_output([sys.executable, "-c", first + game]) for first in firsts}
+    assert len(pictures) == 1

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
-from tecs.support import checked_file_name
+from tecs.support import checked_file_name, choose_freetype
 
 _TEMPLATES = {
     "game.py": "game.py.tmpl",
@@ -82,6 +82,7 @@ def _files(name: str) -> dict[str, bytes]:
 
 
 def _icon() -> bytes:
+    choose_freetype()
     from PIL import Image, ImageDraw
 
     large = Image.new("RGBA", (1024, 1024))

@@ -1,4 +1,4 @@
-"""The calls that drive animation. One instance, a voxel rig and a crowd all get them from here."""
+"""The calls that drive animation. An instance, a rig and a crowd all get them from here."""
 
 import functools
 import math

@@ -61,7 +61,7 @@ class Particles:
     """A world's particles, which are not entities. `particles_of(app)` returns it.
 
     `walls` lists what they bounce off: functions that take (n, 3) points and return which of them
-    lie in something solid. A voxolith app adds its voxels.
+    lie in something solid.
     """
 
     __plugin__ = PLUGIN

@@ -83,7 +83,8 @@ def test_ctrl_c_at_any_call_of_a_frame_arrives_and_leaves_a_world_that_saves(vox
     assert 200 < next(calls) <= moment  # it ended because the frame has no more calls
 
 
-def test_the_guard_keeps_a_games_handler_and_gives_it_back(tmp_path):
+def test_the_guard_keeps_a_games_handler_and_gives_it_back(monkeypatch):
+    monkeypatch.setattr("tecs.support._interrupts._owners", set())  # apps that other tests left
     seen = []
 
     @uninterrupted

@@ -13,13 +13,18 @@ pytestmark = pytest.mark.voxolith(headless=True)
 CUBE = vx.EntityModel.from_array(np.ones((2, 2, 2), int), [vx.Role("a", "#888")])
 
 
-@pytest.fixture
-def pool():
+@pytest.fixture(autouse=True)
+def switch_threads_often():
     before = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
+    yield
+    sys.setswitchinterval(before)
+
+
+@pytest.fixture
+def pool():
     with ThreadPoolExecutor(2) as pool:
         yield pool
-    sys.setswitchinterval(before)
 
 
 def rock(box):
