@@ -47,6 +47,8 @@ with vx.App(headless=True) as app:
     app.world.update(0.1)
 if "--crash" in sys.argv:
     raise RuntimeError("on purpose")
+if "--quit" in sys.argv:
+    quit(3)
 """
 
 
@@ -156,6 +158,8 @@ def check(archive: Path, folder: Path, source: Path) -> None:
 
         done = run("--doctor")
         expect(not done.returncode and not done.stderr, "--doctor", done.stdout + done.stderr)
+        done = run("--quit")
+        expect(done.returncode == 3 and not done.stderr, "quit() works", done.stderr)
         done = run("--crash")
         logs = [log.read_text() for log in home.rglob("crash-*.log")]
         expect(done.returncode == 1 and ["on purpose" in log for log in logs] == [True], "the log")

@@ -1,11 +1,13 @@
 """The log that a built game leaves when it goes wrong.
 
-It is opened at the start, since a crash in a driver leaves no chance to. A run that writes nothing
-to it removes it again.
+It is opened at the start, since a crash in a driver leaves no chance to. A run in which nothing
+goes wrong removes it again.
 """
 
 import atexit
+import copy
 import faulthandler
+import io
 import logging
 import os
 import platform
@@ -14,19 +16,25 @@ import tempfile
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
-from typing import TextIO
+from typing import Any, TextIO
 
 from tecs.support import user_folder
 
 KEPT = 10  # logs of earlier runs
+INFORMATION_ICON = 0x40
 _ERROR_ICON = 0x10
 
 
 class CrashLog:
-    """Takes uncaught exceptions of any thread, native crashes, and logged warnings."""
+    """Takes uncaught exceptions of any thread, native crashes, and logged warnings.
+
+    With no console it also stands in for the standard streams. What the game prints is then there
+    to explain a crash, but is no reason to keep the log.
+    """
 
     def __init__(self, name: str, heading: str) -> None:
         self._name = name
@@ -35,17 +43,23 @@ class CrashLog:
         self._file.write(
             f"{heading}\n{platform.platform()}, Python {platform.python_version()}\n\n"
         )
-        self._empty_size = self._file.tell()
+        self._dispensable_size = self._file.tell()
         faulthandler.enable(self._file)
         sys.excepthook = self._on_exception
         threading.excepthook = self._on_thread_exception
+        if sys.stdout is None:  # one that was sent to a file stays so
+            sys.stdout = _Printed(self._on_print)
         if self._has_console:
-            handler = _AlsoToConsole(self._file)
-            handler.setLevel(logging.WARNING)
-            logging.lastResort = handler
+            self._copy_warnings()
         else:
-            sys.stdout = sys.stderr = self._file
-        atexit.register(self._remove_if_empty)
+            sys.stderr = self._file
+        atexit.register(self._remove_if_quiet)
+
+    def on_exit_with(self, message: str) -> None:
+        """Take the message of `sys.exit("...")`, which Python only prints."""
+        self._record(f"{message}\n")
+        if not self._has_console:
+            show_dialog(self._name, message)
 
     def _on_exception(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -54,39 +68,68 @@ class CrashLog:
         notice = f"{self._name} has crashed. The log is {self.path}"
         if self._has_console:
             print(notice, file=sys.stderr)
-        elif sys.platform == "win32":
-            import ctypes
-
-            text = f"{error}\n\n{notice}"
-            ctypes.windll.user32.MessageBoxW(None, text, self._name, _ERROR_ICON)
+        else:
+            show_dialog(self._name, f"{error}\n\n{notice}")
 
     def _on_thread_exception(self, failure: threading.ExceptHookArgs) -> None:
         if failure.exc_type is not SystemExit:
             lines = traceback.format_exception(failure.exc_value)
             self._record(f"In {failure.thread}:\n{''.join(lines)}")
 
+    def _on_print(self, text: str) -> None:
+        with suppress(OSError, ValueError):  # it is full, or closed
+            self._file.write(text)
+            lines = text.replace("\n", os.linesep)
+            self._dispensable_size += len(lines.encode("utf-8", "backslashreplace"))
+
+    def _copy_warnings(self) -> None:
+        """Take records as they are made: a handler of ours would disable `logging.basicConfig`."""
+        make_record, formatter = logging.getLogRecordFactory(), logging.Formatter()
+
+        def make_and_copy(*arguments: Any, **options: Any) -> logging.LogRecord:
+            record = make_record(*arguments, **options)
+            if (record.levelno or 0) >= logging.WARNING:
+                with suppress(Exception):  # a logging call never raises
+                    print(formatter.format(copy.copy(record)), file=self._file)
+            return record
+
+        logging.setLogRecordFactory(make_and_copy)
+
     def _record(self, text: str) -> None:
-        self._file.write(text)
+        with suppress(OSError):  # the disk is full
+            self._file.write(text)
         if self._has_console:
             sys.stderr.write(text)
 
-    def _remove_if_empty(self) -> None:
+    def _remove_if_quiet(self) -> None:
         with suppress(OSError):
-            if self.path.stat().st_size == self._empty_size:
+            self._file.flush()
+            if self.path.stat().st_size == self._dispensable_size:
                 faulthandler.disable()
                 self._file.close()
                 self.path.unlink()
 
 
-class _AlsoToConsole(logging.Handler):
-    def __init__(self, file: TextIO) -> None:
-        super().__init__()
-        self._file = file
+class _Printed(io.TextIOBase):
+    encoding = "utf-8"
 
-    def emit(self, record: logging.LogRecord) -> None:
-        for stream in (self._file, sys.stderr):
-            with suppress(OSError, ValueError):  # it is full, or closed
-                print(self.format(record), file=stream)
+    def __init__(self, take: Callable[[str], None]) -> None:
+        self._take = take
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        self._take(text)
+        return len(text)
+
+
+def show_dialog(title: str, text: str, icon: int = _ERROR_ICON) -> None:
+    """Tell a player who has no console, which is how it is on Windows."""
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.user32.MessageBoxW(None, text, title, icon)
 
 
 def _open(name: str) -> tuple[Path, TextIO]:
