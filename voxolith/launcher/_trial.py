@@ -5,6 +5,7 @@ window, after `warm_up`.
 """
 
 import contextlib
+import faulthandler
 import gc
 import json
 import os
@@ -39,6 +40,8 @@ class Trial:
         self._called: list[Any] = []
 
     def run(self) -> None:
+        if sys.stderr is not None:
+            faulthandler.enable(all_threads=False)
         try:
             point_numba_at(self._build, self._target, self._build.kernels / self._target)
             _compile_engine()
@@ -60,6 +63,7 @@ class Trial:
         self._take_over_apps()
         self._note_calls()
         sys.addaudithook(self._audit)
+        self._watch_native_readers()
         watchdog = threading.Timer(PATIENCE, self._give_up)
         watchdog.start()
         try:
@@ -107,12 +111,37 @@ class Trial:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(arguments[0], str | os.PathLike):
-            file, writes = arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
-            path = os.path.realpath(file)
-            if writes:
-                self._written.add(path)
-            elif path.lower().endswith(self._suffixes) and self._is_left_behind(path):
-                self._missing.append(f"{path} is outside the project, so a player would lack it")
+            if arguments[2] & (os.O_WRONLY | os.O_RDWR):
+                self._written.add(os.path.realpath(arguments[0]))
+            else:
+                self._on_read(arguments[0])
+
+    def _watch_native_readers(self) -> None:
+        """Sounds and fonts are opened by C libraries, which no audit hook sees."""
+        from PIL import ImageFont
+
+        from tecs.audio import Audio
+
+        audio_class: Any = Audio
+        fonts: Any = ImageFont
+        play, truetype = audio_class.play, fonts.truetype
+
+        def play_watched(*arguments: Any, **options: Any) -> Any:
+            sound = play(*arguments, **options)
+            self._on_read(sound.path)
+            return sound
+
+        def truetype_watched(font: Any, *arguments: Any, **options: Any) -> Any:
+            if isinstance(font, str | os.PathLike):
+                self._on_read(font)
+            return truetype(font, *arguments, **options)
+
+        audio_class.play, fonts.truetype = play_watched, truetype_watched
+
+    def _on_read(self, file: str | os.PathLike[str]) -> None:
+        path = os.path.realpath(file)
+        if path.lower().endswith(self._suffixes) and self._is_left_behind(path):
+            self._missing.append(f"{path} is outside the project, so a player would lack it")
 
     def _is_left_behind(self, path: str) -> bool:
         ours = (self._build.root.resolve(), self._report.parent.resolve())

@@ -35,6 +35,7 @@ def imports_of_the_game():  # PyInstaller reads it, and nothing calls it
 main()
 """
 _ICON_SIDE = 256
+_WORK_PREFIX = ".building-"
 
 
 class Built(NamedTuple):
@@ -58,14 +59,16 @@ def build(
     Raises `ValueError` or `OSError`, and then leaves `out` as it was.
     """
     project = read_project(folder, name, icon, exclude)
-    sources = Sources(project)
-    imports = sources.imports() + [_asked_for(module) for module in include]
+    sources = Sources(project, include)
+    imports = sources.imports()
     sources.check_assets()
     archive_name = _output.archive_name(project.name)
     for taken in (project.name, archive_name):
         _output.check_replaceable(out / taken)
     if not is_installed("PyInstaller"):
         raise ValueError("Building needs the build extra: pip install pyinstaller")
+    for warning in sources.unfollowed():
+        log.warning("%s", warning)
     with _work_folder(out) as work:
         icon_file = _write_icon(project.icon, work)
         say("Gathering Python and the packages ...")
@@ -82,34 +85,39 @@ def build(
     return Built(out / project.name, out / archive_name, size)
 
 
-def _asked_for(module: str) -> Import:
-    asked = Import(module, (), 0, False)
-    if not all(part.isidentifier() for part in module.split(".")) or not is_installed(
-        asked.package
-    ):
-        raise ValueError(f"--include {module}: there is no such package")
-    return asked
-
-
 @contextmanager
 def _work_folder(out: Path) -> Iterator[Path]:
     """Yield a folder in `out`. It goes at the end, with any folder made for it that is empty."""
     out = out.absolute()
     new_folders = [folder for folder in (out, *out.parents) if not folder.exists()]
     out.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(prefix=".building-", dir=out))
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    if on_main_thread:
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for other in sorted(out.glob(f"{_WORK_PREFIX}*")):
+        log.warning("%s is of a build that was killed, or still runs: if killed, remove it", other)
+    work = Path(tempfile.mkdtemp(prefix=_WORK_PREFIX, dir=out))
+    with _stopped_as_by_ctrl_c():
+        try:
+            yield work
+        finally:
+            _output.remove_tree(work)
+            for folder in new_folders:
+                with suppress(OSError):
+                    folder.rmdir()
+
+
+@contextmanager
+def _stopped_as_by_ctrl_c() -> Iterator[None]:
+    """Have `kill` and a closed terminal raise `KeyboardInterrupt`, unless `nohup` forbids it."""
+    before = {}
+    if threading.current_thread() is threading.main_thread():
+        for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+            number = getattr(signal, name, None)
+            if number is not None and signal.getsignal(number) == signal.SIG_DFL:
+                before[number] = signal.signal(number, signal.default_int_handler)
     try:
-        yield work
+        yield
     finally:
-        _output.remove_tree(work)
-        for folder in new_folders:
-            with suppress(OSError):
-                folder.rmdir()
-        if on_main_thread:
-            signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _write_icon(source: Path | None, work: Path) -> Path | None:
@@ -157,6 +165,8 @@ def _furnish(project: Project, icon: Path | None, contents: Path) -> None:
 
 
 def _copy_game(project: Project, target: Path) -> None:
+    for folder in project.empty_folders:
+        (target / folder).mkdir(parents=True, exist_ok=True)
     for file in project.files:
         (target / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(project.folder / file, target / file)

@@ -7,8 +7,10 @@ import platform
 import shutil
 import sys
 import tarfile
+import time
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 CONTENTS = "_internal"
@@ -17,6 +19,7 @@ _MANIFEST = Path(CONTENTS, "voxolith-files.json")
 _MARK = "made by voxolith build"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file browsers leave
 _SYSTEMS = {"win32": "windows", "darwin": "macos"}
+_REMOVAL_PAUSES = (0, 0.2, 1, 4)  # seconds; Windows cannot remove a file that is open
 _COMPRESSION = 6  # the highest takes several times as long, to save a hundredth
 
 
@@ -101,12 +104,17 @@ def put_in_place(made: list[Path], out: Path, spare: Path) -> None:
 
 
 def remove_tree(folder: Path) -> None:
-    """Remove a folder, though parts of it be read-only."""
+    """Remove a folder, though parts of it be read-only, or a dying process still hold one."""
     for parent, folders, files in os.walk(folder):
         for name in folders + files:
             if not os.path.islink(path := os.path.join(parent, name)):
-                os.chmod(path, 0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+                with suppress(OSError):
+                    os.chmod(path, 0o700)
+    for pause in _REMOVAL_PAUSES:
+        time.sleep(pause)
+        shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists():
+            return
 
 
 def size_of(folder: Path) -> int:

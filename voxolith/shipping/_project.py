@@ -24,6 +24,7 @@ class Project(NamedTuple):
     name: str
     files: list[PurePosixPath]  # from the folder
     icon: Path | None
+    empty_folders: list[PurePosixPath]  # which the game may list
 
 
 def read_project(
@@ -42,16 +43,17 @@ def read_project(
         icon = folder / "icon.png"
     if icon is not None and not icon.is_file():
         raise FileNotFoundError(errno.ENOENT, "there is no such icon", str(icon))
-    files = list(_shipped(folder, PurePosixPath(), exclude, (folder,)))
+    found = list(_shipped(folder, PurePosixPath(), exclude, (folder,)))
+    files = [path for path in found if (folder / path).is_file()]
     if PurePosixPath(ENTRY) not in files:
         raise ValueError(f"--exclude leaves out {ENTRY}, where the game starts")
-    return Project(folder, name, files, icon)
+    return Project(folder, name, files, icon, sorted(set(found) - set(files)))
 
 
 def _shipped(
     root: Path, within: PurePosixPath, exclude: Sequence[str], above: tuple[Path, ...]
 ) -> Iterator[PurePosixPath]:
-    """Links are followed, so that shared assets come along."""
+    """Yield files and empty folders. Links are followed, so that shared assets come along."""
     for name in sorted(os.listdir(root / within)):
         relative = within / name
         path = root / relative
@@ -66,4 +68,6 @@ def _shipped(
         elif path.is_dir() and not any((path / mark).exists() for mark in _ENVIRONMENT_MARKS):
             if path.resolve() in above:
                 raise ValueError(f"{path} links back to a folder that holds it")
+            if all(inside.startswith(".") for inside in os.listdir(path)):  # such as .gitkeep
+                yield relative
             yield from _shipped(root, relative, exclude, (*above, path.resolve()))

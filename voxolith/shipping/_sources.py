@@ -4,15 +4,16 @@ import ast
 import importlib.util
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import PurePosixPath
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ._project import ENTRY, Project
 
 ASSET_SUFFIXES = (
     *(".vox", ".glb", ".gltf", ".vrm", ".toml"),
-    *(".png", ".jpg", ".jpeg", ".webp", ".hdr", ".ktx2"),
+    *(".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga", ".hdr", ".ktx2"),
+    *(".glsl", ".ttf", ".otf", ".ttc"),
     *(".wav", ".ogg", ".opus", ".flac", ".mp3"),
 )
 _LOADERS = {
@@ -23,6 +24,8 @@ _LOADERS = {
     "load_scene",
     "play",
 }
+_ALWAYS_BUNDLED = {"tecs", "voxolith", "numpy", "numba", "panda3d"}
+_IMPORTERS = {"import_module", "__import__", "spec_from_file_location", "run_path", "run_module"}
 
 
 class Import(NamedTuple):
@@ -42,23 +45,31 @@ class Import(NamedTuple):
 
 
 class Sources:
-    """The project's modules. Those that `game.py` imports, however indirectly, are `reached`."""
+    """The project's modules. Those that `game.py` imports, however indirectly, are `reached`.
 
-    def __init__(self, project: Project) -> None:
+    So is what `include` names: a module of the project, or all in one of its folders.
+    """
+
+    def __init__(self, project: Project, include: Sequence[str] = ()) -> None:
         self._project = project
         self._files = {_module_name(f): f for f in project.files if f.suffix == ".py"}
         self._own = {name.partition(".")[0] for name in self._files}
         self.reached: dict[PurePosixPath, ast.Module] = {}
+        self._included: list[Import] = []
         self._reach(PurePosixPath(ENTRY))
+        for module in include:
+            self._include(module)
 
     def imports(self) -> list[Import]:
         """Return the imports of other packages. Raises `ValueError` if one is not installed."""
-        found = []
+        found = list(self._included)
         for file, tree in self.reached.items():
             for each in _imports(tree, file):
+                if not each.optional:
+                    self._check_shipped(each, file)
                 if self._is_own(each.package):
                     continue
-                if is_installed(each.package):
+                if self._is_installed(each.package):
                     found.append(each)
                 elif not each.optional:
                     raise ValueError(
@@ -85,9 +96,66 @@ class Sources:
                     f"{file}, line {text.lineno}: the asset {name} is not among the project's files"
                 )
 
+    def unfollowed(self) -> list[str]:
+        """Name the packages that only modules which are not `reached` import.
+
+        If the game loads such a module by a computed name, it would fail for the player.
+        """
+        if not any(_imports_by_computed_name(tree) for tree in self.reached.values()):
+            return []
+        bundled = {each.package for each in self.imports()} | _ALWAYS_BUNDLED
+        found = [
+            f"{file} imports {each.package}, which is not bundled: "
+            f"if the game loads that module, give --include {_module_name(file)}"
+            for file, each in self._imports_of_the_rest()
+            if each.package not in bundled and not each.optional and not self._is_own(each.package)
+        ]
+        return list(dict.fromkeys(found))
+
     def _is_own(self, package: str) -> bool:
         """A folder with no `__init__.py` gives way to an installed package, as in Python."""
-        return package in self._files or (package in self._own and not is_installed(package))
+        return package in self._files or (package in self._own and not self._is_installed(package))
+
+    def _is_installed(self, package: str) -> bool:
+        """`python -m voxolith` in the project's folder can import what lies there, too."""
+        if package == "__main__":
+            return True
+        spec = importlib.util.find_spec(package)
+        if spec is None:
+            return False
+        local = (self._project.folder / package).resolve()
+        places = spec.submodule_search_locations or [spec.origin if spec.has_location else None]
+        return any(not place or Path(place).with_suffix("").resolve() != local for place in places)
+
+    def _check_shipped(self, wanted: Import, file: PurePosixPath) -> None:
+        """Raise `ValueError` for a module that is in the project's folder, and is left out."""
+        if not self._is_own(wanted.package) and self._is_installed(wanted.package):
+            return
+        for module in (wanted.module, *(f"{wanted.module}.{name}" for name in wanted.names)):
+            path = self._project.folder.joinpath(*module.split("."))
+            for source in (path / "__init__.py", path.with_suffix(".py")):
+                # By the folder's listing, as some systems would match another case.
+                listed = [each.name for each in source.parent.glob("*.py")]
+                if module not in self._files and source.name in listed:
+                    raise ValueError(
+                        f"{file}, line {wanted.line}: {module} is imported, but is left out of "
+                        "the build, as tests and what --exclude names are"
+                    )
+
+    def _include(self, module: str) -> None:
+        asked = Import(module, (), 0, False)
+        is_name = all(part.isidentifier() for part in module.split("."))
+        if is_name and self._is_own(asked.package):
+            within = [name for name in self._files if f"{name}.".startswith(f"{module}.")]
+            above = [name for name in self._files if module.startswith(f"{name}.")]
+            for name in above + within:
+                self._reach(self._files[name])
+            if within:
+                return
+        elif is_name and self._is_installed(asked.package):
+            self._included.append(asked)
+            return
+        raise ValueError(f"--include {module}: there is no such package")
 
     def _parse(self, file: PurePosixPath) -> ast.Module:
         try:
@@ -108,14 +176,18 @@ class Sources:
 
     def _standard_imports_of_the_rest(self) -> Iterator[Import]:
         """The rest may be loaded by a computed name, or be tools that need large packages."""
-        for file in set(self._files.values()) - set(self.reached):
+        for _, each in self._imports_of_the_rest():
+            if each.package in sys.stdlib_module_names and is_installed(each.package):
+                yield each
+
+    def _imports_of_the_rest(self) -> Iterator[tuple[PurePosixPath, Import]]:
+        for file in sorted(set(self._files.values()) - set(self.reached)):
             try:
                 tree = self._parse(file)
             except ValueError:
                 continue
             for each in _imports(tree, file):
-                if each.package in sys.stdlib_module_names and is_installed(each.package):
-                    yield each
+                yield file, each
 
 
 def is_installed(package: str) -> bool:
@@ -152,6 +224,19 @@ def _imports(node: ast.AST, file: PurePosixPath, optional: bool = False) -> Iter
         optional = True
     for child in children:
         yield from _imports(child, file, optional)
+
+
+def _imports_by_computed_name(tree: ast.AST) -> bool:
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return any(
+        _called(call) in _IMPORTERS
+        and not (_called(call) == "import_module" and _is_literal(call.args))
+        for call in calls
+    )
+
+
+def _is_literal(arguments: list[ast.expr]) -> bool:
+    return len(arguments) == 1 and isinstance(arguments[0], ast.Constant)
 
 
 def _called(call: ast.Call) -> str:

@@ -9,6 +9,9 @@ from typing import Any
 from ..launcher import TRIAL_VARIABLE, runnable_targets
 from ._sources import ASSET_SUFFIXES
 
+_NATIVE_CRASH = ("Fatal Python error", "Windows fatal exception")
+_LINES_SHOWN = 5
+
 
 def run_trials(program: Path, work: Path) -> list[str]:
     """Return warnings. Raises `ValueError` if the game lacks an asset or a package."""
@@ -53,6 +56,15 @@ def _report(folder: Path, process: subprocess.Popen[bytes]) -> dict[str, Any]:
     report = json.loads(file.read_text()) if file.exists() else {}
     if "missing" not in report:
         said = report.get("failure") or (folder / "output.txt").read_text("utf-8", "replace")
-        ending = " / ".join(line.strip() for line in said.strip().splitlines()[-5:])
-        raise ValueError(f"The built game stopped with status {process.returncode}: {ending}")
+        raise ValueError(_describe_stop(process.returncode, said))
     return report
+
+
+def _describe_stop(status: int, said: str) -> str:
+    """Python's report of a native crash has the cause first, and a traceback has it last."""
+    lines = [line.strip() for line in said.splitlines() if line.strip()]
+    fatal = [index for index, line in enumerate(lines) if line.startswith(_NATIVE_CRASH)]
+    telling = lines[fatal[-1] :][:_LINES_SHOWN] if fatal else lines[-_LINES_SHOWN:]
+    code = f"0x{status:08X}" if status > 255 else status  # as Windows lists its codes
+    ending = " / ".join(telling) or "it printed nothing"
+    return f"The built game stopped in its trial run with status {code}: {ending}"

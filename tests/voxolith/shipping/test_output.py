@@ -1,11 +1,12 @@
 """A build replaces only what a build made. `tools/check_build.py` makes and plays a whole one."""
 
 import shutil
+import signal
 
 import pytest
 
 from voxolith.cli import main
-from voxolith.shipping import _output
+from voxolith.shipping import _build, _output
 
 
 def built(parent, text):
@@ -60,3 +61,36 @@ def test_the_command_overwrites_nothing_else(tmp_path, capsys, taken):
     assert main(["build", str(tmp_path / "game"), "-o", str(tmp_path / "out")]) == 1
     assert "was not made by voxolith build" in capsys.readouterr().err
     assert sorted(tmp_path.rglob("*")) == before and mine.read_text() == "# mine"
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP" if hasattr(signal, "SIGHUP") else "SIGBREAK"])
+def test_a_build_that_is_stopped_leaves_nothing(tmp_path, monkeypatch, name):
+    number = getattr(signal, name)
+
+    def stop(*arguments):
+        assert callable(signal.getsignal(number))  # or it would end the tests
+        signal.raise_signal(number)
+
+    (tmp_path / "game.py").write_text("")
+    monkeypatch.setattr(_build, "_freeze", stop)
+    before = signal.signal(number, signal.SIG_DFL)
+    try:
+        assert main(["build", str(tmp_path), "--name", "game"]) == 130
+    finally:
+        assert signal.signal(number, before) == signal.SIG_DFL
+    assert not (tmp_path / "dist").exists()
+
+
+def test_what_a_killed_build_left_is_named(tmp_path, caplog):
+    (left := tmp_path / ".building-old").mkdir()
+    with _build._work_folder(tmp_path):
+        assert str(left) in caplog.text
+    assert list(tmp_path.iterdir()) == [left]
+
+
+def test_removal_waits_for_a_file_that_is_still_open(tmp_path, monkeypatch):
+    attempts = [shutil.rmtree, lambda *arguments, **options: None]
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "rmtree", lambda *a, **options: attempts.pop()(*a, **options))
+        _output.remove_tree(built(tmp_path, ""))
+    assert not list(tmp_path.iterdir())

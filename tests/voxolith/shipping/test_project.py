@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from voxolith.cli import main
+from voxolith.shipping._build import _copy_game
 from voxolith.shipping._project import read_project
 from voxolith.shipping._sources import Sources
 
@@ -33,6 +34,32 @@ def test_only_the_games_own_files_are_shipped(tmp_path):
     project(tmp_path, dict.fromkeys(kept + left, ""))
     found = read_project(tmp_path, exclude=["raw", "*.md"])
     assert list(map(str, found.files)) == kept
+
+
+def test_empty_folders_are_shipped(tmp_path):
+    folder = project(tmp_path / "game", {"game.py": "", "mods/.gitkeep": "", "tests/a.py": ""})
+    (folder / "maps" / "custom").mkdir(parents=True)
+    _copy_game(read_project(folder), copy := tmp_path / "copy")
+    assert set(os.listdir(copy)) - {"__pycache__"} == {"game.py", "maps", "mods"}
+    assert os.listdir(copy / "mods") == os.listdir(copy / "maps" / "custom") == []
+
+
+@pytest.mark.parametrize("from_inside", [False, True])
+def test_modules_loaded_by_a_computed_name_can_be_included(tmp_path, monkeypatch, from_inside):
+    files = {"game.py": "import_module(f'mods.{name}')", "mods/a.py": "import numpy, tomlkit"}
+    found = read_project(project(tmp_path, files))
+    if from_inside:  # as with `python -m voxolith build .`
+        monkeypatch.syspath_prepend(tmp_path)
+    (warning,) = Sources(found).unfollowed()
+    assert "mods/a.py imports tomlkit" in warning and "--include mods.a" in warning
+    for name in ("mods", "mods.a"):
+        sources = Sources(found, [name])
+        assert {each.package for each in sources.imports()} == {"numpy", "tomlkit"}
+        assert not sources.unfollowed()
+    with pytest.raises(ValueError, match="no such package"):
+        Sources(found, ["mods.b"])
+    (tmp_path / "game.py").write_text("")
+    assert not Sources(found).unfollowed()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="making links needs a privilege")
@@ -83,6 +110,11 @@ except ImportError:
         ({"game.py": "if __name__ == '__main__':\n  import absent"}, "the package absent"),
         ({"game.py": "def dig():\n  app.audio.play('dig.wav')"}, "line 2: the asset dig.wav"),
         ({"game.py": "models.load(HERE / 'a/b.glb')", "b.glb": ""}, "the asset a/b.glb"),
+        (
+            {"game.py": "import test_map", "test_map.py": ""},
+            "test_map is imported, but is left out",
+        ),
+        ({"game.py": "from a import test_b", "a/c.py": "", "a/test_b.py": ""}, "a.test_b is imp"),
         ({"game.py": "", "icon.png": "text"}, "icon.png: not a readable image"),
     ],
 )
