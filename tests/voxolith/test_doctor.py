@@ -30,6 +30,12 @@ def test_a_pass_that_draws_wrongly_fails(monkeypatch, capsys):
     assert "FAILED  sun and shadows: the colour at (0, 0, 0)" in said and "ok      overlay" in said
 
 
+def test_a_picture_that_cannot_be_written_is_refused_before_the_test(tmp_path, capsys):
+    assert main(["doctor", "-o", str(tmp_path / "report.txt")]) == 1
+    said = capsys.readouterr()
+    assert not said.out and "must end in .png" in said.err
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it asks Mesa to seem old")
 def test_an_old_driver_is_named_with_its_version():
     command = [sys.executable, "-m", "voxolith", "doctor"]

@@ -4,6 +4,7 @@ import runpy
 import subprocess
 import sys
 import zipfile
+from fnmatch import fnmatch
 
 import pytest
 
@@ -19,6 +20,13 @@ def test_the_new_game_passes_its_test(tmp_path):
     command = [sys.executable, "-m", "pytest", "-q"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_git_takes_a_world_that_is_a_level(tmp_path):
+    create(tmp_path)
+    ignored = (tmp_path / ".gitignore").read_text().split()
+    assert not any(fnmatch("level.vxw", pattern) for pattern in ignored)
+    assert any(fnmatch("level.vxw-journal", pattern) for pattern in ignored)
 
 
 def test_the_tutorial_builds_the_same_game(tmp_path):

@@ -17,11 +17,15 @@ def _app(given: argparse.Namespace, *, offscreen: bool) -> "App":
     return App(given.size, offscreen=offscreen, quality=given.quality, title=title)
 
 
+def check_picture_name(path: Path) -> None:
+    if path.suffix.lower() not in _IMAGES:
+        raise ValueError(f"{path}: the output must end in .png, .jpg, .webp or .bmp")
+
+
 def render(given: argparse.Namespace) -> None:
     from ..scene import build_showcase, checked_stage, play_everywhere
 
-    if given.output.suffix.lower() not in _IMAGES:
-        raise ValueError(f"{given.output}: the output must end in .png, .jpg, .webp or .bmp")
+    check_picture_name(given.output)
     stage = checked_stage(given.files) if given.files else None
     with _app(given, offscreen=True) as app:
         if stage is None:

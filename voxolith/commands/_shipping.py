@@ -2,6 +2,8 @@
 
 import argparse
 
+from ._pictures import check_picture_name
+
 
 def build(given: argparse.Namespace) -> None:
     from .. import shipping
@@ -22,5 +24,7 @@ def build(given: argparse.Namespace) -> None:
 def doctor(given: argparse.Namespace) -> None:
     from ..doctor import report
 
+    if given.output is not None:
+        check_picture_name(given.output)
     if not report(lambda line: print(line, flush=True), given.output):
         raise ValueError("the self-test failed: please send us the report above")
