@@ -2,11 +2,13 @@
 
     .venv/bin/python tools/test_on_windows.py [pytest arguments]
     .venv/bin/python tools/test_on_windows.py --python ARGUMENT...    run that Python instead
+    .venv/bin/python tools/test_on_windows.py --run GAME.exe ARGUMENT...    or a game that it built
 
 It needs Linux with `wine`, `xvfb` and Mesa, and micromamba, which gets Python from conda-forge.
 Wine draws through the same OpenGL as Linux does, so this tries all of Windows but its drivers.
 """
 
+import filecmp
 import os
 import shutil
 import subprocess
@@ -70,6 +72,15 @@ def set_up() -> None:
         subprocess.run([*install, f".[{extras}]", *_TEST_PACKAGES], cwd=ROOT, check=True)
         wine("winecfg", "-v", "win10", stop="--wait")
         notes.note("installed")
+    _install_c_runtime()
+
+
+def _install_c_runtime() -> None:
+    """Python finds Microsoft's beside itself, but a built game takes the system's."""
+    native = PYTHON / "ucrtbase.dll"
+    installed = FOLDER / "prefix/drive_c/windows/system32" / native.name
+    if not (installed.exists() and filecmp.cmp(native, installed, shallow=False)):
+        shutil.copyfile(native, installed.with_suffix(".new")).replace(installed)
 
 
 def main(arguments: list[str]) -> int:
@@ -80,6 +91,8 @@ def main(arguments: list[str]) -> int:
     python = windows_path(PYTHON / "python.exe")
     if arguments[:1] == ["--python"]:
         return wine(python, *arguments[1:])
+    if arguments[:1] == ["--run"]:
+        return wine(*arguments[1:])
     return wine(python, "-m", "pytest", "-p", "no:cacheprovider", *(arguments or ["-n", "2"]))
 
 
