@@ -41,10 +41,11 @@ class Sheet:
 
     def pixel(self, point: ArrayLike) -> tuple[int, int]:
         """Return the row and column that show a point."""
-        x, y = self.app.world_to_screen([point])[0]
+        x, y = self.app.world_to_screen(np.reshape(point, (1, 3)))[0]
         return int(y), int(x)
 
     def expect(self, what: str, got: ArrayLike, wanted: ArrayLike, tolerance: float = 0) -> None:
+        got, wanted = np.asarray(got), np.asarray(wanted)
         if not np.allclose(got, wanted, rtol=0, atol=tolerance):
             self.faults.append(f"{what} is {np.round(got, 3)}, not {np.round(wanted, 3)}")
 
@@ -52,4 +53,4 @@ class Sheet:
         """Check the last frame at a point against a linear colour."""
         wanted = 255 * linear_to_srgb(np.asarray(linear, float))
         got = self.frames[-1].color[self.pixel(point)]
-        self.expect(f"the colour at {point}", got, wanted, _ROUNDING)
+        self.expect(f"the colour at {point!s}", got, wanted, _ROUNDING)

@@ -124,8 +124,10 @@ class Sources:
         if spec is None:
             return False
         local = (self._project.folder / package).resolve()
-        places = spec.submodule_search_locations or [spec.origin if spec.has_location else None]
-        return any(not place or Path(place).with_suffix("").resolve() != local for place in places)
+        if not spec.submodule_search_locations and not spec.has_location:  # it is built in
+            return True
+        places = spec.submodule_search_locations or [str(spec.origin)]
+        return any(Path(place).with_suffix("").resolve() != local for place in places)
 
     def _check_shipped(self, wanted: Import, file: PurePosixPath) -> None:
         """Raise `ValueError` for a module that is in the project's folder, and is left out."""
