@@ -3,8 +3,10 @@
 import json
 import os
 import subprocess
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..launcher import TRIAL_VARIABLE, runnable_targets
 from ._sources import ASSET_SUFFIXES
@@ -15,24 +17,23 @@ _LINES_SHOWN = 5
 
 def run_trials(program: Path, work: Path) -> list[str]:
     """Return warnings. Raises `ValueError` if the game lacks an asset or a package."""
-    folders = [work / target for target in runnable_targets()]
-    processes: list[subprocess.Popen[bytes]] = []
-    try:
-        for folder in folders:
-            processes.append(_start(program, folder))
-        for process in processes:
-            process.wait()
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-    reports = [_report(*pair) for pair in zip(folders, processes, strict=True)]
+    with ExitStack() as stack:
+        trials = []
+        for target in runnable_targets():
+            # Not in `work`: a program that the game starts may keep it open, and Windows would
+            # then refuse to remove that folder.
+            output = stack.enter_context(tempfile.TemporaryFile())
+            process = _start(program, work / target, output)
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+            trials.append((work / target, process, output))
+        reports = [_report(folder, process.wait(), output) for folder, process, output in trials]
     if missing := [line for report in reports for line in report["missing"]]:
         raise ValueError(missing[0])
     return list(dict.fromkeys(line for report in reports for line in report["warnings"]))
 
 
-def _start(program: Path, folder: Path) -> subprocess.Popen[bytes]:
+def _start(program: Path, folder: Path, output: IO[bytes]) -> subprocess.Popen[bytes]:
     """The game gets an empty folder for its saves, as on a player's first start."""
     folder.mkdir()
     request = {
@@ -41,22 +42,22 @@ def _start(program: Path, folder: Path) -> subprocess.Popen[bytes]:
         "suffixes": ASSET_SUFFIXES,
     }
     variables = {TRIAL_VARIABLE: json.dumps(request), "TECS_USER_FOLDER": str(folder)}
-    with open(folder / "output.txt", "wb") as output:
-        return subprocess.Popen(
-            [program],
-            env=os.environ | variables,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=subprocess.STDOUT,
-        )
+    return subprocess.Popen(
+        [program],
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=subprocess.STDOUT,
+    )
 
 
-def _report(folder: Path, process: subprocess.Popen[bytes]) -> dict[str, Any]:
+def _report(folder: Path, status: int, output: IO[bytes]) -> dict[str, Any]:
     file = folder / "report.json"
     report = json.loads(file.read_text()) if file.exists() else {}
     if "missing" not in report:
-        said = report.get("failure") or (folder / "output.txt").read_text("utf-8", "replace")
-        raise ValueError(_describe_stop(process.returncode, said))
+        output.seek(0)
+        said = report.get("failure") or output.read().decode("utf-8", "replace")
+        raise ValueError(_describe_stop(status, said))
     return report
 
 

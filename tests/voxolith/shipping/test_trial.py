@@ -5,11 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 from tecs.support import default_font
 from tests.corpus import ROOT
 from voxolith.shipping._sources import ASSET_SUFFIXES
-from voxolith.shipping._trials import _describe_stop
+from voxolith.shipping._trials import _describe_stop, run_trials
 
 TRY = """
 import sys
@@ -59,3 +62,10 @@ def test_a_native_crash_is_told_with_its_place(tmp_path):
     done, _ = try_out(tmp_path, "import os\nos.abort()")
     assert 'game.py", line 2' in _describe_stop(done.returncode, done.stderr)
     assert _describe_stop(0xC0000005, "").endswith("0xC0000005: it printed nothing")
+
+
+def test_what_a_trial_prints_is_told_and_kept_out_of_the_work_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONHASHSEED", "none")  # Python stands in for a game that cannot start
+    with pytest.raises(ValueError, match=r"status 1: .*PYTHONHASHSEED"):
+        run_trials(Path(sys.executable), tmp_path)
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))
