@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def build() -> dict[str, bytes]:
     """Return the contents of every file, by its path from the project's root."""
-    from tools.assets import characters, moves, props, sky, sounds
+    from tools.assets import blocks, characters, moves, props, sky, sounds
     from voxolith import generators
     from voxolith.formats import entity_to_vox
 
@@ -24,6 +24,7 @@ def build() -> dict[str, bytes]:
     return {
         **{f"assets/{name}.vox": entity_to_vox(entity) for name, entity in entities.items()},
         **{f"assets/sky/{name}.png": sky.face(name) for name in sky.NAMES},
+        **{f"assets/blocks/{name}.png": blocks.png(art) for name, art in blocks.images().items()},
         "assets/dig.wav": sounds.dig(),
         "assets/build.wav": sounds.build(),
         "assets/hero.glb": hero,
