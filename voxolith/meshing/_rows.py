@@ -4,10 +4,23 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 
-from tecs.support.intrinsics import I16, I64, emit_load, emit_shuffle, emit_splat, instruction
+from tecs.support.intrinsics import (
+    I16,
+    I64,
+    LANES,
+    emit_load,
+    emit_shuffle,
+    emit_splat,
+    instruction,
+    typed_instruction,
+)
 
-from ._windows import ROW_LAYOUTS
+from ._windows import CHUNK_ROWS, ROW_LAYOUTS
+
+_CHUNK_ROW = ir.VectorType(I16, ROW_LAYOUTS[CHUNK_ROWS][1])
+_RIMLESS = ir.VectorType(I16, _CHUNK_ROW.count - 2)  # a whole number of registers
 
 
 @instruction
@@ -41,21 +54,41 @@ def _for_layout(builder: Any, layout: Any, emit: Callable[[Any], Any]) -> Any:
     return result
 
 
+def _mask(builder: Any, flags: Any, first: int) -> Any:
+    """Turn a vector of flags into bits, from bit `first` up."""
+    bits = builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), I64)
+    return builder.shl(bits, I64(first))
+
+
+def _rimless(builder: Any, row: Any, first: int) -> Any:
+    """Load as many cells as a chunk is wide, from cell `first` of a row."""
+    return emit_load(builder, builder.add(row, I64(2 * first)), _RIMLESS)
+
+
 @instruction
 def air_cells(builder: Any, layout: Any, row: Any) -> Any:
     """A bit for each cell of the row that is 0."""
 
     def compare(kind: Any) -> Any:
-        return builder.icmp_unsigned("==", emit_load(builder, row, kind), kind(None))
+        if kind != _CHUNK_ROW:
+            return builder.icmp_unsigned("==", emit_load(builder, row, kind), kind(None))
+        bits = I64(0)
+        for first in (0, 2):
+            air = builder.icmp_unsigned("==", _rimless(builder, row, first), _RIMLESS(None))
+            bits = builder.or_(bits, _mask(builder, air, first))
+        return bits
 
     return _for_layout(builder, layout, compare)
 
 
 @instruction
 def equal_cells(builder: Any, layout: Any, row: Any, other: Any) -> Any:
-    """A bit for each cell that is the same in both rows."""
+    """A bit for each cell that is the same in both rows. A chunk's rim gets none."""
 
     def compare(kind: Any) -> Any:
+        if kind == _CHUNK_ROW:
+            here, there = _rimless(builder, row, 1), _rimless(builder, other, 1)
+            return _mask(builder, builder.icmp_unsigned("==", here, there), 1)
         return builder.icmp_unsigned(
             "==", emit_load(builder, row, kind), emit_load(builder, other, kind)
         )
@@ -65,9 +98,15 @@ def equal_cells(builder: Any, layout: Any, row: Any, other: Any) -> Any:
 
 @instruction
 def repeated_cells(builder: Any, layout: Any, row: Any) -> Any:
-    """A bit for each cell that equals the one before it. Bit 0 means nothing."""
+    """A bit for each cell that equals the one before it.
+
+    Bit 0 means nothing, and a chunk's rim gets none.
+    """
 
     def compare(kind: Any) -> Any:
+        if kind == _CHUNK_ROW:
+            here, before = _rimless(builder, row, 1), _rimless(builder, row, 0)
+            return _mask(builder, builder.icmp_unsigned("==", here, before), 1)
         cells = emit_load(builder, row, kind)
         before = emit_shuffle(builder, cells, [kind.count - 1, *range(kind.count - 1)])
         return builder.icmp_unsigned("==", cells, before)
@@ -90,8 +129,41 @@ def cells_between(builder: Any, layout: Any, row: Any, low: Any, high: Any) -> A
             start = emit_splat(builder, low, piece.type)
             span = emit_splat(builder, builder.sub(high, low), piece.type)
             inside = builder.icmp_unsigned("<=", builder.sub(piece, start), span)
-            mask = builder.zext(builder.bitcast(inside, ir.IntType(count)), I64)
-            bits = builder.or_(bits, builder.shl(mask, I64(first)))
+            bits = builder.or_(bits, _mask(builder, inside, first))
         return bits
 
     return _for_layout(builder, layout, compare)
+
+
+@instruction
+def lanes_without(builder: Any, address: Any, bit: Any) -> Any:
+    """A bit for each of the LANES masks at this address that lacks `bit`."""
+    kind = ir.VectorType(I64, LANES)
+    common = builder.and_(emit_load(builder, address, kind), emit_splat(builder, bit, kind))
+    return _mask(builder, builder.icmp_unsigned("==", common, kind(None)), 0)
+
+
+@typed_instruction(types.int64(types.CPointer(types.int64), types.int64))
+def address_of(builder: Any, base: Any, index: Any) -> Any:
+    return builder.ptrtoint(builder.gep(base, [index]), I64)
+
+
+@instruction
+def shift_right(builder: Any, bits: Any, count: Any) -> Any:
+    """Unlike `>>`, this shifts in zeros."""
+    return builder.lshr(bits, count)
+
+
+def _rotate(builder: Any, name: str, bits: Any, count: Any) -> Any:
+    function = builder.module.declare_intrinsic(name, [I64], ir.FunctionType(I64, [I64] * 3))
+    return builder.call(function, [bits, bits, count])
+
+
+@instruction
+def rotate_left(builder: Any, bits: Any, count: Any) -> Any:
+    return _rotate(builder, "llvm.fshl", bits, count)
+
+
+@instruction
+def rotate_right(builder: Any, bits: Any, count: Any) -> Any:
+    return _rotate(builder, "llvm.fshr", bits, count)

@@ -8,9 +8,10 @@ so one compiled kernel serves every dtype, stride and read-only array.
 SIDE = 64  # a row is one 64-bit mask
 TILE = SIDE - 2  # with a neighbour on each side
 
-# (bytes a cell, cells read at once). That many cells must be readable from the start of each row.
-ROW_LAYOUTS = ((1, SIDE), (2, 48), (2, SIDE))
-BYTES, SHORT_ROWS, LONG_ROWS = range(len(ROW_LAYOUTS))
+# (bytes a cell, cells in a row). That many cells must be readable from the start of each row.
+# CHUNK_ROWS is for a tile of 32 cells with a rim of one.
+ROW_LAYOUTS = ((1, SIDE), (2, 34), (2, SIDE))
+BYTES, CHUNK_ROWS, LONG_ROWS = range(len(ROW_LAYOUTS))
 
 # A window's record, in int64. Strides are in bytes. SIZE, LOW and HIGH each start an (x, y, z);
 # the tile runs from LOW up to HIGH. The kernel fills ENDS: one past the window's last opaque quad
@@ -22,3 +23,28 @@ ENDS, SOLID, RECORD = 13, 15, 16
 # of different tables out of the same cache set.
 TABLE = (SIDE + 4) ** 2 + 56
 TABLE_COUNT = 19
+
+# Row (y, z) has index `(z + 2) * pitch + y` in every table. The rows between slabs, and two slabs
+# at each end, are air.
+(
+    OPAQUE,
+    CLEAR,  # see-through cells
+    INSIDE,  # cells of the tile
+    SAME_X,  # cells equal to the one before, on each axis
+    SAME_Y,
+    SAME_Z,
+    WALL_X,  # see-through cells that follow one of another medium, on each axis
+    WALL_Y,
+    WALL_Z,
+    SOURCE,  # the address of the row's cells
+    PLACE,  # the row's y and z, as they are packed in a quad
+    FACES,  # from here on, the tables describe one direction
+    FLAT_U,  # faces whose occlusion is constant along U
+    FLAT_V,
+    JOINED,  # faces in one run with the face before along U
+    STACKED,  # at a run's last face: the run continues the one before along V
+    QUADS,  # each quad's last face
+    GROUPS,  # a list: the first rows of the groups of LANES rows that have faces
+    ROWS,  # a list: the rows that have quads
+) = range(0, TABLE * TABLE_COUNT, TABLE)
+OUTPUT = TABLE * TABLE_COUNT  # where the quads start

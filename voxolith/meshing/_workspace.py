@@ -15,11 +15,11 @@ from tecs.support import lazy_module
 from ._media import Media
 from ._windows import (
     BYTES,
+    CHUNK_ROWS,
     ENDS,
     LONG_ROWS,
     RECORD,
     ROW_LAYOUTS,
-    SHORT_ROWS,
     SIDE,
     SOLID,
     TABLE,
@@ -53,7 +53,7 @@ class Cubes:
 
     def __init__(self, side: int) -> None:
         count, n = MAX_CELLS // side**3, side + 2
-        layout = SHORT_ROWS if n <= ROW_LAYOUTS[SHORT_ROWS][1] else LONG_ROWS
+        layout = CHUNK_ROWS if n == ROW_LAYOUTS[CHUNK_ROWS][1] else LONG_ROWS
         cells = np.zeros(count * n**3 + SIDE, np.uint16)  # The last row is read past its end.
         self.cells = cells[:-SIDE].reshape(count, n, n, n)
         self.records = np.zeros((count, RECORD), np.int64)
