@@ -1,6 +1,7 @@
 from . import generators
 from .animation import VoxelAnimation
 from .app import App
+from .blocks import Block, Blocks
 from .components import (
     CellValue,
     VoxelInstance,
@@ -25,11 +26,13 @@ from .formats import (
 from .formats.world_file import load_world, save_world
 from .meshing import QuadArrays, VoxelMesh, mesh_voxels
 from .model import (
+    BlockState,
     Bone,
     Clip,
     Entity,
     EntityModel,
     Flipbook,
+    Liquid,
     Rig,
     Role,
     RoleMaterial,
@@ -83,6 +86,9 @@ __all__ = [
     "AssetError",
     "AutosaveFailed",
     "Blasted",
+    "Block",
+    "BlockState",
+    "Blocks",
     "BodyLost",
     "Bone",
     "Box",
@@ -106,6 +112,7 @@ __all__ = [
     "Flipbook",
     "GameLoaded",
     "GameSaving",
+    "Liquid",
     "Palette",
     "PaletteRun",
     "Physics",

@@ -3,6 +3,15 @@
 from tecs.support import add_engine_package
 
 from ._bake import bake_pose
+from ._block_state import AXES as AXES
+from ._block_state import BUILT_IN_SHAPES as BUILT_IN_SHAPES
+from ._block_state import FACINGS as FACINGS
+from ._block_state import LOOK as LOOK
+from ._block_state import MAX_SHAPE_SIDE as MAX_SHAPE_SIDE
+from ._block_state import VERTEX as VERTEX
+from ._block_state import BlockShape, BlockState, Liquid
+from ._block_state import State as State
+from ._block_state import StateValue as StateValue
 from ._checks import MAX_EXTENT as MAX_EXTENT
 from ._checks import Anchor as Anchor
 from ._checks import Cell as Cell
@@ -18,6 +27,7 @@ from ._flipbook import checked_fps as checked_fps
 from ._model import MAX_ROLES as MAX_ROLES
 from ._model import EntityModel
 from ._model import unchecked_model as unchecked_model
+from ._orientation import as_orientation as as_orientation
 from ._orientation import orient_anchor, orient_voxel, orientation_yaw, oriented_size, swaps_xz
 from ._pose import bone_matrices
 from ._reading import model_at, role_histogram, role_value, voxel_count
@@ -31,14 +41,18 @@ from ._sparse import BRICK_SHAPE as BRICK_SHAPE
 from ._sparse import SparseVoxels
 from ._sparse import as_brick_grid as as_brick_grid
 from ._sparse import unchecked_sparse as unchecked_sparse
+from ._texture import ImageSource as ImageSource
 from ._texture import RoleTexture
 
 __all__ = [
+    "BlockShape",
+    "BlockState",
     "Bone",
     "Clip",
     "Entity",
     "EntityModel",
     "Flipbook",
+    "Liquid",
     "Rig",
     "Role",
     "RoleMaterial",

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 
+from ._block_state import BlockState
 from ._texture import ImageSource, RoleTexture
 
 Color = tuple[float, float, float]
@@ -43,6 +44,7 @@ _LARGEST = {
     "opacity": 1.0,
     "hardness": math.inf,
     "density": 1e6,
+    "sway": 0.5,
 }
 
 
@@ -61,6 +63,7 @@ class RoleMaterial:
     hardness: float = 1.0  # resistance to blasts; inf is indestructible
     density: float = 1.0  # mass of one voxel
     liquid: bool = False  # not solid to bodies, and characters swim in it
+    sway: float = 0.0  # how far a block bends in the wind, in cells
 
     def __post_init__(self) -> None:
         for name, largest in _LARGEST.items():
@@ -89,7 +92,8 @@ def medium_of(material: RoleMaterial) -> int:
 class Role:
     """One kind of voxel. `color` is sRGB: three floats from 0 to 1, or "#rrggbb" when given.
 
-    `texture` is a `RoleTexture`, or one image for all faces. The colour multiplies it.
+    `texture` is a `RoleTexture`, or one image for all faces. The colour multiplies it. `block`
+    is the name and state of the block that the role stands for, if it does.
     """
 
     id: str
@@ -97,6 +101,7 @@ class Role:
     name: str = ""
     material: RoleMaterial | None = None
     texture: RoleTexture | None = None
+    block: BlockState | None = None
 
     def __init__(
         self,
@@ -106,20 +111,24 @@ class Role:
         material: RoleMaterial | None = None,
         *,
         texture: RoleTexture | ImageSource | None = None,
+        block: BlockState | None = None,
     ) -> None:
         if not isinstance(id, str) or not isinstance(name, str):
             raise TypeError(f"A role's id and name are strings, not {id!r} and {name!r}")
         if material is not None and not isinstance(material, RoleMaterial):
             raise TypeError(f"A role's material is a RoleMaterial or None, not {material!r}")
+        if block is not None and not isinstance(block, BlockState):
+            raise TypeError(f"A role's block is a BlockState or None, not {block!r}")
         if texture is not None and not isinstance(texture, RoleTexture):
             texture = RoleTexture(texture)
         vars(self).update(
             id=id, color=parse_color(color), name=name, material=material, texture=texture
         )
+        vars(self)["block"] = block
 
 
 def unchecked_role(id: str, color: Color, material: RoleMaterial | None) -> Role:
     """Make a role from values known to be good. Checking 255 of them would dominate a load."""
     role = object.__new__(Role)
-    vars(role).update(id=id, color=color, name="", material=material, texture=None)
+    vars(role).update(id=id, color=color, name="", material=material, texture=None, block=None)
     return role

@@ -1,8 +1,10 @@
 """The images on a role's faces. They are held as pixels, so roles compare and save by content."""
 
 import hashlib
+import math
 import os
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,8 @@ class RoleTexture:
     """Images that repeat once a cell. `side` also serves a `top` or `bottom` that is None.
 
     Each is a PNG or JPEG file, or sRGB pixels from 0 to 255 with the top row first: (h, w),
-    (h, w, 3) or (h, w, 4). They are kept as read-only RGBA, and may differ in size.
+    (h, w, 3) or (h, w, 4). They are kept as read-only RGBA, and may differ in size. With `frames`,
+    each image is a strip of that many pictures, one above the other, shown `fps` to a second.
 
     Raises AssetError for a file that cannot be read, and ValueError or TypeError for a bad array.
     """
@@ -31,6 +34,8 @@ class RoleTexture:
     side: Pixels
     top: Pixels | None
     bottom: Pixels | None
+    frames: int = 1
+    fps: float = 8.0
 
     def __init__(
         self,
@@ -38,18 +43,39 @@ class RoleTexture:
         *,
         top: ImageSource | None = None,
         bottom: ImageSource | None = None,
+        frames: int = 1,
+        fps: float = 8.0,
     ) -> None:
+        if not isinstance(frames, int | np.integer) or not isinstance(fps, (float, Real)):
+            raise TypeError(f"frames is an integer and fps a number, not {frames!r} and {fps!r}")
+        if frames < 1 or not 0 < fps < math.inf:
+            raise ValueError(f"frames and fps are finite and above 0, not {frames} and {fps}")
         sides = _pixels(side)
         above, below = (sides if image is None else _pixels(image) for image in (top, bottom))
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(f"{int(frames)} {float(fps)} ".encode())
         for image in (sides, above, below):
+            if len(image) % frames:
+                raise ValueError(
+                    f"An image {len(image)} pixels high is no strip of {frames} frames"
+                )
             digest.update(b"%d %d " % image.shape[:2] + image.tobytes())
         vars(self).update(
             side=sides,
             top=None if np.array_equal(above, sides) else above,
             bottom=None if np.array_equal(below, sides) else below,
+            frames=int(frames),
+            fps=float(fps),
             _digest=digest.digest(),
         )
+
+    def still(self) -> "RoleTexture":
+        """Return the first frame alone."""
+        if self.frames == 1:
+            return self
+        images = self.side, self.top, self.bottom
+        side, top, bottom = (i if i is None else i[: len(i) // self.frames] for i in images)
+        assert side is not None
+        return RoleTexture(side, top=top, bottom=bottom)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RoleTexture) and vars(self)["_digest"] == vars(other)["_digest"]
@@ -64,11 +90,13 @@ class RoleTexture:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy through the constructor, as a plain copy of an array would be writable."""
-        return _remade, (self.side, self.top, self.bottom)
+        return _remade, (self.side, self.top, self.bottom, self.frames, self.fps)
 
 
-def _remade(side: Pixels, top: Pixels | None, bottom: Pixels | None) -> RoleTexture:
-    return RoleTexture(side, top=top, bottom=bottom)
+def _remade(
+    side: Pixels, top: Pixels | None, bottom: Pixels | None, frames: int = 1, fps: float = 8.0
+) -> RoleTexture:
+    return RoleTexture(side, top=top, bottom=bottom, frames=frames, fps=fps)
 
 
 def _pixels(source: ImageSource) -> Pixels:

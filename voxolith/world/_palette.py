@@ -5,16 +5,21 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import uninterrupted
+from tecs.support import lazy_module, uninterrupted
 
-from ..model import PLAIN, Entity, EntityModel, Role, RoleMaterial, medium_of, parse_color
+from ..model import PLAIN, Entity, EntityModel, Role, medium_of, parse_color
 from ._box import as_value
 from ._layout import VALUES
+
+if TYPE_CHECKING:
+    from .. import blocks as _blocks
+else:
+    _blocks = lazy_module("voxolith.blocks")
 
 NO_ROLE = Role("none", (0.8, 0.8, 0.8))  # how a value with no role looks
 _REMEMBERED_CHANGES = 4096
@@ -58,15 +63,19 @@ class Palette:
 
     These read-only arrays have an element for every value, and follow changes in place:
 
-    - `solid` (bool): false for air and liquids
+    - `solid` (bool): false for air, liquids and blocks that are not solid
     - `media` (uint8): 1 for see-through solids, 2 for see-through liquids, otherwise 0
     """
 
     def __init__(self) -> None:
         self.revision = 0  # grows with every change
         self.media_revision = 0  # grows when meshes go out of date
+        self.block_revision = 0  # grows when `block_tables` goes out of date
         self.declared: int | None = None  # how many values the game had when play began
         self._lock = threading.RLock()
+        self._block_values: set[int] = set()
+        self._block_tables: tuple[int, _blocks.BlockTables | None] = (0, None)
+        self._registry: _blocks.Blocks | None = None
         self._changes: deque[range] = deque(maxlen=_REMEMBERED_CHANGES)  # one for each revision
         self._definitions: list[Role] = []  # the roles as the game had them, before play did
         self._roles: list[Role] = []
@@ -110,6 +119,56 @@ class Palette:
             if self._role_tuple is None:
                 self._role_tuple = tuple(self._roles)
             return self._role_tuple
+
+    @property
+    def blocks(self) -> "_blocks.Blocks":
+        """The registry of the blocks among the roles."""
+        with self._lock:
+            if self._registry is None:
+                self._registry = _blocks.Blocks(self)
+            return self._registry
+
+    @property
+    def has_blocks(self) -> bool:
+        return bool(self._block_values)
+
+    @property
+    def block_tables(self) -> "_blocks.BlockTables | None":
+        """What kernels need to know of blocks, or None if there are none. A change makes anew."""
+        if not self._block_values:
+            return None
+        revision, tables = self._block_tables
+        if revision != self.block_revision:
+            with self._lock:
+                tables = _blocks.tables_of(self._roles, VALUES, self.block_revision)
+                self._block_tables = self.block_revision, tables
+        return tables
+
+    def block_roles(self) -> dict[int, Role]:
+        """Return the roles that are states of blocks, by value, in order."""
+        with self._lock:
+            return {value: self._roles[value - 1] for value in sorted(self._block_values)}
+
+    @uninterrupted
+    def define_block(self, roles: Sequence[Role], held: dict[int, int]) -> list[int]:
+        """Give each of a block's roles a value, and return those.
+
+        `held` has the values that a file brought for this block, each with the index of the role
+        that it now takes. Raises ValueError, and changes nothing, if the rest do not fit.
+        """
+        with self._lock:
+            values: dict[int, int] = {}
+            for value, i in held.items():
+                values.setdefault(i, value)
+            new = [i for i in range(len(roles)) if i not in values]
+            base = self._append([roles[i] for i in new])
+            values |= {i: value for value, i in enumerate(new, base)}
+            for value, i in held.items():
+                self.set_role(value, roles[i])
+                self._first.pop(value, None)
+                if value <= len(self._definitions):
+                    self._definitions[value - 1] = roles[i]
+            return [values[i] for i in range(len(roles))]
 
     def add(self, color_or_role: Role | str | Iterable[float]) -> int:
         """Return a value for a role or an sRGB colour. Adding an equal one gives the same value.
@@ -171,7 +230,8 @@ class Palette:
                 self._added.setdefault(role, value)
             self._first.setdefault(value, old)
             self._roles[value - 1] = role
-            self._describe(value, role.material or PLAIN)
+            self._describe(value, role)
+            self.media_revision += role.block != old.block
             self._changed(range(value, value + 1))
 
     def changed_since(self, revision: int) -> list[int] | None:
@@ -203,25 +263,36 @@ class Palette:
             )
         self._roles.extend(roles)
         for value, role in enumerate(roles, base):
-            if role.material is not None:
-                self._describe(value, role.material)
+            if role.material is not None or role.block is not None:
+                self._describe(value, role)
+                self.media_revision += role.block is not None and value <= self._highest_written
         self._changed(range(base, len(self) + 1))
         return base
 
-    def _describe(self, value: int, material: RoleMaterial) -> None:
+    def _describe(self, value: int, role: Role) -> None:
+        material, block = role.material or PLAIN, role.block
         medium = medium_of(material)
+        solid = not material.liquid and (block is None or block.solid)
+        differs = medium != self._media[value] or solid != self._solid[value]
+        if differs or block is not None or value in self._block_values:
+            self.block_revision += 1
+        if block is None:
+            self._block_values.discard(value)
+        else:
+            self._block_values.add(value)
         if medium != self._media[value]:
             self._media[value] = medium
             self.media_revision += value <= self._highest_written
-        self._solid[value] = not material.liquid
+        self._solid[value] = solid
         with np.errstate(over="ignore"):
             self._hardness[value] = material.hardness
 
     @uninterrupted
     def truncate(self, size: int) -> None:
         """Forget the values above `size`, which no cell may hold and no run may straddle."""
+        self.media_revision += any(value > size for value in self._block_values)
         for value in range(size + 1, len(self) + 1):
-            self._describe(value, PLAIN)
+            self._describe(value, NO_ROLE)
         del self._roles[size:], self._definitions[size:]
         self.declared = min(self.declared or 0, size) or None
         self._runs = {run: base for run, base in self._runs.items() if base <= size}
@@ -319,11 +390,11 @@ class Palette:
         """Take over all of another palette, in place."""
         with self._lock:
             highest = max(len(self), len(other))
+            self.media_revision += self.block_roles() != other.block_roles()
             self._take_lists(other)
             self._last_run = (None, PaletteRun(1, 0))
             for value in range(1, highest + 1):
-                material = self._roles[value - 1].material if value <= len(self) else None
-                self._describe(value, material or PLAIN)
+                self._describe(value, self._roles[value - 1] if value <= len(self) else NO_ROLE)
             self._changed()
 
     def copy(self) -> "Palette":
@@ -333,6 +404,7 @@ class Palette:
             twin._take_lists(self)
             twin._media[:], twin._solid[:] = self._media, self._solid
             twin._hardness[:] = self._hardness
+            twin._block_values, twin.block_revision = set(self._block_values), 1
         twin._changed()
         return twin
 

@@ -79,6 +79,7 @@ class Store:
         self.turns = Turns()
         self.watchers: tuple[weakref.ref[Watcher], ...] = ()
         self.revision = 0
+        self.background_thread = 0  # the thread whose edits need not be drawn at once
         self._pool_size = 0
         self._bounds: tuple[int, Box | None] = (0, None)
         self._job = np.zeros(at.JOB, np.int64)
@@ -190,10 +191,13 @@ class Store:
 
     def announce(self, changes: list[Change], edit: bool) -> None:
         self.revision += 1
+        background = self.background_thread and self.background_thread == threading.get_ident()
         for reference in self.watchers:
             watcher = reference()
             if watcher is not None and (edit or not watcher._edits_only):
                 changed = watcher._changed
+                if background and watcher._background is not None:
+                    changed = watcher._background
                 for key, bits, _ in changes:
                     changed[key] = changed.get(key, 0) | bits
                 if watcher._boxes is not None:

@@ -20,20 +20,39 @@ def _offsets(bits: int) -> tuple[ChunkKey, ...]:
 class Watcher:
     """Made by `BrickWorld.watch`. The world holds it weakly, so drop it to stop watching."""
 
-    __slots__ = ("__weakref__", "_boxes", "_changed", "_edits_only", "_margin", "_turns")
+    __slots__ = (
+        "__weakref__",
+        "_background",
+        "_boxes",
+        "_changed",
+        "_edits_only",
+        "_margin",
+        "_turns",
+    )
 
     def __init__(self, margin: int, edits_only: bool, boxes: bool, turns: Turns) -> None:
         self._turns = turns
         self._margin = margin
         self._edits_only = edits_only
         self._changed: dict[ChunkKey, int] = {}
+        self._background: dict[ChunkKey, int] | None = None  # once they are asked for apart
         self._boxes: dict[ChunkKey, list[Sequence[int]]] | None = {} if boxes else None
 
     def take(self) -> set[ChunkKey]:
         """Return the keys of the chunks that changed since the last call, and forget them."""
         if not self._changed:
             return set()
-        changed, _ = self._forget()
+        return self._keys(self._forget()[0])
+
+    def take_background(self) -> set[ChunkKey]:
+        """Like `take`, for the edits of block rules. From the first call, `take` omits those."""
+        if self._background is not None and not self._background:
+            return set()
+        with self._turns.take():
+            changed, self._background = self._background or {}, {}
+        return self._keys(changed)
+
+    def _keys(self, changed: dict[ChunkKey, int]) -> set[ChunkKey]:
         keys = set(changed)
         if self._margin:
             for (x, y, z), bits in changed.items():

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from ctypes import c_uint16, string_at
 from functools import partial
 from math import ceil, floor, inf, pi
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,6 +25,9 @@ from ._record import ChunkRecord, as_grid, as_values
 from ._scattered import as_cells, chunks_holding, cubes_holding, values_for
 from ._store import CHUNK_BYTES, record_piece
 
+if TYPE_CHECKING:
+    from ..blocks import Blocks
+
 _MAX_EDIT_BYTES = 2**31
 _MAX_READ_CELLS = 2**31
 _cell_at = c_uint16.from_address
@@ -43,6 +46,11 @@ class BrickWorld(ChunkCalls):
         voxels = cls()
         voxels._palette = palette
         return voxels
+
+    @property
+    def blocks(self) -> "Blocks":
+        """The blocks that cells can hold. Each of their states is a value of the palette."""
+        return self._palette.blocks.bound_to(self)
 
     @property
     def nbytes(self) -> int:

@@ -18,6 +18,8 @@ from ._subclasses import as_subclass, own_fields
 
 _dumps = json.JSONEncoder(separators=(",", ":")).encode
 _SUBCLASS = "$subclass"
+# Left out at their defaults, so that the first release reads a file that uses none of them.
+_OPTIONAL = frozenset({"block", "sway", "frames", "fps"})
 
 Losses = dict[str, None]  # what could not be kept, each once
 
@@ -105,6 +107,9 @@ def _encode(value: Any, losses: Losses) -> Any:
     for kind in type(value).__mro__:
         if _saved_class(kind.__name__) is kind:
             named = {f.name: getattr(value, f.name) for f in fields(kind) if f.init}
+            for field in fields(kind):
+                if field.name in _OPTIONAL and named[field.name] == field.default:
+                    del named[field.name]
             entry = {"$": kind.__name__} | {n: _encode(v, losses) for n, v in named.items()}
             if kind is not type(value):
                 entry[_SUBCLASS] = _encode_subclass(value, kind, losses)

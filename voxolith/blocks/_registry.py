@@ -1,0 +1,309 @@
+"""`Blocks`: defines blocks and looks them up. The palette's roles are the only record of them."""
+
+import math
+import os
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tecs.support import uninterrupted
+
+from ..model import Liquid, State, StateValue, as_cell
+from ._block import VALUES, Block, as_values, nearest_state
+from ._definition import Definition, roles_of
+from ._names import unknown
+from ._seams import Callback, Cells, Roles, Rule, RuleRunner
+
+
+class Blocks:
+    """The blocks of one world: `voxels.blocks`, or `app.blocks`.
+
+    It holds those that the game has added, and any others that came with a loaded file. Iterating
+    gives each `Block`, and `in` takes a name or a value.
+    """
+
+    def __init__(self, palette: Roles) -> None:
+        self.rules: list[Rule] = []  # only ever appended to
+        self.runner: RuleRunner | None = None
+        self.locate: Callable[[str | os.PathLike[str]], Path] = Path  # finds a texture's file
+        self._palette = palette
+        self._voxels: Callable[[], Cells | None] = lambda: None
+        self._revision = -1
+        self._by_name: dict[str, Block] = {}
+        self._by_value: dict[int, Block] = {}
+        self._added: set[str] = set()
+
+    def bound_to(self, voxels: Cells) -> "Blocks":
+        """Note whose cells the palette describes."""
+        if self._voxels() is not voxels:
+            self._voxels = weakref.ref(voxels)
+        return self
+
+    def add(
+        self,
+        name: str,
+        *,
+        color: Any = None,
+        texture: Any = None,
+        shape: Any = "cube",
+        solid: bool | Callable[[dict[str, Any]], bool] | None = None,
+        cutout: bool | None = None,
+        states: Mapping[str, Iterable[StateValue]] | None = None,
+        light: Any = 0,
+        light_filter: int | Iterable[int] | None = None,
+        liquid: Liquid | None = None,
+        floods: Block | str | None = None,
+        falls: bool = False,
+        climbable: bool | None = None,
+        components: Callable[[], Any] | None = None,
+        data: Any = None,
+        **material: Any,
+    ) -> Block:
+        """Define a block, and give each of its states a value of the palette.
+
+        `color`, `texture`, `shape`, `solid` and `light` may each be a function of the state's
+        dictionary. `material` takes the fields of `RoleMaterial`. Unless you say otherwise, all
+        but liquids and crosses are solid, only ladders are climbable, and a cross, ladder, door or
+        pane is cut out if its texture has holes.
+
+        Raises ValueError or TypeError for a bad argument and AssetError for a texture that cannot
+        be read, and then adds nothing.
+        """
+        if not isinstance(name, str):
+            raise TypeError(f"A block's name is a string, not {name!r}")
+        if not name:
+            raise ValueError("A block's name is not empty")
+        if name in self._added and name in self:
+            raise ValueError(f"There is already a block called {name!r}")
+        held = self[name]._state_of if name in self else {}  # from a file
+        try:
+            if components is not None and not callable(components):
+                raise TypeError(f"components is a function that returns them, not {components!r}")
+            definition = Definition(
+                name, color, texture, shape, solid, cutout, states, light, light_filter,
+                liquid, self._liquid_name(floods), falls, climbable, material,
+            )  # fmt: skip
+            room = VALUES - 1 - len(self._palette) + len(held)
+            choices, roles = roles_of(definition, room, self.locate)
+            places = {role.block.state: i for i, role in enumerate(roles) if role.block}
+            taken = {value: places[nearest_state(state, choices)] for value, state in held.items()}
+            return self._define(name, roles, taken, components, data)
+        except Exception as error:
+            if type(error) in (ValueError, TypeError):
+                error.args = (f"Block {name!r}: {error}",)
+            else:
+                error.add_note(f"while adding the block {name!r}")
+            raise
+
+    @uninterrupted
+    def _define(
+        self, name: str, roles: list[Any], held: dict[int, int], components: Any, data: Any
+    ) -> Block:
+        self._palette.define_block(roles, held)
+        block = self[name]
+        block.components, block.data = components, data
+        self._added.add(name)
+        return block
+
+    def _liquid_name(self, floods: Block | str | None) -> str | None:
+        if floods is None:
+            return None
+        if isinstance(floods, bool) or floods not in self:
+            raise ValueError(
+                unknown("floods takes a liquid block, and there is no", floods, self._by_name)
+            )
+        state = self._palette[self[floods]].block
+        if state is None or state.liquid is None:
+            raise ValueError(f"floods takes a liquid block, and {self[floods].name!r} is none")
+        return state.name
+
+    def _refresh(self) -> None:
+        """Follow the palette. A `Block` stays the same object for as long as it keeps its value."""
+        revision = self._palette.block_revision
+        if revision == self._revision:
+            return
+        found: dict[str, dict[int, State]] = {}
+        defaults: dict[str, int] = {}
+        for value, role in self._palette.block_roles().items():
+            assert role.block is not None
+            found.setdefault(role.block.name, {})[value] = role.block.state
+            if role.block.default:
+                defaults.setdefault(role.block.name, value)
+        by_name = {}
+        for name, state_of in found.items():
+            old, default = self._by_name.get(name), defaults.get(name, min(state_of))
+            if old is None or old != default:
+                by_name[name] = Block(default, name, state_of)
+                if old is not None:
+                    by_name[name].data, by_name[name].components = old.data, old.components
+            else:
+                by_name[name] = old
+                if old._state_of != state_of:
+                    old._set_states(state_of)
+        self._by_value = {value: block for block in by_name.values() for value in block.values}
+        self._by_name, self._revision = by_name, revision
+
+    def __len__(self) -> int:
+        self._refresh()
+        return len(self._by_name)
+
+    def __iter__(self) -> Iterator[Block]:
+        self._refresh()
+        return iter(self._by_name.values())
+
+    def __contains__(self, name_or_value: object) -> bool:
+        self._refresh()
+        return name_or_value in self._by_name or name_or_value in self._by_value
+
+    def __repr__(self) -> str:
+        return f"<Blocks: {len(self)}>"
+
+    def __getitem__(self, name_or_value: str | int) -> Block:
+        """Return the block with this name, or with this value among its states.
+
+        Raises KeyError if there is none, as for air and plain colors.
+        """
+        if (block := self.get(name_or_value)) is not None:
+            return block
+        if isinstance(name_or_value, str):
+            raise KeyError(unknown("There is no block", name_or_value, self._by_name))
+        raise KeyError(f"Value {name_or_value} is {'no block' if name_or_value else 'air'}")
+
+    def get(self, name_or_value: str | int) -> Block | None:
+        """Like `blocks[name_or_value]`, but return None if there is no such block."""
+        self._refresh()
+        if isinstance(name_or_value, str):
+            return self._by_name.get(name_or_value)
+        if not isinstance(name_or_value, int | np.integer):
+            raise TypeError(f"A block goes by its name or a value, not {name_or_value!r}")
+        return self._by_value.get(int(name_or_value))
+
+    def state(self, value: int) -> dict[str, Any]:
+        """Return a value's state as a new dictionary. It is empty for air and plain colors."""
+        block = self.get(value)
+        if block is None:
+            return dict(self[value]._state_of[0]) if isinstance(value, str) else {}
+        return dict(block._state_of[int(block if isinstance(value, str) else value)])
+
+    @overload
+    def with_state(self, values: int, /, **state: Any) -> int: ...
+    @overload
+    def with_state(self, values: ArrayLike, /, **state: Any) -> NDArray[np.uint16]: ...
+    def with_state(self, values: ArrayLike, /, **state: Any) -> int | NDArray[np.uint16]:
+        """Return values with these keys of their states changed, and the other keys kept.
+
+        Each new state is one value, or an array with one for each. Raises ValueError if one of the
+        values is not a block's, or its block has no such key or choice.
+        """
+        given = as_values(values)
+        arrays = {key: np.asarray(choice) for key, choice in state.items() if np.ndim(choice)}
+        given, *columns = np.broadcast_arrays(given, *arrays.values())
+        # Each different mix of a value and its new states is worked out once.
+        codes = given.ravel().astype(np.int64)
+        for column in columns:
+            kinds, numbers = np.unique(column.ravel(), return_inverse=True)
+            codes = np.unique(codes, return_inverse=True)[1] * len(kinds) + numbers
+        _, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
+        results = np.empty(len(firsts), np.uint16)
+        for i, first in enumerate(firsts):
+            value = int(given.flat[first])
+            if (block := self.get(value)) is None:
+                raise ValueError(
+                    f"Value {value} is {'no block' if value else 'air'}, and has no state"
+                )
+            own = {key: column.flat[first] for key, column in zip(arrays, columns, strict=True)}
+            results[i] = block._changed(value, state | own)
+        changed = results[places].reshape(given.shape)
+        return changed if changed.ndim else int(changed)
+
+    def on_placed(self, block: Block | str, callback: Callback) -> None:
+        """Call back with the cells that have become this block."""
+        self.add_rule("placed", block, callback)
+
+    def on_removed(self, block: Block | str, callback: Callback) -> None:
+        """Call back with the cells that are this block no longer."""
+        self.add_rule("removed", block, callback)
+
+    def on_neighbor_changed(self, block: Block | str, callback: Callback) -> None:
+        """Call back with this block's cells of which one of the six neighbors has changed."""
+        self.add_rule("neighbor_changed", block, callback)
+
+    def on_timer(self, block: Block | str, callback: Callback) -> None:
+        """Call back with this block's cells whose timers, from `schedule`, have run out."""
+        self.add_rule("timer", block, callback)
+
+    def on_random_tick(self, block: Block | str, callback: Callback, *, every: float) -> None:
+        """Call back with each cell of this block once in `every` seconds, on average."""
+        if not isinstance(every, (float, Real)):
+            raise TypeError(f"every is a number of seconds, not {every!r}")
+        if not 0 < every < math.inf:
+            raise ValueError(f"every is finite and above 0, not {every}")
+        self.add_rule("random_tick", block, callback, every=float(every))
+
+    def on_liquids_meet(self, liquid: Block | str, other: Block | str, callback: Callback) -> None:
+        """Call back with the cells of `liquid` that have come to touch `other`."""
+        for block in map(self._known, (liquid, other)):
+            state = self._palette[block].block
+            if state is None or state.liquid is None:
+                raise ValueError(f"Block {block.name!r} is no liquid")
+        self.add_rule("liquids_meet", liquid, callback, other=self._known(other).name)
+
+    def add_rule(
+        self, kind: str, block: Block | str, callback: Callback, every: float = 0.0, other: str = ""
+    ) -> None:
+        if not callable(callback):
+            raise TypeError(f"A rule is a function that takes one event, not {callback!r}")
+        self.rules.append(Rule(kind, self._known(block).name, callback, every, other))
+
+    def _known(self, block: Block | str) -> Block:
+        try:
+            return self[block.name if isinstance(block, Block) else block]
+        except KeyError as error:
+            raise ValueError(error.args[0]) from None
+
+    def schedule(self, cells: ArrayLike, seconds: ArrayLike) -> None:
+        """Start a timer in each of (n, 3) cells, for `on_timer`. Needs an app."""
+        self._running("schedule").schedule(cells, seconds)
+
+    def entity_at(self, x: int, y: int, z: int) -> int | None:
+        """Return the ECS entity of a cell whose block has `components`, or None. Needs an app."""
+        return self._running("entity_at").entity_at(*as_cell((x, y, z), "a cell"))
+
+    def _running(self, call: str) -> RuleRunner:
+        if self.runner is None:
+            raise RuntimeError(f"blocks.{call} needs an app, or a world with voxolith.rules.plugin")
+        return self.runner
+
+    def boxes_at(self, x: int, y: int, z: int) -> NDArray[np.float64]:
+        """Return the (n, 2, 3) boxes that a ray can hit in a cell, in fractions of that cell.
+
+        They stop characters and bodies too, if the block is solid.
+        """
+        voxels, tables = self._cells(), self._palette.block_tables
+        value = voxels.get(x, y, z)
+        if tables is None:
+            return np.array([[(0.0, 0.0, 0.0), (1.0, 1.0, 1.0)]])[: int(value != 0)]
+        shapes, liquids = tables.shapes, tables.liquids
+        form = int(shapes.form[value])
+        if not form and (liquid := liquids.liquid[value]):
+            under = liquids.liquid[voxels.get(x, y + 1, z)] == liquid
+            return np.array(
+                [[(0.0, 0.0, 0.0), (1.0, 1.0 if under else liquids.height[value], 1.0)]]
+            )
+        if shapes.joins[value]:
+            from .kernels import joined_form
+
+            around = [voxels.get(x + i, y, z + k) for i, k in ((1, 0), (-1, 0), (0, 1), (0, -1))]
+            form = getattr(joined_form, "py_func", joined_form)(shapes, value, *around)
+        boxes = shapes.boxes[shapes.box_start[form] : shapes.box_start[form + 1]]
+        return boxes.reshape(-1, 2, 3).copy()
+
+    def _cells(self) -> Cells:
+        if (voxels := self._voxels()) is None:
+            raise RuntimeError("These blocks belong to no world; use voxels.blocks")
+        return voxels
