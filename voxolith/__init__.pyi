@@ -8,6 +8,7 @@ from .components import (
     find_instances,
     hide_instances,
     instance_transform,
+    outline_block,
     show_instances,
 )
 from .formats import (
@@ -160,6 +161,7 @@ __all__ = [
     "orient_voxel",
     "orientation_yaw",
     "oriented_size",
+    "outline_block",
     "region_to_glb",
     "role_histogram",
     "role_value",

@@ -10,6 +10,8 @@ from ._instances import (
     instance_transform,
     show_instances,
 )
+from ._outline import BlockOutline as BlockOutline
+from ._outline import outline_block
 from ._voxels import VoxelsEntity as VoxelsEntity
 from ._voxels import VoxelWorld as VoxelWorld
 from ._voxels import plugin
@@ -20,6 +22,7 @@ __all__ = [
     "find_instances",
     "hide_instances",
     "instance_transform",
+    "outline_block",
     "plugin",
     "show_instances",
 ]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from tecs import World, world_of
 from tecs.ecs import HasWorld
-from tecs.gfx import ParticleEmitter, particles_of
+from tecs.gfx import Floats, ParticleEmitter, particles_of
 from tecs.support import srgb_to_linear
 
 from ..model import PLAIN, Role
@@ -48,20 +48,27 @@ def emit_chips(
     values, palette = np.broadcast_to(values, len(cells)), voxels.palette
     for each in np.unique(values[values > 0]).tolist():
         role = palette[each] if each <= len(palette) else NO_ROLE
-        chips = _chips_of(role)
+        chips, middle = _chips_of(role)
         if options:
             chips = dataclasses.replace(chips, **options)
-        particles_of(app).emit(chips, cells[values == each] + 0.5)
+        particles_of(app).emit(chips, cells[values == each] + middle)
 
 
 @lru_cache(maxsize=256)
-def _chips_of(role: Role) -> ParticleEmitter:
+def _chips_of(role: Role) -> tuple[ParticleEmitter, Floats]:
+    """Return the emitter, and its place in the cell."""
+    image = None if role.texture is None else role.texture.still().side
+    lo, hi = np.zeros(3), np.ones(3)
+    if role.block is not None:
+        from ._block_chips import block_chips
+
+        image, lo, hi = block_chips(role, image)
     material = role.material or PLAIN
     is_clear = material.opacity < 1
-    return ParticleEmitter(
+    emitter = ParticleEmitter(
         burst=24,
         life=(0.5, 1.1),
-        box=(0.75, 0.75, 0.75),
+        box=tuple((0.75 * (hi - lo)).tolist()),
         spread=math.pi / 2,
         speed=(1.5, 4.5),
         gravity=(0, -20, 0),
@@ -71,11 +78,12 @@ def _chips_of(role: Role) -> ParticleEmitter:
         size=(0.09, 0.2),
         size_curve=(1, 1, 1, 0),
         color=(*srgb_to_linear(np.array(role.color)), material.opacity),
-        brightness=(0.75, 1) if role.texture is None else 1,
+        brightness=(0.75, 1) if image is None else 1,
         blend="alpha" if is_clear else "opaque",
         lit=not material.unlit,
         emission=material.emission,
-        texture=None if role.texture is None else role.texture.side,
+        texture=image,
         patch=0.25,
         pixelated=True,
     )
+    return emitter, (lo + hi) / 2

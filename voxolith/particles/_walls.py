@@ -14,21 +14,29 @@ from .. import components
 from ..world import BrickWorld
 
 if TYPE_CHECKING:
-    from . import _kernels
+    from . import _block_kernels, _kernels
 else:
     _kernels = lazy_module(f"{__package__}._kernels")
+    _block_kernels = lazy_module(f"{__package__}._block_kernels")
 
 
 class VoxelWall:
-    """Says which of (n, 3) points lie in solid cells. It loads nothing: unloaded space is air."""
+    """Says which of (n, 3) points lie in solid boxes. It loads nothing: unloaded space is air."""
 
     def __init__(self, world: World) -> None:
         self._world = world
 
     def __call__(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
-        solid = np.empty(len(points), bool)
-        _kernels.mark_solid(self._world.resources[BrickWorld].bricks(), points, solid)
+        voxels, solid = self._world.resources[BrickWorld], np.empty(len(points), bool)
+        bricks = voxels.bricks()
+        _kernels.mark_solid(bricks, points, solid)
+        if (tables := voxels.palette.block_tables) is not None:
+            _block_kernels.keep_in_boxes(bricks, tables.shapes, points, solid)
         return solid
+
+    def warm_up(self) -> None:
+        """Compile the kernels that this world needs: the one for blocks only if it has any."""
+        self(np.zeros((1, 3)))
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -38,9 +46,6 @@ def plugin(app: World | HasWorld) -> None:
 
 
 def _install(world: World) -> None:
-    particles_of(world).walls.append(VoxelWall(world))
-    world.add_warm_up(_warm_up)
-
-
-def _warm_up() -> None:
-    _kernels.mark_solid(BrickWorld().bricks(), np.zeros((1, 3)), np.empty(1, bool))
+    wall = VoxelWall(world)
+    particles_of(world).walls.append(wall)
+    world.add_warm_up(wall.warm_up)

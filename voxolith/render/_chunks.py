@@ -23,23 +23,29 @@ from tecs.panda.plugins import (
 from .. import components
 from ..meshing import ChunkMesher, VoxelMesh
 from ..world import CHUNK, LIMIT, BrickWorld, Palette
+from ._block_looks import BlockClock, looks_of
+from ._faces import face_table, faces_glow
+from ._outline import Outline
 from ._palette import PaletteBuffers
-from ._quads import quad_texels, voxel_program
+from ._quads import voxel_program
 from ._streamed import StreamedChunks
+from ._streams import Kind, streams_of
 from ._textures import textures_of
 
 Key = tuple[int, int, int]
 _REGION = 2  # chunks are grouped 2 ** this to a side, so that Panda3D culls many at once
+_MOST_SWAY = 1.0  # in cells, at the top of a plant that is two high
 
 
-def _bounds(key: Key) -> Any:
+def _bounds(key: Key, margin: float = 0.0) -> Any:
     """Return a chunk's box about its middle, a little larger by an amount of its own.
 
     Chunks are sorted by the centres of these, so no two tie, and where their faces meet in a pixel
     the same one wins on every run.
     """
     spare = (key[0] * 2**0.5 + key[1] * 3**0.5 + key[2] * 5**0.5) % 1
-    return p3d.BoundingBox((-CHUNK / 2,) * 3, tuple(CHUNK / 2 + spare * k for k in (0.3, 0.5, 0.7)))
+    half = CHUNK / 2 + margin
+    return p3d.BoundingBox((-half,) * 3, tuple(half + spare * k for k in (0.3, 0.5, 0.7)))
 
 
 class Chunks(Layer):
@@ -49,14 +55,17 @@ class Chunks(Layer):
         self._stage, self._source = stage, voxels
         self._root = stage.root.attach_new_node("chunks")
         self._palette = PaletteBuffers(stage, self._root)
+        self.clock = BlockClock(stage)
+        self._outline = Outline(stage, self._root)
         components.plugin(stage.world)
         self._marker = stage.world.resources[components.VoxelsEntity]
         self._streamed = StreamedChunks(stage.world, lambda: self.mesher)
         self._entity, self._hidden = 0, False
         self._voxels: BrickWorld | None = None
-        self._nodes: dict[Key, dict[bool, Any]] = {}  # by whether they are blended
+        self._nodes: dict[Key, dict[Kind, Any]] = {}
         self._regions: dict[Key, Any] = {}
         self._blended: set[Key] = set()
+        self._glowing: set[Key] = set()  # those with shapes that have glowing parts
         self._origin = stage.origin
         self._casters: Extent | None = None
 
@@ -88,25 +97,31 @@ class Chunks(Layer):
         for key, mesh in mesher.update(view.eye, wait=settle):
             self._replace(key, mesh)
         self.transparent_depth, self.opaque = bool(self._blended), not self._blended
+        self._outline.sync(self._source())
         if not self._nodes:
             return
         if self._palette.is_behind(palette):
             self._follow(palette)
+        self.glows = self._palette.glows or bool(self._glowing)
+        if self._palette.moves:
+            self.clock.tick()
         if (hidden := bool(self.entity) and self._marker.is_hidden) != self._hidden:
             self._hidden = hidden
             (self._root.hide if hidden else self._root.show)()
 
     def _follow(self, palette: Palette) -> None:
-        was_textured = self._palette.textured
+        before = self._palette.textured, self._palette.has_looks
         self._palette.follow(palette)
-        self.glows = self._palette.glows
-        if self._palette.textured != was_textured:
+        if (self._palette.textured, self._palette.has_looks) != before:
             for nodes in self._nodes.values():
-                for blended, node in nodes.items():
-                    self._assign_program(node, blended)
+                for kind, node in nodes.items():
+                    self._assign_program(node, kind)
 
-    def _assign_program(self, node: Any, blended: bool) -> None:
-        program = voxel_program(blended=blended, textured=self._palette.textured)
+    def _assign_program(self, node: Any, kind: Kind) -> None:
+        palette, blended = self._palette, kind.blended
+        program = voxel_program(
+            blended=blended, textured=palette.textured, blocks=palette.has_looks, faces=kind.faces
+        )
         self._stage.assign_program(node, program, blended=blended)
         if blended:
             self._stage.add_to_transparent_depth(node)
@@ -123,6 +138,7 @@ class Chunks(Layer):
         for node in self._nodes.pop(key, {}).values():
             node.remove_node()
         self._blended.discard(key)
+        self._glowing.discard(key)
         if mesh is None:
             if region in self._regions and not self._regions[region].get_num_children():
                 self._regions.pop(region).remove_node()
@@ -133,23 +149,33 @@ class Chunks(Layer):
             self._place(region, self._regions[region])
         middle = [(part % (1 << _REGION) + 0.5) * CHUNK for part in key]
         nodes = self._nodes[key] = {}
-        for quads, blended in ((mesh.opaque, False), (mesh.blended, True)):
-            if len(quads):
-                node = geom_node(
-                    self._regions[region], vertexless_geom(6 * len(quads), _bounds(key))
-                )
-                node.set_pos(*middle)
-                words = Buffer.holding(self._stage.uploads, quad_texels(quads, blended))
-                node.set_shader_input("u_quads", words.texture)
-                self._assign_program(node, blended)
-                nodes[blended] = node
-                if blended:
-                    node.set_two_sided(True)  # the shader keeps back faces of liquids only
-                    self._blended.add(key)
+        for stream in streams_of(mesh):
+            kind = stream.kind
+            bounds = _bounds(key, _MOST_SWAY if kind.faces else 0.0)
+            node = geom_node(self._regions[region], vertexless_geom(6 * len(stream.texels), bounds))
+            node.set_pos(*middle)
+            words = Buffer.holding(self._stage.uploads, stream.texels)
+            node.set_shader_input("u_quads", words.texture)
+            if kind.faces and mesh.tables is not None:
+                node.set_shader_input("u_faces", face_table(mesh.tables, self._stage.uploads))
+                if faces_glow(mesh.tables, stream.texels):
+                    self._glowing.add(key)
+            self._assign_program(node, kind)
+            nodes[kind] = node
+            if kind.blended:
+                node.set_two_sided(True)  # the shader keeps back faces of liquids only
+                self._blended.add(key)
 
     def programs(self) -> list[Program]:
-        textured = bool(textures_of(self._source().palette.roles))
-        return [voxel_program(blended=blended, textured=textured) for blended in (False, True)]
+        palette = self._source().palette
+        textured, blocks = bool(textures_of(palette.roles)), bool(looks_of(palette.roles))
+        kinds = [Kind(blended=False, faces=False), Kind(blended=True, faces=palette.has_blocks)]
+        if palette.has_blocks:
+            kinds.append(Kind(blended=False, faces=True))
+        return [
+            voxel_program(blended=kind.blended, textured=textured, blocks=blocks, faces=kind.faces)
+            for kind in kinds
+        ]
 
     def extent(self) -> Extent | None:
         box = None if self._hidden else self._source().bounds()

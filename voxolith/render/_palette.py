@@ -7,18 +7,21 @@ import numpy as np
 from tecs.panda.plugins import Buffer, Stage
 
 from ..world import VALUES, Palette
+from ._block_looks import Looks, any_moves, look_words, looks_of
 from ._quads import palette_texels
-from ._textures import Textures, texture_words, textures_of
+from ._textures import Textures, has_look, plain_texture, texture_words, textures_of
 
 
 class PaletteBuffers:
-    """Sets `u_palette` and `u_textures` on a node."""
+    """Sets `u_palette`, `u_textures` and `u_block_looks` on a node."""
 
     def __init__(self, stage: Stage, node: Any) -> None:
         self._uploads, self._node = stage.uploads, node
         self._colors = Buffer(stage.uploads, np.float32, 4)
         node.set_shader_input("u_palette", self._colors.texture)
         self._textures: Textures = {}
+        self._looks: Looks = {}
+        self.moves = False  # whether any look depends on the time
         self._glowing: set[int] = set()
         self._palette: Palette | None = None
         self._revision = -1
@@ -26,6 +29,10 @@ class PaletteBuffers:
     @property
     def textured(self) -> bool:
         return bool(self._textures)
+
+    @property
+    def has_looks(self) -> bool:
+        return bool(self._looks)
 
     @property
     def glows(self) -> bool:
@@ -51,6 +58,7 @@ class PaletteBuffers:
         if (textures := textures_of(roles)) != self._textures:
             self._textures = textures
             self._upload_textures()
+        self._take_looks(looks_of(roles))
 
     def _patch(self, palette: Palette, values: list[int]) -> None:
         roles = [palette[value] for value in values]
@@ -67,12 +75,23 @@ class PaletteBuffers:
         for value, role in zip(values, roles, strict=True):
             glows = role.material is not None and role.material.emission
             (self._glowing.add if glows else self._glowing.discard)(value)
-            if role.texture != self._textures.get(value):
+            if (texture := plain_texture(role)) != self._textures.get(value):
                 retextured = True
                 self._textures.pop(value, None)
-                self._textures |= {value: role.texture} if role.texture else {}
+                self._textures |= {value: texture} if texture else {}
         if retextured:
             self._upload_textures()
+        changed = dict(zip(values, roles, strict=True))
+        if any(value in self._looks or has_look(role) for value, role in changed.items()):
+            kept = {value: look for value, look in self._looks.items() if value not in changed}
+            self._take_looks(kept | {values[i - 1]: look for i, look in looks_of(roles).items()})
+
+    def _take_looks(self, looks: Looks) -> None:
+        """With none left the buffer stays, for the meshes that are still to be replaced."""
+        if looks != self._looks:
+            self._looks, self.moves = looks, any_moves(looks)
+            words = Buffer.holding(self._uploads, look_words(looks))
+            self._node.set_shader_input("u_block_looks", words.texture)
 
     def _upload_textures(self) -> None:
         if self._textures:

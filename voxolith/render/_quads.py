@@ -1,6 +1,6 @@
 """Packed quads and palettes as what `voxels.glsl` reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from tecs.support import srgb_to_linear
 from ..meshing import BONE_BIT, FACE_BIT, FIELD_BITS, U_AXES, V_AXES, X_BIT, Y_BIT, Z_BIT, Quads
 from ..model import PLAIN, Role
 from ..world import CHUNK, NO_ROLE
+from ._block_looks import LOOK_FORMAT
+from ._faces import FACE_FORMAT
 
 _FORMAT = dict(FIELD_BITS)
 _FORMAT |= {"U_AXES": f"ivec3{U_AXES}", "V_AXES": f"ivec3{V_AXES}"}
@@ -24,13 +26,17 @@ def voxel_program(
     *,
     blended: bool,
     textured: bool,
+    blocks: bool = False,
+    faces: bool = False,
     copies: bool = False,
     rigged: bool = False,
     ghost: bool = False,
 ) -> Program:
     path = Path(__file__).parent / "shaders" / "voxels.glsl"
-    more = COPY_DEFINES if copies else {}
+    more: Mapping[str, object] = COPY_DEFINES if copies else {}
     switches = {"BLENDED": blended, "TEXTURED": textured, "RIGGED": rigged, "GHOST": ghost}
+    if blocks or faces:
+        more = {**more, **LOOK_FORMAT, **FACE_FORMAT, "BLOCKS": True, "FACES": faces}
     return Program.of(path, **_FORMAT, **more, **switches, CHUNK=CHUNK)
 
 

@@ -22,9 +22,25 @@ Textures = dict[int, RoleTexture]
 _PACKED: WeakKeyDictionary[RoleTexture, list[Words | None]] = WeakKeyDictionary()
 
 
+def has_look(role: Role) -> bool:
+    """Return whether a role is drawn as blocks are, by `_block_looks.py` and not from here."""
+    if role.texture is None:
+        return role.block is not None
+    sways = role.material is not None and role.material.sway > 0
+    return role.block is not None or role.texture.frames > 1 or sways
+
+
+def plain_texture(role: Role) -> RoleTexture | None:
+    return None if has_look(role) else role.texture
+
+
 def textures_of(roles: Sequence[Role]) -> Textures:
-    """Return the texture of each value that has one."""
-    return {value: role.texture for value, role in enumerate(roles, 1) if role.texture}
+    """Return the texture of each value that has one and is drawn as a plain role."""
+    return {
+        value: role.texture
+        for value, role in enumerate(roles, 1)
+        if role.texture and not has_look(role)
+    }
 
 
 def texture_words(textures: Textures) -> Words:
@@ -56,7 +72,7 @@ def _with_mipmaps(pixels: NDArray[np.uint8]) -> Words:
     levels, light = [pixels], pixels / 255
     light[..., :3] = srgb_to_linear(light[..., :3])
     while max(light.shape[:2]) > 1:
-        light = _halved(_halved(light).swapaxes(0, 1)).swapaxes(0, 1)
+        light = halved(halved(light).swapaxes(0, 1)).swapaxes(0, 1)
         encoded = np.dstack([linear_to_srgb(light[..., :3]), light[..., 3]])
         levels.append(np.rint(encoded * 255).astype(np.uint8))
     words = [level.reshape(-1).view("<i4") for level in levels]
@@ -64,7 +80,7 @@ def _with_mipmaps(pixels: NDArray[np.uint8]) -> Words:
     return np.concatenate([pixels.shape[1::-1], offsets, *words], dtype=np.int32)
 
 
-def _halved(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+def halved(rows: NDArray[np.float64]) -> NDArray[np.float64]:
     """Average to half as many rows, rounded down. Every row counts equally."""
     count, half = len(rows), max(len(rows) // 2, 1)
     edges = np.arange(half + 1) * count / half

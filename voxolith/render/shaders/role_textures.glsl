@@ -13,11 +13,6 @@ ivec3 image_on(int value, int face) {
     return start == 0 ? ivec3(0, 1, 1) : ivec3(start, texture_word(start), texture_word(start + 1));
 }
 
-// Turns a corner of a quad so that x runs rightwards and y downwards, seen from outside.
-vec2 upright(vec2 corner, int face, bool mirrored) {
-    return mix(corner, 1.0 - corner, bvec2((face == 0 || face == 5) != mirrored, face != 2));
-}
-
 #else
 vec4 texel_of(ivec3 image, int level, vec2 within) {
     ivec2 size = max(image.yz >> level, 1), at = min(ivec2(within * vec2(size)), size - 1);

@@ -1,7 +1,13 @@
 // Packed quads, six vertices each, with no vertex buffer. The *_BIT macros give the format.
 // With COPIES it draws instances of a model, and otherwise one chunk of the world.
+// BLOCKS adds the looks of blocks. FACES reads the wider records, which may have holes.
 #include "passes.glsl"
-VARYING_IF(DRAWS_COLOR) vec3 v_position;
+#if DRAWS_COLOR || defined(FACES)
+#define READS_PICTURE 1
+#else
+#define READS_PICTURE 0
+#endif
+VARYING_IF(READS_PICTURE) vec3 v_position;
 VARYING_IF(DRAWS_COLOR) vec2 v_corner;  // 0 to 1 across the quad
 VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_color;
@@ -12,6 +18,13 @@ VARYING_IF(DRAWS_COLOR) vec2 v_cells;
 VARYING_IF(DRAWS_COLOR) flat vec2 v_size;
 VARYING_IF(DRAWS_COLOR) flat ivec3 v_image;
 #include "role_textures.glsl"
+#endif
+#ifdef BLOCKS
+VARYING_IF(READS_PICTURE) vec2 v_uv;
+VARYING_IF(READS_PICTURE) flat vec4 v_bounds;
+VARYING_IF(READS_PICTURE) flat ivec2 v_picture;  // where it starts; the look's flags
+VARYING_IF(READS_PICTURE) flat float v_rustle;
+#include "block_looks.glsl"
 #endif
 
 #ifdef VERTEX
@@ -38,35 +51,35 @@ vec3 tile_origin(int quad) {
 uniform mat4 p3d_ModelMatrix;
 #endif
 
-const float OPENNESS[4] = float[4](1.0, 0.66, 0.48, 0.33);
-
-vec3 unit(int axis) {
-    return vec3(equal(ivec3(axis), ivec3(0, 1, 2)));
-}
+#include "quad_corner.glsl"
+#ifdef BLOCKS
+#include "block_corner.glsl"
+#endif
 
 void main() {
     int quad = gl_VertexID / 6;
-    ivec2 words = texelFetch(u_quads, quad).xy;
-    vec3 cell = vec3(words.xxx >> ivec3(X_BIT, Y_BIT, Z_BIT) & 63);
-    vec2 size = vec2((words.xx >> ivec2(WIDTH_BIT, HEIGHT_BIT) & 63) + 1);
-    int face = words.y >> FACE_BIT & 7, axis = face >> 1, value = words.y >> VALUE_BIT & 0xffff;
-    vec3 u = unit(U_AXES[axis]), v = unit(V_AXES[axis]), normal = unit(axis);
-    cell += normal * float(1 - (face & 1));
-    normal *= float(1 - 2 * (face & 1));
-
-    // Corners 0 1 3 0 3 2, two bits each; swapping u and v turns the triangles over.
-    int corner = 0xb34 >> 2 * (gl_VertexID - quad * 6) & 3;
-    v_corner = vec2(corner & 1, corner >> 1);
-    if (dot(cross(u, v), normal) < 0.0) v_corner = v_corner.yx;
-    vec3 local = cell + u * (v_corner.x * size.x) + v * (v_corner.y * size.y);
+    ivec4 words = texelFetch(u_quads, quad);
+    int value = words.y >> VALUE_BIT & 0xffff;
+#ifdef COPIES
+    int bone = value >> BONE_BIT;
+    value &= (1 << BONE_BIT) - 1;
+#endif
+#ifdef BLOCKS
+    Look look = look_of(value);
+    Paint paint;
+    Corner corner = block_corner(words, gl_VertexID - quad * 6, look, paint);
+#else
+    Corner corner = quad_corner(words.xy, gl_VertexID - quad * 6);
+#endif
+    vec3 local = corner.position, u = corner.u, v = corner.v, normal = corner.normal;
+    v_corner = corner.within;
 
 #ifdef COPIES
     Copy copy = this_copy();
     mat3x4 matrix = copy.matrix;
 #ifdef RIGGED
-    if (copy.skin >= 0) matrix = placed_skin(copy, joint_matrix(copy.skin, value >> BONE_BIT));
+    if (copy.skin >= 0) matrix = placed_skin(copy, joint_matrix(copy.skin, bone));
 #endif
-    value &= (1 << BONE_BIT) - 1;
     v_position = vec4(local + tile_origin(quad) - u_anchor, 1.0) * matrix;
     u = vec4(u, 0.0) * matrix;
     v = vec4(v, 0.0) * matrix;
@@ -78,6 +91,15 @@ void main() {
     vec4 tint = vec4(1.0);
     bool mirrored = false;
 #endif
+#ifdef FACES
+    if (paint.bend > 0.0) {
+        float scale = 1.0;
+#ifdef COPIES
+        scale = length(vec4(0.0, 1.0, 0.0, 0.0) * matrix);
+#endif
+        v_position.xz += wind_at(v_position, u_block_time) * paint.bend * scale;
+    }
+#endif
 
 #if !defined(BLENDED) && !defined(SHADOW_PASS)
     // Merged quads meet in T-junctions, where rounding opens pinholes. Growing each quad by a
@@ -85,6 +107,9 @@ void main() {
     vec3 to_eye = u_eye.xyz - v_position;
     float range = length(to_eye);
     float grow = 0.02 * u_eye.w * range * range / max(abs(dot(normal, to_eye)), 0.03 * range);
+#ifdef FACES
+    if (paint.is_triangle) grow = 0.0;
+#endif
     vec2 outwards = (v_corner * 2.0 - 1.0) * min(grow * inversesqrt(vec2(dot(u, u), dot(v, v))), 0.05);
     v_position += u * outwards.x + v * outwards.y;
 #endif
@@ -97,13 +122,23 @@ void main() {
 #endif
 
 #ifdef TEXTURED
-    v_cells = upright(v_corner, face, mirrored) * size;
-    v_size = size;
-    v_image = image_on(value, face);
+    v_cells = upright(v_corner, corner.face, mirrored) * corner.size;
+    v_size = corner.size;
+    v_image = image_on(value, corner.face);
+#endif
+#ifdef BLOCKS
+    v_uv = paint.uv;
+    v_bounds = paint.bounds;
+    v_picture = ivec2(DRAWS_COLOR != 0 || (look.flags & HAS_HOLES) != 0 ? paint.picture : 0, look.flags);
+    v_rustle = paint.rustle;
 #endif
     value = 2 * value < textureSize(u_palette) ? value : 0;
     v_color = texelFetch(u_palette, 2 * value) * tint;
     v_material = texelFetch(u_palette, 2 * value + 1);
+#ifdef FACES
+    v_color *= paint.color;
+    v_material.xyz = mix(paint.material, v_material.xyz, lessThan(paint.material, vec3(0.0)));
+#endif
     bool liquid = v_material.w >= 2.0;
     v_material.w -= liquid ? 2.0 : 0.0;
 #ifdef BLENDED
@@ -111,12 +146,27 @@ void main() {
     if (!liquid && dot(normal, u_eye.xyz - v_position) < 0.0) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
     v_normal = normal;
-    ivec4 shut = words.yyyy >> (OCCLUSION_BIT + ivec4(0, 2, 4, 6)) & 3;
-    v_openness = vec4(OPENNESS[shut.x], OPENNESS[shut.y], OPENNESS[shut.z], OPENNESS[shut.w]);
+    v_openness = corner.openness;
 }
 
 #else
 #include "surface.glsl"
+#ifdef BLOCKS
+#include "block_images.glsl"
+
+vec4 block_color() {
+    vec2 uv = v_uv;
+    if (v_rustle > 0.0) uv += wind_at(v_position * 3.0, u_block_time) * v_rustle;
+    bool has_holes = (v_picture.y & HAS_HOLES) != 0;
+#if defined(DIRECT) || !DRAWS_COLOR
+    vec4 color = picture_color(v_picture.x, uv, v_bounds, 1.0);
+#else
+    // A cut-out must have the same holes in every pass.
+    vec4 color = picture_color(v_picture.x, uv, v_bounds, has_holes ? 1.0 : 3.0);
+#endif
+    return has_holes ? vec4(color.rgb, color.a < 0.5 ? -1.0 : 1.0) : color;
+}
+#endif
 
 void main() {
     vec3 normal = v_normal;
@@ -127,7 +177,17 @@ void main() {
 #ifdef TEXTURED
     color *= image_color(v_image, v_cells, v_size);
 #endif
+#if defined(BLOCKS) && READS_PICTURE
+    vec4 painted = block_color();
+    color *= painted;
+#endif
     Surface surface = plain_surface(v_position, normal, color);
+#ifdef FACES
+    if ((v_picture.y & IS_PLANT) != 0) {  // lit like the ground that it grows on, from either side
+        surface.normal = vec3(0.0, 1.0, 0.0);
+        if (dot(normal, u_sun_direction.xyz) < 0.0) surface.face_normal = -normal;
+    }
+#endif
     vec2 corner = clamp(v_corner, 0.0, 1.0);
     vec2 rows = mix(v_openness.xz, v_openness.yw, corner.x);
     surface.occlusion = mix(rows.x, rows.y, corner.y);
@@ -141,5 +201,8 @@ void main() {
     surface.glass = 1.0;
 #endif
     draw(surface);
+#ifdef FACES
+    if (painted.a < 0.0) discard;  // last, as draw takes derivatives
+#endif
 }
 #endif

@@ -1,0 +1,45 @@
+// Unpacks one of a quad's six vertices.
+struct Corner {
+    vec3 position;  // in its tile
+    vec3 u;         // along the face's width
+    vec3 v;
+    vec3 normal;
+    vec2 within;  // 0 or 1 along u and v
+    vec2 size;
+    int face;
+    vec4 openness;  // at all four corners
+};
+
+const float OPENNESS[4] = float[4](1.0, 0.66, 0.48, 0.33);
+
+vec3 unit(int axis) {
+    return vec3(equal(ivec3(axis), ivec3(0, 1, 2)));
+}
+
+vec3 cell_of(int word) {
+    return vec3(ivec3(word) >> ivec3(X_BIT, Y_BIT, Z_BIT) & 63);
+}
+
+// Turns a corner of a quad so that x runs rightwards and y downwards, seen from outside.
+vec2 upright(vec2 corner, int face, bool mirrored) {
+    return mix(corner, 1.0 - corner, bvec2((face == 0 || face == 5) != mirrored, face != 2));
+}
+
+Corner quad_corner(ivec2 words, int vertex) {
+    vec3 cell = cell_of(words.x);
+    vec2 size = vec2((words.xx >> ivec2(WIDTH_BIT, HEIGHT_BIT) & 63) + 1);
+    int face = words.y >> FACE_BIT & 7, axis = face >> 1;
+    vec3 u = unit(U_AXES[axis]), v = unit(V_AXES[axis]), normal = unit(axis);
+    cell += normal * float(1 - (face & 1));
+    normal *= float(1 - 2 * (face & 1));
+
+    // Corners 0 1 3 0 3 2, two bits each; swapping u and v turns the triangles over.
+    int corner = 0xb34 >> 2 * vertex & 3;
+    vec2 within = vec2(corner & 1, corner >> 1);
+    if (dot(cross(u, v), normal) < 0.0) within = within.yx;
+    vec3 position = cell + u * (within.x * size.x) + v * (within.y * size.y);
+
+    ivec4 shut = words.yyyy >> (OCCLUSION_BIT + ivec4(0, 2, 4, 6)) & 3;
+    vec4 openness = vec4(OPENNESS[shut.x], OPENNESS[shut.y], OPENNESS[shut.z], OPENNESS[shut.w]);
+    return Corner(position, u, v, normal, within, size, face, openness);
+}
