@@ -2,29 +2,17 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from weakref import WeakKeyDictionary
 
-from voxolith.world import CHUNK, BrickWorld, Palette
+from voxolith.world import CHUNK, BrickWorld
 
-from ._media import Media
-from ._quads import VoxelMesh
-from ._volumes import NO_QUADS, one_tile
+from ._media import Media, media_of
+from ._mesh import VoxelMesh, one_tile
 from ._workspace import MAX_CELLS, workspace
 
 Key = tuple[int, int, int]
 Meshed = tuple[Key, VoxelMesh | None, bool]  # The flag: the chunk holds something.
 
 BATCH = MAX_CELLS // CHUNK**3  # chunks to a task, and to a kernel call
-
-_known_media: WeakKeyDictionary[Palette, tuple[int, Media]] = WeakKeyDictionary()
-
-
-def media_of(palette: Palette) -> Media:
-    """Follow `_revision`: `media_revision` stands still for values that are not yet in use."""
-    revision, known = palette.revision, _known_media.get(palette)
-    if known is None or known[0] != revision:
-        known = _known_media[palette] = revision, Media(palette.media)
-    return known[1]
 
 
 def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Meshed]:
@@ -41,22 +29,16 @@ def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Me
     if not stored:
         return results
     space = workspace()
-    cubes = space.cubes(CHUNK)
     mixed: list[Key] = []
-    for key, has_faces in zip(stored, voxels.gather_chunks(stored, cubes.cells), strict=True):
+    for key, has_faces in zip(
+        stored, voxels.gather_chunks(stored, space.chunks.cells), strict=True
+    ):
         if has_faces:
             mixed.append(key)
         else:
             results.append((key, None, True))
-    start, ends = 0, space.mesh_cubes(cubes, len(mixed), media)
-    for key, (middle, end, solid) in zip(mixed, ends, strict=True):
-        mesh = None
-        if end > start:
-            opaque = one_tile(space.words(start, middle))
-            blended = one_tile(space.words(middle, end)) if end > middle else NO_QUADS
-            mesh = VoxelMesh(opaque, blended)
-        results.append((key, mesh, solid != 0))
-        start = end
+    for key, (tile, solid) in zip(mixed, space.mesh_chunks(len(mixed), media), strict=True):
+        results.append((key, None if tile is None else one_tile(tile, media.tables), solid))
     return results
 
 

@@ -18,8 +18,9 @@ import numpy as np
 from tecs.support import uninterrupted
 from voxolith.world import CHUNK, BrickWorld
 
-from ._batches import BATCH, Key, Meshed, media_of, mesh_batch
-from ._quads import VoxelMesh
+from ._batches import BATCH, Key, Meshed, mesh_batch
+from ._media import media_of
+from ._mesh import VoxelMesh
 
 SMALL_EDIT = 64  # chunks
 PER_UPDATE = 32  # background meshes handed back by one update
@@ -46,6 +47,8 @@ class ChunkMesher:
         self._voxels = voxels
         self._pool: ThreadPoolExecutor | None = ThreadPoolExecutor(threads, "voxolith-mesher")
         self._watch = voxels.watch(margin=1)
+        # What block rules changed. It joins the backlog once its last mesh has been handed back.
+        self._later = self._watch.take_background()
         self._revision: int | None = None  # The first update takes every chunk.
         # A chunk that is out of date is in exactly one of these three.
         self._backlog: set[Key] = set()
@@ -62,7 +65,7 @@ class ChunkMesher:
     @property
     def pending(self) -> int:
         """The chunks that `update` has seen and not yet finished with."""
-        return len(self._backlog) + len(self._running) + len(self._ready)
+        return len(self._backlog) + len(self._running) + len(self._ready) + len(self._later)
 
     def restrict(self, keys: Iterable[Key] | None) -> None:
         """Mesh only these chunks from now on, and remove the meshes of others. None allows all.
@@ -109,6 +112,9 @@ class ChunkMesher:
         if self._pool is None:
             raise RuntimeError("This ChunkMesher is closed")
         dirty = self._watch.take()
+        self._later |= self._watch.take_background()
+        if self._later:
+            dirty |= self._take_later(wait)
         if self._allowed is not None:
             dirty = self._take_allowed(dirty & self._allowed)
         revision = self._voxels.palette.media_revision
@@ -139,7 +145,7 @@ class ChunkMesher:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
             del self._watch
-            for store in (self._backlog, self._running, self._ready, self._tasks):
+            for store in (self._backlog, self._running, self._ready, self._tasks, self._later):
                 store.clear()
 
     def __enter__(self) -> Self:
@@ -153,6 +159,17 @@ class ChunkMesher:
         if self._allowed is None:
             return PER_UPDATE
         return min(max(self.pending // SPREAD, LEAST_PER_UPDATE), PER_UPDATE_STREAMED)
+
+    def _take_later(self, wait: bool) -> set[Key]:
+        """Move what rules changed to the backlog. With `wait`, return it as changed instead."""
+        later = self._later if self._allowed is None else self._later & self._allowed
+        if wait:
+            self._later = set()
+            return later
+        self._later = {key for key in later if key in self._running or key in self._ready}
+        self._backlog |= later - self._later
+        self._ordered_from = None
+        return set()
 
     def _take_allowed(self, dirty: set[Key]) -> set[Key]:
         """Put newly allowed chunks in the backlog, and return the other changed ones."""

@@ -1,8 +1,7 @@
 """Meshing arrays and models of any size, by cutting them into tiles that fit a row mask."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import accumulate, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxolith.model import EntityModel
 
-from ..model import PLAIN, frozen, medium_of
-from ._media import ALL_OPAQUE, MAX_VALUE, Media
-from ._quads import VALUE_BIT, Quads, VoxelMesh
+from ..model import PLAIN, medium_of
+from ..world import Palette
+from ._media import ALL_OPAQUE, MAX_VALUE, Media, media_of
+from ._mesh import TileWords, Triple, VoxelMesh, join_tiles, one_tile
+from ._quads import VALUE_BIT
 from ._windows import SIDE, TILE
-from ._workspace import Triple, Words, workspace
+from ._workspace import workspace
 
 BONE_BIT = 8  # within a quad's value
 
@@ -23,27 +24,20 @@ Window = tuple[Triple, NDArray[Any], NDArray[np.uint8] | None, Triple, Triple]
 
 
 _ORIGIN = (0, 0, 0)
-_AT_ORIGIN = frozen(np.array([_ORIGIN], np.int32))
-NO_QUADS = Quads(frozen(np.empty((0, 2), np.uint32)), _AT_ORIGIN[:0], frozen(np.empty(0, np.int32)))
-
-
-@lru_cache(4096)
-def _one_end(count: int) -> NDArray[np.int32]:
-    return frozen(np.array([count], np.int32))
-
-
-def one_tile(words: Words) -> Quads:
-    """Wrap the quads of a tile whose origin is (0, 0, 0)."""
-    return Quads(words, _AT_ORIGIN, _one_end(len(words))) if len(words) else NO_QUADS
 
 
 def mesh_voxels(
-    array: ArrayLike, *, ambient_occlusion: bool = True, media: ArrayLike | None = None
+    array: ArrayLike,
+    *,
+    ambient_occlusion: bool = True,
+    media: ArrayLike | None = None,
+    palette: Palette | None = None,
 ) -> VoxelMesh:
     """Return the surface of an [x, y, z] array as merged quads. 0 is air, as is all outside.
 
     `media` is a table by value: 0 is opaque, as is any value past its end, and 1 to 255 name a
-    see-through medium. uint8 or uint16 with x fastest in memory is quickest.
+    see-through medium. For a world's cells, give its `palette` instead, which also knows the shapes
+    of blocks. uint8 or uint16 with x fastest in memory is quickest.
 
     Raises TypeError unless the array holds integers or booleans, and ValueError unless it has
     three axes and values from 0 to 65,535.
@@ -58,11 +52,30 @@ def mesh_voxels(
         if least < 0 or most > MAX_VALUE:
             wrong = least if least < 0 else most
             raise ValueError(f"Voxel values are from 0 to {MAX_VALUE}, not {wrong}")
-    table, occlusion = ALL_OPAQUE if media is None else Media(media), bool(ambient_occlusion)
+    table, occlusion = _chosen_media(media, palette), bool(ambient_occlusion)
     if cells.size and max(cells.shape) <= SIDE:
-        opaque, blended = workspace().mesh_window(cells, _ORIGIN, cells.shape, occlusion, table)
-        return VoxelMesh(one_tile(opaque), one_tile(blended))
+        tile = workspace().mesh_window(cells, _ORIGIN, cells.shape, occlusion, table)
+        return one_tile(tile, table.tables)
     return _mesh_windows(_dense_windows(cells, None), occlusion, table)
+
+
+def _chosen_media(media: ArrayLike | None, palette: Palette | None) -> Media:
+    if palette is None:
+        return ALL_OPAQUE if media is None else Media(media)
+    if not isinstance(palette, Palette):
+        raise TypeError(f"palette is a world's Palette, not {type(palette).__name__}")
+    if media is not None:
+        raise ValueError("Give media or a palette, not both: a palette has its own media")
+    return media_of(palette)
+
+
+def _model_media(model: EntityModel) -> Media:
+    media = [0, *(medium_of(role.material or PLAIN) for role in model.roles)]
+    if not any(role.block for role in model.roles):
+        return Media(media)
+    from ..blocks import tables_of
+
+    return Media(media, tables_of(model.roles))
 
 
 def mesh_model(model: EntityModel, *, ambient_occlusion: bool = True) -> VoxelMesh:
@@ -77,23 +90,20 @@ def mesh_model(model: EntityModel, *, ambient_occlusion: bool = True) -> VoxelMe
         windows = _dense_windows(model.to_array(), model.bone_array())
     else:
         windows = _sparse_windows(model.sparse.coords, model.sparse.bricks, model.bones)
-    media = Media([0, *(medium_of(role.material or PLAIN) for role in model.roles)])
-    return _mesh_windows(windows, bool(ambient_occlusion), media)
+    return _mesh_windows(windows, bool(ambient_occlusion), _model_media(model))
 
 
 def _mesh_windows(windows: Iterator[Window], occlusion: bool, media: Media) -> VoxelMesh:
     space = workspace()
-    opaque: dict[Triple, list[Words]] = {}
-    blended: dict[Triple, list[Words]] = {}
+    tiles: list[tuple[Triple, TileWords]] = []
     for origin, cells, bones, low, high in windows:
         for bone, part in _parts(cells, bones):
-            both = space.mesh_window(part, low, high, occlusion, media)
-            for tiles, words in zip((opaque, blended), both, strict=True):
+            tile = space.mesh_window(part, low, high, occlusion, media)
+            for words in tile if bone else ():
                 if len(words):
-                    if bone:
-                        words[:, 1] |= bone << (VALUE_BIT + BONE_BIT)
-                    tiles.setdefault(origin, []).append(words)
-    return VoxelMesh(_join(opaque), _join(blended))
+                    words[:, 1] |= bone << (VALUE_BIT + BONE_BIT)
+            tiles.append((origin, tile))
+    return join_tiles(tiles, media.tables)
 
 
 def _parts(cells: NDArray[Any], bones: NDArray[np.uint8] | None) -> Iterator[tuple[int, Any]]:
@@ -102,14 +112,6 @@ def _parts(cells: NDArray[Any], bones: NDArray[np.uint8] | None) -> Iterator[tup
         return
     for bone in np.flatnonzero(np.bincount(bones.T[cells.T != 0])).tolist():
         yield bone, cells * (bones == bone)
-
-
-def _join(tiles: dict[Triple, list[Words]]) -> Quads:
-    if not tiles:
-        return NO_QUADS
-    ends = accumulate(sum(map(len, parts)) for parts in tiles.values())
-    words = np.concatenate([part for parts in tiles.values() for part in parts])
-    return Quads(words, np.array(list(tiles), np.int32), np.array(list(ends), np.int32))
 
 
 def _cuts(length: int) -> Iterator[tuple[int, slice, int, int]]:

@@ -22,7 +22,7 @@ ENDS, SOLID, RECORD = 13, 15, 16
 # A table has an int64 for each row of a window and its padding. The odd length keeps the same row
 # of different tables out of the same cache set.
 TABLE = (SIDE + 4) ** 2 + 56
-TABLE_COUNT = 19
+TABLE_COUNT = 31
 
 # Row (y, z) has index `(z + 2) * pitch + y` in every table. The rows between slabs, and two slabs
 # at each end, are air.
@@ -46,5 +46,21 @@ TABLE_COUNT = 19
     QUADS,  # each quad's last face
     GROUPS,  # a list: the first rows of the groups of LANES rows that have faces
     ROWS,  # a list: the rows that have quads
+    CUTOUT,  # from here on, the tables serve blocks
+    SHAPED,
+    WET,  # liquids and flooded blocks
+    LEVEL,  # liquid cells whose tops can merge
+    NOTHING,  # all zero
+    SCRATCH,
+    COVERS,  # one for each side: cells that hide the whole face of the cube on that side
+    *_,
 ) = range(0, TABLE * TABLE_COUNT, TABLE)
 OUTPUT = TABLE * TABLE_COUNT  # where the quads start
+
+# In SCRATCH: how many opaque and blended faces have been written; the values of the 27 cells around
+# one, x fastest; and the occlusion of the three layers of those across each axis.
+FACE_COUNTS, NEAR, LAYERS = SCRATCH, SCRATCH + 2, SCRATCH + 29
+MIDDLE = NEAR + 13
+
+# Bits of a value's traits.
+IS_CLEAR, IS_CUTOUT, IS_SHAPED, IS_WET = 1, 2, 4, 8

@@ -5,6 +5,8 @@ The kernel trusts the addresses and sizes that it is given, so they are all work
 
 import threading
 from collections import deque
+from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +14,15 @@ from numpy.typing import NDArray
 
 from tecs.support import lazy_module
 
+from ..world import CHUNK
 from ._media import Media
+from ._mesh import NO_QUADS, TileWords, Triple, Words
 from ._windows import (
     BYTES,
     CHUNK_ROWS,
     ENDS,
     LONG_ROWS,
     RECORD,
-    ROW_LAYOUTS,
     SIDE,
     SOLID,
     TABLE,
@@ -27,18 +30,19 @@ from ._windows import (
 )
 
 if TYPE_CHECKING:
-    from . import _kernel
+    from . import _block_kernel, _kernel
 else:
     _kernel = lazy_module(f"{__package__}._kernel")
-
-Words = NDArray[np.uint32]
-Triple = tuple[int, ...]
+    _block_kernel = lazy_module(f"{__package__}._block_kernel")
 
 # Every cell can show six faces. Pages that no quad reaches are never touched.
 MAX_CELLS = 2 * SIDE**3
 _QUAD_BYTES = 8
 _TABLE_BYTES = 8 * TABLE * TABLE_COUNT
 _CACHE_LINE = 64
+# A shape may have any number of faces, so the room for them grows, and the kernel runs again.
+_FIRST_FACES, _MAX_KEPT_FACES = 1 << 15, 1 << 19
+_NOTHING = TileWords(NO_QUADS.words, NO_QUADS.words)
 _DIRECT = {np.dtype(np.uint8): BYTES, np.dtype(np.uint16): LONG_ROWS}
 
 
@@ -48,19 +52,17 @@ def _aligned(size: int) -> NDArray[np.uint8]:
     return memory[start : start + size]
 
 
-class Cubes:
-    """Room for cubes of uint16 cells, each with a rim of one, that are meshed in one call."""
+class Chunks:
+    """Room for the cells of the chunks that are meshed in one call, each with a rim of one."""
 
-    def __init__(self, side: int) -> None:
-        count, n = MAX_CELLS // side**3, side + 2
-        layout = CHUNK_ROWS if n == ROW_LAYOUTS[CHUNK_ROWS][1] else LONG_ROWS
-        cells = np.zeros(count * n**3 + SIDE, np.uint16)  # The last row is read past its end.
-        self.cells = cells[:-SIDE].reshape(count, n, n, n)
+    def __init__(self) -> None:
+        count, n = MAX_CELLS // CHUNK**3, CHUNK + 2
+        self.cells = np.zeros((count, n, n, n), np.uint16)
         self.records = np.zeros((count, RECORD), np.int64)
         self.address = self.records.ctypes.data
         for record, cube in zip(self.records, self.cells, strict=True):
             box = (n, n, n, 1, 1, 1, n - 1, n - 1, n - 1)
-            record[:ENDS] = (cube.ctypes.data, layout, 2 * n, 2 * n * n, *box)
+            record[:ENDS] = (cube.ctypes.data, CHUNK_ROWS, 2 * n, 2 * n * n, *box)
 
 
 class Workspace:
@@ -70,19 +72,19 @@ class Workspace:
         memory = _aligned(_TABLE_BYTES + 6 * MAX_CELLS * _QUAD_BYTES)
         self._address = memory.ctypes.data
         self._quads = memory[_TABLE_BYTES:].data
-        record = np.zeros(RECORD, np.int64)
+        record = np.zeros((1, RECORD), np.int64)
         self._record, self._record_address = record, record.ctypes.data
         staging = _aligned(2 * SIDE**3)
         self._staging: dict[int, NDArray[Any]] = {
             1: staging[: SIDE**3].reshape(SIDE, SIDE, SIDE).T,
             2: staging.view(np.uint16).reshape(SIDE, SIDE, SIDE).T,
         }
-        self._cubes: dict[int, Cubes] = {}
+        self._faces = np.empty((2, _FIRST_FACES, 2), np.int64)
 
     def mesh_window(
         self, cells: NDArray[Any], low: Triple, high: Triple, occlusion: bool, media: Media
-    ) -> tuple[Words, Words]:
-        """Return the opaque and blended quads of a tile, relative to `low`.
+    ) -> TileWords:
+        """Return the surface of a tile, relative to `low`.
 
         `cells` is indexed [x, y, z], is 1 to SIDE long on each axis, and its values fit uint16.
         """
@@ -92,29 +94,79 @@ class Workspace:
             staged = self._staging[min(cells.itemsize, 2)][:nx, :ny, :nz]
             np.copyto(staged, cells, casting="unsafe")
             cells, layout = staged, _DIRECT[staged.dtype]
-        record = self._record
-        record[:ENDS] = (cells.ctypes.data, layout, *cells.strides[1:], *shape, *low, *high)
-        _kernel.mesh_windows(
-            self._record_address, 1, int(occlusion), *media.arguments, self._address
-        )
-        middle, end = record[ENDS:SOLID].tolist()
-        return self.words(0, middle), self.words(middle, end)
+        records = self._record
+        records[0, :ENDS] = (cells.ctypes.data, layout, *cells.strides[1:], *shape, *low, *high)
+        return self._mesh(records, self._record_address, int(occlusion), media)[0][0] or _NOTHING
 
-    def cubes(self, side: int) -> Cubes:
-        if side not in self._cubes:
-            self._cubes[side] = Cubes(side)
-        return self._cubes[side]
+    @cached_property
+    def chunks(self) -> Chunks:
+        return Chunks()
 
-    def mesh_cubes(self, cubes: Cubes, count: int, media: Media) -> list[list[int]]:
-        """Mesh the first cubes. Return, for each, its two ENDS and SOLID."""
-        records = cubes.records[:count]
-        _kernel.mesh_windows(cubes.address, len(records), 1, *media.arguments, self._address)
-        return records[:, ENDS:].tolist()
+    def mesh_chunks(self, count: int, media: Media) -> list[tuple[TileWords | None, bool]]:
+        """Mesh the first of `chunks`."""
+        return self._mesh(self.chunks.records[:count], self.chunks.address, 1, media)
 
-    def words(self, start: int, end: int) -> Words:
+    def _mesh(
+        self, records: NDArray[np.int64], address: int, occlusion: int, media: Media
+    ) -> list[tuple[TileWords | None, bool]]:
+        """Return each window's surface, if it has one, and whether its tile holds anything."""
+        if media.looks is not None:
+            return self._mesh_blocks(records, address, occlusion, media)
+        _kernel.mesh_windows(address, len(records), occlusion, *media.arguments, self._address)
+        results: list[tuple[TileWords | None, bool]] = []
+        start = 0
+        for middle, end, solid in records[:, ENDS:].tolist():
+            tile = None
+            if end > start:
+                tile = TileWords(self._words(start, middle), self._words(middle, end))
+            results.append((tile, solid != 0))
+            start = end
+        return results
+
+    def _mesh_blocks(
+        self, records: NDArray[np.int64], address: int, occlusion: int, media: Media
+    ) -> list[tuple[TileWords | None, bool]]:
+        tables = media.tables
+        assert tables is not None
+        blocks = tables.shapes, tables.liquids, tables.faces, media.looks
+        ends, room = np.zeros((len(records) + 1, len(TileWords._fields)), np.int64), self._faces
+        while True:
+            _block_kernel.mesh_block_windows(
+                address, occlusion, media.arguments, self._address, blocks, room, ends[1:]
+            )
+            if (needed := max(ends[-1, 3:].tolist())) <= room.shape[1]:
+                break
+            room = np.empty((2, needed + needed // 4, 2), np.int64)
+            if room.shape[1] <= _MAX_KEPT_FACES:
+                self._faces = room
+        results: list[tuple[TileWords | None, bool]] = []
+        for (before, after), solid in zip(
+            pairwise(ends.tolist()), records[:, SOLID].tolist(), strict=True
+        ):
+            tile = None
+            if before[2:] != after[2:]:
+                tile = TileWords(
+                    self._words(before[2], after[0]),
+                    self._words(after[0], after[1]),
+                    self._words(after[1], after[2]),
+                    _copy_faces(room[0, before[3] : after[3]]),
+                    _copy_faces(room[1, before[4] : after[4]]),
+                )
+            results.append((tile, solid != 0))
+        return results
+
+    def _words(self, start: int, end: int) -> Words:
         """Copy quads out. NumPy's own copy would drop the GIL, and then queue to get it back."""
+        if start == end:
+            return _NOTHING.opaque
         data = bytearray(self._quads[start * _QUAD_BYTES : end * _QUAD_BYTES])
         return np.ndarray((end - start, 2), np.uint32, data)
+
+
+def _copy_faces(records: NDArray[np.int64]) -> Words:
+    if not len(records):
+        return _NOTHING.shapes
+    return np.ndarray((len(records), 4), np.uint32, bytearray(records.data))
 
 
 _local = threading.local()
