@@ -27,6 +27,7 @@ from ._fields import DVec3, Numeric, Quat, Vec2, Vec3, Vec4
 from ._fields import Field as Field
 from ._fields import Refers as Refers
 from ._fields import numeric_of as numeric_of
+from ._load_effects import loading_world as loading_world
 from ._load_effects import on_snapshot_accepted as on_snapshot_accepted
 from ._query import Query
 from ._reflection import ComponentField, component_fields, component_types

@@ -1,12 +1,34 @@
-"""Lets a codec change something outside the world, but only if the whole snapshot loads."""
+"""Tells a codec which world is being loaded.
+
+It also lets one change something outside the world, but only if the whole snapshot loads.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._world import World
 
 Effect = Callable[[], object]
 
 _waiting: ContextVar[list[Effect] | None] = ContextVar("waiting", default=None)
+_world: "ContextVar[World | None]" = ContextVar("world", default=None)
+
+
+def loading_world() -> "World | None":
+    """From a `deserialize`: return the world that the snapshot is read for. Do not change it."""
+    return _world.get()
+
+
+@contextmanager
+def loading_for(world: "World") -> Iterator[None]:
+    token = _world.set(world)
+    try:
+        yield
+    finally:
+        _world.reset(token)
 
 
 def on_snapshot_accepted(effect: Effect) -> None:

@@ -20,7 +20,7 @@ from ._entities import INDEX_MASK, Ids
 from ._events import SnapshotLoaded
 from ._field_mapping import FieldMapping
 from ._indexes import Keys, Links
-from ._load_effects import Effect, held_effects
+from ._load_effects import Effect, held_effects, loading_for
 from ._numeric import REQUIRED
 from ._rows import Fills, repeated
 
@@ -64,7 +64,8 @@ def read(
     for query in (*world._queries, *world._watchers):
         in_use |= query._include | query._any | query._exclude
     try:
-        with collector_paused(), assets_in(world.resources.get(AssetFolder), folder):
+        assets = assets_in(world.resources.get(AssetFolder), folder)
+        with collector_paused(), assets, loading_for(world):
             manifest, arrays = unseal(view, max_bytes)
             decoder = Decoder(Registry(in_use), manifest, arrays, skip_unknown, mapping)
             with held_effects() as effects:

@@ -1,13 +1,14 @@
 """Errors for a name that is not known."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 _LISTED = 12
 
 
 def unknown(lead: str, given: object, known: Iterable[object]) -> str:
     """Return a sentence that names the nearest match, and the choices if they are few."""
+    from difflib import get_close_matches
+
     choices = {str(choice): choice for choice in known}
     message = f"{lead} {given!r}."
     if nearest := get_close_matches(str(given), choices, 1, 0.5):

@@ -5,6 +5,7 @@ import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Real
+from operator import index
 from pathlib import Path
 from typing import Any, overload
 
@@ -13,10 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from tecs.support import uninterrupted
 
-from ..model import Liquid, State, StateValue, as_cell
+from ..model import BlockState, Liquid, State, StateValue, as_cell, as_orientation
 from ._block import VALUES, Block, as_values, nearest_state
 from ._definition import Definition, roles_of
+from ._icon import draw_icon
 from ._names import unknown
+from ._placing import aimed_state, oriented_state
 from ._seams import Callback, Cells, Roles, Rule, RuleRunner
 
 
@@ -36,7 +39,6 @@ class Blocks:
         self._revision = -1
         self._by_name: dict[str, Block] = {}
         self._by_value: dict[int, Block] = {}
-        self._added: set[str] = set()
 
     def bound_to(self, voxels: Cells) -> "Blocks":
         """Note whose cells the palette describes."""
@@ -78,7 +80,7 @@ class Blocks:
             raise TypeError(f"A block's name is a string, not {name!r}")
         if not name:
             raise ValueError("A block's name is not empty")
-        if name in self._added and name in self:
+        if name in self._palette.defined_blocks and name in self:
             raise ValueError(f"There is already a block called {name!r}")
         held = self[name]._state_of if name in self else {}  # from a file
         try:
@@ -104,10 +106,9 @@ class Blocks:
     def _define(
         self, name: str, roles: list[Any], held: dict[int, int], components: Any, data: Any
     ) -> Block:
-        self._palette.define_block(roles, held)
+        self._palette.define_block(name, roles, held)
         block = self[name]
         block.components, block.data = components, data
-        self._added.add(name)
         return block
 
     def _liquid_name(self, floods: Block | str | None) -> str | None:
@@ -185,10 +186,10 @@ class Blocks:
 
     def state(self, value: int) -> dict[str, Any]:
         """Return a value's state as a new dictionary. It is empty for air and plain colors."""
-        block = self.get(value)
+        block = self.get(index(value))
         if block is None:
-            return dict(self[value]._state_of[0]) if isinstance(value, str) else {}
-        return dict(block._state_of[int(block if isinstance(value, str) else value)])
+            return {}
+        return dict(block._state_of[value])
 
     @overload
     def with_state(self, values: int, /, **state: Any) -> int: ...
@@ -200,6 +201,8 @@ class Blocks:
         Each new state is one value, or an array with one for each. Raises ValueError if one of the
         values is not a block's, or its block has no such key or choice.
         """
+        if isinstance(values, int) and values in self and all(map(np.isscalar, state.values())):
+            return self[values]._changed(values, state)
         given = as_values(values)
         arrays = {key: np.asarray(choice) for key, choice in state.items() if np.ndim(choice)}
         given, *columns = np.broadcast_arrays(given, *arrays.values())
@@ -213,13 +216,80 @@ class Blocks:
         for i, first in enumerate(firsts):
             value = int(given.flat[first])
             if (block := self.get(value)) is None:
-                raise ValueError(
-                    f"Value {value} is {'no block' if value else 'air'}, and has no state"
-                )
+                what = "no block" if value else "air"
+                raise ValueError(f"Value {value} is {what}, and has no state")
             own = {key: column.flat[first] for key, column in zip(arrays, columns, strict=True)}
             results[i] = block._changed(value, state | own)
         changed = results[places].reshape(given.shape)
         return changed if changed.ndim else int(changed)
+
+    def oriented(self, values: ArrayLike, orientation: int) -> NDArray[np.uint16]:
+        """Return values with their states mirrored and turned, as `stamp` does it.
+
+        Raises ValueError if a block lacks the state that it would need.
+        """
+        given, orientation = as_values(values), as_orientation(orientation)
+        table = np.arange(VALUES, dtype=np.uint16)
+        for value in np.unique(given).tolist():
+            if value in self and (state := self._palette[value].block) is not None:
+                table[value] = self.value_for(state, orientation)
+        return np.asarray(table[given])
+
+    def value_for(self, state: BlockState, orientation: int = 0) -> int:
+        """Return our value for a state from elsewhere. Keys that only one side has are ignored."""
+        if (block := self.get(state.name)) is None:
+            raise ValueError(unknown("This world has no block", state.name, self._by_name))
+        turned = oriented_state(state.state, orientation)
+        return block._changed(block, {key: turned[key] for key in turned if key in block.states})
+
+    def state_to_place(
+        self,
+        block: Block | str,
+        hit: Any,
+        direction: Iterable[float],
+        origin: Iterable[float] | None = None,
+    ) -> int:
+        """Return the value to put in front of the face that a ray hit, for a view `direction`.
+
+        Stairs climb away from the viewer, a ladder hangs on the wall that was hit, and all else
+        faces the viewer. An `axis` follows the face's normal, and `half` is the top under a
+        ceiling. A block that floods is flooded if it replaces a source of its liquid.
+
+        Given the ray's `origin`, or a hit with a `position`, the upper half of a wall gives the top
+        half too, and a door's hinge is on the side of the floor that was hit.
+        """
+        found = self._known(block)
+        if not hasattr(hit, "normal"):
+            raise TypeError(f"hit is what raycast returned when it hit something, not {hit!r}")
+        start = int(found if isinstance(block, Block | str) else block)
+        kind = self._palette[start].block
+        assert kind is not None
+        state = aimed_state(found, kind, hit, direction, origin)
+        if kind.floods is not None and (cell := getattr(hit, "cell", None)) is not None:
+            front = (c + round(n) for c, n in zip(cell, hit.normal, strict=True))
+            there = self._cells().get(*front)
+            held = self._palette[there].block if there in self else None
+            wet = held is not None and held.name == kind.floods
+            state["flooded"] = bool(held and wet and not (held.get("level") or held.get("falling")))
+        return found._changed(start, state)
+
+    def icon(self, block: int | str, size: int = 64) -> NDArray[np.uint8]:
+        """Return (size, size, 4) sRGB pixels of a block, one of its states, or a plain color."""
+        value = self[block] if isinstance(block, str) else block
+        roles = [self._palette[value]]
+        state = roles[0].block
+        if (
+            state is not None
+            and state.shape == "door"
+            and len(self[value].states.get("half", ())) > 1
+        ):
+            roles = [self._palette[self.with_state(value, half=h)] for h in ("bottom", "top")]
+        elif state is not None and isinstance(value, Block):
+            # The block as a whole is shown from its best side.
+            side = "-z" if state.shape == "stairs" else "+z"
+            if side in value.states.get("facing", ()):
+                roles = [self._palette[self.with_state(value, facing=side)]]
+        return draw_icon(roles, size)
 
     def on_placed(self, block: Block | str, callback: Callback) -> None:
         """Call back with the cells that have become this block."""

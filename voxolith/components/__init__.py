@@ -1,6 +1,7 @@
 """Where voxels meet the ECS."""
 
 from . import _codecs  # noqa: F401 (it registers the snapshot codecs)
+from ._block_codec import blocks_from as blocks_from
 from ._cell_values import CELL_VALUE as CELL_VALUE
 from ._cell_values import CellValue
 from ._instances import (

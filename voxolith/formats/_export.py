@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tecs.gfx import Mesh, MeshMaterial, models
 from tecs.support import log, srgb_to_linear
 
+from .. import blocks as _blocks
 from ..meshing import QuadArrays, mesh_model, mesh_voxels
 from ..model import (
     BRICK,
@@ -57,7 +58,7 @@ def export_model(path: PathLike, entity: Entity) -> None:
 def export_region(path: PathLike, voxels: BrickWorld, box: Box | None = None) -> None:
     """Write a world's cells in a box, or all of them, as .vox or .glb. ValueError if all is air."""
     if output_suffix(path) == ".vox":
-        export_model(path, entity_from_region(voxels, box, id=Path(path).stem))
+        export_model(path, _region(voxels, box, Path(path).stem, blocks=False))
     else:
         write_atomic(path, region_to_glb(voxels, box))
 
@@ -209,8 +210,13 @@ def _tiles(box: Box, chunks: list[Box]) -> Iterator[Box]:
 def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = "region") -> Entity:
     """Return a world's cells in a box as a sparse entity, cropped to them.
 
-    Beyond 255 roles, similar colours are merged, with a warning. ValueError if all is air.
+    Beyond 255 roles, similar colours are merged, with a warning. Blocks keep their names and
+    states, and are never merged. Raises ValueError if those do not fit, or if all is air.
     """
+    return _region(voxels, box, id)
+
+
+def _region(voxels: BrickWorld, box: Box | None, id: str, blocks: bool = True) -> Entity:
     _, chunks = _filled(voxels, box)
     counts, ends = np.zeros(2**16, np.int64), []
     for chunk in progress(chunks, "Measuring"):
@@ -224,6 +230,9 @@ def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = 
         raise ValueError(f"A model is {MAX_EXTENT:,} cells across at most, not {tight.size}")
     used, palette = np.flatnonzero(counts[1:]) + 1, voxels.palette
     roles = [palette[value] if value <= len(palette) else NO_ROLE for value in used.tolist()]
+    if not blocks and any(role.block for role in roles):
+        log.warning("A .vox file holds no blocks, so they become cubes of their mean colors")
+        roles = [_as_color(role) for role in roles]
     table = np.zeros(2**16, np.uint8)
     roles, table[used] = _at_most_255(roles, counts[used])
     coords, bricks = [], []
@@ -236,13 +245,35 @@ def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = 
     return Entity(id, "model", EntityModel(tight.size, (), "base", roles, sparse))
 
 
+def _as_color(role: Role) -> Role:
+    """Return a block as a plain cube of its mean color, which is all that a .vox file can hold."""
+    if role.block is None:
+        return role
+    return Role(role.id, _blocks.mean_color(role), role.name, role.material)
+
+
 def _at_most_255(roles: list[Role], counts: NDArray[np.int64]) -> tuple[list[Role], Any]:
     """Return roles for a model, and the value that each given one becomes."""
     if len(roles) <= MAX_ROLES:
         return roles, np.arange(1, len(roles) + 1)
-    log.warning("A model has %d colours at most, so %d were merged", MAX_ROLES, len(roles))
+    is_block = np.array([role.block is not None for role in roles])
+    blocks = [role for role in roles if role.block is not None]
+    plain = [role for role in roles if role.block is None]
+    if len(blocks) + bool(plain) > MAX_ROLES:
+        raise ValueError(
+            f"A model has {MAX_ROLES} roles at most, and this region has {len(blocks)} states of "
+            f"blocks{' besides its plain colors' if plain else ''}. Take a smaller box"
+        )
+    log.warning("A model has %d colours at most, so %d were merged", MAX_ROLES, len(plain))
+    merged, groups = _merged(plain, counts[~is_block], MAX_ROLES - len(blocks))
+    values = np.cumsum(is_block) + len(merged)
+    values[~is_block] = groups
+    return merged + blocks, values
+
+
+def _merged(roles: list[Role], counts: NDArray[np.int64], most: int) -> tuple[list[Role], Any]:
     materials = {m: n for n, m in enumerate(dict.fromkeys(role.material for role in roles))}
     points = np.array([(*role.color, 10 * materials[role.material]) for role in roles])
-    groups = quantize(points, counts, MAX_ROLES)
+    groups = quantize(points, counts, most)
     commonest = {int(groups[index]): roles[index] for index in np.argsort(counts)}
     return [commonest[group] for group in sorted(commonest)], groups + 1

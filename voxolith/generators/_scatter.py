@@ -1,7 +1,7 @@
 """Rules for strewing entities over terrain, and the tables that the kernels read them from."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -82,11 +82,19 @@ def woodland(relief: int) -> tuple[Scatter, ...]:
 
 
 class ScatterTables:
-    """Layers packed for the kernels. Making them gives their entities values in the palette."""
+    """Layers packed for the kernels. Making them gives their entities values in the palette.
 
-    def __init__(self, palette: Palette, layers: Sequence[Scatter]) -> None:
+    `instead` has values that take the place of roles, by id.
+    """
+
+    def __init__(
+        self, palette: Palette, layers: Sequence[Scatter], instead: Mapping[str, int]
+    ) -> None:
+        self._instead = instead
         entities = [entity for layer in layers for entity in layer.entities]
-        self.atlas = np.zeros(sum(math.prod(e.model.size) for e in entities), np.uint16)
+        # The states of blocks turn too, so each of their orientations needs cells of its own.
+        size = sum(math.prod(e.model.size) * (8 if e.model.has_blocks else 1) for e in entities)
+        self.atlas = np.zeros(size, np.uint16)
         self._used = 0
         poses: list[tuple[Any, ...]] = []
         rows = []
@@ -111,14 +119,23 @@ class ScatterTables:
             for step, reach in self._grids
         )
 
+    def _values(self, palette: Palette, entity: Entity, orientation: int) -> NDArray[np.uint16]:
+        values = palette.values_for(entity, orientation).copy()
+        for number, role in enumerate(entity.model.roles, 1):
+            if role.block is None and role.id in self._instead:
+                values[number] = self._instead[role.id]
+        return values
+
     def _poses(self, palette: Palette, entity: Entity) -> Iterable[tuple[Any, ...]]:
         model = entity.model
         roles = model.to_array()
-        cells = self.atlas[self._used : self._used + roles.size].reshape(model.size, order="F")
-        self._used += roles.size
-        cells[:] = (roles + np.uint16(palette.allocate_for(entity).base - 1)) * (roles != 0)
         footing = FOOTING if model.anchor[1] >= 0 else 0  # one anchored below itself hovers
         for orientation in range(8):
+            if not orientation or model.has_blocks:
+                cells = self.atlas[self._used : self._used + roles.size]
+                cells = cells.reshape(model.size, order="F")
+                self._used += roles.size
+                cells[:] = self._values(palette, entity, orientation)[roles]
             view: NDArray[np.uint16] = np.rot90(
                 cells[::-1] if orientation & 4 else cells, orientation & 3, axes=(0, 2)
             )

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tecs.support import lazy_module
 
+from ..blocks import unknown
 from ..world import LIMIT, Box, Palette, check_box
 from ._canvas import whole
 from ._scatter import Scatter, ScatterTables, woodland
@@ -31,6 +32,27 @@ class _Area(NamedTuple):
     ceiling: int  # only air from here up
 
 
+def _replacements(
+    palette: Palette, blocks: Mapping[str, int], layers: Iterable[Scatter]
+) -> dict[str, int]:
+    """Return the value that takes the place of each role that has one, by the role's own id."""
+    if not isinstance(blocks, Mapping):
+        raise TypeError(f'blocks is a dictionary such as {{"water": water}}, not {blocks!r}')
+    scattered = (role for layer in layers for it in layer.entities for role in it.model.roles)
+    families = {r.id: r.id.rpartition(".")[0] or r.id for r in (*ROLES, *scattered) if not r.block}
+    for id, value in blocks.items():
+        if id not in families and id not in families.values():
+            raise ValueError(unknown("The terrain has no role", id, families.values()))
+        if not isinstance(value, int | np.integer):
+            raise TypeError(f"blocks[{id!r}] is a block or a value of the palette, not {value!r}")
+        if not 0 <= value <= len(palette):
+            raise ValueError(f"blocks[{id!r}] is {value}, which is no value of this palette")
+        if (name := getattr(value, "name", None)) and palette.blocks.get(name) != value:
+            raise ValueError(f"blocks[{id!r}] is {value}, which belongs to another world")
+    found = {id: blocks.get(id, blocks.get(family)) for id, family in families.items()}
+    return {id: int(value) for id, value in found.items() if value is not None}
+
+
 class Terrain:
     """A world generator: `terrain(box)` returns the box's voxels, as uint16 [x, y, z].
 
@@ -40,6 +62,9 @@ class Terrain:
     Summits rise up to `relief` cells above `sea_level`, and the sea is up to half as deep. Hills
     are about `hill_width` cells apart. `scatter` replaces the default trees, bushes and rocks;
     give `()` for bare ground. Around x = z = 0 there is always a low clearing to start in.
+
+    `blocks` puts the game's blocks, or any of its values, in place of roles of the ground and of
+    the scatter, by id. "grass" stands for "grass.0", "grass.1" and so on.
     """
 
     name = "terrain"
@@ -54,6 +79,7 @@ class Terrain:
         hill_width: int = 112,
         caves: bool = True,
         scatter: Iterable[Scatter] | None = None,
+        blocks: Mapping[str, int] | None = None,
     ) -> None:
         if not isinstance(palette, Palette):
             raise TypeError(f"palette is a Palette, such as voxels.palette, not {palette!r}")
@@ -68,8 +94,10 @@ class Terrain:
         layers = woodland(relief) if scatter is None else tuple(scatter)
         if not all(isinstance(layer, Scatter) for layer in layers):
             raise TypeError(f"scatter is a list of Scatter layers, not {scatter!r}")
-        self._values = np.array([palette.add(role) for role in ROLES], np.uint16)
-        self._scatter = ScatterTables(palette, layers)
+        instead = {} if blocks is None else _replacements(palette, blocks, layers)
+        values = [instead[role.id] if role.id in instead else palette.add(role) for role in ROLES]
+        self._values = np.array(values, np.uint16)
+        self._scatter = ScatterTables(palette, layers, instead)
         self._ceiling = relief + self._scatter.above
         self._floor = -max(CAVE_DEPTH, math.ceil(relief * DEEPEST) + 4)
         self._areas: dict[tuple[int, ...], _Area] = {}

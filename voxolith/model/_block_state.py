@@ -19,6 +19,8 @@ MAX_LIGHT = 15
 MAX_SHAPE_SIDE = 64  # voxels
 MAX_SHAPE_BOXES = 256
 MAX_SHAPE_TRIANGLES = 4096
+_MAX_PLANES = 128
+_MAX_SURFACE = 65536
 LOOK = 7  # floats: sRGB color, opacity, metallic, roughness, emission
 VERTEX = 8  # floats: position, texture coordinates, sRGB color
 
@@ -69,12 +71,19 @@ class BlockShape:
                     "A shape's box is (lo, hi) in fractions of a cell, with 0 <= lo < hi <= 1, "
                     f"not {tuple(lo.tolist()), tuple(hi.tolist())}"
                 )
+        if any(len(np.unique(boxes[..., axis])) > _MAX_PLANES for axis in range(3)):
+            raise ValueError(f"A shape's boxes have at most {_MAX_PLANES} coordinates on an axis")
         if len(self.size) != 3 or not all(0 <= index(n) <= MAX_SHAPE_SIDE for n in self.size):
             raise ValueError(f"A shape is at most {MAX_SHAPE_SIDE} voxels a side, not {self.size}")
         voxels = np.frombuffer(self.voxels, np.uint8).reshape(self.size)
         looks = np.frombuffer(self.looks, "<f4").reshape(-1, LOOK)
         if voxels.size and not (0 < voxels.max() <= len(looks) and np.isfinite(looks).all()):
             raise ValueError("A shape has at least one voxel, and a look for each")
+        padded = np.pad(voxels != 0, 1)
+        if (surface := sum(np.diff(padded, axis=axis).sum() for axis in range(3))) > _MAX_SURFACE:
+            raise ValueError(
+                f"A shape's voxels show at most {_MAX_SURFACE:,} faces, not {surface:,}"
+            )
         triangles = np.frombuffer(self.triangles, "<f4").reshape(-1, 3, VERTEX)
         if len(triangles) > MAX_SHAPE_TRIANGLES:
             raise ValueError(

@@ -7,6 +7,7 @@ checks happen here, and the arrays are private read-only copies.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,11 @@ class EntityModel:
                 )
             bones = np.ravel(bones, order="F")
         return cls(values.shape, values.ravel(order="F"), anchor, roles, bones=bones)
+
+    @cached_property
+    def has_blocks(self) -> bool:
+        """Whether one of the roles is a state of a block."""
+        return any(role.block is not None for role in self.roles)
 
     def to_array(self) -> Voxels:
         """Return the values, read-only, indexed [x, y, z] with x fastest.

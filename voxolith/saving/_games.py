@@ -102,7 +102,8 @@ def load_game(
     """Replace the voxels and the entities. `app.voxels` and its palette stay the same objects.
 
     With `remap`, the game's palette values keep their meaning, and the saved cells and `CellValue`
-    fields are renumbered to suit. Without it, the saved palette replaces the game's. With
+    fields are renumbered to suit. Without it, the saved palette replaces the game's, unless
+    the file has blocks or would displace the game's: blocks always match by name. With
     `skip_unknown`, components and assets that the game no longer has are left out, with a warning.
 
     A file from `save_world` has no entities, and leaves them alone. Raises AssetError, and changes
@@ -141,6 +142,7 @@ class _Load:
         self._contents = contents = Contents(path)
         self._streamer = self._checked_streamer()
         self._held = held_values(voxels, contents)
+        remap = remap or not voxels.palette.keeps_blocks(contents.palette)
         self._remap = self._matched() if remap else None
         self._mapping = None
         if self._remap is None:
@@ -151,7 +153,8 @@ class _Load:
                 self._mapping = snapshots.FieldMapping(components.CELL_VALUE, self._remap.values)
         # The entities go in last, so that their codecs and callbacks see the saved cells. This
         # finds their faults first, and keeps their models in memory.
-        self._trial = None if contents.snapshot is None else self._read(contents.snapshot)
+        with components.blocks_from(voxels.palette if self._remap is None else self._remap.palette):
+            self._trial = None if contents.snapshot is None else self._read(contents.snapshot)
 
     def replace_cells(self) -> None:
         voxels, contents, streamer = self._voxels, self._contents, self._streamer

@@ -65,6 +65,15 @@ def _record_entry(record: int, brick: int) -> int:
 
 
 @helper
+def _map_row(row: int, packed: int, table: int) -> None:
+    """Write the entry of a table for each of eight bytes that is not air."""
+    while packed:
+        shift = trailing_zeros(packed) & 56
+        store16(row + (shift >> 2), load16(table + 2 * (packed >> shift & 255)))
+        packed &= ~(255 << shift)
+
+
+@helper
 def _paint_model(cells: int, box: Any, source: int, job: Any) -> None:
     """`source` is the address of the model's byte for the box's first cell."""
     x0, y0, z0, x1, y1, z1 = box
@@ -88,7 +97,11 @@ def _paint_model(cells: int, box: Any, source: int, job: Any) -> None:
                     packed = packed << 8 | load8(q)
                 packed <<= 8 * (x0 & 7)
             if packed:
-                m.stamp_row(cells + ((y & 7) << 4 | (z & 7) << 7), packed, offset)
+                row = cells + ((y & 7) << 4 | (z & 7) << 7)
+                if offset < VALUES:
+                    m.stamp_row(row, packed, offset)
+                else:
+                    _map_row(row, packed, offset)
                 xs |= packed
                 ys |= 1 << (y & 7)
                 zs |= 1 << (z & 7)

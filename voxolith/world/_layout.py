@@ -25,7 +25,8 @@ FREE_ROW, FREE_BRICK, FRESH, FRESH_END, BRICKS, RECYCLED, REACH, COUNTERS = 0, 1
 # An edit is a list of pieces: a box (lo, hi), the address of its data and a second address.
 SOURCE, EXPECTED, PIECE = 6, 7, 8
 # The job says what to do with them and how far the kernel got. STRIDE is in bytes, and WRITTEN
-# is the box (lo, hi) around a model's cells.
+# is the box (lo, hi) around a model's cells. For a model, VALUE is added to each of its values, or
+# from `VALUES` up is the address of a table of 256 uint16 that maps them.
 MODE, VALUE, STRIDE, AT_PIECE, AT_CHUNK, REPORTED, WRITTEN, JOB = 0, 1, 2, 5, 6, 7, 8, 14
 FILL, SPHERE, ARRAY, MODEL, RECORD, SWAP = range(6)
 DONE, NEEDS_ROWS, NEEDS_BRICKS, REPORT_FULL = range(4)

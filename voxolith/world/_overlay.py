@@ -21,8 +21,8 @@ class Layer(NamedTuple):
 
     pieces: NDArray[np.int64]
     strides: tuple[int, ...]
-    offset: int
-    model: object  # owns the memory that the pieces point to
+    offset: int  # or the address of a table of values
+    model: object  # owns the memory that the pieces and the offset point to
 
 
 class Overlay:

@@ -3,23 +3,30 @@
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import lazy_module, uninterrupted
+from tecs.support import uninterrupted
 
-from ..model import PLAIN, Entity, EntityModel, Role, medium_of, parse_color
+from .. import blocks as _blocks
+from ..model import (
+    MAX_ROLES,
+    PLAIN,
+    Entity,
+    EntityModel,
+    Role,
+    as_orientation,
+    medium_of,
+    parse_color,
+)
 from ._box import as_value
 from ._layout import VALUES
-
-if TYPE_CHECKING:
-    from .. import blocks as _blocks
-else:
-    _blocks = lazy_module("voxolith.blocks")
 
 NO_ROLE = Role("none", (0.8, 0.8, 0.8))  # how a value with no role looks
 _REMEMBERED_CHANGES = 4096
@@ -52,6 +59,15 @@ def model_of(entity: Entity | EntityModel) -> EntityModel:
     return model
 
 
+def refuse_blocks(model: EntityModel, what: str) -> None:
+    if model.has_blocks:
+        name = next(role.block.name for role in model.roles if role.block is not None)
+        raise ValueError(
+            f"{what} takes a model whose roles can have consecutive values, and this one holds "
+            f"blocks, such as {name!r}. Use voxels.stamp or a Stamper"
+        )
+
+
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
@@ -72,6 +88,7 @@ class Palette:
         self.media_revision = 0  # grows when meshes go out of date
         self.block_revision = 0  # grows when `block_tables` goes out of date
         self.declared: int | None = None  # how many values the game had when play began
+        self.defined_blocks: set[str] = set()  # the game's; any others came with a file
         self._lock = threading.RLock()
         self._block_values: set[int] = set()
         self._block_tables: tuple[int, _blocks.BlockTables | None] = (0, None)
@@ -84,6 +101,7 @@ class Palette:
         self._added: dict[Role, int] = {}  # as they are now
         self._first: dict[int, Role] = {}  # what changed values were when they were given out
         self._last_run: tuple[object, PaletteRun] = (None, PaletteRun(1, 0))
+        self._last_values: tuple[object, int, dict[int, NDArray[np.uint16]]] = (None, 0, {})
         self._highest_written = 0
         self._media = np.zeros(VALUES, np.uint8)
         self._solid = np.ones(VALUES, np.bool_)
@@ -110,7 +128,28 @@ class Palette:
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._lock:
-            return Palette.restore, (self.roles, *self.allocations())
+            parts = self.roles, *self.allocations()
+            data = {name: self.blocks[name].data for name in self._defined()}
+            return Palette.restore, parts, data or None
+
+    def __setstate__(self, data: dict[str, Any]) -> None:
+        self.defined_blocks = set(data)
+        for name, own in data.items():
+            self.blocks[name].data = own
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Palette":
+        """The copy's blocks have copies of their data, and the same components and rules."""
+        with self._lock:
+            twin = memo[id(self)] = Palette.restore(self.roles, *self.allocations())
+            twin.__setstate__({n: deepcopy(self.blocks[n].data, memo) for n in self._defined()})
+            for name in twin.defined_blocks:
+                twin.blocks[name].components = self.blocks[name].components
+            if self._registry is not None:
+                twin.blocks.rules += self._registry.rules
+            return twin
+
+    def _defined(self) -> list[str]:
+        return [name for name in sorted(self.defined_blocks) if name in self.blocks]
 
     @property
     def roles(self) -> Sequence[Role]:
@@ -150,7 +189,7 @@ class Palette:
             return {value: self._roles[value - 1] for value in sorted(self._block_values)}
 
     @uninterrupted
-    def define_block(self, roles: Sequence[Role], held: dict[int, int]) -> list[int]:
+    def define_block(self, name: str, roles: Sequence[Role], held: dict[int, int]) -> list[int]:
         """Give each of a block's roles a value, and return those.
 
         `held` has the values that a file brought for this block, each with the index of the role
@@ -168,12 +207,14 @@ class Palette:
                 self._first.pop(value, None)
                 if value <= len(self._definitions):
                     self._definitions[value - 1] = roles[i]
+            self.defined_blocks.add(name)
             return [values[i] for i in range(len(roles))]
 
     def add(self, color_or_role: Role | str | Iterable[float]) -> int:
         """Return a value for a role or an sRGB colour. Adding an equal one gives the same value.
 
-        Raises ValueError when the palette is full.
+        A block's role gives the value of that state of the block of its name. Raises ValueError
+        when the palette is full.
         """
         if isinstance(color_or_role, Role):
             role = color_or_role
@@ -181,6 +222,9 @@ class Palette:
             color = parse_color(color_or_role)
             role = Role(color_id(color), color)
         with self._lock:
+            if role.block is not None and role.block.name in self.blocks:
+                with suppress(ValueError):  # or else it brings a state that the block lacks
+                    return self.blocks.value_for(role.block)
             return self._added.get(role) or self.add_distinct(role)
 
     @uninterrupted
@@ -195,12 +239,39 @@ class Palette:
         """Return the run of values for an entity's roles. Equal role lists share one.
 
         They go on sharing it after `set_color` or `set_role`, which so apply to later stamps too.
-        Raises ValueError when the roles do not fit.
+        Raises ValueError when the roles do not fit, or if they are blocks.
         """
         roles, last = model_of(entity).roles, self._last_run
         if roles is not last[0]:  # hashing 255 roles takes longer than a small stamp
+            refuse_blocks(model_of(entity), "allocate_for")
             last = self._last_run = roles, PaletteRun(self.allocate_run(roles), len(roles))
         return last[1]
+
+    def values_for(self, entity: Entity | EntityModel, orientation: int = 0) -> NDArray[np.uint16]:
+        """Return a read-only table from an entity's 256 values to ours, as `stamp` maps them.
+
+        Plain roles are allocated. Blocks are found by name, in the state that the orientation
+        gives them. Raises ValueError, and adds nothing, if one is missing.
+        """
+        model, orientation = model_of(entity), as_orientation(orientation)
+        with self._lock:
+            roles, revision, known = self._last_values
+            if roles is not model.roles or revision != self.revision:
+                known = {}
+            if (values := known.get(orientation)) is None:
+                values = np.zeros(MAX_ROLES + 1, np.uint16)
+                plain = {}
+                for value, role in enumerate(model.roles, 1):
+                    if role.block is None:
+                        plain[value] = role
+                    else:
+                        values[value] = self.blocks.value_for(role.block, orientation)
+                values[list(plain)] = self.allocate_run(tuple(plain.values())) + np.arange(
+                    len(plain)
+                )
+                values = known[orientation] = _read_only(values)
+                self._last_values = model.roles, self.revision, known
+            return values
 
     @uninterrupted
     def allocate_run(self, roles: tuple[Role, ...]) -> int:
@@ -347,6 +418,12 @@ class Palette:
             if self.declared is None and self._roles:
                 self.declared = len(self)
 
+    def keeps_blocks(self, saved: "Palette") -> bool:
+        """Say whether `adopt` would leave every block as it is, and bring none."""
+        if saved.has_blocks or not self.has_blocks:
+            return not saved.has_blocks
+        return min(self._block_values) > len(saved) and self.disagreement(saved) is None
+
     def first_id(self, value: int) -> str:
         return self.original(value).id
 
@@ -373,7 +450,7 @@ class Palette:
                 size = len(saved)
                 merged._roles += self._roles[size:]
                 merged._definitions = list(self._definitions)
-                merged.declared = self.declared
+                merged.declared, merged.defined_blocks = self.declared, self.defined_blocks
                 merged._runs = {r: v for r, v in self._runs.items() if v > size} | saved._runs
                 merged._first |= {v: role for v, role in self._first.items() if v > size}
             merged.answer_to_originals()
@@ -390,11 +467,15 @@ class Palette:
         """Take over all of another palette, in place."""
         with self._lock:
             highest = max(len(self), len(other))
-            self.media_revision += self.block_roles() != other.block_roles()
+            before = self.block_roles()
             self._take_lists(other)
             self._last_run = (None, PaletteRun(1, 0))
             for value in range(1, highest + 1):
                 self._describe(value, self._roles[value - 1] if value <= len(self) else NO_ROLE)
+            self.media_revision += any(
+                value > len(self) or self[value].block != role.block
+                for value, role in before.items()
+            ) or any(v <= self._highest_written for v in self._block_values - before.keys())
             self._changed()
 
     def copy(self) -> "Palette":
@@ -412,6 +493,7 @@ class Palette:
         self._roles, self._definitions = list(other._roles), list(other._definitions)
         self._runs, self._added = dict(other._runs), dict(other._added)
         self._first, self.declared = dict(other._first), other.declared
+        self.defined_blocks = set(other.defined_blocks)
 
     @classmethod
     def restore(

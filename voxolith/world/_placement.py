@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..model import EntityModel, swaps_xz
 from . import _layout as at
 from ._box import Box, ChunkKey, as_cell, box_at, chunks_in
+from ._palette import refuse_blocks
 
 # For each orientation, whether the model's own x and z run backwards.
 _FLIPS = ((0, 0), (0, 1), (1, 1), (1, 0), (1, 0), (1, 1), (0, 1), (0, 0))
@@ -69,6 +70,7 @@ class Placement:
 
     def highest_value(self, base: int, limit: int) -> int:
         """Return an upper bound on the values written, after checking that none exceeds `limit`."""
+        refuse_blocks(self.model, "A blit")
         if base < 1:
             raise ValueError(f"base is the world value of the first role, from 1, not {base}")
         highest = base - 1 + len(self.model.roles)

@@ -11,16 +11,17 @@ from ._palette import Palette
 from ._store import QUERY_SCRATCH, Store
 
 if TYPE_CHECKING:
-    from . import _query_kernels
+    from . import _query_kernels, _shape_kernels
 else:
     _query_kernels = lazy_module(f"{__package__}._query_kernels")
+    _shape_kernels = lazy_module(f"{__package__}._shape_kernels")
 
 
 class RayHit(NamedTuple):
     """Where a ray stopped. `cell + normal` is the cell in front of the face that it hit."""
 
     cell: Cell
-    normal: Cell  # (0, 0, 0) if the ray began inside the cell
+    normal: Cell  # (0, 0, 0) if the ray began inside the cell, or inside a box of its block
     distance: float
     value: int
 
@@ -32,6 +33,7 @@ def raycast(
     direction: Iterable[float],
     max_distance: float,
     liquids: bool,
+    solid_only: bool,
 ) -> RayHit | None:
     start, (dx, dy, dz) = as_point(origin, "origin"), as_point(direction, "direction")
     check_reach(start, start)
@@ -44,9 +46,16 @@ def raycast(
     length = hypot(dx, dy, dz)
     heading = dx / length, dy / length, dz / length
     rows, heads, counters, _ = store.tables
-    value, x, y, z, axis, distance = _query_kernels.raycast(
-        rows, heads, counters, palette.solid, bool(liquids), start, heading, float(max_distance)
-    )
+    wet, limit = bool(liquids) and not solid_only, float(max_distance)
+    if (tables := palette.block_tables) is None:
+        value, x, y, z, axis, distance = _query_kernels.raycast(
+            rows, heads, counters, palette.solid, wet, start, heading, limit
+        )
+    else:
+        value, x, y, z, axis, distance = _shape_kernels.raycast_shapes(
+            rows, heads, counters, tables.shapes, tables.liquids, tables.block,
+            wet, not solid_only, start, heading, limit,
+        )  # fmt: skip
     if not value:
         return None
     sign = -1 if heading[axis] > 0 else 1
@@ -68,6 +77,10 @@ def sweep_box(
     if max(map(abs, move)) > 2**32:
         raise ValueError(f"motion {move} is longer than the world")
     rows, heads, _, _ = store.tables
+    if (tables := palette.block_tables) is not None:
+        return _shape_kernels.sweep_shapes(
+            rows, heads, tables.shapes, low, high, move, *QUERY_SCRATCH.arrays
+        )
     return _query_kernels.sweep_box(
         rows, heads, palette.solid, low, high, move, *QUERY_SCRATCH.arrays
     )

@@ -56,17 +56,16 @@ def _gap(first: int, end: int, cell: int, direction: float) -> int:
     return max(0, max(below, above))
 
 
-@kernel
-def raycast(
-    rows: Any, heads: Any, counters: Any, solid: Any, liquids: bool, o: Any, d: Any, limit: float
-) -> tuple[int, int, int, int, int, float]:
-    """Return the value (0 for a miss), cell, axis entered (-1 for none) and distance.
+@helper
+def first_cell(
+    rows: Any, heads: Any, counters: Any, solid: Any, liquids: bool, o: Any, d: Any, limit: float,
+    x: int, y: int, z: int, axis: int, t: float, again: bool,
+) -> tuple[int, int, int, int, int, float]:  # fmt: skip
+    """Follow a ray from a cell that it entered at `t`, or with `again` from the one after that.
 
     Each step leaves the largest block known to be empty: a cell, a brick, a chunk or many chunks.
     """
-    x, y, z = floor(o[0]), floor(o[1]), floor(o[2])
-    t, axis, idle = 0.0, -1, 0
-    row, cx, cy, cz = 0, _FAR, 0, 0
+    idle, row, cx, cy, cz = 0, 0, _FAR, 0, 0
     while t <= limit and t < inf:
         if x >> 5 != cx or y >> 5 != cy or z >> 5 != cz:
             cx, cy, cz = x >> 5, y >> 5, z >> 5
@@ -75,9 +74,10 @@ def raycast(
         if row:
             entry = rows[row, m.brick_of(x, y, z)]
             value = m.cell_of(entry, x, y, z)
-            if value and (liquids or solid[value]):
+            if value and not again and (liquids or solid[value]):
                 return value, x, y, z, axis, t
-            mask = 7 if entry < VALUES else 0
+            mask = 7 if entry < VALUES and not again else 0
+            again = False
         else:
             extra = _gap(counters[at.REACH], counters[at.REACH + 3], x, d[0])
             extra = max(extra, _gap(counters[at.REACH + 1], counters[at.REACH + 4], y, d[1]))
@@ -103,6 +103,15 @@ def raycast(
         else:
             z = last_z + (1 if d[2] > 0 else -1)
     return 0, 0, 0, 0, 0, 0.0
+
+
+@kernel
+def raycast(
+    rows: Any, heads: Any, counters: Any, solid: Any, liquids: bool, o: Any, d: Any, limit: float
+) -> tuple[int, int, int, int, int, float]:
+    """Return the value (0 for a miss), cell, axis entered (-1 for none) and distance."""
+    x, y, z = floor(o[0]), floor(o[1]), floor(o[2])
+    return first_cell(rows, heads, counters, solid, liquids, o, d, limit, x, y, z, -1, 0.0, False)
 
 
 @helper
@@ -134,7 +143,7 @@ def any_solid(rows: Any, heads: Any, solid: Any, span: Any) -> bool:
 
 
 @helper
-def _free_time(rows: Any, span: Any, d: Any) -> float:
+def free_time(rows: Any, span: Any, d: Any) -> float:
     """Return a time for which a box surely stays clear of every chunk. `d` is its velocity."""
     soonest = inf
     for row in range(len(rows)):
@@ -154,7 +163,7 @@ def _free_time(rows: Any, span: Any, d: Any) -> float:
 
 
 @helper
-def _contact(face: float, plane: int, motion: float) -> float:
+def contact(face: float, plane: float, motion: float) -> float:
     """Return the motion that brings a face up to a plane and, once rounded, not past it."""
     free = plane - face
     if (face + free - plane) * motion > 0:
@@ -203,7 +212,7 @@ def sweep_box(
         layer[axis] = plane if forward else plane - 1
         layer[axis + 3] = layer[axis] + 1
         if any_solid(rows, heads, solid, layer):
-            free[axis] = _contact(hi[axis] if forward else lo[axis], plane, d[axis])
+            free[axis] = contact(hi[axis] if forward else lo[axis], plane, d[axis])
             d[axis] = 0.0
             if forward:
                 span[axis] = max(span[axis], floor(lo[axis] + free[axis]))
@@ -214,7 +223,7 @@ def sweep_box(
         steps += 1
         if steps > 64 + len(rows) // 4:  # the steps so far have paid for a look at every chunk
             steps = 0
-            t = min(t + _free_time(rows, span, d), 1.0)
+            t = min(t + free_time(rows, span, d), 1.0)
             for a in range(3):
                 if d[a] > 0:
                     span[a + 3] = max(span[a + 3], ceil(hi[a] + d[a] * t) - 1)

@@ -6,12 +6,14 @@ Each rule pairs some of the values that the rules before it left. A rule is a fu
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model import Role
+from .. import blocks
+from ..model import Role, State
 from ._layout import VALUES
 from ._palette import Palette, color_id
 
@@ -71,6 +73,28 @@ class Matching:
         self.pair_equal(saved, ours)
 
 
+def _blocks_by_name(matching: Matching) -> None:
+    """States match by key and value. What the game no longer has becomes the default."""
+    saved, ours = matching.saved.palette, matching.ours.palette
+    if not (saved.has_blocks or ours.has_blocks):
+        return
+    values = {_identity(role): value for value, role in reversed(ours.block_roles().items())}
+    for theirs, role in saved.block_roles().items():
+        name, state = _identity(role)
+        if name in ours.defined_blocks and name in ours.blocks:
+            state = blocks.nearest_state(state, ours.blocks[name].states)
+        if (name, state) in values:
+            matching.pair(theirs, values[name, state])
+    for side in (matching.saved, matching.ours):  # no other rule applies to blocks
+        for value in side.palette.block_roles():
+            side.free.pop(value, None)
+
+
+def _identity(role: Role) -> tuple[str, State]:
+    assert role.block is not None
+    return role.block.name, role.block.state
+
+
 def _runs_by_content(matching: Matching) -> None:
     """Imported models number their roles alike, so only the whole list identifies a run."""
     for run, base in matching.saved.runs.items():
@@ -122,7 +146,13 @@ def _places(
     return places
 
 
-RULES: list[Callable[[Matching], None]] = [_runs_by_content, _by_content, _by_id, _by_order]
+RULES: list[Callable[[Matching], None]] = [
+    _blocks_by_name,
+    _runs_by_content,
+    _by_content,
+    _by_id,
+    _by_order,
+]
 
 
 def remap_palette(saved: Palette, ours: Palette) -> Remap:
@@ -141,12 +171,22 @@ def remap_palette(saved: Palette, ours: Palette) -> Remap:
             pairs[value] = merged.add_distinct(saved.original(value))
     for theirs, value in pairs.items():
         table[theirs] = value
-        if theirs in matching.pairs:
+        if theirs in matching.pairs and saved[theirs].block is not None:
+            merged.set_role(value, _block_winner(saved, theirs, ours, value))
+        elif theirs in matching.pairs:
             merged.set_role(value, _winner(saved, theirs, ours, value))
         else:
             merged.set_role(value, saved[theirs])
     merged.answer_to_originals()
     return Remap(table, merged)
+
+
+def _block_winner(saved: Palette, theirs: int, ours: Palette, value: int) -> Role:
+    """Play may have changed how a state looks. What it is, the game alone says."""
+    own = ours.definition(value)
+    if _identity(own)[0] not in ours.defined_blocks:
+        return saved[theirs]
+    return replace(_winner(saved, theirs, ours, value), id=own.id, block=own.block)
 
 
 def _winner(saved: Palette, theirs: int, ours: Palette, value: int) -> Role:

@@ -34,11 +34,18 @@ class Stamper:
         """Leave the last place and cover the cells that `voxels.stamp` would write."""
         placement = Placement(model_of(entity), origin, orientation)
         palette = self._voxels.palette
-        base, count = palette.allocate_for(entity)
-        palette._note_written(base - 1 + count)
+        values = None
+        if placement.model.has_blocks:
+            values = palette.values_for(entity, orientation)
+            offset, highest = values.ctypes.data, int(values.max())
+        else:
+            base, count = palette.allocate_for(entity)
+            offset, highest = base - 1, base - 1 + count
+        palette._note_written(highest)
+        owner = entity, values
         pieces, strides = placement.pieces()
         self._move({
-            key: Layer(clip_pieces(pieces, strides, chunk_box(key)), strides, base - 1, entity)
+            key: Layer(clip_pieces(pieces, strides, chunk_box(key)), strides, offset, owner)
             for key in placement.chunks()
         })  # fmt: skip
 

@@ -210,9 +210,15 @@ class BrickWorld(ChunkCalls):
         """Add an entity's roles to the palette and write its cells, with its anchor on `origin`.
 
         Air is not written. Returns the tight box of the cells written, or None if there are none.
+        Blocks become this world's of the same name, turned with the model. If one is missing, it
+        raises ValueError and changes nothing.
         """
         placement = Placement(model_of(entity), origin, orientation)
-        return self._blit(placement, self._palette.allocate_for(entity).base)
+        if not placement.model.has_blocks:
+            return self._blit(placement, self._palette.allocate_for(entity).base)
+        values = self._palette.values_for(entity, orientation)
+        self._palette._note_written(int(values.max()))
+        return self._paint(placement, values.ctypes.data)
 
     def record(self) -> Edit:
         """Collect the edits of a `with` block, for `undo()` and `redo()` afterwards."""
@@ -225,14 +231,16 @@ class BrickWorld(ChunkCalls):
         max_distance: float = inf,
         *,
         liquids: bool = True,
+        solid_only: bool = False,
     ) -> _queries.RayHit | None:
         """Return the first cell that is not air along a ray, or None.
 
         `direction` may have any length; distances are in cells. With `liquids=False` the ray
-        passes through liquids. A ray that starts in a cell hits it at distance 0.
+        passes through liquids, and with `solid_only` through plants and the like too. A block is
+        hit where its boxes are. A ray that starts in a cell, or in such a box, hits at distance 0.
         """
         return _queries.raycast(
-            self._store, self._palette, origin, direction, max_distance, liquids
+            self._store, self._palette, origin, direction, max_distance, liquids, solid_only
         )
 
     def sweep_box(self, lo: Iterable[float], hi: Iterable[float], motion: Iterable[float]) -> Point:
@@ -240,7 +248,7 @@ class BrickWorld(ChunkCalls):
 
         The box follows the straight line. On contact the blocked axis stops and the others slide
         on; an axis that is never blocked comes back unchanged. Liquids do not block, nor do cells
-        that the box overlaps at the start, so it can leave them.
+        that the box overlaps at the start, so it can leave them. A block stops it at its boxes.
         """
         return _queries.sweep_box(self._store, self._palette, lo, hi, motion)
 
@@ -250,11 +258,14 @@ class BrickWorld(ChunkCalls):
 
     def _blit(self, placement: Placement, base: int) -> Box | None:
         self._palette._note_written(placement.highest_value(base, VALUES - 1))
+        return self._paint(placement, base - 1)
+
+    def _paint(self, placement: Placement, offset_or_table: int) -> Box | None:
         pieces, strides = placement.pieces()
         if not len(pieces):
             return None
         where = placement.box if placement.model.sparse is None else placement.chunks
-        return self._edit(where, pieces, at.MODEL, base - 1, strides)
+        return self._edit(where, pieces, at.MODEL, offset_or_table, strides)
 
     def _fill(self, box: Box, mode: int, value: int, sphere: tuple[float, ...] = ()) -> None:
         self._palette._note_written(value)

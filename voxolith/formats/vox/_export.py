@@ -52,6 +52,8 @@ def entity_to_vox(entity: Entity, *, split: bool = False) -> bytes:
     if not chunks:
         chunks, shifts = _model_chunks((1, 1, 1), b""), [(0, 0, 0)]
     body = b"".join([*chunks, *_graph(entity.id, shifts), *_palette(model)])
+    if blocks := sorted({role.block.name for role in model.roles if role.block}):
+        log.warning("A .vox file holds no blocks, so %r has plain cubes for %s", entity.id, blocks)
     if textured := [role.id for role in model.roles if role.texture]:
         log.warning("A .vox file holds no textures, so %r loses those of %s", entity.id, textured)
     return MAGIC + pack_ints(_VERSION) + b"MAIN" + pack_ints(0, len(body)) + body

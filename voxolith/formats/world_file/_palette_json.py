@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import partial
@@ -12,7 +13,7 @@ import numpy as np
 from tecs.support import log
 
 from ... import model
-from ...model import Role
+from ...model import BlockShape, Role, RoleTexture
 from ...world import Palette
 from ._subclasses import as_subclass, own_fields
 
@@ -34,8 +35,11 @@ def encode_palette(palette: Palette) -> bytes:
         for run, base in given.runs.items()
     ]
     # A role at a time, since one long call would keep the game's thread waiting for the GIL.
-    listed = ",".join(_dumps(encode(role)) for role in roles)
+    shared: dict[Any, int] = {}
+    listed = ",".join(_dumps(encode(role, shared=shared if role.block else None)) for role in roles)
     document: dict[str, Any] = {"runs": runs, "added": sorted(set(given.added))}
+    if shared:
+        document["shared"] = [encode(part) for part in shared]
     if given.first:
         document["first"] = [[v, encode(role)] for v, role in sorted(given.first.items())]
     if given.declared is not None:
@@ -49,9 +53,10 @@ def encode_palette(palette: Palette) -> bytes:
 def decode_palette(data: bytes) -> Palette:
     """Raises ValueError if the data is not a palette."""
     losses: Losses = {}
-    decode = partial(_decode_role, losses=losses)
     try:
         document = json.loads(data)
+        shared = [_decode(entry, losses) for entry in document.get("shared", ())]
+        decode = partial(_decode_role, losses=losses, shared=shared)
         roles = [decode(entry) for entry in document["roles"]]
         runs = {
             tuple(roles[base - 1 + i] if r is None else decode(r) for i, r in enumerate(run)): base
@@ -86,14 +91,17 @@ def _report(losses: Losses) -> None:
         log.warning("Roles lose some of their fields: %s", "; ".join(losses))
 
 
-def _decode_role(entry: Any, losses: Losses) -> Role:
-    role = _decode(entry, losses)
+def _decode_role(entry: Any, losses: Losses, shared: Sequence[Any] = ()) -> Role:
+    role = _decode(entry, losses, shared)
     if not isinstance(role, Role):
         raise ValueError("an entry is not a role")
     return role
 
 
-def _encode(value: Any, losses: Losses) -> Any:
+def _encode(value: Any, losses: Losses, shared: dict[Any, int] | None = None) -> Any:
+    """The states of a block have few textures and shapes between them. `shared` numbers those."""
+    if shared is not None and type(value) in (RoleTexture, BlockShape):
+        return {"$": "shared", "index": shared.setdefault(value, len(shared))}
     if value is None or isinstance(value, (str, bool, int, float)):
         return value
     if isinstance(value, tuple):
@@ -110,7 +118,7 @@ def _encode(value: Any, losses: Losses) -> Any:
             for field in fields(kind):
                 if field.name in _OPTIONAL and named[field.name] == field.default:
                     del named[field.name]
-            entry = {"$": kind.__name__} | {n: _encode(v, losses) for n, v in named.items()}
+            entry = {"$": kind.__name__} | {n: _encode(v, losses, shared) for n, v in named.items()}
             if kind is not type(value):
                 entry[_SUBCLASS] = _encode_subclass(value, kind, losses)
             return entry
@@ -131,19 +139,21 @@ def _encode_subclass(value: Any, base: type, losses: Losses) -> dict[str, Any]:
     return {"name": kind.__qualname__, "module": kind.__module__, "fields": saved}
 
 
-def _decode(value: Any, losses: Losses) -> Any:
+def _decode(value: Any, losses: Losses, shared: Sequence[Any] = ()) -> Any:
     if isinstance(value, list):
         return tuple(_decode(item, losses) for item in value)
     if not isinstance(value, dict):
         return value
     name, subclass = value.pop("$"), value.pop(_SUBCLASS, None)
+    if name == "shared":
+        return shared[value["index"]]
     if name in ("bytes", "uint8"):
         data = b64decode(value["data"], validate=True)
         return data if name == "bytes" else np.frombuffer(data, np.uint8).reshape(value["shape"])
     kind = _saved_class(name)
     if kind is None or value.keys() - {f.name for f in fields(kind)}:
         raise ValueError(f"this version cannot read its {name}; it may come from a newer one")
-    plain = kind(**{field: _decode(item, losses) for field, item in value.items()})
+    plain = kind(**{field: _decode(item, losses, shared) for field, item in value.items()})
     if subclass is None:
         return plain
     own, module = subclass["name"], subclass["module"]
