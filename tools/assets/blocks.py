@@ -126,7 +126,7 @@ def bookshelf() -> np.ndarray:
     book = np.cumsum(chance("spines", (2, SIDE)) > 0.35, axis=1)[Y // 8, X] + 3 * (Y // 8)
     covers = paint("#96352e #2f5a8c #c9a043 #3f7345 #d9ceb0 #69407c #a8602c", book * 3 % 7)
     covers = over((Y % 8 == 5) & (book % 2 == 0), paint("#e8d9a0", 0), covers)
-    books = over(Y % 8 > book * 5 % 3, covers, paint("#2e2013", 0))
+    books = over(book * 5 % 3 < Y % 8, covers, paint("#2e2013", 0))
     return over((Y % 8 == 7) | (RING == 7), paint(OAK, 2 + 0.6 * noise("shelf", 5)), books)
 
 
