@@ -109,6 +109,12 @@ class Blocks:
         self._palette.define_block(name, roles, held)
         block = self[name]
         block.components, block.data = components, data
+<<<<<<< ours
+=======
+        self._added.add(name)
+        if self.runner is not None:
+            self.runner.notice_definitions()
+>>>>>>> theirs
         return block
 
     def _liquid_name(self, floods: Block | str | None) -> str | None:
@@ -329,6 +335,8 @@ class Blocks:
         if not callable(callback):
             raise TypeError(f"A rule is a function that takes one event, not {callback!r}")
         self.rules.append(Rule(kind, self._known(block).name, callback, every, other))
+        if self.runner is not None:
+            self.runner.notice_definitions()
 
     def _known(self, block: Block | str) -> Block:
         try:

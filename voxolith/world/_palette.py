@@ -2,9 +2,13 @@
 
 import threading
 from collections import deque
+<<<<<<< ours
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
+=======
+from collections.abc import Callable, Iterable, Iterator, Sequence
+>>>>>>> theirs
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -88,7 +92,11 @@ class Palette:
         self.media_revision = 0  # grows when meshes go out of date
         self.block_revision = 0  # grows when `block_tables` goes out of date
         self.declared: int | None = None  # how many values the game had when play began
+<<<<<<< ours
         self.defined_blocks: set[str] = set()  # the game's; any others came with a file
+=======
+        self.on_registry: Callable[[], object] | None = None  # called once `blocks` is made
+>>>>>>> theirs
         self._lock = threading.RLock()
         self._block_values: set[int] = set()
         self._block_tables: tuple[int, _blocks.BlockTables | None] = (0, None)
@@ -162,10 +170,17 @@ class Palette:
     @property
     def blocks(self) -> "_blocks.Blocks":
         """The registry of the blocks among the roles."""
-        with self._lock:
-            if self._registry is None:
-                self._registry = _blocks.Blocks(self)
-            return self._registry
+        if self._registry is None:
+            with self._lock:
+                if self._registry is None:
+                    self._registry = _blocks.Blocks(self)
+            if self.on_registry is not None:
+                self.on_registry()
+        return self._registry
+
+    @property
+    def has_registry(self) -> bool:
+        return self._registry is not None
 
     @property
     def has_blocks(self) -> bool:

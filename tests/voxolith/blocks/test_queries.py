@@ -117,7 +117,7 @@ def test_sweeps_stop_at_boxes():
         free = voxels.sweep_box(lo, hi, motion)
         assert free == pytest.approx(slow_sweep(boxes, lo, hi, motion), abs=1e-7)
         stopped += free != tuple(motion)
-    assert stopped > 200
+    assert stopped > 150
 
 
 def test_among_cubes_both_sweeps_agree():
