@@ -64,6 +64,7 @@ from .physics import (
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
+from .rules import BlockEntity, BlockEvent, BlockRules, FallingBlock
 from .saving import AutosaveFailed, GameLoaded, GameSaving, user_folder
 from .scene import Scene, load_scene
 from .streaming import ChunksLoaded, ChunksUnloaded, ChunkViewer, Streamer
@@ -87,6 +88,9 @@ __all__ = [
     "AutosaveFailed",
     "Blasted",
     "Block",
+    "BlockEntity",
+    "BlockEvent",
+    "BlockRules",
     "BlockState",
     "Blocks",
     "BodyLost",
@@ -109,6 +113,7 @@ __all__ = [
     "Edit",
     "Entity",
     "EntityModel",
+    "FallingBlock",
     "Flipbook",
     "GameLoaded",
     "GameSaving",

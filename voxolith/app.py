@@ -1,8 +1,10 @@
 """`voxolith.App`: the tecs app with voxels, and the order of their plugins."""
 
 import os
+from typing import TYPE_CHECKING
 
 import tecs.app
+from tecs.support import Assignable
 
 from . import (
     animation,
@@ -12,17 +14,21 @@ from . import (
     meshing,
     particles,
     physics,
+    rules,
     saving,
     streaming,
 )
 from .physics import Physics
 from .world import BrickWorld
 
+if TYPE_CHECKING:
+    from .blocks import Blocks
+
 __all__ = ["App"]
 
 
 class App(tecs.app.App):
-    """A `tecs.App` with `voxels`, voxel instances, streaming, physics and saved games."""
+    """A `tecs.App` with `voxels`, blocks, voxel instances, streaming, physics and saved games."""
 
     stream = streaming.stream
     save = saving.save_game
@@ -53,6 +59,7 @@ class App(tecs.app.App):
             for plugin in (components.plugin, animation.plugin, streaming.plugin, physics.plugin):
                 plugin(world)
             particles.plugin(world)
+            rules.plugin(world)
             for job in (generators.warm_up, formats.warm_up, meshing.warm_up):
                 world.add_warm_up(job)
             if not headless:
@@ -75,6 +82,17 @@ class App(tecs.app.App):
         if voxels is not self.voxels and self.streamer:
             self.streamer.close()
         self.world.resources.add(voxels, BrickWorld)
+        rules.plugin(self.world)
+
+    @Assignable
+    def blocks(self) -> "Blocks":
+        """The blocks of `voxels`. It reads textures with relative paths from `assets`."""
+        return self.voxels.blocks
+
+    @Assignable
+    def block_rules(self) -> rules.BlockRules:
+        """The settings of the blocks' rules, liquids and falling."""
+        return self.world.resources[rules.BlockRules]
 
     @property
     def voxels_entity(self) -> int:

@@ -22,7 +22,7 @@ class Residency:
         self.voxels, self.generated, self.source = voxels, generated, source
         self.loaded = generated.loaded
         self.strayed = False  # whether a chunk may have been loaded outside every area
-        self._world, self._keep_edits = world, keep
+        self.keep_edits, self._world = keep, world
         self._news: list[tuple[type, ChunkKey]] = []
 
     @uninterrupted
@@ -75,7 +75,7 @@ class Residency:
     @uninterrupted
     def unload(self, key: ChunkKey) -> None:
         with self.voxels.turns.take():
-            if self._keep_edits:
+            if self.keep_edits:
                 self.generated.put_away(self.voxels, key)
             else:
                 self.generated.edited.discard(key)

@@ -16,6 +16,7 @@ from ._edit import Edit
 from ._frozen import FrozenChunks as FrozenChunks
 from ._generated import Generated as Generated
 from ._generated import GeneratorInfo as GeneratorInfo
+from ._journal import Journal as Journal
 from ._layout import CHUNK
 from ._layout import LIMIT as LIMIT
 from ._layout import VALUES as VALUES
@@ -33,6 +34,7 @@ from ._record import pack as pack
 from ._record import unpack as unpack
 from ._remap import Remap as Remap
 from ._remap import remap_palette as remap_palette
+from ._scattered import as_cells as as_cells
 from ._stamper import Stamper
 from ._store import Bricks as Bricks
 from ._turns import Turns as Turns

@@ -284,6 +284,7 @@ class Files:
 
     def close(self) -> None:
         """Delete this run's autosave. One that was offered and not answered stays."""
+        self._play.close()
         if self.recovery is None:
             self.discard_recovery()
 

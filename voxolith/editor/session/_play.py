@@ -13,6 +13,7 @@ from tecs.cameras import FirstPersonController, OrbitController
 from tecs.gfx import Camera3D, Extent
 
 from ...physics.characters import Character, Player
+from ...rules import BlockRules
 from ...scene.editing import component_type, components_on
 from ._history import History
 from ._landing import landing
@@ -40,6 +41,13 @@ class PlayMode:
         self.player: int | None = None  # the character's entity, while playing
         self._player_height: float | None = None
         self._figure: tuple[int, int | None] = (-1, None)  # a list revision, and its skinned model
+        self._rules = history.app.world.resources[BlockRules]
+        self._rules_were_enabled = self._rules.enabled
+        self._rules.enabled = False  # they rest while the scene is edited
+
+    def close(self) -> None:
+        """Hand the block rules back to the game."""
+        self._rules.enabled = self._rules_were_enabled
 
     @property
     def player_height(self) -> float:
@@ -76,6 +84,7 @@ class PlayMode:
         self._watcher, self._palette_size = voxels.watch(edits_only=True), len(voxels.palette)
         self._kept = copy.copy(app.lighting), app.quality
         self._history.stage.release()
+        self._rules.enabled = self._rules_were_enabled
         legs = Player(**_scaled(Player, ("speed", "sprint_speed"), scale))
         self.player = world.spawn(legs, body, feet, Name("player"))
         back = at.matrix()[:3, 2]
@@ -115,6 +124,7 @@ class PlayMode:
             return
         app, world, layers = self._history.app, self._history.app.world, self._history.stage.layers
         camera, parts = self._camera
+        self._rules.enabled = False
         spawned = np.setdiff1d(self._everything.entities(), self._before)
         app.camera = camera = camera if world.is_alive(camera) else world.spawn(Camera3D)
         world.set(camera, *parts)

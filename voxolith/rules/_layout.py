@@ -1,0 +1,53 @@
+"""What the kernels of this folder share with the Python that calls them."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Work is kept as rows of a cell (x, y, z), its value, and the value that it had before.
+Rows: TypeAlias = NDArray[np.int64]
+VALUE, PREVIOUS, ROW = 3, 4, 5
+
+# What a palette value does, as bits. The first five say that its block has such a rule.
+PLACED, REMOVED, NEIGHBOR, TIMER, MEETS = 1, 2, 4, 8, 16
+ENTITY, FALLS, DOOR, UPPER = 32, 64, 128, 256  # UPPER is the top half of a door
+LIQUID, SOURCE = 512, 1024
+FLOODED, FLOODABLE = 2048, 4096  # a shaped block with its liquid, and without
+WET = LIQUID | FLOODED
+SENSITIVE = NEIGHBOR | FALLS | WET | FLOODABLE  # to a change next to it
+
+# -x, +x, -y, +y, -z, +z
+SIDES = ((-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1))
+EPSILON = 1e-7  # seconds that a sum of steps may fall short by
+
+
+class ValueTables(NamedTuple):
+    """Each has an element for every palette value."""
+
+    flags: NDArray[np.uint16]
+    block: NDArray[np.uint16]  # the default state of its block, or 0
+    liquid: NDArray[np.uint16]  # the source of the liquid that it holds or can hold, or 0
+    distance: NDArray[np.uint16]  # of a liquid, from its source or landing
+    toggled: NDArray[np.uint16]  # the same state with `flooded` the other way
+    partner: NDArray[np.uint16]  # the same state of a door's other half
+
+
+class FlowSettings(NamedTuple):
+    source: int
+    falling: int
+    renews: bool
+    max_fall: int
+    levels: NDArray[np.uint16]  # the value at each distance, up to the reach
+
+
+def as_rows(cells: NDArray[np.int64], values: object, previous: object) -> Rows:
+    rows = np.empty((len(cells), ROW), np.int64)
+    rows[:, :3] = cells[:, :3]
+    rows[:, VALUE] = values
+    rows[:, PREVIOUS] = previous
+    return rows
+
+
+def no_rows() -> Rows:
+    return np.empty((0, ROW), np.int64)

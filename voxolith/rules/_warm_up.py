@@ -1,0 +1,17 @@
+"""Uses every kernel of this folder."""
+
+from tecs import World
+
+from ..model import Liquid
+from ..world import BrickWorld
+from ._plugin import plugin
+
+
+def warm_up() -> None:
+    world = World()
+    plugin(world)
+    voxels = world.resources[BrickWorld]
+    water = voxels.blocks.add("water", liquid=Liquid(reach=0, period=0.01))
+    voxels.blocks.on_random_tick(water, lambda event: None, every=0.001)
+    voxels.set(0, 1, 0, water)
+    world.update(2 / 60)
