@@ -3,7 +3,8 @@
 import numpy as np
 
 from tecs import Transform3D
-from voxolith import App, Box, VoxelInstance
+from tecs.gfx import shapes
+from voxolith import App, Box, Entity, EntityModel, Role, VoxelInstance
 
 FACES = [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)]
 
@@ -31,6 +32,22 @@ class Sandbox(App):
         seen = []
         self.world.observe(kind, seen.append)
         return seen
+
+
+def every_shape(blocks):
+    """Add a block of each built-in shape and each kind of own shape. Returns all their values."""
+    names = ("cube", "slab", "stairs", "cross", "fence", "pane", "door", "ladder")
+    added = [blocks.add(name, shape=name) for name in names]
+    chair = np.zeros((4, 4, 4), int)
+    chair[:, 0], chair[:, :3, 0], chair[0, :2] = 1, 1, 1
+    own = {
+        "boxes": [((0, 0, 0), (0.7, 0.3, 1)), ((0, 0.3, 0.7), (0.3, 0.9, 1))],
+        "voxels": Entity("chair", "prop", EntityModel.from_array(chair, [Role("wood", "#a73")])),
+        "mesh": shapes.box(),
+    }
+    facings = {"facing": ("+x", "-x", "+y", "-y", "+z", "-z")}
+    added += [blocks.add(name, shape=shape, states=facings) for name, shape in own.items()]
+    return [value for block in added for value in block.values]
 
 
 def world_cells(voxels):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from tecs.support import quaternion
 
 from ..model import PLAIN, EntityModel, Role
+from ._block_boxes import Matter, matter_of
 from ._collider import Collider
 from ._components import Floats, Ints, Point
 
@@ -23,6 +25,7 @@ class Solid:
     """A collider at one scale, in the entity's axes and from its origin."""
 
     mass: float
+    volume: float
     centre: Floats
     axes: Floats  # the principal axes, as columns
     turn: Floats  # the same as a quaternion
@@ -81,10 +84,23 @@ def densities(roles: Sequence[Role]) -> Floats:
     return np.maximum([0, *((role.material or PLAIN).density for role in roles)], _LIGHTEST)
 
 
+def weigh(
+    matter: Matter, cells: Ints, values: NDArray[Any], roles: Sequence[Role]
+) -> tuple[Floats, Floats, Floats]:
+    """Return the middle, sides and mass of each box of a model with blocks."""
+    boxes, owners = matter.all_boxes(cells)
+    sides = boxes[:, 3:] - boxes[:, :3]
+    return boxes[:, :3] + sides / 2, sides, densities(roles)[values[owners]] * sides.prod(axis=1)
+
+
 def _measure(collider: Collider, scale: Floats) -> Solid:
     if collider.entity is not None:
         model = collider.entity.model
         cells, values = filled_cells(model)
+        if (matter := matter_of(cells, values, model.roles)) is not None:
+            middles, sides, masses = weigh(matter, cells, values, model.roles)
+            middles, masses = (middles - model.anchor) * scale, masses * abs(scale.prod())
+            return _from_cells(middles, masses, sides * np.abs(scale))
         masses = densities(model.roles)[values] * abs(scale.prod())
         return _from_cells((cells + 0.5 - model.anchor) * scale, masses, np.abs(scale))
     if collider.points is not None:
@@ -102,7 +118,8 @@ def _measure(collider: Collider, scale: Floats) -> Solid:
     samples = ((np.indices((3, 3, 3)).reshape(3, -1).T - 1) * size / 3).astype(np.float32)
     upright = np.eye(3), np.array([0, 0, 0, 1.0])
     shares = np.full(27, 1 / 27, np.float32)
-    return Solid(float(mass), np.zeros(3), *upright, inertia, -size / 2, size / 2, samples, shares)
+    lo, hi, mass = -size / 2, size / 2, float(mass)
+    return Solid(mass, mass, np.zeros(3), *upright, inertia, lo, hi, samples, shares)
 
 
 def _from_hull(points: Floats, steps: int = 16) -> Solid:
@@ -123,21 +140,27 @@ def _from_hull(points: Floats, steps: int = 16) -> Solid:
 
 
 def _from_cells(middles: Floats, masses: Floats, cell: Floats) -> Solid:
+    """`cell` is the sides of all the boxes around `middles`, or of each."""
     mass = float(masses.sum())
     shares = masses / mass
     centre = shares @ middles
     offsets = middles - centre
-    spread = (offsets.T * shares) @ offsets + np.diag(cell * cell / 12)
+    if cell.ndim == 1:
+        columns = np.ascontiguousarray(middles.T)
+        lo, hi = columns.min(axis=1) - cell / 2, columns.max(axis=1) + cell / 2
+        squares, volume = cell * cell, float(cell.prod() * len(middles))
+    else:
+        lo, hi = (middles - cell / 2).min(axis=0), (middles + cell / 2).max(axis=0)
+        squares, volume = shares @ (cell * cell), float(cell.prod(axis=1).sum())
+    spread = (offsets.T * shares) @ offsets + np.diag(squares / 12)
     tensor = np.trace(spread) * np.eye(3) - spread
     inertia, axes, turn = tensor.diagonal().copy(), np.eye(3), np.array([0, 0, 0, 1.0])
     if np.abs(tensor - np.diag(inertia)).max() > 1e-3 * inertia.min():
         inertia, axes = np.linalg.eigh(tensor)
         axes[:, 0] *= np.sign(np.linalg.det(axes))
         turn = quaternion.from_matrix(axes)
-    columns = np.ascontiguousarray(middles.T)
-    lo, hi = columns.min(axis=1) - cell / 2, columns.max(axis=1) + cell / 2
     if len(offsets) > _SAMPLES:
         chosen = np.random.default_rng(0).integers(len(offsets), size=_SAMPLES)
         offsets, shares = offsets[chosen], shares[chosen] / shares[chosen].sum()
     samples, weights = offsets.astype(np.float32), shares.astype(np.float32)
-    return Solid(mass, centre, axes, turn, inertia, lo, hi, samples, weights)
+    return Solid(mass, volume, centre, axes, turn, inertia, lo, hi, samples, weights)

@@ -67,7 +67,8 @@ class Physics(Settings):
     def settle(self, entity: int) -> Box | None:
         """Stamp a voxel body into the world where it is now, and despawn it.
 
-        It fills only air and liquids. Returns the box around the cells written, or None.
+        It fills only cells that are not solid. Returns the box around those written, or None.
+        Raises ValueError, changing nothing, if it holds a block that the world lacks.
         """
         return self._destruction.stamp(entity)
 

@@ -4,6 +4,7 @@ from tecs import Transform3D, World, world_of
 from tecs.ecs import HasWorld
 
 from .. import components
+from ..model import Liquid
 from ..world import Box, BrickWorld
 from . import bodies
 from ._collider import Collider
@@ -16,7 +17,7 @@ def plugin(app: World | HasWorld) -> None:
     world = world_of(app)
     components.plugin(app)
     world.add_plugin(install, name=Physics.__plugin__)
-    for job in (_warm_up_bodies, bodies.warm_up_sites, _warm_up_blasts):
+    for job in (_warm_up_bodies, bodies.warm_up_sites, _warm_up_blasts, _warm_up_blocks):
         world.add_warm_up(job)
 
 
@@ -38,3 +39,12 @@ def _warm_up_blasts() -> None:
     world.resources[BrickWorld].fill(Box((0, 0, 0), (1, 3, 1)), 1)
     blast(world, (0.5, 1.5, 0.5), 0.6)
     world.update(1 / 600)
+
+
+def _warm_up_blocks() -> None:
+    world = _floor()
+    voxels = world.resources[BrickWorld]
+    voxels.set(0, 0, 0, voxels.blocks.add("fence", shape="fence"))
+    voxels.blocks.add("water", liquid=Liquid())
+    world.spawn(Collider.box(), RigidBody, Transform3D((0, 2, 0)))
+    world.update(1 / 60)

@@ -19,6 +19,8 @@ class Settings:
     settle_after: float | None = None  # seconds asleep after which debris is stamped back
     fall_limit: float = 128.0  # cells below everything fixed at which a falling body is lost
     character_force: float = 1000.0  # the most with which a character pushes a body
+    current_speed: float = 2.0  # cells a second, up to which a flowing liquid carries a body
+    current_drag: float = 60.0  # force for each cell in the current and each cell a second of lag
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "gravity":
@@ -32,6 +34,9 @@ class Settings:
         elif name in ("settle_after", "fall_limit", "character_force"):
             if (value is not None or name != "settle_after") and not value >= 0:
                 raise ValueError(f"{name} must be 0 or more, not {value}")
+        elif name in ("current_speed", "current_drag"):
+            if not 0 <= value <= 1e6:
+                raise ValueError(f"{name} must be from 0 to a million, not {value}")
         elif not name.startswith("_"):
             raise AttributeError(f"Physics has no setting {name!r}")
         super().__setattr__(name, value)

@@ -40,6 +40,7 @@ _COLUMNS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "versions": (np.int64, ()),
     "pose": (float, (k.POSE,)),
     "properties": (float, (len(_PROPERTIES),)),
+    "volumes": (float, ()),
     "frame": (float, (k.FRAME,)),
     "bounds": (float, (6,)),
     "regions": (np.int64, (6,)),
@@ -62,6 +63,7 @@ class Bodies:
     versions: Ints  # of a fixed collider: the `fixed_revision` of its last change
     pose: Floats  # as the ECS and Bullet last agreed
     properties: Floats
+    volumes: Floats
     frame: Floats
     bounds: Floats
     regions: Ints
@@ -273,6 +275,7 @@ class Bodies:
         shapes = shapes_of(collider, solid, usable_scale(pose[SCALE]), kind == DYNAMIC)
         node = self.nodes[row] = self.node_list[row] = new_node(str(self.ids[row]), shapes)
         self.colliders[row], self.solids[row], self.kinds[row] = collider, solid, kind
+        self.volumes[row] = solid.volume
         half = (solid.hi - solid.lo) / 2
         self.frame[row] = np.concatenate([solid.centre, solid.turn, solid.lo + half, half])
         resting = _RESTING * (3 if collider.kind == "capsule" else 1)  # it trembles on two points

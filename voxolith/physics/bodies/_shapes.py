@@ -10,10 +10,12 @@ from panda3d import bullet
 from panda3d import core as p3d
 
 from ...model import EntityModel
+from .._block_boxes import matter_of
 from .._collider import Collider
 from .._components import Floats, Ints
 from .._mass import Solid, filled_cells, scaled_size
 from . import _kernels
+from ._joining import joined_boxes
 
 Shapes = list[tuple[Any, Any]]  # each with its place in the node
 
@@ -48,9 +50,24 @@ def box_shapes(middles: Floats, halves: Floats, rotation: Any = (0, 0, 0, 1)) ->
     return [(box_shape(*half), place(middle, rotation)) for middle, half in pairs]
 
 
-def model_boxes(model: EntityModel) -> Ints:
-    """Return boxes that cover a model's voxels."""
-    cells = filled_cells(model)[0]
+def model_boxes(model: EntityModel) -> NDArray[Any]:
+    """Return boxes that cover a model's voxels, and the solid parts of its blocks."""
+    cells, values = filled_cells(model)
+    if (matter := matter_of(cells, values, model.roles)) is None:
+        return _cube_boxes(cells)
+    shaped = joined_boxes(matter.boxes)
+    if len(shaped) > MOST_BOXES:  # try one box a block, and then whole cells
+        starts = np.flatnonzero(np.diff(matter.owners, prepend=-1))
+        lo = np.minimum.reduceat(matter.boxes[:, :3], starts)
+        shaped = joined_boxes(np.hstack([lo, np.maximum.reduceat(matter.boxes[:, 3:], starts)]))
+    if len(shaped) > MOST_BOXES:
+        return _cube_boxes(cells[np.union1d(matter.cubes, matter.owners)])
+    return np.concatenate([_cube_boxes(cells[matter.cubes]), shaped])
+
+
+def _cube_boxes(cells: Ints) -> Ints:
+    if not len(cells):
+        return np.empty((0, 6), np.int64)
     lo, hi = cells.min(axis=0), cells.max(axis=0) + 1
     cells, grain = cells - lo, 1
     while True:
@@ -75,7 +92,8 @@ def _build(collider: Collider, solid: Solid, scale: Floats, exact: bool) -> Shap
         model = collider.entity.model
         boxes = model_boxes(model)
         middles = ((boxes[:, :3] + boxes[:, 3:]) / 2 - model.anchor) * scale - solid.centre
-        halves = ((boxes[:, 3:] - boxes[:, :3]) / 2 - _CLEARANCE) * np.abs(scale)
+        halves = (boxes[:, 3:] - boxes[:, :3]) / 2
+        halves = (halves - np.minimum(_CLEARANCE, halves / 2)) * np.abs(scale)
         return box_shapes(middles @ solid.axes, halves, (solid.turn * (-1, -1, -1, 1)).tolist())
     if collider.points is not None:
         local = (collider.points * scale - solid.centre) @ solid.axes

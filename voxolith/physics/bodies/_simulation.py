@@ -13,7 +13,8 @@ from panda3d import core as p3d
 from tecs import Query, Transform3D, World
 from tecs.support import quaternion
 
-from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey
+from ...world import CHUNK, BrickWorld, ChunkKey
+from .._block_boxes import inside_solids
 from .._cells import Ground, Loaded, loaded_test
 from .._components import BodyLost, Contact, ContactEnded, Floats, Ints
 from .._settings import Settings
@@ -21,6 +22,7 @@ from . import _kernels as k
 from ._bodies import DYNAMIC, FIXED, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
 from ._character_vs_bodies import CharacterVsBodies
 from ._contacts import Contacts
+from ._currents import Currents
 from ._grouping import Grouping, middles
 from ._sites import JOIN, Site, Sites, Space
 from ._terrain import Terrain
@@ -43,6 +45,7 @@ class Simulation:
         self.terrain = Terrain(world.resources[BrickWorld])
         self._grouping = Grouping(self.bodies, self.sites)
         self._contacts = Contacts()
+        self._currents = Currents(self.bodies, settings)
         self._gravity: tuple[float, ...] | None = None
         self._steps = 0
         self.characters = CharacterVsBodies(
@@ -60,6 +63,7 @@ class Simulation:
         if not bodies.attached.all():
             self._release(loaded)
         self._drive(dt)
+        self._currents.push(self.terrain.voxels, dt, sleepers=chores)
         carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
         self.characters.carried_from = carried_from
         running = bodies.awake & bodies.attached
@@ -112,8 +116,7 @@ class Simulation:
         bodies, voxels, lifted = self.bodies, self.terrain.voxels, False
 
         def inside(points: Floats) -> list[bool]:
-            cells = np.clip(np.floor(points), -LIMIT, LIMIT - 1).astype(np.int64)
-            return voxels.palette.solid[voxels.get_many(cells)].tolist()
+            return inside_solids(voxels, points).tolist()
 
         for row in np.flatnonzero(near & bodies.attached & (bodies.kinds == DYNAMIC)).tolist():
             solid, pose = bodies.solids[row], bodies.pose[row]

@@ -1,22 +1,44 @@
 """Colliders for the brick world: merged boxes, in small regions, only where there are bodies."""
 
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from ...world import CHUNK, BrickWorld, Cell
-from .._components import Ints
+from .._block_boxes import boxes_of, is_shaped, world_values
+from .._components import Floats, Ints
+from ._joining import joined_boxes
 from ._kernels import REGION
 from ._shapes import Shapes, box_shapes, merged_boxes, new_node
 from ._sites import Site
 
 _PER_CHUNK = CHUNK // REGION
 _WITHIN_CHUNK = np.array(list(product(range(_PER_CHUNK), repeat=3)))
-_NOTHING = np.zeros((REGION,) * 3, bool)
 _PAIRS_AT_ONCE = 1 << 18
+
+
+class _Content(NamedTuple):
+    """What is solid in a region, from its corner."""
+
+    cubes: NDArray[np.bool_]  # [z, y, x]
+    boxes: Floats  # (n, 6), of shaped blocks
+
+    def difference(self, other: "_Content") -> Ints | None:
+        """Return a box of cells around all that differs, or None."""
+        differ = self.cubes != other.cubes
+        cells = np.argwhere(differ)[:, ::-1] if differ.any() else np.empty((0, 3), np.int64)
+        if not np.array_equal(self.boxes, other.boxes):
+            boxes = set(map(tuple, self.boxes.tolist())) ^ set(map(tuple, other.boxes.tolist()))
+            corners = np.array(list(boxes)).reshape(-1, 6)[:, :3]
+            cells = np.concatenate([cells, corners.astype(np.int64)])
+        return np.concatenate([cells.min(axis=0), cells.max(axis=0) + 1]) if len(cells) else None
+
+
+_NOTHING = _Content(np.zeros((REGION,) * 3, bool), np.empty((0, 6)))
 
 
 def _covered(keys: Ints, boxes: Ints, side: int = 1) -> NDArray[np.bool_]:
@@ -34,15 +56,17 @@ def _covered(keys: Ints, boxes: Ints, side: int = 1) -> NDArray[np.bool_]:
 class _Region:
     """The solid cells of one region, their boxes, and a node in each site that needs them."""
 
-    def __init__(self, key: Cell, filled: NDArray[np.bool_]) -> None:
+    def __init__(self, key: Cell, content: _Content) -> None:
         self._corner = np.multiply(key, REGION)
         self._shapes: Shapes = []
         self.nodes: dict[Site, Any] = {}
-        boxes = merged_boxes(filled, filled.size // 2)
-        if boxes is not None and len(boxes):
+        cubes = merged_boxes(content.cubes, content.cubes.size // 2)
+        assert cubes is not None  # a checkerboard takes the most
+        boxes = np.concatenate([cubes, joined_boxes(content.boxes)])
+        if len(boxes):
             lo, hi = boxes[:, :3], boxes[:, 3:]
             self._shapes = box_shapes((lo + hi) / 2, (hi - lo) / 2)
-        self.filled = filled if self._shapes else _NOTHING
+        self.content = content if self._shapes else _NOTHING
 
     def attach(self, site: Site) -> None:
         if self._shapes and site not in self.nodes:
@@ -58,12 +82,17 @@ class _Region:
             site.space.bullet.remove(self.nodes.pop(site))
 
 
+def _block_revision(voxels: BrickWorld) -> int | None:
+    return voxels.palette.block_revision if voxels.palette.has_blocks else None
+
+
 class Terrain:
     """Holds the regions that lie in some body's box of regions."""
 
     def __init__(self, voxels: BrickWorld) -> None:
-        self.voxels, self._watcher = voxels, voxels.watch()
+        self.voxels, self._watcher = voxels, voxels.watch(margin=int(voxels.palette.has_blocks))
         self._revision, self._solid = voxels.palette.revision, voxels.palette.solid.tobytes()
+        self._block_revision = _block_revision(voxels)
         self.regions: dict[Cell, _Region] = {}
 
     def cover(self, site: Site, boxes: Ints) -> None:
@@ -89,22 +118,25 @@ class Terrain:
         chunks, palette = list(self._watcher.take()), self.voxels.palette
         if palette.revision != self._revision:
             self._revision = palette.revision
-            if (solid := palette.solid.tobytes()) != self._solid:
-                self._solid = solid
+            solid, blocks = palette.solid.tobytes(), _block_revision(self.voxels)
+            if (blocks is None) != (self._block_revision is None):
+                # A fence changes shape with its neighbors, which may lie in another chunk.
+                self._watcher = self.voxels.watch(margin=int(palette.has_blocks))
+            if solid != self._solid or blocks != self._block_revision:
+                self._solid, self._block_revision = solid, blocks
                 chunks += self.voxels.chunk_keys()
         if not chunks:
             return []
         wanted, changes = set(self._within(chunks, boxes)), []
         for key in wanted:
             old, new = self.regions.get(key), self._read(key)
-            if (differ := (old.filled if old else _NOTHING) != new).any():
+            if (change := new.difference(old.content if old else _NOTHING)) is not None:
                 self._drop(key)
                 region = self.regions[key] = _Region(key, new)
                 needing = ((boxes[:, :3] <= key) & (boxes[:, 3:] > key)).all(axis=1)
                 for site in dict.fromkeys(homes[needing]):
                     region.attach(site)
-                cells = np.argwhere(differ)[:, ::-1] + np.multiply(key, REGION)
-                changes.append(np.concatenate([cells.min(axis=0), cells.max(axis=0) + 1]))
+                changes.append(change + np.tile(key, 2) * REGION)
         changed = set(chunks)
         for key in self.regions.keys() - wanted:
             if (key[0] // _PER_CHUNK, key[1] // _PER_CHUNK, key[2] // _PER_CHUNK) in changed:
@@ -125,10 +157,15 @@ class Terrain:
         for region in self.regions.values():
             region.detach(site)
 
-    def _read(self, key: Cell) -> NDArray[np.bool_]:
+    def _read(self, key: Cell) -> _Content:
         corner = key[0] * REGION, key[1] * REGION, key[2] * REGION
         cells = self.voxels.read_cells(corner, (REGION, REGION, REGION), stampers=True)
-        return self.voxels.palette.solid.take(cells.T)
+        solid, tables = self.voxels.palette.solid.take(cells.T), self.voxels.palette.block_tables
+        if tables is None or not (shaped := solid & is_shaped(tables.shapes, cells.T)).any():
+            return _Content(solid, _NOTHING.boxes)
+        places, lookup = np.argwhere(shaped)[:, ::-1], partial(world_values, self.voxels)
+        boxes, owners = boxes_of(tables.shapes, places + corner, cells.T[shaped], lookup)
+        return _Content(solid & ~shaped, boxes + np.tile(places[owners], 2))
 
     def _drop(self, key: Cell) -> None:
         if (region := self.regions.pop(key, None)) is not None:

@@ -16,6 +16,8 @@ class Tuning(NamedTuple):
     max_fall_speed: Any
     acceleration: Any
     air_acceleration: Any
+    climb_speed: Any
+    drift_speed: Any
 
 
 class State(NamedTuple):
@@ -25,3 +27,13 @@ class State(NamedTuple):
     ground_velocity: Any
     on_ground: Any
     in_liquid: Any
+    climbing: Any
+
+
+class BlockWorld(NamedTuple):
+    """The bricks, and the parts of their palette's `BlockTables` that characters meet."""
+
+    bricks: Any
+    shapes: Any
+    liquids: Any
+    block: Any

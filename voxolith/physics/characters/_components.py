@@ -19,6 +19,7 @@ RANGES = {
     "height": _SIZE,
     "step_height": (0, LARGEST),
     **dict.fromkeys(("max_fall_speed", "acceleration", "air_acceleration"), _RATE),
+    **dict.fromkeys(("climb_speed", "drift_speed"), (0, 1e30)),
     **dict.fromkeys(("gravity", "jump_speed", "swim_speed"), _ANY),
     **dict.fromkeys(("walk", "velocity", "ground_velocity"), _ANY),
 }
@@ -47,14 +48,18 @@ class Character:
     acceleration: float = 60.0  # towards `walk`, on the ground and in liquids
     air_acceleration: float = 25.0
 
-    walk: DVec3 = (0, 0, 0)  # the wanted velocity; y counts only in a liquid
-    jump: bool = False  # jump from the ground, or swim up; each step clears it
+    walk: DVec3 = (0, 0, 0)  # the wanted velocity; y counts only in a liquid or on a ladder
+    jump: bool = False  # jump from the ground, or swim or climb up; each step clears it
 
     velocity: DVec3 = (0, 0, 0)  # relative to the ground
     ground_velocity: DVec3 = (0, 0, 0)  # of what it stands on
     on_ground: bool = False
     in_liquid: bool = False  # up to the waist or more
     waiting: bool = False  # held still until the world around it is streamed in
+
+    climb_speed: float = 3.0  # up and down ladders; 0 never takes hold of one
+    drift_speed: float = 2.0  # what a current adds to `walk`
+    climbing: bool = False  # it holds on to a climbable block
 
     def __post_init__(self) -> None:
         for name, (least, most) in RANGES.items():

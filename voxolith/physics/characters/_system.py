@@ -15,14 +15,15 @@ from tecs.support import lazy_module
 
 from ... import components
 from ...world import CHUNK, LIMIT, Box, BrickWorld
-from ._columns import Sizes, State, Tuning
+from ._columns import BlockWorld, Sizes, State, Tuning
 from ._components import PLUGIN, Character, Player
 from ._player import steer
 from ._repair import misplaced, repair
 
 if TYPE_CHECKING:
-    from . import _kernels
+    from . import _block_kernels, _kernels
 else:
+    _block_kernels = lazy_module(f"{__package__}._block_kernels")
     _kernels = lazy_module(f"{__package__}._kernels")
 
 Floats = NDArray[np.float64]
@@ -92,6 +93,14 @@ def _streamed_reach(voxels: BrickWorld, position: Floats, character: Any, dt: fl
     return reach * np.array(loaded)[which.ravel()]
 
 
+def _kernels_for(voxels: BrickWorld) -> tuple[Any, Any]:
+    """Return the module that moves characters among these voxels, and what it takes for them."""
+    tables = voxels.palette.block_tables
+    if tables is None:
+        return _kernels, voxels.bricks()
+    return _block_kernels, BlockWorld(voxels.bricks(), tables.shapes, tables.liquids, tables.block)
+
+
 class _Mover:
     def __init__(self, world: World, hooks: CharacterHooks) -> None:
         self._world, self._hooks = world, hooks
@@ -121,17 +130,19 @@ class _Mover:
         position = standing.copy()
         size = Sizes(c.width, c.height, c.step_height)
         speeds = c.jump_speed, c.swim_speed, c.max_fall_speed
-        tuning = Tuning(c.gravity, *speeds, c.acceleration, c.air_acceleration)
-        state = State(c.walk, c.jump, c.velocity, c.ground_velocity, c.on_ground, c.in_liquid)
+        rates = c.acceleration, c.air_acceleration
+        tuning = Tuning(c.gravity, *speeds, *rates, c.climb_speed, c.drift_speed)
+        flags = c.on_ground, c.in_liquid, c.climbing
+        state = State(c.walk, c.jump, c.velocity, c.ground_velocity, *flags)
         voxels = self._world.resources[BrickWorld]
         reach = _streamed_reach(voxels, position, c, dt) if voxels.pager else np.full(count, np.inf)
-        motion, world = np.zeros((count, 3)), voxels.bricks()
-        bad = _kernels.accelerate(world, position, size, tuning, state, reach, motion, float(dt))
+        motion, (kernels, world) = np.zeros((count, 3)), _kernels_for(voxels)
+        bad = kernels.accelerate(world, position, size, tuning, state, reach, motion, float(dt))
         if bad >= 0:
             faults = [fault for each in self.characters for fault in repair(each, self._last)]
             raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
         moving, end, landed = reach > 0, position.copy(), c.on_ground.copy()
-        _kernels.move(world, position, size, state, moving, motion, end, landed)
+        kernels.move(world, position, size, state, moving, motion, end, landed)
         c.ground_velocity.fill(0)
         if self._hooks.limits:
             step = CharacterStep(
@@ -164,8 +175,8 @@ class _Mover:
         opposed = (free - step.motion) * step.velocity > 1e-9
         step.velocity[opposed & changed[:, None]] = 0
         size, landed = Sizes(step.width, step.height, step.step_height), np.zeros_like(changed)
-        bricks = self._world.resources[BrickWorld].bricks()
-        _kernels.move(bricks, step.position, size, state, changed, step.motion, end, landed)
+        kernels, world = _kernels_for(self._world.resources[BrickWorld])
+        kernels.move(world, step.position, size, state, changed, step.motion, end, landed)
         step.on_ground[landed] = True
 
     def free_share(self, centre: Any, half: float, motion: Any) -> float:
@@ -187,6 +198,8 @@ def _warm_up() -> None:
     world = World()
     plugin(world)
     world.spawn(Character)
+    world.update(1 / 60)
+    world.resources[BrickWorld].blocks.add("slab", shape="slab")
     world.update(1 / 60)
 
 

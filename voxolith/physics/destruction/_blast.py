@@ -111,7 +111,7 @@ class Blast:
     def _choose(self, broken: list[Breakage]) -> list[np.ndarray]:
         """Say which pieces become bodies. Over the cap the smallest crumble, old before new."""
         settings = self._settings
-        chosen = [b.loose & (b.search.sizes >= settings.smallest_piece) for b in broken]
+        chosen = [b.loose & (b.whole_sizes() >= settings.smallest_piece) for b in broken]
         new = [b.search.sizes[mask] for b, mask in zip(broken, chosen, strict=True)]
         if not any(map(len, new)):
             return chosen

@@ -12,13 +12,15 @@ from tecs.support import quaternion
 
 from ...animation import VoxelAnimation
 from ...components import VoxelInstance
-from ...model import PLAIN, Entity, voxel_count
-from ...world import BrickWorld, blit_model_to_bricks
+from ...model import PLAIN, Entity, EntityModel, voxel_count
+from ...world import NO_ROLE, BrickWorld, blit_model_to_bricks
 from .._cells import Loaded
 from .._collider import Collider
 from .._components import Debris, Floats, Ints, Point, RigidBody
 from .._mass import solid_of, usable_scale
 from ._anchoring import bases
+from ._block_pieces import BlockPieces
+from ._crumb_colors import crumb_color
 from ._hole import Hole, cut_hole
 from ._pieces import model_from_cells, role_of, world_piece
 from ._search import ALL_SOLID, NO_ANCHORS, NO_LEVEL, Search
@@ -28,8 +30,12 @@ class Breakage(ABC):
     """A hole and the pieces around it. `loose` says which of them leave."""
 
     hole: Hole
-    search: Search
+    search: Search | BlockPieces
     loose: NDArray[np.bool_]
+
+    def whole_sizes(self) -> Ints:
+        """Return the size of each piece, or of the one that it was split from."""
+        return self.search.sizes if isinstance(self.search, Search) else self.search.whole_sizes
 
     @abstractmethod
     def piece(self, index: int) -> tuple[Collider, Transform3D, RigidBody, list[Any]]:
@@ -42,7 +48,15 @@ class Breakage(ABC):
 
 def _colors(values: NDArray[Any], role: Any) -> Floats:
     used, which = np.unique(values, return_inverse=True)
-    return np.array([role(value).color for value in used.tolist()]).reshape(-1, 3)[which]
+    return np.array([crumb_color(role(value)) for value in used.tolist()]).reshape(-1, 3)[which]
+
+
+def _as_numbers(model: EntityModel) -> EntityModel:
+    """Return a model that a blit takes, with the same values: it refuses those that hold blocks."""
+    if all(role.block is None for role in model.roles):
+        return model
+    data = model.data if model.sparse is None else ()
+    return EntityModel(model.size, data, model.anchor, [NO_ROLE] * len(model.roles), model.sparse)
 
 
 class WorldBreakage(Breakage):
@@ -71,6 +85,9 @@ class WorldBreakage(Breakage):
             if automatic:
                 self.loose[bases(hole, search, radius, level, look)] = False
             search.remove(self.loose)
+        if voxels.palette.has_blocks and self.loose.any():
+            self.search = BlockPieces(voxels, search, self.loose)
+            self.loose = np.ones(len(self.search.sizes), bool)
 
     def piece(self, index: int) -> tuple[Collider, Transform3D, RigidBody, list[Any]]:
         entity, position = world_piece(self._palette, *self.search.piece(index))
@@ -82,6 +99,8 @@ class WorldBreakage(Breakage):
 
 class BodyBreakage(Breakage):
     """A voxel body, copied into a scratch world so that the same code cuts it in its own frame."""
+
+    search: Search
 
     def __init__(self, world: World, entity: int, collider: Collider, at: Transform3D) -> None:
         assert collider.entity is not None
@@ -104,7 +123,9 @@ class BodyBreakage(Breakage):
             self._source, self._model, model = drawn, drawn.model, drawn.model
             self._solid = solid_of(Collider.voxels(drawn), self._at.scale)
         self._scratch = scratch = BrickWorld()
-        blit_model_to_bricks(scratch, model, np.floor(model.anchor).astype(int).tolist(), 1)
+        blit_model_to_bricks(
+            scratch, _as_numbers(model), np.floor(model.anchor).astype(int).tolist(), 1
+        )
         hardness = np.array(
             [0, *(min((r.material or PLAIN).hardness, 1e38) for r in model.roles)], np.float32
         )

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ...model import MAX_ROLES, PLAIN, Entity, EntityModel, Role, SparseVoxels
 from ...world import NO_ROLE, Palette
+from .._block_boxes import matter_of
 from .._components import Floats, Ints
-from .._mass import densities
+from .._mass import densities, weigh
 
 _ANCHOR_STEPS = 4096  # to a cell: exact in float32, so that a piece is drawn just where it was
 _DENSE_CELLS = 1 << 18  # a larger box that is mostly air is stored as bricks
@@ -42,8 +43,13 @@ def model_from_cells(
     x, y, z = columns = columns - lo[:, None]
     size = columns.max(axis=1) + 1
     if anchor is None:
-        masses = densities(roles)[values]
-        own = np.round((columns @ masses / masses.sum() + 0.5) * _ANCHOR_STEPS) / _ANCHOR_STEPS
+        if (matter := matter_of(columns.T, values, roles)) is None:
+            masses = densities(roles)[values]
+            center = columns @ masses / masses.sum() + 0.5
+        else:
+            middles, _, masses = weigh(matter, columns.T, values, roles)
+            center = masses @ middles / masses.sum()
+        own = np.round(center * _ANCHOR_STEPS) / _ANCHOR_STEPS
     else:
         own = anchor - lo
     if size.prod() <= max(_DENSE_CELLS, 16 * len(values)):
@@ -61,7 +67,8 @@ def model_from_cells(
 def _fewer_roles(roles: list[Role], counts: Ints) -> tuple[Ints, Ints]:
     """Return which roles a model keeps, and for every role the nearest among those.
 
-    It starts from the commonest, and adds whichever is worst served until the model is full.
+    It keeps every state of a block. Of the rest it starts from the commonest, and adds whichever
+    is worst served until the model is full.
     """
     if len(roles) <= MAX_ROLES:
         return np.arange(len(roles)), np.arange(len(roles))
@@ -70,8 +77,9 @@ def _fewer_roles(roles: list[Role], counts: Ints) -> tuple[Ints, Ints]:
     materials = np.array([kinds.setdefault(look, len(kinds)) for look in looks])
     colors = np.array([role.color for role in roles])
     error, stand_ins = np.full(len(roles), np.inf), np.zeros(len(roles), np.int64)
-    kept: list[int] = []
-    worst = int(counts.argmax())
+    kept = [i for i, role in enumerate(roles) if role.block is not None]
+    error[kept], stand_ins[kept] = 0, np.arange(len(kept))
+    worst = int(np.where(error > 0, counts, 0).argmax())
     while len(kept) < MAX_ROLES and error[worst] > 0:
         distance = ((colors - colors[worst]) ** 2).sum(axis=1) + (materials != materials[worst])
         stand_ins[distance < error] = len(kept)
