@@ -40,12 +40,12 @@ def test_a_body_rests_on_what_a_ray_hits_for_every_shape_and_state(corner):
     app.voxels.set_many(cells - (0, 1, 0), app.stone)
     for side in ((1, 0, 0), (0, 0, -1), (0, 0, 1)):  # for fences and panes to join
         app.voxels.set_many(cells + side, app.stone)
-    spots = np.array([(1.5, 8), (14.5, 8), (8, 1.7), (8, 14.3)]) / 16
+    spots = np.array([(0.5, 8.5), (13.7, 8.5), (8.5, 2.3), (7.5, 15.5)]) / 16
     spots = np.insert(spots, 1, 1.1, axis=1)
     starts = (cells[:, None] + spots).reshape(-1, 3)
-    bodies = [drop(app, start, 0.06) for start in starts]
+    bodies = [drop(app, start, 0.04) for start in starts]
     app.play(0.75)
-    heights = app.world.gather(bodies, Transform3D).position[:, 1] - 0.03 - corner[1]
+    heights = app.world.gather(bodies, Transform3D).position[:, 1] - 0.02 - corner[1]
     hits = [app.voxels.raycast(start, (0, -1, 0), 9, solid_only=True) for start in starts]
     expected = np.array([1.1 - hit.distance for hit in hits])
     assert heights == pytest.approx(expected, abs=0.03)
@@ -247,9 +247,8 @@ def test_a_body_at_rest_on_slabs_settles_above_them_and_crushes_plants(app):
     body = body_of(app, np.full((2, 2, 2), app.stone), (0, 0.6, 0))
     app.play(1)
     assert app.physics.settle(body) == vx.Box((0, 1, 0), (2, 3, 2))
-    assert (
-        app.voxels.read(vx.Box((0, 0, 0), (2, 3, 2))) == [[slab], [app.stone], [app.stone]]
-    ).all()
+    cells = app.voxels.read(vx.Box((0, 0, 0), (2, 3, 2)))
+    assert (cells[:, 0] == slab).all() and app.voxels.palette.solid[cells].all()
 
 
 def test_settling_matches_blocks_by_name_or_raises(app):

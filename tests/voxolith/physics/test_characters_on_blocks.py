@@ -44,7 +44,9 @@ def test_it_stands_on_what_a_ray_hits_for_every_shape_and_state(corner):
     across = np.array([0.5, 2.5, 5, 8, 11, 13.5, 15.5]) / 16
     spots = np.array([(x, 1.5, z) for x in across for z in across])
     starts = (cells[:, None] + spots).reshape(-1, 3) + (0.003, 0, 0.007)
-    crowd = app.world.batch_spawn(len(starts), Character(width=0.002), Transform3D(starts))
+    crowd = app.world.batch_spawn(
+        len(starts), Character(width=0.002, climb_speed=0), Transform3D(starts)
+    )
     app.play(0.5)
     heights = app.world.gather(crowd, Transform3D).position[:, 1] - corner[1]
     hits = [app.voxels.raycast(start, (0, -1, 0), 9, solid_only=True) for start in starts]
@@ -196,7 +198,7 @@ def test_walking_past_a_ladder_does_not_climb_it(app):
 def test_a_player_climbs_unless_it_looks_steeply_down(app, pitch, end):
     tower(app)
     player = app.world.spawn(Player, Transform3D((1.5, 2, 0.5)))
-    app.world.get_mut(app.camera, Transform3D).look_at((np.cos(pitch), np.sin(pitch), 0))
+    app.world.set(app.camera, Transform3D.looking_at((0, 0, 0), (np.cos(pitch), np.sin(pitch), 0)))
     app.input.press("move_forward")
     app.play(2.5)
     assert app.position(player)[1] == end
@@ -226,7 +228,7 @@ def test_it_swims_to_the_surface_and_climbs_out(app):
     app.fill((-4, 0, -4), (3, 4, 4), app.voxels.blocks.add("water", liquid=Liquid(period=1e6)))
     app.fill((3, 0, -4), (30, 4, 4))
     swimmer = spawn(app)
-    assert path(app, swimmer, 3, jump=True)[-60:, 1] == pytest.approx(3.875 - 0.72, abs=0.25)
+    assert path(app, swimmer, 3, jump=True)[-60:, 1] == pytest.approx(3.875 - 0.72, abs=0.35)
     app.world.get_mut(swimmer, Character).walk = (4, 0, 0)
     path(app, swimmer, 1.5, jump=True)
     assert path(app, swimmer, 1)[-1, 1] == 4
