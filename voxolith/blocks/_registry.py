@@ -109,12 +109,8 @@ class Blocks:
         self._palette.define_block(name, roles, held)
         block = self[name]
         block.components, block.data = components, data
-<<<<<<< ours
-=======
-        self._added.add(name)
         if self.runner is not None:
             self.runner.notice_definitions()
->>>>>>> theirs
         return block
 
     def _liquid_name(self, floods: Block | str | None) -> str | None:

@@ -2,13 +2,9 @@
 
 import threading
 from collections import deque
-<<<<<<< ours
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
-=======
-from collections.abc import Callable, Iterable, Iterator, Sequence
->>>>>>> theirs
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -92,11 +88,8 @@ class Palette:
         self.media_revision = 0  # grows when meshes go out of date
         self.block_revision = 0  # grows when `block_tables` goes out of date
         self.declared: int | None = None  # how many values the game had when play began
-<<<<<<< ours
         self.defined_blocks: set[str] = set()  # the game's; any others came with a file
-=======
         self.on_registry: Callable[[], object] | None = None  # called once `blocks` is made
->>>>>>> theirs
         self._lock = threading.RLock()
         self._block_values: set[int] = set()
         self._block_tables: tuple[int, _blocks.BlockTables | None] = (0, None)
