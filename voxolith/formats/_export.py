@@ -1,7 +1,6 @@
 """Voxel models and regions of a world, as .vox or .glb files."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,16 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.gfx import Mesh, MeshMaterial, models
-from tecs.support import log, srgb_to_linear
+from tecs.support import log
 
 from .. import blocks as _blocks
-from ..meshing import QuadArrays, mesh_model, mesh_voxels
+from ..meshing import mesh_model, mesh_voxels
 from ..model import (
     BRICK,
     MAX_EXTENT,
     MAX_ROLES,
-    PLAIN,
     Entity,
     EntityModel,
     Role,
@@ -27,13 +24,13 @@ from ..model import (
 )
 from ..world import CHUNK, NO_ROLE, Box, BrickWorld, check_box, check_world, chunk_box
 from ._files import PathLike, write_atomic
+from ._glb_surface import Surfaces, Tile
 from ._quantize import quantize
 from .glb import GlbWriter, Track
 from .vox import entity_to_vox
 
 T = TypeVar("T")
 _TILE = 4 * CHUNK
-_NORMALS = np.repeat(np.eye(3, dtype=np.float32), 2, axis=0) * np.tile([1, -1], 3)[:, None]
 
 
 def progress(jobs: Sequence[T], label: str) -> Iterable[T]:
@@ -66,15 +63,16 @@ def export_region(path: PathLike, voxels: BrickWorld, box: Box | None = None) ->
 def entity_to_glb(entity: Entity) -> bytes:
     """Return a binary glTF of an entity's surface: a unit a voxel, with the anchor at the origin.
 
-    Colours are vertex colours. A rig and textures are left out.
+    Colours are vertex colours. Blocks keep their shapes, and roles their textures. A rig is left
+    out.
     """
     if not isinstance(entity, Entity):
         raise TypeError(f"Expected an Entity, not {type(entity).__name__}")
     model, writer = entity.model, GlbWriter()
     if model.bones is not None:
         model = EntityModel(model.size, model.data, model.anchor, model.roles, model.sparse)
-    quads, looks = mesh_model(model, ambient_occlusion=False).unpack(), _Looks(model.roles)
-    looks.add(writer, entity.id, quads, True, np.negative(model.anchor))
+    mesh = mesh_model(model, ambient_occlusion=False)
+    Surfaces(writer, model.roles).add(entity.id, mesh, np.negative(model.anchor))
     return writer.to_bytes()
 
 
@@ -82,14 +80,13 @@ def rig_to_glb(entity: Entity) -> bytes:
     """Like `entity_to_glb`, for a rigged entity: a node for each bone, and its clips."""
     model, rig, writer = entity.model, entity.rig, GlbWriter()
     assert rig is not None
-    cells, bones, looks = model.to_array(), model.bone_array(), _Looks(model.roles)
+    cells, bones, surfaces = model.to_array(), model.bone_array(), Surfaces(writer, model.roles)
     rest = rig.pivots - np.where(rig.parents[:, None] < 0, model.anchor, rig.pivots[rig.parents])
     nodes: dict[str | None, int] = {}
     for index, bone in enumerate(rig.bones):
         node = writer.add_node(bone.name, parent=nodes.get(bone.parent), translation=rest[index])
         nodes[bone.name], part = node, EntityModel.from_array(cells * (bones == index), model.roles)
-        quads = mesh_model(part, ambient_occlusion=False).unpack()
-        looks.add(writer, "", quads, True, -rig.pivots[index], node)
+        surfaces.add("", mesh_model(part, ambient_occlusion=False), -rig.pivots[index], parent=node)
     for clip in entity.clips:
         tracks = []
         for t in clip.tracks:
@@ -103,82 +100,17 @@ def rig_to_glb(entity: Entity) -> bytes:
 def region_to_glb(voxels: BrickWorld, box: Box | None = None) -> bytes:
     """Like `entity_to_glb`, for a world's cells in a box, at their world coordinates."""
     box, chunks = _filled(voxels, box)
-    writer, looks = GlbWriter(), _Looks(voxels.palette.roles)
+    writer = GlbWriter()
+    surfaces = Surfaces(writer, voxels.palette.roles)
     tiles = sorted({tuple(part // _TILE for part in chunk.lo) for chunk in chunks})
     for tile in progress(tiles, "Meshing"):
         # With a rim, so that no face lies between two tiles. The rim's own faces are dropped.
         lo = np.multiply(tile, _TILE)
         area = box.intersection(Box(lo - 1, lo + _TILE + 1))
         assert area is not None
-        mesh = mesh_voxels(voxels.read(area), ambient_occlusion=False, media=voxels.palette.media)
-        quads, shift = mesh.unpack(), area.lo - lo
-        axis, rows = quads.face >> 1, np.arange(len(quads.face))
-        depth = (quads.cell + shift)[rows, axis]
-        corners = np.clip(quads.corners + shift, 0, _TILE)
-        sides = np.count_nonzero(corners[:, 3] - corners[:, 0], axis=1)
-        keep = (depth >= 0) & (depth < _TILE) & (sides == 2)
-        looks.add(writer, "tile_{}_{}_{}".format(*tile), replace(quads, corners=corners), keep, lo)
+        mesh = mesh_voxels(voxels.read(area), ambient_occlusion=False, palette=voxels.palette)
+        surfaces.add("tile_{}_{}_{}".format(*tile), mesh, lo, tile=Tile(area.lo - lo, _TILE))
     return writer.to_bytes()
-
-
-class _Looks:
-    """Roles as glTF materials. Those that differ only in colour share one, unless they glow."""
-
-    def __init__(self, roles: Sequence[Role]) -> None:
-        roles, numbers = (NO_ROLE, *roles), dict[tuple[Any, ...], int]()
-        linear = srgb_to_linear([role.color for role in roles])
-        self._colors = np.column_stack([linear, np.ones(len(roles))]).astype(np.float32)
-        self._numbers = np.empty(len(roles), np.intp)
-        for value, role in enumerate(roles):
-            m = role.material or PLAIN
-            glow = (0, 0, 0) if m.unlit else tuple((linear[value] * m.emission).tolist())
-            look = m.metallic, m.roughness, m.opacity, m.unlit, glow
-            self._numbers[value] = numbers.setdefault(look, len(numbers))
-        self._materials = [_material(*look) for look in numbers]
-        if textured := sum(role.texture is not None for role in roles):
-            log.warning("The textures of %d roles are left out of the .glb file", textured)
-
-    def add(
-        self,
-        writer: GlbWriter,
-        name: str,
-        quads: QuadArrays,
-        keep: Any,
-        at: Any,
-        parent: int | None = None,
-    ) -> None:
-        values = np.where(quads.value < len(self._numbers), quads.value, 0)
-        numbers, triangles = self._numbers[values], quads.triangles().reshape(-1, 6) % 4
-        primitives = []
-        for number in np.unique(numbers[np.broadcast_to(keep, numbers.shape)]):
-            rows = np.flatnonzero(keep & (numbers == number))
-            mesh = Mesh(
-                name,
-                quads.corners[rows].reshape(-1, 3).astype(np.float32),
-                (triangles[rows] + 4 * np.arange(len(rows))[:, None]).astype(np.uint32).ravel(),
-                normals=_NORMALS[quads.face[rows]].repeat(4, axis=0).astype(np.float32),
-                colors=self._colors[values[rows]].repeat(4, axis=0),
-            )
-            primitives.append((mesh, self._materials[number]))
-        if primitives:
-            writer.add_node(
-                name, parent=parent, mesh=writer.add_mesh(name, primitives), translation=at
-            )
-
-
-def _material(
-    metallic: float, roughness: float, opacity: float, unlit: bool, glow: Any
-) -> MeshMaterial:
-    traits = {"unlit": unlit, "emissive": any(glow), "glass": opacity < 1, "metal": metallic}
-    return MeshMaterial(
-        " ".join(name for name, has in traits.items() if has) or "matt",
-        models.MATERIAL_UNLIT if unlit else models.MATERIAL_METALLIC_ROUGHNESS,
-        (1, 1, 1, opacity),
-        glow,
-        metallic,
-        roughness,
-        alpha_mode="blend" if opacity < 1 else "opaque",
-    )
 
 
 def _filled(voxels: BrickWorld, box: Box | None) -> tuple[Box, list[Box]]:
