@@ -1,7 +1,7 @@
 """The boxes of shaped blocks as arrays, for cells of the world or of a model."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -83,14 +83,15 @@ def inside_solids(voxels: BrickWorld, points: Floats) -> NDArray[np.bool_]:
 
 
 def matter_of(cells: Ints, values: NDArray[Any], roles: Sequence[Role]) -> Matter | None:
-    """Return the solid parts of a model's cells, or None if it has no blocks.
+    """Return the solid parts of a model's cells, or None if they are all full cubes.
 
     A body needs a shape, so where nothing is solid, as in a bunch of flowers, all of it counts.
     """
-    if all(role.block is None for role in roles):
+    if all(
+        role.block is None or (role.block.solid and role.block.shape == "cube") for role in roles
+    ):
         return None
-    tables = blocks.tables_of(roles)
-    assert tables is not None
+    tables = _tables_of(tuple(roles))
     solid = (tables.shapes.solid | (tables.block == 0))[values]
     solid |= not solid.any()
     shaped = is_shaped(tables.shapes, values)
@@ -98,6 +99,14 @@ def matter_of(cells: Ints, values: NDArray[Any], roles: Sequence[Role]) -> Matte
     boxes, owners = boxes_of(tables.shapes, cells[rows], values[rows], lookup)
     owners = rows[owners]
     return Matter(np.flatnonzero(solid & ~shaped), boxes + np.tile(cells[owners], 2), owners)
+
+
+@lru_cache(maxsize=64)
+def _tables_of(roles: tuple[Role, ...]) -> "blocks.BlockTables":
+    """A piece asks three times: for its anchor, its mass and its shape."""
+    tables = blocks.tables_of(roles)
+    assert tables is not None
+    return tables
 
 
 def _values_among(cells: Ints, values: NDArray[Any], wanted: Ints) -> NDArray[Any]:

@@ -264,3 +264,31 @@ def test_settling_matches_blocks_by_name_or_raises(app):
     app.physics.settle(body)
     assert app.voxels.get(0, 0, 0) == own(facing="-z")
     assert app.voxels.palette[app.voxels.get(0, 0, 1)] == other.voxels.palette[other.stone]
+
+
+def test_a_piece_and_a_climber_go_on_after_a_save(app, tmp_path):
+    slab = app.voxels.blocks.add("slab", shape="slab")
+    app.fill((9, 0, 0), (10, 9, 1), app.voxels.blocks.add("ladder", shape="ladder"))
+    climber = app.world.spawn(
+        vx.Character(walk=(0, 5, 0), climb_speed=1), Transform3D((9.5, 0, 0.5))
+    )
+    app.voxels.write((-1, 2, -1), np.full((3, 1, 3), slab(half="top")))
+    app.fill((0, 0, 0), (1, 2, 1))
+    [piece] = cut(app)
+    app.voxels.set(0, 0, 0, 0)
+    app.save(tmp_path / "game.vxw")
+    other = Sandbox()
+    other.voxels.blocks.add("ladder", shape="ladder")
+    other.voxels.blocks.add("slab", shape="slab")
+    other.load(tmp_path / "game.vxw")
+    other.play(2)
+    assert other.position(piece)[1] == pytest.approx(0.25, abs=0.04)
+    assert other.position(climber)[1] == pytest.approx(2, abs=0.05)
+
+
+def test_water_that_is_poured_washes_a_body_and_a_character_away(app):
+    crate = drop(app, (2.5, 0.25, 0.5))
+    wader = app.world.spawn(vx.Character, Transform3D((-1.5, 0, 0.5)))
+    app.voxels.set(0, 0, 0, app.voxels.blocks.add("water", liquid=Liquid()))
+    app.play(5)
+    assert app.position(crate)[0] > 5 and app.position(wader)[0] < -6

@@ -1,6 +1,7 @@
 """What a blast breaks off the world or a voxel body, before the cap says which become bodies."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tecs.support import quaternion
 
 from ...animation import VoxelAnimation
 from ...components import VoxelInstance
-from ...model import PLAIN, Entity, EntityModel, voxel_count
+from ...model import PLAIN, Entity, EntityModel, Role, voxel_count
 from ...world import NO_ROLE, BrickWorld, blit_model_to_bricks
 from .._cells import Loaded
 from .._collider import Collider
@@ -20,7 +21,6 @@ from .._components import Debris, Floats, Ints, Point, RigidBody
 from .._mass import solid_of, usable_scale
 from ._anchoring import bases
 from ._block_pieces import BlockPieces
-from ._crumb_colors import crumb_color
 from ._hole import Hole, cut_hole
 from ._pieces import model_from_cells, role_of, world_piece
 from ._search import ALL_SOLID, NO_ANCHORS, NO_LEVEL, Search
@@ -46,14 +46,26 @@ class Breakage(ABC):
         """Return where some cells are in the world, their sRGB colours and their width."""
 
 
+def _color(role: Role) -> tuple[float, ...]:
+    """A block's own color is often white, under its texture or the colors of its shape."""
+    return role.color if role.block is None else _mean_color(role)
+
+
+@lru_cache(maxsize=1024)
+def _mean_color(role: Role) -> tuple[float, ...]:
+    from ...blocks import mean_color
+
+    return mean_color(role)
+
+
 def _colors(values: NDArray[Any], role: Any) -> Floats:
     used, which = np.unique(values, return_inverse=True)
-    return np.array([crumb_color(role(value)) for value in used.tolist()]).reshape(-1, 3)[which]
+    return np.array([_color(role(value)) for value in used.tolist()]).reshape(-1, 3)[which]
 
 
 def _as_numbers(model: EntityModel) -> EntityModel:
     """Return a model that a blit takes, with the same values: it refuses those that hold blocks."""
-    if all(role.block is None for role in model.roles):
+    if not model.has_blocks:
         return model
     data = model.data if model.sparse is None else ()
     return EntityModel(model.size, data, model.anchor, [NO_ROLE] * len(model.roles), model.sparse)

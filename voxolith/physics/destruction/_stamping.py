@@ -116,7 +116,7 @@ def _world_values(
         numbers[blocks] = block_values(voxels, [roles[value - 1] for value in blocks], linear)
     known = entity.meta.get("values") if entity.kind == "debris" else None
     if not isinstance(known, list) or len(known) != len(roles):
-        if all(role.block is None for role in roles):
+        if not entity.model.has_blocks:
             return np.arange(len(roles) + 1) + palette.allocate_for(entity).base - 1
         return np.where(numbers, numbers, palette.values_for(entity, 0)[: len(numbers)])
     for value in used:
