@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from tecs.gfx import Floats
 
-from ..blocks import tables_of
+from .. import blocks
 from ..model import Role
 
 Pixels = NDArray[np.uint8]
@@ -15,7 +15,7 @@ _SIDE = 16  # of an image that is made from a shape's colors
 
 def block_chips(role: Role, image: Pixels | None) -> tuple[Pixels | None, Floats, Floats]:
     """Return the image to cut chips from, and the corners of the box round the shape."""
-    tables = tables_of([role], 2)
+    tables = blocks.tables_of([role], 2)
     assert tables is not None
     form, shapes, faces = tables.shapes.form[1], tables.shapes, tables.faces
     boxes = shapes.boxes[shapes.box_start[form] : shapes.box_start[form + 1]]

@@ -15,6 +15,7 @@ from tecs.support import srgb_to_linear
 
 from ..model import PLAIN, Role
 from ..world import NO_ROLE, BrickWorld
+from ._block_chips import block_chips
 from ._walls import plugin
 
 _VALUES = 1 << 16
@@ -60,8 +61,6 @@ def _chips_of(role: Role) -> tuple[ParticleEmitter, Floats]:
     image = None if role.texture is None else role.texture.still().side
     lo, hi = np.zeros(3), np.ones(3)
     if role.block is not None:
-        from ._block_chips import block_chips
-
         image, lo, hi = block_chips(role, image)
     material = role.material or PLAIN
     is_clear = material.opacity < 1

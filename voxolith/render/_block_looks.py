@@ -16,6 +16,7 @@ from panda3d import core as p3d
 from tecs import Time
 from tecs.panda.plugins import Stage
 
+from .. import blocks
 from ..model import PLAIN, Role, RoleTexture
 from ._block_images import pictures
 from ._textures import Words, has_look
@@ -89,8 +90,6 @@ def _look_of(role: Role) -> Look:
     sway, block = (role.material or PLAIN).sway, role.block
     if block is None:
         return Look(IS_LISTED, sway, 0, 0.0, role.texture)
-    from ..blocks import turn_of
-
     flags, flow = IS_LISTED, 0.0
     if block.cutout:
         flags |= HAS_HOLES
@@ -100,7 +99,7 @@ def _look_of(role: Role) -> Look:
             flags |= IS_UPPER_HALF
     if block.liquid is not None and (block.get("level") or block.get("falling")):
         flow = _SLIDE / block.liquid.period
-    return Look(flags, sway, turn_of(block), flow, role.texture)
+    return Look(flags, sway, blocks.turn_of(block), flow, role.texture)
 
 
 def look_words(looks: Looks) -> Words:
@@ -141,11 +140,7 @@ def _packed(texture: RoleTexture, cutout: bool) -> list[Words | None]:
 @cache
 def _face_turns(turn: int) -> int:
     """Return five bits for each face of a turned cube, as `turn_of` in the shader reads them."""
-    turned = _FACE_FRAMES
-    if turn:
-        from ..blocks import TURNS
-
-        turned = _FACE_FRAMES @ TURNS[turn].T
+    turned = _FACE_FRAMES @ blocks.TURNS[turn].T
     word = 0
     for face, (normal, *axes) in enumerate(_FACE_FRAMES):
         source = int((turned[:, 0] @ normal).argmax())

@@ -25,7 +25,7 @@ from ..meshing import ChunkMesher, VoxelMesh
 from ..world import CHUNK, LIMIT, BrickWorld, Palette
 from ._block_looks import BlockClock, looks_of
 from ._faces import face_table, faces_glow
-from ._outline import Outline
+from ._outline import OUTLINE_PROGRAM, Outline
 from ._palette import PaletteBuffers
 from ._quads import voxel_program
 from ._streamed import StreamedChunks
@@ -46,6 +46,13 @@ def _bounds(key: Key, margin: float = 0.0) -> Any:
     spare = (key[0] * 2**0.5 + key[1] * 3**0.5 + key[2] * 5**0.5) % 1
     half = CHUNK / 2 + margin
     return p3d.BoundingBox((-half,) * 3, tuple(half + spare * k for k in (0.3, 0.5, 0.7)))
+
+
+def _holds_liquid(palette: Palette, value: int) -> bool:
+    tables = palette.block_tables
+    if tables is not None and tables.block[value]:
+        return bool(tables.liquids.liquid[value])
+    return bool(value) and not palette.solid[value]
 
 
 class Chunks(Layer):
@@ -172,10 +179,11 @@ class Chunks(Layer):
         kinds = [Kind(blended=False, faces=False), Kind(blended=True, faces=palette.has_blocks)]
         if palette.has_blocks:
             kinds.append(Kind(blended=False, faces=True))
-        return [
+        programs = [
             voxel_program(blended=kind.blended, textured=textured, blocks=blocks, faces=kind.faces)
             for kind in kinds
         ]
+        return [*programs, OUTLINE_PROGRAM] if palette.has_blocks else programs
 
     def extent(self) -> Extent | None:
         box = None if self._hidden else self._source().bounds()
@@ -195,8 +203,8 @@ class Chunks(Layer):
         if self._hidden or np.abs(start).max() >= LIMIT:
             return None
         inside = voxels.get(*np.floor(start).astype(int).tolist())
-        liquids = not inside or voxels.palette.solid[inside]  # a diver looks through the water
-        found = voxels.raycast(start, ray.direction, ray.far - ray.near, liquids=bool(liquids))
+        liquids = not _holds_liquid(voxels.palette, inside)  # a diver looks through the water
+        found = voxels.raycast(start, ray.direction, ray.far - ray.near, liquids=liquids)
         if found is None:
             return None
         position, normal = start + ray.direction * found.distance, np.array(found.normal, float)

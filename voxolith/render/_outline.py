@@ -22,7 +22,7 @@ from tecs.support import srgb_to_linear
 from ..components import BlockOutline
 from ..world import BrickWorld
 
-_PROGRAM = Program.of(Path(__file__).parent / "shaders" / "outline.glsl", UNLIT=True)
+OUTLINE_PROGRAM = Program.of(Path(__file__).parent / "shaders" / "outline.glsl", UNLIT=True)
 _MOST_PLANES = 66  # along one axis: enough for the finest voxel shape
 
 
@@ -87,4 +87,4 @@ class Outline:
         node.set_shader_input("u_edges", Buffer.holding(self._stage.uploads, ends).texture)
         node.set_two_sided(True)
         node.hide(ALL_PASSES & ~COLOR_PASS)
-        self._stage.assign_program(node, _PROGRAM)
+        self._stage.assign_program(node, OUTLINE_PROGRAM)

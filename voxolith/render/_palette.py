@@ -21,6 +21,7 @@ class PaletteBuffers:
         node.set_shader_input("u_palette", self._colors.texture)
         self._textures: Textures = {}
         self._looks: Looks = {}
+        node.set_shader_input("u_block_looks", Buffer(stage.uploads, np.int32, 2).texture)
         self.moves = False  # whether any look depends on the time
         self._glowing: set[int] = set()
         self._palette: Palette | None = None
@@ -87,7 +88,6 @@ class PaletteBuffers:
             self._take_looks(kept | {values[i - 1]: look for i, look in looks_of(roles).items()})
 
     def _take_looks(self, looks: Looks) -> None:
-        """With none left the buffer stays, for the meshes that are still to be replaced."""
         if looks != self._looks:
             self._looks, self.moves = looks, any_moves(looks)
             words = Buffer.holding(self._uploads, look_words(looks))

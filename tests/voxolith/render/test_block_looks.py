@@ -249,3 +249,17 @@ def test_blocks_added_and_changed_during_play_are_drawn(voxolith_app):
     frame = app.capture()
     assert_shows(frame.color[camera.at((0.5, 0.25, 1))], (0, 1, 0))
     assert not frame.entity[camera.at((0.5, 0.75, 1))]
+
+
+def test_the_halves_of_a_tall_plant_stay_joined_in_the_wind(voxolith_app):
+    app, halves = voxolith_app, {"half": ("bottom", "top")}
+    reed = app.voxels.blocks.add("reed", shape="cross", states=halves, sway=0.4)
+    app.voxels.write((0, 0, 0), np.reshape(reed.values, (1, 2, 1)))
+    look(app, (0.5, 1, 30), (0.5, 1, 0.5), 3)
+    joints = []
+    for _ in range(6):
+        app.step(0.25)
+        above, below = (row.nonzero()[0].mean() for row in app.capture().entity[46:50:3])
+        assert abs(above - below) <= 2
+        joints.append(below)
+    assert np.ptp(joints) > 8

@@ -197,3 +197,44 @@ def test_see_through_cubes_and_shapes_blend_in_order(voxolith_app, side):
     app.voxels.set(4, 0, 6, blocks.add("blue", color="#00f", shape="slab", **clear))
     look(app, (4.5, 0.25, 4.5 + 6 * side), (4.5, 0.25, 4.5), 20)
     assert_shows(app.capture().color[36, 48], (0.125, 0.25, 0.5)[::side], 2)
+
+
+def test_a_pick_from_inside_a_flooded_block_looks_through_the_water(voxolith_app):
+    app, voxels = voxolith_app, voxolith_app.voxels
+    water = voxels.blocks.add("water", liquid=vx.Liquid(), opacity=0.5)
+    voxels.fill(vx.Box((0, 0, -3), (1, 1, 0)), water)
+    voxels.set(0, 0, 0, voxels.blocks.add("slab", shape="slab", floods=water)(flooded=True))
+    voxels.set(0, 0, -4, voxels.palette.add("#888"))
+    look(app, (0.5, 0.7, 0.5), (0.5, 0.7, -4))
+    assert app.pick(48, 36).cell == (0, 0, -4)
+
+
+def test_shapes_follow_the_bones_of_a_rig(voxolith_app):
+    app = voxolith_app
+    slab = app.voxels.palette[app.voxels.blocks.add("slab", shape="slab")]
+    cells, bones = np.ones((2, 1, 1), int), np.array([0, 1]).reshape(2, 1, 1)
+    model = vx.EntityModel.from_array(cells, [slab], (0, 0, 0), bones=bones)
+    rig = vx.Rig([vx.Bone("foot", (0, 0, 0)), vx.Bone("arm", (1, 0, 0), "foot")])
+    lift = vx.Clip("Lift", 1, [vx.Track("arm", "translation", [0, 1], [(0, 1, 0)] * 2)])
+    asset = vx.Entity("arm", "machine", model, rig=rig, clips=[lift])
+    entity = app.world.spawn(vx.VoxelInstance(asset), vx.VoxelAnimation("Lift"))
+    camera = look(app, (1.2, 1, 4), (1, 0.7, 0), 40)
+    app.step()
+    frame = app.capture()
+    for point in ((0.5, 0.25, 1), (1.5, 1.25, 1)):
+        row, column = camera.at(point)
+        assert frame.entity[row, column] == entity
+        assert app.pick(column, row).position == pytest.approx(point, abs=0.05)
+    assert not frame.entity[camera.at((1.5, 0.25, 1))]
+
+
+def test_a_ghost_has_its_blocks_shape_and_no_id(voxolith_app):
+    app = voxolith_app
+    slab = app.voxels.palette[app.voxels.blocks.add("slab", shape="slab", color="#f00")]
+    camera = look(app, (0.5, 0.5, 3), (0.5, 0.5, 0), 40)
+    empty = app.capture().color.astype(int)
+    app.world.spawn(vx.VoxelInstance(entity_of(np.ones((1, 1, 1), int), [slab]), ghost=True))
+    frame = app.capture()
+    change = abs(frame.color - empty).max(axis=-1)
+    assert change[camera.at((0.5, 0.25, 1))] > 20 and change[camera.at((0.5, 0.75, 1))] <= 1
+    assert not frame.entity.any()
