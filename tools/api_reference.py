@@ -47,6 +47,7 @@ FURTHER_MODULES = (
     "tecs.gfx.particles",
     "voxolith.animation",
     "voxolith.app",
+    "voxolith.blocks",
     "voxolith.cli",
     "voxolith.components",
     "voxolith.editor.gui",
@@ -62,6 +63,7 @@ FURTHER_MODULES = (
     "voxolith.physics.character",
     "voxolith.physics.characters",
     "voxolith.render",
+    "voxolith.rules",
     "voxolith.saving",
     "voxolith.scene",
     "voxolith.scene.editing",
@@ -73,6 +75,12 @@ MADE_FOR_YOU = [
     "Animation",
     "Archetype",
     "Audio",
+    "Block",
+    "BlockEvent",
+    "BlockRules",
+    "BlockShape",
+    "BlockState",
+    "Blocks",
     "CharacterHooks",
     "CharacterStep",
     "Edit",
@@ -104,10 +112,12 @@ MADE_FOR_YOU = [
 # Members that other folders of the engine use, and that are no promise.
 INTERNAL = {
     "Audio": "open_device",
+    "Blocks": "add_rule bound_to locate rules runner value_for",
     "BrickWorld": "with_palette",
     "ChunkCalls": "bricks generated has_own_cells own_chunks pager read_cells saves "
     "stored_chunks turns",
     "ChunkRecord": "highest_value renumbered",
+    "EntityModel": "has_blocks",
     "GeneratorInfo": "described",
     "Hud": "open_canvas",
     "Input": "begin_frame controls_of feed feed_pointer held intercept rebind set_modal swallow "
@@ -120,14 +130,17 @@ INTERNAL = {
     "MeshSkin": "pool_offset",
     "Model": "borrowing original parts played_once source with_materials",
     "Palette": "add_distinct adopt allocate_run allocations answer_to_originals become "
-    "changed_since copy declare declared definition disagreement first_id hardness "
-    "media_revision original restore truncate was_preset",
+    "block_revision block_roles block_tables blocks changed_since copy declare declared "
+    "define_block defined_blocks definition disagreement first_id hardness has_blocks "
+    "has_registry keeps_blocks media_revision on_registry original restore truncate values_for "
+    "was_preset",
     "Part": "finish_node",
     "PendingControls": "drive driven pending pending_clip",
     "Playable": "copy_of first_playback for_entity note_given playback restarted",
     "Shape": "is_scripted reads_backdrop solid_parts solid_tint sync_script vertex_reach",
     "ShaderUniforms": "arrays checked revision",
     "Streamer": "areas backlog place residency",
+    "Watcher": "take_background",
     "World": "has_custom_derived total_writes",
 }
 OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference

@@ -53,7 +53,7 @@ def as_shape(given: Any) -> str | BlockShape:
         raise TypeError(f"{expected}, not {given!r:.80}") from None
     if boxes.shape[1:] != (2, 3):
         raise ValueError(f"{expected}, not {given!r:.80}")
-    return BlockShape(boxes=(boxes + 0.0).tobytes())
+    return BlockShape(boxes=(boxes.round(12) + 0.0).tobytes())
 
 
 def _from_model(model: EntityModel) -> BlockShape:
@@ -95,13 +95,13 @@ def _from_mesh(mesh: Any) -> BlockShape:
     points = points + shift
     points = np.where(abs(points - points.round()) <= _ROUNDING, points.round(), points) + 0.0
     indices = np.asarray(mesh.indices).reshape(-1, 3)
-    a, b, c = np.moveaxis(points.astype(np.float32)[indices], 1, 0)
+    a, b, c = np.moveaxis(points.astype(np.float32).astype(float)[indices], 1, 0)
     indices = indices[np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-9]
     if not len(indices):
         raise ValueError("A shape's mesh has no triangle with any area")
     triangles = np.ones((len(indices), 3, VERTEX), "<f4")
     triangles[..., :3] = corners = points[indices]
-    if mesh.uv0 is not None:
+    if mesh.uv0 is not None and mesh.uv0.any():
         triangles[..., 3:5] = mesh.uv0[indices]
     else:
         normals = normals_of(corners[:, [0, 1, 2, 2]])

@@ -36,7 +36,7 @@ class Blocks:
         self.locate: Callable[[str | os.PathLike[str]], Path] = Path  # finds a texture's file
         self._palette = palette
         self._voxels: Callable[[], Cells | None] = lambda: None
-        self._revision = -1
+        self._revision = -1  # the palette's `block_revision` that the look-ups follow
         self._by_name: dict[str, Block] = {}
         self._by_value: dict[int, Block] = {}
 
@@ -106,7 +106,13 @@ class Blocks:
     def _define(
         self, name: str, roles: list[Any], held: dict[int, int], components: Any, data: Any
     ) -> Block:
-        self._palette.define_block(name, roles, held)
+        revision = self._revision + len(roles)
+        values = self._palette.define_block(name, roles, held)
+        if not held and self._palette.block_revision == revision:  # nothing else has changed
+            states = {value: role.block.state for value, role in zip(values, roles, strict=True)}
+            self._by_name[name] = new = Block(values[0], name, states)
+            self._by_value |= dict.fromkeys(values, new)
+            self._revision = revision
         block = self[name]
         block.components, block.data = components, data
         if self.runner is not None:
@@ -157,7 +163,7 @@ class Blocks:
 
     def __iter__(self) -> Iterator[Block]:
         self._refresh()
-        return iter(self._by_name.values())
+        return iter(list(self._by_name.values()))
 
     def __contains__(self, name_or_value: object) -> bool:
         self._refresh()

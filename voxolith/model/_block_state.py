@@ -66,7 +66,7 @@ class BlockShape:
         if len(boxes) > MAX_SHAPE_BOXES:
             raise ValueError(f"A shape has at most {MAX_SHAPE_BOXES} boxes, not {len(boxes)}")
         for lo, hi in boxes:
-            if not ((lo >= 0) & (lo < hi) & (hi <= 1)).all():
+            if not ((lo >= 0) & (lo + 1e-9 < hi) & (hi <= 1)).all():
                 raise ValueError(
                     "A shape's box is (lo, hi) in fractions of a cell, with 0 <= lo < hi <= 1, "
                     f"not {tuple(lo.tolist()), tuple(hi.tolist())}"
@@ -91,6 +91,9 @@ class BlockShape:
             )
         if not np.isfinite(triangles).all() or (abs(triangles[..., :3] - 0.5) > 0.5).any():
             raise ValueError("A shape's triangles lie within the cell, from 0 to 1 on each axis")
+        a, b, c = np.moveaxis(triangles[..., :3].astype(float), 1, 0)
+        if not np.linalg.norm(np.cross(b - a, c - a), axis=1).all():
+            raise ValueError("Each of a shape's triangles has an area")
 
     def __repr__(self) -> str:
         kind = "boxes" if self.boxes else "voxels" if self.voxels else "triangles"

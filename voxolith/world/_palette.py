@@ -229,10 +229,10 @@ class Palette:
         else:
             color = parse_color(color_or_role)
             role = Role(color_id(color), color)
+        if role.block is not None:
+            with suppress(ValueError):  # or else it brings a block or a state that is new here
+                return self.blocks.value_for(role.block)
         with self._lock:
-            if role.block is not None and role.block.name in self.blocks:
-                with suppress(ValueError):  # or else it brings a state that the block lacks
-                    return self.blocks.value_for(role.block)
             return self._added.get(role) or self.add_distinct(role)
 
     @uninterrupted
@@ -262,6 +262,7 @@ class Palette:
         gives them. Raises ValueError, and adds nothing, if one is missing.
         """
         model, orientation = model_of(entity), as_orientation(orientation)
+        blocks = self.blocks if model.has_blocks else None  # making it may take other locks
         with self._lock:
             roles, revision, known = self._last_values
             if roles is not model.roles or revision != self.revision:
@@ -270,10 +271,10 @@ class Palette:
                 values = np.zeros(MAX_ROLES + 1, np.uint16)
                 plain = {}
                 for value, role in enumerate(model.roles, 1):
-                    if role.block is None:
+                    if role.block is None or blocks is None:
                         plain[value] = role
                     else:
-                        values[value] = self.blocks.value_for(role.block, orientation)
+                        values[value] = blocks.value_for(role.block, orientation)
                 values[list(plain)] = self.allocate_run(tuple(plain.values())) + np.arange(
                     len(plain)
                 )

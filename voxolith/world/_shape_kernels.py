@@ -159,7 +159,8 @@ def _box_enters(
                     enter, struck, plane = when, rank, near
         elif hi[a] + moves[1, a] - slack <= low or high <= lo[a] + moves[1, a] + slack:
             return -inf, 0, 0.0
-    return (enter if enter < leave else -inf), struck, plane
+    # A corner that is only grazed stops it too, or rounding could let it in.
+    return (enter if enter <= leave and leave > 0 else -inf), struck, plane
 
 
 @helper

@@ -21,6 +21,11 @@ def bits(words):
     return np.unpackbits(words.view(np.uint8), bitorder="little").reshape(16, 16).T.astype(bool)
 
 
+def mesh(points, triangles):
+    vertices = np.pad(points, ((0, 0), (0, 9)))
+    return models.new_mesh(name="block shape", vertices=vertices, indices=triangles)[0]
+
+
 def boxes_of(voxels, value):
     voxels.set(-1, -1, -1, value)
     return voxels.blocks.boxes_at(-1, -1, -1)
@@ -105,7 +110,7 @@ def test_a_mesh_gets_boxes_that_follow_it():
     voxels = vx.BrickWorld()
     points = [(0, 0, 0), (1, 0, 0), (0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 1)]
     triangles = [0, 1, 3, 0, 3, 2, 2, 3, 5, 2, 5, 4, 0, 4, 5, 0, 5, 1, 0, 2, 4, 1, 5, 3]
-    ramp = voxels.blocks.add("ramp", shape=models.new_mesh("ramp", points, triangles))
+    ramp = voxels.blocks.add("ramp", shape=mesh(points, triangles))
     assert filled(boxes_of(voxels, ramp)).sum(axis=1).tolist() == [list(range(1, 17))] * 16
     tables = voxels.palette.block_tables
     form = tables.shapes.form[ramp]
@@ -114,7 +119,7 @@ def test_a_mesh_gets_boxes_that_follow_it():
     box = voxels.blocks.add("box", shape=shapes.box())
     assert boxes_of(voxels, box).tolist() == [[[0, 0, 0], [1, 1, 1]]]
     with pytest.raises(ValueError, match="fits one cell"):
-        big = models.new_mesh("ramp", np.multiply(points, 2), triangles)
+        big = mesh(np.multiply(points, 2), triangles)
         voxels.blocks.add("big", shape=big)
 
 
