@@ -34,6 +34,8 @@ RELEASED = ROOT / "tests" / "released"
 CHECKSUMS = {
     "animation.snapshot": 0x2144DF1C,
     "bench.vox": 0xE21498DE,
+    "blocks.snapshot": 0x2144DF1C,
+    "blocks.vxw": 0x5A8673C9,
     "effects.snapshot": 0x2144DF1C,
     "endless.toml": 0x0BBA7B9B,
     "endless.vxw": 0x17B15843,
@@ -159,6 +161,31 @@ def test_a_shader_material_and_its_values(app):
     assert (reeds.uniforms["wind"].tolist(), reeds.uniforms["gusts"]) == ([0.5, 0, -1], 3)
     assert app.world.get(bed, gfx.ShaderValue).value.tolist() == [1, 2, 3, 4]
     assert app.world.get(bed, gfx.MeshInstances).value.tolist() == [[0, 0, 0, 0], [5, 6, 7, 8]]
+
+
+def test_blocks_in_a_world_file(app):
+    voxels = vx.load_world("blocks.vxw")
+    water, stairs, _, post, _ = roles = [voxels.palette[voxels.get(x, 0, 0)] for x in range(5)]
+    assert [role.block.name for role in roles] == ["water", "stairs", "shelf", "post", "box"]
+    assert (water.block.liquid, water.block.get("level")) == (vx.Liquid(2, 0.5, True), 1)
+    assert water.texture == vx.RoleTexture([[10], [20]], frames=2, fps=4)
+    assert dict(stairs.block.state) == {"facing": "-z", "flooded": True, "half": "bottom"}
+    assert (stairs.block.light, stairs.block.floods, post.material.sway) == (
+        (3, 2, 1),
+        "water",
+        0.25,
+    )
+    assert [voxels.blocks.boxes_at(x, 0, 0).tolist() for x in (2, 3, 4)] == [
+        [[[0, 0.25, 0], [1, 0.5, 0.5]]],
+        [[[0.25, 0, 0.25], [0.75, 1, 0.75]]],
+        [[[0, 0, 0], [1, 1, 1]]],
+    ]
+
+
+def test_a_block_in_a_snapshot(app):
+    stairs = app.blocks.add("stairs")
+    app.world.load_snapshot(Path("blocks.snapshot").read_bytes())
+    assert app.world.get(app.world.by_key("holder"), Bag).anything is stairs
 
 
 def test_viewers_and_the_tick(app):

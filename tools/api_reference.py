@@ -112,7 +112,7 @@ MADE_FOR_YOU = [
 # Members that other folders of the engine use, and that are no promise.
 INTERNAL = {
     "Audio": "open_device",
-    "Blocks": "add_rule bound_to locate rules runner value_for",
+    "Blocks": "bound_to locate value_for",
     "BrickWorld": "with_palette",
     "ChunkCalls": "bricks generated has_own_cells own_chunks pager read_cells saves "
     "stored_chunks turns",
@@ -137,6 +137,7 @@ INTERNAL = {
     "Part": "finish_node",
     "PendingControls": "drive driven pending pending_clip",
     "Playable": "copy_of first_playback for_entity note_given playback restarted",
+    "RuleCalls": "add_rule rules runner",
     "Shape": "is_scripted reads_backdrop solid_parts solid_tint sync_script vertex_reach",
     "ShaderUniforms": "arrays checked revision",
     "Streamer": "areas backlog place residency",

@@ -1,10 +1,8 @@
 """`Blocks`: defines blocks and looks them up. The palette's roles are the only record of them."""
 
-import math
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from numbers import Real
 from operator import index
 from pathlib import Path
 from typing import Any, overload
@@ -14,16 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from tecs.support import uninterrupted
 
-from ..model import BlockState, Liquid, State, StateValue, as_cell, as_orientation
+from ..model import BlockState, Liquid, State, StateValue, as_orientation
 from ._block import VALUES, Block, as_values, nearest_state
 from ._definition import Definition, roles_of
 from ._icon import draw_icon
 from ._names import unknown
 from ._placing import aimed_state, oriented_state
-from ._seams import Callback, Cells, Roles, Rule, RuleRunner
+from ._rule_calls import RuleCalls
+from ._seams import Cells, Roles
 
 
-class Blocks:
+class Blocks(RuleCalls):
     """The blocks of one world: `voxels.blocks`, or `app.blocks`.
 
     It holds those that the game has added, and any others that came with a loaded file. Iterating
@@ -31,10 +30,8 @@ class Blocks:
     """
 
     def __init__(self, palette: Roles) -> None:
-        self.rules: list[Rule] = []  # only ever appended to
-        self.runner: RuleRunner | None = None
+        super().__init__(palette)
         self.locate: Callable[[str | os.PathLike[str]], Path] = Path  # finds a texture's file
-        self._palette = palette
         self._voxels: Callable[[], Cells | None] = lambda: None
         self._revision = -1  # the palette's `block_revision` that the look-ups follow
         self._by_name: dict[str, Block] = {}
@@ -299,65 +296,11 @@ class Blocks:
                 roles = [self._palette[self.with_state(value, facing=side)]]
         return draw_icon(roles, size)
 
-    def on_placed(self, block: Block | str, callback: Callback) -> None:
-        """Call back with the cells that have become this block."""
-        self.add_rule("placed", block, callback)
-
-    def on_removed(self, block: Block | str, callback: Callback) -> None:
-        """Call back with the cells that are this block no longer."""
-        self.add_rule("removed", block, callback)
-
-    def on_neighbor_changed(self, block: Block | str, callback: Callback) -> None:
-        """Call back with this block's cells of which one of the six neighbors has changed."""
-        self.add_rule("neighbor_changed", block, callback)
-
-    def on_timer(self, block: Block | str, callback: Callback) -> None:
-        """Call back with this block's cells whose timers, from `schedule`, have run out."""
-        self.add_rule("timer", block, callback)
-
-    def on_random_tick(self, block: Block | str, callback: Callback, *, every: float) -> None:
-        """Call back with each cell of this block once in `every` seconds, on average."""
-        if not isinstance(every, (float, Real)):
-            raise TypeError(f"every is a number of seconds, not {every!r}")
-        if not 0 < every < math.inf:
-            raise ValueError(f"every is finite and above 0, not {every}")
-        self.add_rule("random_tick", block, callback, every=float(every))
-
-    def on_liquids_meet(self, liquid: Block | str, other: Block | str, callback: Callback) -> None:
-        """Call back with the cells of `liquid` that have come to touch `other`."""
-        for block in map(self._known, (liquid, other)):
-            state = self._palette[block].block
-            if state is None or state.liquid is None:
-                raise ValueError(f"Block {block.name!r} is no liquid")
-        self.add_rule("liquids_meet", liquid, callback, other=self._known(other).name)
-
-    def add_rule(
-        self, kind: str, block: Block | str, callback: Callback, every: float = 0.0, other: str = ""
-    ) -> None:
-        if not callable(callback):
-            raise TypeError(f"A rule is a function that takes one event, not {callback!r}")
-        self.rules.append(Rule(kind, self._known(block).name, callback, every, other))
-        if self.runner is not None:
-            self.runner.notice_definitions()
-
     def _known(self, block: Block | str) -> Block:
         try:
             return self[block.name if isinstance(block, Block) else block]
         except KeyError as error:
             raise ValueError(error.args[0]) from None
-
-    def schedule(self, cells: ArrayLike, seconds: ArrayLike) -> None:
-        """Start a timer in each of (n, 3) cells, for `on_timer`. Needs an app."""
-        self._running("schedule").schedule(cells, seconds)
-
-    def entity_at(self, x: int, y: int, z: int) -> int | None:
-        """Return the ECS entity of a cell whose block has `components`, or None. Needs an app."""
-        return self._running("entity_at").entity_at(*as_cell((x, y, z), "a cell"))
-
-    def _running(self, call: str) -> RuleRunner:
-        if self.runner is None:
-            raise RuntimeError(f"blocks.{call} needs an app, or a world with voxolith.rules.plugin")
-        return self.runner
 
     def boxes_at(self, x: int, y: int, z: int) -> NDArray[np.float64]:
         """Return the (n, 2, 3) boxes that a ray can hit in a cell, in fractions of that cell.

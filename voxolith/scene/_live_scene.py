@@ -10,6 +10,7 @@ import numpy as np
 
 from tecs import AssetError, Transform3D
 from tecs.gfx import Extent, Lighting, models
+from tecs.support import log
 
 from ..app import App
 from ..model import Entity
@@ -119,6 +120,12 @@ class LiveScene:
         """Put the scene into an app, after `build_voxels`. Its light builds on `lighting`."""
         self.app, self._daylight = app, copy.copy(lighting)
         if app.voxels is not self.layers.voxels:
+            if app.voxels.palette.defined_blocks:
+                log.warning(
+                    "%s has voxels of its own, so the blocks that were added before it are gone. "
+                    "Add them to app.blocks after loading it",
+                    self.file.name,
+                )
             app.voxels = self.layers.voxels
         if self.layers.endless:
             app.stream(self.layers.endless, radius=self.settings["terrain"]["radius"])

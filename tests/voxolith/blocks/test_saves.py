@@ -1,6 +1,7 @@
 """Blocks in saves, snapshots and copies go by name, and their states by key and value."""
 
 import copy
+import json
 import pickle
 
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 
 import tecs
 import voxolith as vx
+from tests.corpus import ROOT
+from voxolith.formats.world_file._palette_json import decode_palette, encode_palette
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (32, 16, 4))
 
@@ -128,12 +131,10 @@ def test_every_part_of_a_definition_is_saved_once(path):
     blocks = voxels.blocks
     texture = vx.RoleTexture(PIXELS, frames=2, fps=3)
     lava = blocks.add("lava", texture=texture, liquid=vx.Liquid(3, 1.5, True), light=(9, 4, 0))
-    lamp = vx.entity_from_vox("assets/lamp.vox")
+    lamp = vx.entity_from_vox(ROOT / "assets" / "lamp.vox")
     blocks.add("lamp", shape=lamp, floods=lava, states={"n": range(500)}, sway=0.1, texture=PIXELS)
     vx.save_world(path, voxels)
     assert vx.load_world(path).palette.roles == voxels.palette.roles
-    from voxolith.formats.world_file._palette_json import encode_palette
-
     assert len(encode_palette(voxels.palette)) < 700 * len(voxels.palette)
 
 
@@ -169,3 +170,33 @@ def test_copies(duplicate):
     assert "more" not in voxels.blocks
     with pytest.raises(ValueError, match="already"):
         twin.blocks.add("slab")
+
+
+def test_a_damaged_definition_is_refused_or_works():
+    good = encode_palette(vx.load_world(ROOT / "tests" / "released" / "blocks.vxw").palette)
+    junk = [None, -1, 99, 0.5, "", "fence", [], [["level", 300]], [["facing", 1]], True, [1, 2, 3]]
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(400):
+        document = json.loads(good)
+        parts = [role["block"] for role in document["roles"]] + 4 * document["shared"]
+        part = parts[rng.integers(len(parts))]
+        part[rng.choice(list(part))] = junk[rng.integers(len(junk))]
+        try:
+            palette = decode_palette(json.dumps(document).encode())
+        except ValueError:
+            refused += 1
+            continue
+        tables = palette.block_tables
+        assert tables.shapes.form.max() < len(tables.faces.cover) and len(palette.blocks) >= 5
+    assert 200 < refused < 400
+
+
+def test_a_scene_with_its_own_voxels_says_that_earlier_blocks_are_gone(tmp_path, caplog):
+    scene = tmp_path / "level.toml"
+    scene.write_text('version = 1\n[world]\npath = "game.vxw"\n')
+    first_version(tmp_path / "game.vxw")
+    with vx.App(headless=True) as app:
+        app.blocks.add("early")
+        vx.load_scene(app, scene)
+        assert "Add them to app.blocks after" in caplog.text
+        assert app.voxels.get(1, 0, 0) in app.blocks.add("wheat")

@@ -99,7 +99,7 @@ def test_it_is_saved_and_found_again_in_a_game_with_more_blocks(game, chest, new
     game.world.set(game.blocks.entity_at(0, 0, 0), Contents(7))
     game.app.save(tmp_path / "a.vxw")
     later = new_game()
-    later.blocks.add("oven", components=lambda: [])
+    later.blocks.add("oven", components=list)
     later.blocks.add("chest", states={"open": (False, True)}, components=lambda: [Contents()])
     later.app.load(tmp_path / "a.vxw", remap=True)
     later.rest()

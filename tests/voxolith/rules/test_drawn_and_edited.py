@@ -53,7 +53,7 @@ def test_a_block_is_seen_to_fall(voxolith_app):
 def test_rules_rest_while_a_scene_is_edited_and_run_in_play(voxolith_app, tmp_path):
     app = voxolith_app
     water = app.blocks.add("water", liquid=vx.Liquid(period=0.01))
-    chest = app.blocks.add("chest", components=lambda: [])
+    chest = app.blocks.add("chest", components=list)
     session = Session(app, state=tmp_path)
     session.fill_box(vx.Box((-9, -1, -9), (9, 0, 9)), session.add_color("#888"))
     app.voxels.set_many([(40, 0, 0), (41, 5, 0)], [water, chest])
