@@ -59,7 +59,8 @@ def emit_chips(
 def _chips_of(role: Role) -> tuple[ParticleEmitter, Floats]:
     """Return the emitter, and its place in the cell."""
     image = None if role.texture is None else role.texture.still().side
-    lo, hi = np.zeros(3), np.ones(3)
+    lo: Floats = np.zeros(3)
+    hi: Floats = np.ones(3)
     if role.block is not None:
         image, lo, hi = block_chips(role, image)
     material = role.material or PLAIN

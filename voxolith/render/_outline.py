@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from tecs.panda.plugins import (
@@ -56,7 +55,7 @@ class Outline:
         self._node: Any = None
         self._placed: BlockOutline | None = None
         self._origin = stage.origin
-        self._boxes: NDArray[np.float64] = np.empty((0, 2, 3))
+        self._boxes: Floats = np.empty((0, 2, 3))
 
     def sync(self, voxels: BrickWorld) -> None:
         wanted = self._stage.world.resources.get(BlockOutline)

@@ -263,3 +263,19 @@ def test_the_halves_of_a_tall_plant_stay_joined_in_the_wind(voxolith_app):
         assert abs(above - below) <= 2
         joints.append(below)
     assert np.ptp(joints) > 8
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 37), (7, 5), (100, 130)])
+def test_a_cut_out_of_any_size_keeps_its_color_at_any_distance(voxolith_app, size):
+    app = voxolith_app
+    darken(app)
+    solid = np.random.default_rng(2).random((2 * size[0], size[1])) < 0.6
+    solid[0, 0] = True
+    strip = vx.RoleTexture(np.where(solid[..., None], LATTICE[0, 0], LATTICE[0, 1]), frames=2)
+    block = app.voxels.blocks.add("net", texture=strip, cutout=True, unlit=True)
+    app.voxels.fill(vx.Box((-9, -9, 0), (9, 9, 1)), block)
+    for distance in (2, 12, 150):
+        look(app, (0.3, 0.2, distance), (0, 0, 0))
+        frame = app.capture()
+        shown = frame.color[frame.entity > 0]
+        assert len(shown) > 50 and (shown == (0, 255, 0)).all()
