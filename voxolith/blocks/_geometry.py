@@ -69,10 +69,10 @@ def merge_cells(grid: NDArray[Any]) -> tuple[NDArray[np.int64], list[int]]:
         spans = [slice(n, n + 1) for n in start]
         for axis in reversed(range(left.ndim)):
             end = start[axis] + 1
-            while (
-                end < left.shape[axis]
-                and (left[(*spans[:axis], end, *spans[axis + 1 :])] == value).all()
-            ):
+            while end < left.shape[axis]:
+                spans[axis] = slice(end, end + 1)
+                if (left[tuple(spans)] != value).any():
+                    break
                 end += 1
             spans[axis] = slice(start[axis], end)
         left[tuple(spans)] = 0

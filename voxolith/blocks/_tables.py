@@ -195,7 +195,7 @@ def _liquid_tables(blocks: dict[int, BlockState], size: int) -> LiquidTables:
     for value, it in blocks.items():
         if it.liquid is not None:
             tables.liquid[value] = sources[it.name]
-            tables.level[value] = it.get("level")
+            tables.level[value] = int(it.get("level") or 0)
             tables.falling[value] = bool(it.get("falling"))
             tables.height[value] = liquid_height(it)
         elif it.floods in sources and it.get("flooded"):

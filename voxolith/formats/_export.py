@@ -105,7 +105,7 @@ def region_to_glb(voxels: BrickWorld, box: Box | None = None) -> bytes:
     tiles = sorted({tuple(part // _TILE for part in chunk.lo) for chunk in chunks})
     for tile in progress(tiles, "Meshing"):
         # With a rim, so that no face lies between two tiles. The rim's own faces are dropped.
-        lo = np.multiply(tile, _TILE)
+        lo = np.array(tile, np.int64) * _TILE
         area = box.intersection(Box(lo - 1, lo + _TILE + 1))
         assert area is not None
         mesh = mesh_voxels(voxels.read(area), ambient_occlusion=False, palette=voxels.palette)

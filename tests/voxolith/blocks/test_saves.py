@@ -193,7 +193,7 @@ def test_a_damaged_definition_is_refused_or_works():
 
 def test_a_scene_with_its_own_voxels_says_that_earlier_blocks_are_gone(tmp_path, caplog):
     scene = tmp_path / "level.toml"
-    scene.write_text('version = 1\n[world]\npath = "game.vxw"\n')
+    scene.write_text('version = 1\n[world]\nsource = "game.vxw"\n')
     first_version(tmp_path / "game.vxw")
     with vx.App(headless=True) as app:
         app.blocks.add("early")

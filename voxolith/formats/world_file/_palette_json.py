@@ -153,7 +153,11 @@ def _decode(value: Any, losses: Losses, shared: Sequence[Any] = ()) -> Any:
     kind = _saved_class(name)
     if kind is None or value.keys() - {f.name for f in fields(kind)}:
         raise ValueError(f"this version cannot read its {name}; it may come from a newer one")
-    plain = kind(**{field: _decode(item, losses, shared) for field, item in value.items()})
+    given = {field: _decode(item, losses, shared) for field, item in value.items()}
+    images = given.values() if kind is RoleTexture else [given.get("texture")]
+    if any(isinstance(image, str) for image in images):
+        raise ValueError("a texture is a path, where a file holds only pixels")
+    plain = kind(**given)
     if subclass is None:
         return plain
     own, module = subclass["name"], subclass["module"]
