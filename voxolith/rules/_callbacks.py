@@ -53,7 +53,7 @@ class Callbacks:
         return np.asarray((wet & (self._tables.liquid[around] == liquid)).any(axis=1))
 
     def _call(self, bound: BoundRule, rows: Rows) -> None:
-        if not len(rows):
+        if not (len(rows) and self._journal.is_open):
             return
         rows = rows[np.lexsort(rows[:, 2::-1].T)]
         event = BlockEvent(

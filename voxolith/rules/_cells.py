@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tecs.support import lazy_module
 
-from ..world import CHUNK, ChunkKey
+from ..world import CHUNK, BrickWorld, ChunkKey
 from ._layout import ROW, Rows
 
 if TYPE_CHECKING:
@@ -67,3 +67,14 @@ def by_chunk(rows: Rows) -> Iterator[tuple[ChunkKey, Rows]]:
         keys, which = chunks_of(rows)
         ends = np.cumsum(np.bincount(which))[:-1]
         yield from zip(keys, np.split(rows[np.argsort(which, kind="stable")], ends), strict=True)
+
+
+def count_cells(
+    voxels: BrickWorld, keys: NDArray[np.int64], wanted: NDArray[np.uint8]
+) -> NDArray[np.uint16]:
+    """Return how many cells of each brick of some chunks hold a value that is `wanted`."""
+    counts = np.empty((len(keys), 64), np.uint16)
+    with voxels.turns.take():
+        bricks = voxels.bricks()
+        _kernels.count_cells(bricks.rows, bricks.heads, keys, wanted, counts)
+    return counts

@@ -1,110 +1,143 @@
-"""One period of a liquid's flow. Every cell's new value follows from the old values around it."""
+"""One period of a liquid's flow. Every cell's new value follows from the old values around it.
+
+`codes` says what each palette value is to this liquid: see `_layout`.
+"""
 
 from typing import Any
 
+from tecs.support.intrinsics import least
 from tecs.support.jit import helper, kernel
 
-from ..world.block_kernels import value_at
-from . import _layout as at
-from ._kernels import probe, put_row, side_of
+from ._kernels import locate, probe, put_row, value_near
+from ._layout import DRY, EMPTY, FALL, OTHER_FLOW, SOAKED, SPRING, WALL
+
+_BESIDE = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
 
 @helper
-def _is_liquid(tables: Any, settings: Any, value: int) -> bool:
-    return tables.liquid[value] == settings.source and tables.flags[value] & at.LIQUID != 0
+def _is_liquid(code: int) -> bool:
+    return code <= SPRING
 
 
 @helper
-def _is_source(tables: Any, settings: Any, value: int) -> bool:
-    return tables.liquid[value] == settings.source and tables.flags[value] & at.SOURCE != 0
-
-
-@helper
-def _is_open(tables: Any, settings: Any, value: int) -> bool:
+def _is_open(code: int) -> bool:
     """Say whether the liquid can flow down into a cell."""
-    return value == 0 or (
-        _is_liquid(tables, settings, value) and not tables.flags[value] & at.SOURCE
-    )
+    return code < SPRING or code == EMPTY
 
 
 @helper
-def _may_fall(rows: Any, heads: Any, tables: Any, settings: Any, cell: Any) -> bool:
+def _distance(code: int) -> int:
+    return 0 if code == SPRING else code
+
+
+@helper
+def _spreads(code: int, floor: int) -> bool:
+    """Say whether liquid goes sideways. What flows onto a pool joins it instead."""
+    return floor > EMPTY or (floor == SPRING and code == SPRING)
+
+
+@helper
+def _may_fall(rows: Any, heads: Any, codes: Any, place: Any, max_fall: int) -> bool:
     """Say whether a fall may reach a cell. One that is cut off above needs ground to head for."""
-    x, y, z = cell
-    for height in range(1, settings.max_fall + 1):
-        value = value_at(rows, heads, x, y + height, z)
-        if value == settings.falling:
-            continue
-        if _is_liquid(tables, settings, value):
+    height, code = 0, FALL
+    while code == FALL:
+        height += 1
+        if height > max_fall:
+            return False
+        code = codes[value_near(rows, heads, place, 0, height, 0)]
+    if _is_liquid(code):
+        return True
+    for depth in range(1, max_fall + 1):
+        code = codes[value_near(rows, heads, place, 0, -depth, 0)]
+        if not (_is_open(code) or code == OTHER_FLOW):
             return True
-        for depth in range(1, settings.max_fall + 1):
-            value = value_at(rows, heads, x, y - depth, z)
-            if value and (not tables.flags[value] & at.LIQUID or tables.flags[value] & at.SOURCE):
-                return True
-        return False
     return False
 
 
 @helper
-def _next_value(rows: Any, heads: Any, tables: Any, settings: Any, cell: Any, value: int) -> int:
-    """`value` is air, the liquid when it is no source, or a block that the liquid floods."""
-    x, y, z = cell
-    nearest, sources = len(settings.levels), 0
-    for side in (0, 1, 4, 5):
-        i, _, k = side_of(side)
-        other = value_at(rows, heads, x + i, y, z + k)
-        if not _is_liquid(tables, settings, other):
-            continue
-        is_source = tables.flags[other] & at.SOURCE != 0
-        sources += is_source
-        if tables.distance[other] + 1 < nearest:
-            floor = value_at(rows, heads, x + i, y - 1, z + k)
-            joins_a_pool = not is_source and _is_source(tables, settings, floor)
-            if not (joins_a_pool or _is_open(tables, settings, floor)):
-                nearest = tables.distance[other] + 1
-    reached = nearest < len(settings.levels)
-    above = value_at(rows, heads, x, y + 1, z)
-    if tables.flags[value] & (at.FLOODED | at.FLOODABLE):
-        under = tables.liquid[above] == settings.source and tables.flags[above] & at.WET != 0
-        flooded = tables.flags[value] & at.FLOODED != 0
-        return value if flooded == (reached or under) else tables.toggled[value]
-    renewed = settings.renews and sources >= 2
-    if renewed and not _is_open(tables, settings, value_at(rows, heads, x, y - 1, z)):
-        return settings.source
-    if _is_liquid(tables, settings, above):
-        stops = value == 0 and not _may_fall(rows, heads, tables, settings, cell)
-        return 0 if stops else settings.falling
-    return settings.levels[nearest] if reached else 0
+def _next_code(rows: Any, heads: Any, codes: Any, settings: Any, place: Any, code: int) -> int:
+    nearest, springs = EMPTY, 0
+    for i, k in _BESIDE:
+        other = codes[value_near(rows, heads, place, i, 0, k)]
+        springs += other == SPRING
+        if _is_liquid(other) and _spreads(other, codes[value_near(rows, heads, place, i, -1, k)]):
+            nearest = least(nearest, _distance(other) + 1)
+    reached = nearest <= settings.reach
+    above = codes[value_near(rows, heads, place, 0, 1, 0)]
+    if code >= DRY:
+        return SOAKED if reached or _is_liquid(above) or above == SOAKED else DRY
+    renewed = settings.renews and springs >= 2
+    if renewed and not _is_open(codes[value_near(rows, heads, place, 0, -1, 0)]):
+        return SPRING
+    if _is_liquid(above):
+        stops = code == EMPTY and not _may_fall(rows, heads, codes, place, settings.max_fall)
+        return EMPTY if stops else FALL
+    return nearest if reached else EMPTY
+
+
+@helper
+def _visit(index: Any, out: Any, count: int, x: int, y: int, z: int) -> int:
+    slot = probe(index, out, x, y, z)
+    if index[slot]:
+        return count
+    put_row(out, count, x, y, z, 0, 0)
+    index[slot] = count + 1
+    return count + 1
+
+
+@helper
+def _may_change(settings: Any, code: int, spreads: bool, other: int) -> bool:
+    """Say whether liquid may now give the cell beside it more than it has, or less."""
+    if other >= DRY:
+        return True
+    if not _is_open(other):
+        return False
+    if settings.renews and code == SPRING:
+        return True
+    offer = _distance(code) + 1
+    return offer <= settings.reach and (other > offer if spreads else other == offer)
 
 
 @kernel
 def flow(
-    rows: Any, heads: Any, tables: Any, settings: Any, active: Any, index: Any, out: Any
+    rows: Any,
+    heads: Any,
+    codes: Any,
+    values: Any,
+    toggled: Any,
+    settings: Any,
+    active: Any,
+    index: Any,
+    out: Any,
 ) -> int:
     """List how the active cells change, and the cells beside and below those that are liquid.
 
-    `out` has six rows for each active cell, and `index` is an empty hash table for them.
+    `values` undoes `codes` up to `EMPTY`. `out` has six rows for each active cell, and `index` is
+    an empty hash table for them.
     """
     visited = 0
     for n in range(len(active)):
-        for side in (3, 0, 1, 2, 4, 5):  # the cell itself stands in for the one above
-            i, j, k = (0, 0, 0) if side == 3 else side_of(side)
-            x, y, z = active[n, 0] + i, active[n, 1] + j, active[n, 2] + k
-            value = value_at(rows, heads, x, y, z)
-            ours = tables.liquid[value] == settings.source
-            if value == 0 or (ours and not tables.flags[value] & at.SOURCE):
-                place = probe(index, out, x, y, z)
-                if not index[place]:
-                    put_row(out, visited, x, y, z, value, value)
-                    visited += 1
-                    index[place] = visited
-            if side == 3 and not _is_liquid(tables, settings, value):
-                break
+        x, y, z = active[n, 0], active[n, 1], active[n, 2]
+        place = locate(rows, heads, x, y, z)
+        code = codes[value_near(rows, heads, place, 0, 0, 0)]
+        if _is_open(code) or code >= DRY:
+            visited = _visit(index, out, visited, x, y, z)
+        if not _is_liquid(code):
+            continue
+        floor = codes[value_near(rows, heads, place, 0, -1, 0)]
+        if (_is_open(floor) and floor != FALL) or floor == DRY:
+            visited = _visit(index, out, visited, x, y - 1, z)
+        spreads = _spreads(code, floor)
+        for i, k in _BESIDE:
+            if _may_change(settings, code, spreads, codes[value_near(rows, heads, place, i, 0, k)]):
+                visited = _visit(index, out, visited, x + i, y, z + k)
     count = 0
     for n in range(visited):
-        x, y, z, value = out[n, 0], out[n, 1], out[n, 2], out[n, at.VALUE]
-        new = _next_value(rows, heads, tables, settings, (x, y, z), value)
-        if new != value:
-            put_row(out, count, x, y, z, new, value)
+        x, y, z = out[n, 0], out[n, 1], out[n, 2]
+        place = locate(rows, heads, x, y, z)
+        value = value_near(rows, heads, place, 0, 0, 0)
+        code = _next_code(rows, heads, codes, settings, place, codes[value])
+        if code != codes[value]:
+            put_row(out, count, x, y, z, toggled[value] if code > WALL else values[code], value)
             count += 1
     return count

@@ -9,12 +9,26 @@ from tecs.support.intrinsics import load16, load32
 from tecs.support.jit import helper, kernel
 
 from ..world import CHUNK, VALUES
-from ..world.block_kernels import value_at
 from ..world.kernels import brick_of, cell_of, find_row
 from . import _layout as at
 
 _BRICK_CELLS = 512
 _RECORD_HEADER = 256  # bytes, as `ChunkRecord` describes
+
+
+@helper
+def locate(rows: Any, heads: Any, x: int, y: int, z: int) -> tuple[int, int, int, int]:
+    """Return a cell with the row of its chunk, for `value_near`."""
+    return x, y, z, find_row(rows, heads, x >> 5, y >> 5, z >> 5)
+
+
+@helper
+def value_near(rows: Any, heads: Any, place: Any, i: int, j: int, k: int) -> int:
+    """Return the value at an offset from a located cell, which is mostly in the same chunk."""
+    x, y, z, row = place[0] + i, place[1] + j, place[2] + k, place[3]
+    if (x ^ place[0] | y ^ place[1] | z ^ place[2]) >> 5:
+        row = find_row(rows, heads, x >> 5, y >> 5, z >> 5)
+    return cell_of(rows[row, brick_of(x, y, z)], x, y, z)
 
 
 @helper
@@ -102,12 +116,20 @@ def _is_noticed(rows: Any, heads: Any, flags: Any, cell: Any, step: int, unloade
 
 @kernel
 def compare(
-    rows: Any, heads: Any, flags: Any, key: Any, before: Any, after: Any, unloaded: int, out: Any
+    rows: Any,
+    heads: Any,
+    flags: Any,
+    key: Any,
+    before: Any,
+    after: Any,
+    look_around: bool,
+    unloaded: int,
+    out: Any,
 ) -> tuple[int, int]:
     """List the cells that differ between two records of a chunk, if that can matter to a rule.
 
-    `unloaded` has a bit for each side on which the next chunk is not known. Returns the rows
-    written and the bricks that were looked into.
+    Without `look_around`, only the cells' own flags count. `unloaded` has a bit for each side on
+    which the next chunk is not known. Returns the rows written and the bricks that were looked into.
     """
     count = bricks = 0
     for brick in range(64):
@@ -119,7 +141,7 @@ def compare(
         if not _differ(old, new):
             continue
         plain = old < VALUES and new < VALUES and not flags[old] and not flags[new]
-        if plain and not _is_noticed(rows, heads, flags, (x, y, z), 8, unloaded):
+        if plain and not (look_around and _is_noticed(rows, heads, flags, (x, y, z), 8, unloaded)):
             continue
         bricks += 1
         for i in range(_BRICK_CELLS):
@@ -127,7 +149,7 @@ def compare(
             if previous != value:
                 cell = x + (i & 7), y + (i >> 3 & 7), z + (i >> 6)
                 own = flags[previous] | flags[value]
-                if own or _is_noticed(rows, heads, flags, cell, 1, unloaded):
+                if own or (look_around and _is_noticed(rows, heads, flags, cell, 1, unloaded)):
                     put_row(out, count, cell[0], cell[1], cell[2], value, previous)
                     count += 1
     return count, bricks
@@ -147,14 +169,14 @@ def wake(rows: Any, heads: Any, flags: Any, changes: Any, out: Any, reasons: Any
             put_row(out, count, x, y, z, value, value)
             reasons[count] = reason
             count += 1
-        wanted = at.NEIGHBOR | at.LIQUID
+        place, wanted = locate(rows, heads, x, y, z), at.NEIGHBOR | at.LIQUID
         if flags[value] & at.WET:
             wanted |= at.FLOODABLE | at.MEETS
         if flags[changes[n, at.PREVIOUS]] & at.WET:
             wanted |= at.FLOODED
         for side in range(6):
             i, j, k = side_of(side)
-            other = value_at(rows, heads, x + i, y + j, z + k)
+            other = value_near(rows, heads, place, i, j, k)
             reason = flags[other] & wanted
             if j > 0:
                 reason |= flags[other] & at.FALLS

@@ -17,6 +17,11 @@ FLOODED, FLOODABLE = 2048, 4096  # a shaped block with its liquid, and without
 WET = LIQUID | FLOODED
 SENSITIVE = NEIGHBOR | FALLS | WET | FLOODABLE  # to a change next to it
 
+# What a value is to one liquid, in the order that comparisons rely on. From 1 to its reach, the
+# code is the liquid's distance from a source or a landing. DRY and SOAKED are blocks that it floods.
+FALL = 0
+SPRING, EMPTY, OTHER_FLOW, WALL, DRY, SOAKED = range(64, 70)
+
 # -x, +x, -y, +y, -z, +z
 SIDES = ((-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1))
 EPSILON = 1e-7  # seconds that a sum of steps may fall short by
@@ -34,11 +39,9 @@ class ValueTables(NamedTuple):
 
 
 class FlowSettings(NamedTuple):
-    source: int
-    falling: int
+    reach: int
     renews: bool
     max_fall: int
-    levels: NDArray[np.uint16]  # the value at each distance, up to the reach
 
 
 def as_rows(cells: NDArray[np.int64], values: object, previous: object) -> Rows:

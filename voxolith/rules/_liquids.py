@@ -10,6 +10,7 @@ from tecs.support import lazy_module
 from ..blocks import Block
 from ..model import Liquid
 from ..world import BrickWorld
+from . import _layout as at
 from ._cells import distinct, new_index
 from ._layout import EPSILON, ROW, FlowSettings, Rows, ValueTables, no_rows
 from ._queues import Queue, joined
@@ -29,16 +30,25 @@ class Flow:
 
     def __init__(self, voxels: BrickWorld) -> None:
         self.due = math.inf
-        self.flowing = Queue(voxels, margin=_MARGIN, once=True)
+        self.flowing = Queue(voxels, margin=_MARGIN, once=False)
         self._voxels = voxels
         self._waiting: list[Rows] = []
         self._room = _SLACK
         self._late = 0.0  # by how much the last period overran, as steps do not divide it
 
-    def define(self, block: Block, liquid: Liquid) -> None:
-        self._block, self._liquid = block, liquid
-        self._falling = block(falling=True)
-        self._levels = np.array([block(level=n) for n in range(liquid.reach + 1)], np.uint16)
+    def define(self, block: Block, liquid: Liquid, tables: ValueTables) -> None:
+        self._block, self._liquid, self._toggled = block, liquid, tables.toggled
+        own = np.where(tables.liquid == block, tables.flags, 0)
+        codes = self._codes = np.full(len(own), at.WALL, np.int8)
+        codes[0] = at.EMPTY
+        codes[tables.flags & (at.LIQUID | at.SOURCE) == at.LIQUID] = at.OTHER_FLOW
+        codes[own & at.LIQUID != 0] = tables.distance[own & at.LIQUID != 0]
+        codes[own & at.SOURCE != 0] = at.SPRING
+        codes[own & at.FLOODABLE != 0] = at.DRY
+        codes[own & at.FLOODED != 0] = at.SOAKED
+        values = self._values = np.zeros(at.EMPTY + 1, np.uint16)
+        values[: liquid.reach + 1] = [block(level=level) for level in range(liquid.reach + 1)]
+        values[at.FALL], values[at.SPRING] = block(falling=True), block
 
     def wake(self, rows: Rows, now: float) -> None:
         if not len(rows):
@@ -51,7 +61,7 @@ class Flow:
             self._waiting = [distinct(joined(self._waiting))]
             self._room = len(self._waiting[0]) + _SLACK
 
-    def advance(self, tables: ValueTables, now: float, budget: int, max_fall: int) -> Rows:
+    def advance(self, now: float, budget: int, max_fall: int) -> Rows:
         """Return how the cells whose turn it is should change."""
         if not self.flowing.count:
             if now + EPSILON < self.due:
@@ -62,13 +72,12 @@ class Flow:
             self._waiting, self._room, self.due = [], _SLACK, math.inf
         active = self.flowing.take(budget)
         bricks = self._voxels.bricks()
-        settings = FlowSettings(
-            int(self._block), self._falling, self._liquid.renews, max_fall, self._levels
-        )
+        settings = FlowSettings(self._liquid.reach, self._liquid.renews, max_fall)
         out = np.empty((6 * len(active), ROW), np.int64)
         count = _flow_kernel.flow(
-            bricks.rows, bricks.heads, tables, settings, active, new_index(len(out)), out
-        )
+            bricks.rows, bricks.heads, self._codes, self._values, self._toggled, settings,
+            active, new_index(len(out)), out,
+        )  # fmt: skip
         return out[:count]
 
     def end_step(self) -> None:

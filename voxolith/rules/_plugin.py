@@ -140,6 +140,8 @@ class _Runner:
     def _bind(self) -> None:
         assert self._voxels is not None
         blocks = self._voxels.blocks
+        if isinstance(blocks.runner, _Runner) and blocks.runner._world.is_shut_down:
+            blocks.runner._stop()
         blocks.runner = self
         if (assets := self._world.resources.get(AssetFolder)) is not None:
             blocks.locate = assets.locate

@@ -47,7 +47,8 @@ def joined(pieces: Iterable[Rows]) -> Rows:
 class Queue:
     """First in, first out. A row is set aside until the cells within `margin` of it are loaded.
 
-    With `once`, a cell that is there twice is only taken once.
+    With `once`, a cell that is there twice is only taken once. With a margin, it is only set
+    aside once.
     """
 
     def __init__(self, voxels: BrickWorld, *, margin: int, once: bool) -> None:
@@ -84,7 +85,7 @@ class Queue:
     def park(self, rows: Rows) -> None:
         for key, part in by_chunk(rows):
             part = np.concatenate([self.parked.get(key, no_rows()), part])
-            self.parked[key] = distinct(part) if self._once else part
+            self.parked[key] = distinct(part) if self._margin else part
 
     def unpark(self, keys: set[ChunkKey]) -> Rows:
         """Remove and return the rows of these chunks that were set aside, and need be no more."""

@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from tecs.support import lazy_module
 
+from ..streaming import as_array
 from ..world import VALUES, BrickWorld, ChunkKey
 from ._behaviors import BoundRule
-from ._layout import EPSILON, ROW, Rows, no_rows
+from ._cells import CellTable, count_cells
+from ._layout import EPSILON, ROW, Rows, as_rows, no_rows
 from ._saved import SavedTicks
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ class RandomTicks:
         self.bound, self.clock = bound, clock
         self._voxels = voxels
         self._stream = (0, -1)  # a seed, and the stream of numbers that it gives this rule
-        self._place_of: dict[ChunkKey, int] = {}
+        self._places = CellTable(0)  # of the census's keys
         wanted = np.zeros(VALUES, np.uint8)
         wanted[list(bound.block.values)] = 1
         self._census = Census(
@@ -54,12 +56,10 @@ class RandomTicks:
 
     def count(self, keys: Collection[ChunkKey]) -> None:
         """Count anew in these chunks."""
-        bricks, census = self._voxels.bricks(), self._census
-        changed = np.array(list(keys), np.int64).reshape(-1, 3)
-        counts = np.empty((len(changed), 64), np.uint16)
-        _kernels.count_cells(bricks.rows, bricks.heads, changed, census.wanted, counts)
+        census, changed = self._census, as_array(list(keys))
+        counts = count_cells(self._voxels, changed, census.wanted)
         totals = counts.sum(axis=1, dtype=np.int64)
-        places = np.array([self._place_of.get(key, -1) for key in keys], np.int64)
+        places = self._places.find(as_rows(changed, 0, 0))
         known = places >= 0
         census.counts[places[known]] = counts[known]
         self._totals[places[known]] = totals[known]
@@ -73,7 +73,8 @@ class RandomTicks:
                 census._replace(keys=changed[order], counts=counts),
                 totals[order],
             )
-            self._place_of = {(x, y, z): i for i, (x, y, z) in enumerate(census.keys.tolist())}
+            self._places = CellTable(len(order))
+            self._places.add(as_rows(census.keys, 0, 0))
         self._census = census._replace(ends=np.cumsum(self._totals))
 
     def take(self, seed: int, now: float, dt: float, budget: int) -> Rows:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -11,13 +12,14 @@ from numpy.typing import NDArray
 from tecs import World
 from tecs.support import log, uninterrupted
 
-from ..world import AIR, CHUNK, BrickWorld, Cell, ChunkKey, Journal, Watcher
+from ..streaming import as_array
+from ..world import CHUNK, BrickWorld, Cell, ChunkKey, Journal, Watcher
 from . import _doors
 from . import _layout as at
 from ._behaviors import Behaviors
 from ._callbacks import Callbacks
-from ._cells import by_chunk, distinct
-from ._changes import CHUNK_COST, Changes
+from ._cells import by_chunk, count_cells, distinct
+from ._changes import Changes
 from ._entities import BlockEntities
 from ._falling import Falling
 from ._layout import EPSILON, PREVIOUS, VALUE, Rows, as_rows
@@ -39,6 +41,7 @@ _QUEUES = {
     "doors": (1, False),
     "unseen": (1, False),
 }
+_SCAN_COST = 16  # what looking for block entities in a chunk counts for in the budget
 _WOKEN = (("neighbor_changed", at.NEIGHBOR), ("liquids_meet", at.MEETS), ("falls", at.FALLS))
 
 
@@ -121,7 +124,8 @@ class Simulation:
         with self.journal.in_background():
             self._move(behaviors, dt, callbacks.errors)
             self._call_rules(callbacks, seed, dt)
-        self._dismiss_entities()
+        if self.journal.is_open:  # or else a rule has loaded another game
+            self._dismiss_entities()
         if self._known is behaviors and not self._has_backlog():
             moments = [flow.due for flow in self._flows.values()]
             moments += [ticks.clock.due for ticks in self._ticks]
@@ -146,7 +150,7 @@ class Simulation:
         known = self._known = Behaviors(voxels.palette)
         self._flows = {int(it): self._flows.get(it) or Flow(voxels) for it in known.liquids}
         for block, liquid in known.liquids.items():
-            self._flows[block].define(block, liquid)
+            self._flows[block].define(block, liquid, known.tables)
         ticked = known.rules["random_tick"]
         self._recount = voxels.watch() if ticked else None
         for bound in ticked:
@@ -169,7 +173,7 @@ class Simulation:
             cells, self.entities.unchecked = self.entities.unchecked, set()
             self._match(as_rows(np.array(list(cells)), 0, 0), errors)
         if journal.edited and not self._is_behind():
-            changes = self._changes.collect(tables.flags, budget)
+            changes = self._changes.collect(behaviors, budget)
             if behaviors.in_use & at.DOOR:
                 either = tables.flags[changes[:, VALUE]] | tables.flags[changes[:, PREVIOUS]]
                 self._queues["doors"].add(changes[either & at.DOOR != 0])
@@ -187,7 +191,7 @@ class Simulation:
         for flow in self._flows.values():
             if (flow.flowing.count or flow.due <= self.now + EPSILON) and not self._is_behind():
                 with self._voxels.turns.take():
-                    changes = flow.advance(tables, self.now, settings.budget, settings.max_fall)
+                    changes = flow.advance(self.now, settings.budget, settings.max_fall)
                     changes = self.journal.write(changes)
                 self._follow_up(behaviors, changes, errors)
                 flow.end_step()
@@ -253,8 +257,10 @@ class Simulation:
                 rows = rows[reasons & (at.WET | at.FLOODABLE) != 0]
             liquids = behaviors.tables.liquid[rows[:, VALUE]]
             for source, flow in self._flows.items():
-                own = liquids == source
-                flow.wake(rows if own.all() else rows[own], self.now)
+                if len(self._flows) == 1 or (own := liquids == source).all():
+                    flow.wake(rows, self.now)
+                    return
+                flow.wake(rows[own], self.now)
 
     def _match(self, rows: Rows, errors: list[Exception]) -> None:
         if len(rows):
@@ -279,18 +285,21 @@ class Simulation:
         """Give entities to the blocks that came with chunks, which fire no rule."""
         voxels, entities, budget = self._voxels, self.entities, self._settings.budget
         flags = behaviors.tables.flags & np.uint16(at.ENTITY)
-        while self._unscanned and budget > 0:
-            key = next(iter(self._unscanned))
+        keys = list(islice(self._unscanned, 1 + budget // _SCAN_COST))
+        counts = count_cells(voxels, as_array(keys), (flags != 0).view(np.uint8))
+        for key, has_any in zip(keys, counts.any(axis=1).tolist(), strict=True):
             del self._unscanned[key]
             loaded, cells = is_loaded(voxels, key), set(entities.cells_in(key))
             entities.set_loaded(key, loaded)
-            budget -= 1 + len(cells)
-            if loaded and (record := voxels.export_chunk(key)) is not None:
-                rows, _ = self._changes.compare(flags, key, AIR, record)
-                cells.update((x, y, z) for x, y, z in rows[:, :3].tolist())
-                budget -= CHUNK_COST + len(rows)
+            if has_any:
+                cells.update(
+                    (x, y, z) for x, y, z in self._changes.find(flags, key)[:, :3].tolist()
+                )
             if loaded and cells:
                 entities.match(cells, errors)
+            budget -= len(cells)
+            if budget <= 0:
+                return
 
     @uninterrupted
     def _dismiss_entities(self) -> None:

@@ -18,7 +18,7 @@ from ._box import ChunkKey
 from ._chunks import ChunkCalls
 from ._layout import CHUNK, LIMIT
 from ._record import AIR, ChunkRecord
-from ._scattered import as_cells, chunks_holding, values_for
+from ._scattered import chunks_holding
 
 
 class Journal:
@@ -33,12 +33,14 @@ class Journal:
         self._voxels, self._store = voxels, voxels._store
         self._revision = -1
         self._writing = False
+        self.is_open = True
         with voxels.turns.take():
             voxels._recording.append(self)
 
     def close(self) -> None:
         with self._voxels.turns.take():
             self._voxels._recording.remove(self)
+            self.is_open = False
 
     def has_news(self) -> bool:
         """Say whether any cell has changed since `take_imported`."""
@@ -89,7 +91,8 @@ class Journal:
             changes = changes[((changes >= -LIMIT) & (changes < LIMIT)).all(axis=1)]
         if not len(changes):
             return changes
-        places, values = as_cells(changes[:, :3]), values_for(changes[:, 3], len(changes))
+        places, values = changes[:, :3].copy(), changes[:, 3].astype(np.uint16)
+        places.flags.writeable = values.flags.writeable = False
         voxels.palette._note_written(int(values.max()))
         where = partial(chunks_holding, places)
         if voxels._edit_hooks:
@@ -104,10 +107,12 @@ class Journal:
             finally:
                 self._writing = False
                 voxels._overlay.lay(keys)
+            if not self.edited:
+                return changes
             reported = np.zeros(len(changes), np.bool_)
-            for key in self.edited.keys() & where() if self.edited else ():
+            for key in self.edited.keys() & where():
                 reported |= (places // CHUNK == key).all(axis=1)
-        return changes[~reported] if reported.any() else changes
+        return changes[~reported]
 
     @contextmanager
     def in_background(self) -> Iterator[None]:

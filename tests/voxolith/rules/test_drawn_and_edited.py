@@ -6,7 +6,7 @@ import pytest
 import voxolith as vx
 from tecs import Transform3D
 from voxolith.editor.session import Session
-from voxolith.meshing import ChunkMesher, _chunk_mesher
+from voxolith.meshing import ChunkMesher, _chunks
 
 pytestmark = pytest.mark.voxolith(quality="low")
 
@@ -16,7 +16,7 @@ def test_the_rules_edits_are_meshed_by_workers_and_the_games_at_once(game, monke
     game.floor(at=(16, 8, 16))
     game.voxels.set(16, 8, 16, water)
     game.step()
-    mesh_batch = _chunk_mesher.mesh_batch
+    mesh_batch = _chunks.mesh_batch
 
     def spy(*arguments):
         threads.append(threading.current_thread())
@@ -24,7 +24,7 @@ def test_the_rules_edits_are_meshed_by_workers_and_the_games_at_once(game, monke
 
     with ChunkMesher(game.voxels) as mesher, ChunkMesher(game.voxels) as fresh:
         mesher.update((0, 0, 0), wait=True)
-        monkeypatch.setattr(_chunk_mesher, "mesh_batch", spy)
+        monkeypatch.setattr(_chunks, "mesh_batch", spy)
         while game.rules.busy or mesher.pending:
             game.step()
             shown.update(mesher.update((0, 0, 0)))

@@ -141,7 +141,7 @@ def test_a_fall_that_is_cut_off_goes_on_only_if_it_has_somewhere_to_land(game, g
     game.voxels.set(0, 30, 0, 0)
     game.rest(100)
     lowest = min(cell[1] for event in placed for cell, _, _ in event)
-    assert game.count(water) == 0 and lowest == (0 if ground else 25)
+    assert game.count(water) == 0 and lowest == (0 if ground else 26)
 
 
 def test_a_waterfall_joins_a_pool_without_heaping_up(game):

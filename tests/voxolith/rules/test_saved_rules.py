@@ -102,3 +102,16 @@ def test_a_load_drops_the_work_of_the_game_that_it_replaces(game, tmp_path):
     game.app.load(tmp_path / "after.vxw")
     game.step(2)
     assert len(fired) == 1
+
+
+def test_a_rule_may_load_a_game(game, tmp_path):
+    portal = game.blocks.add("portal", components=lambda: [])
+    game.voxels.set(0, 0, 0, portal)
+    game.step()
+    entity = game.blocks.entity_at(0, 0, 0)
+    game.app.save(tmp_path / "a.vxw")
+    game.blocks.on_removed(portal, lambda event: game.app.load(tmp_path / "a.vxw"))
+    stale = game.listen(game.blocks.on_removed, portal)
+    game.voxels.set(0, 0, 0, 0)
+    game.step(3)
+    assert game.blocks.entity_at(0, 0, 0) == entity and not stale
