@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -89,6 +89,7 @@ class Palette:
         self.block_revision = 0  # grows when `block_tables` goes out of date
         self.declared: int | None = None  # how many values the game had when play began
         self.defined_blocks: set[str] = set()  # the game's; any others came with a file
+        self.on_registry: Callable[[], object] | None = None  # called once `blocks` is made
         self._lock = threading.RLock()
         self._block_values: set[int] = set()
         self._block_tables: tuple[int, _blocks.BlockTables | None] = (0, None)
@@ -162,10 +163,17 @@ class Palette:
     @property
     def blocks(self) -> "_blocks.Blocks":
         """The registry of the blocks among the roles."""
-        with self._lock:
-            if self._registry is None:
-                self._registry = _blocks.Blocks(self)
-            return self._registry
+        if self._registry is None:
+            with self._lock:
+                if self._registry is None:
+                    self._registry = _blocks.Blocks(self)
+            if self.on_registry is not None:
+                self.on_registry()
+        return self._registry
+
+    @property
+    def has_registry(self) -> bool:
+        return self._registry is not None
 
     @property
     def has_blocks(self) -> bool:
@@ -221,10 +229,10 @@ class Palette:
         else:
             color = parse_color(color_or_role)
             role = Role(color_id(color), color)
+        if role.block is not None:
+            with suppress(ValueError):  # or else it brings a block or a state that is new here
+                return self.blocks.value_for(role.block)
         with self._lock:
-            if role.block is not None and role.block.name in self.blocks:
-                with suppress(ValueError):  # or else it brings a state that the block lacks
-                    return self.blocks.value_for(role.block)
             return self._added.get(role) or self.add_distinct(role)
 
     @uninterrupted
@@ -254,6 +262,7 @@ class Palette:
         gives them. Raises ValueError, and adds nothing, if one is missing.
         """
         model, orientation = model_of(entity), as_orientation(orientation)
+        blocks = self.blocks if model.has_blocks else None  # making it may take other locks
         with self._lock:
             roles, revision, known = self._last_values
             if roles is not model.roles or revision != self.revision:
@@ -262,10 +271,10 @@ class Palette:
                 values = np.zeros(MAX_ROLES + 1, np.uint16)
                 plain = {}
                 for value, role in enumerate(model.roles, 1):
-                    if role.block is None:
+                    if role.block is None or blocks is None:
                         plain[value] = role
                     else:
-                        values[value] = self.blocks.value_for(role.block, orientation)
+                        values[value] = blocks.value_for(role.block, orientation)
                 values[list(plain)] = self.allocate_run(tuple(plain.values())) + np.arange(
                     len(plain)
                 )
