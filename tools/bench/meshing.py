@@ -11,16 +11,24 @@ from numpy.typing import NDArray
 from tools.bench._harness import Row, at_most, faster, race, show
 from tools.bench._workloads import SIDE, count_faces, volumes
 from voxolith.meshing import ChunkMesher, mesh_chunk, mesh_voxels
+from voxolith.meshing._batches import mesh_batch
+from voxolith.meshing._media import media_of
+from voxolith.model import Liquid
 from voxolith.world import BrickWorld
 
 EYE = (0, 0, 0)
 
 
-def from_bricks(volume: NDArray[np.uint8]) -> Callable[[], list]:
-    """Return the work of meshing a volume's chunks from a world, as `ChunkMesher` does."""
+def from_bricks(volume: NDArray[np.uint8]) -> tuple[Callable[[], list], Callable[[], list]]:
+    """Return the work of meshing a volume from a world: as `ChunkMesher` does, and by the chunk."""
     world = BrickWorld()
     world.write((0, 0, 0), volume)
-    return lambda: [mesh_chunk(world, key) for key in world.chunk_keys()]
+
+    def batched() -> list:
+        meshed = mesh_batch(world, list(world.chunk_keys()), media_of(world.palette))
+        return [mesh for _, mesh, _ in meshed]
+
+    return batched, lambda: [mesh_chunk(world, key) for key in world.chunk_keys()]
 
 
 def hills_world(side: int) -> tuple[BrickWorld, NDArray[np.float64]]:
@@ -41,14 +49,21 @@ def mesh_all(world: BrickWorld, threads: int) -> dict:
 
 
 def workload_rows() -> Iterator[Row]:
-    limits = {"no ambient occlusion": 0.9, "ambient occlusion": 3, "from bricks": 4.5}
+    limits = {
+        "no ambient occlusion": 0.9,
+        "ambient occlusion": 1,
+        "from bricks": 2,
+        "from bricks, a chunk a call": 3,
+    }
     times = []
     for name, volume in volumes().items():
         plain = partial(mesh_voxels, volume, ambient_occlusion=False)
         shaded, bricks = partial(mesh_voxels, volume), from_bricks(volume)
-        chunks = sum(mesh.area() for mesh in bricks() if mesh is not None)
-        assert plain().area() == shaded().area() == chunks == count_faces(volume)
-        times.append(race(partial(count_faces, volume), plain, shaded, bricks, rounds=31, calls=10))
+        areas = {sum(mesh.area() for mesh in way() if mesh is not None) for way in bricks}
+        assert areas | {plain().area(), shaded().area()} == {count_faces(volume)}
+        times.append(
+            race(partial(count_faces, volume), plain, shaded, *bricks, rounds=31, calls=10)
+        )
         theirs, *ours = times[-1]
         ratios = ", ".join(f"{t / theirs:.2f}x {way}" for t, way in zip(ours, limits, strict=True))
         yield Row(f"mesh {name}", f"{len(plain())} quads; {ratios}; count_faces {show(theirs)}")
@@ -57,8 +72,32 @@ def workload_rows() -> Iterator[Row]:
         yield at_most(f"meshing, {way} (geometric mean)", time, "count_faces", theirs, limit)
 
 
+def block_row() -> Row:
+    """The hills, with a lake in each hollow and a plant on a quarter of the dry ground."""
+    volume, world = volumes()["hills"], BrickWorld()
+    for name in ("stone", "soil", "grass"):
+        world.blocks.add(name, color="#808080")
+    water = world.blocks.add("water", color="#2040ff", opacity=0.5, liquid=Liquid())
+    plant = world.blocks.add("plant", color="#20a020", shape="cross")
+    cells = volume.copy(order="F")
+    lakes = cells[1:-1, 1:28, 1:-1]
+    lakes[lakes == 0] = water
+    ground = (volume[::2, :-1, ::2] != 0) & (cells[::2, 1:, ::2] == 0)
+    cells[::2, 1:, ::2][ground] = plant
+    work = partial(mesh_voxels, cells, palette=world.palette)
+    mesh = work()
+    assert len(mesh.shapes) == 4 * ground.sum()
+    ours, theirs = race(work, partial(count_faces, volume), rounds=31, calls=10)
+    faces = len(mesh.shapes) + len(mesh.blended_shapes)
+    return Row(
+        "mesh hills with lakes and plants",
+        f"{faces} faces of shapes; {ours / theirs:.2f}x count_faces",
+    )
+
+
 def rows() -> Iterator[Row]:
     yield from workload_rows()
+    yield block_row()
 
     world, height = hills_world(1024)
     one, two = mesh_all(world, 1), mesh_all(world, 2)

@@ -20,6 +20,7 @@ from ._quads import QuadArrays, Quads
 from ._volumes import BONE_BIT as BONE_BIT
 from ._volumes import mesh_model, mesh_voxels
 from ._warm_up import warm_up as warm_up
+from ._warm_up import warm_up_blocks as warm_up_blocks
 
 __all__ = [
     "ChunkMesher",

@@ -106,11 +106,12 @@ def _open_span(faces: Any, own: int, other: int, side: int) -> tuple[int, int]:
 
 
 @helper
-def _side_corners(t: Any, liquids: Any, looks: Any, side: int, tops: int, span: Any) -> int:
+def _side_corners(
+    t: Any, liquids: Any, looks: Any, side: int, tops: int, low: int, high: int
+) -> int:
     """Return the four heights of what shows of a liquid's side, or -1 if nothing does."""
     step = SIDE_STEPS[side]
     other = liquids.liquid[t[MIDDLE + step]]
-    low, high = span
     corners, shows = 0, False
     for end in range(2):
         corner = _EDGES[side, end]
@@ -155,7 +156,7 @@ def put_liquid(
         elif side == BOTTOM:
             corners = 0 if low < high else -1
         else:
-            corners = _side_corners(t, liquids, looks, side, tops, (low, high))
+            corners = _side_corners(t, liquids, looks, side, tops, np.int64(low), np.int64(high))
         if corners >= 0:
             put_face(t, out, blended, head + (side << (32 + FACE_BIT)), np.int64(0), corners)
     return merges

@@ -48,9 +48,12 @@ from ._windows import (
     WET,
 )
 
-# The cells that are merged, in the order of a mesh's streams, and the trait that each needs.
+# The cells that are merged, in the order of a mesh's streams; the trait that each needs; and
+# which of their faces merge.
 _MERGED = np.array([OPAQUE, CLEAR, CUTOUT, LEVEL], np.int64)
 _NEEDS = np.array([0, IS_CLEAR, IS_CUTOUT, IS_WET], np.int64)
+_FIRST_FACES = np.array([0, 0, 0, TOP], np.int64)
+_LAST_FACES = np.array([5, 5, 5, TOP], np.int64)
 _SIDES = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)], np.int64)
 
 
@@ -188,13 +191,12 @@ def mesh_block_windows(
         for stream in range(len(_MERGED)):
             own, start = _MERGED[stream], end
             shaded = occlusion if own != CLEAR and own != LEVEL else 0
-            for face in range(6 if solid and not _NEEDS[stream] & ~found else 0):
+            face, last = _FIRST_FACES[stream], _LAST_FACES[stream]
+            while solid and not _NEEDS[stream] & ~found and face <= last:
                 hiding = COVERS + (face ^ 1) * TABLE if found & IS_SHAPED else OPAQUE
-                if own == LEVEL:
-                    if face != TOP:
-                        continue
-                    hiding = NOTHING
+                hiding = NOTHING if own == LEVEL else hiding
                 end = mesh_direction(t, window, face, own, hiding, shaded, end)
+                face += 1
             if own == LEVEL:
                 _put_level_tops(t, start, end, liquids, looks, out)
                 end = start

@@ -45,6 +45,7 @@ from ._windows import (
     WALL_X,
 )
 
+_PACKED_OCCLUSION = BY_OPAQUE_CELLS.astype(np.int64) << (32 + OCCLUSION_BIT)
 # By cell of a row: its bit and those of the two beside it.
 _WITH_NEIGHBORS = np.array([7 << x >> 1 & 2**64 - 1 for x in range(64)], np.uint64).view(np.int64)
 
@@ -145,20 +146,20 @@ def _merge(t: Any, groups: int, across: int, steps: Any) -> int:
 
 @helper
 def _corners(t: Any, r: int, x: int, face: int, across: int, steps: Any) -> int:
-    """Return the occlusion of one face."""
+    """Return the occlusion of one face, as it is packed in a quad."""
     ahead, step_u, step_v = steps
     if across:
-        front = shift_right(1 << x, 1) if face else 2 << x
+        front = shift_right(1 << x, face) << (1 - face)
         rows = address_of(t, OPAQUE - 1 + r)
         near = lanes_without(rows - 8 * step_u, front)
         near |= lanes_without(rows, front) << LANES
         near |= lanes_without(rows + 8 * step_u, front) << 2 * LANES
-        return np.int64(BY_OPEN_LANES[np.uint64(near)])
+        return np.int64(BY_OPEN_LANES[np.uint64(near)]) << (32 + OCCLUSION_BIT)
     three = _WITH_NEIGHBORS[np.uint64(x)]
     near = rotate_left(t[OPAQUE + ahead - step_v + r] & three, 1)
     near |= rotate_left(t[OPAQUE + ahead + r] & three, 4)
     near |= rotate_left(t[OPAQUE + ahead + step_v + r] & three, 7)
-    return np.int64(BY_OPAQUE_CELLS[np.uint64(rotate_right(near, x))])
+    return _PACKED_OCCLUSION[np.uint64(rotate_right(near, x))]
 
 
 @helper
@@ -184,10 +185,10 @@ def _emit(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out:
             t[QUADS + r] = rest
             t[ROWS + left] = r
             left += rest != 0
-            look_word = cell_at(layout, t[SOURCE + r], x) << VALUE_BIT
+            value = cell_at(layout, t[SOURCE + r], x)
+            quad = t[PLACE + r] + (x << X_BIT) + tag + (value << (32 + VALUE_BIT))
             if shaded:
-                look_word |= _corners(t, r, x, face, across, steps) << OCCLUSION_BIT
-            quad = t[PLACE + r] + (x << X_BIT) + tag + (look_word << 32)
+                quad += _corners(t, r, x, face, across, steps)
             if across:
                 b = r
                 while t[JOINED + b] & bit:
@@ -199,8 +200,8 @@ def _emit(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out:
             while t[STACKED + r] & bit:
                 r -= step_v
                 quad += taller
-            t[out] = quad
-            out += 1
+            t[out + i] = quad
+        out += rows
         rows = left
     return out
 

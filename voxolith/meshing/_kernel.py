@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tecs.support.intrinsics import pointer
+from tecs.support.intrinsics import pointer, trailing_zeros
 from tecs.support.jit import kernel
 
 from ._greedy import mesh_direction, pitch_of
@@ -31,8 +31,15 @@ def mesh_windows(
         clear = 0
         if solid and low <= high and mark_range(t, layout, (slabs + 4) * pitch, low, high):
             clear = sort_media(t, layout, pitch, (slabs + 2) * pitch, media)
-        for blended in range(2):
-            own, shaded = (CLEAR, 0) if blended else (OPAQUE, occlusion)
-            for face in range(6 if solid and (clear or not blended) else 0):
-                out = mesh_direction(t, window, face, own, np.int64(OPAQUE), shaded, out)
-            window[ENDS + blended] = out - OUTPUT
+        # A bit for each opaque and blended direction. LLVM would unroll a loop that counts them,
+        # and take twice as long to compile.
+        turns = 0xFFF if clear else 0x3F if solid else 0
+        window[ENDS] = out - OUTPUT
+        while turns:
+            turn = trailing_zeros(turns)
+            turns &= turns - 1
+            face, own, shaded = (turn, OPAQUE, occlusion) if turn < 6 else (turn - 6, CLEAR, 0)
+            out = mesh_direction(t, window, face, own, np.int64(OPAQUE), shaded, out)
+            if turn < 6:
+                window[ENDS] = out - OUTPUT
+        window[ENDS + 1] = out - OUTPUT

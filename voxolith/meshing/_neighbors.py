@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tecs.support.intrinsics import least, most
 from tecs.support.jit import helper
 
 from ..blocks.kernels import joined_form
@@ -30,12 +31,17 @@ def value_at(window: Any, x: int, y: int, z: int) -> int:
 
 @helper
 def read_near(t: Any, window: Any, x: int, y: int, z: int) -> None:
-    at = NEAR
-    for k in range(z - 1, z + 2):
-        for j in range(y - 1, y + 2):
-            for i in range(x - 1, x + 2):
-                t[at] = value_at(window, i, j, k)
-                at += 1
+    """Fill NEAR with the cells around one of the window."""
+    for at in range(27):
+        t[NEAR + at] = 0
+    layout, west, east = window[LAYOUT], x > 0, x + 1 < window[SIZE]
+    for k in range(most(z - 1, 0), least(z + 2, window[SIZE + 2])):
+        for j in range(most(y - 1, 0), least(y + 2, window[SIZE + 1])):
+            row = window[ADDRESS] + j * window[STRIDE_Y] + k * window[STRIDE_Z]
+            at = MIDDLE + (j - y) * STEP_Y + (k - z) * STEP_Z
+            t[at - west] = cell_at(layout, row, x - west)
+            t[at + east] = cell_at(layout, row, x + east)
+            t[at] = cell_at(layout, row, x)
 
 
 @helper

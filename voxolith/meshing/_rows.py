@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba import types
 
 from tecs.support.intrinsics import (
+    I8,
     I16,
     I64,
     LANES,
@@ -17,7 +18,7 @@ from tecs.support.intrinsics import (
     typed_instruction,
 )
 
-from ._windows import CHUNK_ROWS, ROW_LAYOUTS
+from ._windows import BYTES, CHUNK_ROWS, ROW_LAYOUTS
 
 _CHUNK_ROW = ir.VectorType(I16, ROW_LAYOUTS[CHUNK_ROWS][1])
 _RIMLESS = ir.VectorType(I16, _CHUNK_ROW.count - 2)  # a whole number of registers
@@ -26,12 +27,16 @@ _RIMLESS = ir.VectorType(I16, _CHUNK_ROW.count - 2)  # a whole number of registe
 @instruction
 def cell_at(builder: Any, layout: Any, row: Any, x: Any) -> Any:
     """The value of cell `x` of the row at this address."""
-
-    def read(kind: Any) -> Any:
-        address = builder.add(row, builder.mul(x, I64(kind.element.width // 8)))
-        return emit_load(builder, address, kind.element)
-
-    return _for_layout(builder, layout, read)
+    with builder.if_else(builder.icmp_signed("==", layout, I64(BYTES))) as (narrow, wide):
+        with narrow:
+            byte = builder.zext(emit_load(builder, builder.add(row, x), I8), I64), builder.block
+        with wide:
+            address = builder.add(row, builder.shl(x, I64(1)))
+            short = builder.zext(emit_load(builder, address, I16), I64), builder.block
+    value = builder.phi(I64)
+    value.add_incoming(*byte)
+    value.add_incoming(*short)
+    return value
 
 
 def _for_layout(builder: Any, layout: Any, emit: Callable[[Any], Any]) -> Any:
