@@ -8,6 +8,7 @@ from .components import (
     find_instances,
     hide_instances,
     instance_transform,
+    outline_block,
     show_instances,
 )
 from .formats import (
@@ -64,6 +65,7 @@ from .physics import (
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
+from .rules import BlockEntity, BlockEvent, BlockRules, FallingBlock
 from .saving import AutosaveFailed, GameLoaded, GameSaving, user_folder
 from .scene import Scene, load_scene
 from .streaming import ChunksLoaded, ChunksUnloaded, ChunkViewer, Streamer
@@ -87,6 +89,9 @@ __all__ = [
     "AutosaveFailed",
     "Blasted",
     "Block",
+    "BlockEntity",
+    "BlockEvent",
+    "BlockRules",
     "BlockState",
     "Blocks",
     "BodyLost",
@@ -109,6 +114,7 @@ __all__ = [
     "Edit",
     "Entity",
     "EntityModel",
+    "FallingBlock",
     "Flipbook",
     "GameLoaded",
     "GameSaving",
@@ -160,6 +166,7 @@ __all__ = [
     "orient_voxel",
     "orientation_yaw",
     "oriented_size",
+    "outline_block",
     "region_to_glb",
     "role_histogram",
     "role_value",

@@ -1,7 +1,6 @@
 """Voxel models and regions of a world, as .vox or .glb files."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,15 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.gfx import Mesh, MeshMaterial, models
-from tecs.support import log, srgb_to_linear
+from tecs.support import log
 
-from ..meshing import QuadArrays, mesh_model, mesh_voxels
+from .. import blocks as _blocks
+from ..meshing import mesh_model, mesh_voxels
 from ..model import (
     BRICK,
     MAX_EXTENT,
     MAX_ROLES,
-    PLAIN,
     Entity,
     EntityModel,
     Role,
@@ -26,13 +24,13 @@ from ..model import (
 )
 from ..world import CHUNK, NO_ROLE, Box, BrickWorld, check_box, check_world, chunk_box
 from ._files import PathLike, write_atomic
+from ._glb_surface import Surfaces, Tile
 from ._quantize import quantize
 from .glb import GlbWriter, Track
 from .vox import entity_to_vox
 
 T = TypeVar("T")
 _TILE = 4 * CHUNK
-_NORMALS = np.repeat(np.eye(3, dtype=np.float32), 2, axis=0) * np.tile([1, -1], 3)[:, None]
 
 
 def progress(jobs: Sequence[T], label: str) -> Iterable[T]:
@@ -57,7 +55,7 @@ def export_model(path: PathLike, entity: Entity) -> None:
 def export_region(path: PathLike, voxels: BrickWorld, box: Box | None = None) -> None:
     """Write a world's cells in a box, or all of them, as .vox or .glb. ValueError if all is air."""
     if output_suffix(path) == ".vox":
-        export_model(path, entity_from_region(voxels, box, id=Path(path).stem))
+        export_model(path, _region(voxels, box, Path(path).stem, blocks=False))
     else:
         write_atomic(path, region_to_glb(voxels, box))
 
@@ -65,15 +63,16 @@ def export_region(path: PathLike, voxels: BrickWorld, box: Box | None = None) ->
 def entity_to_glb(entity: Entity) -> bytes:
     """Return a binary glTF of an entity's surface: a unit a voxel, with the anchor at the origin.
 
-    Colours are vertex colours. A rig and textures are left out.
+    Colours are vertex colours. Blocks keep their shapes, and roles their textures. A rig is left
+    out.
     """
     if not isinstance(entity, Entity):
         raise TypeError(f"Expected an Entity, not {type(entity).__name__}")
     model, writer = entity.model, GlbWriter()
     if model.bones is not None:
         model = EntityModel(model.size, model.data, model.anchor, model.roles, model.sparse)
-    quads, looks = mesh_model(model, ambient_occlusion=False).unpack(), _Looks(model.roles)
-    looks.add(writer, entity.id, quads, True, np.negative(model.anchor))
+    mesh = mesh_model(model, ambient_occlusion=False)
+    Surfaces(writer, model.roles).add(entity.id, mesh, np.negative(model.anchor))
     return writer.to_bytes()
 
 
@@ -81,14 +80,13 @@ def rig_to_glb(entity: Entity) -> bytes:
     """Like `entity_to_glb`, for a rigged entity: a node for each bone, and its clips."""
     model, rig, writer = entity.model, entity.rig, GlbWriter()
     assert rig is not None
-    cells, bones, looks = model.to_array(), model.bone_array(), _Looks(model.roles)
+    cells, bones, surfaces = model.to_array(), model.bone_array(), Surfaces(writer, model.roles)
     rest = rig.pivots - np.where(rig.parents[:, None] < 0, model.anchor, rig.pivots[rig.parents])
     nodes: dict[str | None, int] = {}
     for index, bone in enumerate(rig.bones):
         node = writer.add_node(bone.name, parent=nodes.get(bone.parent), translation=rest[index])
         nodes[bone.name], part = node, EntityModel.from_array(cells * (bones == index), model.roles)
-        quads = mesh_model(part, ambient_occlusion=False).unpack()
-        looks.add(writer, "", quads, True, -rig.pivots[index], node)
+        surfaces.add("", mesh_model(part, ambient_occlusion=False), -rig.pivots[index], parent=node)
     for clip in entity.clips:
         tracks = []
         for t in clip.tracks:
@@ -102,82 +100,17 @@ def rig_to_glb(entity: Entity) -> bytes:
 def region_to_glb(voxels: BrickWorld, box: Box | None = None) -> bytes:
     """Like `entity_to_glb`, for a world's cells in a box, at their world coordinates."""
     box, chunks = _filled(voxels, box)
-    writer, looks = GlbWriter(), _Looks(voxels.palette.roles)
+    writer = GlbWriter()
+    surfaces = Surfaces(writer, voxels.palette.roles)
     tiles = sorted({tuple(part // _TILE for part in chunk.lo) for chunk in chunks})
     for tile in progress(tiles, "Meshing"):
         # With a rim, so that no face lies between two tiles. The rim's own faces are dropped.
         lo = np.multiply(tile, _TILE)
         area = box.intersection(Box(lo - 1, lo + _TILE + 1))
         assert area is not None
-        mesh = mesh_voxels(voxels.read(area), ambient_occlusion=False, media=voxels.palette.media)
-        quads, shift = mesh.unpack(), area.lo - lo
-        axis, rows = quads.face >> 1, np.arange(len(quads.face))
-        depth = (quads.cell + shift)[rows, axis]
-        corners = np.clip(quads.corners + shift, 0, _TILE)
-        sides = np.count_nonzero(corners[:, 3] - corners[:, 0], axis=1)
-        keep = (depth >= 0) & (depth < _TILE) & (sides == 2)
-        looks.add(writer, "tile_{}_{}_{}".format(*tile), replace(quads, corners=corners), keep, lo)
+        mesh = mesh_voxels(voxels.read(area), ambient_occlusion=False, palette=voxels.palette)
+        surfaces.add("tile_{}_{}_{}".format(*tile), mesh, lo, tile=Tile(area.lo - lo, _TILE))
     return writer.to_bytes()
-
-
-class _Looks:
-    """Roles as glTF materials. Those that differ only in colour share one, unless they glow."""
-
-    def __init__(self, roles: Sequence[Role]) -> None:
-        roles, numbers = (NO_ROLE, *roles), dict[tuple[Any, ...], int]()
-        linear = srgb_to_linear([role.color for role in roles])
-        self._colors = np.column_stack([linear, np.ones(len(roles))]).astype(np.float32)
-        self._numbers = np.empty(len(roles), np.intp)
-        for value, role in enumerate(roles):
-            m = role.material or PLAIN
-            glow = (0, 0, 0) if m.unlit else tuple((linear[value] * m.emission).tolist())
-            look = m.metallic, m.roughness, m.opacity, m.unlit, glow
-            self._numbers[value] = numbers.setdefault(look, len(numbers))
-        self._materials = [_material(*look) for look in numbers]
-        if textured := sum(role.texture is not None for role in roles):
-            log.warning("The textures of %d roles are left out of the .glb file", textured)
-
-    def add(
-        self,
-        writer: GlbWriter,
-        name: str,
-        quads: QuadArrays,
-        keep: Any,
-        at: Any,
-        parent: int | None = None,
-    ) -> None:
-        values = np.where(quads.value < len(self._numbers), quads.value, 0)
-        numbers, triangles = self._numbers[values], quads.triangles().reshape(-1, 6) % 4
-        primitives = []
-        for number in np.unique(numbers[np.broadcast_to(keep, numbers.shape)]):
-            rows = np.flatnonzero(keep & (numbers == number))
-            mesh = Mesh(
-                name,
-                quads.corners[rows].reshape(-1, 3).astype(np.float32),
-                (triangles[rows] + 4 * np.arange(len(rows))[:, None]).astype(np.uint32).ravel(),
-                normals=_NORMALS[quads.face[rows]].repeat(4, axis=0).astype(np.float32),
-                colors=self._colors[values[rows]].repeat(4, axis=0),
-            )
-            primitives.append((mesh, self._materials[number]))
-        if primitives:
-            writer.add_node(
-                name, parent=parent, mesh=writer.add_mesh(name, primitives), translation=at
-            )
-
-
-def _material(
-    metallic: float, roughness: float, opacity: float, unlit: bool, glow: Any
-) -> MeshMaterial:
-    traits = {"unlit": unlit, "emissive": any(glow), "glass": opacity < 1, "metal": metallic}
-    return MeshMaterial(
-        " ".join(name for name, has in traits.items() if has) or "matt",
-        models.MATERIAL_UNLIT if unlit else models.MATERIAL_METALLIC_ROUGHNESS,
-        (1, 1, 1, opacity),
-        glow,
-        metallic,
-        roughness,
-        alpha_mode="blend" if opacity < 1 else "opaque",
-    )
 
 
 def _filled(voxels: BrickWorld, box: Box | None) -> tuple[Box, list[Box]]:
@@ -209,8 +142,13 @@ def _tiles(box: Box, chunks: list[Box]) -> Iterator[Box]:
 def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = "region") -> Entity:
     """Return a world's cells in a box as a sparse entity, cropped to them.
 
-    Beyond 255 roles, similar colours are merged, with a warning. ValueError if all is air.
+    Beyond 255 roles, similar colours are merged, with a warning. Blocks keep their names and
+    states, and are never merged. Raises ValueError if those do not fit, or if all is air.
     """
+    return _region(voxels, box, id)
+
+
+def _region(voxels: BrickWorld, box: Box | None, id: str, blocks: bool = True) -> Entity:
     _, chunks = _filled(voxels, box)
     counts, ends = np.zeros(2**16, np.int64), []
     for chunk in progress(chunks, "Measuring"):
@@ -224,6 +162,9 @@ def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = 
         raise ValueError(f"A model is {MAX_EXTENT:,} cells across at most, not {tight.size}")
     used, palette = np.flatnonzero(counts[1:]) + 1, voxels.palette
     roles = [palette[value] if value <= len(palette) else NO_ROLE for value in used.tolist()]
+    if not blocks and any(role.block for role in roles):
+        log.warning("A .vox file holds no blocks, so they become cubes of their mean colors")
+        roles = [_as_color(role) for role in roles]
     table = np.zeros(2**16, np.uint8)
     roles, table[used] = _at_most_255(roles, counts[used])
     coords, bricks = [], []
@@ -236,13 +177,35 @@ def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = 
     return Entity(id, "model", EntityModel(tight.size, (), "base", roles, sparse))
 
 
+def _as_color(role: Role) -> Role:
+    """Return a block as a plain cube of its mean color, which is all that a .vox file can hold."""
+    if role.block is None:
+        return role
+    return Role(role.id, _blocks.mean_color(role), role.name, role.material)
+
+
 def _at_most_255(roles: list[Role], counts: NDArray[np.int64]) -> tuple[list[Role], Any]:
     """Return roles for a model, and the value that each given one becomes."""
     if len(roles) <= MAX_ROLES:
         return roles, np.arange(1, len(roles) + 1)
-    log.warning("A model has %d colours at most, so %d were merged", MAX_ROLES, len(roles))
+    is_block = np.array([role.block is not None for role in roles])
+    blocks = [role for role in roles if role.block is not None]
+    plain = [role for role in roles if role.block is None]
+    if len(blocks) + bool(plain) > MAX_ROLES:
+        raise ValueError(
+            f"A model has {MAX_ROLES} roles at most, and this region has {len(blocks)} states of "
+            f"blocks{' besides its plain colors' if plain else ''}. Take a smaller box"
+        )
+    log.warning("A model has %d colours at most, so %d were merged", MAX_ROLES, len(plain))
+    merged, groups = _merged(plain, counts[~is_block], MAX_ROLES - len(blocks))
+    values = np.cumsum(is_block) + len(merged)
+    values[~is_block] = groups
+    return merged + blocks, values
+
+
+def _merged(roles: list[Role], counts: NDArray[np.int64], most: int) -> tuple[list[Role], Any]:
     materials = {m: n for n, m in enumerate(dict.fromkeys(role.material for role in roles))}
     points = np.array([(*role.color, 10 * materials[role.material]) for role in roles])
-    groups = quantize(points, counts, MAX_ROLES)
+    groups = quantize(points, counts, most)
     commonest = {int(groups[index]): roles[index] for index in np.argsort(counts)}
     return [commonest[group] for group in sorted(commonest)], groups + 1

@@ -19,6 +19,8 @@ MAX_LIGHT = 15
 MAX_SHAPE_SIDE = 64  # voxels
 MAX_SHAPE_BOXES = 256
 MAX_SHAPE_TRIANGLES = 4096
+_MAX_PLANES = 128
+_MAX_SURFACE = 65536
 LOOK = 7  # floats: sRGB color, opacity, metallic, roughness, emission
 VERTEX = 8  # floats: position, texture coordinates, sRGB color
 
@@ -64,17 +66,24 @@ class BlockShape:
         if len(boxes) > MAX_SHAPE_BOXES:
             raise ValueError(f"A shape has at most {MAX_SHAPE_BOXES} boxes, not {len(boxes)}")
         for lo, hi in boxes:
-            if not ((lo >= 0) & (lo < hi) & (hi <= 1)).all():
+            if not ((lo >= 0) & (lo + 1e-9 < hi) & (hi <= 1)).all():
                 raise ValueError(
                     "A shape's box is (lo, hi) in fractions of a cell, with 0 <= lo < hi <= 1, "
                     f"not {tuple(lo.tolist()), tuple(hi.tolist())}"
                 )
+        if any(len(np.unique(boxes[..., axis])) > _MAX_PLANES for axis in range(3)):
+            raise ValueError(f"A shape's boxes have at most {_MAX_PLANES} coordinates on an axis")
         if len(self.size) != 3 or not all(0 <= index(n) <= MAX_SHAPE_SIDE for n in self.size):
             raise ValueError(f"A shape is at most {MAX_SHAPE_SIDE} voxels a side, not {self.size}")
         voxels = np.frombuffer(self.voxels, np.uint8).reshape(self.size)
         looks = np.frombuffer(self.looks, "<f4").reshape(-1, LOOK)
         if voxels.size and not (0 < voxels.max() <= len(looks) and np.isfinite(looks).all()):
             raise ValueError("A shape has at least one voxel, and a look for each")
+        padded = np.pad(voxels != 0, 1)
+        if (surface := sum(np.diff(padded, axis=axis).sum() for axis in range(3))) > _MAX_SURFACE:
+            raise ValueError(
+                f"A shape's voxels show at most {_MAX_SURFACE:,} faces, not {surface:,}"
+            )
         triangles = np.frombuffer(self.triangles, "<f4").reshape(-1, 3, VERTEX)
         if len(triangles) > MAX_SHAPE_TRIANGLES:
             raise ValueError(
@@ -82,6 +91,9 @@ class BlockShape:
             )
         if not np.isfinite(triangles).all() or (abs(triangles[..., :3] - 0.5) > 0.5).any():
             raise ValueError("A shape's triangles lie within the cell, from 0 to 1 on each axis")
+        a, b, c = np.moveaxis(triangles[..., :3].astype(float), 1, 0)
+        if not np.linalg.norm(np.cross(b - a, c - a), axis=1).all():
+            raise ValueError("Each of a shape's triangles has an area")
 
     def __repr__(self) -> str:
         kind = "boxes" if self.boxes else "voxels" if self.voxels else "triangles"
