@@ -112,6 +112,8 @@ def _side_corners(
     """Return the four heights of what shows of a liquid's side, or -1 if nothing does."""
     step = SIDE_STEPS[side]
     other = liquids.liquid[t[MIDDLE + step]]
+    if least(tops >> 8 * _EDGES[side, 0] & 0xFF, tops >> 8 * _EDGES[side, 1] & 0xFF) < high:
+        high = FULL_HEIGHT  # to lower only one end of a slope would uncover its middle
     corners, shows = 0, False
     for end in range(2):
         corner = _EDGES[side, end]
@@ -136,7 +138,7 @@ def put_liquid(
     flooded = looks.traits[value] & IS_SHAPED != 0
     shown = liquid if flooded else value
     own = near_form(t, shapes, np.int64(0)) if flooded and looks.opaque[value] else 0
-    tops = 0
+    tops: Any = np.int64(0)
     for corner in range(4):
         step_x, step_z = _corner_steps(corner)
         tops |= _corner_height(t, liquids, np.int64(MIDDLE), step_x, step_z) << 8 * corner

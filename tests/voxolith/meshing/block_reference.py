@@ -163,13 +163,16 @@ class Reference:
             if self.t.opaque[value]:
                 covered |= _bits(self.t.faces.cover[self.form(cell), side])
             rows = [v for v in range(16) if covered >> 16 * v & 0xFFFF != 0xFFFF]
+            edge = [(x, z) for x, z in product((0, 1), repeat=2) if (x, 0, z)[axis] == 1 - side % 2]
             points = set()
             for x, z in product((0, 1), repeat=2):
                 top = self.corner(cell, x, z)
                 if axis == 1:
                     points.add((x, top if side == 2 else 0, z))
-                elif rows and (x, 0, z)[axis] == 1 - side % 2:
-                    low, top = _byte(rows[0] / 16), min(top, _byte((rows[-1] + 1) / 16))
+                elif rows and (x, z) in edge:
+                    low, high = _byte(rows[0] / 16), _byte((rows[-1] + 1) / 16)
+                    if all(self.corner(cell, *end) >= high for end in edge):
+                        top = high
                     if self.t.opaque[self.liquid(beside)]:
                         low = max(
                             low, self.corner(beside, *(np.array([x, 0, z]) - NORMALS[side])[::2])

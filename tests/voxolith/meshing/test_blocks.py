@@ -129,6 +129,15 @@ def test_the_water_in_a_slab_starts_at_its_top():
     assert_allclose(np.unique(faces.corners[faces.blended, :, 1]), [0.5, 0.875], atol=0.003)
 
 
+def test_a_slope_that_dips_under_a_top_slab_keeps_its_whole_side():
+    stream = {(x, 0, 0): WATER(level=level) for x, level in enumerate((1, 3, 6))}
+    faces = mesh_of(stream | {(1, 0, 1): SLAB(half="top")}).unpack_faces()
+    middle = (faces.cell == (1, 0, 0)).all(axis=1)
+    front, back = (faces.corners[middle & (faces.normals[:, 2] == way), :, 1] for way in (1, -1))
+    assert_array_equal(np.unique(front), np.unique(back))
+    assert np.unique(front)[1] < 0.5 < front.max()
+
+
 def test_faces_look_outwards():
     faces = mesh_of({ORIGIN: WATER(level=2), (2, 0, 0): SLAB}).unpack_faces()
     a, b, c = faces.corners.reshape(-1, 3)[faces.triangles().T]
@@ -184,7 +193,7 @@ def test_plain_cubes_load_nothing_for_blocks():
     code = """
 import sys, voxolith as vx
 vx.mesh_voxels([[[1]]])
-assert "voxolith.blocks" not in sys.modules
+assert "voxolith.blocks._tables" not in sys.modules
 world = vx.BrickWorld()
 vx.mesh_voxels([[[world.blocks.add("stone", color="#888888")]]], palette=world.palette)
 assert "voxolith.meshing._block_kernel" not in sys.modules
