@@ -37,19 +37,19 @@ def test_a_body_rests_on_what_a_ray_hits_for_every_shape_and_state(corner):
     values = every_shape(app.voxels.blocks)
     cells = corner + np.arange(len(values))[:, None] * (4, 0, 0)
     app.voxels.set_many(cells, values)
-    app.voxels.set_many(cells - (0, 1, 0), app.stone)
+    app.voxels.set_many(cells - (0, 2, 0), app.stone)  # with room for a door's other half
     for side in ((1, 0, 0), (0, 0, -1), (0, 0, 1)):  # for fences and panes to join
         app.voxels.set_many(cells + side, app.stone)
     spots = np.array([(0.5, 8.5), (13.7, 8.5), (8.5, 2.3), (7.5, 15.5)]) / 16
-    spots = np.insert(spots, 1, 1.1, axis=1)
+    spots = np.insert(spots, 1, 2.1, axis=1)
     starts = (cells[:, None] + spots).reshape(-1, 3)
     bodies = [drop(app, start, 0.04) for start in starts]
-    app.play(0.75)
+    app.play(1)
     heights = app.world.gather(bodies, Transform3D).position[:, 1] - 0.02 - corner[1]
     hits = [app.voxels.raycast(start, (0, -1, 0), 9, solid_only=True) for start in starts]
-    expected = np.array([1.1 - hit.distance for hit in hits])
+    expected = np.array([2.1 - hit.distance for hit in hits])
     assert heights == pytest.approx(expected, abs=0.03)
-    assert {0, 0.5, 0.9375, 1} <= set(expected.round(6).tolist())
+    assert {-1, 0.5, 0.9375, 1, 2} <= set(expected.round(6).tolist())
 
 
 def test_joined_boxes_fill_the_same_space():

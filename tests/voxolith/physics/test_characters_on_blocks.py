@@ -38,28 +38,29 @@ def test_it_stands_on_what_a_ray_hits_for_every_shape_and_state(corner):
     values = every_shape(app.voxels.blocks)
     cells = corner + np.arange(len(values))[:, None] * (32, 0, 0)
     app.voxels.set_many(cells, values)
-    app.voxels.set_many(cells - (0, 1, 0), app.stone)
+    app.voxels.set_many(cells - (0, 2, 0), app.stone)  # with room for a door's other half
     for side in ((1, 0, 0), (0, 0, -1)):  # for fences and panes to join
         app.voxels.set_many(cells + side, app.stone)
     across = np.array([0.5, 2.5, 5, 8, 11, 13.5, 15.5]) / 16
-    spots = np.array([(x, 1.5, z) for x in across for z in across])
+    spots = np.array([(x, 2.5, z) for x in across for z in across])
     starts = (cells[:, None] + spots).reshape(-1, 3) + (0.003, 0, 0.007)
     crowd = app.world.batch_spawn(
         len(starts), Character(width=0.002, climb_speed=0), Transform3D(starts)
     )
-    app.play(0.5)
+    app.play(0.7)
     heights = app.world.gather(crowd, Transform3D).position[:, 1] - corner[1]
     hits = [app.voxels.raycast(start, (0, -1, 0), 9, solid_only=True) for start in starts]
-    assert heights == pytest.approx([1.5 - hit.distance for hit in hits], abs=1e-9)
+    assert heights == pytest.approx([2.5 - hit.distance for hit in hits], abs=1e-9)
     assert app.world.gather(crowd, Character).on_ground.all()
-    assert {0, 0.5, 15 / 16, 1} < set(heights.tolist())
+    assert {-1, 0.5, 15 / 16, 1, 2} < set(heights.tolist())
 
 
 def test_a_crowd_never_ends_a_step_inside_a_box(app):
     rng, blocks = np.random.default_rng(5), app.voxels.blocks
     values = every_shape(blocks)
     app.voxels.write((-5, 0, -5), rng.choice(values, (10, 3, 10)) * (rng.random((10, 3, 10)) < 0.3))
-    cells = np.argwhere(np.ones((10, 3, 10))) - (5, 0, 5)
+    app.play(0.1)  # doors find their other halves
+    cells = np.argwhere(np.ones((10, 4, 10))) - (5, 0, 5)
     solid = cells[app.voxels.palette.solid[app.voxels.get_many(cells)]]
     boxes = np.concatenate([blocks.boxes_at(*cell) + cell for cell in solid.tolist()])
     starts = rng.uniform((-5, 0, -5), (5, 3, 5), (60, 3))

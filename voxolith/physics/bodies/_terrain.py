@@ -62,7 +62,7 @@ class _Region:
         self.nodes: dict[Site, Any] = {}
         cubes = merged_boxes(content.cubes, content.cubes.size // 2)
         assert cubes is not None  # a checkerboard takes the most
-        boxes = np.concatenate([cubes, joined_boxes(content.boxes)])
+        boxes = np.concatenate([cubes.astype(float), joined_boxes(content.boxes)])
         if len(boxes):
             lo, hi = boxes[:, :3], boxes[:, 3:]
             self._shapes = box_shapes((lo + hi) / 2, (hi - lo) / 2)
