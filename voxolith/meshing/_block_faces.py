@@ -106,11 +106,14 @@ def _open_span(faces: Any, own: int, other: int, side: int) -> tuple[int, int]:
 
 
 @helper
-def _side_corners(t: Any, liquids: Any, looks: Any, side: int, tops: int, span: Any) -> int:
+def _side_corners(
+    t: Any, liquids: Any, looks: Any, side: int, tops: int, low: int, high: int
+) -> int:
     """Return the four heights of what shows of a liquid's side, or -1 if nothing does."""
     step = SIDE_STEPS[side]
     other = liquids.liquid[t[MIDDLE + step]]
-    low, high = span
+    if least(tops >> 8 * _EDGES[side, 0] & 0xFF, tops >> 8 * _EDGES[side, 1] & 0xFF) < high:
+        high = FULL_HEIGHT  # to lower only one end of a slope would uncover its middle
     corners, shows = 0, False
     for end in range(2):
         corner = _EDGES[side, end]
@@ -135,7 +138,7 @@ def put_liquid(
     flooded = looks.traits[value] & IS_SHAPED != 0
     shown = liquid if flooded else value
     own = near_form(t, shapes, np.int64(0)) if flooded and looks.opaque[value] else 0
-    tops = 0
+    tops: Any = np.int64(0)
     for corner in range(4):
         step_x, step_z = _corner_steps(corner)
         tops |= _corner_height(t, liquids, np.int64(MIDDLE), step_x, step_z) << 8 * corner
@@ -155,7 +158,7 @@ def put_liquid(
         elif side == BOTTOM:
             corners = 0 if low < high else -1
         else:
-            corners = _side_corners(t, liquids, looks, side, tops, (low, high))
+            corners = _side_corners(t, liquids, looks, side, tops, np.int64(low), np.int64(high))
         if corners >= 0:
             put_face(t, out, blended, head + (side << (32 + FACE_BIT)), np.int64(0), corners)
     return merges
