@@ -37,7 +37,7 @@ class Falling:
             self._voxels.set_many(rows[:, :3], 0)
             self._world.batch_spawn(
                 len(rows),
-                FallingBlock(rows[:, VALUE]),  # type: ignore[arg-type]
+                FallingBlock(rows[:, VALUE]),
                 Transform3D(rows[:, :3] + (0.5, 0.0, 0.5)),
                 self._looks_of(rows[:, VALUE]),
                 Interpolated,

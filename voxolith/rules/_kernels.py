@@ -129,7 +129,7 @@ def compare(
     """List the cells that differ between two records of a chunk, if that can matter to a rule.
 
     Without `look_around`, only the cells' own flags count. `unloaded` has a bit for each side on
-    which the next chunk is not known. Returns the rows written and the bricks that were looked into.
+    which the next chunk is not known. Returns the rows written and the bricks looked into.
     """
     count = bricks = 0
     for brick in range(64):

@@ -3,7 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 # Work is kept as rows of a cell (x, y, z), its value, and the value that it had before.
 Rows: TypeAlias = NDArray[np.int64]
@@ -18,7 +18,7 @@ WET = LIQUID | FLOODED
 SENSITIVE = NEIGHBOR | FALLS | WET | FLOODABLE  # to a change next to it
 
 # What a value is to one liquid, in the order that comparisons rely on. From 1 to its reach, the
-# code is the liquid's distance from a source or a landing. DRY and SOAKED are blocks that it floods.
+# code is the liquid's distance from a source or a landing. It floods a DRY block to SOAKED.
 FALL = 0
 SPRING, EMPTY, OTHER_FLOW, WALL, DRY, SOAKED = range(64, 70)
 
@@ -44,7 +44,7 @@ class FlowSettings(NamedTuple):
     max_fall: int
 
 
-def as_rows(cells: NDArray[np.int64], values: object, previous: object) -> Rows:
+def as_rows(cells: NDArray[np.int64], values: ArrayLike, previous: ArrayLike) -> Rows:
     rows = np.empty((len(cells), ROW), np.int64)
     rows[:, :3] = cells[:, :3]
     rows[:, VALUE] = values

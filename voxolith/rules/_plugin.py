@@ -72,6 +72,7 @@ class BlockRules:
         elif name == "gravity":
             if not isinstance(value, (float, Real)):
                 raise TypeError(f"gravity is a number, not {value!r}")
+            value = float(value)
             if not 0 < value < math.inf:
                 raise ValueError(f"gravity is finite and above 0, not {value}")
         elif name == "enabled" and value not in (True, False):
@@ -88,7 +89,7 @@ class BlockRules:
 
         Timers, random ticks and what waits for a chunk to be loaded do not count.
         """
-        simulation = self._runner and self._runner.simulation
+        simulation = self._runner.simulation if self._runner else None
         return simulation is not None and simulation.busy
 
 

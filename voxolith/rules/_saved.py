@@ -33,7 +33,7 @@ class SavedRows:
     @classmethod
     def of(cls, rows: Rows) -> "SavedRows":
         values, previous = rows[:, VALUE].astype(np.uint16), rows[:, PREVIOUS].astype(np.uint16)
-        return cls(rows[:, :3].copy(), values, previous)
+        return cls(rows[:, :3].copy(), values, previous)  # type: ignore[arg-type]
 
     def rows(self) -> Rows:
         return as_rows(self.cells, self.values, self.previous)
@@ -63,7 +63,8 @@ class SavedChunk:
         codes = np.frombuffer(record.data, "<u4", _BRICKS)
         mixed = codes >= VALUES
         bricks = np.frombuffer(record.data, "<u2", offset=codes.nbytes).reshape(-1, 512)
-        return cls(np.where(mixed, 0, codes).astype(np.uint16), mixed, bricks.copy())
+        uniform = np.where(mixed, 0, codes).astype(np.uint16)
+        return cls(uniform, mixed, bricks.copy())  # type: ignore[arg-type]
 
     def record(self) -> ChunkRecord:
         codes = np.where(self.mixed, VALUES - 1 + np.cumsum(self.mixed), self.uniform)

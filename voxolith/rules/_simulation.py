@@ -287,7 +287,7 @@ class Simulation:
         flags = behaviors.tables.flags & np.uint16(at.ENTITY)
         keys = list(islice(self._unscanned, 1 + budget // _SCAN_COST))
         counts = count_cells(voxels, as_array(keys), (flags != 0).view(np.uint8))
-        for key, has_any in zip(keys, counts.any(axis=1).tolist(), strict=True):
+        for key, has_any in zip(keys, counts.max(axis=1).tolist(), strict=True):
             del self._unscanned[key]
             loaded, cells = is_loaded(voxels, key), set(entities.cells_in(key))
             entities.set_loaded(key, loaded)
@@ -328,7 +328,8 @@ class Simulation:
         with self._voxels.turns.take():
             edits = [SavedEdit(key, SavedChunk.of(it)) for key, it in self.journal.edited.items()]
             for key, (before, after) in self.journal.shelved.items():
-                edits.append(SavedEdit(key, SavedChunk.of(before), SavedChunk.of(after)))
+                later = None if after is None else SavedChunk.of(after)
+                edits.append(SavedEdit(key, SavedChunk.of(before), later))
         return SavedRules(
             self.now,
             edits,
@@ -348,7 +349,7 @@ class Simulation:
             if edit.after is None and is_loaded(self._voxels, (x, y, z)):
                 journal.edited[x, y, z] = before
             else:
-                journal.shelved[x, y, z] = before, edit.after and edit.after.record()
+                journal.shelved[x, y, z] = before, edit.after.record() if edit.after else None
         for name in self._queues.keys() & saved.queues.keys():
             self._queues[name].restore(saved.queues[name])
         if saved.timers is not None:

@@ -1,7 +1,11 @@
+import shutil
+
 import numpy as np
 import pytest
 
+import tecs
 import voxolith as vx
+from tests.corpus import ROOT
 
 BOX = vx.Box((-12, -1, -12), (12, 12, 12))
 
@@ -75,6 +79,20 @@ def test_work_in_unloaded_chunks_is_saved(new_game, tmp_path):
     assert twin.count(water) == 226
 
 
+def test_an_unheard_edit_survives_saves_while_its_chunk_is_away(game, tmp_path):
+    water, streamer = game.water(), game.stream()
+    game.voxels.set(900, 0, 0, water)
+    for _ in range(2):
+        game.app.save(tmp_path / "a.vxw")
+        streamer.settle()
+        game.app.load(tmp_path / "a.vxw")
+        game.step()
+    streamer.focus = (900, 0, 0)
+    game.step()
+    game.rest()
+    assert game.count(water) == 113
+
+
 @pytest.mark.parametrize("then_add", [False, True])
 def test_a_flow_goes_on_in_a_game_that_loads_first(new_game, tmp_path, then_add):
     game, twin = new_game(), new_game()
@@ -105,7 +123,7 @@ def test_a_load_drops_the_work_of_the_game_that_it_replaces(game, tmp_path):
 
 
 def test_a_rule_may_load_a_game(game, tmp_path):
-    portal = game.blocks.add("portal", components=lambda: [])
+    portal = game.blocks.add("portal", components=list)
     game.voxels.set(0, 0, 0, portal)
     game.step()
     entity = game.blocks.entity_at(0, 0, 0)
@@ -115,3 +133,15 @@ def test_a_rule_may_load_a_game(game, tmp_path):
     game.voxels.set(0, 0, 0, 0)
     game.step(3)
     assert game.blocks.entity_at(0, 0, 0) == entity and not stale
+
+
+def test_the_stored_game_goes_on(game, tmp_path):
+    game.blocks.add("new", states={"n": range(3)})
+    water, sand = game.water(), game.blocks.add("sand", falls=True)
+    chest = game.blocks.add("chest", components=list)
+    fired = game.listen(game.blocks.on_timer, chest)
+    game.app.load(shutil.copy(ROOT / "tests" / "released" / "rules.vxw", tmp_path), remap=True)
+    game.step(70)
+    assert game.count(water) == 113 and fired == [[((9, 0, 9), chest, chest)]]
+    assert game.voxels.get_many([(-9, 0, 9), (-9, 0, -9)]).tolist() == [sand, sand]
+    assert game.world.get(game.blocks.entity_at(9, 0, 9), tecs.Name) == "treasure"
