@@ -39,7 +39,12 @@ def plugin(app: World | HasWorld) -> None:
 def _install(world: World) -> None:
     settings = world.resources.add(BlockRules())
     settings._runner = world.resources.add(_Runner(world, settings))
-    world.add_warm_up(lambda: _warm_up.warm_up())
+
+    def warm_up() -> None:
+        if world.resources[BrickWorld].palette.has_blocks:
+            _warm_up.warm_up()
+
+    world.add_warm_up(warm_up)
 
 
 class BlockRules:
