@@ -39,7 +39,12 @@ def plugin(app: World | HasWorld) -> None:
 def _install(world: World) -> None:
     settings = world.resources.add(BlockRules())
     settings._runner = world.resources.add(_Runner(world, settings))
-    world.add_warm_up(lambda: _warm_up.warm_up())
+
+    def warm_up() -> None:
+        if world.resources[BrickWorld].palette.has_blocks:
+            _warm_up.warm_up()
+
+    world.add_warm_up(warm_up)
 
 
 class BlockRules:
@@ -72,6 +77,7 @@ class BlockRules:
         elif name == "gravity":
             if not isinstance(value, (float, Real)):
                 raise TypeError(f"gravity is a number, not {value!r}")
+            value = float(value)
             if not 0 < value < math.inf:
                 raise ValueError(f"gravity is finite and above 0, not {value}")
         elif name == "enabled" and value not in (True, False):
@@ -88,7 +94,7 @@ class BlockRules:
 
         Timers, random ticks and what waits for a chunk to be loaded do not count.
         """
-        simulation = self._runner and self._runner.simulation
+        simulation = self._runner.simulation if self._runner else None
         return simulation is not None and simulation.busy
 
 
