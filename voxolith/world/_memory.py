@@ -41,6 +41,14 @@ def stack_row(b: Any, value: Any) -> Any:
 
 
 @instruction
+def stack_brick(b: Any, offset: Any) -> Any:
+    """Return an address in unset room for a brick, which lasts until the caller returns."""
+    with b.goto_entry_block():
+        room = b.alloca(_BLOCK, _layout.BRICK_BYTES // BLOCK_BYTES)
+    return b.add(b.ptrtoint(room, I64), offset)
+
+
+@instruction
 def gather_bytes(b: Any, address: Any, stride: Any) -> Any:
     """Pack the eight bytes that lie `stride` apart, the first lowest."""
     packed = I64(0)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from tecs.support.intrinsics import (
     bit_length,
     least,
@@ -15,7 +17,10 @@ from tecs.support.jit import helper, kernel
 
 from . import _layout as at
 from . import _memory as m
-from ._layout import VALUES
+from ._layout import CHUNK, VALUES
+
+_RIMMED = CHUNK + 2
+_ROW_BYTES, _PLANE_BYTES = 2 * _RIMMED, 2 * _RIMMED**2
 
 
 @helper
@@ -87,14 +92,86 @@ def read(rows: Any, heads: Any, counters: Any, lx: int, ly: int, lz: int, out: A
             return any_bits == all_bits and any_bits < VALUES
 
 
+@helper
+def _plane_of(entry: int, z: int, spare: int) -> tuple[int, int]:
+    """Return the address of a brick's plane, and the step to the next.
+
+    For a brick of one value, that is the plane at `spare`, which it fills.
+    """
+    if entry < VALUES:
+        m.fill_block(spare, entry)
+        m.fill_block(spare + m.BLOCK_BYTES, entry)
+        return spare, 0
+    return entry + 128 * (z & 7), 128
+
+
+@helper
+def _copy_bricks(entries: Any, y: int, z: int, y1: int, z1: int, target: int) -> None:
+    """Copy from six bricks that lie along x: whole rows of the middle four, and a rim."""
+    spare = m.stack_brick(0)
+    west, west_step = _plane_of(entries[0], z, spare)
+    a, a_step = _plane_of(entries[1], z, spare + 1 * 128)
+    b, b_step = _plane_of(entries[2], z, spare + 2 * 128)
+    c, c_step = _plane_of(entries[3], z, spare + 3 * 128)
+    d, d_step = _plane_of(entries[4], z, spare + 4 * 128)
+    east, east_step = _plane_of(entries[5], z, spare + 5 * 128)
+    end = target + (z1 - z) * _PLANE_BYTES
+    while target != end:
+        to, row = target, 16 * (y & 7)
+        while to != target + (y1 - y) * _ROW_BYTES:
+            store16(to, load16(west + row + 14))
+            m.copy_row(to + 2, a + row)
+            m.copy_row(to + 18, b + row)
+            m.copy_row(to + 34, c + row)
+            m.copy_row(to + 50, d + row)
+            store16(to + 66, load16(east + row))
+            to, row = to + _ROW_BYTES, row + 16
+        west, east = west + west_step, east + east_step
+        a, b, c, d = a + a_step, b + b_step, c + c_step, d + d_step
+        target += _PLANE_BYTES
+
+
+@helper
+def _read_chunk(rows: Any, heads: Any, kx: int, ky: int, kz: int, corner: int) -> bool:
+    """Like `read`, for a chunk and its rim, whose rows are copied from end to end."""
+    ly, lz, table = ky * CHUNK - 1, kz * CHUNK - 1, rows.ctypes.data
+    any_bits, all_bits = 0, -1
+    y, z = ly, lz
+    while z < lz + _RIMMED:
+        y1, z1 = least((y | 7) + 1, ly + _RIMMED), least((z | 7) + 1, lz + _RIMMED)
+        first = table + 8 * m.brick_of(0, y, z)
+        west = first + 8 * at.ROW * m.find_row(rows, heads, kx - 1, y >> 5, z >> 5)
+        own = first + 8 * at.ROW * m.find_row(rows, heads, kx, y >> 5, z >> 5)
+        east = first + 8 * at.ROW * m.find_row(rows, heads, kx + 1, y >> 5, z >> 5)
+        entries = (
+            load_shared(west + 24),
+            load_shared(own),
+            load_shared(own + 8),
+            load_shared(own + 16),
+            load_shared(own + 24),
+            load_shared(east),
+        )
+        for i in range(6):
+            any_bits |= entries[i]
+            all_bits &= entries[i]
+        target = corner + (y - ly) * _ROW_BYTES + (z - lz) * _PLANE_BYTES
+        _copy_bricks(entries, y, z, y1, z1, target)
+        y, z = (y1, z) if y1 < ly + _RIMMED else (ly, z1)
+    return any_bits == all_bits and any_bits < VALUES
+
+
 @kernel
 def gather(rows: Any, heads: Any, counters: Any, keys: Any, cubes: Any, mixed: Any) -> None:
     """Fill the first cubes with the chunks that may have faces, and flag those in `mixed`."""
-    filled = 0
-    for i in range(len(keys)):
-        x, y, z = (keys[i, 0] << 5) - 1, (keys[i, 1] << 5) - 1, (keys[i, 2] << 5) - 1
-        mixed[i] = not read(rows, heads, counters, x, y, z, cubes[filled])
-        filled += mixed[i]
+    cube = np.int64(cubes.ctypes.data)
+    recycled = counters.ctypes.data + 8 * at.RECYCLED
+    i = 0
+    while i < len(keys):
+        before = load_shared(recycled)
+        mixed[i] = not _read_chunk(rows, heads, keys[i, 0], keys[i, 1], keys[i, 2], cube)
+        if load_shared(recycled) == before:  # or else a brick was reused, and it is read again
+            cube += _RIMMED * _PLANE_BYTES if mixed[i] else 0
+            i += 1
 
 
 @kernel
