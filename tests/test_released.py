@@ -45,6 +45,8 @@ CHECKSUMS = {
     "island.toml": 0x9D1C2DFD,
     "level.edits.vxw": 0x8F06863D,
     "level.toml": 0xE833895C,
+    "rules.snapshot": 0x2144DF1C,
+    "rules.vxw": 0xBF50BC19,
     "shaders.snapshot": 0x2144DF1C,
     "sky.png": 0x4F981F5D,
     "viewers.snapshot": 0x2144DF1C,

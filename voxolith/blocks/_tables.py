@@ -33,12 +33,13 @@ class ShapeTables(NamedTuple):
 
 
 class LiquidTables(NamedTuple):
-    """By value. A flooded block is a source."""
+    """By value. A flooded block is as full as a source."""
 
     liquid: NDArray[np.uint16]  # the value of the source of the liquid that it holds, or 0
     level: NDArray[np.uint8]  # 0 at a source, and one more for each cell from it
     falling: NDArray[np.bool_]
     height: NDArray[np.float64]  # of the surface, unless the same liquid lies above
+    flooded: NDArray[np.bool_]
 
 
 class FaceTables(NamedTuple):
@@ -187,6 +188,7 @@ def _liquid_tables(blocks: dict[int, BlockState], size: int) -> LiquidTables:
         np.zeros(size, np.uint8),
         np.zeros(size, np.bool_),
         np.zeros(size),
+        np.zeros(size, np.bool_),
     )
     liquids = {value: it for value, it in blocks.items() if it.liquid is not None}
     # A model may hold a liquid without its source. Any of its states then stands for it.
@@ -201,4 +203,5 @@ def _liquid_tables(blocks: dict[int, BlockState], size: int) -> LiquidTables:
         elif it.floods in sources and it.get("flooded"):
             tables.liquid[value] = sources[it.floods]
             tables.height[value] = at.SOURCE_HEIGHT
+            tables.flooded[value] = True
     return tables

@@ -29,12 +29,22 @@ def surface_height(liquids: Any, value: int, above: int) -> float:
 
 
 @helper
-def _drop(liquids: Any, value: int, beside: int) -> float:
-    if liquids.liquid[beside] == liquids.liquid[value]:
-        if liquids.falling[beside]:  # it runs away from where a fall lands
-            return 0.0 if liquids.level[value] == 0 else float(liquids.height[value]) - 1.0
-        return float(liquids.height[value] - liquids.height[beside])
-    return 0.0
+def _has_level(liquids: Any, value: int, beside: int) -> bool:
+    """A flooded block holds the liquid, but its height says nothing of the flow."""
+    return bool(liquids.liquid[beside] == liquids.liquid[value] and not liquids.flooded[beside])
+
+
+@helper
+def _slope(liquids: Any, value: int, ahead: int, behind: int) -> float:
+    """Return how much lower the liquid stands ahead than behind."""
+    front, back = _has_level(liquids, value, ahead), _has_level(liquids, value, behind)
+    if liquids.flooded[value] and not (front and back):
+        return 0.0
+    high, low = behind if back else value, ahead if front else value
+    if not liquids.level[value] and not liquids.flooded[value]:  # a fall does not stir a pool
+        high = value if liquids.falling[high] else high
+        low = value if liquids.falling[low] else low
+    return float(liquids.height[high] - liquids.height[low])
 
 
 @helper
@@ -46,8 +56,8 @@ def current(
         return 0.0, 0.0, 0.0
     if liquids.falling[value]:
         return 0.0, -1.0, 0.0
-    x = _drop(liquids, value, px) - _drop(liquids, value, nx)
-    z = _drop(liquids, value, pz) - _drop(liquids, value, nz)
+    x = _slope(liquids, value, px, nx)
+    z = _slope(liquids, value, pz, nz)
     length = sqrt(x * x + z * z)
     if length < 1e-9:
         return 0.0, 0.0, 0.0

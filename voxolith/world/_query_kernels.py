@@ -30,7 +30,7 @@ def _clearance(rows: Any, cx: int, cy: int, cz: int) -> int:
 
 
 @helper
-def _exit(cell: int, origin: float, direction: float, mask: int, extra: int) -> tuple[int, float]:
+def _leave(cell: int, origin: float, direction: float, mask: int, extra: int) -> tuple[int, float]:
     """Return the last cell of an empty block along one axis, and when the ray leaves it."""
     if direction > 0:
         last = (cell | mask) + extra
@@ -87,9 +87,9 @@ def first_cell(
             idle += 1
             if idle > 16 + len(rows) // 4:  # the steps so far have paid for a look at every chunk
                 idle, extra = 0, _clearance(rows, cx, cy, cz)
-        last_x, tx = _exit(x, o[0], d[0], mask, extra << 5)
-        last_y, ty = _exit(y, o[1], d[1], mask, extra << 5)
-        last_z, tz = _exit(z, o[2], d[2], mask, extra << 5)
+        last_x, tx = _leave(x, o[0], d[0], mask, extra << 5)
+        last_y, ty = _leave(y, o[1], d[1], mask, extra << 5)
+        last_z, tz = _leave(z, o[2], d[2], mask, extra << 5)
         axis = 1 if ty <= tx and ty <= tz else 0 if tx <= tz else 2
         t = max(t, min(tx, min(ty, tz)))
         if mask:

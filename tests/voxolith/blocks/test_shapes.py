@@ -1,11 +1,13 @@
 """The tables: faces, boxes and cover describe one solid."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
 import voxolith as vx
 from tecs.gfx import models, shapes
-from voxolith.blocks import SIDE_AXES, tables_of
+from voxolith.blocks import SIDE_AXES, kernels, tables_of
 
 FACINGS = ["+z", "-z", "+x", "-x", "+y", "-y"]
 
@@ -139,3 +141,28 @@ def test_tables_only_grow_and_follow_the_palette():
     assert np.array_equal(palette.block_tables.shapes.solid, palette.solid)
     palette.set_role(1, vx.Role("plain", "#fff"))
     assert palette.media_revision > meshes and palette.block_tables.shapes.form[1] == 1
+
+
+def test_a_current_runs_downhill_and_through_a_flooded_block():
+    voxels = vx.BrickWorld()
+    water = voxels.blocks.add("water", liquid=vx.Liquid())
+    fence = voxels.blocks.add("fence", shape="fence", floods=water)(flooded=True)
+    liquids, at = voxels.palette.block_tables.liquids, [water(level=n) for n in range(8)]
+
+    def along(row):
+        cells = zip(row, row[1:], row[2:], strict=False)
+        return [
+            kernels.current.py_func(liquids, own, ahead, behind, 0, 0)
+            for behind, own, ahead in cells
+        ]
+
+    with patch.multiple(
+        kernels, _slope=kernels._slope.py_func, _has_level=kernels._has_level.py_func
+    ):
+        assert along([at[1], at[2], fence, at[4], at[5], 0]) == [(1, 0, 0)] * 4
+        assert along([at[2], at[1], water(falling=True), at[1], at[2]]) == [
+            (-1, 0, 0),
+            (0, -1, 0),
+            (1, 0, 0),
+        ]
+        assert along([0, at[0], fence, at[0], at[0], water(falling=True)]) == [(0, 0, 0)] * 4
