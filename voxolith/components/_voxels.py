@@ -9,7 +9,7 @@ from tecs.ecs import HasWorld
 from tecs.gfx import Extent, extents_of, shapes_extent
 
 from ..aliases import follow_voxels_attribute
-from ..world import BrickWorld, warm_up
+from ..world import BrickWorld, warm_up, warm_up_blocks
 from ._instances import VoxelInstance
 
 
@@ -71,6 +71,7 @@ def _install(world: World) -> None:
         late=True,
     )
     world.add_warm_up(warm_up)
+    world.add_warm_up(lambda: world.resources[BrickWorld].palette.has_blocks and warm_up_blocks())
     extents_of(world).sources.append(_extents)
 
 

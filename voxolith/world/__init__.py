@@ -39,6 +39,7 @@ from ._stamper import Stamper
 from ._store import Bricks as Bricks
 from ._turns import Turns as Turns
 from ._warm_up import warm_up as warm_up
+from ._warm_up import warm_up_blocks as warm_up_blocks
 from ._watch import Watcher
 from ._world import BrickWorld
 from ._world import check_world as check_world

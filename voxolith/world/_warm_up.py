@@ -16,6 +16,10 @@ def warm_up() -> None:
     voxels.gather_chunks([(0, 0, 0)], np.empty((1, CHUNK + 2, CHUNK + 2, CHUNK + 2), np.uint16))
     voxels.raycast((1, 5, 1), (0, -1, 0))
     voxels.sweep_box((0, 3, 0), (1, 4, 1), (0, -2, 0))
+
+
+def warm_up_blocks() -> None:
+    voxels = BrickWorld()
     voxels.blocks.add("cube")
     voxels.raycast((1, 5, 1), (0, -1, 0))
     voxels.sweep_box((0, 3, 0), (1, 4, 1), (0, -2, 0))
