@@ -22,7 +22,7 @@ _WHITE, _AS_THE_ROLE = (1.0, 1.0, 1.0, 1.0), (-1.0, -1.0, -1.0)
 class Tile(NamedTuple):
     """The part of a mesh to keep: a cube of `side` cells, in which the mesh starts at `shift`."""
 
-    shift: NDArray[np.int64]
+    shift: NDArray[Any]
     side: int
 
 
@@ -33,7 +33,7 @@ class _Look(NamedTuple):
     roughness: float
     opacity: float
     unlit: bool
-    glow: tuple[float, ...]
+    glow: tuple[float, float, float]
     image: Image | None
     cutout: bool
     double_sided: bool
@@ -50,7 +50,12 @@ class _Polygons(NamedTuple):
     triangles: NDArray[np.int32]  # (n, 2, 3), from 0 to 3
 
     def rows(self, chosen: NDArray[np.bool_]) -> "_Polygons":
-        return _Polygons(*(column[chosen] for column in self))
+        columns: list[Any] = [column[chosen] for column in self]
+        return _Polygons(*columns)
+
+    def joined(self, other: "_Polygons") -> "_Polygons":
+        columns: list[Any] = [np.concatenate([self[i], other[i]]) for i in range(len(self))]
+        return _Polygons(*columns)
 
 
 class Surfaces:
@@ -83,8 +88,7 @@ class Surfaces:
         """Add a node that shows the mesh, unless that is empty."""
         polygons = self._cubes(mesh, tile)
         if len(mesh.shapes) or len(mesh.blended_shapes):
-            both = zip(polygons, self._shapes(mesh, tile), strict=True)
-            polygons = _Polygons(*map(np.concatenate, both))
+            polygons = polygons.joined(self._shapes(mesh, tile))
         primitives = []
         for number in np.unique(polygons.material):
             part, material = polygons.rows(polygons.material == number), self._materials[number]
@@ -130,7 +134,7 @@ class Surfaces:
             corners[wide] = np.clip(corners[wide], 0, tile.side)
             uvs[wide] = corners[wide][..., ::2]
             inside[wide, ::2] = np.ptp(corners[wide], axis=1)[:, ::2] > 0
-            keep = inside.all(axis=1)
+            keep &= inside.all(axis=1)
         material = self._by_image[faces.value, faces.image]
         own = np.flatnonzero(
             (faces.colors[:, 3] < 1) | (faces.materials >= 0).any(axis=1) | self._glows(faces.value)

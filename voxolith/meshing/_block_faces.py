@@ -21,6 +21,7 @@ from ._neighbors import (
     shade_layers,
 )
 from ._quads import FACE_BIT, VALUE_BIT
+from ._rows import int64
 from ._windows import FACE_COUNTS, IS_SHAPED, MIDDLE
 
 TOP, BOTTOM = 2, 3
@@ -46,27 +47,27 @@ def put_shape(
 ) -> None:
     """Write those of the middle cell's faces that its neighbors do not cover."""
     value = t[MIDDLE]
-    form = near_form(t, shapes, np.int64(0))
+    form = near_form(t, shapes, int64(0))
     if shaded:
         shade_layers(t, looks.traits)
     head = place + (value << (32 + VALUE_BIT))
-    for row in range(np.int64(faces.start[form]), np.int64(faces.start[form + 1])):
-        side = np.int64(faces.side[row])
+    for row in range(int64(faces.start[form]), int64(faces.start[form + 1])):
+        side = int64(faces.side[row])
         other = hiding_form(t, shapes, looks, value, side) if side >= 0 else 0
         if other:
             bare = 0
             for word in range(4):
-                bare |= np.int64(faces.footprint[row, word] & ~faces.cover[other, side ^ 1, word])
+                bare |= int64(faces.footprint[row, word] & ~faces.cover[other, side ^ 1, word])
             if not bare:
                 continue
-        blended = np.int64(looks.medium[value] != 0 or faces.colors[row, 3] < 1)
+        blended = int64(looks.medium[value] != 0 or faces.colors[row, 3] < 1)
         corners = face_occlusion(t, faces, row) if shaded and not blended else 0
         put_face(t, out, blended, head, row, corners)
 
 
 @helper
 def as_byte(height: float) -> int:
-    return np.int64(height * FULL_HEIGHT + 0.5)
+    return int64(height * FULL_HEIGHT + 0.5)
 
 
 @helper
@@ -98,7 +99,7 @@ def _open_span(faces: Any, own: int, other: int, side: int) -> tuple[int, int]:
     """Return the heights between which two forms leave any of the side between them open."""
     low, high = GRID, 0
     for v in range(GRID):
-        covered = np.int64(faces.cover[own, side, v >> 2] | faces.cover[other, side ^ 1, v >> 2])
+        covered = int64(faces.cover[own, side, v >> 2] | faces.cover[other, side ^ 1, v >> 2])
         if covered >> GRID * (v & 3) & _WHOLE_ROW != _WHOLE_ROW:
             low = least(low, v)
             high = v + 1
@@ -134,16 +135,16 @@ def put_liquid(
 ) -> bool:
     """Write the faces of the middle cell's liquid. Return True if its top is left to be merged."""
     value = t[MIDDLE]
-    liquid = np.int64(liquids.liquid[value])
+    liquid = int64(liquids.liquid[value])
     flooded = looks.traits[value] & IS_SHAPED != 0
     shown = liquid if flooded else value
-    own = near_form(t, shapes, np.int64(0)) if flooded and looks.opaque[value] else 0
-    tops: Any = np.int64(0)
+    own = near_form(t, shapes, int64(0)) if flooded and looks.opaque[value] else 0
+    tops = int64(0)
     for corner in range(4):
         step_x, step_z = _corner_steps(corner)
-        tops |= _corner_height(t, liquids, np.int64(MIDDLE), step_x, step_z) << 8 * corner
+        tops |= _corner_height(t, liquids, int64(MIDDLE), step_x, step_z) << 8 * corner
     head = place + ((shown << VALUE_BIT | 1 << LIQUID_BIT) << 32)
-    blended = np.int64(looks.medium[shown] != 0)
+    blended = int64(looks.medium[shown] != 0)
     merges = False
     for side in range(6):
         if liquids.liquid[t[MIDDLE + SIDE_STEPS[side]]] == liquid:
@@ -158,7 +159,7 @@ def put_liquid(
         elif side == BOTTOM:
             corners = 0 if low < high else -1
         else:
-            corners = _side_corners(t, liquids, looks, side, tops, np.int64(low), np.int64(high))
+            corners = _side_corners(t, liquids, looks, side, tops, int64(low), int64(high))
         if corners >= 0:
-            put_face(t, out, blended, head + (side << (32 + FACE_BIT)), np.int64(0), corners)
+            put_face(t, out, blended, head + (side << (32 + FACE_BIT)), int64(0), corners)
     return merges

@@ -16,7 +16,7 @@ from ._faces import LIQUID_BIT
 from ._greedy import mesh_direction, pitch_of
 from ._neighbors import read_near, value_at
 from ._quads import VALUE_BIT, X_BIT
-from ._rows import cell_at
+from ._rows import cell_at, int64
 from ._scan import mark_range, scan, sort_media
 from ._windows import (
     CLEAR,
@@ -72,7 +72,7 @@ def _classify(t: Any, layout: int, end: int, traits: Any) -> int:
             alike = (unknown & t[SAME_X + r]) | 1 << x
             run = alike & ~(alike + (1 << x))
             unknown &= ~run
-            own = np.int64(traits[cell_at(layout, t[SOURCE + r], x)])
+            own = int64(traits[cell_at(layout, t[SOURCE + r], x)])
             found |= own
             clear |= run if own & IS_CLEAR else 0
             cutout |= run if own & IS_CUTOUT else 0
@@ -101,7 +101,7 @@ def _cover(t: Any, window: Any, shapes: Any, faces: Any, looks: Any) -> None:
             x = trailing_zeros(cells)
             cells &= cells - 1
             value = cell_at(window[LAYOUT], t[SOURCE + r], x)
-            sides = np.int64(faces.full_sides[shapes.form[value]])
+            sides = int64(faces.full_sides[shapes.form[value]])
             while sides:
                 side = trailing_zeros(sides)
                 sides &= sides - 1
@@ -156,7 +156,7 @@ def _put_level_tops(t: Any, start: int, end: int, liquids: Any, looks: Any, out:
         value = t[at] >> (32 + VALUE_BIT) & 0xFFFF
         head = t[at] | 1 << (32 + LIQUID_BIT)
         corners = as_byte(liquids.height[value]) * EVERY_CORNER
-        put_face(t, out, np.int64(looks.medium[value] != 0), head, np.int64(0), corners)
+        put_face(t, out, int64(looks.medium[value] != 0), head, int64(0), corners)
 
 
 @kernel
@@ -173,7 +173,7 @@ def mesh_block_windows(
     media, low, high = marked
     shapes, liquids, faces, looks = blocks
     t[FACE_COUNTS] = t[FACE_COUNTS + 1] = 0
-    end: Any = np.int64(OUTPUT)
+    end = int64(OUTPUT)
     for index in range(len(ends)):
         window = pointer(records + 8 * RECORD * index)
         layout, pitch = window[LAYOUT], pitch_of(window)

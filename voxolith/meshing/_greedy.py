@@ -19,7 +19,7 @@ from tecs.support.jit import helper
 
 from ._occlusion import BY_OPAQUE_CELLS, BY_OPEN_LANES
 from ._quads import FACE_BIT, HEIGHT_BIT, OCCLUSION_BIT, VALUE_BIT, WIDTH_BIT, X_BIT, Y_BIT, Z_BIT
-from ._rows import address_of, cell_at, lanes_without, rotate_left, rotate_right, shift_right
+from ._rows import address_of, cell_at, int64, lanes_without, rotate_left, rotate_right, shift_right
 from ._windows import (
     CLEAR,
     FACES,
@@ -154,7 +154,7 @@ def _corners(t: Any, r: int, x: int, face: int, across: int, steps: Any) -> int:
         near = lanes_without(rows - 8 * step_u, front)
         near |= lanes_without(rows, front) << LANES
         near |= lanes_without(rows + 8 * step_u, front) << 2 * LANES
-        return np.int64(BY_OPEN_LANES[np.uint64(near)]) << (32 + OCCLUSION_BIT)
+        return int64(BY_OPEN_LANES[np.uint64(near)]) << (32 + OCCLUSION_BIT)
     three = _WITH_NEIGHBORS[np.uint64(x)]
     near = rotate_left(t[OPAQUE + ahead - step_v + r] & three, 1)
     near |= rotate_left(t[OPAQUE + ahead + r] & three, 4)
@@ -234,5 +234,5 @@ def mesh_direction(
     They belong to the cells in table `own`, and those in table `hiding` hide them.
     """
     if face < 2:
-        return _direction(t, window, face, np.int64(1), own, hiding, shaded, out)
-    return _direction(t, window, face, np.int64(0), own, hiding, shaded, out)
+        return _direction(t, window, face, int64(1), own, hiding, shaded, out)
+    return _direction(t, window, face, int64(0), own, hiding, shaded, out)

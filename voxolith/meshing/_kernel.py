@@ -1,13 +1,10 @@
 """Meshes windows in which every cell is a plain cube."""
 
-from typing import Any
-
-import numpy as np
-
 from tecs.support.intrinsics import pointer, trailing_zeros
 from tecs.support.jit import kernel
 
 from ._greedy import mesh_direction, pitch_of
+from ._rows import int64
 from ._scan import mark_range, scan, sort_media
 from ._windows import CLEAR, ENDS, LAYOUT, OPAQUE, OUTPUT, RECORD, SIZE, SOLID
 
@@ -22,7 +19,7 @@ def mesh_windows(
     `memory` is the address of the tables, after which the quads are written.
     """
     t = pointer(memory)
-    out: Any = np.int64(OUTPUT)
+    out = int64(OUTPUT)
     for index in range(windows):
         window = pointer(records + 8 * RECORD * index)
         layout, pitch = window[LAYOUT], pitch_of(window)
@@ -39,7 +36,7 @@ def mesh_windows(
             turn = trailing_zeros(turns)
             turns &= turns - 1
             face, own, shaded = (turn, OPAQUE, occlusion) if turn < 6 else (turn - 6, CLEAR, 0)
-            out = mesh_direction(t, window, face, own, np.int64(OPAQUE), shaded, out)
+            out = mesh_direction(t, window, face, own, int64(OPAQUE), shaded, out)
             if turn < 6:
                 window[ENDS] = out - OUTPUT
         window[ENDS + 1] = out - OUTPUT

@@ -11,7 +11,7 @@ from ..blocks.kernels import joined_form
 from ._faces import OCCLUSION_STEP
 from ._occlusion import BY_OPAQUE_CELLS
 from ._quads import U_AXES, V_AXES
-from ._rows import cell_at
+from ._rows import cell_at, int64
 from ._windows import ADDRESS, LAYERS, LAYOUT, MIDDLE, NEAR, SIZE, STRIDE_Y, STRIDE_Z
 
 STEP_X, STEP_Y, STEP_Z = 1, 3, 9  # among the 27
@@ -98,7 +98,7 @@ def face_occlusion(t: Any, faces: Any, row: int) -> int:
     A face on a side of the cell is shaded as that part of a cube's would be. One within the cell is
     shaded by the cell's own layer, and a slanted one by each axis as far as it looks along it.
     """
-    side, packed = np.int64(faces.side[row]), 0
+    side, packed = int64(faces.side[row]), 0
     for corner in range(4):
         level = 0.0
         for axis in range(3):
@@ -110,5 +110,5 @@ def face_occlusion(t: Any, faces: Any, row: int) -> int:
                 high = (levels >> 4 & 3) * (1 - u) + (levels >> 6) * u
                 level += normal * normal * (low * (1 - v) + high * v)
         level = 3.0 if level > 3 else level if level > 0 else 0.0  # a mesh may overhang its cell
-        packed |= np.int64(level * OCCLUSION_STEP + 0.5) << 8 * corner
+        packed |= int64(level * OCCLUSION_STEP + 0.5) << 8 * corner
     return packed

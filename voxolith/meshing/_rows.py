@@ -1,8 +1,9 @@
 """Compares a whole row of cells at once, giving a bit for each."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 
@@ -19,6 +20,10 @@ from tecs.support.intrinsics import (
 )
 
 from ._windows import BYTES, CHUNK_ROWS, ROW_LAYOUTS
+
+# Unlike `int`, this gives numba one type for all, where it would compile a helper again for each
+# constant, and make a float of a signed number and an unsigned one.
+int64 = cast(Callable[[Any], int], np.int64)
 
 _CHUNK_ROW = ir.VectorType(I16, ROW_LAYOUTS[CHUNK_ROWS][1])
 _RIMLESS = ir.VectorType(I16, _CHUNK_ROW.count - 2)  # a whole number of registers

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from tecs.support.intrinsics import load8, trailing_zeros
 from tecs.support.jit import helper
 
 from ._quads import X_BIT, Y_BIT, Z_BIT
-from ._rows import air_cells, cell_at, cells_between, equal_cells, repeated_cells
+from ._rows import air_cells, cell_at, cells_between, equal_cells, int64, repeated_cells
 from ._windows import (
     ADDRESS,
     BYTES,
@@ -72,11 +70,11 @@ def scan(t: Any, window: Any, pitch: int) -> int:
         place -= window[LOW] << X_BIT
         # A constant layout gives each its own loop, with no choice left to make for a row.
         if layout == BYTES:
-            _scan_slab(t, window, np.int64(BYTES), z, first, place)
+            _scan_slab(t, window, int64(BYTES), z, first, place)
         elif layout == CHUNK_ROWS:
-            _scan_slab(t, window, np.int64(CHUNK_ROWS), z, first, place)
+            _scan_slab(t, window, int64(CHUNK_ROWS), z, first, place)
         else:
-            _scan_slab(t, window, np.int64(LONG_ROWS), z, first, place)
+            _scan_slab(t, window, int64(LONG_ROWS), z, first, place)
         if window[LOW + 2] <= z < window[HIGH + 2]:
             for r in range(first + window[LOW + 1], first + window[HIGH + 1]):
                 t[INSIDE + r] = in_tile
@@ -122,7 +120,7 @@ def sort_media(t: Any, layout: int, pitch: int, end: int, media: int) -> int:
         t[OPAQUE + r] &= ~clear
         any_clear |= clear
         for axis in range(3):
-            shift = np.int64(axis == 0)
+            shift = int64(axis == 0)
             before = r - (pitch if axis == 2 else axis)
             pairs = clear & (t[CLEAR + before] << shift) & ~t[SAME_X + axis * TABLE + r]
             while pairs:
