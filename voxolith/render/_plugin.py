@@ -41,6 +41,7 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     animation.plugin(world)
     compile_in_background(meshing.warm_up)
     world.add_warm_up(meshing.warm_up)
+    world.add_warm_up(lambda: meshing.warm_up_blocks(voxels().palette))
     chunks = world.resources.add(Chunks(renderer.stage, voxels))
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
     renderer.layers.append(chunks)
