@@ -24,17 +24,6 @@ app, fractions = vx.App((64, 64), offscreen=True), []
 with event.install_recorder("numba:compile") as warming:
     app.warm_up(fractions.append)
 assert warming.buffer and fractions == sorted(fractions) and fractions[-1] == 1
-assert "voxolith.rules._kernels" not in sys.modules  # a game without blocks does not pay for them
-water = app.blocks.add("water", liquid=vx.Liquid(period=0.01), opacity=0.5)
-sand = app.blocks.add("sand", falls=True, components=lambda: [])
-door = app.blocks.add("door", shape="door", floods=water)
-app.warm_up()
-for path in (*pathlib.Path("tecs").rglob("*.py"), *pathlib.Path("voxolith").rglob("*.py")):
-    if re.search(r"^@(jit\\.)?(fast_)?kernel", path.read_text("utf-8"), re.M):
-        importlib.import_module(".".join(path.with_suffix("").parts))
-# A kernel that only others call is not loaded when those come from the cache.
-cold = [k.py_func.__name__ for k in KERNELS if not k.signatures and k.py_func.__name__[0] != "_"]
-assert not cold, cold
 before = {kernel: list(kernel.signatures) for kernel in KERNELS}
 
 world, voxels = app.world, app.voxels
@@ -63,12 +52,32 @@ vx.blast(app, world.get(piece, Transform3D).position, 1)
 app.physics.settle(piece)
 voxels.raycast((0, 99, 0), (0, -1, 0), 200, liquids=False)
 vx.voxelize(model, resolution=8, filled=True)
+app.capture(), app.pick(32, 32), app.frame_all()
+app.save(sys.argv[1])
+app.load(sys.argv[1])
+app.step()
+late = [k.py_func.__qualname__ for k in KERNELS if k.signatures != before.get(k)]
+assert not late, late
+assert "voxolith.rules._kernels" not in sys.modules  # a game without blocks does not pay for them
+
+water = app.blocks.add("water", liquid=vx.Liquid(period=0.01), opacity=0.5)
+sand = app.blocks.add("sand", falls=True, components=list)
+door = app.blocks.add("door", shape="door", floods=water)
 app.blocks.on_random_tick(door, lambda event: app.blocks.schedule(event.cells, 0), every=0.03)
-app.blocks.on_timer(door, lambda event: None)
+app.blocks.on_timer(door, len)
+app.warm_up()
+for path in (*pathlib.Path("tecs").rglob("*.py"), *pathlib.Path("voxolith").rglob("*.py")):
+    if re.search(r"^@(jit\\.)?(fast_)?kernel", path.read_text("utf-8"), re.M):
+        importlib.import_module(".".join(path.with_suffix("").parts))
+# A kernel that only others call is not loaded when those come from the cache.
+cold = [k.py_func.__name__ for k in KERNELS if not k.signatures and k.py_func.__name__[0] != "_"]
+assert not cold, cold
+before = {kernel: list(kernel.signatures) for kernel in KERNELS}
 voxels.set_many([(2, top + 3, 2), (3, top + 2, 2), (1, top + 1, 0)], [water, sand, door])
+vx.emit_chips(app, (0, top + 2, 0), 1)
 for _ in range(4):
     app.step(0.1)
-app.capture(), app.pick(32, 32), app.frame_all()
+app.capture(), app.pick(32, 32), vx.blast(app, (1, top + 1, 0), 1)
 app.save(sys.argv[1])
 app.load(sys.argv[1])
 app.step()

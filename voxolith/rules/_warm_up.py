@@ -12,6 +12,7 @@ def warm_up() -> None:
     plugin(world)
     voxels = world.resources[BrickWorld]
     water = voxels.blocks.add("water", liquid=Liquid(reach=0, period=0.01))
-    voxels.blocks.on_random_tick(water, lambda event: None, every=0.001)
+    for every in (0.001, 1.0):  # one picks every cell, and the other draws a time
+        voxels.blocks.on_random_tick(water, len, every=every)
     voxels.set(0, 1, 0, water)
     world.update(2 / 60)
