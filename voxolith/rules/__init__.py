@@ -2,5 +2,6 @@
 
 from ._components import BlockEntity, BlockEvent, FallingBlock
 from ._plugin import BlockRules, plugin
+from ._plugin import rewind as rewind
 
 __all__ = ["BlockEntity", "BlockEvent", "BlockRules", "FallingBlock", "plugin"]

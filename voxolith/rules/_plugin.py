@@ -36,6 +36,14 @@ def plugin(app: World | HasWorld) -> None:
     world.resources[_Runner].follow()
 
 
+def rewind(world: World) -> None:
+    """Turn the rules off, with the work that they had when they were last turned on."""
+    runner = world.resources[_Runner]
+    earlier = runner.put_aside
+    world.resources[BlockRules].enabled = False
+    runner.put_aside = earlier
+
+
 def _install(world: World) -> None:
     settings = world.resources.add(BlockRules())
     settings._runner = world.resources.add(_Runner(world, settings))
@@ -54,7 +62,7 @@ class BlockRules:
     - `seed`: for random ticks and `event.rng`; a streamed generator's seed is added to it
     - `max_fall`: how many cells a liquid or a block falls before it stops or is lost
     - `gravity`: of falling blocks, in cells a second squared
-    - `enabled`: turning it off drops all waiting work, and edits go unnoticed until it is on
+    - `enabled`: while it is off, all work and timers wait, and edits go unnoticed
     """
 
     __plugin__ = PLUGIN
@@ -86,7 +94,7 @@ class BlockRules:
             raise AttributeError(f"BlockRules has no setting {name!r}")
         super().__setattr__(name, value)
         if name == "enabled" and self._runner is not None:
-            self._runner.notice_definitions()
+            self._runner.set_enabled(bool(value))
 
     @property
     def busy(self) -> bool:
@@ -103,7 +111,8 @@ class _Runner:
 
     def __init__(self, world: World, settings: BlockRules) -> None:
         self.simulation: _simulation.Simulation | None = None
-        self._world, self._settings = world, settings
+        self.put_aside: SavedRules | None = None  # the work when the rules were last turned off
+        self._world, self._settings, self._enabled = world, settings, settings.enabled
         self._voxels: BrickWorld | None = None
         self._is_installed = False
         self._saved: SavedRules | None = None  # the resource, unless a load has brought another
@@ -125,12 +134,30 @@ class _Runner:
         if voxels.palette.has_registry or voxels.palette.has_blocks:
             self._bind()
 
+    @uninterrupted
+    def set_enabled(self, enabled: bool) -> None:
+        if enabled == self._enabled:
+            return
+        self._enabled = enabled
+        if enabled:
+            self._resume()
+            return
+        self.put_aside = None
+        if self.simulation is not None:
+            self.simulation.journal.shelve()
+            self.put_aside = self.simulation.saved()
+        self._stop()
+
+    def _resume(self) -> None:
+        if self.put_aside is not None and (simulation := self._start()):
+            simulation.restore(self.put_aside)
+        elif self._is_needed() or self._world.new_query(FallingBlock).count():
+            self._start()
+
     def notice_definitions(self) -> None:
-        if not self._settings.enabled:
-            self._stop()
-        elif self.simulation is not None:
+        if self.simulation is not None:
             self.simulation.forget_definitions()
-        elif self._is_needed():
+        elif self._enabled and self._is_needed():
             self._start()
 
     def schedule(self, cells: ArrayLike, seconds: ArrayLike) -> None:
@@ -156,6 +183,7 @@ class _Runner:
     def _release(self) -> None:
         assert self._voxels is not None
         self._stop()
+        self.put_aside = None
         palette = self._voxels.palette
         if palette.on_registry == self._bind:
             palette.on_registry = None
@@ -174,7 +202,7 @@ class _Runner:
 
     @uninterrupted
     def _start(self) -> "_simulation.Simulation | None":
-        if self.simulation is not None or not self._settings.enabled or self._voxels is None:
+        if self.simulation is not None or not self._enabled or self._voxels is None:
             return self.simulation
         world = self._world
         self.simulation = _simulation.Simulation(world, self._voxels, self._settings)
@@ -218,19 +246,17 @@ class _Runner:
             self.simulation.rescan()
 
     def _save(self, event: GameSaving) -> None:
-        if self.simulation is not None:
-            self._saved = self._world.resources.add(self.simulation.saved())
+        if self.simulation is not None or (self.put_aside and not self._enabled):
+            work = self.simulation.saved() if self.simulation else self.put_aside
+            self._saved = self._world.resources.add(work)
             self._world.after_frame(self._drop_saved)
 
     def _load(self, event: GameLoaded) -> None:
         self.follow()
         saved = self._world.resources.get(SavedRules)
-        is_new = saved is not self._saved
+        self.put_aside = None if saved is self._saved else saved
         self._stop()
-        if saved is not None and is_new and (simulation := self._start()):
-            simulation.restore(saved)
-        elif self._is_needed() or self._world.new_query(FallingBlock).count():
-            self._start()
+        self._resume()
 
     def _drop_saved(self) -> None:
         if SavedRules in self._world.resources:

@@ -58,6 +58,12 @@ class Journal:
         key = next(iter(self.edited))
         return key, self.edited.pop(key), self._record(key)
 
+    def shelve(self) -> None:
+        """Shelve every edited chunk, so that what happens to it from now on does not count."""
+        with self._voxels.turns.take():
+            for key in list(self.edited):
+                self._close_chunk(key)
+
     def reopen(self, key: ChunkKey) -> None:
         """Count those edits of a shelved chunk that it still has, now that it is loaded again."""
         with self._voxels.turns.take():

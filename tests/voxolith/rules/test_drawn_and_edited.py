@@ -54,6 +54,9 @@ def test_rules_rest_while_a_scene_is_edited_and_run_in_play(voxolith_app, tmp_pa
     app = voxolith_app
     water = app.blocks.add("water", liquid=vx.Liquid(period=0.01))
     chest = app.blocks.add("chest", components=list)
+    fired = []
+    app.blocks.on_timer(chest, fired.append)
+    app.blocks.schedule([(41, 5, 0)], 0.05)
     session = Session(app, state=tmp_path)
     session.fill_box(vx.Box((-9, -1, -9), (9, 0, 9)), session.add_color("#888"))
     app.voxels.set_many([(40, 0, 0), (41, 5, 0)], [water, chest])
@@ -68,5 +71,7 @@ def test_rules_rest_while_a_scene_is_edited_and_run_in_play(voxolith_app, tmp_pa
     app.world.update(0.1)
     assert not app.voxels.read(vx.Box((-9, 0, -9), (9, 1, 9))).any()
     assert not app.world.is_alive(entity)
+    assert len(fired) == 1
     session.close()
-    assert app.block_rules.enabled
+    app.world.update(0.1)
+    assert len(fired) == 2  # what happened in play has been taken back

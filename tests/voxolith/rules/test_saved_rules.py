@@ -145,3 +145,23 @@ def test_the_stored_game_goes_on(game, tmp_path):
     assert game.count(water) == 113 and fired == [[((9, 0, 9), chest, chest)]]
     assert game.voxels.get_many([(-9, 0, 9), (-9, 0, -9)]).tolist() == [sand, sand]
     assert game.world.get(game.blocks.entity_at(9, 0, 9), tecs.Name) == "treasure"
+
+
+def test_work_waits_while_the_rules_are_off_even_through_a_save(game, tmp_path):
+    water, clock = game.water(), game.blocks.add("clock")
+    fired = game.listen(game.blocks.on_timer, clock)
+    placed = game.listen(game.blocks.on_placed, clock)
+    game.floor()
+    game.voxels.set(0, 0, 0, water)
+    game.step(2)
+    game.voxels.set(9, 0, 9, clock)
+    game.blocks.schedule([(9, 0, 9)], 0.05)
+    game.rules.enabled = False
+    game.voxels.set(9, 1, 9, clock)
+    game.app.save(tmp_path / "a.vxw")
+    game.app.load(tmp_path / "a.vxw")
+    game.step(9)
+    assert game.count(water) == 5 and not fired
+    game.rules.enabled = True
+    game.rest()
+    assert game.count(water) == 113 and len(fired) == 1 and placed == [[((9, 0, 9), clock, 0)]]

@@ -13,7 +13,7 @@ from tecs.cameras import FirstPersonController, OrbitController
 from tecs.gfx import Camera3D, Extent
 
 from ...physics.characters import Character, Player
-from ...rules import BlockRules
+from ...rules import BlockRules, rewind
 from ...scene.editing import component_type, components_on
 from ._history import History
 from ._landing import landing
@@ -124,7 +124,7 @@ class PlayMode:
             return
         app, world, layers = self._history.app, self._history.app.world, self._history.stage.layers
         camera, parts = self._camera
-        self._rules.enabled = False
+        rewind(world)
         spawned = np.setdiff1d(self._everything.entities(), self._before)
         app.camera = camera = camera if world.is_alive(camera) else world.spawn(Camera3D)
         world.set(camera, *parts)
