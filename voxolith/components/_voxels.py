@@ -71,7 +71,7 @@ def _install(world: World) -> None:
         late=True,
     )
     world.add_warm_up(warm_up)
-    world.add_warm_up(lambda: world.resources[BrickWorld].palette.has_blocks and warm_up_blocks())
+    world.add_warm_up(lambda: warm_up_blocks(world.resources[BrickWorld].palette))
     extents_of(world).sources.append(_extents)
 
 

@@ -163,7 +163,7 @@ def _read_chunk(rows: Any, heads: Any, kx: int, ky: int, kz: int, corner: int) -
 @kernel
 def gather(rows: Any, heads: Any, counters: Any, keys: Any, cubes: Any, mixed: Any) -> None:
     """Fill the first cubes with the chunks that may have faces, and flag those in `mixed`."""
-    cube = np.int64(cubes.ctypes.data)
+    cube: Any = np.int64(cubes.ctypes.data)
     recycled = counters.ctypes.data + 8 * at.RECYCLED
     i = 0
     while i < len(keys):

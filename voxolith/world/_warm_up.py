@@ -4,6 +4,7 @@ import numpy as np
 
 from ._box import Box
 from ._layout import CHUNK
+from ._palette import Palette
 from ._world import BrickWorld
 
 
@@ -18,7 +19,10 @@ def warm_up() -> None:
     voxels.sweep_box((0, 3, 0), (1, 4, 1), (0, -2, 0))
 
 
-def warm_up_blocks() -> None:
+def warm_up_blocks(palette: Palette) -> None:
+    """A game whose palette has no blocks does not wait for their kernels."""
+    if not palette.has_blocks:
+        return
     voxels = BrickWorld()
     voxels.blocks.add("cube")
     voxels.raycast((1, 5, 1), (0, -1, 0))
