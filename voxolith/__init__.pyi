@@ -1,12 +1,14 @@
 from . import generators
 from .animation import VoxelAnimation
 from .app import App
+from .blocks import Block, Blocks
 from .components import (
     CellValue,
     VoxelInstance,
     find_instances,
     hide_instances,
     instance_transform,
+    outline_block,
     show_instances,
 )
 from .formats import (
@@ -25,11 +27,13 @@ from .formats import (
 from .formats.world_file import load_world, save_world
 from .meshing import QuadArrays, VoxelMesh, mesh_voxels
 from .model import (
+    BlockState,
     Bone,
     Clip,
     Entity,
     EntityModel,
     Flipbook,
+    Liquid,
     Rig,
     Role,
     RoleMaterial,
@@ -61,6 +65,7 @@ from .physics import (
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
+from .rules import BlockEntity, BlockEvent, BlockRules, FallingBlock
 from .saving import AutosaveFailed, GameLoaded, GameSaving, user_folder
 from .scene import Scene, load_scene
 from .streaming import ChunksLoaded, ChunksUnloaded, ChunkViewer, Streamer
@@ -83,6 +88,12 @@ __all__ = [
     "AssetError",
     "AutosaveFailed",
     "Blasted",
+    "Block",
+    "BlockEntity",
+    "BlockEvent",
+    "BlockRules",
+    "BlockState",
+    "Blocks",
     "BodyLost",
     "Bone",
     "Box",
@@ -103,9 +114,11 @@ __all__ = [
     "Edit",
     "Entity",
     "EntityModel",
+    "FallingBlock",
     "Flipbook",
     "GameLoaded",
     "GameSaving",
+    "Liquid",
     "Palette",
     "PaletteRun",
     "Physics",
@@ -153,6 +166,7 @@ __all__ = [
     "orient_voxel",
     "orientation_yaw",
     "oriented_size",
+    "outline_block",
     "region_to_glb",
     "role_histogram",
     "role_value",

@@ -2,13 +2,15 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from weakref import WeakKeyDictionary
 
-from voxolith.world import CHUNK, BrickWorld, Palette
+import numpy as np
+from numpy.typing import NDArray
 
-from ._media import Media
-from ._quads import VoxelMesh
-from ._volumes import NO_QUADS, one_tile
+from voxolith.world import CHUNK, BrickWorld
+
+from ._media import Looks, Media, media_of
+from ._mesh import VoxelMesh, one_tile
+from ._windows import IS_CUTOUT, IS_SHAPED
 from ._workspace import MAX_CELLS, workspace
 
 Key = tuple[int, int, int]
@@ -16,15 +18,13 @@ Meshed = tuple[Key, VoxelMesh | None, bool]  # The flag: the chunk holds somethi
 
 BATCH = MAX_CELLS // CHUNK**3  # chunks to a task, and to a kernel call
 
-_known_media: WeakKeyDictionary[Palette, tuple[int, Media]] = WeakKeyDictionary()
 
-
-def media_of(palette: Palette) -> Media:
-    """Follow `_revision`: `media_revision` stands still for values that are not yet in use."""
-    revision, known = palette.revision, _known_media.get(palette)
-    if known is None or known[0] != revision:
-        known = _known_media[palette] = revision, Media(palette.media)
-    return known[1]
+def _gather_inner_faces(
+    voxels: BrickWorld, key: Key, out: NDArray[np.uint16], looks: Looks
+) -> bool:
+    """Read a chunk of one value into `out[0]`, and say if it has faces even so, as leaves do."""
+    (mixed,) = voxels.gather_chunks([key], out)
+    return mixed or bool(looks.traits[out[0, 0, 0, 0]] & (IS_CUTOUT | IS_SHAPED))
 
 
 def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Meshed]:
@@ -41,22 +41,20 @@ def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Me
     if not stored:
         return results
     space = workspace()
-    cubes = space.cubes(CHUNK)
-    mixed: list[Key] = []
-    for key, has_faces in zip(stored, voxels.gather_chunks(stored, cubes.cells), strict=True):
-        if has_faces:
-            mixed.append(key)
+    cubes = space.chunks.cells
+    faced: list[Key] = []
+    uniform: list[Key] = []
+    for key, mixed in zip(stored, voxels.gather_chunks(stored, cubes), strict=True):
+        (faced if mixed else uniform).append(key)
+    for key in uniform:
+        if media.looks is not None and _gather_inner_faces(
+            voxels, key, cubes[len(faced) :], media.looks
+        ):
+            faced.append(key)
         else:
             results.append((key, None, True))
-    start, ends = 0, space.mesh_cubes(cubes, len(mixed), media)
-    for key, (middle, end, solid) in zip(mixed, ends, strict=True):
-        mesh = None
-        if end > start:
-            opaque = one_tile(space.words(start, middle))
-            blended = one_tile(space.words(middle, end)) if end > middle else NO_QUADS
-            mesh = VoxelMesh(opaque, blended)
-        results.append((key, mesh, solid != 0))
-        start = end
+    for key, (tile, solid) in zip(faced, space.mesh_chunks(len(faced), media), strict=True):
+        results.append((key, None if tile is None else one_tile(tile, media.tables), solid))
     return results
 
 
