@@ -51,6 +51,21 @@ def draw_materials(image: Path) -> None:
         app.capture()
 
 
+def draw_blocks(image: Path) -> None:
+    with vx.App((32, 32), offscreen=True, quality="high") as app:
+        voxels, blocks = app.voxels, app.voxels.blocks
+        voxels.set(0, 0, 0, blocks.add("cube", texture=image))
+        voxels.set(1, 0, 0, blocks.add("plant", texture=image, shape="cross"))
+        voxels.set(2, 0, 0, blocks.add("water", liquid=vx.Liquid(), opacity=0.5))
+        voxels.set(3, 0, 0, voxels.palette.add(vx.Role("plain", "#fff", texture=image)))
+        piece = vx.entity_from_region(voxels, vx.Box((0, 0, 0), (4, 1, 1)))
+        app.world.spawn(vx.VoxelInstance(piece))
+        app.world.spawn(vx.VoxelInstance(piece, ghost=True))
+        vx.outline_block(app, (0, 0, 0))
+        app.frame_all()
+        app.capture()
+
+
 def variants(folder: Path) -> list[_compiling.Sources]:
     made = []
 
@@ -61,6 +76,7 @@ def variants(folder: Path) -> list[_compiling.Sources]:
     _programs.make_shader = make_and_keep
     Image.fromarray(np.full((2, 2, 4), 255, np.uint8)).save(folder / "map.png")
     draw_materials(folder / "map.png")
+    draw_blocks(folder / "map.png")
     doctor.report(lambda line: None)
     return made
 
