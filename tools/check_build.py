@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -147,9 +148,11 @@ def check(archive: Path, folder: Path, source: Path) -> None:
             play(built / NAME, {"DISPLAY": display, "HOME": str(home)})
         expect(list(home.rglob("*.vxw")), "it saved the world in the player's home")
         (cache,) = home.glob(".cache/*/kernels/*")
-        shipped = built / "_internal" / "kernels" / cache.name.partition("-")[2]
-        added = {p.name for p in cache.rglob("*")} - {p.name for p in shipped.rglob("*")}
-        expect(not added, f"nothing was compiled, with the kernels for {shipped.name}", added)
+        shipped = built / "_internal" / "kernels" / f"{cache.name.partition('-')[2]}.zip"
+        with zipfile.ZipFile(shipped) as packed:
+            names = {Path(name).name for name in packed.namelist()}
+        added = {p.name for p in cache.rglob("*")} - names
+        expect(not added, f"nothing was compiled, with the kernels for {shipped.stem}", added)
 
         def run(argument: str) -> subprocess.CompletedProcess[str]:
             command = [*WITHOUT_PRIVILEGE, built / NAME, argument]

@@ -62,6 +62,7 @@ class App(tecs.app.App):
             rules.plugin(world)
             for job in (generators.warm_up, formats.warm_up, meshing.warm_up):
                 world.add_warm_up(job)
+            world.add_warm_up(self._warm_up_blocks)
             if not headless:
                 from . import render
 
@@ -108,3 +109,12 @@ class App(tecs.app.App):
     def physics(self) -> Physics:
         """The settings of rigid bodies and blasts, and forces on bodies."""
         return self.world.resources[Physics]
+
+    def _warm_up_blocks(self) -> None:
+        """Features compile for blocks only in a world with some, and this may get them later."""
+        if self.voxels.palette.has_blocks:
+            meshing.warm_up_blocks(self.voxels.palette)
+            return
+        with App(headless=True) as other:
+            other.blocks.add("slab", shape="slab")
+            other.warm_up()

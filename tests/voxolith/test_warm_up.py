@@ -58,21 +58,18 @@ app.load(sys.argv[1])
 app.step()
 late = [k.py_func.__qualname__ for k in KERNELS if k.signatures != before.get(k)]
 assert not late, late
-assert "voxolith.rules._kernels" not in sys.modules  # a game without blocks does not pay for them
 
 water = app.blocks.add("water", liquid=vx.Liquid(period=0.01), opacity=0.5)
 sand = app.blocks.add("sand", falls=True, components=list)
 door = app.blocks.add("door", shape="door", floods=water)
 app.blocks.on_random_tick(door, lambda event: app.blocks.schedule(event.cells, 0), every=0.03)
 app.blocks.on_timer(door, len)
-app.warm_up()
 for path in (*pathlib.Path("tecs").rglob("*.py"), *pathlib.Path("voxolith").rglob("*.py")):
     if re.search(r"^@(jit\\.)?(fast_)?kernel", path.read_text("utf-8"), re.M):
         importlib.import_module(".".join(path.with_suffix("").parts))
 # A kernel that only others call is not loaded when those come from the cache.
 cold = [k.py_func.__name__ for k in KERNELS if not k.signatures and k.py_func.__name__[0] != "_"]
 assert not cold, cold
-before = {kernel: list(kernel.signatures) for kernel in KERNELS}
 voxels.set_many([(2, top + 3, 2), (3, top + 2, 2), (1, top + 1, 0)], [water, sand, door])
 vx.emit_chips(app, (0, top + 2, 0), 1)
 for _ in range(4):

@@ -68,34 +68,29 @@ def point_numba_at(build: Build, target: str, cache: Path) -> None:
 def use_shipped_kernels(build: Build) -> str:
     """Choose the quickest kernels that this processor runs, and return their target's name."""
     targets = runnable_targets()
-    target = next((name for name in targets if (build.kernels / name).is_dir()), targets[-1])
+    target = next((name for name in targets if build.packed_kernels(name).exists()), targets[-1])
     point_numba_at(build, target, _writable_copy(build, target))
     return target
 
 
 def _writable_copy(build: Build, target: str) -> Path:
-    """Copy the cache to the player's folders, as a kernel that the build missed is added to it."""
-    shipped = build.kernels / target
+    """Unpack the cache in the player's folders, where a kernel that was missed can join it."""
+    shipped = build.packed_kernels(target)
     with suppress(OSError, RuntimeError):  # there may be no home
         home = platformdirs.user_cache_path(build.name, appauthor=False) / "kernels"
         kept = home / f"{build.id}-{target}"
         if not kept.is_dir():
             shutil.rmtree(home, ignore_errors=True)  # those of earlier builds
             home.mkdir(parents=True, exist_ok=True)
-            _copy(shipped, Path(tempfile.mkdtemp(dir=home))).rename(kept)
+            _unpack(shipped, Path(tempfile.mkdtemp(dir=home))).rename(kept)
         if os.access(kept, os.W_OK):
             return kept
-    with suppress(OSError):
-        passing = Path(tempfile.mkdtemp(prefix="kernels-"))
-        atexit.register(shutil.rmtree, passing, ignore_errors=True)
-        return _copy(shipped, passing)
-    return shipped
+    passing = Path(tempfile.mkdtemp(prefix="kernels-"))
+    atexit.register(shutil.rmtree, passing, ignore_errors=True)
+    return _unpack(shipped, passing)
 
 
-def _copy(source: Path, target: Path) -> Path:
-    """Copy contents alone, so that what was read-only is not."""
-    for file in source.glob("*/*"):
-        folder = target / file.parent.name
-        folder.mkdir(exist_ok=True)
-        shutil.copyfile(file, folder / file.name)
+def _unpack(shipped: Path, target: Path) -> Path:
+    if shipped.exists():
+        shutil.unpack_archive(shipped, target)
     return target

@@ -9,6 +9,7 @@ import faulthandler
 import gc
 import json
 import os
+import shutil
 import sys
 import threading
 import traceback
@@ -33,6 +34,7 @@ class Trial:
     def __init__(self, build: Build, target: str, report: str, suffixes: list[str]) -> None:
         self._build, self._target, self._report = build, target, Path(report)
         self._suffixes = tuple(suffixes)
+        self._cache = self._report.with_name("kernels")
         self._frames = 0
         self._written: set[str] = set()
         self._missing: list[str] = []
@@ -43,7 +45,8 @@ class Trial:
         if sys.stderr is not None:
             faulthandler.enable(all_threads=False)
         try:
-            point_numba_at(self._build, self._target, self._build.kernels / self._target)
+            self._cache.mkdir(exist_ok=True)
+            point_numba_at(self._build, self._target, self._cache)
             _compile_engine()
             self._play()
             self._warnings += self._uncompiled()
@@ -54,6 +57,8 @@ class Trial:
         os._exit(0)  # the game may have left threads running
 
     def _write(self) -> None:
+        packed = self._build.packed_kernels(self._target)
+        shutil.make_archive(str(packed.with_suffix("")), "zip", self._cache)
         found = {"missing": self._missing, "warnings": self._warnings}
         self._report.write_text(json.dumps(found))
 

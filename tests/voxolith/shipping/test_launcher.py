@@ -112,11 +112,12 @@ def test_shipped_kernels_are_found_after_a_move_and_new_ones_go_elsewhere(tmp_pa
     target, hits, _ = play(tmp_path, KERNEL).stdout.split(maxsplit=2)
     assert (target, hits) == ("generic", "0")  # all that is safe, with nothing shipped
     (cache,) = (tmp_path / "cache" / "Voxolith test" / "kernels").iterdir()
-    shutil.move(cache, tmp_path / "built" / "kernels" / target)
+    shutil.make_archive(str(tmp_path / "built" / "kernels" / target), "zip", cache)
+    shutil.rmtree(cache)
     (tmp_path / "built").rename(tmp_path / "môved here")
     assert play(tmp_path, folder="môved here").stdout.startswith(f"generic 1 {cache}")
     quickest = runnable_targets()[0]
-    (tmp_path / "môved here" / "kernels" / quickest).mkdir(exist_ok=True)
+    shutil.make_archive(str(tmp_path / "môved here" / "kernels" / quickest), "zip", cache)
     assert play(tmp_path, folder="môved here").stdout.startswith(quickest)
 
 
