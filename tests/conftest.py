@@ -3,8 +3,10 @@ import os
 import pytest
 from hypothesis import settings
 
+from tecs.support import choose_freetype
 from tests.desktop import desktop  # noqa: F401 (a fixture)
 
+choose_freetype()  # before any test module imports ImageFont
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

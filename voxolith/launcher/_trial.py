@@ -16,6 +16,8 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+from tecs.support import choose_freetype
+
 from ._game import run_game
 from ._kernel_cache import point_numba_at
 from ._layout import Build
@@ -123,6 +125,7 @@ class Trial:
 
     def _watch_native_readers(self) -> None:
         """Sounds and fonts are opened by C libraries, which no audit hook sees."""
+        choose_freetype()
         from PIL import ImageFont
 
         from tecs.audio import Audio

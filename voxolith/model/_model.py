@@ -7,8 +7,8 @@ checks happen here, and the arrays are private read-only copies.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,9 @@ from ._sparse import SparseVoxels, as_brick_grid, check_inside, to_dense, unchec
 
 MAX_ROLES = 255
 NO_DATA = frozen(np.empty(0, np.uint8))
+
+# Kept apart from the models, so that `vars(model)` stays their fields.
+_HAS_BLOCKS: "WeakKeyDictionary[EntityModel, bool]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -100,10 +103,13 @@ class EntityModel:
             bones = np.ravel(bones, order="F")
         return cls(values.shape, values.ravel(order="F"), anchor, roles, bones=bones)
 
-    @cached_property
+    @property
     def has_blocks(self) -> bool:
         """Whether one of the roles is a state of a block."""
-        return any(role.block is not None for role in self.roles)
+        known = _HAS_BLOCKS.get(self)
+        if known is None:
+            known = _HAS_BLOCKS[self] = any(role.block is not None for role in self.roles)
+        return known
 
     def to_array(self) -> Voxels:
         """Return the values, read-only, indexed [x, y, z] with x fastest.
