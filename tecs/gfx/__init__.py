@@ -22,6 +22,8 @@ from ._components import (
     UvTransform,
 )
 from ._components import PartOf as PartOf
+from ._daylight import Daylight as Daylight
+from ._daylight import daylight_of as daylight_of
 from ._environment import ENVIRONMENTS as ENVIRONMENTS
 from ._environment import Environment as Environment
 from ._extents import enclosing as enclosing
@@ -50,6 +52,7 @@ from ._pose import MeshMorph, MeshSkin
 from ._quality import MAX_CASCADES as MAX_CASCADES
 from ._quality import QUALITIES as QUALITIES
 from ._quality import checked_quality as checked_quality
+from ._sky import Clouds, Moon, Stars
 from ._view import Floats as Floats
 from ._view import Hit
 from ._view import Ray as Ray
@@ -71,6 +74,7 @@ __all__ = [
     "Bounds3D",
     "Camera3D",
     "ClipEnded",
+    "Clouds",
     "Crowd",
     "DrawOptions",
     "Extent",
@@ -90,6 +94,7 @@ __all__ = [
     "MeshNode",
     "MeshSkin",
     "ModelNode",
+    "Moon",
     "MorphNormals",
     "ParticleEmitter",
     "Particles",
@@ -100,6 +105,7 @@ __all__ = [
     "SkinBinding",
     "SkinBindingDropped",
     "SpotLight3D",
+    "Stars",
     "Stats",
     "Tint",
     "UvTransform",

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ._environment import ENVIRONMENTS
+from ._sky import Clouds, Moon, Stars
 
 Triple = tuple[float, float, float]
 
@@ -54,6 +55,19 @@ _DAY = {
     "ground_color": [(0.01, 0.012, 0.02), (0.03, 0.025, 0.04), (0.11, 0.07, 0.06),
                      (0.19, 0.15, 0.12), (0.23, 0.21, 0.18)],
 }  # fmt: skip
+# The light changes sides at twilight, where it is faintest.
+NIGHTFALL = _HEIGHTS[1]
+_OPTIONS = {"fog": Fog, "stars": Stars, "moon": Moon, "clouds": Clouds}
+
+
+def sun_at(hour: float) -> Triple:
+    angle = (hour - 6) / 12 * math.pi
+    return math.cos(angle), 0.85 * math.sin(angle), 0.53 * math.sin(angle)
+
+
+def light_direction(hour: float) -> Triple:
+    x, y, z = sun_at(hour)
+    return (x, max(y, 0.03), z) if y > NIGHTFALL else (-x, -y, -z)
 
 
 @dataclass
@@ -77,6 +91,11 @@ class Lighting:
     exposure: float = 1.0
     tone_mapping: bool = True
     bloom: float = 0.5  # the glow around emissive surfaces; 0 turns it off
+    stars: Stars | None = None
+    moon: Moon | None = None
+    clouds: Clouds | None = None
+    min_light: float = 0.004  # under a light volume: what white shows where no light reaches
+    block_light_intensity: float = 1.0  # under a light volume: a factor on the light of its lamps
 
     revision: ClassVar[int] = 0
     _hour: ClassVar[float | None] = None
@@ -92,9 +111,10 @@ class Lighting:
         elif name == "environment":
             if value is not None and value not in ENVIRONMENTS:
                 raise ValueError(f"No environment is called {value!r}: see models.load_environment")
-        elif name == "fog":
-            if value is not None and not isinstance(value, Fog):
-                raise TypeError(f"fog takes a Fog or None, not {value!r}")
+        elif kind := _OPTIONS.get(name):
+            if value is not None and not isinstance(value, kind):
+                wanted = "a Fog" if kind is Fog else f"tecs.gfx.{kind.__name__}(...)"
+                raise TypeError(f"{name} takes {wanted} or None, not {value!r}")
         elif name == "tone_mapping":
             value = bool(value)
         elif not 0 <= (value := float(value)) < math.inf:
@@ -114,10 +134,8 @@ class Lighting:
     def time_of_day(self, hour: float) -> None:
         if not math.isfinite(hour):
             raise ValueError(f"time_of_day takes an hour, not {hour}")
-        angle = (hour - 6) / 12 * math.pi
-        x, y, z = math.cos(angle), 0.85 * math.sin(angle), 0.53 * math.sin(angle)
-        # The light changes sides at twilight, where it is faintest.
-        self.sun_direction = (x, max(y, 0.03), z) if y > _HEIGHTS[1] else (-x, -y, -z)
+        self.sun_direction = light_direction(hour)
+        y = sun_at(hour)[1]
         for name, colors in _DAY.items():
             setattr(self, name, [np.interp(y, _HEIGHTS, part) for part in np.transpose(colors)])
         vars(self)["_hour"] = hour % 24

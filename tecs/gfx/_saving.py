@@ -10,6 +10,7 @@ from ._instances import MeshInstances
 from ._lighting import Fog, Lighting
 from ._material import MaterialShader
 from ._pose import MeshMorph, MeshSkin
+from ._sky import Clouds, Moon, Stars
 
 _COPY_ARRAYS = ("position", "rotation", "scale", "tint")
 
@@ -88,6 +89,9 @@ register_codec(
     MaterialShader, serialize=_save_shader, deserialize=_load_shader, name="tecs.MaterialShader"
 )
 register_codec(Fog, name="tecs.Fog")
+register_codec(Stars, name="tecs.Stars")
+register_codec(Moon, name="tecs.Moon")
+register_codec(Clouds, name="tecs.Clouds")
 register_codec(
     Lighting,
     serialize=_save_lighting,
