@@ -101,6 +101,7 @@ class Renderer(RendererAliases):
         if lit != self._lit:
             self._lit, self._fitted = lit, []
             self._light(lighting)
+        self._sky.advance()
         glows = any(layer.glows for layer in self.layers)
         post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
         axes, squares = self._fit_shadows(view, lighting)

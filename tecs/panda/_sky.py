@@ -8,19 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
-from ..gfx import ENVIRONMENTS, Environment, Floats, Lighting
+from ..ecs import Time
+from ..gfx import ENVIRONMENTS, Clouds, Environment, Floats, Lighting, daylight_of
 from ._buffers import geom_node, vertexless_geom
 from ._programs import SHADERS, Program
+from ._sky_options import SkyOptions, defines_for
 from ._stage import ID_PASS, SHADOW_PASSES, Stage
 
+_SHADER = SHADERS / "sky.glsl"
 _CUBES: WeakKeyDictionary[Environment, tuple[Any, Any]] = WeakKeyDictionary()
 
 
 class Sky:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
-        node = geom_node(stage.root, vertexless_geom(3))
-        stage.assign_program(node, Program(SHADERS / "sky.glsl"))
+        self._node = node = geom_node(stage.root, vertexless_geom(3))
+        stage.assign_program(node, Program(_SHADER))
         node.set_bin("sky", 0)
         node.set_depth_write(False)
         node.set_render_mode_filled(1)
@@ -28,6 +31,9 @@ class Sky:
         node.hide(ID_PASS | SHADOW_PASSES)
         self.environment: Environment | None = None
         self.towards_sun: Floats = np.zeros(3)
+        self._options = SkyOptions(node)
+        self._defines: dict[str, object] = {}
+        self._clouds: Clouds | None = None
 
     def apply(self, lighting: Lighting, *, post_effects: bool) -> None:
         uniforms, fog = self._stage.uniforms, lighting.fog
@@ -44,6 +50,24 @@ class Sky:
         uniforms["fog_range"] = (fog.start, 1 / (fog.end - fog.start)) if fog else (0, 0)
         tone_mapping = lighting.tone_mapping and post_effects
         uniforms["tonemap"] = (lighting.exposure, tone_mapping, lighting.bloom)
+        self._apply_options(lighting)
+
+    def advance(self) -> None:
+        """Move the clouds to where the game's time has them."""
+        if self._clouds is not None:
+            self._options.drift(self._clouds, self._stage.world.resources[Time].elapsed)
+
+    def _apply_options(self, lighting: Lighting) -> None:
+        self._clouds = lighting.clouds
+        if (defines := defines_for(lighting)) != self._defines:
+            self._defines = defines
+            self._stage.assign_program(self._node, Program.of(_SHADER, **defines))
+        if defines:
+            daylight, uniforms = daylight_of(lighting), self._stage.uniforms
+            uniforms["sun_color"] = daylight.on_ground
+            uniforms["ambient_color"] = np.multiply(lighting.ambient_color, daylight.ambient_gain)
+            uniforms["ground_color"] = np.multiply(lighting.ground_color, daylight.ambient_gain)
+            self._options.apply(lighting, daylight)
 
     def _set_environment(self, environment: Environment | None) -> None:
         if environment is not None and environment is not self.environment:
