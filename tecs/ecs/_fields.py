@@ -1,6 +1,7 @@
 """Numeric field types: what an annotation means for storage, and how values are checked."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias, get_args, get_origin
 
@@ -10,10 +11,14 @@ from numpy.typing import DTypeLike, NDArray
 
 @dataclass(frozen=True)
 class Numeric:
-    """Marks a field as stored in one array: `Annotated[Any, Numeric(np.int16, (2, 2))]`."""
+    """Marks a field as stored in one array: `Annotated[Any, Numeric(np.int16, (2, 2))]`.
+
+    With `parse`, it also takes strings: `parse(the field's name, text)` returns one's numbers.
+    """
 
     dtype: DTypeLike
     shape: tuple[int, ...] = ()
+    parse: Callable[[str, str], Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Field:
         self.label = f"{owner}.{name}"
         self.dtype = np.dtype(numeric.dtype)
         self.shape = numeric.shape
+        self.parse = numeric.parse
         self.format = struct.Struct(f"{int(np.prod(self.shape))}{self.dtype.char}")
         self.stride = self.format.size
 
@@ -62,6 +68,9 @@ class Field:
             given = np.asarray(value)
         except ValueError as error:
             raise ValueError(f"{self.label} takes shape {self.shape}, not ragged rows") from error
+        if given.dtype.kind == "U" and self.parse is not None:
+            rows = [self.parse(self.label, text) for text in given.ravel().tolist()]
+            given = np.array(rows, self.dtype).reshape(*given.shape, *self.shape)
         if given.dtype.kind not in ("biuf" if self.dtype.kind == "f" else "biu"):
             raise TypeError(f"{self.label} takes {self.dtype} numbers, not {value!r:.60}")
         if self.shape not in (given.shape, given.shape[1:]):

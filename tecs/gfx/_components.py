@@ -1,13 +1,27 @@
 """The components that say what is drawn, and how."""
 
 import math
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..ecs import Transform3D, Vec2, Vec3, Vec4, component
+from ..ecs import Numeric, Transform3D, Vec2, Vec4, component
+from ._checks import color as rgba_of
 from ._mesh import Mesh
 from ._pose import MeshSkin
+
+
+def _rgb_of(what: str, text: str) -> tuple[float, float, float]:
+    red, green, blue, alpha = rgba_of(what, text)
+    if alpha != 1:
+        raise ValueError(f'{what} has no alpha, so it takes "#rrggbb", not {text!r}')
+    return red, green, blue
+
+
+# Linear numbers, which may be given as an sRGB "#rrggbb".
+Rgb: TypeAlias = Annotated[NDArray[np.float32] | Any, Numeric(np.float32, (3,), _rgb_of)]
+Rgba: TypeAlias = Annotated[NDArray[np.float32] | Any, Numeric(np.float32, (4,), rgba_of)]
 
 
 @component(requires=[Transform3D])
@@ -17,9 +31,12 @@ class Renderable3D:
 
 @component
 class Tint:
-    """Linear RGBA, multiplied into the base colour. Alpha needs a blended or masked material."""
+    """Linear RGBA, multiplied into the base colour. Alpha needs a blended or masked material.
 
-    color: Vec4 = (1, 1, 1, 1)
+    `color` also takes an sRGB "#rrggbb" or "#rrggbbaa".
+    """
+
+    color: Rgba = (1, 1, 1, 1)
 
 
 @component
@@ -104,12 +121,14 @@ def _check_light(light: "PointLight3D | SpotLight3D") -> None:
 class PointLight3D:
     """Light from a point. It falls with the square of the distance and ends at `range`.
 
-    `intensity` is on the sun's scale at a distance of one unit. It casts no shadows.
+    `intensity` is on the sun's scale at a distance of one unit. `color` is linear, or an sRGB
+    "#rrggbb". Meshes never shadow it. If it is `occluded`, a world's solid cells do.
     """
 
-    color: Vec3 = (1, 1, 1)
+    color: Rgb = (1, 1, 1)
     intensity: float = 30.0
     range: float = 20.0
+    occluded: bool = False
 
     def __post_init__(self) -> None:
         _check_light(self)
@@ -119,11 +138,12 @@ class PointLight3D:
 class SpotLight3D:
     """A `PointLight3D` in a cone down the entity's -Z. The angles are from the axis, in radians."""
 
-    color: Vec3 = (1, 1, 1)
+    color: Rgb = (1, 1, 1)
     intensity: float = 30.0
     range: float = 20.0
     inner_angle: float = 0.4
     outer_angle: float = 0.6
+    occluded: bool = False
 
     def __post_init__(self) -> None:
         _check_light(self)
