@@ -57,11 +57,12 @@ class Lights:
         self._upload(view, lights[np.isfinite(lights).all(axis=1) & (lights[:, 3] > 0)])
 
     def _rows(self, kind: Any, archetype: Any) -> Floats:
-        """Return position and range; colour and cone offset; direction times cone scale."""
+        """Return position and range; colour and cone offset; direction times cone scale; a flag."""
         light, at = archetype.get(kind), archetype.get(drawn_type(archetype))
         rows = np.zeros((len(archetype), 12))
         rows[:, :3], rows[:, 3] = at.position - self._stage.origin, np.minimum(light.range, 1e9)
         rows[:, 4:7], rows[:, 7] = np.maximum(light.color * light.intensity[:, None], 0), 1
+        rows[:, 11] = light.occluded
         if kind is SpotLight3D:
             outer = np.cos(light.outer_angle)
             sharpness = 1 / np.maximum(np.cos(light.inner_angle) - outer, 1e-3)
@@ -83,6 +84,11 @@ class Lights:
         shown = np.flatnonzero(touches.any(axis=1).all(axis=0))
         nearness = np.sqrt(x * x + y * y + back * back) - radius
         shown = shown[np.argsort(nearness[shown], kind="stable")[:MAX_LIGHTS]]
+        if lights[:, 11].any():
+            self._stage.volume.expect_occluded_lights()
+        occluded = lights[shown[lights[shown, 11] > 0], :4]
+        occluded[:, :3] += self._stage.origin
+        self._stage.volume.occluded_lights = occluded
         groups = -(-len(shown) // _GROUP)
         bits = np.zeros((3 * BINS, groups * _GROUP), bool)
         bits[:, : len(shown)] = touches.reshape(3 * BINS, -1)[:, shown]

@@ -94,10 +94,12 @@ class Renderer(RendererAliases):
             self._aim(view)
             post.resize(view.size)
         upload_new_models(stage.uploads, self.display.win)
+        self._lights.sync(view)
         for layer in self.layers:
             layer.sync(view, settle=settle)
-        self._lights.sync(view)
-        lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used)
+        volume = stage.volume
+        volume.sync(stage.origin, lighting)
+        lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, volume.defines)
         if lit != self._lit:
             self._lit, self._fitted = lit, []
             self._light(lighting)
@@ -160,6 +162,7 @@ class Renderer(RendererAliases):
             defines.append(("ENVIRONMENT", 1))
         if self._lights.ever_used:
             defines += LIGHT_DEFINES
+        defines += self.stage.volume.defines
         self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
         self._backdrop.set_defines(tuple(defines))
 

@@ -13,6 +13,7 @@ from ..gfx import MAX_CASCADES, Extent, Floats, Hit, Ray, View
 from ._buffers import Uploads
 from ._programs import Program, Programs
 from ._uniforms import Uniforms
+from .light_volume import LightVolume
 
 # Which cameras see a node.
 COLOR_PASS = p3d.BitMask32.bit(0)
@@ -52,6 +53,7 @@ class Stage(StageAliases):
         self.programs = Programs()
         self.uniforms = Uniforms()
         self.uploads = Uploads()
+        self.volume = LightVolume(root, self.uploads, self.uniforms)
         self.origin: Floats = np.zeros(3)
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)

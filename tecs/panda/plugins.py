@@ -13,6 +13,8 @@ from ._programs import Program
 from ._renderer import Renderer
 from ._stage import ALL_PASSES, COLOR_PASS, Layer, Stage, report_as
 from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
+from .light_volume import LightVolume as LightVolume
+from .light_volume import layout as volume_layout  # noqa: F401 (for the plugin that fills it)
 
 __all__ = [
     "ALL_PASSES",

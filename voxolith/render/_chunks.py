@@ -1,7 +1,7 @@
 """Draws the brick world, with a node for each chunk that has a surface."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from panda3d import core as p3d
@@ -31,6 +31,9 @@ from ._quads import voxel_program
 from ._streamed import StreamedChunks
 from ._streams import Kind, streams_of
 from ._textures import textures_of
+
+if TYPE_CHECKING:
+    from .light import VolumeFeed
 
 Key = tuple[int, int, int]
 _REGION = 2  # chunks are grouped 2 ** this to a side, so that Panda3D culls many at once
@@ -75,12 +78,15 @@ class Chunks(Layer):
         self._glowing: set[Key] = set()  # those with shapes that have glowing parts
         self._origin = stage.origin
         self._casters: Extent | None = None
+        self._feed: VolumeFeed | None = None
+        stage.volume.has_obstacles = True
 
     @property
     def mesher(self) -> ChunkMesher:
         """The mesher of the world that is being drawn."""
         if (voxels := self._source()) is not self._voxels:
             self.close()
+            self._stop_feed()
             for key in list(self._nodes):
                 self._replace(key, None)
             self._voxels, self._mesher = voxels, ChunkMesher(voxels)
@@ -105,8 +111,29 @@ class Chunks(Layer):
             self._replace(key, mesh)
         self.transparent_depth, self.opaque = bool(self._blended), not self._blended
         self._outline.sync(self._source())
-        if not self._nodes:
-            return
+        if self._nodes:
+            self._sync_looks(palette)
+        self._sync_volume(view, settle)
+
+    def _sync_volume(self, view: View, settle: bool) -> None:
+        """Voxels that are hidden darken nothing."""
+        voxels, volume = self._source(), self._stage.volume
+        if self._hidden:
+            self._stop_feed()
+        elif self._feed is None and (voxels.light is not None or len(volume.occluded_lights)):
+            from .light import VolumeFeed
+
+            self._feed = VolumeFeed(volume, voxels, self._nodes.keys())
+        if self._feed is not None:
+            self._feed.sync(view.eye.tolist(), self._streamed.may_draw, settle=settle)
+            volume.drawn_radius = self._streamed.radius
+
+    def _stop_feed(self) -> None:
+        if self._feed is not None:
+            self._feed.close()
+            self._feed = None
+
+    def _sync_looks(self, palette: Palette) -> None:
         if self._palette.is_behind(palette):
             self._follow(palette)
         self.glows = self._palette.glows or bool(self._glowing)
@@ -142,6 +169,8 @@ class Chunks(Layer):
         region = (key[0] >> _REGION, key[1] >> _REGION, key[2] >> _REGION)
         if (key in self._nodes) != (mesh is not None):
             self._casters = None
+            if self._feed is not None:
+                self._feed.note(key, is_shown=mesh is not None)
         for node in self._nodes.pop(key, {}).values():
             node.remove_node()
         self._blended.discard(key)

@@ -34,6 +34,12 @@ def install(app: tecs.App, voxels: Callable[[], BrickWorld]) -> Chunks:
     return _add_layers(app.world, voxels)
 
 
+def _warm_up_light() -> None:
+    from . import light
+
+    light.warm_up()
+
+
 def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     renderer = world.resources.get(Renderer)
     if renderer is None:
@@ -42,6 +48,7 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     compile_in_background(meshing.warm_up)
     world.add_warm_up(meshing.warm_up)
     world.add_warm_up(lambda: meshing.warm_up_blocks(voxels().palette))
+    world.add_warm_up(_warm_up_light)
     chunks = world.resources.add(Chunks(renderer.stage, voxels))
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
     renderer.layers.append(chunks)

@@ -75,6 +75,15 @@ class StreamedChunks:
         world.observe(ChunksLoaded, self._add)
         world.observe(ChunksUnloaded, self._remove)
 
+    @property
+    def radius(self) -> float:
+        """How far the world is surely drawn, or 0 if all of it is."""
+        streamer = self._following[0]
+        return 0.0 if streamer is None else streamer.radius
+
+    def may_draw(self, key: ChunkKey) -> bool:
+        return self._following[0] is None or key in self._near
+
     def follow(self, eye: Point) -> None:
         """Call it each frame, before the mesher's update."""
         streamer, mesher = self._pair()

@@ -53,13 +53,20 @@ uniform isamplerBuffer u_lights;
 void add_local_light(inout Light total, Surface surface, vec3 to_eye, int texel) {
     vec4 place = intBitsToFloat(texelFetch(u_lights, texel));
     vec4 color = intBitsToFloat(texelFetch(u_lights, texel + 1));
-    vec3 cone = intBitsToFloat(texelFetch(u_lights, texel + 2)).xyz;
+    vec4 cone = intBitsToFloat(texelFetch(u_lights, texel + 2));  // w: whether it is occluded
     vec3 to_light = place.xyz - surface.position;
     float squared = max(dot(to_light, to_light), 1e-4);
     to_light *= inversesqrt(squared);
     float near_end = squared / (place.w * place.w);
-    float within = clamp(color.w - dot(cone, to_light), 0.0, 1.0);
+    float within = clamp(color.w - dot(cone.xyz, to_light), 0.0, 1.0);
     float strength = max(1.0 - near_end * near_end, 0.0) * within * within / squared;
+#ifdef OCCLUDED_LIGHTS
+    if (cone.w > 0.0 && strength > 0.0 && dot(surface.normal, to_light) > 0.0) {
+        vec3 start = volume_point(surface) + 0.02 * surface.face_normal, way = place.xyz - start;
+        float reach = max(length(way), 1e-6);
+        color.rgb *= transmitted(VOLUME_OBSTACLES, start, way / reach, reach);
+    }
+#endif
     add_light(total, surface, to_eye, to_light, color.rgb * strength);
 }
 
@@ -80,17 +87,34 @@ void add_local_lights(inout Light total, Surface surface, vec3 to_eye) {
 }
 #endif
 
+#ifdef LIGHT_VOLUME
+// Dims the surroundings' light, and adds that of the cells. It comes from no direction, so each way
+// that a surface can face takes a share of its own, or shapes would look flat.
+vec3 within_volume(vec3 surroundings, vec3 normal) {
+    float share = dot(normal * normal, vec3(0.7, normal.y > 0.0 ? 1.0 : 0.6, 0.85));
+    return max(surroundings * surface_glow.sky, u_volume.x * share) + surface_glow.block * share;
+}
+#else
+#define within_volume(surroundings, normal) (surroundings)
+#endif
+
 Light light_on(Surface surface, vec3 to_eye, float range) {
-    Light total = Light(ambient_on(surface.normal), vec3(0.0));
+    Light total = Light(within_volume(ambient_on(surface.normal), surface.normal), vec3(0.0));
 #ifndef LAMBERT
     vec3 share = mirrored_share(surface, to_eye);
     vec3 mirrored = normalize(mix(reflect(-to_eye, surface.normal), surface.normal, 0.99 * pow(surface.roughness, 3.0)));
-    total.specular = reflected_along(mirrored, surface.roughness) * share * surface.occlusion;
+    total.specular = within_volume(reflected_along(mirrored, surface.roughness), mirrored) * share * surface.occlusion;
     total.diffuse *= UNMIRRORED;
 #endif
     total.diffuse *= surface.occlusion;
     float sun = sunlight_at(surface.position, surface.face_normal, range);
+#ifdef LIGHT_VOLUME
+    if (dot(surface.normal, u_sun_direction.xyz) <= 0.0) sun = 0.0;
+    vec3 let_in = sun_let_in(surface_glow, volume_point(surface), surface.face_normal, range, sun);
+    add_light(total, surface, to_eye, u_sun_direction.xyz, u_sun_color.rgb * let_in);
+#else
     add_light(total, surface, to_eye, u_sun_direction.xyz, u_sun_color.rgb * sun);
+#endif
 #ifdef LIGHT_BINS
     add_local_lights(total, surface, to_eye);
 #endif

@@ -81,6 +81,20 @@ out vec4 o_color;
 #include "output.glsl"
 #include "surroundings.glsl"
 #include "shadows.glsl"
+#include "light_volume.glsl"
+
+// Where a surface meets the light volume. A shader may define VOLUME_POINT to say so more exactly.
+vec3 volume_point(Surface surface) {
+#ifdef VOLUME_POINT
+    return VOLUME_POINT;
+#else
+    return surface.position;
+#endif
+}
+
+#ifdef LIGHT_VOLUME
+Glow surface_glow;
+#endif
 #include "lighting.glsl"
 #if defined(FILTERING) || defined(REFRACTING)
 #include "glass.glsl"
@@ -103,6 +117,9 @@ void draw(Surface surface) {
     float range = length(to_eye);
     to_eye /= range;
 
+#ifdef LIGHT_VOLUME
+    surface_glow = glow_on(volume_point(surface), surface.face_normal);
+#endif
     vec3 body = surface.color.rgb, shine = vec3(0.0);
 #ifndef UNLIT
     Light light = light_on(surface, to_eye, range);
@@ -112,6 +129,9 @@ void draw(Surface surface) {
     float fog = clamp((range - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
     vec3 fog_color = u_fog_color.rgb;
     if (fog > 0.0 && u_fog_color.w == 0.0) fog_color = sky_along(-to_eye);
+#ifdef LIGHT_VOLUME
+    if (fog > 0.0) fog_color *= sky_in_air(surface_glow.sky);
+#endif
 
 #if defined(FILTERING) || defined(REFRACTING)
     // What lies behind has been fogged already, for the whole way to the eye.

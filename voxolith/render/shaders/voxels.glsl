@@ -13,6 +13,11 @@ VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_color;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_material;  // metallic, roughness, emission, lit
 VARYING_IF(DRAWS_COLOR) flat vec4 v_openness;  // at the four corners
+#if defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)
+// A pixel's center may lie far off a face that covers part of it, and so beyond a wall.
+VARYING_IF(DRAWS_COLOR) centroid vec3 v_on_face;
+#define VOLUME_POINT v_on_face
+#endif
 #ifdef TEXTURED
 VARYING_IF(DRAWS_COLOR) vec2 v_cells;
 VARYING_IF(DRAWS_COLOR) flat vec2 v_size;
@@ -90,6 +95,10 @@ void main() {
     v_position = local + (p3d_ModelMatrix[3].xyz - 0.5 * float(CHUNK));
     vec4 tint = vec4(1.0);
     bool mirrored = false;
+#endif
+#ifdef VOLUME_POINT
+    vec2 inwards = (1.0 - 2.0 * v_corner) * 0.004 * inversesqrt(max(vec2(dot(u, u), dot(v, v)), 1e-12));
+    v_on_face = v_position + u * inwards.x + v * inwards.y;
 #endif
 #ifdef FACES
     if (paint.bend > 0.0) {

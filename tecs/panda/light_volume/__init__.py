@@ -1,0 +1,6 @@
+"""Light and obstacles on a sparse grid, which a plugin fills and every surface samples."""
+
+from . import _layout as layout
+from ._volume import LightVolume
+
+__all__ = ["LightVolume", "layout"]

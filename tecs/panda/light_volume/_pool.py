@@ -1,0 +1,199 @@
+"""The pages of a light volume, in two buffers that all draws share.
+
+Panda3D uploads a buffer whole. So changes go to a small buffer of recent chunks, which the shader
+tries first, and move to the large settled one only when that costs less than sending them again.
+Each buffer holds pages, then tables of bricks, then a hash table of chunks.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._buffers import Buffer, Uploads
+from ._layout import (
+    BRICKS,
+    DEFAULTS,
+    GRIDS,
+    HASH_FACTORS,
+    HASH_SHIFT,
+    PAGE_TEXELS,
+    PAGE_WORDS,
+    TABLE_TEXELS,
+    UNCHANGED,
+)
+
+Words = NDArray[np.int32]
+_RECENT = 1  # the lowest bit of an address
+_PAGE_STRIDE = 2 * PAGE_TEXELS  # between the addresses of pages
+_SMALL = 256 * 1024  # bytes of recent pages that may stay so for good
+_QUIET_UPLOADS = 30  # without a change, after which more than that are settled
+
+
+def _grown(array: Words, rows: int) -> Words:
+    if rows <= len(array):
+        return array
+    larger = np.zeros((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def _hash_table(keys: Words, entries: Words) -> Words:
+    """Return texels of (key, entry), at most half of them used, for linear probing."""
+    length = 1 << max(2 * len(keys) - 1, 1).bit_length()
+    parts = keys.view(np.uint32) * np.array(HASH_FACTORS, np.uint32)
+    places = (parts.sum(axis=1, dtype=np.uint32) >> HASH_SHIFT).astype(np.intp)
+    owners = np.full(length, -1)
+    waiting = np.arange(len(keys))
+    while len(waiting):
+        wanted = places[waiting] & (length - 1)
+        is_free = owners[wanted] < 0
+        owners[wanted[is_free]] = waiting[is_free]
+        waiting = waiting[owners[wanted] != waiting]
+        places[waiting] += 1
+    table = np.zeros((length, 4), np.int32)
+    used = np.flatnonzero(owners >= 0)
+    table[used, :3], table[used, 3] = keys[owners[used]], entries[owners[used]]
+    return table
+
+
+class PagePool:
+    """`tables` gives where each buffer's hash table starts, in brick tables, and its length."""
+
+    def __init__(self, uploads: Uploads) -> None:
+        self.settled = Buffer(uploads, np.int32, 4, rotating=True)
+        self.recent = Buffer(uploads, np.int32, 4, rotating=True)
+        self.tables = [0, 0, 0, 0]
+        self._slots: dict[tuple[int, ...], int] = {}  # rows of the next two
+        self._keys: Words = np.zeros((0, 3), np.int32)
+        self._entries: Words = np.zeros((0, BRICKS), np.int32)
+        self._changed: set[int] = set()  # slots, since the last settling
+        self._recent_pages: Words = np.zeros((0, PAGE_WORDS), np.int32)
+        self._recent_count = self._settled_count = 0  # pages, used or not
+        self._resent = 0  # bytes of the recent buffer since the last settling
+        self._quiet = 0
+        self._is_behind = False
+
+    @property
+    def page_count(self) -> int:
+        return int((self._entries[: len(self._slots)] >= 0).sum())
+
+    def write(self, grid: int, keys: NDArray[np.int64], entries: Words, pages: Words) -> None:
+        named = keys * (GRIDS, 1, 1) + (grid, 0, 0)
+        slots = self._slots_of(named, entries, ~DEFAULTS[grid])
+        kept = slots >= 0
+        slots, entries = slots[kept], entries[kept]
+        before = self._entries[slots]
+        after = np.where(entries == UNCHANGED, before, entries)
+        paged = entries >= 0
+        after[paged], rewritten = self._store(pages[entries[paged]], before[paged])
+        differs = after != before
+        differs[paged] |= rewritten
+        self._entries[slots] = after
+        if len(changed := slots[differs.any(axis=1)]):
+            self._changed.update(changed.tolist())
+            self._is_behind = True
+
+    def _slots_of(self, named: NDArray[np.int64], entries: Words, default: int) -> NDArray[np.intp]:
+        """Find or add chunks. One that is not stored, and has nothing to store, gets -1."""
+        has_content = ((entries != default) & (entries != UNCHANGED)).any(axis=1).tolist()
+        known, count = self._slots, len(self._slots)
+        found = [
+            known.setdefault(key, len(known)) if needed else known.get(key, -1)
+            for key, needed in zip(map(tuple, named.tolist()), has_content, strict=True)
+        ]
+        slots = np.array(found, np.intp)
+        self._keys = _grown(self._keys, len(known))
+        self._entries = _grown(self._entries, len(known))
+        self._keys[slots[slots >= count]] = named[slots >= count]
+        self._entries[count : len(known)] = default
+        return slots
+
+    def _store(self, pages: Words, before: Words) -> tuple[Words, NDArray[np.bool_]]:
+        """Return the addresses of pages that replace entries, and which of the pages are new."""
+        was_page, index = before >= 0, before // _PAGE_STRIDE
+        was_recent = was_page & (before & _RECENT != 0)
+        is_new = ~was_page
+        for held, rows in (
+            (self._recent_pages, was_recent),
+            (self._settled_pages(), was_page & ~was_recent),
+        ):
+            is_new[rows] = (held[index[rows]] != pages[rows]).any(axis=1)
+        added = np.flatnonzero(is_new & ~was_recent)
+        index[added] = self._recent_count + np.arange(len(added))
+        self._recent_count += len(added)
+        self._recent_pages = _grown(self._recent_pages, self._recent_count)
+        self._recent_pages[index[is_new]] = pages[is_new]
+        return np.where(is_new, index * _PAGE_STRIDE | _RECENT, before), is_new
+
+    def _settled_pages(self) -> Words:
+        return self.settled.array[: self._settled_count * PAGE_TEXELS].reshape(-1, PAGE_WORDS)
+
+    def upload(self) -> None:
+        """Send what has changed. Call it regularly, even if nothing has."""
+        size = 4 * (self._recent_count * PAGE_WORDS + len(self._changed) * BRICKS)
+        whole = self.settled.array.nbytes
+        self._quiet = 0 if self._is_behind else self._quiet + 1
+        if self._is_behind:
+            self._resent += size
+            if self._resent > whole:
+                self._settle()
+        elif self._quiet == _QUIET_UPLOADS and size > max(_SMALL, whole // 8):
+            self._settle()
+        else:
+            return
+        self._is_behind = False
+        slots = np.array(sorted(self._changed), np.intp)
+        index, self.tables[2:] = self._index(slots, self._recent_count, _RECENT)
+        pages = self._recent_pages[: self._recent_count].reshape(-1, 4)
+        self.recent.fill(np.concatenate([pages, index]))
+
+    def _settle(self) -> None:
+        """Move the recent pages into the settled buffer's gaps, or pack it anew."""
+        self._forget_defaults()
+        entries = self._entries[: len(self._slots)].reshape(-1)
+        paged = np.flatnonzero(entries >= 0)
+        is_recent = entries[paged] & _RECENT != 0
+        moving, staying = paged[is_recent], paged[~is_recent]
+        moved = self._recent_pages[entries[moving] // _PAGE_STRIDE]
+        places = entries[staying] // _PAGE_STRIDE
+        kept = None
+        if not len(paged) <= self._settled_count <= 2 * len(paged):
+            kept = self._settled_pages()[places]
+            places = np.arange(len(staying), dtype=np.int32)
+            entries[staying] = places * _PAGE_STRIDE
+            self._settled_count = len(paged) + len(paged) // 8
+        is_free = np.ones(self._settled_count, np.bool_)
+        is_free[places] = False
+        gaps = np.flatnonzero(is_free)[: len(moving)]
+        entries[moving] = gaps * _PAGE_STRIDE
+
+        index, self.tables[:2] = self._index(np.arange(len(self._slots)), self._settled_count, 0)
+        start = self._settled_count * PAGE_TEXELS
+        if kept is not None or start + len(index) > len(self.settled.array):
+            kept = self._settled_pages()[places] if kept is None else kept
+            self.settled.resize(start + len(index) + len(index) // 4)
+            self._settled_pages()[places] = kept
+        self._settled_pages()[gaps] = moved
+        self.settled.array[start : start + len(index)] = index
+        self.settled.upload()
+        self._changed.clear()
+        self._recent_pages = np.zeros((0, PAGE_WORDS), np.int32)
+        self._recent_count = self._resent = 0
+
+    def _forget_defaults(self) -> None:
+        keys, entries = self._keys[: len(self._slots)], self._entries[: len(self._slots)]
+        defaults = ~np.array(DEFAULTS)[keys[:, :1] % GRIDS]
+        if not (has_content := (entries != defaults).any(axis=1)).all():
+            self._keys, self._entries = keys[has_content], entries[has_content]
+            self._slots = {tuple(key): slot for slot, key in enumerate(self._keys.tolist())}
+
+    def _index(self, slots: NDArray[np.intp], pages: int, flag: int) -> tuple[Words, list[int]]:
+        """Return the texels that follow so many pages, and their part of `tables`."""
+        entries = self._entries[slots]
+        heads = entries[:, 0].copy()
+        mixed = np.flatnonzero((entries != heads[:, None]).any(axis=1))
+        padding = np.zeros((-pages * PAGE_TEXELS % TABLE_TEXELS, 4), np.int32)
+        start = pages * PAGE_TEXELS + len(padding)
+        heads[mixed] = 2 * (start + TABLE_TEXELS * np.arange(len(mixed))) | flag
+        hashed = _hash_table(self._keys[slots], heads)
+        texels = np.concatenate([padding, entries[mixed].reshape(-1, 4), hashed])
+        return texels, [start // TABLE_TEXELS + len(mixed), len(hashed) if len(slots) else 0]

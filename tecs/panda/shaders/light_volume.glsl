@@ -1,0 +1,149 @@
+// The light that a volume holds at a point, and how much of a ray's light its cells let through.
+// The layout is in light_volume/_layout.py. Without a volume, every point is under the open sky.
+#ifndef HAS_GLOW
+#define HAS_GLOW
+
+struct Glow {
+    float level;  // of sky light, from 0 to 15
+    float sky;    // the share of the surroundings' light that arrives
+    vec3 block;   // the light of glowing cells
+};
+
+#if defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)
+#include "volume_pages.glsl"
+#endif
+
+#ifdef LIGHT_VOLUME
+const float LEVEL_RATIO = 1.28;  // between the brightness of one level and the next
+const float FADING_LEVELS = 6.0;
+
+// Red, green, blue and sky.
+vec4 levels_of(int value) {
+    return vec4(ivec4(value) >> ivec4(4, 8, 12, 0) & VOLUME_MOST_LEVEL);
+}
+
+// Each level is the same factor on every channel, so a light keeps its hue as it spreads. Only the
+// last levels fade out faster: the brightest channel's for all three, and each one's own last two.
+Glow glow_of(vec4 levels) {
+    vec4 brightness = pow(vec4(LEVEL_RATIO), levels - float(VOLUME_MOST_LEVEL));
+    vec2 peaks = vec2(max(levels.r, max(levels.g, levels.b)), levels.a);
+    vec2 left = 1.0 - min(peaks / FADING_LEVELS, 1.0), faded = 1.0 - left * left;
+    vec3 present = min(levels.rgb / clamp(peaks.x, 1e-3, 2.0), 1.0);
+    return Glow(levels.a, brightness.a * faded.y, brightness.rgb * present * (faded.x * u_volume.y));
+}
+
+// The eight cells round a point. Cell `i` lies at (i & 1, i >> 1 & 1, i >> 2) from the first.
+struct Octet {
+    int values[8];
+    int solid;  // a bit for each cell
+    ivec3 ways;  // a bit for each cell whose way to the next along that axis is open
+};
+
+Octet octet_on(int page, ivec3 first) {
+    Octet octet;
+    octet.solid = 0;
+    octet.ways = ivec3(0);
+    for (int i = 0; i < 4; i++) {
+        int row = first.y + (i & 1) + VOLUME_SPAN * (first.z + (i >> 1));
+        ivec4 values = volume_texel(page, row);
+        ivec4 tails = volume_texel(page, VOLUME_SPAN * VOLUME_SPAN + (row >> 1));
+        ivec2 tail = (row & 1) == 0 ? tails.xy : tails.zw;
+        int next = (first.x + 1) % VOLUME_BRICK;
+        octet.values[2 * i] = half_word(values, first.x);
+        octet.values[2 * i + 1] = next == 0 ? tail.x & 0xffff : half_word(values, next);
+        ivec4 starts = first.x + ivec4(16, 0, VOLUME_SPAN, 2 * VOLUME_SPAN);
+        ivec4 bits = (tail.xyyy >> starts & 3) << 2 * i;
+        octet.solid |= bits.x;
+        octet.ways |= bits.yzw;
+    }
+    octet.ways &= ivec3(0x55, 0x33, 0x0f);
+    return octet;
+}
+
+// Returns a bit for each cell that can be reached from cell `home` without leaving the eight.
+int joined_to(int home, ivec3 ways) {
+    int joined = 1 << home;
+    for (int turn = 0; turn < 3; turn++) {
+        joined |= (joined & ways.x) << 1 | joined >> 1 & ways.x;
+        joined |= (joined & ways.y) << 2 | joined >> 2 & ways.y;
+        joined |= (joined & ways.z) << 4 | joined >> 4 & ways.z;
+    }
+    return joined;
+}
+
+// Blends the cells round `center`, but only those that are joined to the one that holds `inside`.
+// So no light comes through a wall, or between two solid cells that meet at an edge.
+vec4 levels_at(vec3 center, vec3 inside) {
+    vec3 corner = floor(center - 0.5), share = center - 0.5 - corner;
+    ivec3 first = ivec3(corner);
+    int entry = brick_entry(chunk_entry(VOLUME_LIGHT, first, VOLUME_OPEN_SKY), first);
+    if (entry < 0) return levels_of(~entry);
+    Octet octet = octet_on(entry, first & (VOLUME_BRICK - 1));
+
+    float weights[8], most = 0.0;
+    int nearest_open = 0;
+    for (int i = 0; i < 8; i++) {
+        vec3 shares = mix(1.0 - share, share, bvec3(ivec3(i) & ivec3(1, 2, 4)));
+        weights[i] = (octet.solid >> i & 1) != 0 ? 0.0 : shares.x * shares.y * shares.z + 1e-6;
+        if (weights[i] > most) {
+            most = weights[i];
+            nearest_open = i;
+        }
+    }
+    ivec3 own = clamp(ivec3(floor(inside)) - first, 0, 1);
+    int home = own.x + 2 * own.y + 4 * own.z;
+    int joined = joined_to((octet.solid >> home & 1) != 0 ? nearest_open : home, octet.ways);
+
+    vec4 sum = vec4(0.0);
+    float total = 1e-12;
+    for (int i = 0; i < 8; i++) {
+        float weight = weights[i] * float(joined >> i & 1);
+        sum += weight * levels_of(octet.values[i]);
+        total += weight;
+    }
+    return sum / total;
+}
+
+Glow glow_at(vec3 position) {
+    return glow_of(levels_at(position, position));
+}
+
+// A surface takes the light in front of it, so the side that faces a lamp is the brighter.
+Glow glow_on(vec3 position, vec3 normal) {
+    return glow_of(levels_at(position + 0.45 * normal, position + 0.02 * normal));
+}
+
+const float GLASS_REACH = 48.0;
+
+// Shadow maps know where the sun falls, so sky light only keeps it out of what is closed or deep.
+// Where there are none, sky light stands in for them, and the sun reaches a few cells under a roof.
+vec3 sun_let_in(Glow glow, vec3 position, vec3 normal, float range, float unshadowed) {
+    float mapped = 0.0;
+#ifdef SHADOW_TAPS
+    if (u_shadow.x > 0.0) mapped = clamp((0.9 - range / u_shadow.y) * 5.0, 0.0, 1.0);
+#endif
+    float share = unshadowed * mix(smoothstep(10.0, 15.0, glow.level), smoothstep(0.0, 8.0, glow.level), mapped);
+    if (u_volume.w == 0.0 || share == 0.0) return vec3(share);
+    return share * transmitted(VOLUME_GLASS, position + 0.02 * normal, u_sun_direction.xyz, GLASS_REACH);
+}
+
+// How brightly the sky lights the air between the eye and a place that gets `sky` of its light.
+float sky_in_air(float sky) {
+    return sky < 1.0 ? max(sky, glow_at(u_eye.xyz).sky) : 1.0;
+}
+
+// Where a dark tunnel runs out of the part of a world that is drawn, no sky must show.
+float sky_seen_along(vec3 direction) {
+    return u_volume.z > 0.0 ? sky_in_air(glow_at(u_eye.xyz + direction * u_volume.z).sky) : 1.0;
+}
+
+#else
+Glow glow_at(vec3 position) {
+    return Glow(15.0, 1.0, vec3(0.0));
+}
+
+float sky_seen_along(vec3 direction) {
+    return 1.0;
+}
+#endif
+#endif

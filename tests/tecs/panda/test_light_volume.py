@@ -1,0 +1,98 @@
+"""The pool of pages, read back as the shader reads it, against a plain dictionary."""
+
+import numpy as np
+import pytest
+
+from tecs import Transform3D
+from tecs.gfx import PointLight3D
+from tecs.panda._buffers import Uploads
+from tecs.panda.light_volume import layout
+from tecs.panda.light_volume._pool import PagePool
+
+GRIDS = (layout.LIGHT, layout.OBSTACLES, layout.GLASS)
+
+
+def chunk_entry(pool, grid, key):
+    named = [key[0] * layout.GRIDS + grid, *key[1:]]
+    mixed = sum(part * factor for part, factor in zip(named, layout.HASH_FACTORS, strict=True))
+    place = mixed % 2**32 >> layout.HASH_SHIFT
+    for buffer, (start, length) in (
+        (pool.recent, pool.tables[2:]),
+        (pool.settled, pool.tables[:2]),
+    ):
+        for step in range(length):
+            slot = buffer.array[start * layout.TABLE_TEXELS + (place + step) % length].tolist()
+            if slot[3] == 0:
+                break
+            if slot[:3] == named:
+                return slot[3]
+    return ~layout.DEFAULTS[grid]
+
+
+def read(pool, grid, key):
+    """Return each brick's entry or page."""
+
+    def words(entry, texels):
+        array = (pool.recent if entry & 1 else pool.settled).array
+        return array[entry >> 1 :][:texels].ravel()
+
+    head = chunk_entry(pool, grid, key)
+    entries = [head] * 64 if head < 0 else words(head, layout.TABLE_TEXELS).tolist()
+    return [e if e < 0 else words(e, layout.PAGE_TEXELS).tobytes() for e in entries]
+
+
+def write(pool, grid, keys, entries, pages):
+    pool.write(grid, np.array(keys), np.array(entries, np.int32), np.array(pages, np.int32))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_is_written_is_read_through_any_run_of_changes(seed):
+    rng, pool, truth = np.random.default_rng(seed), PagePool(Uploads()), {}
+    keys = [tuple(key) for key in rng.integers(-(2**26), 2**26, (6, 3)).tolist()]
+    keys += [(x, 0, -1) for x in range(-3, 3)]
+    pages = rng.integers(-(2**31), 2**31, (5, layout.PAGE_WORDS)).astype(np.int32)
+    for turn in range(120):
+        grid = GRIDS[rng.integers(3)]
+        default = ~layout.DEFAULTS[grid]
+        chosen = [keys[i] for i in rng.permutation(len(keys))[: rng.integers(1, 5)]]
+        kinds = [[*range(5), ~7, layout.UNCHANGED], [default], [~3], [layout.UNCHANGED] * 30 + [2]]
+        kinds = kinds[1:3] if turn > 90 else kinds
+        entries = [rng.choice(kinds[rng.integers(len(kinds))], 64).tolist() for _ in chosen]
+        write(pool, grid, chosen, entries, pages)
+        for key, row in zip(chosen, entries, strict=True):
+            held = truth.setdefault((grid, key), [default] * 64)
+            for brick, entry in enumerate(row):
+                if entry != layout.UNCHANGED:
+                    held[brick] = entry if entry < 0 else pages[entry].tobytes()
+        if rng.random() < 0.7:
+            for _ in range(rng.choice([1, 1, 40])):
+                pool.upload()
+            assert all(read(pool, *name) == held for name, held in truth.items())
+
+
+def test_a_small_change_uploads_little_and_no_change_nothing():
+    uploads = Uploads()
+    pool, keys = PagePool(uploads), [(x, 0, 0) for x in range(20)]
+    pages = np.arange(2)[:, None] + np.zeros(layout.PAGE_WORDS)
+    write(pool, layout.LIGHT, keys, np.zeros((20, 64)), pages)
+    pool.upload()
+    assert uploads.total > 2_000_000
+    uploads.total = 0
+    write(pool, layout.LIGHT, keys, np.zeros((20, 64)), pages)
+    pool.upload()
+    assert uploads.total == 0
+    write(pool, layout.LIGHT, keys[:1], [[1] + [0] * 63], pages)
+    for _ in range(100):
+        pool.upload()
+    assert 0 < uploads.total < 3000
+
+
+def test_an_occluded_light_warns_once_where_nothing_could_stop_it(caplog):
+    import tecs
+
+    with tecs.App((16, 16), offscreen=True, quality="low") as app:
+        light = app.world.spawn(PointLight3D(occluded=True))
+        app.step()
+        app.world.set(light, Transform3D((0, 1, 0)))
+        app.step()
+    assert caplog.text.count("no solid cells") == 1

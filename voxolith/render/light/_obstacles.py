@@ -1,0 +1,97 @@
+"""Copies to the volume the cells that rays are traced through: an occluded light's, or the sun's."""
+
+import itertools
+from collections.abc import Collection
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs.panda.plugins import Floats, LightVolume, volume_layout
+
+from ...light import optics_of
+from ...streaming import as_array, as_keys
+from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey, Palette
+from ._bricks import WHOLE, erase, packed_cells, write
+
+Table = NDArray[np.uint16]
+_STEPS = volume_layout.FILTER_STEPS
+_EDGE = LIMIT // CHUNK
+
+
+def _filters(palette: Palette) -> NDArray[np.int64]:
+    return np.minimum(optics_of(palette).filter[:, 1:].astype(np.int64), _STEPS - 1)
+
+
+def _packed(filters: NDArray[np.int64]) -> Table:
+    return (filters @ _STEPS ** np.arange(3) << volume_layout.FILTER_BIT).astype(np.uint16)
+
+
+def obstacle_table(palette: Palette) -> Table:
+    closed = optics_of(palette).closed
+    return closed | _packed(_filters(palette)) * (closed != volume_layout.ALL_SIDES)
+
+
+def glass_table(palette: Palette) -> Table:
+    """Keep what colors the light. Sky light already accounts for the gray part of a filter.
+
+    Liquids are left out, or each pixel of a sea bed would trace a ray.
+    """
+    filters = _filters(palette)
+    table = _packed(filters - filters.min(axis=1, keepdims=True))
+    table[optics_of(palette).closed == volume_layout.ALL_SIDES] = 0
+    if (blocks := palette.block_tables) is not None:
+        table[blocks.liquids.liquid.take(np.arange(len(table)), mode="clip") != 0] = 0
+    return table
+
+
+class CellGrid:
+    """Holds, for the chunks that it is asked to, what a table makes of their cells."""
+
+    def __init__(self, volume: LightVolume, grid: int, voxels: BrickWorld) -> None:
+        self._volume, self._grid, self._voxels = volume, grid, voxels
+        self._watcher = voxels.watch()
+        self._table: Table = np.zeros(1, np.uint16)
+        self._due: set[ChunkKey] = set()
+        self.held: set[ChunkKey] = set()
+
+    def add(self, keys: Collection[ChunkKey]) -> None:
+        self.held.update(keys)
+        self._due.update(keys)
+
+    def remove(self, keys: Collection[ChunkKey]) -> None:
+        erase(self._volume, self._grid, keys)
+        self.held.difference_update(keys)
+
+    def sync(self, table: Table) -> None:
+        due, self._due = self._due | self._watcher.take(), set()
+        if table is not self._table:
+            if not np.array_equal(table, self._table):
+                due = self.held
+            self._table = table
+        if due := due & self.held:
+            pack = partial(packed_cells, self._voxels, table)
+            write(self._volume, self._grid, dict.fromkeys(due, WHOLE), pack)
+
+    def close(self) -> None:
+        self.remove(list(self.held))
+
+
+def chunk_ranges(spheres: Floats) -> NDArray[np.int64]:
+    """Return the distinct boxes of chunks, (lowest, highest), round spheres."""
+    centers, radii = spheres[:, :3], spheres[:, 3:]
+    ranges = np.hstack([centers - radii, centers + radii]) // CHUNK
+    return np.unique(ranges.clip(-_EDGE, _EDGE - 1).astype(np.int64), axis=0)
+
+
+def chunks_within(ranges: NDArray[np.int64], shown: Collection[ChunkKey]) -> set[ChunkKey]:
+    """Return those with a surface. A ray cannot enter solid cells but through one."""
+    found: set[ChunkKey] = set()
+    for x0, y0, z0, x1, y1, z1 in ranges.tolist():
+        if (x1 - x0 + 1) * (y1 - y0 + 1) * (z1 - z0 + 1) <= len(shown):
+            box = itertools.product(range(x0, x1 + 1), range(y0, y1 + 1), range(z0, z1 + 1))
+            found.update(key for key in box if key in shown)
+        else:
+            keys = as_array(shown)
+            found.update(as_keys(keys[((keys >= (x0, y0, z0)) & (keys <= (x1, y1, z1))).all(1)]))
+    return found
