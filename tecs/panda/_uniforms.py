@@ -29,7 +29,7 @@ _ROWS = (
     "transparent",  # 1 while the depth of transparent scenery is drawn
     "light_bins",  # 1 / width, 1 / height, log2(near), slices per doubling of depth
     "light_count",  # groups of 128
-    "volume",  # least light, block light's intensity, the drawn radius or 0, 1 if it has glass
+    "volume_light",  # least light, block light intensity, drawn radius or 0, 1 if there is glass
     "volume_origin",  # the render origin, in chunks
     "volume_tables",  # where the settled hash table starts, and its length; the same for the recent
     "shadow_right",  # w: the top of the depth range, along the sun's direction

@@ -96,6 +96,27 @@ def cobbles() -> np.ndarray:
     return over(joint, paint("#4f5158 #5b5d63", chance("mortar")), paint(STONE, shade))
 
 
+def ashlar() -> np.ndarray:
+    along = X + Y // 8 * 4
+    tone = chance("ashlar", (2, 2))[Y // 8, along // 8 % 2]
+    shade = 1.7 + tone + 0.45 * noise("chisel", 2, 1) + (Y % 8 == 0)
+    joint = (Y % 8 == 7) | (along % 8 == 7)
+    return paint("#8d8577 #aaa190 #b7ae9c #c2baa8 #cfc8b7", np.where(joint, 0, shade.clip(1, 4)))
+
+
+def ore() -> np.ndarray:
+    vein = noise("vein", 2, 2)
+    return over(vein > 0.9, paint(STRAW, 2.4 * vein - 0.6), stone())
+
+
+def leaded_glass() -> np.ndarray:
+    """Gray, so that a block's color tints it."""
+    lead = ((X + Y) % 16 == 7) | ((X - Y) % 16 == 8)
+    pane = paint("#c4c4c4 #dadada #eeeeee #ffffff", 1.8 + 0.8 * noise("ripples", 3, 3))
+    pane[..., 3] = 225
+    return over(lead, paint("#3a3a3a", 0), pane)
+
+
 def planks() -> np.ndarray:
     board = Y // 4
     grain = np.array([2.8, 2.2, 3.0, 2.4])[board] + 0.55 * noise("grain", 8)
@@ -269,6 +290,7 @@ def images() -> dict[str, np.ndarray]:
         *(dirt, grass_top, grass_side, farmland, path, sand, stone, cobbles, planks, log_side),
         *(log_end, plaster, roof, bookshelf, hay_side, hay_end, wool, leaves, window, door_top),
         *(door_bottom, ladder, tall_grass, poppy, daisy, water, waterfall, lava, fire),
+        *(ashlar, ore, leaded_glass),
     )
     named = {painter.__name__: painter() for painter in painters}
     return named | {f"wheat_{age}": wheat(age) for age in range(WHEAT_AGES)}

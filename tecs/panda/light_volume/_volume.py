@@ -71,5 +71,5 @@ class LightVolume:
         shown = (*settings, self.drawn_radius, self.has_glass, *pool.tables, *origin.tolist())
         if shown != self._shown:
             self._shown = shown
-            uniforms["volume"], uniforms["volume_tables"] = shown[:4], pool.tables
+            uniforms["volume_light"], uniforms["volume_tables"] = shown[:4], pool.tables
             uniforms["volume_origin"] = np.clip(origin / CHUNK, -_FURTHEST_CHUNK, _FURTHEST_CHUNK)

@@ -29,7 +29,7 @@ Glow glow_of(vec4 levels) {
     vec2 peaks = vec2(max(levels.r, max(levels.g, levels.b)), levels.a);
     vec2 left = 1.0 - min(peaks / FADING_LEVELS, 1.0), faded = 1.0 - left * left;
     vec3 present = min(levels.rgb / clamp(peaks.x, 1e-3, 2.0), 1.0);
-    return Glow(levels.a, brightness.a * faded.y, brightness.rgb * present * (faded.x * u_volume.y));
+    return Glow(levels.a, brightness.a * faded.y, brightness.rgb * present * (faded.x * u_volume_light.y));
 }
 
 // The eight cells round a point. Cell `i` lies at (i & 1, i >> 1 & 1, i >> 2) from the first.
@@ -123,8 +123,8 @@ vec3 sun_let_in(Glow glow, vec3 position, vec3 normal, float range, float unshad
     if (u_shadow.x > 0.0) mapped = clamp((0.9 - range / u_shadow.y) * 5.0, 0.0, 1.0);
 #endif
     float share = unshadowed * mix(smoothstep(10.0, 15.0, glow.level), smoothstep(0.0, 8.0, glow.level), mapped);
-    if (u_volume.w == 0.0 || share == 0.0) return vec3(share);
-    return share * transmitted(VOLUME_GLASS, position + 0.02 * normal, u_sun_direction.xyz, GLASS_REACH);
+    if (u_volume_light.w == 0.0 || share == 0.0) return vec3(share);
+    return share * volume_transmitted(VOLUME_GLASS, position + 0.02 * normal, u_sun_direction.xyz, GLASS_REACH);
 }
 
 // How brightly the sky lights the air between the eye and a place that gets `sky` of its light.
@@ -134,7 +134,7 @@ float sky_in_air(float sky) {
 
 // Where a dark tunnel runs out of the part of a world that is drawn, no sky must show.
 float sky_seen_along(vec3 direction) {
-    return u_volume.z > 0.0 ? sky_in_air(glow_at(u_eye.xyz + direction * u_volume.z).sky) : 1.0;
+    return u_volume_light.z > 0.0 ? sky_in_air(glow_at(u_eye.xyz + direction * u_volume_light.z).sky) : 1.0;
 }
 
 #else

@@ -64,7 +64,7 @@ void add_local_light(inout Light total, Surface surface, vec3 to_eye, int texel)
     if (cone.w > 0.0 && strength > 0.0 && dot(surface.normal, to_light) > 0.0) {
         vec3 start = volume_point(surface) + 0.02 * surface.face_normal, way = place.xyz - start;
         float reach = max(length(way), 1e-6);
-        color.rgb *= transmitted(VOLUME_OBSTACLES, start, way / reach, reach);
+        color.rgb *= volume_transmitted(VOLUME_OBSTACLES, start, way / reach, reach);
     }
 #endif
     add_light(total, surface, to_eye, to_light, color.rgb * strength);
@@ -92,18 +92,19 @@ void add_local_lights(inout Light total, Surface surface, vec3 to_eye) {
 // that a surface can face takes a share of its own, or shapes would look flat.
 vec3 within_volume(vec3 surroundings, vec3 normal) {
     float share = dot(normal * normal, vec3(0.7, normal.y > 0.0 ? 1.0 : 0.6, 0.85));
-    return max(surroundings * surface_glow.sky, u_volume.x * share) + surface_glow.block * share;
+    return max(surroundings * surface_glow.sky, u_volume_light.x * share) + surface_glow.block * share;
 }
+#define WITHIN_VOLUME(surroundings, normal) within_volume(surroundings, normal)
 #else
-#define within_volume(surroundings, normal) (surroundings)
+#define WITHIN_VOLUME(surroundings, normal) (surroundings)
 #endif
 
 Light light_on(Surface surface, vec3 to_eye, float range) {
-    Light total = Light(within_volume(ambient_on(surface.normal), surface.normal), vec3(0.0));
+    Light total = Light(WITHIN_VOLUME(ambient_on(surface.normal), surface.normal), vec3(0.0));
 #ifndef LAMBERT
     vec3 share = mirrored_share(surface, to_eye);
     vec3 mirrored = normalize(mix(reflect(-to_eye, surface.normal), surface.normal, 0.99 * pow(surface.roughness, 3.0)));
-    total.specular = within_volume(reflected_along(mirrored, surface.roughness), mirrored) * share * surface.occlusion;
+    total.specular = WITHIN_VOLUME(reflected_along(mirrored, surface.roughness), mirrored) * share * surface.occlusion;
     total.diffuse *= UNMIRRORED;
 #endif
     total.diffuse *= surface.occlusion;

@@ -81,6 +81,8 @@ out vec4 o_color;
 #include "output.glsl"
 #include "surroundings.glsl"
 #include "shadows.glsl"
+// Without these, none of the volume's names is declared, so a game's own shaders may use them.
+#if defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)
 #include "light_volume.glsl"
 
 // Where a surface meets the light volume. A shader may define VOLUME_POINT to say so more exactly.
@@ -92,7 +94,6 @@ vec3 volume_point(Surface surface) {
 #endif
 }
 
-#ifdef LIGHT_VOLUME
 Glow surface_glow;
 #endif
 #include "lighting.glsl"

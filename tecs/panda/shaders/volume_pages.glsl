@@ -15,7 +15,7 @@ int half_word(ivec4 words, int index) {
 }
 
 // `table` holds where a hash table starts and its length, a power of two. Returns 0 for a miss.
-int probe(isamplerBuffer cells, vec2 table, ivec3 key, int hash) {
+int volume_probe(isamplerBuffer cells, vec2 table, ivec3 key, int hash) {
     int start = int(table.x) * VOLUME_TABLE_TEXELS, slots = int(table.y);
     for (int i = 0; i < slots; i++) {
         ivec4 slot = texelFetch(cells, start + ((hash + i) & (slots - 1)));
@@ -30,8 +30,8 @@ int chunk_entry(int grid, ivec3 cell, int absent) {
     key.x = key.x * VOLUME_GRIDS + grid;
     uvec3 parts = uvec3(key) * VOLUME_HASH_FACTORS;
     int hash = int((parts.x + parts.y + parts.z) >> VOLUME_HASH_SHIFT);
-    int entry = probe(u_recent_cells, u_volume_tables.zw, key, hash);
-    if (entry == 0) entry = probe(u_settled_cells, u_volume_tables.xy, key, hash);
+    int entry = volume_probe(u_recent_cells, u_volume_tables.zw, key, hash);
+    if (entry == 0) entry = volume_probe(u_settled_cells, u_volume_tables.xy, key, hash);
     return entry == 0 ? ~absent : entry;
 }
 
@@ -59,7 +59,7 @@ ivec3 filter_steps(int value) {
 }
 
 // The share of each channel that passes along a ray. A solid cell at its end is a lamp's own.
-vec3 transmitted(int grid, vec3 start, vec3 way, float reach) {
+vec3 volume_transmitted(int grid, vec3 start, vec3 way, float reach) {
     way = mix(way, vec3(1e-9), lessThan(abs(way), vec3(1e-9)));
     ivec3 cell = ivec3(floor(start)), ahead = ivec3(greaterThan(way, vec3(0.0)));
     ivec3 exits = ivec3(2, 8, 32) >> ahead, entrances = ivec3(1, 4, 16) << ahead;
