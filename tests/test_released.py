@@ -45,6 +45,7 @@ CHECKSUMS = {
     "island.toml": 0x9D1C2DFD,
     "level.edits.vxw": 0x8F06863D,
     "level.toml": 0xE833895C,
+    "occluded.snapshot": 0x2144DF1C,
     "rules.snapshot": 0x2144DF1C,
     "rules.vxw": 0xBF50BC19,
     "shaders.snapshot": 0x2144DF1C,
@@ -194,6 +195,13 @@ def test_viewers_and_the_tick(app):
     app.world.load_snapshot(Path("viewers.snapshot").read_bytes())
     assert app.world.get(app.world.by_key("viewer"), vx.ChunkViewer).radius == 96
     assert app.world.resources[tecs.Time].tick == 7
+
+
+def test_occluded_lights(app):
+    app.world.load_snapshot(Path("occluded.snapshot").read_bytes())
+    torch = app.world.by_key("torch")
+    assert app.world.get(torch, gfx.PointLight3D) == gfx.PointLight3D((1, 0.5, 0.25), 6, 14, True)
+    assert app.world.get(torch, gfx.SpotLight3D).occluded
 
 
 def test_a_snapshot_without_a_tick_gets_the_one_that_its_time_implies(app, get):

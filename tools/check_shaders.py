@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image
 
 import voxolith as vx
-from tecs.gfx import PointLight3D, Renderable3D, code_of, models, shapes
+from tecs.gfx import ParticleEmitter, PointLight3D, Renderable3D, code_of, models, shapes
 from tecs.panda import _compiling, _driver, _programs
 from voxolith import doctor
 
@@ -30,7 +30,12 @@ _INPUT = re.compile(r"%(\w+) = OpVariable \S+ Input")
 _TO_SPIRV = ("-G", "--auto-map-locations", "--auto-map-bindings", "--glsl-version", "450")
 
 
-def draw_materials(image: Path) -> None:
+def light_voxels(app: vx.App) -> None:
+    app.voxels.enable_light()
+    app.voxels.set(0, -2, 0, app.voxels.blocks.add("sea", liquid=vx.Liquid(), opacity=0.5))
+
+
+def draw_materials(image: Path, *, lit: bool) -> None:
     maps = ("base_map", "normal_map", "metallic_roughness_map", "occlusion_map", "emission_map")
     every_map = dict.fromkeys(maps, image)
     glass = {"transmission": 1.0, "roughness": 0.0}
@@ -46,12 +51,17 @@ def draw_materials(image: Path) -> None:
         bent = "void vertex(inout Vertex v) { v.position.x += sin(TIME); }"
         swaying = models.new_shader_material(name="a", vertex=bent, reach=1)
         app.world.spawn(shapes.box(), swaying, Renderable3D)
-        app.world.spawn(PointLight3D())
+        app.world.spawn(PointLight3D(occluded=lit))
+        if lit:  # with all that takes a texture
+            light_voxels(app)
+            app.lighting.environment = models.load_environment("sky", [image] * 6)
+            app.world.spawn(ParticleEmitter(burst=1))
+            app.step()
         app.frame_all()
         app.capture()
 
 
-def draw_blocks(image: Path) -> None:
+def draw_blocks(image: Path, *, lit: bool) -> None:
     with vx.App((32, 32), offscreen=True, quality="high") as app:
         voxels, blocks = app.voxels, app.voxels.blocks
         voxels.set(0, 0, 0, blocks.add("cube", texture=image))
@@ -62,6 +72,10 @@ def draw_blocks(image: Path) -> None:
         app.world.spawn(vx.VoxelInstance(piece))
         app.world.spawn(vx.VoxelInstance(piece, ghost=True))
         vx.outline_block(app, (0, 0, 0))
+        if lit:
+            app.world.spawn(PointLight3D(occluded=True))
+            app.capture()
+            light_voxels(app)
         app.frame_all()
         app.capture()
 
@@ -75,8 +89,9 @@ def variants(folder: Path) -> list[_compiling.Sources]:
 
     _programs.make_shader = make_and_keep
     Image.fromarray(np.full((2, 2, 4), 255, np.uint8)).save(folder / "map.png")
-    draw_materials(folder / "map.png")
-    draw_blocks(folder / "map.png")
+    for lit in (False, True):
+        draw_materials(folder / "map.png", lit=lit)
+        draw_blocks(folder / "map.png", lit=lit)
     doctor.report(lambda line: None)
     return made
 

@@ -1,0 +1,193 @@
+"""How the world's light is drawn on its own cells."""
+
+import numpy as np
+import pytest
+
+import voxolith as vx
+from tecs.gfx import Fog
+from tests.drawing import assert_shows, look
+from tests.voxolith.render.light_views import SHARES, brightness, floor_of, lamp, room, seen, start
+
+pytestmark = pytest.mark.voxolith(size=(48, 48), quality="low")
+TORCH = np.array((14, 12, 9))
+PLACES = [(0, 0, 0), (-35, 29, 57), (2**30 + 27, -(2**29) - 3, 1_000_000_005)]
+
+
+def test_a_sealed_room_is_black_but_for_the_least_light(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, 0), (9, 5, 9))
+    app.lighting.fog = Fog(0, 4)
+    look(app, (1, 3, 1), (9, 1, 9), fov=100)
+    assert app.capture().color.max() == 0
+    app.lighting.fog, app.lighting.min_light = None, 0.2
+    assert_shows(seen(app, (4.5, 0, 4.5)), 0.2)
+    assert_shows(seen(app, (0, 2.5, 4.5), (1, 0.1, 0.1)), 0.2 * SHARES["x"])
+
+
+def test_light_comes_and_goes_with_the_voxels_that_have_it(voxolith_app):
+    app = voxolith_app
+    room(app, start(app, light=False), (0, 0, 0), (9, 5, 9))
+    unlit = seen(app, (4.5, 0, 4.5))
+    assert unlit.min() > 200
+    app.voxels.enable_light()
+    assert seen(app, (4.5, 0, 4.5)).max() == 0
+    for has_light in (False, True):
+        app.voxels = vx.BrickWorld()
+        app.voxels.fill(vx.Box((0, -1, 0), (9, 0, 9)), start(app, light=has_light))
+        assert np.array_equal(seen(app, (4.5, 0, 4.5)), unlit)
+
+
+def test_under_the_open_sky_nothing_changes(voxolith_app):
+    app = voxolith_app
+    heights = np.random.default_rng(0).integers(1, 5, (40, 1, 40))
+    app.voxels.write(
+        (-20, 0, -20), (np.arange(5)[:, None] < heights) * app.voxels.palette.add("#a85")
+    )
+    app.lighting.fog = Fog(10, 40)
+    look(app, (3, 12, 18), (0, 0, 0))
+    before = app.capture().color.astype(int)
+    app.voxels.enable_light()
+    assert np.abs(app.capture().color - before).max() <= 1
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_torch_falls_off_by_the_curve_and_keeps_its_hue(voxolith_app, place):
+    app = voxolith_app
+    room(app, start(app), place, np.add(place, (20, 4, 9)))
+    app.voxels.set(*np.add(place, (2, 0, 4)), lamp(app, "torch", TORCH.tolist()))
+    for x, z in ((3, 4), (5, 2), (8, 5), (12, 4), (15, 4), (17, 4)):
+        steps = abs(x - 2) + abs(z - 4)
+        assert_shows(seen(app, floor_of(np.add(place, (x, 0, z)))), brightness(*TORCH - steps), 1.5)
+    between = floor_of(np.add(place, (5.25, 0, 4)))
+    assert_shows(seen(app, between), brightness(*TORCH - 3.25), 1.5)
+    near, far = brightness(*TORCH - 1), brightness(*TORCH - 7)
+    assert near / near[0] == pytest.approx(far / far[0])
+
+
+def test_sky_light_fades_into_a_tunnel_at_any_hour_with_no_upload(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, 0), (30, 3, 3))
+    app.voxels.fill(vx.Box((-1, 0, 0), (0, 3, 3)), 0)
+    for ambient in (0.8, 0.1):
+        app.lighting.ambient_color = (ambient,) * 3
+        for x in (4, 9, 16):  # the mouth, at -1, has 14
+            assert_shows(seen(app, floor_of((x, 0, 1))), ambient * brightness(13 - x), 1.5)
+    app.step()
+    app.lighting.time_of_day = 2
+    app.step()
+    assert app.stats.uploaded_bytes == 0
+
+
+@pytest.mark.parametrize("quality", ["low", "medium"])
+def test_nothing_leaks_through_a_wall_a_diagonal_or_a_slab(quality):
+    with vx.App((64, 64), offscreen=True, quality=quality) as app:
+        white, voxels = start(app), app.voxels
+        torch = lamp(app, "torch", 15)
+        room(app, white, (0, 0, 0), (12, 3, 12))
+        voxels.fill(vx.Box((-1, 3, -1), (13, 4, 13)), voxels.blocks.add("roof", shape="slab"))
+        for step in range(12):  # cells that meet only at their edges
+            voxels.fill(vx.Box((step, 0, 11 - step), (step + 1, 3, 12 - step)), white)
+        for step in range(1, 11):
+            voxels.set(step + 1, step % 3, 11 - step, torch)
+        voxels.set(-2, 1, 3, torch)
+        for target in ((6, 1, 6), (0, 3, 9), (9, 0, 0), (0, 1, 0)):
+            look(app, (2.3, 1.6, 2.1), target, fov=110)
+            assert app.capture().color.max() == 0
+        assert seen(app, floor_of((8, 0, 8))).min() > 100
+
+
+def test_an_edit_shows_in_its_frame_and_a_torch_remeshes_only_its_own_chunk(voxolith_app):
+    app, voxels = voxolith_app, voxolith_app.voxels
+    white, torch = start(app), lamp(app, "torch", TORCH.tolist())
+    room(app, white, (-60, 0, -60), (60, 6, 60))
+    lamps = np.mgrid[-56:60:14, 1:2, -56:-10:14].reshape(3, -1).T
+    voxels.set_many(lamps, torch)
+    spot = floor_of((33, 0, 30))
+    assert seen(app, spot).max() == 0
+    app.step()
+    watcher = voxels.watch(margin=1)
+    voxels.set(29, 1, 29, torch)
+    app.step()
+    assert watcher.take() == {(0, 0, 0)}
+    pool = app.renderer.stage.volume.pool
+    assert 0 < app.stats.uploaded_bytes < 60_000 < pool.settled.array.nbytes / 4
+    assert_shows(seen(app, spot), brightness(*TORCH - 6), 1.5)
+    voxels.set(29, 1, 29, 0)
+    assert seen(app, spot).max() == 0
+
+
+def test_even_light_takes_no_page(voxolith_app):
+    app = voxolith_app
+    white = start(app)
+    app.voxels.fill(vx.Box((-70, -70, -70), (70, 3, 70)), white)
+    app.voxels.fill(vx.Box((-30, -50, -30), (30, -20, 30)), 0)
+    app.voxels.fill(vx.Box((-200, -71, -200), (200, -70, 200)), white)
+    assert seen(app, (0.5, -50, 0.5)).max() == 0
+    pool = app.renderer.stage.volume.pool
+    under_the_rim = 2 * 4 * 400 // 8 * 3 * 14  # the shade of the base plate is all that varies
+    assert pool.page_count < under_the_rim
+
+
+def test_stained_glass_tints_a_torch_behind_it(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, 0), (12, 3, 3))
+    red = app.voxels.blocks.add("red", color="#f00", opacity=0.5, light_filter=(0, 3, 6))
+    app.voxels.fill(vx.Box((3, 0, 0), (4, 3, 3)), red)
+    app.voxels.set(1, 0, 1, lamp(app, "torch", 15))
+    assert_shows(seen(app, floor_of((6, 0, 1))), brightness(10, 7, 4), 1.5)
+
+
+def test_stained_glass_colors_the_sunlight_where_it_falls(voxolith_app):
+    app = voxolith_app
+    app.voxels.fill(vx.Box((-20, -1, -20), (20, 0, 20)), start(app))
+    red = app.voxels.blocks.add("red", color="#f00", opacity=0.5, light_filter=(0, 2, 4))
+    app.voxels.fill(vx.Box((-4, 36, -9), (4, 37, 9)), red)
+    app.lighting.sun_direction, app.lighting.ambient_intensity = (-0.25, 1, 0), 0
+    clear = 0.5 / np.hypot(1, 0.25)
+    assert_shows(seen(app, (9.5, 0, 0.5)), clear * 0.6 ** np.array([0, 2, 4]), 2)
+    assert_shows(seen(app, (0.5, 0, 0.5)), clear, 2)
+
+
+def test_fog_is_bright_where_either_end_of_the_view_is(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, 0), (60, 3, 3))
+    app.voxels.fill(vx.Box((-1, 0, 0), (0, 3, 3)), 0)
+    app.voxels.fill(vx.Box((-30, -1, -1), (-29, 4, 4)), 1)
+    app.lighting.fog = Fog(5, 20, (0.5, 0.2, 0.1))
+    assert_shows(seen(app, (60, 1.5, 1.5), (-70, 0, 0)), (0.5, 0.2, 0.1))
+    assert_shows(seen(app, (-29, 1.5, 1.5), (60, 0, 0)), (0.5, 0.2, 0.1))
+    assert seen(app, (60, 1.5, 1.5), (-30, 0, 0)).max() == 0
+
+
+def tunnel(box):
+    """Rock up to y = 40, with an endless tunnel along x."""
+    x, y, z = np.ogrid[tuple(slice(lo, hi) for lo, hi in zip(box.lo, box.hi, strict=True))]
+    is_tunnel = (abs(y - 4) < 4) & (abs(z - 16) < 6)
+    return ((y < 40) & ~is_tunnel) + 0 * x
+
+
+tunnel.height = lambda x, z: 40 + 0 * (np.asarray(x) + z)
+
+
+@pytest.mark.voxolith(size=(48, 48), quality="medium")
+def test_a_streamed_cave_is_dark_in_every_frame_and_beyond_the_shadows(voxolith_app):
+    app = voxolith_app
+    start(app)
+    app.lighting.shadow_distance, app.lighting.fog = 8, Fog(20, 40)
+    look(app, (0, 4, 16), (40, 3, 16))
+    app.stream(tunnel, radius=40)
+    app.streamer.settle()
+    frame = app.capture()
+    assert frame.depth[np.isfinite(frame.depth)].max() > 30 and np.isinf(frame.depth).any()
+    assert frame.color.max() == 0
+
+    volume, chunks = app.renderer.stage.volume, app.world.resources[vx.render.Chunks]
+    look(app, (500, 4, 16), (540, 3, 16))
+    app.step()
+    app.streamer.settle()
+    for _ in range(12):
+        app.step()
+        held = chunks._feed._levels._held
+        assert all(held[key] == 2**64 - 1 for key in chunks._nodes)
+    assert app.capture().color.max() == 0
+    assert min(key[0] for key in held) > 8 and volume.pool.page_count == 0
