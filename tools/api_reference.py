@@ -116,6 +116,7 @@ INTERNAL = {
     "BrickWorld": "with_palette",
     "ChunkCalls": "bricks generated has_own_cells own_chunks pager read_cells saves "
     "stored_chunks turns",
+    "ChunkMesher": "finished progress",
     "ChunkRecord": "highest_value renumbered",
     "EntityModel": "has_blocks",
     "GeneratorInfo": "described",

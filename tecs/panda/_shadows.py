@@ -71,6 +71,7 @@ class Shadows:
 
     def __init__(self, stage: Stage, window: Any, count: int, texels: int) -> None:
         self._stage, self._count, self._texels = stage, count, texels
+        stage.has_shadows = True
         size = (texels * count, texels)
         self.target, atlas = render_target(window, "shadows", size, -40, depth_bits=24)
         atlas.minfilter = atlas.magfilter = p3d.SamplerState.FT_shadow
@@ -119,6 +120,7 @@ class Shadows:
             camera.node().get_lens().user_mat = _projection(half, depth)
 
     def close(self) -> None:
+        self._stage.has_shadows = False
         for region in self._regions:
             self._stage.programs.forget_camera(region.camera.node())
             region.camera.remove_node()

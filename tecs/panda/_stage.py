@@ -53,6 +53,7 @@ class Stage(StageAliases):
         self.uniforms = Uniforms()
         self.uploads = Uploads()
         self.origin: Floats = np.zeros(3)
+        self.has_shadows = False  # whether the quality has any
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
         root.hide(TRANSPARENT_DEPTH_PASS | REFRACTION_PASS)

@@ -12,6 +12,7 @@ from ._geometry import joint_spheres
 from ._programs import Program
 from ._renderer import Renderer
 from ._stage import ALL_PASSES, COLOR_PASS, Layer, Stage, report_as
+from ._stage import SHADOW_PASSES as SHADOW_PASSES
 from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
 
 __all__ = [

@@ -61,11 +61,17 @@ class ChunkMesher:
         self._buried: set[Key] = set()  # solid, but with no faces
         self._allowed: set[Key] | None = None
         self._newly_allowed: set[Key] = set()
+        self.progress = 0  # grows whenever `finished` may have changed
 
     @property
     def pending(self) -> int:
         """The chunks that `update` has seen and not yet finished with."""
         return len(self._backlog) + len(self._running) + len(self._ready) + len(self._later)
+
+    def finished(self) -> set[Key]:
+        """Return the chunks of `restrict` whose mesh, or lack of one, has been handed back."""
+        waiting = self._newly_allowed.union(self._backlog, self._running, self._ready)
+        return (self._allowed or set()) - (waiting - self._shown - self._buried)
 
     def restrict(self, keys: Iterable[Key] | None) -> None:
         """Mesh only these chunks from now on, and remove the meshes of others. None allows all.
@@ -82,6 +88,7 @@ class ChunkMesher:
     def allow(self, keys: Iterable[Key]) -> None:
         """Add chunks to those of `restrict`. They are meshed in the background."""
         if self._allowed is not None:
+            self.progress += 1
             added = set(keys) - self._allowed
             self._allowed |= added
             self._newly_allowed |= added
@@ -90,6 +97,7 @@ class ChunkMesher:
         """Take chunks out of those of `restrict`. `update` then removes their meshes."""
         if self._allowed is None:
             return
+        self.progress += 1
         for key in keys:
             for group in (self._allowed, self._newly_allowed, self._backlog, self._buried):
                 group.discard(key)
@@ -123,6 +131,7 @@ class ChunkMesher:
             urgent = self._admit(dirty, revision)
         elif not (self._backlog or self._tasks or self._ready):
             return []
+        self.progress += 1
         if len(urgent) > SMALL_EDIT:
             self._start(urgent)
             self._collect(wait=True)
