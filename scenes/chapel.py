@@ -41,7 +41,7 @@ def define_blocks(blocks: vx.Blocks) -> None:
     blocks.add("post", texture=TEXTURES / "log_side.png", shape="fence")
     rug = [((0, 0, 0), (1, 1 / 16, 1))]
     blocks.add("rug", texture=TEXTURES / "wool.png", color="#a82c2c", shape=rug)
-    blocks.add("candles", shape=candles(), solid=False, light=(13, 11, 8))
+    blocks.add("candles", shape=candles(), solid=False, light=(14, 12, 9))
     leaded = TEXTURES / "leaded_glass.png"
     for name, (color, taken) in GLASS.items():
         blocks.add(name, color=color, texture=leaded, opacity=0.98, unlit=True, light_filter=taken)
@@ -90,7 +90,7 @@ def furnish(app: vx.App) -> None:
     fill(app, (-5, 0, -13), (5, 0, -13), "ashlar stairs", facing="-z")
     fill(app, (-1, 1, -15), (1, 1, -15), "plaster")
     fill(app, (0, 0, -12), (0, 0, 8), "rug")
-    for z in (-2, 0, 2, 4):
+    for z in (-3, -1, 3, 5):
         fill(app, (-5, 0, z), (-2, 0, z), "pew")
         fill(app, (2, 0, z), (5, 0, z), "pew")
     for x in (-4, 4):
@@ -104,9 +104,10 @@ def build(app: vx.App) -> None:
     define_blocks(app.voxels.blocks)
     raise_walls(app)
     furnish(app)
-    app.lighting.sun_direction, app.lighting.sun_intensity = (-0.75, 0.62, -0.22), 2.2
-    camera = Transform3D.looking_at((3.2, 4.2, 4.5), (-1, 3.6, -12))
-    app.world.set(app.camera, camera, Camera3D(1.1))
+    app.lighting.sun_direction, app.lighting.sun_intensity = (-0.8, 0.62, -0.12), 2.4
+    app.lighting.ambient_color, app.lighting.ground_color = (0.5, 0.52, 0.62), (0.5, 0.45, 0.42)
+    camera = Transform3D.looking_at((2.6, 4.4, 7.5), (-1.2, 4, -12))
+    app.world.set(app.camera, camera, Camera3D(1.0))
 
 
 if __name__ == "__main__":

@@ -33,13 +33,13 @@ def define_blocks(blocks: vx.Blocks) -> None:
     blocks.add("log", texture=art("log_side", "log_end"), states={"axis": ("y", "x", "z")})
     blocks.add("ladder", texture=art("ladder"), shape="ladder")
     lava = art("lava", frames=16, fps=5)
-    blocks.add("lava", texture=lava, unlit=True, emission=0.5, light=(15, 10, 5))
+    blocks.add("lava", texture=lava, unlit=True, emission=0.6, light=(15, 11, 6))
     torch = model(("#6b4a2a", 0, (7, 2, 0), (9, 10, 3)), ("#ffb84a", 5, (6, 10, 0), (10, 14, 4)))
     facing = {"facing": ("+z", "-z", "+x", "-x")}
     blocks.add("torch", shape=torch, solid=False, states=facing, light=(15, 13, 10))
     spikes = ((6, 6, 4, 15), (2, 8, 3, 8), (11, 4, 3, 10), (8, 11, 3, 6), (4, 3, 2, 5))
-    crystal = model(*[("#58b8ff", 1.2, (x, 0, z), (x + w, h, z + w)) for x, z, w, h in spikes])
-    blocks.add("crystal", shape=crystal, solid=False, light=(7, 11, 14))
+    crystal = model(*[("#3c96ff", 0.7, (x, 0, z), (x + w, h, z + w)) for x, z, w, h in spikes])
+    blocks.add("crystal", shape=crystal, solid=False, light=(6, 10, 13))
     sleepers = [("#6b4a2a", 0, (0, 0, z), (16, 1, z + 3)) for z in (2, 10)]
     rails = [("#a9adb5", 0, (x, 1, 0), (x + 1, 2, 16)) for x in (3, 12)]
     blocks.add("rails", shape=model(*sleepers, *rails), solid=False)
@@ -54,14 +54,14 @@ def dig_cavern(app: vx.App) -> None:
     shaft = np.hypot(x + 5.5, z + 6) < 1.5 + y / 14
     ledge = np.floor((-x - 5.5 + 4 * rough).clip(0) / 2.2)
     is_open = (cavern | gallery | shaft) & (y >= ledge)
-    pool = ((x - 7.5) / 4) ** 2 + ((z + 5) / 6.5) ** 2 < 1 + 2 * rough
+    pool = ((x - 7) / 3.5) ** 2 + ((z + 5) / 6.5) ** 2 < 1 + 2 * rough
     cells = np.where(rng.random(is_open.shape) < 0.05, blocks["ore"], blocks["stone"])
     cells[(y == -1) & (abs(x) <= 2 + 5 * rough) & (z < 16)] = blocks["cobbles"]
     cells[is_open | (pool & (y == -1))] = 0
     cells[pool & (y == -2)] = blocks["lava"]
     on_floor = is_open & ~np.roll(is_open, 1, axis=1)
     sown = rng.random(is_open.shape) < 0.2
-    cells[on_floor & sown & (x < -5) & (z > -4)] = blocks["crystal"]
+    cells[on_floor & sown & (x < -5) & (abs(z + 6) > 2)] = blocks["crystal"]
     app.voxels.write(CORNER, cells)
 
 
@@ -83,10 +83,11 @@ def build(app: vx.App) -> None:
     shore_up(app)
     miner = Transform3D((-1.2, 0, -1.5), scale=(0.2, 0.2, 0.2))
     app.world.spawn(ModelNode(models.load(ASSETS / "hero.glb"), "Idle"), miner)
-    lamp = PointLight3D("#ffd9a8", intensity=3, range=14, occluded=True)
-    app.world.spawn(lamp, Transform3D((-0.6, 1.4, -0.6)))
+    lamp = PointLight3D("#ffd9a8", intensity=1.5, range=14, occluded=True)
+    app.world.spawn(lamp, Transform3D((-0.5, 1.5, -0.4)))
     app.lighting.sun_direction = (-0.16, 1, -0.1)
-    app.world.set(app.camera, Transform3D.looking_at((1.5, 3, 7), (0, 1.8, -8)), Camera3D(1.0))
+    app.lighting.sun_intensity, app.lighting.ambient_intensity = 1.8, 0.7
+    app.world.set(app.camera, Transform3D.looking_at((1.8, 2.6, 5), (-0.5, 1.8, -8)), Camera3D(1.0))
 
 
 if __name__ == "__main__":

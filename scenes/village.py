@@ -37,9 +37,8 @@ def define_blocks(blocks: vx.Blocks) -> None:
     blocks.add("roof", texture=art("roof"), shape="stairs")
     blocks.add("ridge", texture=art("roof"), shape="slab")
     blocks.add("fence", texture=art("planks"), shape="fence")
-    blocks.add("window", texture=art("window"), shape="pane")
     blocks.add("lantern", shape=lantern(), light=(14, 12, 9))
-    blocks.add("hearth", color="#ffb050", emission=1, light=(15, 13, 9))
+    blocks.add("window", texture=art("lit_window"), emission=1.2, light=(11, 9, 6))
     flames = art("fire", frames=16, fps=14)
     blocks.add("fire", texture=flames, shape="cross", unlit=True, emission=2, light=(15, 12, 8))
 
@@ -82,10 +81,10 @@ def raise_house(app: vx.App, x: int, z: int) -> None:
     fill(app, (x, 6, z - 4), (x, 6, z + 4), "planks")
     fill(app, (x, 7, z - 4), (x, 7, z + 4), "ridge")
     fill(app, (x - 1, 0, z + 3), (x - 1, 1, z + 4), None)
-    fill(app, (x + 1, 1, z + 3), (x + 1, 2, z + 3), "window")
+    fill(app, (x + 1, 1, z + 3), None, "window")
     for side in (-3, 3):
-        fill(app, (x + side, 1, z - 1), (x + side, 1, z + 1), "window")
-    fill(app, (x, 3, z), None, "hearth")
+        fill(app, (x + side, 1, z), None, "window")
+    fill(app, (x - 2, 0, z + 1), None, "fire")
 
 
 def build(app: vx.App) -> None:
@@ -94,7 +93,7 @@ def build(app: vx.App) -> None:
     lay_land(app, np.random.default_rng(4))
     for x, z in HOUSES:
         raise_house(app, x, z)
-    for x, z in ((-7, 9), (9, 5), (1, -22)):
+    for x, z in ((-8, 5), (11, 4), (1, -24)):
         fill(app, (x, 0, z), (x, 1, z), "fence")
         fill(app, (x, 2, z), None, "lantern")
     fill(app, (-1, -1, -2), (1, -1, 0), "cobbles")
@@ -104,6 +103,7 @@ def build(app: vx.App) -> None:
     lighting = app.lighting
     lighting.stars, lighting.moon, lighting.fog = Stars(), Moon(), Fog(48, 85)
     lighting.time_of_day = 22
+    lighting.sun_intensity, lighting.ambient_intensity = 0.55, 0.8
     app.world.set(app.camera, Transform3D.looking_at((4, 7, 20), (0, 3.5, -8)), Camera3D(0.85))
 
 

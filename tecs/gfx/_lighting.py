@@ -95,7 +95,7 @@ class Lighting:
     moon: Moon | None = None
     clouds: Clouds | None = None
     min_light: float = 0.004  # under a light volume: what white shows where no light reaches
-    block_light_intensity: float = 1.0  # under a light volume: a factor on the light of its lamps
+    block_light_intensity: float = 1.5  # under a light volume: what white shows at level 15
 
     revision: ClassVar[int] = 0
     _hour: ClassVar[float | None] = None

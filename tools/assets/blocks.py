@@ -176,6 +176,11 @@ def window() -> np.ndarray:
     return over(bars, paint(BARK, 3 + 0.6 * noise("sash")), over(glint, paint("#dff1f7", 0)))
 
 
+def lit_window() -> np.ndarray:
+    panes = paint("#f59a38 #ffb650 #ffd078", 0.2 + Y / 9 + 0.3 * noise("panes", 2, 2))
+    return over((RING == 7) | (X == 8) | (Y == 8), paint(BARK, 0), panes)
+
+
 def _door() -> np.ndarray:
     boards = paint(OAK, np.where(X % 4 == 1, 0.4, 1.7 + 0.5 * noise("door", 0, 8)))
     return over((X < 2) | (X > 13), paint(BARK, 3.3 + 0.5 * noise("stile", 0, 5)), boards)
@@ -290,7 +295,7 @@ def images() -> dict[str, np.ndarray]:
         *(dirt, grass_top, grass_side, farmland, path, sand, stone, cobbles, planks, log_side),
         *(log_end, plaster, roof, bookshelf, hay_side, hay_end, wool, leaves, window, door_top),
         *(door_bottom, ladder, tall_grass, poppy, daisy, water, waterfall, lava, fire),
-        *(ashlar, ore, leaded_glass),
+        *(ashlar, ore, leaded_glass, lit_window),
     )
     named = {painter.__name__: painter() for painter in painters}
     return named | {f"wheat_{age}": wheat(age) for age in range(WHEAT_AGES)}

@@ -55,6 +55,18 @@ def _hash_table(keys: Words, entries: Words) -> Words:
     return table
 
 
+def _index(keys: Words, entries: Words, pages: int, flag: int) -> tuple[Words, list[int]]:
+    """Return the texels that follow so many pages, and their part of `PagePool.tables`."""
+    heads = entries[:, 0].copy()
+    mixed = np.flatnonzero((entries != heads[:, None]).any(axis=1))
+    padding = np.zeros((-pages * PAGE_TEXELS % TABLE_TEXELS, 4), np.int32)
+    start = pages * PAGE_TEXELS + len(padding)
+    heads[mixed] = 2 * (start + TABLE_TEXELS * np.arange(len(mixed))) | flag
+    hashed = _hash_table(keys, heads)
+    texels = np.concatenate([padding, entries[mixed].reshape(-1, 4), hashed])
+    return texels, [start // TABLE_TEXELS + len(mixed), len(hashed) if len(keys) else 0]
+
+
 class PagePool:
     """`tables` gives where each buffer's hash table starts, in brick tables, and its length."""
 
@@ -140,60 +152,46 @@ class PagePool:
             self._settle()
         else:
             return
-        self._is_behind = False
         slots = np.array(sorted(self._changed), np.intp)
-        index, self.tables[2:] = self._index(slots, self._recent_count, _RECENT)
+        index, table = _index(self._keys[slots], self._entries[slots], self._recent_count, _RECENT)
         pages = self._recent_pages[: self._recent_count].reshape(-1, 4)
         self.recent.fill(np.concatenate([pages, index]))
+        self.tables[2:], self._is_behind = table, False
 
     def _settle(self) -> None:
-        """Move the recent pages into the settled buffer's gaps, or pack it anew."""
-        self._forget_defaults()
-        entries = self._entries[: len(self._slots)].reshape(-1)
-        paged = np.flatnonzero(entries >= 0)
-        is_recent = entries[paged] & _RECENT != 0
-        moving, staying = paged[is_recent], paged[~is_recent]
-        moved = self._recent_pages[entries[moving] // _PAGE_STRIDE]
-        places = entries[staying] // _PAGE_STRIDE
-        kept = None
-        if not len(paged) <= self._settled_count <= 2 * len(paged):
-            kept = self._settled_pages()[places]
-            places = np.arange(len(staying), dtype=np.int32)
-            entries[staying] = places * _PAGE_STRIDE
-            self._settled_count = len(paged) + len(paged) // 8
-        is_free = np.ones(self._settled_count, np.bool_)
-        is_free[places] = False
-        gaps = np.flatnonzero(is_free)[: len(moving)]
-        entries[moving] = gaps * _PAGE_STRIDE
+        """Move the recent pages into the settled buffer's gaps, or pack it anew.
 
-        index, self.tables[:2] = self._index(np.arange(len(self._slots)), self._settled_count, 0)
-        start = self._settled_count * PAGE_TEXELS
-        if kept is not None or start + len(index) > len(self.settled.array):
-            kept = self._settled_pages()[places] if kept is None else kept
+        If the driver's limit makes it raise, all is as it was.
+        """
+        keys, entries = self._keys[: len(self._slots)], self._entries[: len(self._slots)]
+        has_content = (entries != ~np.array(DEFAULTS)[keys[:, :1] % GRIDS]).any(axis=1)
+        keys, entries = keys[has_content], entries[has_content]
+        is_recent = (entries >= 0) & (entries & _RECENT != 0)
+        is_settled = (entries >= 0) & ~is_recent
+        moved = self._recent_pages[entries[is_recent] // _PAGE_STRIDE]
+        places = old_places = entries[is_settled] // _PAGE_STRIDE
+        used, count = len(moved) + len(places), self._settled_count
+        packs = not used <= count <= 2 * used
+        if packs:
+            places, count = np.arange(len(places), dtype=np.int32), used + used // 8
+        is_free = np.ones(count, np.bool_)
+        is_free[places] = False
+        gaps = np.flatnonzero(is_free)[: len(moved)]
+        entries[is_settled], entries[is_recent] = places * _PAGE_STRIDE, gaps * _PAGE_STRIDE
+
+        index, table = _index(keys, entries, count, 0)
+        start = count * PAGE_TEXELS
+        if packs or start + len(index) > len(self.settled.array):
+            kept = self._settled_pages()[old_places]
             self.settled.resize(start + len(index) + len(index) // 4)
+            self._settled_count = count
             self._settled_pages()[places] = kept
         self._settled_pages()[gaps] = moved
         self.settled.array[start : start + len(index)] = index
         self.settled.upload()
+        self._keys, self._entries, self.tables[:2] = keys, entries, table
+        if not has_content.all():
+            self._slots = {tuple(key): slot for slot, key in enumerate(keys.tolist())}
         self._changed.clear()
         self._recent_pages = np.zeros((0, PAGE_WORDS), np.int32)
         self._recent_count = self._resent = 0
-
-    def _forget_defaults(self) -> None:
-        keys, entries = self._keys[: len(self._slots)], self._entries[: len(self._slots)]
-        defaults = ~np.array(DEFAULTS)[keys[:, :1] % GRIDS]
-        if not (has_content := (entries != defaults).any(axis=1)).all():
-            self._keys, self._entries = keys[has_content], entries[has_content]
-            self._slots = {tuple(key): slot for slot, key in enumerate(self._keys.tolist())}
-
-    def _index(self, slots: NDArray[np.intp], pages: int, flag: int) -> tuple[Words, list[int]]:
-        """Return the texels that follow so many pages, and their part of `tables`."""
-        entries = self._entries[slots]
-        heads = entries[:, 0].copy()
-        mixed = np.flatnonzero((entries != heads[:, None]).any(axis=1))
-        padding = np.zeros((-pages * PAGE_TEXELS % TABLE_TEXELS, 4), np.int32)
-        start = pages * PAGE_TEXELS + len(padding)
-        heads[mixed] = 2 * (start + TABLE_TEXELS * np.arange(len(mixed))) | flag
-        hashed = _hash_table(self._keys[slots], heads)
-        texels = np.concatenate([padding, entries[mixed].reshape(-1, 4), hashed])
-        return texels, [start // TABLE_TEXELS + len(mixed), len(hashed) if len(slots) else 0]

@@ -14,22 +14,31 @@ struct Glow {
 #endif
 
 #ifdef LIGHT_VOLUME
-const float LEVEL_RATIO = 1.28;  // between the brightness of one level and the next
-const float FADING_LEVELS = 6.0;
+const float HUE_RATIO = 1.3;  // between two channels that are one level apart
 
 // Red, green, blue and sky.
 vec4 levels_of(int value) {
     return vec4(ivec4(value) >> ivec4(4, 8, 12, 0) & VOLUME_MOST_LEVEL);
 }
 
-// Each level is the same factor on every channel, so a light keeps its hue as it spreads. Only the
-// last levels fade out faster: the brightest channel's for all three, and each one's own last two.
+float level_brightness(float level) {
+    float share = level / float(VOLUME_MOST_LEVEL);
+    return share * share * share;
+}
+
+// All channels lose a level a cell, so a hue that goes by their differences holds with distance,
+// until the weakest runs out. That one is then guessed from the middle one, as a flame's would be.
+vec3 level_hue(vec3 levels, float peak) {
+    float middle = dot(levels, vec3(1.0)) - peak - min(levels.r, min(levels.g, levels.b));
+    vec4 hue = pow(vec4(HUE_RATIO), vec4(levels, middle) - peak);
+    vec4 known = clamp(vec4(levels, middle) / clamp(peak, 1e-3, 2.0), 0.0, 1.0);
+    return mix(min(hue.rgb, pow(hue.a, 2.4)) * known.a, hue.rgb, known.rgb);
+}
+
 Glow glow_of(vec4 levels) {
-    vec4 brightness = pow(vec4(LEVEL_RATIO), levels - float(VOLUME_MOST_LEVEL));
-    vec2 peaks = vec2(max(levels.r, max(levels.g, levels.b)), levels.a);
-    vec2 left = 1.0 - min(peaks / FADING_LEVELS, 1.0), faded = 1.0 - left * left;
-    vec3 present = min(levels.rgb / clamp(peaks.x, 1e-3, 2.0), 1.0);
-    return Glow(levels.a, brightness.a * faded.y, brightness.rgb * present * (faded.x * u_volume_light.y));
+    float peak = max(levels.r, max(levels.g, levels.b));
+    vec3 block = level_hue(levels.rgb, peak) * (level_brightness(peak) * u_volume_light.y);
+    return Glow(levels.a, level_brightness(levels.a), block);
 }
 
 // The eight cells round a point. Cell `i` lies at (i & 1, i >> 1 & 1, i >> 2) from the first.

@@ -94,7 +94,7 @@ vec3 volume_point(Surface surface) {
 #endif
 }
 
-Glow surface_glow;
+Glow surface_glow = Glow(0.0, 0.0, vec3(0.0));  // set by draw
 #endif
 #include "lighting.glsl"
 #if defined(FILTERING) || defined(REFRACTING)
@@ -118,7 +118,9 @@ void draw(Surface surface) {
     float range = length(to_eye);
     to_eye /= range;
 
-#ifdef LIGHT_VOLUME
+#if defined(LIGHT_VOLUME) && defined(UNLIT)
+    surface_glow = glow_at(volume_point(surface));  // for the fog
+#elif defined(LIGHT_VOLUME)
     surface_glow = glow_on(volume_point(surface), surface.face_normal);
 #endif
     vec3 body = surface.color.rgb, shine = vec3(0.0);

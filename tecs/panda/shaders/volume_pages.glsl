@@ -50,7 +50,7 @@ ivec2 obstacle_at(int chunk, ivec3 cell) {
     return ivec2(half_word(volume_texel(entry, within.y + VOLUME_SPAN * within.z), within.x), 1);
 }
 
-const float FILTER_RATIO = 0.6;  // what each step of a filter leaves
+const float FILTER_RATIO = 0.6;  // what one step of a filter leaves after one unit
 const int MOST_TRACE_STEPS = 1024;
 
 ivec3 filter_steps(int value) {
@@ -63,7 +63,9 @@ vec3 volume_transmitted(int grid, vec3 start, vec3 way, float reach) {
     way = mix(way, vec3(1e-9), lessThan(abs(way), vec3(1e-9)));
     ivec3 cell = ivec3(floor(start)), ahead = ivec3(greaterThan(way, vec3(0.0)));
     ivec3 exits = ivec3(2, 8, 32) >> ahead, entrances = ivec3(1, 4, 16) << ahead;
-    ivec3 filtered = ivec3(0), chunk_key = cell >> VOLUME_CHUNK_BITS;
+    ivec3 chunk_key = cell >> VOLUME_CHUNK_BITS;
+    vec3 filtered = vec3(0.0);
+    float entered = 0.0;
     int chunk = chunk_entry(grid, cell, 0), entrance = 0;
     for (int i = 0; i < MOST_TRACE_STEPS; i++) {
         ivec2 found = obstacle_at(chunk, cell);
@@ -76,9 +78,10 @@ vec3 volume_transmitted(int grid, vec3 start, vec3 way, float reach) {
         if (ends && closed == VOLUME_ALL_SIDES) break;
         ivec3 crossed = ivec3(axis) * exits;
         if ((closed & (entrance | (ends ? 0 : crossed.x + crossed.y + crossed.z))) != 0) return vec3(0.0);
+        if (found.x > VOLUME_ALL_SIDES) filtered += vec3(filter_steps(found.x)) * (min(time, reach) - entered);
         if (ends) break;
-        if (i > 0) filtered += filter_steps(found.x);
 
+        entered = time;
         crossed = ivec3(axis) * entrances;
         entrance = crossed.x + crossed.y + crossed.z;
         ivec3 beside = clamp(ivec3(floor(start + way * time)), low, low + found.y - 1);
@@ -89,5 +92,5 @@ vec3 volume_transmitted(int grid, vec3 start, vec3 way, float reach) {
             chunk = chunk_entry(grid, cell, 0);
         }
     }
-    return pow(vec3(FILTER_RATIO), vec3(filtered));
+    return pow(vec3(FILTER_RATIO), filtered);
 }

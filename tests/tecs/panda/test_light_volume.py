@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tecs import Transform3D
+import tecs
+from tecs import GraphicsError, Transform3D
 from tecs.gfx import PointLight3D
 from tecs.panda._buffers import Uploads
 from tecs.panda.light_volume import layout
@@ -87,9 +88,20 @@ def test_a_small_change_uploads_little_and_no_change_nothing():
     assert 0 < uploads.total < 3000
 
 
-def test_an_occluded_light_warns_once_where_nothing_could_stop_it(caplog):
-    import tecs
+def test_a_pool_too_large_for_the_driver_raises_until_it_fits():
+    uploads = Uploads()
+    uploads.most_texels = 20_000
+    pool, pages = PagePool(uploads), np.ones((1, layout.PAGE_WORDS), np.int32)
+    write(pool, layout.LIGHT, [(x, 0, 0) for x in range(3)], np.zeros((3, 64)), pages)
+    for _ in range(2):
+        with pytest.raises(GraphicsError, match="20,000"):
+            pool.upload()
+    write(pool, layout.LIGHT, [(0, 0, 0), (1, 0, 0)], np.full((2, 64), ~5), pages)
+    pool.upload()
+    assert read(pool, layout.LIGHT, (2, 0, 0)) == [pages.tobytes()] * 64
 
+
+def test_an_occluded_light_warns_once_where_nothing_could_stop_it(caplog):
     with tecs.App((16, 16), offscreen=True, quality="low") as app:
         light = app.world.spawn(PointLight3D(occluded=True))
         app.step()

@@ -11,12 +11,9 @@ SHARES = {"x": 0.7, "up": 1.0, "down": 0.6, "z": 0.85}
 
 def brightness(*levels):
     """What a white floor shows under one level of sky light, or under three of block light."""
-    levels = np.maximum(np.array(levels, float), 0)
-    peak = levels.max()
-    if peak == 0:
-        return levels
-    fade = 1 - (1 - min(peak / 6, 1)) ** 2
-    return 1.28 ** (levels - 15) * fade * np.minimum(levels / min(peak, 2), 1)
+    levels = np.array(levels, float)
+    assert levels.min() >= 2 or np.count_nonzero(levels) <= 1, "a channel is running out"
+    return (levels.max() / 15) ** 3 * 1.3 ** (levels - levels.max()) * (levels > 0)
 
 
 def start(app, *, light=True):
@@ -25,6 +22,7 @@ def start(app, *, light=True):
         app.voxels.enable_light()
     lighting = app.lighting
     lighting.tone_mapping, lighting.bloom, lighting.min_light = False, 0, 0
+    lighting.block_light_intensity = 1
     lighting.sun_direction, lighting.sun_color = (0, 1, 0), (0.5, 0.5, 0.5)
     lighting.ambient_color = lighting.ground_color = (0.25, 0.25, 0.25)
     return app.voxels.palette.add(vx.Role("white", "#fff", material=MATTE))

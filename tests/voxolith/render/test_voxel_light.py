@@ -55,13 +55,15 @@ def test_a_torch_falls_off_by_the_curve_and_keeps_its_hue(voxolith_app, place):
     app = voxolith_app
     room(app, start(app), place, np.add(place, (20, 4, 9)))
     app.voxels.set(*np.add(place, (2, 0, 4)), lamp(app, "torch", TORCH.tolist()))
-    for x, z in ((3, 4), (5, 2), (8, 5), (12, 4), (15, 4), (17, 4)):
+    for x, z in ((3, 4), (5, 2), (8, 5)):
         steps = abs(x - 2) + abs(z - 4)
         assert_shows(seen(app, floor_of(np.add(place, (x, 0, z)))), brightness(*TORCH - steps), 1.5)
     between = floor_of(np.add(place, (5.25, 0, 4)))
     assert_shows(seen(app, between), brightness(*TORCH - 3.25), 1.5)
-    near, far = brightness(*TORCH - 1), brightness(*TORCH - 7)
-    assert near / near[0] == pytest.approx(far / far[0])
+    assert seen(app, floor_of(np.add(place, (16, 0, 4)))).max() <= 1
+    app.lighting.exposure = 30  # where blue has run out, and there is 4 of red
+    faint = 30 * (4 / 15) ** 3 * 1.3 ** (TORCH - 14.0)
+    assert_shows(seen(app, floor_of(np.add(place, (12, 0, 4)))), faint, 5)
 
 
 def test_sky_light_fades_into_a_tunnel_at_any_hour_with_no_upload(voxolith_app):
@@ -70,7 +72,7 @@ def test_sky_light_fades_into_a_tunnel_at_any_hour_with_no_upload(voxolith_app):
     app.voxels.fill(vx.Box((-1, 0, 0), (0, 3, 3)), 0)
     for ambient in (0.8, 0.1):
         app.lighting.ambient_color = (ambient,) * 3
-        for x in (4, 9, 16):  # the mouth, at -1, has 14
+        for x in (4, 9, 13):  # the mouth, at -1, has 14
             assert_shows(seen(app, floor_of((x, 0, 1))), ambient * brightness(13 - x), 1.5)
     app.step()
     app.lighting.time_of_day = 2
@@ -144,7 +146,7 @@ def test_stained_glass_colors_the_sunlight_where_it_falls(voxolith_app):
     app.voxels.fill(vx.Box((-4, 36, -9), (4, 37, 9)), red)
     app.lighting.sun_direction, app.lighting.ambient_intensity = (-0.25, 1, 0), 0
     clear = 0.5 / np.hypot(1, 0.25)
-    assert_shows(seen(app, (9.5, 0, 0.5)), clear * 0.6 ** np.array([0, 2, 4]), 2)
+    assert_shows(seen(app, (9.5, 0, 0.5)), clear * 0.6 ** (np.array([0, 2, 4]) * np.hypot(1, 0.25)), 2)
     assert_shows(seen(app, (0.5, 0, 0.5)), clear, 2)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from tecs.panda.plugins import LightVolume, volume_layout
+from tecs.support import uninterrupted
 
 from ...world import BrickWorld, ChunkKey, Point
 from ._bricks import SPAN, packed_cells, packed_levels
 from ._levels import Levels
-from ._obstacles import CellGrid, chunk_ranges, chunks_within, glass_table, obstacle_table
+from ._obstacles import CellGrid, Tables, chunk_ranges, chunks_within
 
 
 class VolumeFeed:
@@ -23,7 +24,7 @@ class VolumeFeed:
         self._glass: CellGrid | None = None
         self._obstacles = CellGrid(volume, volume_layout.OBSTACLES, voxels)
         self._ranges: bytes | None = None
-        self._palette: tuple[object, int] = (None, 0)
+        self._tables = Tables()
 
     def note(self, key: ChunkKey, *, is_shown: bool) -> None:
         self._ranges = None
@@ -32,12 +33,9 @@ class VolumeFeed:
         if self._glass is not None:
             (self._glass.add if is_shown else self._glass.remove)([key])
 
+    @uninterrupted
     def sync(self, eye: Point, is_final: Callable[[ChunkKey], bool], *, settle: bool) -> None:
-        palette = self._voxels.palette
-        if (palette, palette.revision) != self._palette:
-            self._palette = palette, palette.revision
-            self._obstacle_table, self._glass_table = obstacle_table(palette), glass_table(palette)
-            self._has_glass = bool(self._glass_table.any())
+        self._tables.follow(self._voxels.palette)
         self._follow_light()
         if self._levels is not None:
             self._levels.sync(eye, is_final, settle=settle)
@@ -55,12 +53,12 @@ class VolumeFeed:
         self._volume.is_lit = light is not None
 
     def _sync_glass(self) -> None:
-        self._volume.has_glass = self._volume.is_lit and self._has_glass
+        self._volume.has_glass = self._volume.is_lit and self._tables.has_glass
         if self._volume.has_glass:
             if self._glass is None:
                 self._glass = CellGrid(self._volume, volume_layout.GLASS, self._voxels)
                 self._glass.add(self._shown)
-            self._glass.sync(self._glass_table)
+            self._glass.sync(self._tables.glass)
         elif self._glass is not None:
             self._glass.close()
             self._glass = None
@@ -74,7 +72,7 @@ class VolumeFeed:
                 wanted = chunks_within(ranges, self._shown)
                 grid.remove(grid.held - wanted)
                 grid.add(wanted - grid.held)
-        grid.sync(self._obstacle_table)
+        grid.sync(self._tables.obstacles)
 
     def close(self) -> None:
         """Leave the volume empty."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tecs.panda.plugins import Floats, LightVolume, volume_layout
 
-from ...light import optics_of
+from ...light import Optics, optics_of
 from ...streaming import as_array, as_keys
 from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey, Palette
 from ._bricks import WHOLE, erase, packed_cells, write
@@ -19,30 +19,34 @@ _STEPS = volume_layout.FILTER_STEPS
 _EDGE = LIMIT // CHUNK
 
 
-def _filters(palette: Palette) -> NDArray[np.int64]:
-    return np.minimum(optics_of(palette).filter[:, 1:].astype(np.int64), _STEPS - 1)
+def _packed(filters: NDArray[np.uint8]) -> Table:
+    digits = np.minimum(filters, _STEPS - 1) @ _STEPS ** np.arange(3)
+    return (digits << volume_layout.FILTER_BIT).astype(np.uint16)
 
 
-def _packed(filters: NDArray[np.int64]) -> Table:
-    return (filters @ _STEPS ** np.arange(3) << volume_layout.FILTER_BIT).astype(np.uint16)
+class Tables:
+    """What each of a palette's values is to an occluded light, and to the sun."""
 
+    def __init__(self) -> None:
+        self._optics: Optics | None = None
+        self._palette: Palette | None = None
+        self.obstacles = self.glass = np.zeros(1, np.uint16)
+        self.has_glass = False
 
-def obstacle_table(palette: Palette) -> Table:
-    closed = optics_of(palette).closed
-    return closed | _packed(_filters(palette)) * (closed != volume_layout.ALL_SIDES)
-
-
-def glass_table(palette: Palette) -> Table:
-    """Keep what colors the light. Sky light already accounts for the gray part of a filter.
-
-    Liquids are left out, or each pixel of a sea bed would trace a ray.
-    """
-    filters = _filters(palette)
-    table = _packed(filters - filters.min(axis=1, keepdims=True))
-    table[optics_of(palette).closed == volume_layout.ALL_SIDES] = 0
-    if (blocks := palette.block_tables) is not None:
-        table[blocks.liquids.liquid.take(np.arange(len(table)), mode="clip") != 0] = 0
-    return table
+    def follow(self, palette: Palette) -> None:
+        known = self._optics if palette is self._palette else None
+        self._palette, self._optics = palette, optics_of(palette, known)
+        if known is not None and known.revision == self._optics.revision:
+            return
+        closed, filters = self._optics.closed, self._optics.filter[:, 1:]
+        is_clear = closed != volume_layout.ALL_SIDES
+        self.obstacles = closed | _packed(filters) * is_clear
+        # Sky light accounts for the gray part of a filter. Liquids are left out, or each pixel of
+        # a sea bed would trace a long ray.
+        if (blocks := palette.block_tables) is not None:
+            is_clear &= blocks.liquids.liquid.take(np.arange(len(closed)), mode="clip") == 0
+        self.glass = _packed(filters - filters.min(axis=1, keepdims=True)) * is_clear
+        self.has_glass = bool(self.glass.any())
 
 
 class CellGrid:
