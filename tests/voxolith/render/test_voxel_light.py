@@ -1,10 +1,13 @@
 """How the world's light is drawn on its own cells."""
 
+import copy
+
 import numpy as np
 import pytest
 
 import voxolith as vx
-from tecs.gfx import Fog
+from tecs import Transform3D
+from tecs.gfx import Fog, PointLight3D
 from tests.drawing import assert_shows, look
 from tests.voxolith.render.light_views import SHARES, brightness, floor_of, lamp, room, seen, start
 
@@ -119,15 +122,34 @@ def test_an_edit_shows_in_its_frame_and_a_torch_remeshes_only_its_own_chunk(voxo
 
 
 def test_even_light_takes_no_page(voxolith_app):
-    app = voxolith_app
-    white = start(app)
-    app.voxels.fill(vx.Box((-70, -70, -70), (70, 3, 70)), white)
+    app, pool = voxolith_app, voxolith_app.renderer.stage.volume.pool
+    app.voxels.fill(vx.Box((-70, -70, -70), (70, 3, 70)), start(app))
     app.voxels.fill(vx.Box((-30, -50, -30), (30, -20, 30)), 0)
-    app.voxels.fill(vx.Box((-200, -71, -200), (200, -70, 200)), white)
     assert seen(app, (0.5, -50, 0.5)).max() == 0
-    pool = app.renderer.stage.volume.pool
-    under_the_rim = 2 * 4 * 400 // 8 * 3 * 14  # the shade of the base plate is all that varies
-    assert pool.page_count < under_the_rim
+    with_cave = pool.page_count  # those of the shade under the block
+    app.voxels.fill(vx.Box((-30, -50, -30), (30, -20, 30)), 1)
+    app.voxels.fill_sphere((0, 3, 0), 20, 1)
+    app.capture()
+    assert pool.page_count == with_cave
+
+
+def test_after_any_edits_the_picture_is_that_of_a_fresh_world(voxolith_app):
+    app, rng = voxolith_app, np.random.default_rng(7)
+    white, blocks = start(app), app.voxels.blocks
+    glass = blocks.add("glass", color="#0f0", opacity=0.5, light_filter=(3, 0, 2))
+    values = [0, 0, white, lamp(app, "torch", (14, 9, 12)), blocks.add("slab", shape="slab"), glass]
+    room(app, white, (-14, -3, -14), (14, 5, 14))
+    app.world.spawn(PointLight3D(occluded=True), Transform3D((3.2, 3.5, -2.1)))
+    look(app, (-13.5, 4.5, -13.5), (0, -3, 0), fov=80)
+    for _ in range(4):
+        for _ in range(15):
+            corner, value = rng.integers((-11, -3, -11), (14, 6, 14)), values[rng.integers(6)]
+            app.voxels.fill(vx.Box(corner, corner + rng.integers(1, 4, 3)), value)
+            app.world.update(0)
+        edited = app.capture().color
+        app.voxels = copy.deepcopy(app.voxels)
+        app.voxels.enable_light()
+        assert edited.mean() > 20 and np.array_equal(app.capture().color, edited)
 
 
 def test_stained_glass_tints_a_torch_behind_it(voxolith_app):
