@@ -57,7 +57,7 @@ class Clouds:
     `wind` is their speed along x and z in units a second, seen as if they were 500 units overhead.
     """
 
-    cover: float = 0.4
+    cover: float = 0.35
     wind: tuple[float, float] = (6.0, 2.0)
     seed: int = 0
 

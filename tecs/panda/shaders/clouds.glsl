@@ -28,7 +28,7 @@ float inside_cloud(vec2 place, float up, float level, out vec2 slope) {
     vec2 fine = place * BILLOW_REPEATS - u_sky_drift.zw + up * vec2(0.031, 0.017);
     float billow = textureLod(u_cloud_map, fine, level + log2(BILLOW_REPEATS)).g;
     float cover = u_sky_clouds.x, span = 0.25 + cover;
-    float threshold = mix(0.98 - cover, 1.1, 1.0 - smoothstep(0.0, 0.1, cover)) - 0.3 * smoothstep(0.8, 1.0, cover);
+    float threshold = mix(0.94 - cover, 1.1, 1.0 - smoothstep(0.0, 0.1, cover)) - 0.3 * smoothstep(0.8, 1.0, cover);
     slope = (2.0 * map.ba - 1.0) * (STEEPEST / MAP_WIDTH / span);
     return (map.r - threshold + 0.24 * (billow - 0.5)) / span - up * (0.3 + 0.7 * up);
 }
