@@ -3,9 +3,9 @@
 uniform sampler2D u_cloud_map;
 
 #ifdef DIRECT
-const int CLOUD_STEPS = 7;
+const int CLOUD_STEPS = 8;
 #else
-const int CLOUD_STEPS = 18;
+const int CLOUD_STEPS = 16;
 #endif
 const float CLOUD_DEPTH = 0.34;
 const float CLOUD_DENSITY = 70.0;
@@ -43,19 +43,23 @@ vec4 clouds_along(vec3 direction) {
 
     vec3 to_light = u_sky_sun.xyz * (2.0 * u_sky_sun.w - 1.0);
     float towards = max(dot(direction, to_light), 0.0);
-    float silver = 0.5 * pow(towards, 6.0) + 1.6 * pow(towards, 60.0);
+    float silver = 0.55 * pow(towards, 8.0) + 2.4 * pow(towards, 70.0);
+    // Against the light their edges shine and their bodies darken. At night, stars must show too.
+    float body = mix(0.42, 0.88, u_sky_sun.w) * (1.0 - 0.6 * towards * towards * (1.0 - to_light.y));
     // A low sun reaches under them.
     float climb = mix(-0.1, 1.0, smoothstep(0.05, 0.6, to_light.y));
     vec3 skylight = ambient_on(vec3(0.0, 1.0, 0.0));
     vec3 glow = sky_along(normalize(vec3(direction.x, 0.04, direction.z)));
-    vec3 shaded = 0.72 * skylight + 0.16 * glow;
+    vec3 shaded = (0.72 * skylight + 0.14 * glow) * mix(0.7, 1.0, smoothstep(-0.2, 0.3, u_sky_sun.y));
     // Around sunset their thin parts catch the red of the horizon, most of all on the sun's side.
     float sunward = 0.5 + 0.5 * dot(direction, u_sky_sun.xyz);
     float dusk = 1.0 - smoothstep(0.06, 0.24, abs(u_sky_sun.y));
-    vec3 afterglow = glow * vec3(1.25, 0.85, 0.55) * (dusk * (0.25 + sunward * sunward));
+    vec3 afterglow = glow * vec3(1.3, 0.9, 0.35) * (dusk * (0.2 + 0.9 * sunward * sunward));
 
     vec2 slope;
     float before = inside_cloud(direction.xz * (near / MAP_WIDTH), 0.0, level, slope);
+    // How much cloud stands on the base here. A ray that meets a side sees only its skin.
+    float depth = 0.5 * (before + sqrt(before * before + 0.004));
     float clear = 1.0;
     vec3 light = vec3(0.0);
     for (int i = 1; i <= CLOUD_STEPS; i++) {
@@ -65,12 +69,11 @@ vec4 clouds_along(vec3 direction) {
         float amount = mean_inside(before, inside);
         float hidden = clear * (1.0 - exp(-CLOUD_DENSITY * amount * min(stride, 0.12)));
         // How much cloud lies towards the light: more if it is deep here, or thickens that way.
-        float depth = max(before, 0.0);
         float beyond = depth + 0.1 * dot(entry_slope, to_light.xz) - climb * (0.06 + 0.35 * up);
         float shadow = 1.2 * depth * max(climb, 0.25) + 2.6 * max(beyond + 0.12, 0.0);
         float sunlit = 0.12 + 0.88 * exp(-1.5 * shadow);
-        vec3 color = shaded * (1.0 - 0.4 * min(depth, 1.0)) + u_sky_light.rgb * sunlit * (0.88 + silver * sunlit);
-        light += (color + afterglow * exp(-6.0 * depth)) * hidden;
+        vec3 color = shaded * (1.0 - 0.4 * min(depth, 1.0)) + u_sky_light.rgb * sunlit * (body + silver * sunlit);
+        light += (color + afterglow * exp(-9.0 * depth)) * hidden;
         clear -= hidden;
         before = inside;
         if (clear < 0.004) break;
