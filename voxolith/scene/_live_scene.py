@@ -119,6 +119,7 @@ class LiveScene:
     def install(self, app: App, lighting: Lighting) -> None:
         """Put the scene into an app, after `build_voxels`. Its light builds on `lighting`."""
         self.app, self._daylight = app, copy.copy(lighting)
+        self._had_voxel_light = lighting is app.lighting and app.voxels.light is not None
         if app.voxels is not self.layers.voxels:
             if app.voxels.palette.defined_blocks:
                 log.warning(
@@ -134,6 +135,7 @@ class LiveScene:
         self._show(shown)
         if lighting is not app.lighting or "lighting" in self.settings:
             self.relight()
+        self.switch_voxel_light()
         if "camera" in self.settings:
             self.aim()
 
@@ -196,6 +198,7 @@ class LiveScene:
             if framed:
                 self._daylight.shadow_distance = self.app.lighting.shadow_distance
             self.relight()
+            self.switch_voxel_light()
         elif name == "recolor":
             self._recolor = values or {}
             self.layers.colors.recolor(self._recolor)
@@ -211,6 +214,18 @@ class LiveScene:
             self.app.lighting = _settings.lit(self._daylight, values)
         except AssetError:
             self.app.lighting = _settings.lit(self._daylight, {**values, "environment": None})
+
+    def switch_voxel_light(self) -> None:
+        """Turn it on or off as the scene says, or else as the app had it."""
+        voxels = self.layers.voxels
+        if self._table("lighting").get("voxel_light", self._had_voxel_light):
+            voxels.enable_light()
+        elif voxels.light is not None:
+            voxels.disable_light()
+
+    def inherits(self, key: str) -> bool:
+        """Return whether voxel light, or an option of the sky, is on unless the scene says not."""
+        return self._had_voxel_light if key == "voxel_light" else bool(getattr(self._daylight, key))
 
     def aim(self) -> None:
         """Look as the file's camera does, or else at everything."""
@@ -231,6 +246,7 @@ class LiveScene:
         return _settings.camera_values(self.app)
 
     checked = staticmethod(checked)
+    plain_value = staticmethod(_settings.plain_value)
 
     def reload(self) -> set[Path]:
         """Show the asset files that changed on disk as they are now, and return them."""

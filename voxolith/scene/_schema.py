@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from tecs.gfx import Clouds, Moon, Stars
+
 from ..model import parse_color
 
 VERSION = 1
@@ -208,6 +210,23 @@ def _fog(value: Any) -> dict[str, Any]:
     return checked("fog", value)
 
 
+SKY_OPTIONS = {"stars": Stars, "moon": Moon, "clouds": Clouds}
+
+
+def _sky_option(name: str, example: str) -> Check:
+    def check(value: Any) -> Any:
+        if isinstance(value, bool | np.bool_):
+            return bool(value)
+        if not isinstance(value, Mapping):
+            expected = f"true, false or a table such as {example}"
+            raise ValueError(f"expected {expected}, without quotes, not {_shown(value)}")
+        values = checked(name, value)
+        SKY_OPTIONS[name](**values)  # which knows the limits
+        return values or True
+
+    return check
+
+
 _components = mapping(text, mapping(text, data, "{points = 3}"), "{Health = {points = 3}}")
 _ITEM = {"name": (text, "")}
 _VOXELS = {"anchor": (_anchor, "base"), "kind": (text, "model")}
@@ -274,9 +293,22 @@ TABLES: dict[str, dict[str, tuple[Check, Any]]] = {
         ),
         "tone_mapping": (flag, None),
         "fog": (_fog, None),
+        "voxel_light": (flag, None),
+        "min_light": (_positive, None),
+        "block_light_intensity": (_positive, None),
+        "stars": (_sky_option("stars", "{density = 0.8}"), None),
+        "moon": (_sky_option("moon", "{phase = 0.25}"), None),
+        "clouds": (_sky_option("clouds", "{cover = 0.6}"), None),
         "environment": (several(6, file(), '["px.png", "nx.png", "py.png", ...]'), None),
     },
     "fog": {"start": (_positive, 0.0), "end": (_size, REQUIRED), "color": (light_color, None)},
+    "stars": {"brightness": (number(), None), "density": (number(), None), "seed": (whole(), None)},
+    "moon": dict.fromkeys(("phase", "light", "size_degrees"), (number(), None)),
+    "clouds": {
+        "cover": (number(), None),
+        "wind": (several(2, number(), "[6, 2]"), None),
+        "seed": (whole(), None),
+    },
     "terrain": {
         "seed": (whole(-(2**63), 2**63 - 1), 0),
         "size": (several(2, whole(1, 2048), "[128, 128]"), (128, 128)),

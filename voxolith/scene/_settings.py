@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import math
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from tecs.support import srgb_to_linear
 from ..app import App
 from ..model import parse_color
 from ._library import signature
-from ._schema import DEFAULTS, Values, checked
+from ._schema import DEFAULTS, SKY_OPTIONS, Values, checked
+
+_NOT_IN_LIGHTING = "voxel_light"  # the voxels have it
 
 
 def linear(color: Any) -> tuple[float, float, float]:
@@ -34,24 +37,38 @@ def lit(base: Lighting, values: Values) -> Lighting:
     """Return a copy of `base` with a table's values. Raises AssetError for a bad environment."""
     lighting = copy.copy(base)
     for key in DEFAULTS["lighting"]:  # the time of day first, so that the others override it
-        if (value := values.get(key)) is None:
+        if (value := values.get(key)) is None or key == _NOT_IN_LIGHTING:
             continue
         if key == "fog":
             color = linear(value["color"]) if "color" in value else None
             value = Fog(value.get("start", 0.0), value["end"], color)
+        elif kind := SKY_OPTIONS.get(key):
+            value = kind(**value) if isinstance(value, Mapping) else kind() if value else None
         elif key == "environment":
             value = _environment(value, tuple(map(signature, value)))
         setattr(lighting, key, linear(value) if key.endswith("_color") else value)
     return lighting
 
 
+def plain_value(value: Any) -> Any:
+    """Return a `Fog` or an option of the sky as its shortest table, and anything else as it is."""
+    if isinstance(value, Fog):
+        return dataclasses.asdict(value)
+    if type(value) in SKY_OPTIONS.values():
+        usual = vars(type(value)())
+        return {key: part for key, part in vars(value).items() if part != usual[key]}
+    return value
+
+
 def lighting_values(lighting: Lighting) -> dict[str, Any]:
     """Return the shortest table that gives this lighting, but for its environment."""
     values: dict[str, Any] = {"time_of_day": lighting.time_of_day}
     plain = lit(Lighting(), values)
-    for key in list(DEFAULTS["lighting"])[1:-1]:
+    for key in DEFAULTS["lighting"]:
+        if key in ("time_of_day", "environment", _NOT_IN_LIGHTING):
+            continue
         if (value := getattr(lighting, key)) != getattr(plain, key):
-            values[key] = dataclasses.asdict(value) if key == "fog" else value
+            values[key] = plain_value(value)
     return checked("lighting", values)
 
 

@@ -1,5 +1,6 @@
-"""Sun, sky, fog, quality and the size of the player."""
+"""Sun, voxel light, sky, fog, quality and the size of the player."""
 
+import dataclasses
 import math
 from typing import Any
 
@@ -11,6 +12,18 @@ from .._workbench import Workbench
 
 _QUALITIES = ("low", "medium", "high")
 _NOON = 12.0
+_Slider = tuple[str, str, float, float]  # a field, its caption and its range
+_SKY_OPTIONS: dict[str, tuple[str, list[_Slider]]] = {
+    "stars": (
+        "They show at night",
+        [("brightness", "Brightness", 0, 4), ("density", "Density", 0, 1)],
+    ),
+    "moon": (
+        "It lights the night by how full it is",
+        [("phase", "Phase", 0, 0.99), ("light", "Light", 0, 4), ("size_degrees", "Size", 1, 20)],
+    ),
+    "clouds": ("They drift with the wind", [("cover", "Cover", 0, 1)]),
+}
 
 
 def draw(editor: Workbench) -> None:
@@ -49,6 +62,12 @@ def draw(editor: Workbench) -> None:
     tint("sun_color", "Sun/Colour")
     slide("sun_intensity", "Sun/Intensity", 4)
     slide("ambient_intensity", "Sun/Ambient", 4)
+    imgui.separator_text("Voxel light")
+    if _switch(editor, "voxel_light", "Voxel light/On", "Dark caves, and lamps that light them"):
+        least = ui.slider("Voxel light/Least light", lighting.min_light, 0, 0.2, "%.3f")
+        ui.tip("What a white wall shows where no light reaches")
+        put("min_light", least and round(least, 3))
+        slide("block_light_intensity", "Voxel light/Lamps", 4)
     imgui.separator_text("Fog")
     _fog(editor)
     imgui.separator_text("Picture")
@@ -60,6 +79,39 @@ def draw(editor: Workbench) -> None:
     imgui.separator_text("Sky")
     tint("sky_color", "Sky/Overhead")
     tint("horizon_color", "Sky/Horizon")
+    for key, (tip, sliders) in _SKY_OPTIONS.items():
+        if _switch(editor, key, f"Sky/{key.title()}", tip):
+            _sky_option(editor, key, sliders)
+
+
+def _switch(editor: Workbench, key: str, name: str, tip: str) -> bool:
+    """Show a check box, and return whether its setting is on."""
+    session = editor.session
+    on = editor.ui.check(name, bool(session.lighting[key]))
+    editor.ui.tip(tip)
+    if on is not None:
+        label = f"Turn {key.replace('_', ' ')} {'on' if on else 'off'}"
+        editor.change(label, session.switch_lighting, key, on)
+    return bool(session.lighting[key])
+
+
+def _sky_option(editor: Workbench, key: str, sliders: list[_Slider]) -> None:
+    ui, option = editor.ui, getattr(editor.app.lighting, key)
+    changes: dict[str, Any] = {}
+    for field, caption, low, high in sliders:
+        value = ui.slider(f"{key.title()}/{caption}", getattr(option, field), low, high)
+        if value is not None:
+            changes[field] = round(value, 2)
+    if key == "clouds" and (wind := ui.numbers("Clouds/Wind", list(option.wind), 0.2)):
+        changes["wind"] = wind
+    if key != "moon" and (seed := ui.number(f"{key.title()}/Seed", option.seed)) is not None:
+        changes["seed"] = max(seed, 0)
+
+    def apply() -> None:  # a value that was typed may be refused
+        editor.session.set_lighting(**{key: dataclasses.replace(option, **changes)})
+
+    if changes:
+        editor.change(f"Set {key}", apply)
 
 
 def _fog(editor: Workbench) -> None:

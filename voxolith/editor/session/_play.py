@@ -136,6 +136,7 @@ class PlayMode:
         layers.colors.recolor(self._history.stage.settings.get("recolor", {}))
         self._history.stage.respawn()
         app.lighting, app.quality = self._kept
+        self._history.stage.switch_voxel_light()
         self._history.playing, self.player = False, None
         del self._watcher, self._everything
         self._history.changed()

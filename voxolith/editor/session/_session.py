@@ -128,6 +128,7 @@ class Session:
     has_camera: Alias[bool] = Alias("_settings.has_camera")
     has_ground: Alias[bool] = Alias("_settings.has_ground")
     set_lighting = _command("_settings", Settings.set_lighting)
+    switch_lighting = _command("_settings", Settings.switch_lighting)
     set_quality = _command("_settings", Settings.set_quality)
     store_camera = _command("_settings", Settings.store_camera)
     restore_camera = _command("_settings", Settings.restore_camera)
