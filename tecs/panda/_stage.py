@@ -13,6 +13,7 @@ from ..gfx import MAX_CASCADES, Extent, Floats, Hit, Ray, View
 from ._buffers import Uploads
 from ._programs import Program, Programs
 from ._uniforms import Uniforms
+from .light_volume import LightVolume
 
 # Which cameras see a node.
 COLOR_PASS = p3d.BitMask32.bit(0)
@@ -52,6 +53,7 @@ class Stage(StageAliases):
         self.programs = Programs()
         self.uniforms = Uniforms()
         self.uploads = Uploads()
+        self.volume = LightVolume(root, self.uploads, self.uniforms)
         self.origin: Floats = np.zeros(3)
         self.has_shadows = False  # whether the quality has any
         root.set_shader_input("u_frame", self.uniforms.input)
