@@ -183,5 +183,5 @@ def test_a_door_stops_an_occluded_light_while_it_is_shut_and_a_lamp_s_own_cell_n
     app.world.spawn(PointLight3D(intensity=20, occluded=True), Transform3D((0.5, 1.1, 2.9)))
     for is_open in (False, True):
         for y, half in enumerate(("bottom", "top")):
-            app.voxels.set(0, y, 4, door(half=half, open=is_open))
+            app.voxels.set(0, y, 4, door(half=half, open=is_open, facing="+z"))
         assert (seen(app, (0.5, 0, 6.5), (0, 1, 0.2)).max() > 50) == is_open
