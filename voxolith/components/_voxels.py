@@ -72,7 +72,15 @@ def _install(world: World) -> None:
     )
     world.add_warm_up(warm_up)
     world.add_warm_up(lambda: warm_up_blocks(world.resources[BrickWorld].palette))
+    world.add_warm_up(_warm_up_light)
     extents_of(world).sources.append(_extents)
+
+
+def _warm_up_light() -> None:
+    """Light may be turned on at any time. Until then, only a warm-up imports it."""
+    from .. import light
+
+    light.warm_up()
 
 
 def _extents(world: World) -> Iterator[Extent | None]:

@@ -70,6 +70,7 @@ class Residency:
             if record is not None:
                 self.voxels.import_chunk(key, record)
             self.loaded.add(key)
+            self.voxels.note_loading(key)
             self._news.append((ChunksLoaded, key))
 
     @uninterrupted
@@ -83,6 +84,7 @@ class Residency:
             if self.voxels.has_chunk(key):
                 self.voxels.drop_chunk(key)
             self.loaded.remove(key)
+            self.voxels.note_loading(key)
             self._news.append((ChunksUnloaded, key))
 
     def announce(self, at_least: int = 1) -> None:

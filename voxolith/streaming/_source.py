@@ -5,15 +5,16 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tecs.support import QUICK_SWITCHING, uninterrupted
 
-from ..world import CHUNK, Box, ChunkKey, ChunkRecord, Turns, as_values, chunk_box, unpack
+from ..world import CHUNK, LIMIT, Box, ChunkKey, ChunkRecord, Turns, as_values, chunk_box, unpack
 
 Generator = Callable[[Box], ArrayLike]
 Order = tuple[ChunkKey, bytes | None]  # a chunk, and its packed edits if it has any
@@ -41,6 +42,9 @@ class Source:
         self._tasks: deque[tuple[Future[list[Made]], list[ChunkKey]]] = deque()
         self._made: deque[Made] = deque()
         self._closing = False
+        self._height: Any = getattr(generator, "height", None)
+        self.has_height = callable(self._height)
+        self._takes_arrays = True  # until it fails to
         QUICK_SWITCHING.acquire()
 
     def make(self, key: ChunkKey, packed: bytes | None) -> ChunkRecord | None:
@@ -64,6 +68,31 @@ class Source:
         if data == data[:2] * box.volume:  # most chunks are sky or rock
             return _uniform(int.from_bytes(data[:2], sys.byteorder))
         return ChunkRecord.from_array(np.frombuffer(data, np.uint16).reshape(box.size, order="F"))
+
+    def heights(self, x: int, z: int) -> NDArray[np.int64]:
+        """Return the generator's `height` over a column of chunks, indexed [z, x], on any thread."""
+        cells = np.indices((CHUNK, CHUNK), np.int64) + CHUNK * np.array([z, x])[:, None, None]
+        zs, xs = np.clip(cells, -LIMIT, LIMIT - 1)
+        try:
+            with self._lock, self._turns.generator_running():
+                heights = self._call_height(xs, zs)
+            if np.isnan(heights).any():
+                raise ValueError("a generator's height(x, z) must return a number, not NaN or None")
+        except Exception as error:
+            error.add_note(f"While asking the generator's height near x={xs[0, 0]}, z={zs[0, 0]}")
+            raise
+        return np.asarray(np.ceil(np.clip(heights, -LIMIT, LIMIT)), np.int64)
+
+    def _call_height(self, xs: NDArray[np.int64], zs: NDArray[np.int64]) -> NDArray[np.float64]:
+        if self._takes_arrays:
+            with suppress(Exception):  # a real fault is raised again below
+                heights = np.array(self._height(xs.copy(), zs.copy()), np.float64)
+                if heights.shape == xs.shape:
+                    return heights
+        points = zip(xs.ravel().tolist(), zs.ravel().tolist(), strict=True)
+        heights = np.array([self._height(x, z) for x, z in points], np.float64).reshape(xs.shape)
+        self._takes_arrays = False
+        return heights
 
     @uninterrupted
     def order(self, batch: list[Order]) -> None:

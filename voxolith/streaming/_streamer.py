@@ -92,6 +92,7 @@ def stream(
         residency.source.close()
         raise
     generated.generator, generated.held_values = info, len(voxels.palette)
+    generated.heights = residency.source.heights if residency.source.has_height else None
     generated.make = residency.source.make
     voxels.generated = generated
     return Streamer(world, residency, radius, focus, budget, repeatable)

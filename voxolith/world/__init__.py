@@ -11,6 +11,8 @@ from ._box import check_box as check_box
 from ._box import chunk_box as chunk_box
 from ._box import chunks_in as chunks_in
 from ._box import count_touched as count_touched
+from ._change_log import Logged as Logged
+from ._chunks import ChunkCalls as ChunkCalls
 from ._chunks import slices as slices
 from ._edit import Edit
 from ._frozen import FrozenChunks as FrozenChunks

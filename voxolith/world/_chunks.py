@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, KeysView, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import uninterrupted
+from tecs.support import lazy_module, uninterrupted
 
 from ._box import Box, Cell, ChunkKey, as_cell, check_box, chunk_box, chunks_in, count_touched
+from ._change_log import ChangeLog
 from ._generated import Generated
 from ._layout import CHUNK, LIMIT
 from ._overlay import Overlay
@@ -17,6 +18,11 @@ from ._palette import Palette
 from ._record import AIR, ChunkRecord, unpack
 from ._store import QUERY_SCRATCH, Bricks, Store
 from ._watch import Watcher
+
+if TYPE_CHECKING:
+    from .. import light as _light
+else:
+    _light = lazy_module("voxolith.light")
 
 _MOST_LOADED = 2**15  # chunks at once
 
@@ -52,11 +58,35 @@ class ChunkCalls:
         self.turns = self._store.turns
         self._overlay = Overlay(self._store)
         self._recording: list[Recording] = []
+        self._light: _light.VoxelLight | None = None
 
     @property
     def palette(self) -> Palette:
         """What the values mean."""
         return self._palette
+
+    @property
+    def light(self) -> "_light.VoxelLight | None":
+        """The world's light, or None while it is off."""
+        return self._light
+
+    @uninterrupted
+    def enable_light(self) -> None:
+        """Turn on sky light and colored block light. Copies have it; saves do not.
+
+        Light is worked out where it is first read, so this call is quick, and a second does nothing.
+        """
+        with self.turns.take():
+            if self._light is None:
+                self._light = _light.VoxelLight(self)
+
+    @uninterrupted
+    def disable_light(self) -> None:
+        """Turn light off and let go of its memory. The `light` that it had can no longer be read."""
+        with self.turns.take():
+            if self._store.log is not None:
+                self._store.log.is_open = False
+            self._light = self._store.log = None
 
     def chunk_keys(self) -> list[ChunkKey]:
         """Return the chunks that hold anything. Chunk `key` starts at cell `32 * key`."""
@@ -78,6 +108,16 @@ class ChunkCalls:
         watcher = Watcher(margin, edits_only, boxes, self.turns)
         self._store.watch(watcher)
         return watcher
+
+    def log_changes(self) -> ChangeLog:
+        """Start the one log of a world, which is its light's. Use a turn."""
+        self._store.log = ChangeLog(self._store)
+        return self._store.log
+
+    def note_loading(self, key: ChunkKey) -> None:
+        """Say, in the same turn, that a chunk has joined or left those that are loaded."""
+        if self._store.log is not None:
+            self._store.log.note_replaced(key)
 
     def gather_chunks(self, keys: Sequence[ChunkKey], out: NDArray[np.uint16]) -> list[bool]:
         """Return which chunks may have faces, and fill `out[0]`, `out[1]`, ... with those.
@@ -236,6 +276,7 @@ class ChunkCalls:
         for key in missing:
             self.import_chunk(key, unpack(generated.packed[key]))
             generated.loaded.add(key)
+            self.note_loading(key)
 
 
 def _check_load(what: object, count: int) -> None:

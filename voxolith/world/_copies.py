@@ -43,6 +43,7 @@ class _OnDemand:
             if key not in self.loaded:
                 self._voxels.import_chunk(key, make(key, packed.get(key)))
                 self.loaded.add(key)
+                self._voxels.note_loading(key)
 
 
 def parts_of(voxels: ChunkCalls) -> tuple[Palette, Chunks, History | None]:
@@ -55,7 +56,13 @@ def parts_of(voxels: ChunkCalls) -> tuple[Palette, Chunks, History | None]:
         return voxels.palette, chunks, history
 
 
-def rebuild(kind: Callable[[], W], palette: Palette, chunks: Chunks, history: History | None) -> W:
+def rebuild(
+    kind: Callable[[], W],
+    palette: Palette,
+    chunks: Chunks,
+    history: History | None,
+    lit: bool = False,
+) -> W:
     voxels = kind()
     voxels._palette = palette
     for key, record in chunks:
@@ -65,6 +72,8 @@ def rebuild(kind: Callable[[], W], palette: Palette, chunks: Chunks, history: Hi
         generated.loaded, generated.packed = history.loaded, history.packed
         generated.from_file, generated.held_values = history.from_file, history.held_values
         generated.edited.update(history.edited)
+    if lit:
+        voxels.enable_light()
     return voxels
 
 
@@ -75,4 +84,8 @@ def deep_copy(kind: Callable[[], W], voxels: ChunkCalls, memo: dict[int, Any]) -
     if voxels.pager is not None and voxels.generated is not None and twin.generated is not None:
         twin.generated.make = voxels.generated.make
         twin.pager = _OnDemand(twin, twin.generated)
+    if voxels.generated is not None and twin.generated is not None:
+        twin.generated.heights = voxels.generated.heights
+    if voxels.light is not None:
+        twin.enable_light()
     return twin

@@ -12,7 +12,6 @@ from tecs.support.intrinsics import (
     least,
     load8,
     load16,
-    load32,
     load64,
     most,
     publish,
@@ -56,12 +55,6 @@ def _same_cells(one: int, other: int) -> bool:
     while offset < BRICK_BYTES and not m.blocks_differ(one + offset, other + offset):
         offset += BLOCK_BYTES
     return offset == BRICK_BYTES
-
-
-@helper
-def _record_entry(record: int, brick: int) -> int:
-    code = load32(record + 4 * brick)
-    return code if code < VALUES else record + at.RECORD_HEADER + (code - VALUES) * BRICK_BYTES
 
 
 @helper
@@ -159,10 +152,10 @@ def _paint(old: int, box: Any, piece: Any, job: Any, sphere: Any, scratch: int) 
     source = piece[at.SOURCE]
     if mode == at.RECORD or mode == at.SWAP:
         brick = m.brick_of(box[0], box[1], box[2])
-        new = _record_entry(source, brick)
+        new = m.record_entry(source, brick)
         if mode == at.RECORD:
             return new
-        expected = _record_entry(piece[at.EXPECTED], brick)
+        expected = m.record_entry(piece[at.EXPECTED], brick)
         if expected == new:
             return old
         if expected == old:

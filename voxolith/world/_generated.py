@@ -7,6 +7,9 @@ it ends, and every way of saving finds them.
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tecs.support import uninterrupted
 
 from ._box import Box, ChunkKey, check_box, chunks_in, count_touched
@@ -41,6 +44,8 @@ class Generated:
         self.held_values = 0  # the generator may hold palette values up to this one
         # Makes a chunk from its packed edits or None, once a generator has been streamed.
         self.make: Callable[[ChunkKey, bytes | None], ChunkRecord | None] | None = None
+        # Gives the generator's height at each [z, x] of a column of chunks, if it has one.
+        self.heights: Callable[[int, int], NDArray[np.int64]] | None = None
         self._watcher = edits
         self._edited: set[ChunkKey] = set()
 

@@ -18,6 +18,8 @@ from tecs.support.intrinsics import (
     emit_store,
     instruction,
     load16,
+    load32,
+    pointer,
 )
 from tecs.support.jit import helper
 
@@ -124,6 +126,17 @@ def find_row(rows: Any, heads: Any, x: int, y: int, z: int) -> int:
 
 
 @helper
+def find_entries(rows: int, heads: int, buckets: int, x: int, y: int, z: int) -> int:
+    """Like `find_row`, given the tables' addresses. Return that of the chunk's brick entries."""
+    row = pointer(heads)[bucket(x, y, z, buckets)]
+    while True:
+        words = pointer(rows + 8 * _layout.ROW * row)
+        if not row or (words[KEY] == x and words[KEY + 1] == y and words[KEY + 2] == z):
+            return rows + 8 * _layout.ROW * row
+        row = words[NEXT]
+
+
+@helper
 def brick_of(x: int, y: int, z: int) -> int:
     """Return the column of the brick that holds a cell."""
     return (x >> 3 & 3) | (y >> 3 & 3) << 2 | (z >> 3 & 3) << 4
@@ -135,3 +148,12 @@ def cell_of(entry: int, x: int, y: int, z: int) -> int:
     if entry < VALUES:
         return entry
     return load16(entry + ((x & 7) << 1 | (y & 7) << 4 | (z & 7) << 7))
+
+
+@helper
+def record_entry(record: int, brick: int) -> int:
+    """Return a brick's entry, given the address of a `ChunkRecord`'s data."""
+    code = load32(record + 4 * brick)
+    if code < VALUES:
+        return code
+    return record + _layout.RECORD_HEADER + (code - VALUES) * _layout.BRICK_BYTES

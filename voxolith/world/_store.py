@@ -20,6 +20,7 @@ from ._watch import Change, Watcher
 
 if TYPE_CHECKING:
     from . import _edit_kernel, _read_kernels
+    from ._change_log import ChangeLog
 else:
     _edit_kernel = lazy_module(f"{__package__}._edit_kernel")
     _read_kernels = lazy_module(f"{__package__}._read_kernels")
@@ -78,6 +79,7 @@ class Store:
     def __init__(self) -> None:
         self.turns = Turns()
         self.watchers: tuple[weakref.ref[Watcher], ...] = ()
+        self.log: ChangeLog | None = None
         self.revision = 0
         self.background_thread = 0  # the thread whose edits need not be drawn at once
         self._pool_size = 0
@@ -132,6 +134,7 @@ class Store:
         job = self._job
         job[at.AT_PIECE] = job[at.REPORTED] = 0
         report = np.empty((min(len(cells), _LONGEST_REPORT), at.LINE), np.int64)
+        logged = self.log is not None and self.log.note_writes(cells, values)
         status = None
         while status != at.DONE:
             rows, heads, counters, _ = self.tables
@@ -140,7 +143,7 @@ class Store:
                     rows, heads, counters, cells, values, job, self._lines, report
                 )
             finally:
-                self._take_report(report, True)
+                self._take_report(report, True, logged)
             self._make_room(status, bricks=min(len(cells) - job.item(at.AT_PIECE), self._pool_size))
         self._shrink_if_sparse()
 
@@ -175,7 +178,7 @@ class Store:
         box = self._job[at.WRITTEN :].tolist()
         return Box(box[:3], box[3:]) if box[0] < box[3] else None
 
-    def _take_report(self, report: NDArray[np.int64], edit: bool) -> None:
+    def _take_report(self, report: NDArray[np.int64], edit: bool, logged: bool = False) -> None:
         lines = report[: self._job[at.REPORTED]].tolist()
         self._job[at.REPORTED] = 0
         changes = []
@@ -187,10 +190,13 @@ class Store:
                 self.row_of.pop(key, None)
             changes.append((key, line[at.LINE_SEEN_BY], line[at.LINE_BOX : at.LINE_BRICKS]))
         if changes:
-            self.announce(changes, edit)
+            self.announce(changes, edit, logged)
 
-    def announce(self, changes: list[Change], edit: bool) -> None:
+    def announce(self, changes: list[Change], edit: bool, logged: bool = False) -> None:
+        """`logged` says that the log has the very cells, and so needs no boxes."""
         self.revision += 1
+        if self.log is not None:
+            self.log.note(changes, logged)
         background = self.background_thread and self.background_thread == threading.get_ident()
         for reference in self.watchers:
             watcher = reference()

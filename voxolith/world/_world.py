@@ -27,6 +27,7 @@ from ._store import CHUNK_BYTES, record_piece
 
 if TYPE_CHECKING:
     from ..blocks import Blocks
+    from ..light import VoxelLight
 
 _MAX_EDIT_BYTES = 2**31
 _MAX_READ_CELLS = 2**31
@@ -63,7 +64,7 @@ class BrickWorld(ChunkCalls):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy as records, because the tables hold addresses."""
-        return rebuild, (BrickWorld, *parts_of(self))
+        return rebuild, (BrickWorld, *parts_of(self), self._light is not None)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "BrickWorld":
         return deep_copy(BrickWorld, self, memo)
@@ -255,6 +256,22 @@ class BrickWorld(ChunkCalls):
     def bounds(self) -> Box | None:
         """Return the tight box around all cells that are not air, or None."""
         return self._store.bounds()
+
+    def light_at(self, x: int, y: int, z: int) -> tuple[int, int, int, int]:
+        """Return a cell's sky, red, green and blue light, each from 0 to 15.
+
+        It is up to date with every edit. Raises RuntimeError before `enable_light`.
+        """
+        return self._enabled_light().at(x, y, z)
+
+    def read_light(self, box: Box) -> NDArray[np.uint8]:
+        """Like `light_at` for a box of at most 2**29 cells, indexed [x, y, z, channel]."""
+        return self._enabled_light().read(box)
+
+    def _enabled_light(self) -> "VoxelLight":
+        if self._light is None:
+            raise RuntimeError("This world has no light: call voxels.enable_light() first")
+        return self._light
 
     def _blit(self, placement: Placement, base: int) -> Box | None:
         self._palette._note_written(placement.highest_value(base, VALUES - 1))

@@ -1,0 +1,21 @@
+"""Uses every kernel of this folder."""
+
+import numpy as np
+
+from ..model import Role, RoleMaterial
+from ..world import Box, BrickWorld
+from . import _layout as at
+from ._cache import Cache
+from ._kernels import cache_kernels
+
+
+def warm_up() -> None:
+    voxels = BrickWorld()
+    voxels.enable_light()
+    voxels.light_at(0, 0, 0)
+    voxels.set(0, 0, 0, voxels.palette.add(Role("lamp", "#fff", material=RoleMaterial(emission=1))))
+    voxels.read_light(Box((0, 0, 0), (1, 1, 1)))
+    state = np.zeros(at.STATE, np.int64)
+    cache = Cache(state)
+    cache.make_room(1000)
+    cache_kernels.move_blocks(state.ctypes.data)
