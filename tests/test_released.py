@@ -45,11 +45,13 @@ CHECKSUMS = {
     "island.toml": 0x9D1C2DFD,
     "level.edits.vxw": 0x8F06863D,
     "level.toml": 0xE833895C,
+    "night.toml": 0x9B0F379B,
     "occluded.snapshot": 0x2144DF1C,
     "rules.snapshot": 0x2144DF1C,
     "rules.vxw": 0xBF50BC19,
     "shaders.snapshot": 0x2144DF1C,
     "sky.png": 0x4F981F5D,
+    "sky.snapshot": 0x2144DF1C,
     "viewers.snapshot": 0x2144DF1C,
 }
 
@@ -425,6 +427,20 @@ def test_the_scene(app, tmp_path, monkeypatch):
     ]:
         assert frame.entity[camera.at(point)] == entity
         assert frame.depth[camera.at(point)] == approx(40 - point[2], abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["night.toml", "sky.snapshot"])
+def test_the_sky_and_voxel_light(app, name):
+    if name == "night.toml":
+        lantern = vx.load_scene(app, name)["lantern"]
+        assert app.voxels.light is not None and app.world.get(lantern, gfx.PointLight3D).occluded
+    else:
+        app.world.load_snapshot(Path(name).read_bytes())
+    lighting = app.lighting
+    assert fields(lighting, "time_of_day min_light block_light_intensity") == [22, 0.125, 1.5]
+    assert lighting.stars == gfx.Stars(brightness=2, density=0.25, seed=7)
+    assert lighting.moon == gfx.Moon(phase=0.375, light=0.5, size_degrees=9)
+    assert lighting.clouds == gfx.Clouds(cover=0.75, wind=(3, -4), seed=11)
 
 
 def test_scenes_of_terrain(app):

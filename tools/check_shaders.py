@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image
 
 import voxolith as vx
-from tecs.gfx import ParticleEmitter, PointLight3D, Renderable3D, code_of, models, shapes
+from tecs.gfx import Clouds, Moon, ParticleEmitter, PointLight3D, Stars, Renderable3D, code_of, models, shapes
 from tecs.panda import _compiling, _driver, _programs
 from voxolith import doctor
 
@@ -80,6 +80,19 @@ def draw_blocks(image: Path, *, lit: bool) -> None:
         app.capture()
 
 
+def draw_sky() -> None:
+    """Also from under water and from a streamed cave, which each have a pass."""
+    for quality in ("low", "high"):
+        with vx.App((32, 32), offscreen=True, quality=quality) as app:
+            app.lighting.stars, app.lighting.moon, app.lighting.clouds = Stars(), Moon(), Clouds()
+            app.stream(lambda box: np.ones(box.size, np.uint16), radius=16)
+            app.capture()
+            water = app.blocks.add("water", liquid=vx.Liquid(), opacity=0.5)
+            app.voxels.fill(vx.Box((-40, -20, -40), (40, 20, 40)), water)
+            app.voxels.enable_light()
+            app.capture()
+
+
 def variants(folder: Path) -> list[_compiling.Sources]:
     made = []
 
@@ -92,6 +105,7 @@ def variants(folder: Path) -> list[_compiling.Sources]:
     for lit in (False, True):
         draw_materials(folder / "map.png", lit=lit)
         draw_blocks(folder / "map.png", lit=lit)
+    draw_sky()
     doctor.report(lambda line: None)
     return made
 

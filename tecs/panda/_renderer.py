@@ -15,6 +15,7 @@ from ._backdrop import Backdrop
 from ._capture import Capturer, count_draws
 from ._display import Display
 from ._lights import LIGHT_DEFINES, Lights
+from ._medium import Submersion
 from ._meshes import mesh_source, upload_new_models
 from ._post import Post
 from ._scene_nodes import SceneNodes
@@ -51,6 +52,7 @@ class Renderer(RendererAliases):
             TransparentDepth(stage, display),
         )
         self._backdrop = Backdrop(stage, display)
+        self.submersion = Submersion(stage, display)
         display.camLens.coordinate_system = p3d.CS_yup_right
         display.camNode.camera_mask = COLOR_PASS | REFRACTION_PASS
         display.win.remove_display_region(display.camNode.get_display_region(0))
@@ -99,7 +101,8 @@ class Renderer(RendererAliases):
             layer.sync(view, settle=settle)
         volume = stage.volume
         volume.sync(stage.origin, lighting)
-        lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, volume.defines)
+        defines = volume.defines + self.submersion.defines
+        lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, defines)
         if lit != self._lit:
             self._lit, self._fitted = lit, []
             self._light(lighting)
@@ -162,7 +165,7 @@ class Renderer(RendererAliases):
             defines.append(("ENVIRONMENT", 1))
         if self._lights.ever_used:
             defines += LIGHT_DEFINES
-        defines += self.stage.volume.defines
+        defines += self.stage.volume.defines + self.submersion.defines
         self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
         self._backdrop.set_defines(tuple(defines))
 

@@ -27,6 +27,11 @@ _ROWS = (
     "fog_range",  # start, 1 / length
     "tonemap",  # exposure, tone mapping, bloom; 1 while the scene is drawn straight to the window
     "transparent",  # 1 while the depth of transparent scenery is drawn
+    "medium_color",  # of what the camera is in; w: its density, or 0 if there is none
+    "medium_look",  # its emission, 1 if it is lit, the time, the near plane's distance
+    "medium_lo",  # about the eye: a box of it,
+    "medium_hi",
+    "medium_plane",  # and the plane of its surface
     "light_bins",  # 1 / width, 1 / height, log2(near), slices per doubling of depth
     "light_count",  # groups of 128
     "volume_light",  # least light, block light intensity, drawn radius or 0, 1 if there is glass

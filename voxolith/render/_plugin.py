@@ -13,6 +13,7 @@ from ..aliases import follow_voxels
 from ..world import BrickWorld
 from ._chunks import Chunks
 from ._instances import instance_source
+from ._liquid_view import LiquidView
 from ._shadow_caps import ShadowCaps
 
 
@@ -54,4 +55,5 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
     renderer.layers.append(chunks)
     renderer.layers.append(ShadowCaps(renderer.stage, chunks, voxels))
+    renderer.layers.append(LiquidView(renderer, voxels))
     return chunks

@@ -74,9 +74,10 @@ def prepare(entry: Entry, library: Library, recolor: Mapping[str, str], *, still
 def _light(entry: Entry) -> Any:
     common = linear(entry["color"]), entry["intensity"], entry["range"]
     if entry["type"] == "point":
-        return PointLight3D(*common)
+        return PointLight3D(*common, occluded=entry["occluded"])
     outer = math.radians(entry["outer_degrees"])
-    return SpotLight3D(*common, min(math.radians(entry["inner_degrees"]), outer), outer)
+    inner = min(math.radians(entry["inner_degrees"]), outer)
+    return SpotLight3D(*common, inner, outer, occluded=entry["occluded"])
 
 
 def _model(shown: Shown, library: Library, recolor: Mapping[str, str]) -> Any:

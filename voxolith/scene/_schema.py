@@ -271,6 +271,7 @@ TABLES: dict[str, dict[str, tuple[Check, Any]]] = {
         "range": (_size, 20.0),
         "inner_degrees": (number(0, 90), 25.0),
         "outer_degrees": (number(0, 90), 35.0),
+        "occluded": (flag, False),
         **_LAST,
     },
     "camera": {

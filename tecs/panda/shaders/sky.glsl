@@ -11,6 +11,12 @@ void main() {
 #else
 #include "output.glsl"
 #include "surroundings.glsl"
+#ifdef LIGHT_VOLUME
+#include "light_volume.glsl"
+#endif
+#ifdef IN_MEDIUM
+#include "medium.glsl"
+#endif
 #ifdef SKY_ROWS
 uniform vec4 u_sky[SKY_ROWS];  // the layout is in _sky_options.py
 #include "hash.glsl"
@@ -57,6 +63,13 @@ void main() {
 #endif
     // Coloured fog lies along the horizon and below it, where the fogged ground ends.
     color = mix(color, u_fog_color.rgb, u_fog_color.w * clamp(1.0 - direction.y * 4.0, 0.0, 1.0));
+#ifdef LIGHT_VOLUME
+    color *= sky_seen_along(direction);
+#endif
+#ifdef IN_MEDIUM
+    Haze haze = haze_along(direction, NO_BOUNDARY);
+    color = color * haze.passed + haze.scattered;
+#endif
     o_color = vec4(written(color), 1.0);
 }
 #endif

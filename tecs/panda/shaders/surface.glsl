@@ -51,7 +51,15 @@ vec3 bumped_by_uv(vec3 normal, vec3 position, vec2 uv, vec3 bump) {
     return bumped(normal, towards_u, -towards_v, bump);
 }
 
-#if defined(SHADOW_PASS) || defined(DEPTH_ONLY)
+#ifdef MEDIUM_PASS
+out vec4 o_color;
+
+void draw(Surface surface) {  // see u_medium_depths
+    vec2 out_and_in = vec2(!gl_FrontFacing, gl_FrontFacing);
+    o_color = vec4(out_and_in * gl_FragCoord.w, out_and_in / gl_FragCoord.w);
+}
+
+#elif defined(SHADOW_PASS) || defined(DEPTH_ONLY)
 void draw(Surface surface) {}
 
 #elif defined(ID_PASS)
@@ -96,6 +104,9 @@ vec3 volume_point(Surface surface) {
 
 Glow surface_glow;
 #endif
+#ifdef IN_MEDIUM
+#include "medium.glsl"
+#endif
 #include "lighting.glsl"
 #if defined(FILTERING) || defined(REFRACTING)
 #include "glass.glsl"
@@ -133,12 +144,21 @@ void draw(Surface surface) {
 #ifdef LIGHT_VOLUME
     if (fog > 0.0) fog_color *= sky_in_air(surface_glow.sky);
 #endif
+    vec3 scattered = vec3(0.0);
+#ifdef IN_MEDIUM
+    Haze haze = haze_along(-to_eye, range);
+    body *= haze.passed;
+    shine *= haze.passed;
+    surface.emission *= haze.passed;
+    fog_color *= haze.passed;
+    scattered = haze.scattered;
+#endif
 
 #if defined(FILTERING) || defined(REFRACTING)
     // What lies behind has been fogged already, for the whole way to the eye.
     vec3 passed = passed_through(surface, to_eye);
     vec3 own = body * (1.0 - glass.transmission) + shine + surface.emission;
-    own = mix(own, fog_color * max(1.0 - passed, 0.0), fog);
+    own = mix(own, fog_color * max(1.0 - passed, 0.0), fog) + scattered * max(1.0 - passed, 0.0);
 #ifdef REFRACTING
     own += passed * seen_through(surface, to_eye);
     passed = vec3(0.0);
@@ -161,9 +181,9 @@ void draw(Surface surface) {
     float grazing = pow(1.0 - min(abs(dot(surface.normal, to_eye)), 1.0), 5.0);
     vec3 color = (body + surface.emission) * alpha + shine * mix(alpha, 1.0, surface.glass);
     alpha = mix(alpha, 1.0, grazing * surface.glass * surface.lit * (1.0 - surface.roughness));
-    o_color = vec4(mix(color, fog_color * alpha, fog), alpha);
+    o_color = vec4(mix(color, fog_color * alpha, fog) + scattered * alpha, alpha);
 #else
-    vec3 color = min(mix(body + shine + surface.emission, fog_color, fog), 6e4);
+    vec3 color = min(mix(body + shine + surface.emission, fog_color, fog) + scattered, 6e4);
     float emitted = dot(surface.emission, vec3(1.0 - fog)) / max(dot(color, vec3(1.0)), 1e-4);
     o_color = vec4(written(color), 1.0 - min(emitted, 1.0));
 #endif

@@ -192,6 +192,25 @@ def test_sun_fog_and_quality(user):
     assert user.app.quality == "high" and not user.errors()
 
 
+def test_voxel_light_and_the_sky(user):
+    app = user.app
+    user.click("World", "Voxel light/On")
+    user.click("Voxel light/Least light", across=0.5)
+    assert app.voxels.light is not None and app.lighting.min_light == pytest.approx(0.1, abs=0.01)
+    user.keys("control+z"), user.keys("control+z")
+    assert app.voxels.light is None and "Voxel light/Lamps" not in user.editor.ui.places
+    for name in ("Sky/Stars", "Sky/Moon", "Moon/Phase", "Sky/Clouds", "Clouds/Cover"):
+        user.scroll_to(name, INSPECTOR)
+        user.click(name, across=0.25)
+    user.scroll_to("Clouds/Wind.1", INSPECTOR)
+    user.fill("Clouds/Wind.1", "-7")
+    assert app.lighting.stars is not None and app.lighting.clouds.wind == (6, -7)
+    assert [app.lighting.moon.phase, app.lighting.clouds.cover] == pytest.approx([0.25] * 2, abs=0.05)
+    assert not user.errors()
+    user.fill("Clouds/Wind.1", "1e9")
+    assert app.lighting.clouds.wind == (6, -7) and "Clouds.wind must be" in str(user.errors())
+
+
 def test_statistics_leave_out_the_overlays(user):
     user.keys("tab"), user.app.capture()
     plain = user.app.stats

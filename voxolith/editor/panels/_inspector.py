@@ -120,6 +120,8 @@ class Inspector:
         for key in ("intensity", "range"):
             new = ui.number(f"Item/{key.title()}", float(values[key]), 0.1 + values[key] / 100)
             self._set(item, key, new and max(new, 0.01))
+        self._set(item, "occluded", ui.check("Item/Occluded", values["occluded"]))
+        ui.tip("Solid cells stop its light")
         if values["type"] == "spot":
             inner, outer = values["inner_degrees"], values["outer_degrees"]
             self._set(item, "inner_degrees", ui.slider("Item/Inner", inner, 0, outer - 1, "%.0f"))

@@ -110,7 +110,7 @@ void main() {
     }
 #endif
 
-#if !defined(BLENDED) && !defined(SHADOW_PASS)
+#if (!defined(BLENDED) && !defined(SHADOW_PASS)) || defined(MEDIUM_PASS)
     // Merged quads meet in T-junctions, where rounding opens pinholes. Growing each quad by a
     // small part of a pixel closes them.
     vec3 to_eye = u_eye.xyz - v_position;
@@ -153,6 +153,9 @@ void main() {
 #ifdef BLENDED
     // A liquid has a surface from inside too. Glass shows its front alone, or it would count twice.
     if (!liquid && dot(normal, u_eye.xyz - v_position) < 0.0) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
+#endif
+#ifdef MEDIUM_PASS
+    if (!liquid) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
     v_normal = normal;
     v_openness = corner.openness;
@@ -210,6 +213,9 @@ void main() {
     surface.glass = 1.0;
 #endif
     draw(surface);
+#if defined(IN_MEDIUM) && defined(BLENDED) && !defined(COPIES)
+    if (!gl_FrontFacing) o_color = boundary_from_within(o_color, v_position, normal, color);
+#endif
 #ifdef FACES
     if (painted.a < 0.0) discard;  // last, as draw takes derivatives
 #endif

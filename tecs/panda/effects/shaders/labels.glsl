@@ -26,6 +26,9 @@ void main() {
 
     vec3 from_eye = place.xyz - u_eye.xyz;
     float fog = clamp((length(from_eye) - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
+#ifdef IN_MEDIUM
+    fog = 1.0 - (1.0 - fog) * exp(-u_medium_color.w * length(from_eye));
+#endif
     float opacity = place.w * (look.w > 0.0 ? 1.0 : 1.0 - fog);
     vec4 color = texelFetch(u_items, item + 2), background = texelFetch(u_items, item + 3);
     if (v_kind == OUTLINE) color = texelFetch(u_items, item + 4) * vec4(1.0, 1.0, 1.0, color.a);

@@ -1,0 +1,159 @@
+"""Finds the liquid that the camera is in, and has the renderer fog the view with it."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs.gfx import Extent
+from tecs.panda import Medium, Renderer
+from tecs.panda.plugins import Floats, Hit, Layer, Ray, View
+from tecs.support import srgb_to_linear
+
+from ..blocks import mean_color
+from ..meshing import mesh_voxels
+from ..model import PLAIN, Role
+from ..world import LIMIT, VALUES, BrickWorld, Palette
+from ._cut_faces import opaque_cubes
+
+_SHEET_CELLS = 14.0  # this much of a liquid hides as much as its surface does from outside
+_MOST_DENSITY = 2.0
+_LEAST_DENSITY = 1e-3
+_FAR = 1e4
+_PROBES = np.array([(0, 0), (0, -1), (-1, -1), (1, -1), (-1, 1), (1, 1)])  # on the near plane
+
+
+def density_of(opacity: float) -> float:
+    if opacity >= 1:
+        return _MOST_DENSITY
+    return min(max(-math.log1p(-opacity) / _SHEET_CELLS, _LEAST_DENSITY), _MOST_DENSITY)
+
+
+class Liquids:
+    """A palette's liquids by value, whether they are blocks or plain roles."""
+
+    def __init__(self, palette: Palette) -> None:
+        self.palette, self.revision = palette, palette.revision
+        plain = ~palette.solid[:VALUES]
+        plain[0] = False
+        self.held = np.where(plain, np.arange(VALUES), 0)  # the value whose look a cell's liquid has
+        self.height = plain.astype(float)
+        self.is_block = np.zeros(VALUES, bool)
+        if (tables := palette.block_tables) is not None:
+            self.is_block = tables.block != 0
+            self.held[self.is_block] = tables.liquids.liquid[self.is_block]
+            self.height[self.is_block] = tables.liquids.height[self.is_block]
+        self.closes = opaque_cubes(palette)
+        self.any = bool(self.held.any())
+        self._colors: dict[Role, tuple[float, float, float]] = {}
+        self._meshed: tuple[bytes, Floats] = b"", np.ones((2, 2))  # the last that was asked for
+
+    def medium(
+        self, value: int, lo: Floats, hi: Floats, surface: Floats, slope: tuple[float, float]
+    ) -> Medium:
+        role = self.palette[int(self.held[value])]
+        if role not in self._colors:
+            red, green, blue = srgb_to_linear(mean_color(role) if role.texture else role.color)
+            self._colors[role] = float(red), float(green), float(blue)
+        material = role.material or PLAIN
+        density, lit = density_of(material.opacity), not material.unlit
+        return Medium(self._colors[role], density, material.emission, lit, lo, hi, surface, slope)
+
+    def corner_heights(self, around: NDArray[np.uint16]) -> Floats:
+        """Return the surface's height at the middle cell's corners, by x and z, as it is drawn."""
+        value, above = around[1, 1:, 1]
+        if not self.is_block[value] or self.held[above] == self.held[value]:
+            return np.ones((2, 2))
+        if (cells := around.tobytes()) != self._meshed[0]:
+            self._meshed = cells, _top_of_middle(around, self.palette)
+        return self._meshed[1]
+
+
+def _top_of_middle(around: NDArray[np.uint16], palette: Palette) -> Floats:
+    faces = mesh_voxels(around, ambient_occlusion=False, palette=palette).unpack_faces()
+    low, high = faces.corners.min(axis=1)[:, ::2], faces.corners.max(axis=1)[:, ::2]
+    is_top = (faces.row < 0) & (faces.normals[:, 1] > 0) & (faces.cell[:, 1] == 1)
+    heights = np.ones((2, 2))  # if it has none, it reaches a ceiling
+    for corners in faces.corners[is_top & (low <= 1).all(axis=1) & (high >= 2).all(axis=1)]:
+        for x, y, z in corners:
+            heights[int(x > 1.5), int(z > 1.5)] = y - 1
+    return heights
+
+
+def _surface_over(corners: Floats, x: float, z: float) -> tuple[float, tuple[float, float]]:
+    """Return the height and slope of whichever of the top's two triangles is over a point."""
+    if x > z:
+        slope = corners[1, 0] - corners[0, 0], corners[1, 1] - corners[1, 0]
+    else:
+        slope = corners[1, 1] - corners[0, 1], corners[0, 1] - corners[0, 0]
+    return corners[0, 0] + slope[0] * x + slope[1] * z, slope
+
+
+def medium_at(voxels: BrickWorld, liquids: Liquids, point: Floats) -> Medium | None:
+    """Return the liquid that a point is in, bounded by those of its cell's faces that are drawn."""
+    x, y, z = map(math.floor, point)
+    if not liquids.held[value := voxels.get(x, y, z)]:
+        return None
+    around = voxels.read_cells((x - 1, y - 1, z - 1), (3, 3, 3), stampers=True)
+    cell = np.array((x, y, z), float)
+    within = point - cell
+    height, slope = _surface_over(liquids.corner_heights(around), within[0], within[2])
+    if within[1] >= height:
+        return None
+    is_wet = liquids.held[around] != 0
+    goes_on = is_wet | liquids.closes[around]
+    lo = cell - _FAR * goes_on[(0, 1, 1), (1, 0, 1), (1, 1, 0)]
+    hi = cell + 1 + _FAR * np.array([goes_on[2, 1, 1], True, goes_on[1, 1, 2]])
+    if height >= 1 and goes_on[1, 2, 1]:
+        above = around[1, 2, 1]
+        # A wide near plane may reach the surface of the cell above.
+        is_last = is_wet[1, 2, 1] and not liquids.held[voxels.get(x, y + 2, z)]
+        height, slope = 1 + liquids.height[above] if is_last else _FAR, (0.0, 0.0)
+    return liquids.medium(value, lo, hi, np.array([point[0], y + height, point[2]]), slope)
+
+
+class LiquidView(Layer):
+    """It does nothing while voxel light is off, or the palette has no liquid."""
+
+    opaque = True
+
+    def __init__(self, renderer: Renderer, voxels: Callable[[], BrickWorld]) -> None:
+        self._submersion, self._volume = renderer.submersion, renderer.stage.volume
+        self._source = voxels
+        self._liquids: Liquids | None = None
+        self._view: View | None = None
+        self._probes: list[Floats] = []
+
+    def sync(self, view: View, *, settle: bool) -> None:
+        voxels, submersion = self._source(), self._submersion
+        liquids = self._liquids_of(voxels.palette) if self._volume.is_lit else None
+        if (expected := liquids is not None and liquids.any) != bool(submersion.defines):
+            submersion.expect(expected)
+        if liquids is None or not expected:
+            return
+        for point in self._probes_of(view):
+            if medium := medium_at(voxels, liquids, point):
+                submersion.enter(medium, view)
+                return
+        submersion.leave()
+
+    def _liquids_of(self, palette: Palette) -> Liquids:
+        known = self._liquids
+        if known is None or known.palette is not palette or known.revision != palette.revision:
+            known = self._liquids = Liquids(palette)
+        return known
+
+    def _probes_of(self, view: View) -> list[Floats]:
+        if view is not self._view:
+            right, up, back = view.axes
+            points = view.eye + view.near * (_PROBES * view.tangents @ (right, up) - back)
+            self._view = view
+            self._probes = list(points) if np.abs(points).max() < LIMIT - 3 else []
+        return self._probes
+
+    def extent(self) -> Extent | None:
+        return None
+
+    def cast(self, ray: Ray) -> Hit | None:
+        return None
