@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from ..blocks import CUBE
 from ..world import CHUNK, VALUES, BrickWorld, ChunkKey, Palette, chunk_box, unpack
+from ._ground_heights import GroundHeights
 
 FIELD_BITS = 6  # for each of a rectangle's axis and two sides
 
-Column = tuple[int, int]
 Rectangles = NDArray[np.int64]  # rows of x, y, z and the packed fields
 NO_RECTANGLES: Rectangles = np.zeros((0, 4), np.int64)
 
@@ -46,14 +46,13 @@ class Ground:
     def __init__(self, voxels: BrickWorld) -> None:
         self._voxels = voxels
         self.opaque = opaque_cubes(voxels.palette)
+        self.heights = GroundHeights(voxels.generated.heights if voxels.generated else None)
 
-    def heights(self, column: Column) -> NDArray[np.int64] | None:
-        height = getattr(self._voxels.pager.source._generator, "height", None)
-        x, z = np.indices((CHUNK, CHUNK))
-        return height and height(x + column[0] * CHUNK, z + column[1] * CHUNK)
+    def cut_face(self, key: ChunkKey, axis: int, sign: int, *, wait: bool) -> Rectangles:
+        """Return what is in the ground of the side by which a chunk is entered along `sign`.
 
-    def cut_face(self, key: ChunkKey, axis: int, sign: int) -> Rectangles:
-        """Return what is in the ground of the side by which a chunk is entered along `sign`."""
+        Unless it may `wait`, it raises NotYet for heights that are not known.
+        """
         corner = [part * CHUNK for part in key]
         size = [CHUNK] * 3
         size[axis] = 1
@@ -62,17 +61,17 @@ class Ground:
         x, y, z = corner
         cells = self._voxels.read_cells((x, y, z), (size[0], size[1], size[2]), stampers=True)
         covered = self.opaque[cells]
-        if not covered.all() and (roofs := self._roofs(key)) is not None:
+        if not covered.all() and (roofs := self._roofs(key, wait)) is not None:
             roofs = roofs[x % CHUNK :, None, z % CHUNK :][: size[0], :, : size[2]]
             covered |= np.arange(y, y + size[1])[:, None] < roofs
         if sign < 0:
             corner[axis] += 1
         return rectangles_of(covered.squeeze(axis), corner, axis)
 
-    def _roofs(self, key: ChunkKey) -> NDArray[np.int64] | None:
+    def _roofs(self, key: ChunkKey, wait: bool) -> NDArray[np.int64] | None:
         """Return, by x and z, the height below which the sky cannot be seen, down to this chunk."""
         x, lowest, z = key
-        if (roofs := self.heights((x, z))) is None:
+        if (roofs := self.heights.of((x, z), wait=wait)) is None:
             return None
         roofs = roofs.copy()
         for y in range((int(roofs.max()) - 1) // CHUNK, lowest - 1, -1):

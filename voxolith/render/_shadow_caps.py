@@ -7,6 +7,7 @@ Caps on the cut give the rock an outside. They are drawn into the shadow maps al
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ from ..streaming import Streamer
 from ..world import CHUNK, LIMIT, BrickWorld, ChunkKey
 from ._chunks import Chunks
 from ._cut_faces import FIELD_BITS, NO_RECTANGLES, Ground, Rectangles
+from ._ground_heights import NotYet
 
 PROGRAM = Program.of(Path(__file__).parent / "shaders" / "shadow_caps.glsl", FIELD_BITS=FIELD_BITS)
 _FACES_A_FRAME = 32
@@ -65,9 +67,12 @@ class Caps:
         if columns := {(x, z) for x, _, z in self._edits.take()}:
             self._waiting.update(face for face in self.faces if face[0][::2] in columns)
         for face in self._due(eye, sun, settle):
-            self._waiting.remove(face)
             key, axis = face
-            rectangles = self.ground.cut_face(key, axis, self.signs[axis])
+            try:
+                rectangles = self.ground.cut_face(key, axis, self.signs[axis], wait=settle)
+            except NotYet:
+                continue
+            self._waiting.remove(face)
             changed |= not np.array_equal(rectangles, self.faces.get(face, NO_RECTANGLES))
             self.faces[face] = rectangles
         return changed
@@ -108,19 +113,21 @@ class ShadowCaps(Layer):
         self._made_for: tuple[object, ...] = ()
         self._caps: Caps | None = None
         self._origin = stage.origin
+        self._wanted = False
         self._frames_out = 0
 
     def sync(self, view: View, *, settle: bool) -> None:
         voxels = self._source()
         if voxels.pager is None or not self._stage.has_shadows:
             if self._ground is not None:
-                self._ground, self._made_for = None, ()
-                self._drop()
+                self.close()
             return
         ground, lighting = self._ground_of(voxels), self._stage.world.resources[Lighting]
         sun = np.divide(lighting.sun_direction, math.hypot(*lighting.sun_direction))
         shadowed = lighting.shadow_distance > 0 and self._chunks.caster_extent() is not None
-        if not (shadowed and self._is_underground(voxels, ground, view.eye, sun)):
+        with suppress(NotYet):
+            self._wanted = shadowed and self._is_underground(ground, view.eye, sun, wait=settle)
+        if not self._wanted:
             self._rest()
             return
         signs = np.sign(sun).astype(int).tolist()
@@ -141,16 +148,16 @@ class ShadowCaps(Layer):
         edits = id(generated.packed), generated.packed  # held, so that its id stays its own
         made_for = (voxels.pager, palette.media_revision, palette.block_revision, *edits)
         if self._ground is None or made_for != self._made_for:
+            self.close()
             self._ground, self._made_for = Ground(voxels), made_for
-            self._drop()
         return self._ground
 
-    def _is_underground(self, voxels: BrickWorld, ground: Ground, eye: Floats, sun: Floats) -> bool:
-        streamer = self._stage.world.resources.get(Streamer)
+    def _is_underground(self, ground: Ground, eye: Floats, sun: Floats, *, wait: bool) -> bool:
+        voxels, streamer = self._source(), self._stage.world.resources.get(Streamer)
         if streamer is None or np.abs(eye).max() + streamer.radius >= LIMIT:
             return False
         x, y, z = map(math.floor, eye)
-        heights = ground.heights((x // CHUNK, z // CHUNK))
+        heights = ground.heights.of((x // CHUNK, z // CHUNK), wait=wait)
         if heights is not None and y < heights[x % CHUNK, z % CHUNK]:
             return True
         # Rock that was built, or that a generator with no `height` made.
@@ -182,6 +189,12 @@ class ShadowCaps(Layer):
             node = geom_node(self._root, vertexless_geom(6 * len(texels)))
             node.set_shader_input("u_caps", Buffer.holding(self._stage.uploads, texels).texture)
             self._stage.assign_program(node, PROGRAM)
+
+    def close(self) -> None:
+        if self._ground is not None:
+            self._ground.heights.close()
+        self._ground, self._made_for = None, ()
+        self._drop()
 
     def programs(self) -> list[Program]:
         return [PROGRAM] if self._stage.has_shadows and self._source().pager is not None else []

@@ -1,5 +1,7 @@
 """The sun stays out of streamed caves, however little of the rock around them is drawn."""
 
+import time
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -43,7 +45,7 @@ def sunlit(app):
 
 
 def without_caps(monkeypatch):
-    monkeypatch.setattr(_shadow_caps.ShadowCaps, "_is_underground", lambda *_: False)
+    monkeypatch.setattr(_shadow_caps.ShadowCaps, "_is_underground", lambda *_, wait: False)
 
 
 def carve_room(app, x, y, z):
@@ -125,6 +127,34 @@ def test_the_sun_comes_through_a_slanting_shaft(voxolith_app):
     app.lighting.sun_direction = (0.5, 1, 0)
     lit = sunlit(app)
     assert lit[camera.at((0.5, -14, 0))] and not lit[camera.at((0.5, -14, -5))]
+
+
+def test_a_running_game_gets_the_caps_that_a_capture_has(voxolith_app):
+    app = voxolith_app
+    [layer] = [it for it in app.renderer.layers if isinstance(it, _shadow_caps.ShadowCaps)]
+    look(app, (0, -9, 8), (0, -9, 0))
+    stream(app, Surveyed, level=-5)
+    app.capture()
+    settled = {face: rows.tolist() for face, rows in layer._caps.faces.items()}
+    layer.close()
+    for _ in range(2000):
+        app.world.update(0)
+        if layer._caps and len(layer._caps.faces) == len(settled):
+            break
+        time.sleep(0.001)
+    assert {face: rows.tolist() for face, rows in layer._caps.faces.items()} == settled
+
+
+def test_a_height_that_means_something_else_is_left_alone(voxolith_app, caplog):
+    class Tall(Plain):
+        def height(self):
+            return 5
+
+    look(voxolith_app, (0, -150, 8), (0, -151, -8), fov=100)
+    stream(voxolith_app, Tall)
+    carve_room(voxolith_app, 0, -150, 0)
+    assert not sunlit(voxolith_app).any()
+    assert caplog.text.count("do without the generator's height") == 1
 
 
 def test_nothing_is_made_above_ground_or_without_shadows(voxolith_app):
