@@ -21,7 +21,7 @@ from ._uniforms import FRAME_GLSL
 
 SHADERS = Path(__file__).parent / "shaders"
 _TAG = "program"
-_VARYING_IF = re.compile(r"VARYING_IF\((.+?)\) (flat |centroid )?(\w+) (\w+);")
+_VARYING_IF = re.compile(r"VARYING_IF\((.+?)\) (flat )?(\w+) (\w+);")
 
 Defines = tuple[tuple[str, object], ...]
 
@@ -94,8 +94,8 @@ def _expanded(line: str) -> list[str]:
     """Spell out `VARYING_IF`. Without its condition, it is a plain global of each stage."""
     if (match := _VARYING_IF.match(line)) is None:
         return [line]
-    condition, sampling, kind, name = match.groups("")
-    passed, kept = f"{sampling}VARYING {kind} {name};", f"{kind} {name} = {kind}(0);"
+    condition, flat, kind, name = match.groups("")
+    passed, kept = f"{flat}VARYING {kind} {name};", f"{kind} {name} = {kind}(0);"
     return [f"#if {condition}", passed, "#else", kept, "#endif"]
 
 

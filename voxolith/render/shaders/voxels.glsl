@@ -13,10 +13,11 @@ VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_color;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_material;  // metallic, roughness, emission, lit
 VARYING_IF(DRAWS_COLOR) flat vec4 v_openness;  // at the four corners
-#if defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)
-// A pixel's center may lie far off a face that covers part of it, and so beyond a wall.
-VARYING_IF(DRAWS_COLOR) centroid vec3 v_on_face;
-#define VOLUME_POINT v_on_face
+#if (defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)) && !defined(COPIES)
+// A pixel's center may lie far off a face that covers part of it, and so beyond a wall. It is kept
+// to the cells that the face belongs to: their lowest, and a byte for their count along each axis.
+VARYING_IF(DRAWS_COLOR) flat ivec4 v_own_cells;
+#define VOLUME_POINT clamp(v_position, vec3(v_own_cells.xyz) + 0.004, vec3(v_own_cells.xyz + (v_own_cells.www >> ivec3(0, 8, 16) & 255)) - 0.004)
 #endif
 #ifdef TEXTURED
 VARYING_IF(DRAWS_COLOR) vec2 v_cells;
@@ -97,8 +98,9 @@ void main() {
     bool mirrored = false;
 #endif
 #ifdef VOLUME_POINT
-    vec2 inwards = (1.0 - 2.0 * v_corner) * 0.004 * inversesqrt(max(vec2(dot(u, u), dot(v, v)), 1e-12));
-    v_on_face = v_position + u * inwards.x + v * inwards.y;
+    ivec3 counts = ivec3(1.5 + u * (corner.size.x - 1.0) + v * (corner.size.y - 1.0));
+    vec3 lowest = cell_of(words.x) + (p3d_ModelMatrix[3].xyz - 0.5 * float(CHUNK));
+    v_own_cells = ivec4(round(lowest), counts.x | counts.y << 8 | counts.z << 16);
 #endif
 #ifdef FACES
     if (paint.bend > 0.0) {
