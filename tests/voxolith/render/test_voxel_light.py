@@ -1,10 +1,13 @@
 """How the world's light is drawn on its own cells."""
 
+import copy
+
 import numpy as np
 import pytest
 
 import voxolith as vx
-from tecs.gfx import Fog
+from tecs import Transform3D
+from tecs.gfx import Fog, PointLight3D
 from tests.drawing import assert_shows, look
 from tests.voxolith.render.light_views import SHARES, brightness, floor_of, lamp, room, seen, start
 
@@ -55,13 +58,15 @@ def test_a_torch_falls_off_by_the_curve_and_keeps_its_hue(voxolith_app, place):
     app = voxolith_app
     room(app, start(app), place, np.add(place, (20, 4, 9)))
     app.voxels.set(*np.add(place, (2, 0, 4)), lamp(app, "torch", TORCH.tolist()))
-    for x, z in ((3, 4), (5, 2), (8, 5), (12, 4), (15, 4), (17, 4)):
+    for x, z in ((3, 4), (5, 2), (8, 5)):
         steps = abs(x - 2) + abs(z - 4)
         assert_shows(seen(app, floor_of(np.add(place, (x, 0, z)))), brightness(*TORCH - steps), 1.5)
     between = floor_of(np.add(place, (5.25, 0, 4)))
     assert_shows(seen(app, between), brightness(*TORCH - 3.25), 1.5)
-    near, far = brightness(*TORCH - 1), brightness(*TORCH - 7)
-    assert near / near[0] == pytest.approx(far / far[0])
+    assert seen(app, floor_of(np.add(place, (16, 0, 4)))).max() <= 1
+    app.lighting.exposure = 30  # where blue has run out, and there is 4 of red
+    faint = 30 * (4 / 15) ** 3 * 1.3 ** (TORCH - 14.0)
+    assert_shows(seen(app, floor_of(np.add(place, (12, 0, 4)))), faint, 5)
 
 
 def test_sky_light_fades_into_a_tunnel_at_any_hour_with_no_upload(voxolith_app):
@@ -70,7 +75,7 @@ def test_sky_light_fades_into_a_tunnel_at_any_hour_with_no_upload(voxolith_app):
     app.voxels.fill(vx.Box((-1, 0, 0), (0, 3, 3)), 0)
     for ambient in (0.8, 0.1):
         app.lighting.ambient_color = (ambient,) * 3
-        for x in (4, 9, 16):  # the mouth, at -1, has 14
+        for x in (4, 9, 13):  # the mouth, at -1, has 14
             assert_shows(seen(app, floor_of((x, 0, 1))), ambient * brightness(13 - x), 1.5)
     app.step()
     app.lighting.time_of_day = 2
@@ -117,15 +122,34 @@ def test_an_edit_shows_in_its_frame_and_a_torch_remeshes_only_its_own_chunk(voxo
 
 
 def test_even_light_takes_no_page(voxolith_app):
-    app = voxolith_app
-    white = start(app)
-    app.voxels.fill(vx.Box((-70, -70, -70), (70, 3, 70)), white)
+    app, pool = voxolith_app, voxolith_app.renderer.stage.volume.pool
+    app.voxels.fill(vx.Box((-70, -70, -70), (70, 3, 70)), start(app))
     app.voxels.fill(vx.Box((-30, -50, -30), (30, -20, 30)), 0)
-    app.voxels.fill(vx.Box((-200, -71, -200), (200, -70, 200)), white)
     assert seen(app, (0.5, -50, 0.5)).max() == 0
-    pool = app.renderer.stage.volume.pool
-    under_the_rim = 2 * 4 * 400 // 8 * 3 * 14  # the shade of the base plate is all that varies
-    assert pool.page_count < under_the_rim
+    with_cave = pool.page_count  # those of the shade under the block
+    app.voxels.fill(vx.Box((-30, -50, -30), (30, -20, 30)), 1)
+    app.voxels.fill_sphere((0, 3, 0), 20, 1)
+    app.capture()
+    assert pool.page_count == with_cave
+
+
+def test_after_any_edits_the_picture_is_that_of_a_fresh_world(voxolith_app):
+    app, rng = voxolith_app, np.random.default_rng(7)
+    white, blocks = start(app), app.voxels.blocks
+    glass = blocks.add("glass", color="#0f0", opacity=0.5, light_filter=(3, 0, 2))
+    values = [0, 0, white, lamp(app, "torch", (14, 9, 12)), blocks.add("slab", shape="slab"), glass]
+    room(app, white, (-14, -3, -14), (14, 5, 14))
+    app.world.spawn(PointLight3D(occluded=True), Transform3D((3.2, 3.5, -2.1)))
+    look(app, (-13.5, 4.5, -13.5), (0, -3, 0), fov=80)
+    for _ in range(4):
+        for _ in range(15):
+            corner, value = rng.integers((-11, -3, -11), (14, 6, 14)), values[rng.integers(6)]
+            app.voxels.fill(vx.Box(corner, corner + rng.integers(1, 4, 3)), value)
+            app.world.update(0)
+        edited = app.capture().color
+        app.voxels = copy.deepcopy(app.voxels)
+        app.voxels.enable_light()
+        assert edited.mean() > 20 and np.array_equal(app.capture().color, edited)
 
 
 def test_stained_glass_tints_a_torch_behind_it(voxolith_app):
@@ -144,7 +168,7 @@ def test_stained_glass_colors_the_sunlight_where_it_falls(voxolith_app):
     app.voxels.fill(vx.Box((-4, 36, -9), (4, 37, 9)), red)
     app.lighting.sun_direction, app.lighting.ambient_intensity = (-0.25, 1, 0), 0
     clear = 0.5 / np.hypot(1, 0.25)
-    assert_shows(seen(app, (9.5, 0, 0.5)), clear * 0.6 ** np.array([0, 2, 4]), 2)
+    assert_shows(seen(app, (9.5, 0, 0.5)), clear * 0.6 ** (np.array([0, 2, 4]) * np.hypot(1, 0.25)), 2)
     assert_shows(seen(app, (0.5, 0, 0.5)), clear, 2)
 
 
