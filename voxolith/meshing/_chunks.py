@@ -8,7 +8,7 @@ import math
 import operator
 import os
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Self
@@ -19,7 +19,7 @@ from tecs.support import uninterrupted
 from voxolith.world import CHUNK, BrickWorld
 
 from ._batches import BATCH, Key, Meshed, mesh_batch
-from ._media import media_of
+from ._media import Media, media_of
 from ._mesh import VoxelMesh
 
 SMALL_EDIT = 64  # chunks
@@ -61,6 +61,8 @@ class ChunkMesher:
         self._buried: set[Key] = set()  # solid, but with no faces
         self._allowed: set[Key] | None = None
         self._newly_allowed: set[Key] = set()
+        # Called on a worker with the chunks that it found a surface in, before they are handed back.
+        self.on_meshed: Callable[[list[Key]], None] | None = None
         self.progress = 0  # grows whenever `finished` may have changed
 
     @property
@@ -235,10 +237,16 @@ class ChunkMesher:
         media = media_of(self._voxels.palette)
         for start in range(0, len(keys), BATCH):
             batch = keys[start : start + BATCH]
-            task = self._pool.submit(mesh_batch, self._voxels, batch, media)
+            task = self._pool.submit(self._mesh_aside, batch, media)
             self._tasks.append((task, batch))
             self._running.update(dict.fromkeys(batch, task))
             self._backlog.difference_update(batch)
+
+    def _mesh_aside(self, keys: list[Key], media: Media) -> list[Meshed]:
+        results = mesh_batch(self._voxels, keys, media)
+        if (on_meshed := self.on_meshed) is not None:
+            on_meshed([key for key, mesh, _ in results if mesh is not None])
+        return results
 
     def _collect(self, *, wait: bool) -> None:
         """Take in finished tasks, leaving out chunks that have changed since they started."""

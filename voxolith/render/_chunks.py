@@ -86,7 +86,6 @@ class Chunks(Layer):
         """The mesher of the world that is being drawn."""
         if (voxels := self._source()) is not self._voxels:
             self.close()
-            self._stop_feed()
             for key in list(self._nodes):
                 self._replace(key, None)
             self._voxels, self._mesher = voxels, ChunkMesher(voxels)
@@ -124,6 +123,7 @@ class Chunks(Layer):
             from .light import VolumeFeed
 
             self._feed = VolumeFeed(volume, voxels, self._nodes.keys())
+            self._mesher.on_meshed = self._feed.prepare
         if self._feed is not None:
             self._feed.sync(view.eye.tolist(), self._streamed.may_draw, settle=settle)
             volume.drawn_radius = self._streamed.radius
@@ -131,7 +131,7 @@ class Chunks(Layer):
     def _stop_feed(self) -> None:
         if self._feed is not None:
             self._feed.close()
-            self._feed = None
+            self._feed = self._mesher.on_meshed = None
 
     def _sync_looks(self, palette: Palette) -> None:
         if self._palette.is_behind(palette):
@@ -242,3 +242,4 @@ class Chunks(Layer):
     def close(self) -> None:
         if self._voxels is not None:
             self._mesher.close()
+            self._stop_feed()

@@ -1,6 +1,6 @@
 """`VolumeFeed`: starts and stops each of a light volume's grids as one world needs them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tecs.support import uninterrupted
 
 from ...world import BrickWorld, ChunkKey, Point
 from ._bricks import SPAN, packed_cells, packed_levels
-from ._levels import Levels
+from ._levels import IsFinal, Levels
 from ._obstacles import CellGrid, Tables, chunk_ranges, chunks_within
 
 
@@ -26,6 +26,11 @@ class VolumeFeed:
         self._ranges: bytes | None = None
         self._tables = Tables()
 
+    def prepare(self, keys: list[ChunkKey]) -> None:
+        """Do ahead of time, on any thread, the slow part of showing these chunks."""
+        if (levels := self._levels) is not None:
+            levels.prepare(keys)
+
     def note(self, key: ChunkKey, *, is_shown: bool) -> None:
         self._ranges = None
         if self._levels is not None:
@@ -34,7 +39,7 @@ class VolumeFeed:
             (self._glass.add if is_shown else self._glass.remove)([key])
 
     @uninterrupted
-    def sync(self, eye: Point, is_final: Callable[[ChunkKey], bool], *, settle: bool) -> None:
+    def sync(self, eye: Point, is_final: IsFinal, *, settle: bool) -> None:
         self._tables.follow(self._voxels.palette)
         self._follow_light()
         if self._levels is not None:
@@ -48,8 +53,7 @@ class VolumeFeed:
             self._levels.close()
             self._levels = None
         if self._levels is None and light is not None:
-            self._levels = Levels(self._volume, self._voxels, light)
-            self._levels.show(self._shown)
+            self._levels = Levels(self._volume, self._voxels, light, self._shown)
         self._volume.is_lit = light is not None
 
     def _sync_glass(self) -> None:

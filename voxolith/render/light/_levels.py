@@ -1,39 +1,68 @@
 """Copies the world's light to the volume, wherever something may be seen."""
 
 import itertools
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from tecs.panda.plugins import LightVolume, volume_layout
 
 from ...light import VoxelLight
 from ...streaming import as_keys, chunk_of
-from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey, Point
+from ...world import CHUNK, LIMIT, Box, BrickWorld, ChunkKey, Point
 from ._around import Around
 from ._bricks import WHOLE, Masks, erase, packed_light, pages_over, write
 
+IsFinal = Callable[[ChunkKey], bool]  # whether a chunk's neighbors are loaded, so its light lasts
+
 _NEAR = tuple(itertools.product((-1, 0, 1), repeat=3))
-_PER_FRAME = 8  # chunks with no surface that are copied
-_TRIED_PER_FRAME = 48
+# For each offset, the bricks there whose pages a shown chunk at (0, 0, 0) is drawn with.
+_BORDERS = pages_over([((0, 0, 0), WHOLE)])
+_BATCH = 8  # chunks with no surface that are lit and copied together
+_TRIED_PER_FRAME = 32
 _EDGE = LIMIT // CHUNK
+
+
+def _in_world(key: ChunkKey) -> bool:
+    return min(key) >= -_EDGE and max(key) < _EDGE
+
+
+def _box(key: ChunkKey, below: int) -> Box:
+    return Box([CHUNK * part - below for part in key], [CHUNK * (part + 1) + 1 for part in key])
 
 
 class Levels:
     """A chunk's light goes up in the frame in which it is first shown, and with each change.
 
-    The chunks round it, where only entities can be, follow a few a frame.
+    The chunks round it, where only entities can be, are lit on a thread and follow a few a frame.
     """
 
-    def __init__(self, volume: LightVolume, voxels: BrickWorld, light: VoxelLight) -> None:
+    def __init__(
+        self,
+        volume: LightVolume,
+        voxels: BrickWorld,
+        light: VoxelLight,
+        shown: Collection[ChunkKey],
+    ) -> None:
         self.light = light
         self._volume, self._pack = volume, partial(packed_light, voxels, light)
         self._watcher = light.watch()
+        self._shown = shown
         self._around = Around()
         self._held: Masks = {}
         self._waiting: dict[ChunkKey, None] = {}  # in order
+        self._worker = ThreadPoolExecutor(1, "voxolith-light-volume")
+        self._lighting: Future[None] | None = None
+        self._being_lit: set[ChunkKey] = set()
         self._eye: ChunkKey | None = None
         self._near_eye: set[ChunkKey] = set()
         self._newly_shown: set[ChunkKey] = set()
+        self.prepare(shown)
+        self.show(shown)
+
+    def prepare(self, keys: Iterable[ChunkKey]) -> None:
+        """Light chunks that are about to be shown. Any thread may call it."""
+        self.light.prepare(_box(key, 1) for key in keys)
 
     def show(self, keys: Collection[ChunkKey]) -> None:
         self._around.count(keys, 1)
@@ -43,28 +72,38 @@ class Levels:
         self._around.count(keys, -1)
         self._newly_shown.difference_update(keys)
 
-    def sync(self, eye: Point, is_final: Callable[[ChunkKey], bool], *, settle: bool) -> None:
-        """`is_final` says whether a chunk's neighbors are loaded, so that its light will last."""
+    def sync(self, eye: Point, is_final: IsFinal, *, settle: bool) -> None:
         needed = self._newly_shown | self._follow(chunk_of(eye))
         self._newly_shown = set()
         joined, left = self._around.take_changes()
         self._waiting.update(dict.fromkeys(filter(_in_world, joined)))
         for key in left:
             self._waiting.pop(key, None)
-        erase(self._volume, volume_layout.LIGHT, [key for key in left if self._held.pop(key, 0)])
+            self._being_lit.discard(key)
+        self._erase([key for key in left if self._held.pop(key, None) is not None])
 
-        due = self._changed()
+        due = self._changed(is_final)
         wanted = pages_over((key, WHOLE) for key in needed) if needed else {}
-        wanted |= dict.fromkeys(self._take_waiting(is_final, settle), WHOLE)
+        wanted |= dict.fromkeys(self._take_lit(is_final, settle), WHOLE)
         for key, mask in wanted.items():
             held = self._held.get(key, 0)
             if mask & ~held and _in_world(key):
                 due[key] = due.get(key, 0) | mask & ~held
                 self._held[key] = held | mask
-        write(self._volume, volume_layout.LIGHT, due, self._pack)
+        try:
+            write(self._volume, volume_layout.LIGHT, due, self._pack)
+        except BaseException:  # such as a generator's: ask for all of it again
+            self._held |= dict.fromkeys(due, 0)
+            self._waiting |= dict.fromkeys(due)
+            self._newly_shown, self._eye = set(self._shown), None
+            raise
 
     def close(self) -> None:
-        erase(self._volume, volume_layout.LIGHT, self._held)
+        self._worker.shutdown(cancel_futures=True)
+        self._erase(self._held)
+
+    def _erase(self, keys: Iterable[ChunkKey]) -> None:
+        erase(self._volume, volume_layout.LIGHT, keys)
 
     def _follow(self, eye: ChunkKey) -> set[ChunkKey]:
         """Return the eye's chunk if it is a new one."""
@@ -76,25 +115,55 @@ class Levels:
         self._eye, self._near_eye = eye, near
         return {eye}
 
-    def _changed(self) -> Masks:
+    def _changed(self, is_final: IsFinal) -> Masks:
+        """Return the bricks to copy again. At the edge of a streamed world, the unseen can wait."""
         keys, bricks = self._watcher.take()
+        due: Masks = {}
         if not len(keys):
-            return {}
-        masks = pages_over(zip(as_keys(keys), bricks.tolist(), strict=True))
-        return {key: both for key, mask in masks.items() if (both := mask & self._held.get(key, 0))}
+            return due
+        for key, mask in pages_over(zip(as_keys(keys), bricks.tolist(), strict=True)).items():
+            mask &= self._held.get(key, 0)
+            if mask and not is_final(key) and (unseen := mask & ~self._seen_bricks(key)):
+                mask &= ~unseen
+                self._held[key] &= ~unseen
+                self._waiting[key] = None
+            if mask:
+                due[key] = mask
+        return due
 
-    def _take_waiting(self, is_final: Callable[[ChunkKey], bool], settle: bool) -> list[ChunkKey]:
-        taken: list[ChunkKey] = []
+    def _seen_bricks(self, key: ChunkKey) -> int:
+        seen = 0
+        for (i, j, k), mask in _BORDERS.items():
+            user = key[0] - i, key[1] - j, key[2] - k
+            if user in self._shown or user == self._eye:
+                seen |= mask
+        return seen
+
+    def _take_lit(self, is_final: IsFinal, settle: bool) -> set[ChunkKey]:
+        """Return the waiting chunks that are ready to be copied, and start on the next."""
+        lit: set[ChunkKey] = set()
+        if self._lighting is not None:
+            if not (settle or self._lighting.done()):
+                return lit
+            # If it failed, copying these fails alike, and raises here.
+            lit, self._being_lit, self._lighting = self._being_lit, set(), None
+        keys = self._take_waiting(is_final, settle)
+        if keys and settle:
+            self.light.prepare(_box(key, 0) for key in keys)
+            return lit | keys
+        if keys:
+            self._being_lit = keys
+            self._lighting = self._worker.submit(self.light.prepare, [_box(key, 0) for key in keys])
+        return lit
+
+    def _take_waiting(self, is_final: IsFinal, settle: bool) -> set[ChunkKey]:
+        taken: set[ChunkKey] = set()
         for key in list(itertools.islice(self._waiting, None if settle else _TRIED_PER_FRAME)):
             del self._waiting[key]
             if not is_final(key):
                 self._waiting[key] = None
             elif self._held.get(key) != WHOLE:
-                taken.append(key)
-                if len(taken) == _PER_FRAME and not settle:
+                taken.add(key)
+                if len(taken) == _BATCH and not settle:
                     break
         return taken
-
-
-def _in_world(key: ChunkKey) -> bool:
-    return min(key) >= -_EDGE and max(key) < _EDGE
