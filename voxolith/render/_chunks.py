@@ -106,27 +106,29 @@ class Chunks(Layer):
             for region, node in self._regions.items():
                 self._place(region, node)
         self._streamed.follow(view.eye.tolist())
+        if self._feed is None and not self._hidden:
+            self._start_feed()  # now, so that the mesher's workers light what they mesh
         for key, mesh in mesher.update(view.eye, wait=settle):
             self._replace(key, mesh)
         self.transparent_depth, self.opaque = bool(self._blended), not self._blended
         self._outline.sync(self._source())
         if self._nodes:
             self._sync_looks(palette)
-        self._sync_volume(view, settle)
-
-    def _sync_volume(self, view: View, settle: bool) -> None:
-        """Voxels that are hidden darken nothing."""
-        voxels, volume = self._source(), self._stage.volume
-        if self._hidden:
+        if self._hidden:  # and so they darken nothing
             self._stop_feed()
-        elif self._feed is None and (voxels.light is not None or len(volume.occluded_lights)):
+        elif self._feed is None:
+            self._start_feed()
+        if self._feed is not None:
+            self._feed.sync(view.eye.tolist(), self._streamed.may_draw, settle=settle)
+            self._stage.volume.drawn_radius = self._streamed.radius
+
+    def _start_feed(self) -> None:
+        voxels, volume = self._source(), self._stage.volume
+        if voxels.light is not None or len(volume.occluded_lights):
             from .light import VolumeFeed
 
             self._feed = VolumeFeed(volume, voxels, self._nodes.keys())
             self._mesher.on_meshed = self._feed.prepare
-        if self._feed is not None:
-            self._feed.sync(view.eye.tolist(), self._streamed.may_draw, settle=settle)
-            volume.drawn_radius = self._streamed.radius
 
     def _stop_feed(self) -> None:
         if self._feed is not None:

@@ -25,6 +25,7 @@ class VolumeFeed:
         self._obstacles = CellGrid(volume, volume_layout.OBSTACLES, voxels)
         self._ranges: bytes | None = None
         self._tables = Tables()
+        self._follow_light()
 
     def prepare(self, keys: list[ChunkKey]) -> None:
         """Do ahead of time, on any thread, the slow part of showing these chunks."""
