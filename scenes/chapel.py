@@ -40,7 +40,7 @@ def define_blocks(blocks: vx.Blocks) -> None:
     blocks.add("pew", texture=TEXTURES / "planks.png", shape=pew, states={"facing": ("-z",)})
     blocks.add("post", texture=TEXTURES / "log_side.png", shape="fence")
     rug = [((0, 0, 0), (1, 1 / 16, 1))]
-    blocks.add("rug", texture=TEXTURES / "wool.png", color="#a82c2c", shape=rug)
+    blocks.add("rug", texture=TEXTURES / "wool.png", color="#d04038", shape=rug)
     blocks.add("candles", shape=candles(), solid=False, light=(14, 12, 9))
     leaded = TEXTURES / "leaded_glass.png"
     for name, (color, taken) in GLASS.items():
@@ -105,7 +105,7 @@ def build(app: vx.App) -> None:
     raise_walls(app)
     furnish(app)
     app.lighting.sun_direction, app.lighting.sun_intensity = (-0.8, 0.62, -0.12), 2.4
-    app.lighting.ambient_color, app.lighting.ground_color = (0.5, 0.52, 0.62), (0.5, 0.45, 0.42)
+    app.lighting.ambient_color, app.lighting.ground_color = (0.62, 0.6, 0.66), (0.7, 0.56, 0.44)
     camera = Transform3D.looking_at((2.6, 4.4, 7.5), (-1.2, 4, -12))
     app.world.set(app.camera, camera, Camera3D(1.0))
 

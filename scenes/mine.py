@@ -1,4 +1,4 @@
-"""A mine lit by torches, lava, crystals and one shaft of daylight. The miner carries a lamp."""
+"""A mine lit by torches, lava, crystals and one shaft of daylight."""
 
 from pathlib import Path
 
@@ -51,7 +51,7 @@ def dig_cavern(app: vx.App) -> None:
     rough = 0.13 * (np.sin(x / 1.7 + z / 3) + np.sin(z / 1.9 + y / 2) + np.sin(y / 1.3 + x / 2.3))
     cavern = (x / 13) ** 2 + ((y - 1) / 8) ** 2 + ((z + 2) / 13) ** 2 < 1 + rough
     gallery = (abs(x) <= 2) & (y < 4) & (z < 0) & (z > -42)
-    shaft = np.hypot(x + 5.5, z + 6) < 1.5 + y / 14
+    shaft = np.hypot(x + 6.5, z + 7) < 1.5 + y / 14
     ledge = np.floor((-x - 5.5 + 4 * rough).clip(0) / 2.2)
     is_open = (cavern | gallery | shaft) & (y >= ledge)
     pool = ((x - 7) / 3.5) ** 2 + ((z + 5) / 6.5) ** 2 < 1 + 2 * rough
@@ -83,8 +83,11 @@ def build(app: vx.App) -> None:
     shore_up(app)
     miner = Transform3D((-1.2, 0, -1.5), scale=(0.2, 0.2, 0.2))
     app.world.spawn(ModelNode(models.load(ASSETS / "hero.glb"), "Idle"), miner)
-    lamp = PointLight3D("#ffd9a8", intensity=1.5, range=14, occluded=True)
-    app.world.spawn(lamp, Transform3D((-0.5, 1.5, -0.4)))
+    lantern = model(("#ffc060", 4, (0, 1, 0), (4, 6, 4)), ("#33353d", 0, (0, 6, 0), (4, 7, 4)))
+    in_hand = Transform3D((-0.8, 0.35, -1.1), scale=(1 / 20,) * 3)
+    app.world.spawn(vx.VoxelInstance(lantern), in_hand)
+    glow = PointLight3D("#ffc888", intensity=0.9, range=14, occluded=True)
+    app.world.spawn(glow, Transform3D((-0.55, 0.9, -0.6)))
     app.lighting.sun_direction = (-0.16, 1, -0.1)
     app.lighting.sun_intensity, app.lighting.ambient_intensity = 1.8, 0.7
     app.world.set(app.camera, Transform3D.looking_at((1.8, 2.6, 5), (-0.5, 1.8, -8)), Camera3D(1.0))

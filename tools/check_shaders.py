@@ -45,6 +45,9 @@ def draw_materials(image: Path, *, lit: bool) -> None:
     looks += [{"alpha_mode": "blend", "double_sided": True, "base_map": image}]
     looks += [glass, glass | {"transmission_map": image}, glass | {"thickness": 1.0}]
     looks += [every_map | glass | {"thickness": 1.0, "thickness_map": image}]
+    if lit:  # those with the most textures, and one of each way of drawing
+        looks = [looks[-1] | {"transmission_map": image}, every_map | {"alpha_mode": "blend"}]
+        looks += [glass, {"model": models.MATERIAL_UNLIT}]
     with vx.App((32, 32), offscreen=True, quality="high") as app:
         for look in looks:
             app.world.spawn(shapes.sphere(), models.new_material(name="a", **look), Renderable3D)
@@ -74,7 +77,6 @@ def draw_blocks(image: Path, *, lit: bool) -> None:
         vx.outline_block(app, (0, 0, 0))
         if lit:
             app.world.spawn(PointLight3D(occluded=True))
-            app.capture()
             light_voxels(app)
         app.frame_all()
         app.capture()
