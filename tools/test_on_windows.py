@@ -24,7 +24,10 @@ _TOOLS = {
     "xvfb-run": "sudo apt-get install xvfb xauth",
     "micromamba": "see https://mamba.readthedocs.io",
 }
-_TEST_PACKAGES = ("hypothesis", "midvoxio", "mypy", "pytest", "pytest-xdist")
+_TEST_PACKAGES = ("hypothesis", "midvoxio", "pytest", "pytest-xdist")
+# mypy's parser needs bcryptprimitives.dll, which Wine 8 lacks.
+_LEFT_OUT = "tests/tecs/ecs/test_components.py::test_mypy_knows_what_get_returns"
+_PYTEST = ("-m", "pytest", "-p", "no:cacheprovider", "--deselect", _LEFT_OUT)
 
 
 def windows_path(path: Path) -> str:
@@ -36,8 +39,9 @@ def wine(*arguments: str, stop: str = "--kill") -> int:
         "WINEPREFIX": str(FOLDER / "prefix"),
         "WINEDEBUG": "-all",
         # Wine's C runtime lacks functions that NumPy calls, so take Microsoft's, which came with
-        # Python. The rest would each open a dialog, and wait.
-        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winedbg.exe=",
+        # Python. Wine's C++ streams overrun that one's buffers, so take Microsoft's of those too.
+        # The rest would each open a dialog, and wait.
+        "WINEDLLOVERRIDES": "ucrtbase,msvcp140=n,b;mscoree,mshtml,winedbg.exe=",
         "WINEPATH": ";".join(map(windows_path, (PYTHON, PYTHON / "Library" / "bin"))),
         "PYTHONPATH": windows_path(ROOT),
         "PYTHONPYCACHEPREFIX": windows_path(FOLDER / "bytecode"),
@@ -93,7 +97,7 @@ def main(arguments: list[str]) -> int:
         return wine(python, *arguments[1:])
     if arguments[:1] == ["--run"]:
         return wine(*arguments[1:])
-    return wine(python, "-m", "pytest", "-p", "no:cacheprovider", *(arguments or ["-n", "2"]))
+    return wine(python, *_PYTEST, *(arguments or ["-n", "2"]))
 
 
 if __name__ == "__main__":

@@ -217,8 +217,8 @@ def test_mypy_knows_what_get_returns(tmp_path):
         Velocity(angular=1)  # type: ignore[call-arg]
     """
     options = ["--config-file=", "--strict", "--follow-imports=silent", "--cache-dir", tmp_path]
-    report, _, status = api.run([*map(str, options), "-c", textwrap.dedent(code)])
-    assert status == 0, report
+    report, errors, status = api.run([*map(str, options), "-c", textwrap.dedent(code)])
+    assert status == 0, report + errors
 
 
 @pytest.mark.parametrize("value", [3, None, b"bytes", ["a", 3], np.arange(2)])
