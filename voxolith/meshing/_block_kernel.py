@@ -13,7 +13,7 @@ from tecs.support.jit import helper, kernel
 
 from ._block_faces import EVERY_CORNER, TOP, as_byte, put_face, put_liquid, put_shape
 from ._faces import LIQUID_BIT
-from ._greedy import mesh_direction, pitch_of
+from ._greedy import list_solid_groups, mesh_direction, pitch_of
 from ._neighbors import read_near, value_at
 from ._quads import VALUE_BIT, X_BIT
 from ._rows import cell_at, int64
@@ -179,6 +179,8 @@ def mesh_block_windows(
         layout, pitch = window[LAYOUT], pitch_of(window)
         slabs = window[SIZE + 2]
         solid = window[SOLID] = scan(t, window, pitch)
+        if solid:
+            list_solid_groups(t, window)
         found = 0
         if solid and mark_range(t, layout, (slabs + 4) * pitch, low, high):
             found = _classify(t, layout, (slabs + 4) * pitch, looks.traits)

@@ -39,6 +39,7 @@ from ._windows import (
     SAME_Y,
     SAME_Z,
     SIZE,
+    SOLID_GROUPS,
     SOURCE,
     STACKED,
     TABLE,
@@ -57,14 +58,31 @@ def pitch_of(window: Any) -> int:
 
 
 @helper
-def _cull(t: Any, span: Any, face: int, across: int, ahead: int, own: int, hiding: int) -> int:
+def list_solid_groups(t: Any, window: Any) -> None:
+    """Fill SOLID_GROUPS after a scan, and leave the other groups with no face in any direction."""
+    pitch = pitch_of(window)
+    count = 0
+    r, end = (window[LOW + 2] + 1) * pitch, (window[HIGH + 2] + 3) * pitch
+    while r < end:
+        inside = load(t, INSIDE + r)
+        nothing = inside ^ inside
+        store(t, FACES + r, nothing)
+        store(t, FLAT_U + r, nothing)
+        store(t, FLAT_V + r, nothing)
+        t[SOLID_GROUPS + 1 + count] = r
+        count += any_set(load(t, OPAQUE + r) & inside)
+        r += LANES
+    t[SOLID_GROUPS] = count
+
+
+@helper
+def _cull(t: Any, face: int, across: int, ahead: int, own: int, hiding: int) -> int:
     """Fill FACES and GROUPS, and return the number of groups. `ahead` steps to the row in front."""
-    start, end = span
     down, up = across & ~face, across & face
     wall = WALL_X + (face >> 1) * TABLE + (0 if face & 1 else ahead)
     groups = 0
-    r = start
-    while r < end:
+    for group in range(t[SOLID_GROUPS]):
+        r = t[SOLID_GROUPS + 1 + group]
         hidden = load(t, hiding + ahead + r) >> down << up
         if own == CLEAR:
             merged = (load(t, CLEAR + ahead + r) >> down << up) & ~(load(t, wall + r) >> down)
@@ -75,7 +93,6 @@ def _cull(t: Any, span: Any, face: int, across: int, ahead: int, own: int, hidin
         store(t, FLAT_V + r, faces)
         t[GROUPS + groups] = r
         groups += any_set(faces)
-        r += LANES
     return groups
 
 
@@ -211,14 +228,13 @@ def _direction(
     t: Any, window: Any, face: int, across: int, own: int, hiding: int, shaded: int, out: int
 ) -> int:
     pitch = pitch_of(window)
-    span = (window[LOW + 2] + 1) * pitch, (window[HIGH + 2] + 3) * pitch
     if across:
         steps = 0, pitch, 1
     elif face < 4:
         steps = 1 - 2 * (face & 1), 0, pitch
     else:
         steps = pitch * (1 - 2 * (face & 1)), 0, 1
-    groups = _cull(t, span, face, across, steps[0], own, hiding)
+    groups = _cull(t, face, across, steps[0], own, hiding)
     if shaded:
         _shade(t, groups, face, across, steps)
     rows = _merge(t, groups, across, steps)

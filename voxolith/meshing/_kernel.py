@@ -3,7 +3,7 @@
 from tecs.support.intrinsics import pointer, trailing_zeros
 from tecs.support.jit import kernel
 
-from ._greedy import mesh_direction, pitch_of
+from ._greedy import list_solid_groups, mesh_direction, pitch_of
 from ._rows import int64
 from ._scan import mark_range, scan, sort_media
 from ._windows import CLEAR, ENDS, LAYOUT, OPAQUE, OUTPUT, RECORD, SIZE, SOLID
@@ -25,6 +25,8 @@ def mesh_windows(
         layout, pitch = window[LAYOUT], pitch_of(window)
         slabs = window[SIZE + 2]
         solid = window[SOLID] = scan(t, window, pitch)
+        if solid:
+            list_solid_groups(t, window)
         clear = 0
         if solid and low <= high and mark_range(t, layout, (slabs + 4) * pitch, low, high):
             clear = sort_media(t, layout, pitch, (slabs + 2) * pitch, media)

@@ -22,7 +22,7 @@ ENDS, SOLID, RECORD = 13, 15, 16
 # A table has an int64 for each row of a window and its padding. The odd length keeps the same row
 # of different tables out of the same cache set.
 TABLE = (SIDE + 4) ** 2 + 56
-TABLE_COUNT = 31
+TABLE_COUNT = 32
 
 # Row (y, z) has index `(z + 2) * pitch + y` in every table. The rows between slabs, and two slabs
 # at each end, are air.
@@ -38,13 +38,14 @@ TABLE_COUNT = 31
     WALL_Z,
     SOURCE,  # the address of the row's cells
     PLACE,  # the row's y and z, as they are packed in a quad
+    SOLID_GROUPS,  # a count, then the first rows of the groups of LANES rows that hold anything
     FACES,  # from here on, the tables describe one direction
     FLAT_U,  # faces whose occlusion is constant along U
     FLAT_V,
     JOINED,  # faces in one run with the face before along U
     STACKED,  # at a run's last face: the run continues the one before along V
     QUADS,  # each quad's last face
-    GROUPS,  # a list: the first rows of the groups of LANES rows that have faces
+    GROUPS,  # a list: the first rows of the groups that have faces
     ROWS,  # a list: the rows that have quads
     CUTOUT,  # from here on, the tables serve blocks
     SHAPED,
