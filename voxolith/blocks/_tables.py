@@ -33,7 +33,7 @@ class ShapeTables(NamedTuple):
 
 
 class LiquidTables(NamedTuple):
-    """By value. A flooded block is as full as a source."""
+    """By value. A flooded block has a source's height, for when no liquid is beside it."""
 
     liquid: NDArray[np.uint16]  # the value of the source of the liquid that it holds, or 0
     level: NDArray[np.uint8]  # 0 at a source, and one more for each cell from it

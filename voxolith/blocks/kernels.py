@@ -35,6 +35,17 @@ def _has_level(liquids: Any, value: int, beside: int) -> bool:
 
 
 @helper
+def flooded_height(liquids: Any, value: int, px: int, nx: int, pz: int, nz: int) -> float:
+    """Return the mean height of the liquid beside a flooded block, or with none a source's."""
+    full, total, count = float(liquids.height[value]), 0.0, 0
+    for beside in (px, nx, pz, nz):
+        if _has_level(liquids, value, beside):
+            total += min(liquids.height[beside], full)
+            count += 1
+    return total / count if count else full
+
+
+@helper
 def _slope(liquids: Any, value: int, ahead: int, behind: int) -> float:
     """Return how much lower the liquid stands ahead than behind."""
     front, back = _has_level(liquids, value, ahead), _has_level(liquids, value, behind)

@@ -10,6 +10,7 @@ from tecs.support.jit import helper
 from ..blocks import GRID, SOURCE_HEIGHT
 from ..blocks.kernels import surface_height
 from ._faces import FULL_HEIGHT, LIQUID_BIT
+from ._flooded import borrowed_height
 from ._neighbors import (
     SIDE_STEPS,
     STEP_X,
@@ -76,17 +77,26 @@ def _corner_height(t: Any, liquids: Any, cell: int, step_a: int, step_b: int) ->
 
     All that hold the liquid there agree on it, unless they touch by that corner alone. It is the
     mean of their heights, but never below a source or a fall, so lakes are level to their shores.
+    A flooded block has no height of its own, unless the liquid covers it.
     """
     liquid = liquids.liquid[t[cell]]
-    count = total = highest = 0
+    count = levels = total = highest = flooded = 0
     for i in range(4):
         at = cell + (i & 1) * step_a + (i >> 1) * step_b
         if liquids.liquid[t[at]] == liquid and (i < 3 or count > 1):
             height = as_byte(surface_height(liquids, t[at], t[at + STEP_Y]))
             count += 1
+            if liquids.flooded[t[at]] and height < FULL_HEIGHT:
+                flooded |= 1 << i
+                continue
+            levels += 1
             total += height
             highest = most(highest, height)
-    return highest if highest >= as_byte(SOURCE_HEIGHT) else (total + count // 2) // count
+    if not levels:  # what lies around another cell is out of sight, so that one hides nothing
+        return (
+            as_byte(borrowed_height(t, liquids, flooded, step_a, step_b)) if cell == MIDDLE else 0
+        )
+    return highest if highest >= as_byte(SOURCE_HEIGHT) else (total + levels // 2) // levels
 
 
 @helper

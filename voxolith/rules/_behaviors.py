@@ -34,7 +34,9 @@ class Behaviors:
         self.block_revision = palette.block_revision
         self.tables = ValueTables(*np.zeros((len(ValueTables._fields), VALUES), np.uint16))
         self.liquids: dict[Block, Liquid] = {}
+        self.idle_timers: set[int] = set()  # blocks that were warned of, for having no on_timer
         self.rules: dict[str, list[BoundRule]] = {kind: [] for kind in (*_FLAG_OF, "random_tick")}
+        self.tables.vacant[:] = ~palette.solid
         for value, role in palette.block_roles().items():
             assert role.block is not None
             self._describe(blocks, value, role.block)
@@ -46,6 +48,9 @@ class Behaviors:
                 seen[name] += 1
                 self.tables.flags[list(block.values)] |= _FLAG_OF.get(rule.kind, 0)
         self.in_use = int(np.bitwise_or.reduce(self.tables.flags))
+        if self.in_use & at.FLOODABLE and (shared := palette.block_tables) is not None:
+            floods = self.tables.toggled != 0
+            self.tables.sealed[floods] = shared.shapes.attaches[floods]
 
     def _describe(self, blocks: Blocks, value: int, state: BlockState) -> None:
         tables, block, flags = self.tables, blocks[value], 0
@@ -70,3 +75,6 @@ class Behaviors:
             tables.liquid[value] = blocks[state.floods]
             tables.toggled[value] = blocks.with_state(value, flooded=not flooded)
         tables.flags[value] = flags
+        tables.vacant[value] = state.liquid is not None
+        is_plant = state.shape == "cross" and not state.solid
+        tables.fragile[value] = is_plant and not flags & (at.ENTITY | at.FALLS)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs import Time, World
+from tecs.support import log
 
 from ..world import BrickWorld, Journal
 from . import _layout as at
@@ -28,6 +29,8 @@ class Callbacks:
         """Call the rules of a kind: `placed` and `removed` with what was, others with what is."""
         if not len(rows):
             return
+        if kind == "timer":
+            self._warn_of_idle_timers(rows)
         blocks = self._tables.block[rows[:, PREVIOUS if kind == "removed" else VALUE]]
         present = set(np.unique(blocks).tolist())
         for bound in self._behaviors.rules[kind]:
@@ -46,6 +49,21 @@ class Callbacks:
         if bound.rule.other:
             chosen &= self._touch(rows, self._voxels.blocks.get(bound.rule.other) or -1)
         self._call(bound, as_rows(rows[chosen], values[chosen], values[chosen]))
+
+    def _warn_of_idle_timers(self, rows: Rows) -> None:
+        """Say, once for each block, that a timer has run out with no rule to hear it."""
+        values = self._journal.read(rows[:, :3])
+        blocks = self._tables.block[values]
+        still_there = (blocks == rows[:, VALUE]) | (rows[:, VALUE] == 0)
+        idle = np.flatnonzero(still_there & (self._tables.flags[values] & at.TIMER == 0))
+        for first in idle[np.unique(blocks[idle], return_index=True)[1]].tolist():
+            if (value := int(blocks[first])) not in self._behaviors.idle_timers:
+                self._behaviors.idle_timers.add(value)
+                block = self._voxels.blocks.get(value)
+                cause = f"{block.name!r} has no on_timer rule" if block else "no block is there"
+                log.warning(
+                    "A timer ran out at %s, but %s.", tuple(rows[first, :3].tolist()), cause
+                )
 
     def _touch(self, rows: Rows, liquid: int) -> NDArray[np.bool_]:
         around = self._journal.read((rows[:, None, :3] + SIDES).reshape(-1, 3)).reshape(-1, 6)

@@ -24,6 +24,22 @@ def _is_same_half(
     return np.asarray((tables.block[one] == tables.block[other]) & (halves == 0))
 
 
+def stacked_halves(tables: ValueTables, journal: Journal, changes: Rows) -> Rows:
+    """Return the top half for each bottom half that was put on another, as `fill` does."""
+    changes = distinct(as_rows(changes, journal.read(changes[:, :3]), 0))
+    changes = changes[tables.flags[changes[:, VALUE]] & (at.DOOR | at.UPPER) == at.DOOR]
+    beneath = journal.read(changes[:, :3] - (0, 1, 0))
+    stacked = changes[_is_same_half(tables, changes[:, VALUE], beneath)]
+    # In a taller column, every second one starts a door of its own.
+    stacked = stacked[np.lexsort(stacked[:, [1, 0, 2]].T)]
+    numbers = np.arange(len(stacked))
+    starts = np.ones(len(stacked), np.bool_)
+    starts[1:] = (np.diff(stacked[:, :3], axis=0) != (0, 1, 0)).any(axis=1)
+    heights = numbers - np.maximum.accumulate(np.where(starts, numbers, 0))
+    tops = stacked[heights % 2 == 0]
+    return as_rows(tops, tables.partner[tops[:, VALUE]], tops[:, VALUE])
+
+
 def orphaned_halves(tables: ValueTables, journal: Journal, changes: Rows) -> Rows:
     """Return the removal of each half whose other half has gone."""
     changes = changes[tables.flags[changes[:, PREVIOUS]] & at.DOOR != 0]
@@ -50,7 +66,7 @@ def matching_halves(tables: ValueTables, journal: Journal, changes: Rows) -> Row
     changed.add(changes)
     overruled = (tables.flags[values] & at.UPPER != 0) & (changed.find(others) >= 0)
     new = ~_is_same_half(tables, values, changes[:, PREVIOUS])
-    free = (there == 0) | (tables.flags[there] & at.LIQUID != 0)
+    free = tables.vacant[there] != 0
     if (cramped := new & ~paired & ~free).any():
         cell = tuple(changes[cramped][0, :3].tolist())
         log.warning("The door at %s has no room for its other half.", cell)

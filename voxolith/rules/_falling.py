@@ -35,6 +35,8 @@ class Falling:
         if len(rows):
             self.is_moving = True
             self._voxels.set_many(rows[:, :3], 0)
+            flooded = tables.flags[rows[:, VALUE]] & at.FLOODED != 0
+            rows[flooded, VALUE] = tables.toggled[rows[flooded, VALUE]]
             self._world.batch_spawn(
                 len(rows),
                 FallingBlock(rows[:, VALUE]),
@@ -111,7 +113,7 @@ class Falling:
 
     def _are_free(self, tables: ValueTables, rows: Rows) -> NDArray[np.bool_]:
         values = self._journal.read(rows[:, :3])
-        return np.asarray((values == 0) | (tables.flags[values] & at.LIQUID != 0))
+        return np.asarray((tables.vacant[values] | tables.fragile[values]) != 0)
 
     def _looks_of(self, values: NDArray[np.integer]) -> PerRow:
         kinds, which = np.unique(values, return_inverse=True)

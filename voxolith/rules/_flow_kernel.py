@@ -8,10 +8,16 @@ from typing import Any
 from tecs.support.intrinsics import least
 from tecs.support.jit import helper, kernel
 
+from . import _layout as at
 from ._kernels import locate, probe, put_row, value_near
 from ._layout import DRY, EMPTY, FALL, OTHER_FLOW, SOAKED, SPRING, WALL
 
-_BESIDE = ((-1, 0), (1, 0), (0, -1), (0, 1))
+_BESIDE = (
+    (-1, 0, at.NEGATIVE_X),
+    (1, 0, at.POSITIVE_X),
+    (0, -1, at.NEGATIVE_Z),
+    (0, 1, at.POSITIVE_Z),
+)
 
 
 @helper
@@ -55,17 +61,24 @@ def _may_fall(rows: Any, heads: Any, codes: Any, place: Any, max_fall: int) -> b
 
 
 @helper
-def _next_code(rows: Any, heads: Any, codes: Any, settings: Any, place: Any, code: int) -> int:
+def _next_code(
+    rows: Any, heads: Any, codes: Any, sealed: Any, settings: Any, place: Any, value: int
+) -> int:
+    code, closed = codes[value], sealed[value]
     nearest, springs = EMPTY, 0
-    for i, k in _BESIDE:
+    for i, k, side in _BESIDE:
+        if closed & side:
+            continue
         other = codes[value_near(rows, heads, place, i, 0, k)]
         springs += other == SPRING
         if _is_liquid(other) and _spreads(other, codes[value_near(rows, heads, place, i, -1, k)]):
             nearest = least(nearest, _distance(other) + 1)
     reached = nearest <= settings.reach
-    above = codes[value_near(rows, heads, place, 0, 1, 0)]
+    overhead = value_near(rows, heads, place, 0, 1, 0)
+    above = codes[overhead]
     if code >= DRY:
-        return SOAKED if reached or _is_liquid(above) or above == SOAKED else DRY
+        pours = _is_liquid(above) or (above == SOAKED and not sealed[overhead] & at.BOTTOM)
+        return SOAKED if reached or (pours and not closed & at.TOP) else DRY
     renewed = settings.renews and springs >= 2
     if renewed and not _is_open(codes[value_near(rows, heads, place, 0, -1, 0)]):
         return SPRING
@@ -105,6 +118,7 @@ def flow(
     codes: Any,
     values: Any,
     toggled: Any,
+    sealed: Any,
     settings: Any,
     active: Any,
     index: Any,
@@ -128,7 +142,7 @@ def flow(
         if (_is_open(floor) and floor != FALL) or floor == DRY:
             visited = _visit(index, out, visited, x, y - 1, z)
         spreads = _spreads(code, floor)
-        for i, k in _BESIDE:
+        for i, k, _ in _BESIDE:
             if _may_change(settings, code, spreads, codes[value_near(rows, heads, place, i, 0, k)]):
                 visited = _visit(index, out, visited, x + i, y, z + k)
     count = 0
@@ -136,7 +150,7 @@ def flow(
         x, y, z = out[n, 0], out[n, 1], out[n, 2]
         place = locate(rows, heads, x, y, z)
         value = value_near(rows, heads, place, 0, 0, 0)
-        code = _next_code(rows, heads, codes, settings, place, codes[value])
+        code = _next_code(rows, heads, codes, sealed, settings, place, value)
         if code != codes[value]:
             put_row(out, count, x, y, z, toggled[value] if code > WALL else values[code], value)
             count += 1

@@ -165,11 +165,15 @@ def wake(rows: Any, heads: Any, flags: Any, changes: Any, out: Any, reasons: Any
     for n in range(len(changes)):
         x, y, z, value = changes[n, 0], changes[n, 1], changes[n, 2], changes[n, at.VALUE]
         reason = flags[value] & (at.LIQUID | at.FALLS | at.MEETS)
+        place, wanted = locate(rows, heads, x, y, z), at.NEIGHBOR | at.LIQUID
+        # A flooded block above may fill this one, or be shut out by its new shape.
+        fed = flags[value] & (at.FLOODABLE | flags[changes[n, at.PREVIOUS]] & at.FLOODED)
+        if fed and flags[value_near(rows, heads, place, 0, 1, 0)] & at.FLOODED:
+            reason |= fed
         if reason:
             put_row(out, count, x, y, z, value, value)
             reasons[count] = reason
             count += 1
-        place, wanted = locate(rows, heads, x, y, z), at.NEIGHBOR | at.LIQUID
         if flags[value] & at.WET:
             wanted |= at.FLOODABLE | at.MEETS
         if flags[changes[n, at.PREVIOUS]] & at.WET:

@@ -24,6 +24,8 @@ SPRING, EMPTY, OTHER_FLOW, WALL, DRY, SOAKED = range(64, 70)
 
 # -x, +x, -y, +y, -z, +z
 SIDES = ((-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1))
+# The bits of `sealed`, which are those of `ShapeTables.attaches`.
+POSITIVE_X, NEGATIVE_X, TOP, BOTTOM, POSITIVE_Z, NEGATIVE_Z = 1, 2, 4, 8, 16, 32
 EPSILON = 1e-7  # seconds that a sum of steps may fall short by
 
 
@@ -36,6 +38,9 @@ class ValueTables(NamedTuple):
     distance: NDArray[np.uint16]  # of a liquid, from its source or landing
     toggled: NDArray[np.uint16]  # the same state with `flooded` the other way
     partner: NDArray[np.uint16]  # the same state of a door's other half
+    sealed: NDArray[np.uint16]  # of a block that floods, the sides that its shape closes
+    vacant: NDArray[np.uint16]  # 1 for air and liquids, which anything may take the place of
+    fragile: NDArray[np.uint16]  # 1 for plants, which a falling block crushes
 
 
 class FlowSettings(NamedTuple):

@@ -37,7 +37,8 @@ class Flow:
         self._late = 0.0  # by how much the last period overran, as steps do not divide it
 
     def define(self, block: Block, liquid: Liquid, tables: ValueTables) -> None:
-        self._block, self._liquid, self._toggled = block, liquid, tables.toggled
+        self._block, self._liquid = block, liquid
+        self._toggled, self._sealed = tables.toggled, tables.sealed
         own = np.where(tables.liquid == block, tables.flags, 0)
         codes = self._codes = np.full(len(own), at.WALL, np.int8)
         codes[0] = at.EMPTY
@@ -75,8 +76,8 @@ class Flow:
         settings = FlowSettings(self._liquid.reach, self._liquid.renews, max_fall)
         out = np.empty((6 * len(active), ROW), np.int64)
         count = _flow_kernel.flow(
-            bricks.rows, bricks.heads, self._codes, self._values, self._toggled, settings,
-            active, new_index(len(out)), out,
+            bricks.rows, bricks.heads, self._codes, self._values, self._toggled, self._sealed,
+            settings, active, new_index(len(out)), out,
         )  # fmt: skip
         return out[:count]
 

@@ -182,7 +182,7 @@ class Simulation:
             self._wake(behaviors, self._queues["unseen"].take(budget))
         if self._queues["doors"].count:  # not in the background, so both halves are drawn at once
             doors = self._queues["doors"].take(budget)
-            for halves in (_doors.orphaned_halves, _doors.matching_halves):
+            for halves in (_doors.stacked_halves, _doors.orphaned_halves, _doors.matching_halves):
                 self._follow_up(behaviors, journal.write(halves(tables, journal, doors)), errors)
 
     @uninterrupted

@@ -4,7 +4,7 @@ from typing import Any
 
 from tecs.support.jit import helper
 
-from ..blocks.kernels import current, joined_form, surface_height
+from ..blocks.kernels import current, flooded_height, joined_form, surface_height
 from . import _memory as m
 
 
@@ -39,7 +39,11 @@ def height_at(rows: Any, heads: Any, liquids: Any, value: int, x: int, y: int, z
     """Return how high the liquid stands in a cell that holds `value`, from 0 for none to 1."""
     if not liquids.liquid[value]:
         return 0.0
-    return surface_height(liquids, value, value_at(rows, heads, x, y + 1, z))
+    height = surface_height(liquids, value, value_at(rows, heads, x, y + 1, z))
+    if height < 1 and liquids.flooded[value]:
+        px, nx, pz, nz = _around(rows, heads, x, y, z)
+        return flooded_height(liquids, value, px, nx, pz, nz)
+    return height
 
 
 @helper

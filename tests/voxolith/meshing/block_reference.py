@@ -140,7 +140,17 @@ class Reference:
     def liquid(self, cell):
         return int(self.t.liquids.liquid[self.at(cell)])
 
-    def corner(self, cell, x, z):
+    def borrowed(self, cell, group):
+        """Return the height at a corner where only the flooded cells of `group` meet."""
+        liquids = self.t.liquids
+        around = [cell + (i, 0, k) for i, k in product((-1, 0, 1), repeat=2)]
+        wet = [c for c in around if self.liquid(c) == self.liquid(cell)]
+        wet = [c for c in wet if not liquids.flooded[self.at(c)]]
+        shared = [c for c in wet if np.abs(np.subtract(group, c)).max() <= 1]
+        heights = [min(liquids.height[self.at(c)], 0.875) for c in shared or wet]
+        return _byte(np.mean(heights or 0.875))
+
+    def corner(self, cell, x, z, borrow=True):
         """Return the height of a cell's liquid at its corner (x, z), each of them 0 or 1."""
         dx, dz, liquid = UNIT[0] * (2 * x - 1), UNIT[2] * (2 * z - 1), self.liquid(cell)
         group = [c for c in (cell, cell + dx, cell + dz) if self.liquid(c) == liquid]
@@ -149,7 +159,10 @@ class Reference:
         heights = [
             _byte(1 if self.liquid(c + UP) == liquid else self.t.liquids.height[self.at(c)])
             for c in group
+            if self.liquid(c + UP) == liquid or not self.t.liquids.flooded[self.at(c)]
         ]
+        if not heights:
+            return self.borrowed(cell, group) if borrow else 0
         return max(heights) if max(heights) >= _byte(0.875) else int(np.mean(heights) + 0.5)
 
     def add_liquid(self, cell, value):
@@ -174,9 +187,8 @@ class Reference:
                     if all(self.corner(cell, *end) >= high for end in edge):
                         top = high
                     if self.t.opaque[self.liquid(beside)]:
-                        low = max(
-                            low, self.corner(beside, *(np.array([x, 0, z]) - NORMALS[side])[::2])
-                        )
+                        there = (np.array([x, 0, z]) - NORMALS[side])[::2]
+                        low = max(low, self.corner(beside, *there, borrow=False))
                     points |= {(x, min(low, top), z), (x, top, z)}
             on_the_side = side != 2 or all(y == FULL_HEIGHT for _, y, _ in points)
             if len(points) > 2 and (rows or not on_the_side):

@@ -329,3 +329,31 @@ def test_textures_are_read_from_the_asset_folder(tmp_path):
     with vx.App(headless=True, assets=tmp_path) as app:
         planks = app.voxels.blocks.add("planks", texture="planks.png")
         assert app.voxels.palette[planks].texture.side[0, 0, :3].tolist() == [10, 20, 30]
+
+
+def test_a_timer_that_no_rule_hears_is_reported_once(game, caplog):
+    tnt, clock = game.blocks.add("tnt"), game.blocks.add("clock")
+    game.blocks.on_timer(clock, len)
+    cells = [(x, 0, 0) for x in range(5)]
+    game.voxels.set_many(cells, [tnt, tnt, clock, clock, 0])
+    game.blocks.schedule(cells, [0.1, 0.2, 0.1, 0.1, 0.3])
+    game.voxels.set(3, 0, 0, 0)
+    game.step(30)
+    assert caplog.messages == [
+        "A timer ran out at (0, 0, 0), but 'tnt' has no on_timer rule.",
+        "A timer ran out at (4, 0, 0), but no block is there.",
+    ]
+
+
+def test_a_rule_that_could_not_do_as_it_says_is_refused(game):
+    blocks, water = game.blocks, game.water()
+    wheat = blocks.add("wheat", states={"age": range(4)})
+    with pytest.raises(ValueError, match="every state of 'wheat'"):
+        blocks.on_random_tick(wheat(age=3), len, every=1)
+    with pytest.raises(TypeError, match=r"takes one event, not <lambda>\(x, y, z\)"):
+        blocks.on_placed(wheat, lambda x, y, z: None)
+    with pytest.raises(ValueError, match="two different liquids"):
+        blocks.on_liquids_meet(water, "water", len)
+    with pytest.raises(TypeError, match=r"'chest'.*no arguments, not <lambda>\(cell\)"):
+        blocks.add("chest", components=lambda cell: [])
+    assert not blocks.rules and "chest" not in blocks

@@ -129,3 +129,57 @@ def test_a_door_with_no_room_replaces_nothing_and_says_so(game, door, caplog):
     game.voxels.set_many([(0, 0, 0), (0, 1, 0)], [door, game.stone])
     game.rest()
     assert column(game, 2) == [door, game.stone] and "(0, 0, 0) has no room" in caplog.text
+
+
+@pytest.mark.parametrize("height", [2, 3, 4, 70])
+def test_a_column_that_is_filled_with_doors_is_made_of_whole_ones(game, door, height, caplog):
+    game.voxels.fill(vx.Box((0, 0, 0), (2, height, 1)), door)
+    game.rest()
+    expected = [door, door(half="top")] * ((height + 1) // 2) + [0]
+    assert column(game, len(expected)) == column(game, len(expected), x=1) == expected
+    assert not caplog.text
+
+
+def test_a_state_that_is_set_on_the_top_half_need_not_name_it(game, door):
+    game.voxels.set(0, 0, 0, door)
+    game.step()
+    game.voxels.set(0, 1, 0, door(open=True))
+    game.step()
+    assert column(game, 3) == [door(open=True), door(open=True, half="top"), 0]
+
+
+def test_a_plain_liquid_gives_way_as_a_liquid_block_does(game, sand, door):
+    game.floor()
+    game.step()
+    sea = game.voxels.palette.add(vx.Role("sea", "#00f", material=vx.RoleMaterial(liquid=True)))
+    game.voxels.fill(vx.Box((0, 0, 0), (2, 3, 1)), sea)
+    game.voxels.set_many([(0, 3, 0), (1, 0, 0)], [sand, door])
+    game.rest()
+    assert column(game, 4) == [sand, sea, sea, 0]
+    assert column(game, 3, x=1) == [door, door(half="top"), sea]
+
+
+def test_it_crushes_plants_and_nothing_else(game, sand):
+    add = game.blocks.add
+    poppy = add("poppy", shape="cross")
+    others = [
+        add("torch", solid=False),
+        add("cactus", shape="cross", solid=True),
+        add("bush", shape="cross", components=lambda: [tecs.Name("bush")]),
+        add("tumbleweed", shape="cross", falls=True),
+    ]
+    removed = game.listen(game.blocks.on_removed, poppy)
+    game.floor()
+    for x, block in enumerate([poppy, *others]):
+        game.voxels.set_many([(x, 0, 0), (x, 4, 0)], [block, sand])
+    game.rest()
+    assert column(game, 2) == [sand, 0] and removed == [[((0, 0, 0), sand, poppy)]]
+    assert [column(game, 2, x) for x in range(1, 5)] == [[block, sand] for block in others]
+
+
+def test_a_flooded_block_leaves_its_liquid_behind(game):
+    anvil = game.blocks.add("anvil", shape="slab", falls=True, floods=game.water())
+    game.floor()
+    game.voxels.set(0, 4, 0, anvil(flooded=True))
+    game.rest()
+    assert column(game, 1) == [anvil]

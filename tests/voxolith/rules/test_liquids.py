@@ -45,9 +45,9 @@ class Land:
     def __init__(self, game, seed, reach, renews):
         self.game, self.rng = game, np.random.default_rng(seed)
         water = game.water(reach=reach, renews=renews)
-        slab = game.blocks.add("slab", shape="slab", floods=water)
+        post = game.blocks.add("post", shape="fence", floods=water)
         self.values = {None: 0, ROCK: game.stone, SOURCE: water, FALLING: water(falling=True)}
-        self.values |= {DRY: slab, FLOODED: slab(flooded=True)}
+        self.values |= {DRY: post, FLOODED: post(flooded=True)}
         self.values |= {level: water(level=level) for level in range(1, reach + 1)}
         self.box = vx.Box(self.CORNER, np.add(self.CORNER, self.SHAPE))
         game.voxels.fill(vx.Box(np.add(self.box.lo, -1), np.add(self.box.hi, 1)), game.stone)
