@@ -64,6 +64,8 @@ class Block(int):
         for key, choice in changes.items():
             if key not in self.states:
                 raise ValueError(unknown(f"Block {self.name!r} has no state", key, self.states))
+            if isinstance(choice, np.ndarray):
+                raise TypeError(f"{key} is one choice here; blocks.with_state takes an array")
             if choice not in self.states[key]:
                 lead = f"Block {self.name!r} has no {key}"
                 raise ValueError(unknown(lead, choice, self.states[key]))

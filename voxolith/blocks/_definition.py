@@ -32,6 +32,17 @@ Choices = dict[str, tuple[StateValue, ...]]
 Locate = Callable[[str | os.PathLike[str]], Path]
 
 _MATERIAL = tuple(field.name for field in fields(RoleMaterial))
+_ELSEWHERE = {
+    "material": "give its fields one by one, such as opacity=0.5",
+    **{
+        key: f"give it to the texture, a vx.RoleTexture(image, {key}=...)"
+        for key in ("frames", "fps", "top", "bottom")
+    },
+    **{
+        key: f"give it to the liquid, a vx.Liquid({key}=...)"
+        for key in ("reach", "period", "renews")
+    },
+}
 
 
 @dataclass
@@ -183,6 +194,8 @@ def _check_shape(it: Definition, shape: str | BlockShape, choices: Choices) -> N
 
 def _material(it: Definition) -> RoleMaterial:
     for key in it.material:
+        if key in _ELSEWHERE:
+            raise TypeError(f"There is no option {key!r}: {_ELSEWHERE[key]}")
         if key not in _MATERIAL:
             known = [*_MATERIAL, *(field.name for field in fields(it)), "components", "data"]
             raise TypeError(unknown("There is no option", key, set(known) - {"material"}))

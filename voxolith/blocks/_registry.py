@@ -20,6 +20,8 @@ from ._names import unknown
 from ._placing import aimed_state, oriented_state
 from ._rule_calls import RuleCalls
 from ._seams import Cells, Roles
+from ._signatures import check_call
+from ._state_arrays import state_arrays
 
 
 class Blocks(RuleCalls):
@@ -81,8 +83,10 @@ class Blocks(RuleCalls):
             raise ValueError(f"There is already a block called {name!r}")
         held = self[name]._state_of if name in self else {}  # from a file
         try:
-            if components is not None and not callable(components):
-                raise TypeError(f"components is a function that returns them, not {components!r}")
+            if components is not None:
+                check_call(
+                    components, 0, "components is a function that returns them, with no arguments"
+                )
             definition = Definition(
                 name, color, texture, shape, solid, cutout, states, light, light_filter,
                 liquid, self._liquid_name(floods), falls, climbable, material,
@@ -189,12 +193,18 @@ class Blocks(RuleCalls):
             raise TypeError(f"A block goes by its name or a value, not {name_or_value!r}")
         return self._by_value.get(int(name_or_value))
 
-    def state(self, value: int) -> dict[str, Any]:
-        """Return a value's state as a new dictionary. It is empty for air and plain colors."""
+    def state(self, value: int | NDArray[np.integer]) -> dict[str, Any]:
+        """Return a value's state as a new dictionary. It is empty for air and plain colors.
+
+        For an array, it has an array for each key that all the values have. Raises ValueError if
+        one of those is not a block's.
+        """
+        if isinstance(value, np.ndarray) and value.ndim:
+            return state_arrays(self, self.get, value)
         block = self.get(index(value))
         if block is None:
             return {}
-        return dict(block._state_of[value])
+        return dict(block._state_of[index(value)])
 
     @overload
     def with_state(self, values: int, /, **state: Any) -> int: ...

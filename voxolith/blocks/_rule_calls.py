@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ..model import as_cell
 from ._block import Block
 from ._seams import Callback, Roles, Rule, RuleRunner
+from ._signatures import check_call
 
 
 class RuleCalls(ABC):
@@ -56,9 +57,16 @@ class RuleCalls(ABC):
     def add_rule(
         self, kind: str, block: Block | str, callback: Callback, every: float = 0.0, other: str = ""
     ) -> None:
-        if not callable(callback):
-            raise TypeError(f"A rule is a function that takes one event, not {callback!r}")
-        self.rules.append(Rule(kind, self._known(block).name, callback, every, other))
+        check_call(callback, 1, "A rule is a function that takes one event")
+        found = self._known(block)
+        if not isinstance(block, Block | str) and block != found:
+            raise ValueError(
+                f"A rule is for every state of {found.name!r}: pass the block itself, "
+                "and choose among event.values in the callback"
+            )
+        if other == found.name:
+            raise ValueError(f"on_liquids_meet takes two different liquids, not {other!r} twice")
+        self.rules.append(Rule(kind, found.name, callback, every, other))
         if self.runner is not None:
             self.runner.notice_definitions()
 

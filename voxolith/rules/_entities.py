@@ -119,6 +119,8 @@ class BlockEntities:
         assert block.components is not None
         try:
             made = block.components()
+            if made is None:
+                raise TypeError("components returned None, and not a list of components")
             parts = list(made) if isinstance(made, Iterable) else [made]
             if not any(isinstance(part, Transform3D) for part in parts):
                 parts = [part for part in parts if part is not Transform3D]

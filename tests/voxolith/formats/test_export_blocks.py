@@ -14,6 +14,8 @@ from voxolith import (
     Role,
     RoleMaterial,
     RoleTexture,
+    entity_from_region,
+    entity_from_vox,
     export_model,
     export_region,
     mesh_voxels,
@@ -125,3 +127,17 @@ def test_a_voxel_shape_keeps_its_colors_and_its_glow(exported):
     assert_allclose(
         [stick.material.emissive, flame.material.emissive], [(0, 0, 0), (3, 0, 0)], atol=1e-6
     )
+
+
+@pytest.mark.parametrize("as_entity", [False, True])
+def test_a_vox_file_has_the_mean_color_of_a_block(tmp_path, as_entity, caplog):
+    voxels, path = BrickWorld(), tmp_path / "a.vox"
+    texture = np.full((4, 4, 3), (200, 100, 0))
+    voxels.set(0, 0, 0, voxels.blocks.add("brick", texture=texture, shape="stairs"))
+    if as_entity:
+        export_model(path, entity_from_region(voxels))
+    else:
+        export_region(path, voxels)
+    (role,) = entity_from_vox(path).model.roles
+    assert np.multiply(role.color, 255) == pytest.approx((200, 100, 0), abs=2)
+    assert len(caplog.messages) == 1

@@ -127,3 +127,9 @@ def test_components_that_raise_name_their_block(game):
         game.step()
     assert "in the components of the block 'box'" in caught.value.__notes__
     game.rest()
+
+
+def test_components_that_return_nothing_say_so(game):
+    game.voxels.set(0, 0, 0, game.blocks.add("crate", components=lambda: None))
+    with pytest.raises(TypeError, match="components returned None"):
+        game.step()

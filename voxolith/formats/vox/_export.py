@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tecs.support import log
 
+from ... import blocks as _blocks
 from ...model import BRICK, Cell, Entity, EntityModel, SparseVoxels, Voxels, voxel_count
 from ._document import MAGIC
 from ._fields import Attributes, pack_attributes, pack_chunk, pack_ints
@@ -27,7 +28,7 @@ def entity_to_vox(entity: Entity, *, split: bool = False) -> bytes:
     """Return a MagicaVoxel file of an entity's voxels, colours and materials.
 
     Voxel value i becomes colour index i. The format has no place for role names, `meta` or a rig,
-    nor for textures, which are left out with one warning.
+    nor for textures, which are left out with one warning. A block gets its mean colour.
     A model over 256 cells on an axis raises ValueError, unless `split` allows several models.
     """
     if not isinstance(entity, Entity):
@@ -54,7 +55,7 @@ def entity_to_vox(entity: Entity, *, split: bool = False) -> bytes:
     body = b"".join([*chunks, *_graph(entity.id, shifts), *_palette(model)])
     if blocks := sorted({role.block.name for role in model.roles if role.block}):
         log.warning("A .vox file holds no blocks, so %r has plain cubes for %s", entity.id, blocks)
-    if textured := [role.id for role in model.roles if role.texture]:
+    if textured := [role.id for role in model.roles if role.texture and not role.block]:
         log.warning("A .vox file holds no textures, so %r loses those of %s", entity.id, textured)
     return MAGIC + pack_ints(_VERSION) + b"MAIN" + pack_ints(0, len(body)) + body
 
@@ -121,7 +122,8 @@ def _graph(name: str, shifts: list[Cell]) -> Iterator[bytes]:
 
 
 def _palette(model: EntityModel) -> Iterator[bytes]:
-    used = b"".join(bytes([*(round(c * 255) for c in role.color), 255]) for role in model.roles)
+    colors = [_blocks.mean_color(role) if role.block else role.color for role in model.roles]
+    used = b"".join(bytes([*(round(c * 255) for c in color), 255]) for color in colors)
     yield pack_chunk(b"RGBA", used, DEFAULT_PALETTE[len(used) :], bytes(4))
     for value, role in enumerate(model.roles, 1):
         if role.material is not None:
