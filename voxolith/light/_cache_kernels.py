@@ -97,8 +97,8 @@ def _store(state_at: int, work_at: int, chunk_at: int, number: int, slot: int) -
     return True
 
 
-@helper
-def store_patch(state_at: int, work_at: int) -> None:
+@kernel
+def _store_patch(state_at: int, work_at: int) -> None:
     """Keep every open brick. They are all known, and the pool has room."""
     work = pointer(work_at)
     for slot in range(1, work[at.SLOT_COUNT]):
@@ -193,11 +193,6 @@ def _touch(state_at: int, box_at: int, margin: int) -> bool:
             chunk = m.find_chunk(state, x0 + i % wide, y0 + i // layer, z0 + i % layer // wide)
         touched |= _touch_chunk(state, pointer(chunk), box, margin)
     return touched
-
-
-@helper
-def touch(state_at: int, box_at: int, forget: bool) -> bool:
-    return _touch(state_at, box_at, at.REACH if forget else 0)
 
 
 @kernel

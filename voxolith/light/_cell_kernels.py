@@ -86,8 +86,9 @@ def _stand_in(state: Any, heights: int, x: int, y: int, z: int, spare: int) -> i
 
 
 @kernel
-def _brick_cells(state_at: int, column_at: int, x: int, y: int, z: int, spare: int) -> int:
-    """Return a brick's one value, or the address of its cells, which may be at `spare`."""
+def _brick_cells(state_at: int, work_at: int, column_at: int, x: int, y: int, z: int) -> int:
+    """Return a brick's one value, or the address of its cells, which are good until the next call."""
+    spare = pointer(work_at)[at.SPARE] + at.SPARE_CELLS
     state, column, number = pointer(state_at), pointer(column_at), m.brick_number(x, y, z)
     stored = load64(_chunk_entries(state, x >> 2, y >> 2, z >> 2) + 8 * number)
     if not state[at.GENERATED]:
@@ -108,12 +109,6 @@ def _brick_cells(state_at: int, column_at: int, x: int, y: int, z: int, spare: i
         store16(spare + offset, load16(stored + offset) or value_in(beneath, offset >> 1))
         offset += 2
     return spare
-
-
-@helper
-def brick_cells(state_at: int, work: Any, column: int, x: int, y: int, z: int) -> int:
-    """The cells are good until the next call."""
-    return _brick_cells(state_at, column, x, y, z, work[at.SPARE] + at.SPARE_CELLS)
 
 
 @helper
@@ -159,12 +154,13 @@ def _scan_gap(heights: int, x: int, z: int, span: Any, pending: int, found: Any)
     return pending
 
 
-@helper
-def _scan(state_at: int, work: Any, column: int, x: int, z: int, span: Any, pending: int) -> int:
-    """Find the tops over a brick from `span[1]` down to `span[0]`. Return the places with none."""
-    state, found = pointer(state_at), pointer(work[at.SPARE] + at.SPARE_TOPS)
+@kernel
+def _scan(
+    state_at: int, work_at: int, column: int, x: int, z: int, floor: int, y: int, pending: int
+) -> None:
+    """Find the pending tops over a brick, from `y` down to `floor`, and leave them in `SPARE_TOPS`."""
+    state, found = pointer(state_at), pointer(pointer(work_at)[at.SPARE] + at.SPARE_TOPS)
     chunks, heights = pointer(pointer(column)[at.CHUNK_LIST]), pointer(column)[at.HEIGHTS]
-    floor, y = span
     i = _first_not_above(chunks, (y - 1) >> 5)
     while pending and y > floor:
         bottom = 32 * chunks[1 + 2 * i] if i < chunks[0] else at.BOTTOMLESS - 32
@@ -172,54 +168,49 @@ def _scan(state_at: int, work: Any, column: int, x: int, z: int, span: Any, pend
         y = least(y, bottom + 32)
         while pending and y > most(bottom, floor):
             brick = (y - 1) >> 3
-            entry = brick_cells(state_at, work, column, x, brick, z)
+            entry = _brick_cells(state_at, work_at, column, x, brick, z)
             pending = _scan_brick(state, entry, brick, pending, found)
             y = 8 * brick
         i += 1
-    return pending
-
-
-@helper
-def _top_address(tops: int, place: int) -> int:
-    return tops + 8 * (place & 7) + 256 * (place >> 3)
-
-
-@helper
-def _update_over_brick(state_at: int, work: Any, column: int, x: int, z: int, box: Any) -> Any:
-    """Return the span of y in which cells have come into the open sky or left it."""
-    tops, pending, highest = m.tops_of(column, x, z), 0, at.BOTTOMLESS
-    for k in range(most(box[2] - 8 * z, 0), least(box[5] - 8 * z, 8)):
-        for i in range(most(box[0] - 8 * x, 0), least(box[3] - 8 * x, 8)):
-            top = load64(tops + 8 * i + 256 * k)
-            if top <= box[4]:
-                pending |= 1 << (i + 8 * k)
-                highest = most(highest, top)
-    # Under a change that is wholly in the open, all is as it was.
-    in_the_open = highest < box[1]
-    span = box[1] if in_the_open else at.BOTTOMLESS, most(box[4], highest + 1)
-    open_below = _scan(state_at, work, column, x, z, span, pending)
-    found, low, high = pointer(work[at.SPARE] + at.SPARE_TOPS), box[1], box[4]
     while pending:
-        place = trailing_zeros(pending)
+        found[trailing_zeros(pending)] = at.BOTTOMLESS
         pending &= pending - 1
-        old = load64(_top_address(tops, place))
-        new = at.BOTTOMLESS if open_below >> place & 1 else found[place]
-        new = most(new, old) if in_the_open else new
-        if new != old:
-            store64(_top_address(tops, place), new)
-            low, high = least(low, least(old, new)), most(high, most(old, new))
-    return low, high
+
+
+@helper
+def _tops_in_doubt(tops: int, x: int, z: int, box: Any) -> tuple[int, int]:
+    """Return a bit for each top over a brick that a change may move, and the highest of them."""
+    pending, highest = 0, at.BOTTOMLESS
+    for place in range(64):
+        if box[0] <= 8 * x + (place & 7) < box[3] and box[2] <= 8 * z + (place >> 3) < box[5]:
+            top = load64(m.top_address(tops, place))
+            if top <= box[4]:
+                pending |= 1 << place
+                highest = most(highest, top)
+    return pending, highest
 
 
 @kernel
 def update_tops(state_at: int, work_at: int, column: int, box_at: int) -> None:
     """Follow a change within a column, and stretch its box over the cells whose sky that changes."""
-    work, box = pointer(work_at), pointer(box_at)
+    box, found = pointer(box_at), pointer(pointer(work_at)[at.SPARE] + at.SPARE_TOPS)
     low, high = box[1], box[4]
     for z in range(box[2] >> 3, (box[5] + 7) >> 3):
         for x in range(box[0] >> 3, (box[3] + 7) >> 3):
-            span = _update_over_brick(state_at, work, column, x, z, box)
-            low, high = least(low, span[0]), most(high, span[1])
+            tops = m.tops_of(column, x, z)
+            pending, highest = _tops_in_doubt(tops, x, z, box)
+            # Under a change that is wholly in the open, all is as it was.
+            in_the_open = highest < box[1]
+            floor = box[1] if in_the_open else at.BOTTOMLESS
+            _scan(state_at, work_at, column, x, z, floor, most(box[4], highest + 1), pending)
+            while pending:
+                place = trailing_zeros(pending)
+                pending &= pending - 1
+                old = load64(m.top_address(tops, place))
+                new = most(found[place], old) if in_the_open else found[place]
+                if new != old:
+                    store64(m.top_address(tops, place), new)
+                    low, high = least(low, least(old, new)), most(high, most(old, new))
     box[1], box[4] = low, high
 
 

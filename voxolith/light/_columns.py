@@ -6,8 +6,6 @@ from sys import getsizeof
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import uninterrupted
-
 from ..world import AIR, CHUNK, LIMIT, ChunkCalls, ChunkKey, unpack
 from . import _layout as at
 from ._cache import table_size
@@ -90,7 +88,6 @@ class Columns:
             return None
         return (np.clip(generated.heights(*place), -LIMIT, LIMIT - 1) + LIMIT).astype(np.uint32)
 
-    @uninterrupted
     def add(self, place: Place, heights: Heights | None) -> None:
         """Cache a column that is not cached."""
         column = Column(heights)

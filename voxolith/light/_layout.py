@@ -47,14 +47,16 @@ STOPPED = 32  # a loss that nothing survives
 ) = range(21)  # fmt: skip
 
 # A workspace. A cell of it is 512 times its brick's slot, plus its place in the brick. Slot 0 is
-# solid rock, and stands for every brick that is so or does not matter. TARGET is a box of bricks.
+# solid rock, and stands for every brick that does not matter, and unless EVEN_ROCK is set for those
+# that are solid too. TARGET is a box of bricks.
 (
     LIGHT, CELLS, SLOTS, SLOT_COUNT, MOST_SLOTS, OPENED, OPENED_MASK, PLACES, PLACE_COUNT,
     INCREASES, INCREASE_COUNT, DECREASES, DECREASE_COUNT, QUEUE_SIZE,
-    SPARE, PATCHING, STATUS, AT_BOX, TARGET,
-) = range(19)  # fmt: skip
+    SPARE, PATCHING, EVEN_ROCK, STATUS, AT_BOX, TARGET,
+) = range(20)  # fmt: skip
 WORKSPACE = TARGET + 6
-SPARE_CELLS, SPARE_LIGHT, SPARE_ROW, SPARE_TOPS, SPARE_BYTES = 0, 1024, 2048, 2112, 2624
+SPARE_CELLS, SPARE_LIGHT, SPARE_ROW, SPARE_TOPS, SPARE_SEEDS = 0, 1024, 2048, 2112, 2624
+SPARE_BYTES = SPARE_SEEDS + 2 * 2 * 512  # a cell may be a seed for two reasons
 
 # A slot has the first cell of the brick on each side, a bit for each side that is not linked yet,
 # its brick, the level that light must exceed there to matter, and its chunk's entry if patching.

@@ -125,7 +125,13 @@ class VoxelLight:
         return found
 
     def prepare(self, boxes: Iterable[Box]) -> None:
-        """Light boxes ahead of their reading. Other threads may edit and read meanwhile."""
+        """Light boxes ahead of their reading. Other threads may edit and read meanwhile.
+
+        Unlike a read, it does nothing once the light has been turned off.
+        """
+        with self._turn():
+            if self._solver.is_on:
+                self._solver.update()
         for box in boxes:
             _check_box(box)
             for tile in tiles_of(bricks_around(box.lo, box.hi)) if box.volume else ():

@@ -149,6 +149,12 @@ def tops_of(column: int, brick_x: int, brick_z: int) -> int:
 
 
 @helper
+def top_address(tops: int, place: int) -> int:
+    """`place` is x + 8 * z within the brick."""
+    return tops + 8 * (place & 7) + 256 * (place >> 3)
+
+
+@helper
 def brick_number(x: int, y: int, z: int) -> int:
     """Return which of its chunk's 64 a brick is."""
     return (x & 3) | (y & 3) << 2 | (z & 3) << 4

@@ -1,7 +1,7 @@
 """Spreads light and takes it back, through an increase queue and a decrease queue.
 
 Every step loses light, so only one assignment of levels gives each cell just what its neighbors
-offer it. It is enough to `examine` the cells where that may have stopped being true, in any order,
+offer it. It is enough to examine the cells where that may have stopped being true, in any order,
 and then to run the two queues. All four channels travel together, as the bytes of one word.
 """
 
@@ -14,14 +14,14 @@ from ..world.kernels import VALUES
 from . import _layout as at
 from . import _memory as m
 from ._cache_kernels import stored_entry
-from ._cell_kernels import brick_cells, source_of
+from ._cell_kernels import _brick_cells, source_of
 from ._memory import HIGH, ONES
 
 _EMISSION = 0xFFFFFF00
 
 
 @helper
-def begin(state: Any, work: Any, patching: int) -> None:
+def begin(state: Any, work: Any) -> None:
     """Close every brick, and empty the queues."""
     for i in range(work[at.PLACE_COUNT]):
         entry = pointer(pointer(work[at.PLACES])[i])
@@ -29,7 +29,7 @@ def begin(state: Any, work: Any, patching: int) -> None:
     for offset in range(0, at.BLOCK_BYTES, m.RUN_BYTES):
         m.fill_run(work[at.CELLS] + offset, state[at.ROCK])
     work[at.PLACE_COUNT] = work[at.INCREASE_COUNT] = work[at.DECREASE_COUNT] = 0
-    work[at.SLOT_COUNT], work[at.PATCHING], work[at.STATUS] = 1, patching, at.DONE
+    work[at.SLOT_COUNT], work[at.STATUS], work[at.EVEN_ROCK] = 1, at.DONE, 0
 
 
 @helper
@@ -64,7 +64,7 @@ def _fill_slot(state: Any, work: Any, slot: int, cells: int, light: int, tops: i
 
 
 @kernel
-def _open(state_at: int, work_at: int, x: int, y: int, z: int, even_rock: bool) -> int:
+def _open(state_at: int, work_at: int, x: int, y: int, z: int) -> int:
     """Return a brick's slot. A patch starts from its known light, and a flood from the sky's.
 
     If it cannot be opened, that is 0 and the workspace's status says why.
@@ -87,8 +87,8 @@ def _open(state_at: int, work_at: int, x: int, y: int, z: int, even_rock: bool) 
     opened[0], opened[1], opened[2] = x, y, z
     pointer(work[at.PLACES])[work[at.PLACE_COUNT]] = place
     work[at.PLACE_COUNT] += 1
-    cells = brick_cells(state_at, work, column, x, y, z)
-    if cells < VALUES and not even_rock and source_of(state, cells) == at.ALL_SIDES:
+    cells = _brick_cells(state_at, work_at, column, x, y, z)
+    if cells < VALUES and not work[at.EVEN_ROCK] and source_of(state, cells) == at.ALL_SIDES:
         return 0
     brick, light = pointer(work[at.SLOTS] + 8 * at.SLOT * slot), 0
     if work[at.PATCHING]:
@@ -106,11 +106,6 @@ def _open(state_at: int, work_at: int, x: int, y: int, z: int, even_rock: bool) 
     return slot
 
 
-@helper
-def open_brick(state_at: int, work_at: int, x: int, y: int, z: int, even_rock: int) -> int:
-    return _open(state_at, work_at, x, y, z, even_rock != 0)
-
-
 @kernel
 def _link(state_at: int, work_at: int, cell: int) -> None:
     """Open the bricks that a cell touches."""
@@ -124,7 +119,7 @@ def _link(state_at: int, work_at: int, cell: int) -> None:
         x = brick[at.WHERE] + (step if axis == 0 else 0)
         y = brick[at.WHERE + 1] + (step if axis == 1 else 0)
         z = brick[at.WHERE + 2] + (step if axis == 2 else 0)
-        brick[side] = 512 * open_brick(state_at, work_at, x, y, z, 0)
+        brick[side] = 512 * _open(state_at, work_at, x, y, z)
 
 
 # For each coordinate in a brick, four bits: 1 at its far end and 2 at its near end.
@@ -182,11 +177,6 @@ def _examine(state_at: int, work_at: int, cell: int) -> None:
         _push(work, at.DECREASES, cell | (held & too_bright) << 32)
     if m.above(due, held):
         _push(work, at.INCREASES, cell)
-
-
-@helper
-def examine(state_at: int, work_at: int, cell: int) -> None:
-    _examine(state_at, work_at, cell)
 
 
 @kernel
@@ -255,11 +245,3 @@ def _increase(state_at: int, work_at: int) -> None:
                 m.store32(light + 4 * other, held + m.gain(offered, loss, held))
                 store64(queue + 8 * (tail & mask), other)
                 tail += 1
-
-
-@helper
-def run_queues(state_at: int, work_at: int) -> int:
-    """Return the workspace's status."""
-    _decrease(state_at, work_at)
-    _increase(state_at, work_at)
-    return pointer(work_at)[at.STATUS]

@@ -65,6 +65,7 @@ class Solver:
         self.address = self._state.ctypes.data
         self._floods: weakref.WeakSet[_Flood] = weakref.WeakSet()
         self._tables: object = None
+        self._is_whole = True  # or else an error cut a change short, and nothing can be trusted
         self.cache = Cache(self._state)
         self.optics = optics_of(voxels.palette)
         self._start_over()
@@ -82,17 +83,17 @@ class Solver:
         if log.tables is not self._tables:
             self._use_tables()
         generated, (source, packed, make) = voxels.generated, self._origin
-        if generated is not source or (
-            generated is not None and (generated.packed is not packed or generated.make is not make)
-        ):
+        same_world = generated is source and (
+            generated is None or (generated.packed is packed and generated.make is make)
+        )
+        was_whole, self._is_whole = self._is_whole, False
+        if not (same_world and was_whole):
             self._start_over()
         self.columns.drop_idle()
-        if log.has_news or voxels.palette.revision != self.optics.palette_revision:
-            try:
-                changes = self._follow()
-            except BaseException:  # such as a lack of memory: the log is spent, so trust nothing
-                self._start_over()
-                raise
+        has_news = log.has_news or voxels.palette.revision != self.optics.palette_revision
+        changes = self._follow() if has_news else None
+        self._is_whole = True
+        if changes is not None:
             self._widen(changes)
 
     def is_known(self, box: Bricks) -> bool:
@@ -150,8 +151,14 @@ class Solver:
         for place in places:
             if place not in columns.cached:
                 known = place in heights
-                columns.add(place, heights[place] if known else columns.fetch_heights(place))
+                self._add_column(place, heights[place] if known else columns.fetch_heights(place))
         return lacking
+
+    @uninterrupted
+    def _add_column(self, place: Place, heights: Heights | None) -> None:
+        self._is_whole = False
+        self.columns.add(place, heights)
+        self._is_whole = True
 
     @staticmethod
     def _flood(state_address: int, work: Workspace) -> int:
@@ -161,9 +168,11 @@ class Solver:
 
     @uninterrupted
     def _store(self, work: Workspace) -> None:
+        self._is_whole = False
         self.cache.make_room(_TILE_CHUNKS)
         while cache_kernels.store_target(self.address, work.address) != at.DONE:
             self.cache.add_blocks()
+        self._is_whole = True
 
     def _follow(self) -> _changes.Changes:
         voxels, logged, old = self._voxels, self._log.take(), self.optics
@@ -205,6 +214,7 @@ class Solver:
         """Forget all light. It is for a world that has become another."""
         voxels, generated = self._voxels, self._voxels.generated
         self._log.take()
+        self._use_tables()
         self._use_optics(optics_of(voxels.palette, self.optics))
         self.cache.clear()
         self.columns = Columns(voxels, self._state, self._retire)

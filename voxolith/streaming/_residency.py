@@ -22,6 +22,8 @@ class Residency:
         self.voxels, self.generated, self.source = voxels, generated, source
         self.loaded = generated.loaded
         self.strayed = False  # whether a chunk may have been loaded outside every area
+        # While the world has light: the chunks that have come, and whether their cells are mixed.
+        self.arrivals: list[tuple[ChunkKey, bool]] | None = None
         self.keep_edits, self._world = keep, world
         self._news: list[tuple[type, ChunkKey]] = []
 
@@ -72,6 +74,8 @@ class Residency:
             self.loaded.add(key)
             self.voxels.note_loading(key)
             self._news.append((ChunksLoaded, key))
+            if self.arrivals is not None:
+                self.arrivals.append((key, record is not None and self.voxels.is_mixed(key)))
 
     @uninterrupted
     def unload(self, key: ChunkKey) -> None:

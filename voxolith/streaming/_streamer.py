@@ -13,6 +13,7 @@ from tecs.support import uninterrupted
 from .. import components
 from ..world import Box, BrickWorld, ChunkKey, Generated, GeneratorInfo, Point, as_point
 from ._areas import Areas, Place, chunk_of
+from ._lighter import Lighter
 from ._paging import BudgetedPaging, RepeatablePaging
 from ._reach import checked_radius
 from ._residency import Residency
@@ -127,6 +128,7 @@ class Streamer:
         self._radius, self._focus, self._repeatable = radius, focus, repeatable
         self._paging = (RepeatablePaging if repeatable else BudgetedPaging)(residency, self.areas)
         self._frame, self._closed = -1, False
+        self.lighter: Lighter | None = None  # while the world has light
         self._voxels.pager = residency
         world.resources.add(self)
         view_distance_of(world).attach(self)
@@ -179,6 +181,7 @@ class Streamer:
         """
         self._check_open()
         self._paging.finish(self.place())
+        self._keep_lit()
         self.residency.announce()
 
     def close(self) -> None:
@@ -204,6 +207,8 @@ class Streamer:
     def _stop(self) -> None:
         self._closed = True
         view_distance_of(self._world).attach(None)
+        if self.lighter is not None:
+            self.lighter.close()
         self.residency.source.close()
         self._voxels.pager = None
         self._world.remove_system(_SYSTEM)
@@ -230,4 +235,14 @@ class Streamer:
         if (frame := world.resources[Time].frame) != self._frame:  # a pick also gets here
             self._frame = frame
             self._paging.update(self.place(), self.budget)
+            self._keep_lit()
         self.residency.announce()
+
+    def _keep_lit(self) -> None:
+        light = self._voxels.light
+        if self.lighter is not None and self.lighter.light is not light:
+            self.lighter.close()
+            self.lighter = None
+        if light is not None:
+            self.lighter = self.lighter or Lighter(self.residency, light)
+            self.lighter.update()

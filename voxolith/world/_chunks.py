@@ -12,7 +12,7 @@ from tecs.support import lazy_module, uninterrupted
 from ._box import Box, Cell, ChunkKey, as_cell, check_box, chunk_box, chunks_in, count_touched
 from ._change_log import ChangeLog
 from ._generated import Generated
-from ._layout import CHUNK, LIMIT
+from ._layout import CHUNK, LIMIT, ROW
 from ._overlay import Overlay
 from ._palette import Palette
 from ._record import AIR, ChunkRecord, unpack
@@ -95,6 +95,12 @@ class ChunkCalls:
     def has_chunk(self, key: ChunkKey) -> bool:
         """Return whether a chunk holds anything. Safe on any thread."""
         return key in self._store.row_of
+
+    def is_mixed(self, key: ChunkKey) -> bool:
+        """Return whether a chunk holds more than one value. Safe on any thread."""
+        row_of, entries = self._store.lookup
+        start = ROW * row_of.get(key, 0)
+        return entries[start : start + 63] != entries[start + 1 : start + 64]
 
     def watch(self, *, margin: int = 0, edits_only: bool = False, boxes: bool = False) -> Watcher:
         """Return a watcher of the chunks that change from now on.
