@@ -1,7 +1,6 @@
 """A world's light as its users see it. Arguments are checked here."""
 
-from collections.abc import Iterable
-from itertools import product
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 from tecs.support import uninterrupted
 
 from ..world import CHUNK, LIMIT, Box, ChunkCalls, as_cell, as_cells, check_box, count_touched
-from . import _layout as at
 from ._kernels import cache_kernels
 from ._optics import Optics
 from ._solver import Solver, bricks_around, tiles_of
@@ -17,7 +15,7 @@ from ._watch import LightWatcher
 from ._workspace import workspace
 
 _MAX_READ_CELLS = 2**29
-_MAX_BRICKS = 2**24  # that one call may light
+_MAX_CHUNKS, _MAX_COLUMNS = 2**18, 2**16  # that one box may need
 _RIM = CHUNK  # how far beyond the world's end a box may reach
 
 
@@ -110,20 +108,6 @@ class VoxelLight:
         boxes = out[: len(places)].reshape(len(places), -1)
         return np.asarray(boxes.min(axis=1) == boxes.max(axis=1))
 
-    def open_sky(self, keys: ArrayLike) -> NDArray[np.bool_]:
-        """Say which of (n, 3) chunks have full sky light throughout, and no cells near them.
-
-        It counts as a read of those that have, so a watcher reports it when that ends.
-        """
-        corners = as_cells(CHUNK * as_cells(keys))
-        stored, cells = self._voxels.has_chunk, np.empty((1, CHUNK, CHUNK, CHUNK), np.uint16)
-        found = np.zeros(len(corners), np.bool_)
-        for i, key in enumerate((corners // CHUNK).tolist()):
-            if not any(map(stored, product(*(range(c - 1, c + 2) for c in key)))):
-                self._read(corners[i : i + 1].copy(), cells)
-                found[i] = (cells == at.OPEN_SKY).all()
-        return found
-
     def prepare(self, boxes: Iterable[Box]) -> None:
         """Light boxes ahead of their reading. Other threads may edit and read meanwhile.
 
@@ -167,13 +151,12 @@ class VoxelLight:
             while (i := cache_kernels.read(solver.address, spare, corners, i, out)) < len(corners):
                 self._light_around(corners[i].tolist(), out.shape[:0:-1])
 
-    def _light_around(self, corner: Iterable[int], size: Iterable[int]) -> None:
+    def _light_around(self, corner: Sequence[int], size: Sequence[int]) -> None:
         """Light a box. A small one gets the chunk of its middle too, as more reads will follow."""
-        lo, hi = [], []
-        for start, length in zip(corner, size, strict=True):
-            chunk = (start + length // 2) // CHUNK * CHUNK
-            lo.append(min(start, chunk))
-            hi.append(max(start + length, chunk + CHUNK))
+        lo, hi = list(corner), [start + length for start, length in zip(corner, size, strict=True)]
+        for axis in range(3) if max(size) <= 2 * CHUNK else ():
+            chunk = (corner[axis] + size[axis] // 2) // CHUNK * CHUNK
+            lo[axis], hi[axis] = min(lo[axis], chunk), max(hi[axis], chunk + CHUNK)
         self._solver.light(bricks_around(lo, hi))
 
 
@@ -188,7 +171,8 @@ def _check_box(box: Box) -> None:
     if not isinstance(box, Box):
         raise TypeError(f"expected a Box, not {box!r}")
     _check_reach(box.lo, box.hi)
-    if box.volume and count_touched(box, CHUNK) * 64 > _MAX_BRICKS:
+    wide, _, deep = (side // CHUNK + 3 for side in box.size)
+    if box.volume and (count_touched(box, CHUNK) > _MAX_CHUNKS or wide * deep > _MAX_COLUMNS):
         raise ValueError(f"{box} is too large to light at once")
 
 

@@ -136,7 +136,6 @@ def test_every_way_of_reading_agrees():
     assert [voxels.light_at(*cell) for cell in cells + box.lo] == [
         tuple(row) for row in levels[tuple(cells.T)].tolist()
     ]
-    assert light.open_sky([(0, 9, 0), (0, 1, 0), (0, -9, 0)]).tolist() == [True, False, False]
     assert light.sample([]).shape == (0, 4)
     assert voxels.read_light(Box((0, 0, 0), (3, 0, 2))).shape == (3, 0, 2, 4)
     far = Box((900, 0, 0), (1100, 40, 40))
@@ -166,7 +165,6 @@ def test_bad_input_is_refused_and_changes_nothing(voxels):
         (ValueError, "uint16", lambda: light.gather([(0, 0, 0)], np.empty((1, 2, 2, 2)))),
         (ValueError, "room", lambda: light.gather([(0, 0, 0)], np.empty((0, 2, 2, 2), "u2"))),
         (ValueError, "beyond", lambda: light.gather([(2**62, 0, 0)], np.empty((1, 2, 2, 2), "u2"))),
-        (ValueError, "beyond", lambda: light.open_sky([(2**30, 0, 0)])),
     ]:
         with pytest.raises(error, match=match):
             call()
