@@ -51,7 +51,15 @@ vec3 bumped_by_uv(vec3 normal, vec3 position, vec2 uv, vec3 bump) {
     return bumped(normal, towards_u, -towards_v, bump);
 }
 
-#if defined(SHADOW_PASS) || defined(DEPTH_ONLY)
+#ifdef MEDIUM_PASS
+out vec4 o_color;
+
+void draw(Surface surface) {  // see u_medium_depths
+    vec2 out_and_in = vec2(!gl_FrontFacing, gl_FrontFacing);
+    o_color = vec4(out_and_in * gl_FragCoord.w, out_and_in / gl_FragCoord.w);
+}
+
+#elif defined(SHADOW_PASS) || defined(DEPTH_ONLY)
 void draw(Surface surface) {}
 
 #elif defined(ID_PASS)
@@ -81,6 +89,24 @@ out vec4 o_color;
 #include "output.glsl"
 #include "surroundings.glsl"
 #include "shadows.glsl"
+// Without these, none of the volume's names is declared, so a game's own shaders may use them.
+#if defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)
+#include "light_volume.glsl"
+
+// Where a surface meets the light volume. A shader may define VOLUME_POINT to say so more exactly.
+vec3 volume_point(Surface surface) {
+#ifdef VOLUME_POINT
+    return VOLUME_POINT;
+#else
+    return surface.position;
+#endif
+}
+
+Glow surface_glow = Glow(0.0, 0.0, vec3(0.0));  // set by draw
+#endif
+#ifdef IN_MEDIUM
+#include "medium.glsl"
+#endif
 #include "lighting.glsl"
 #if defined(FILTERING) || defined(REFRACTING)
 #include "glass.glsl"
@@ -103,6 +129,11 @@ void draw(Surface surface) {
     float range = length(to_eye);
     to_eye /= range;
 
+#if defined(LIGHT_VOLUME) && defined(UNLIT)
+    surface_glow = glow_at(volume_point(surface));  // for the fog
+#elif defined(LIGHT_VOLUME)
+    surface_glow = glow_on(volume_point(surface), surface.face_normal);
+#endif
     vec3 body = surface.color.rgb, shine = vec3(0.0);
 #ifndef UNLIT
     Light light = light_on(surface, to_eye, range);
@@ -112,12 +143,24 @@ void draw(Surface surface) {
     float fog = clamp((range - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
     vec3 fog_color = u_fog_color.rgb;
     if (fog > 0.0 && u_fog_color.w == 0.0) fog_color = sky_along(-to_eye);
+#ifdef LIGHT_VOLUME
+    if (fog > 0.0) fog_color *= sky_in_air(surface_glow.sky);
+#endif
+    vec3 scattered = vec3(0.0);
+#ifdef IN_MEDIUM
+    Haze haze = haze_along(-to_eye, range);
+    body *= haze.passed;
+    shine *= haze.passed;
+    surface.emission *= haze.passed;
+    fog_color *= haze.passed;
+    scattered = haze.scattered;
+#endif
 
 #if defined(FILTERING) || defined(REFRACTING)
     // What lies behind has been fogged already, for the whole way to the eye.
     vec3 passed = passed_through(surface, to_eye);
     vec3 own = body * (1.0 - glass.transmission) + shine + surface.emission;
-    own = mix(own, fog_color * max(1.0 - passed, 0.0), fog);
+    own = mix(own, fog_color * max(1.0 - passed, 0.0), fog) + scattered * max(1.0 - passed, 0.0);
 #ifdef REFRACTING
     own += passed * seen_through(surface, to_eye);
     passed = vec3(0.0);
@@ -140,9 +183,9 @@ void draw(Surface surface) {
     float grazing = pow(1.0 - min(abs(dot(surface.normal, to_eye)), 1.0), 5.0);
     vec3 color = (body + surface.emission) * alpha + shine * mix(alpha, 1.0, surface.glass);
     alpha = mix(alpha, 1.0, grazing * surface.glass * surface.lit * (1.0 - surface.roughness));
-    o_color = vec4(mix(color, fog_color * alpha, fog), alpha);
+    o_color = vec4(mix(color, fog_color * alpha, fog) + scattered * alpha, alpha);
 #else
-    vec3 color = min(mix(body + shine + surface.emission, fog_color, fog), 6e4);
+    vec3 color = min(mix(body + shine + surface.emission, fog_color, fog) + scattered, 6e4);
     float emitted = dot(surface.emission, vec3(1.0 - fog)) / max(dot(color, vec3(1.0)), 1e-4);
     o_color = vec4(written(color), 1.0 - min(emitted, 1.0));
 #endif
