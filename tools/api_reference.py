@@ -56,6 +56,7 @@ FURTHER_MODULES = (
     "voxolith.formats.glb",
     "voxolith.formats.vox",
     "voxolith.formats.world_file",
+    "voxolith.light",
     "voxolith.meshing",
     "voxolith.model",
     "voxolith.particles",
@@ -114,8 +115,9 @@ INTERNAL = {
     "Audio": "open_device",
     "Blocks": "bound_to locate value_for",
     "BrickWorld": "with_palette",
-    "ChunkCalls": "bricks generated has_own_cells own_chunks pager read_cells saves "
-    "stored_chunks turns",
+    "ChunkCalls": "bricks generated has_own_cells is_mixed log_changes note_loading own_chunks "
+    "pager read_cells saves stored_chunks turns",
+    "VoxelLight": "at gather optics read read_packed",
     "ChunkMesher": "finished progress",
     "ChunkRecord": "highest_value renumbered",
     "EntityModel": "has_blocks",

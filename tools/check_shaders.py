@@ -18,7 +18,17 @@ import numpy as np
 from PIL import Image
 
 import voxolith as vx
-from tecs.gfx import Clouds, Moon, ParticleEmitter, PointLight3D, Stars, Renderable3D, code_of, models, shapes
+from tecs.gfx import (
+    Clouds,
+    Moon,
+    ParticleEmitter,
+    PointLight3D,
+    Stars,
+    Renderable3D,
+    code_of,
+    models,
+    shapes,
+)
 from tecs.panda import _compiling, _driver, _programs
 from voxolith import doctor
 

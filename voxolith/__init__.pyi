@@ -25,6 +25,7 @@ from .formats import (
     voxelize,
 )
 from .formats.world_file import load_world, save_world
+from .light import VoxelLight
 from .meshing import QuadArrays, VoxelMesh, mesh_voxels
 from .model import (
     BlockState,
@@ -138,6 +139,7 @@ __all__ = [
     "VoxPart",
     "VoxelAnimation",
     "VoxelInstance",
+    "VoxelLight",
     "VoxelMesh",
     "Watcher",
     "bake_pose",

@@ -60,7 +60,9 @@ def cloud_texels(seed: int) -> NDArray[np.uint16]:
         for cells, weight in ((7, 1.0), (15, 0.6), (33, 0.3))
     )
     cloudiness = _evened(_blurred(0.7 * weather + heaps, 0.8))
-    billows = _evened(_billows(source, 14) + 0.5 * _billows(source, 31) + 0.25 * _billows(source, 67))
+    billows = _evened(
+        _billows(source, 14) + 0.5 * _billows(source, 31) + 0.25 * _billows(source, 67)
+    )
     smooth = _blurred(cloudiness, 1.5)
     slopes = [(np.roll(smooth, -1, axis) - np.roll(smooth, 1, axis)) * SIDE / 2 for axis in (1, 0)]
     channels = [cloudiness, billows, *(0.5 + 0.5 * slope / STEEPEST for slope in slopes)]

@@ -87,7 +87,7 @@ def _stand_in(state: Any, heights: int, x: int, y: int, z: int, spare: int) -> i
 
 @kernel
 def _brick_cells(state_at: int, work_at: int, column_at: int, x: int, y: int, z: int) -> int:
-    """Return a brick's one value, or the address of its cells, which are good until the next call."""
+    """Return a brick's one value, or the address of its cells, good until the next call."""
     spare = pointer(work_at)[at.SPARE] + at.SPARE_CELLS
     state, column, number = pointer(state_at), pointer(column_at), m.brick_number(x, y, z)
     stored = load64(_chunk_entries(state, x >> 2, y >> 2, z >> 2) + 8 * number)
@@ -158,7 +158,7 @@ def _scan_gap(heights: int, x: int, z: int, span: Any, pending: int, found: Any)
 def _scan(
     state_at: int, work_at: int, column: int, x: int, z: int, floor: int, y: int, pending: int
 ) -> None:
-    """Find the pending tops over a brick, from `y` down to `floor`, and leave them in `SPARE_TOPS`."""
+    """Find the pending tops over a brick, from `y` down to `floor`, into `SPARE_TOPS`."""
     state, found = pointer(state_at), pointer(pointer(work_at)[at.SPARE] + at.SPARE_TOPS)
     chunks, heights = pointer(pointer(column)[at.CHUNK_LIST]), pointer(column)[at.HEIGHTS]
     i = _first_not_above(chunks, (y - 1) >> 5)
@@ -192,7 +192,7 @@ def _tops_in_doubt(tops: int, x: int, z: int, box: Any) -> tuple[int, int]:
 
 @kernel
 def update_tops(state_at: int, work_at: int, column: int, box_at: int) -> None:
-    """Follow a change within a column, and stretch its box over the cells whose sky that changes."""
+    """Follow a change in a column, and stretch its box over the cells whose sky that changes."""
     box, found = pointer(box_at), pointer(pointer(work_at)[at.SPARE] + at.SPARE_TOPS)
     low, high = box[1], box[4]
     for z in range(box[2] >> 3, (box[5] + 7) >> 3):

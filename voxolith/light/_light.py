@@ -23,8 +23,7 @@ class VoxelLight:
     """Made by `BrickWorld.enable_light`, which keeps it as `light`.
 
     Every read is up to date: it lights what is not cached yet, on the thread that calls. Any
-    thread may, but a generator's. Packed light has four bits each for sky, red, green and blue,
-    from the lowest up.
+    thread may read, but a generator's.
     """
 
     def __init__(self, voxels: ChunkCalls) -> None:
@@ -44,13 +43,9 @@ class VoxelLight:
     @property
     def optics(self) -> Optics:
         """What each palette value does to light, as the palette is now."""
-        self.update()
-        return self._solver.optics
-
-    def update(self) -> None:
-        """Follow the edits so far, as the next read would."""
         with self._turn():
             self._solver.update()
+            return self._solver.optics
 
     def at(self, x: int, y: int, z: int) -> tuple[int, int, int, int]:
         """The same as `voxels.light_at`."""
@@ -78,7 +73,10 @@ class VoxelLight:
         return _unpacked(packed.reshape(-1))
 
     def read_packed(self, box: Box) -> NDArray[np.uint16]:
-        """Return packed light, indexed [x, y, z]. The box may have a rim beyond the world's end."""
+        """Return four bits each for sky, red, green and blue, from the lowest up, as [x, y, z].
+
+        The box may have a rim beyond the world's end.
+        """
         _check_box(box)
         if box.volume > _MAX_READ_CELLS:
             raise ValueError(f"{box} has {box.volume:,} cells, too many to read the light of")

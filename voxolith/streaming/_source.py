@@ -70,7 +70,7 @@ class Source:
         return ChunkRecord.from_array(np.frombuffer(data, np.uint16).reshape(box.size, order="F"))
 
     def heights(self, x: int, z: int) -> NDArray[np.int64]:
-        """Return the generator's `height` over a column of chunks, indexed [z, x], on any thread."""
+        """Return the generator's `height` over a column of chunks, as [z, x], on any thread."""
         cells = np.indices((CHUNK, CHUNK), np.int64) + CHUNK * np.array([z, x])[:, None, None]
         zs, xs = np.clip(cells, -LIMIT, LIMIT - 1)
         try:

@@ -74,7 +74,7 @@ class ChunkCalls:
     def enable_light(self) -> None:
         """Turn on sky light and colored block light. Copies have it; saves do not.
 
-        Light is worked out where it is first read, so this call is quick, and a second does nothing.
+        Light is worked out where it is first read, so this is quick. A second call does nothing.
         """
         with self.turns.take():
             if self._light is None:
@@ -82,7 +82,7 @@ class ChunkCalls:
 
     @uninterrupted
     def disable_light(self) -> None:
-        """Turn light off and let go of its memory. The `light` that it had can no longer be read."""
+        """Turn light off and free its memory. The `light` that it had can no longer be read."""
         with self.turns.take():
             if self._store.log is not None:
                 self._store.log.is_open = False

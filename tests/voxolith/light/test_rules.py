@@ -58,7 +58,8 @@ def test_an_empty_world_is_sky_and_a_roof_shades_all_the_way_down():
 
 def test_channels_spread_apart_and_glass_tints(voxels):
     voxels.set(0, 0, 0, voxels.blocks.add("lamp", light=(14, 12, 3)))
-    assert [voxels.light_at(x, 0, 0) for x in (0, 1, 4)] == [(0, 14, 12, 3), (0, 13, 11, 2), (0, 10, 8, 0)]  # fmt: skip
+    levels = [voxels.light_at(x, 0, 0) for x in (0, 1, 4)]
+    assert levels == [(0, 14, 12, 3), (0, 13, 11, 2), (0, 10, 8, 0)]
     voxels.set(2, 0, 0, voxels.blocks.add("red", opacity=0.5, light_filter=(0, 7, 15)))
     assert [voxels.light_at(x, 0, 0) for x in (2, 3)] == [(0, 12, 3, 0), (0, 11, 2, 0)]
     voxels.set(2, 0, 0, 1)

@@ -158,7 +158,7 @@ def test_terrain_is_lit_off_the_main_thread_in_less_memory_than_its_cells(app, m
         streamer.focus = (x, 0, 0)
         streamer.settle()
         streamer.lighter.finish()
-        near = [key for key in chunks_in(grown(Box((x, 0, 0), (x + 1, 1, 1)), 36))]
+        near = chunks_in(grown(Box((x, 0, 0), (x + 1, 1, 1)), 36))
         mixed = [key for key in near if len(np.unique(voxels.read(chunk_box(key)))) > 1]
         assert len(mixed) > 9 and all(voxels.light.is_lit(grown(chunk_box(k), 1)) for k in mixed)
     assert threads == {"voxolith-light_0"}

@@ -60,7 +60,8 @@ def surface_alpha():
 
 
 @pytest.mark.parametrize(
-    ("kind", "quality", "distance"), [("role", "low", 3), ("block", "low", 25), ("block", "medium", 9)]
+    ("kind", "quality", "distance"),
+    [("role", "low", 3), ("block", "low", 25), ("block", "medium", 9)],
 )
 def test_a_mesh_is_tinted_by_the_water_before_it(app, kind, quality, distance):
     app.quality = quality
@@ -135,7 +136,9 @@ def test_blended_meshes_glass_and_particles_are_fogged_at_their_own_distance(app
     app.world.despawn(pane)
 
     still = {"burst": 1, "rate": 0, "speed": 0, "gravity": (0, 0, 0), "size": 6, "lit": False}
-    spark = ParticleEmitter(**still, life=9, color=(0.5, 0, 0), color_curve=("#fff",), blend="additive")
+    spark = ParticleEmitter(
+        **still, life=9, color=(0.5, 0, 0), color_curve=("#fff",), blend="additive"
+    )
     app.world.spawn(spark, Transform3D((0.5, 5.5, -3.5)))
     app.step()
     assert_shows(middle(app), far + 0.5 * red * passed(4), within=2)

@@ -168,7 +168,9 @@ def test_stained_glass_colors_the_sunlight_where_it_falls(voxolith_app):
     app.voxels.fill(vx.Box((-4, 36, -9), (4, 37, 9)), red)
     app.lighting.sun_direction, app.lighting.ambient_intensity = (-0.25, 1, 0), 0
     clear = 0.5 / np.hypot(1, 0.25)
-    assert_shows(seen(app, (9.5, 0, 0.5)), clear * 0.6 ** (np.array([0, 2, 4]) * np.hypot(1, 0.25)), 2)
+    assert_shows(
+        seen(app, (9.5, 0, 0.5)), clear * 0.6 ** (np.array([0, 2, 4]) * np.hypot(1, 0.25)), 2
+    )
     assert_shows(seen(app, (0.5, 0, 0.5)), clear, 2)
 
 

@@ -156,7 +156,12 @@ def test_switching_off_what_a_game_has_on_is_written_down(voxolith_app, folder):
 
 @pytest.mark.parametrize(
     "clouds",
-    ["clouds = true", "clouds = {cover = 0.9}", "clouds.cover = 0.9", "[lighting.clouds]\nseed = 2"],
+    [
+        "clouds = true",
+        "clouds = {cover = 0.9}",
+        "clouds.cover = 0.9",
+        "[lighting.clouds]\nseed = 2",
+    ],
 )
 @pytest.mark.parametrize("new", [Clouds(), Clouds(cover=0.5, wind=(1, -2.5)), None, False])
 def test_an_option_is_saved_however_it_was_written(voxolith_app, scene, clouds, new):
