@@ -35,7 +35,7 @@ def build(app: vx.App) -> None:
     weed = blocks.add(
         "weed", texture=TEXTURES / "tall_grass.png", shape="cross", sway=0.12, floods=water
     )
-    lamp = blocks.add("lamp", color="#ffd890", emission=2.5, light=(13, 11, 7))
+    lamp = blocks.add("lamp", color="#ffb060", emission=5, light=(15, 12, 8))
     ground = dig_lake(app)
     voxels.enable_light()
 

@@ -20,13 +20,18 @@ from ._stage import TRANSPARENT_DEPTH_PASS, Stage
 _CLOCK_PERIOD = 600.0  # seconds; the period of each ripple divides it
 
 
-class Medium(NamedTuple):
-    """What is around the camera. Its place near the eye says which pixels start within it."""
-
+class Substance(NamedTuple):
     color: tuple[float, float, float]  # linear
     density: float  # light of its own color falls to 1 / e over 1 / density units
     emission: float  # a factor on `color`, added to the light that it scatters
     lit: bool
+
+
+class Medium(NamedTuple):
+    """What is around the camera. Its place near the eye says which pixels start within it."""
+
+    substance: Substance
+    top: float  # the height at which daylight enters it
     lo: Floats  # a box,
     hi: Floats
     surface: Floats  # cut by the plane through this point,
@@ -63,10 +68,11 @@ class Submersion:
             self._size = view.size
             self._target.set_size(*view.size)
             self._target.active = True
+        color, density, emission, lit = medium.substance
         seconds = stage.world.resources[Time].elapsed % _CLOCK_PERIOD
-        uniforms["medium_color"] = (*medium.color, medium.density)
-        uniforms["medium_look"] = (medium.emission, medium.lit, seconds, view.near)
-        uniforms["medium_lo"] = medium.lo - view.eye
+        uniforms["medium_color"] = (*color, density)
+        uniforms["medium_look"] = (emission, lit, seconds, view.near)
+        uniforms["medium_lo"] = (*(medium.lo - view.eye), medium.top - view.eye[1])
         uniforms["medium_hi"] = medium.hi - view.eye
         normal = np.array([-medium.slope[0], 1.0, -medium.slope[1]])
         uniforms["medium_plane"] = (*normal, normal @ (medium.surface - view.eye))

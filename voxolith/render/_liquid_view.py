@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs.gfx import Extent
-from tecs.panda import Medium, Renderer
+from tecs.panda import Medium, Renderer, Substance
 from tecs.panda.plugins import Floats, Hit, Layer, Ray, View
 from tecs.support import srgb_to_linear
 
 from ..blocks import mean_color
 from ..meshing import mesh_voxels
-from ..model import PLAIN, Role
+from ..model import PLAIN
 from ..world import LIMIT, VALUES, BrickWorld, Palette
 from ._cut_faces import opaque_cubes
 
@@ -21,6 +21,8 @@ _SHEET_CELLS = 14.0  # this much of a liquid hides as much as its surface does f
 _MOST_DENSITY = 2.0
 _LEAST_DENSITY = 1e-3
 _FAR = 1e4
+_DEEPEST = 256
+_NEARBY_COLUMNS = ((8, 0), (-8, 0), (0, 8), (0, -8), (3, 3), (3, -3), (-3, 3), (-3, -3))
 _PROBES = np.array([(0, 0), (0, -1), (-1, -1), (1, -1), (-1, 1), (1, 1)])  # on the near plane
 
 
@@ -44,21 +46,39 @@ class Liquids:
             self.is_block = tables.block != 0
             self.held[self.is_block] = tables.liquids.liquid[self.is_block]
             self.height[self.is_block] = tables.liquids.height[self.is_block]
+        self.stands = self.held != 0  # a fall adds no depth to the pool beneath it
+        if tables is not None:
+            self.stands &= ~tables.liquids.falling
         self.closes = opaque_cubes(palette)
         self.any = bool(self.held.any())
-        self._colors: dict[Role, tuple[float, float, float]] = {}
+        self._substances: dict[int, Substance] = {}
         self._meshed: tuple[bytes, Floats] = b"", np.ones((2, 2))  # the last that was asked for
 
-    def medium(
-        self, value: int, lo: Floats, hi: Floats, surface: Floats, slope: tuple[float, float]
-    ) -> Medium:
-        role = self.palette[int(self.held[value])]
-        if role not in self._colors:
+    def substance(self, value: int) -> Substance:
+        held = int(self.held[value])
+        if held not in self._substances:
+            role = self.palette[held]
             red, green, blue = srgb_to_linear(mean_color(role) if role.texture else role.color)
-            self._colors[role] = float(red), float(green), float(blue)
-        material = role.material or PLAIN
-        density, lit = density_of(material.opacity), not material.unlit
-        return Medium(self._colors[role], density, material.emission, lit, lo, hi, surface, slope)
+            material = role.material or PLAIN
+            self._substances[held] = Substance(
+                (red, green, blue), density_of(material.opacity), material.emission, not material.unlit
+            )
+        return self._substances[held]
+
+    def top_over(self, voxels: BrickWorld, x: int, y: int, z: int) -> float:
+        """Return the height of the open surface over a cell, or beside it if that is roofed."""
+        top, is_open = self._top_of_column(voxels, x, y, z)
+        if is_open:
+            return top
+        beside = (self._top_of_column(voxels, x + i, y, z + k) for i, k in _NEARBY_COLUMNS)
+        return min((other for other, is_open in beside if is_open and other > y), default=top)
+
+    def _top_of_column(self, voxels: BrickWorld, x: int, y: int, z: int) -> tuple[float, bool]:
+        cells = voxels.read_cells((x, y, z), (1, _DEEPEST, 1), stampers=True).ravel()
+        count = int(np.append(self.stands[cells], False).argmin())
+        if count in (0, _DEEPEST):
+            return y + count, True
+        return y + count - 1 + self.height[cells[count - 1]], not self.closes[cells[count]]
 
     def corner_heights(self, around: NDArray[np.uint16]) -> Floats:
         """Return the surface's height at the middle cell's corners, by x and z, as it is drawn."""
@@ -110,7 +130,9 @@ def medium_at(voxels: BrickWorld, liquids: Liquids, point: Floats) -> Medium | N
         # A wide near plane may reach the surface of the cell above.
         is_last = is_wet[1, 2, 1] and not liquids.held[voxels.get(x, y + 2, z)]
         height, slope = 1 + liquids.height[above] if is_last else _FAR, (0.0, 0.0)
-    return liquids.medium(value, lo, hi, np.array([point[0], y + height, point[2]]), slope)
+    surface = np.array([point[0], y + height, point[2]])
+    top = liquids.top_over(voxels, x, y, z)
+    return Medium(liquids.substance(value), top, lo, hi, surface, slope)
 
 
 class LiquidView(Layer):
@@ -149,7 +171,7 @@ class LiquidView(Layer):
             right, up, back = view.axes
             points = view.eye + view.near * (_PROBES * view.tangents @ (right, up) - back)
             self._view = view
-            self._probes = list(points) if np.abs(points).max() < LIMIT - 3 else []
+            self._probes = list(points) if np.abs(points).max() < LIMIT - _DEEPEST else []
         return self._probes
 
     def extent(self) -> Extent | None:

@@ -113,7 +113,7 @@ Light light_on(Surface surface, vec3 to_eye, float range) {
     if (dot(surface.normal, u_sun_direction.xyz) <= 0.0) sun = 0.0;
     vec3 let_in = sun_let_in(surface_glow, volume_point(surface), surface.face_normal, range, sun);
 #ifdef IN_MEDIUM
-    let_in *= caustics_at(surface.position, -to_eye, range);
+    let_in *= sun_in_medium;
 #endif
     add_light(total, surface, to_eye, u_sun_direction.xyz, u_sun_color.rgb * let_in);
 #else

@@ -40,6 +40,10 @@ float sun_along(vec3 direction, vec3 sun, float shown) {
 
 void main() {
     vec3 direction = normalize(v_direction);
+#ifdef IN_MEDIUM
+    MediumRay ray = medium_ray();
+    if (ray.is_wet) direction = normalize(direction - 0.07 * boundary_tilt(ray));
+#endif
     vec3 color = sky_along(direction);
     vec4 moon = vec4(0.0), clouds = vec4(0.0);
 #ifdef CLOUDS
@@ -67,7 +71,7 @@ void main() {
     color *= sky_seen_along(direction);
 #endif
 #ifdef IN_MEDIUM
-    Haze haze = haze_along(direction, NO_BOUNDARY);
+    MediumHaze haze = medium_haze(ray, NO_BOUNDARY);
     color = color * haze.passed + haze.scattered;
 #endif
     o_color = vec4(written(color), 1.0);

@@ -106,6 +106,7 @@ Glow surface_glow = Glow(0.0, 0.0, vec3(0.0));  // set by draw
 #endif
 #ifdef IN_MEDIUM
 #include "medium.glsl"
+float sun_in_medium = 1.0;  // set by draw
 #endif
 #include "lighting.glsl"
 #if defined(FILTERING) || defined(REFRACTING)
@@ -134,6 +135,14 @@ void draw(Surface surface) {
 #elif defined(LIGHT_VOLUME)
     surface_glow = glow_on(volume_point(surface), surface.face_normal);
 #endif
+#ifdef IN_MEDIUM
+    MediumRay ray = medium_ray();
+    if (lies_in_medium(ray, range)) {
+        float daylight = daylight_at(surface.position.y - u_eye.y);
+        surface_glow.sky = min(surface_glow.sky, daylight);
+        sun_in_medium = daylight * medium_caustics(surface.position, range);
+    }
+#endif
     vec3 body = surface.color.rgb, shine = vec3(0.0);
 #ifndef UNLIT
     Light light = light_on(surface, to_eye, range);
@@ -148,7 +157,7 @@ void draw(Surface surface) {
 #endif
     vec3 scattered = vec3(0.0);
 #ifdef IN_MEDIUM
-    Haze haze = haze_along(-to_eye, range);
+    MediumHaze haze = medium_haze(ray, range);
     body *= haze.passed;
     shine *= haze.passed;
     surface.emission *= haze.passed;

@@ -16,6 +16,7 @@ OPACITY = 0.6
 DENSITY = -math.log(1 - OPACITY) / 14
 LAKE = vx.Box((-40, 0, -40), (40, 12, 40))
 WHITE = np.ones(3)
+WINDOW = 0.3 * OPACITY  # what the surface hides, seen head on from inside
 
 
 def passed(length):
@@ -55,10 +56,6 @@ def middle(app):
     return app.capture().color[32, 32]
 
 
-def surface_alpha():
-    return 0.3 * OPACITY
-
-
 @pytest.mark.parametrize(
     ("kind", "quality", "distance"), [("role", "low", 3), ("block", "low", 25), ("block", "medium", 9)]
 )
@@ -95,7 +92,7 @@ def test_the_fog_ends_at_the_side_of_the_water(app):
     app.voxels.fill(vx.Box((-4, 0, -2), (4, 12, 4)), add_water(app))
     app.lighting.sun_intensity = 0
     wall(app, 30)
-    behind = WHITE * (1 - surface_alpha()) + COLOR * surface_alpha()
+    behind = WHITE * (1 - WINDOW) + COLOR * WINDOW
     assert_shows(middle(app), through(behind, 2.5), within=1.5)
 
 
@@ -114,7 +111,7 @@ def test_the_sky_is_seen_through_the_surface_which_is_a_mirror_far_off(app, kind
     app.lighting.sky_color = app.lighting.horizon_color = (1, 0.5, 0)
     app.lighting.sun_intensity = 0
     look(app, (0.5, 8, 0.5), (0.5, 20, 0.501))
-    behind = np.array([1, 0.5, 0]) * (1 - surface_alpha()) + COLOR * surface_alpha()
+    behind = np.array([1, 0.5, 0]) * (1 - WINDOW) + COLOR * WINDOW
     assert_shows(middle(app), through(behind, depth), within=1.5)
     look(app, (0.5, 11.6, 0.5), (30, 12.6, 0.5))
     assert middle(app)[0] < 80
@@ -150,21 +147,35 @@ def test_ordinary_fog_is_seen_through_the_water(app):
 
 
 def test_the_water_is_darker_with_depth_and_at_night_and_a_lamp_lights_it(app):
-    app.voxels.fill(vx.Box((-40, -20, -40), (40, 12, 40)), add_water(app, unlit=False))
+    app.voxels.fill(vx.Box((-40, -60, -40), (40, 12, 40)), add_water(app, unlit=False))
     lamp = app.blocks.add("lamp", light=14)
     blues = []
-    for y, hour in ((10.5, 12), (5.5, 12), (-10.5, 12), (10.5, 0)):
+    for y, hour in ((10.5, 12), (-5.5, 12), (-50.5, 12), (10.5, 0)):
         app.lighting.time_of_day = hour
         wall(app, 10, unlit(0, 0, 0), at=(0.5, y, 0.5))
         blues.append(int(middle(app)[2]))
-        if y == 10.5 and hour == 12:  # two cells down, so two levels of 1.28 each
+        if hour == 12:
             daylight = np.add((0.31, 0.38, 0.5), np.multiply((1, 0.94, 0.82), 0.5 * 0.8486))
-            assert_shows(middle(app), through(0, 10, daylight / 1.28**2 + 0.004), within=1.5)
+            share = math.exp(-DENSITY * (11.875 - y))
+            assert_shows(middle(app), through(0, 10, daylight * share + 0.004), within=1.5)
     shallow, middling, deep, night = blues
-    assert shallow > middling + 30 > deep + 60 and deep < 12 and night < shallow / 2
-    look(app, (0.5, -10.5, 0.5), (0.5, -10.5, -1))
-    app.voxels.set(0, -11, 2, lamp)
+    assert shallow > middling + 30 > deep + 60 and deep < 35 and night < shallow / 2
+    look(app, (0.5, -50.5, 0.5), (0.5, -50.5, -1))
+    app.voxels.set(0, -51, 2, lamp)
     assert middle(app)[2] > 70
+
+
+def test_the_bed_is_lit_by_what_gets_down_to_it_and_a_ledge_does_not_brighten_it(app):
+    app.voxels.fill(vx.Box((-40, -12, -40), (40, 12, 40)), add_water(app, unlit=False))
+    lambert = models.new_material(name="m", model=models.MATERIAL_LAMBERT)
+    lighting = app.lighting
+    lighting.sun_intensity = lighting.min_light = 0
+    lighting.ambient_color = lighting.ground_color = (1, 1, 1)
+    wall(app, 3, lambert, at=(0.5, -8.5, 0.5))
+    share = math.exp(-DENSITY * (11.875 + 8.5))
+    assert_shows(open_water := middle(app), through(WHITE * share, 3, share), within=1.5)
+    app.voxels.fill(vx.Box((-1, -7, -1), (2, -6, 2)), app.voxels.palette.add("#888888"))
+    assert np.array_equal(middle(app), open_water)
 
 
 def test_lava_glows_and_hides_everything(app):

@@ -131,7 +131,7 @@ void main() {
         float fog = clamp((distance(u_eye.xyz, v_position) - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
         o_color = vec4(min(color.rgb + surface.emission, 1e3) * color.a * (1.0 - fog), 0.0);
 #ifdef IN_MEDIUM
-        o_color.rgb *= haze_along(normalize(v_position - u_eye.xyz), distance(u_eye.xyz, v_position)).passed;
+        o_color.rgb *= medium_haze(medium_ray(), distance(u_eye.xyz, v_position)).passed;
 #endif
         return;
     }
