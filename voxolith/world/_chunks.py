@@ -12,7 +12,7 @@ from tecs.support import lazy_module, uninterrupted
 from ._box import Box, Cell, ChunkKey, as_cell, check_box, chunk_box, chunks_in, count_touched
 from ._change_log import ChangeLog
 from ._generated import Generated
-from ._layout import CHUNK, LIMIT
+from ._layout import CHUNK, LIMIT, ROW
 from ._overlay import Overlay
 from ._palette import Palette
 from ._record import AIR, ChunkRecord, unpack
@@ -74,7 +74,7 @@ class ChunkCalls:
     def enable_light(self) -> None:
         """Turn on sky light and colored block light. Copies have it; saves do not.
 
-        Light is worked out where it is first read, so this call is quick, and a second does nothing.
+        Light is worked out where it is first read, so this is quick. A second call does nothing.
         """
         with self.turns.take():
             if self._light is None:
@@ -82,7 +82,7 @@ class ChunkCalls:
 
     @uninterrupted
     def disable_light(self) -> None:
-        """Turn light off and let go of its memory. The `light` that it had can no longer be read."""
+        """Turn light off and free its memory. The `light` that it had can no longer be read."""
         with self.turns.take():
             if self._store.log is not None:
                 self._store.log.is_open = False
@@ -95,6 +95,12 @@ class ChunkCalls:
     def has_chunk(self, key: ChunkKey) -> bool:
         """Return whether a chunk holds anything. Safe on any thread."""
         return key in self._store.row_of
+
+    def is_mixed(self, key: ChunkKey) -> bool:
+        """Return whether a chunk holds more than one value. Safe on any thread."""
+        row_of, entries = self._store.lookup
+        start = ROW * row_of.get(key, 0)
+        return entries[start : start + 63] != entries[start + 1 : start + 64]
 
     def watch(self, *, margin: int = 0, edits_only: bool = False, boxes: bool = False) -> Watcher:
         """Return a watcher of the chunks that change from now on.
