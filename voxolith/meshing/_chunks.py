@@ -61,7 +61,7 @@ class ChunkMesher:
         self._buried: set[Key] = set()  # solid, but with no faces
         self._allowed: set[Key] | None = None
         self._newly_allowed: set[Key] = set()
-        # Called on a worker with the chunks that it found a surface in, before they are handed back.
+        # A worker calls it with the chunks that it found a surface in, before handing them back.
         self.on_meshed: Callable[[list[Key]], None] | None = None
         self.progress = 0  # grows whenever `finished` may have changed
 

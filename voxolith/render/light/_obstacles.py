@@ -1,4 +1,4 @@
-"""Copies to the volume the cells that rays are traced through: an occluded light's, or the sun's."""
+"""Copies to the volume the cells that the rays of the sun and of occluded lights pass through."""
 
 import itertools
 from collections.abc import Collection
