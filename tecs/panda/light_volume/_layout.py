@@ -31,7 +31,8 @@ DEFAULTS = (OPEN_SKY, 0, 0)  # what each grid holds where nothing has been writt
 
 UNCHANGED = -(2**31)  # in place of an entry
 
-HASH_FACTORS = (0x1E3779B1, 0x05EBCA77, 0x42B2AE3D)
+# A key lies in one of two slots. These give a sum for each, which is then mixed.
+HASH_FACTORS = ((0x1E3779B1, 0x05EBCA77, 0x42B2AE3D), (0x27D4EB2F, 0x165667B1, 0x7FEB352D))
 HASH_SHIFT = 10
 
 VOLUME_FORMAT = (
@@ -41,7 +42,10 @@ VOLUME_FORMAT = (
     ("VOLUME_SPAN", SPAN),
     ("VOLUME_GRIDS", GRIDS),
     ("VOLUME_TABLE_TEXELS", TABLE_TEXELS),
-    ("VOLUME_HASH_FACTORS", f"uvec3{HASH_FACTORS}"),
+    *(
+        (f"VOLUME_HASH_{name}", f"uvec2{pair}")
+        for name, pair in zip("XYZ", zip(*HASH_FACTORS, strict=True), strict=True)
+    ),
     ("VOLUME_HASH_SHIFT", HASH_SHIFT),
     ("VOLUME_LIGHT", LIGHT),
     ("VOLUME_OBSTACLES", OBSTACLES),

@@ -24,6 +24,7 @@ from ._layout import (
 Words = NDArray[np.int32]
 _RECENT = 1  # the lowest bit of an address
 _PAGE_STRIDE = 2 * PAGE_TEXELS  # between the addresses of pages
+_MOST_EVICTIONS = 48  # in a row, before a hash table is made larger
 _SMALL = 256 * 1024  # bytes of recent pages that may stay so for good
 _QUIET_UPLOADS = 30  # without a change, after which more than that are settled
 
@@ -36,19 +37,31 @@ def _grown(array: Words, rows: int) -> Words:
     return larger
 
 
+def _seat(places: NDArray[np.intp], length: int) -> NDArray[np.intp] | None:
+    """Return the key in each slot, or -1, with every key in one of its two places. It may fail."""
+    owners, choices = np.full(length, -1), np.zeros(len(places), np.intp)
+    waiting = np.arange(len(places))
+    for _ in range(_MOST_EVICTIONS):
+        if not len(waiting):
+            return owners
+        wanted = places[waiting, choices[waiting]] & (length - 1)
+        before = owners[wanted]
+        owners[wanted] = waiting
+        has_won = owners[wanted] == waiting
+        waiting = np.concatenate([waiting[~has_won], before[has_won & (before >= 0)]])
+        choices[waiting] ^= 1
+    return None
+
+
 def _hash_table(keys: Words, entries: Words) -> Words:
-    """Return texels of (key, entry), at most half of them used, for linear probing."""
-    length = 1 << max(2 * len(keys) - 1, 1).bit_length()
-    parts = keys.view(np.uint32) * np.array(HASH_FACTORS, np.uint32)
-    places = (parts.sum(axis=1, dtype=np.uint32) >> HASH_SHIFT).astype(np.intp)
-    owners = np.full(length, -1)
-    waiting = np.arange(len(keys))
-    while len(waiting):
-        wanted = places[waiting] & (length - 1)
-        is_free = owners[wanted] < 0
-        owners[wanted[is_free]] = waiting[is_free]
-        waiting = waiting[owners[wanted] != waiting]
-        places[waiting] += 1
+    """Return the texels, (key, entry), of a cuckoo table, which a shader reads with no loop."""
+    sums = keys.view(np.uint32) @ np.array(HASH_FACTORS, np.uint32).T
+    places = ((sums ^ sums >> HASH_SHIFT) * np.uint32(HASH_FACTORS[0][0]) >> HASH_SHIFT).astype(
+        np.intp
+    )
+    length = 1 << (5 * len(keys) // 2).bit_length()
+    while (owners := _seat(places, length)) is None:
+        length *= 2
     table = np.zeros((length, 4), np.int32)
     used = np.flatnonzero(owners >= 0)
     table[used, :3], table[used, 3] = keys[owners[used]], entries[owners[used]]
@@ -64,7 +77,7 @@ def _index(keys: Words, entries: Words, pages: int, flag: int) -> tuple[Words, l
     heads[mixed] = 2 * (start + TABLE_TEXELS * np.arange(len(mixed))) | flag
     hashed = _hash_table(keys, heads)
     texels = np.concatenate([padding, entries[mixed].reshape(-1, 4), hashed])
-    return texels, [start // TABLE_TEXELS + len(mixed), len(hashed) if len(keys) else 0]
+    return texels, [start // TABLE_TEXELS + len(mixed), len(hashed)]
 
 
 class PagePool:
@@ -73,7 +86,7 @@ class PagePool:
     def __init__(self, uploads: Uploads) -> None:
         self.settled = Buffer(uploads, np.int32, 4, rotating=True)
         self.recent = Buffer(uploads, np.int32, 4, rotating=True)
-        self.tables = [0, 0, 0, 0]
+        self.tables = [0, 1, 0, 1]
         self._slots: dict[tuple[int, ...], int] = {}  # rows of the next two
         self._keys: Words = np.zeros((0, 3), np.int32)
         self._entries: Words = np.zeros((0, BRICKS), np.int32)

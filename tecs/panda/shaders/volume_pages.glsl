@@ -15,23 +15,21 @@ int half_word(ivec4 words, int index) {
 }
 
 // `table` holds where a hash table starts and its length, a power of two. Returns 0 for a miss.
-int volume_probe(isamplerBuffer cells, vec2 table, ivec3 key, int hash) {
-    int start = int(table.x) * VOLUME_TABLE_TEXELS, slots = int(table.y);
-    for (int i = 0; i < slots; i++) {
-        ivec4 slot = texelFetch(cells, start + ((hash + i) & (slots - 1)));
-        if (slot.w == 0 || slot.xyz == key) return slot.w;
-    }
-    return 0;
+// It must have no loop: LLVM, under Mesa, takes time exponential in the loops of a shader.
+int volume_probe(isamplerBuffer cells, vec2 table, ivec3 key, ivec2 places) {
+    ivec2 at = int(table.x) * VOLUME_TABLE_TEXELS + (places & (int(table.y) - 1));
+    ivec4 first = texelFetch(cells, at.x), second = texelFetch(cells, at.y);
+    return (first.xyz == key ? first.w : 0) | (second.xyz == key ? second.w : 0);
 }
 
 // `cell` is from the render origin.
 int chunk_entry(int grid, ivec3 cell, int absent) {
     ivec3 key = (cell >> VOLUME_CHUNK_BITS) + ivec3(u_volume_origin.xyz);
     key.x = key.x * VOLUME_GRIDS + grid;
-    uvec3 parts = uvec3(key) * VOLUME_HASH_FACTORS;
-    int hash = int((parts.x + parts.y + parts.z) >> VOLUME_HASH_SHIFT);
-    int entry = volume_probe(u_recent_cells, u_volume_tables.zw, key, hash);
-    if (entry == 0) entry = volume_probe(u_settled_cells, u_volume_tables.xy, key, hash);
+    uvec2 sums = uint(key.x) * VOLUME_HASH_X + uint(key.y) * VOLUME_HASH_Y + uint(key.z) * VOLUME_HASH_Z;
+    ivec2 places = ivec2((sums ^ sums >> VOLUME_HASH_SHIFT) * VOLUME_HASH_X.x >> VOLUME_HASH_SHIFT);
+    int entry = volume_probe(u_recent_cells, u_volume_tables.zw, key, places);
+    if (entry == 0) entry = volume_probe(u_settled_cells, u_volume_tables.xy, key, places);
     return entry == 0 ? ~absent : entry;
 }
 

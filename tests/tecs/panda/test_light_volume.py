@@ -15,18 +15,14 @@ GRIDS = (layout.LIGHT, layout.OBSTACLES, layout.GLASS)
 
 def chunk_entry(pool, grid, key):
     named = [key[0] * layout.GRIDS + grid, *key[1:]]
-    mixed = sum(part * factor for part, factor in zip(named, layout.HASH_FACTORS, strict=True))
-    place = mixed % 2**32 >> layout.HASH_SHIFT
-    for buffer, (start, length) in (
-        (pool.recent, pool.tables[2:]),
-        (pool.settled, pool.tables[:2]),
-    ):
-        for step in range(length):
-            slot = buffer.array[start * layout.TABLE_TEXELS + (place + step) % length].tolist()
-            if slot[3] == 0:
-                break
-            if slot[:3] == named:
-                return slot[3]
+    buffers = {pool.recent: pool.tables[2:], pool.settled: pool.tables[:2]}
+    for buffer, (start, length) in buffers.items():
+        for factors in layout.HASH_FACTORS:
+            total = sum(part * by for part, by in zip(named, factors, strict=True)) % 2**32
+            mixed = (total ^ total >> layout.HASH_SHIFT) * layout.HASH_FACTORS[0][0] % 2**32
+            slot = buffer.array[start * layout.TABLE_TEXELS + (mixed >> layout.HASH_SHIFT) % length]
+            if slot[3] and slot[:3].tolist() == named:
+                return int(slot[3])
     return ~layout.DEFAULTS[grid]
 
 
@@ -69,6 +65,14 @@ def test_what_is_written_is_read_through_any_run_of_changes(seed):
             for _ in range(rng.choice([1, 1, 40])):
                 pool.upload()
             assert all(read(pool, *name) == held for name, held in truth.items())
+
+
+def test_the_hash_table_of_a_large_world_stays_small():
+    pool, keys = PagePool(Uploads()), np.indices((40, 8, 40)).reshape(3, -1).T - 20
+    write(pool, layout.LIGHT, keys, np.full((len(keys), 64), ~3), np.zeros((0, layout.PAGE_WORDS)))
+    pool.upload()
+    assert pool.tables[1] < 6 * len(keys)
+    assert {chunk_entry(pool, layout.LIGHT, key) for key in keys[::7].tolist()} == {~3}
 
 
 def test_a_small_change_uploads_little_and_no_change_nothing():
