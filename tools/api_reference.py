@@ -143,7 +143,7 @@ INTERNAL = {
     "RuleCalls": "add_rule rules runner",
     "Shape": "is_scripted reads_backdrop solid_parts solid_tint sync_script vertex_reach",
     "ShaderUniforms": "arrays checked revision",
-    "Streamer": "areas backlog place residency",
+    "Streamer": "areas backlog lighter place residency",
     "Watcher": "take_background",
     "World": "has_custom_derived total_writes",
 }

@@ -152,15 +152,15 @@ def _bricks_within(chunk: Any, box: Any, margin: int) -> int:
 
 
 @helper
-def _touch_chunk(state: Any, chunk: Any, box: Any, margin: int) -> bool:
+def _touch_chunk(state: Any, chunk: Any, box: Any, margin: int, action: int) -> bool:
     bricks = chunk[at.KNOWN] and chunk[at.KNOWN] & _bricks_within(chunk, box, margin)
-    if not bricks:
-        return False
+    if not bricks or action == at.PROBE:
+        return bricks != 0
     chunk[at.CHANGED] |= bricks
     state[at.HAS_NEWS] = 1
-    if margin:
+    if action == at.FORGET:
         chunk[at.KNOWN] &= ~bricks
-    if margin and chunk[at.BRICKS]:
+    if action == at.FORGET and chunk[at.BRICKS]:
         entries = pointer(chunk[at.BRICKS])
         while bricks:
             number = trailing_zeros(bricks)
@@ -173,12 +173,13 @@ def _touch_chunk(state: Any, chunk: Any, box: Any, margin: int) -> bool:
 
 
 @kernel
-def _touch(state_at: int, box_at: int, margin: int) -> bool:
-    """Report the known bricks in a box as changed, and return whether there are any.
+def touch(state_at: int, box_at: int, action: int) -> bool:
+    """Return whether there are known bricks in a box of cells or, but for `REPORT`, in its reach.
 
-    With a margin, those in the margin count too, and all of them are forgotten.
+    `REPORT` marks them as changed, and `FORGET` forgets them too.
     """
     state, box = pointer(state_at), pointer(box_at)
+    margin = 0 if action == at.REPORT else at.REACH
     x0, x1 = (box[0] - margin) >> 5, (box[3] + margin + 31) >> 5
     z0, z1 = (box[2] - margin) >> 5, (box[5] + margin + 31) >> 5
     y0 = most((box[1] - margin) >> 5, state[at.LOWEST])
@@ -191,7 +192,7 @@ def _touch(state_at: int, box_at: int, margin: int) -> bool:
             chunk = state[at.CHUNKS] + 8 * at.ENTRY * i
         else:
             chunk = m.find_chunk(state, x0 + i % wide, y0 + i // layer, z0 + i % layer // wide)
-        touched |= _touch_chunk(state, pointer(chunk), box, margin)
+        touched |= _touch_chunk(state, pointer(chunk), box, margin, action)
     return touched
 
 

@@ -18,6 +18,11 @@ Heights = NDArray[np.uint32]
 _MOST_IDLE = 64  # cached columns in which no chunk is loaded or stored
 
 
+def _cells_of(place: Place) -> NDArray[np.int64]:
+    x, z = CHUNK * place[0], CHUNK * place[1]
+    return np.array([x, at.BOTTOMLESS, z, x + CHUNK, LIMIT + 2 * CHUNK, z + CHUNK], np.int64)
+
+
 class Column:
     """Owns all that its words point to."""
 
@@ -45,7 +50,7 @@ class Columns:
         self._state_address = state.ctypes.data
         self.cached: dict[Place, Column] = {}
         self._idle: dict[Place, None] = {}  # oldest first
-        self._chunks: dict[Place, set[int]] = {}  # the y of each chunk, and of some that have gone
+        self._chunks: dict[Place, set[int]] = {}  # the y of each loaded, stored or edited chunk
         self._use_table(empty_table(table_size(0)), 0)
         generated = voxels.generated
         state[at.GENERATED] = generated is not None
@@ -61,8 +66,9 @@ class Columns:
 
     def note_edited(self, keys: Iterable[ChunkKey]) -> None:
         """Learn of chunks whose cells have changed."""
-        if new := [(x, y, z) for x, y, z in keys if y not in self._chunks.get((x, z), ())]:
-            self.note_replaced(new)
+        stored, listed = self._voxels.stored_chunks(), self._chunks.get
+        if news := [k for k in keys if k not in stored or k[1] not in listed((k[0], k[2]), ())]:
+            self.note_replaced(news)
 
     def note_replaced(self, keys: Iterable[ChunkKey]) -> None:
         """Learn of chunks that may have come or gone."""
@@ -92,15 +98,13 @@ class Columns:
         """Cache a column that is not cached."""
         column = Column(heights)
         self._list_chunks(place, column)
-        x, z = CHUNK * place[0], CHUNK * place[1]
-        everything = np.array([x, at.BOTTOMLESS, z, x + CHUNK, LIMIT, z + CHUNK], np.int64)
-        address = column.words.ctypes.data
+        everything, address = _cells_of(place), column.words.ctypes.data
         cell_kernels.update_tops(
             self._state_address, workspace().address, address, everything.ctypes.data
         )
         if 2 * self._count >= len(self._table):
             self._retire(self._table)
-            table = empty_table(table_size(2 * len(self.cached)))
+            table = empty_table(table_size(2 * int(np.count_nonzero(self._table[:, at.HELD]))))
             self._use_table(table, cache_kernels.rehash(self._table, table))
         self.cached[place] = column
         self._count += 1
@@ -112,7 +116,9 @@ class Columns:
             place = next(iter(self._idle))
             del self._idle[place]
             if place in self.cached:
-                self._entry(place)[at.HELD] = 0
+                everything = _cells_of(place)
+                needed = cache_kernels.touch(self._state_address, everything.ctypes.data, at.PROBE)
+                self._entry(place)[at.HELD] = at.DROPPED if needed else 0
                 self._retire(self.cached.pop(place))
 
     def _entry(self, place: Place) -> NDArray[np.int64]:

@@ -20,7 +20,7 @@ from tecs.support.jit import helper, kernel
 from ..world.kernels import VALUES
 from . import _layout as at
 from . import _memory as m
-from ._cache_kernels import _store_patch, _touch
+from ._cache_kernels import _store_patch, touch
 from ._cell_kernels import _brick_cells, source_of, update_tops, value_in
 from ._queue_kernels import _decrease, _examine, _increase, _open, begin, distance_to_target
 
@@ -164,8 +164,8 @@ def follow(state_at: int, work_at: int, changes: Any) -> int:
     while work[at.AT_BOX] < len(changes):
         box_at = changes.ctypes.data + 8 * at.CHANGE * work[at.AT_BOX]
         box = pointer(box_at)
-        column = m.find_column(state, box[0] >> 5, box[2] >> 5)
-        if column:
+        column = m.column_word(state, box[0] >> 5, box[2] >> 5)
+        if column > at.DROPPED:
             update_tops(state_at, work_at, column, box_at)
         else:
             box[1] = at.BOTTOMLESS
@@ -194,7 +194,7 @@ def follow(state_at: int, work_at: int, changes: Any) -> int:
             return at.NEEDS_BLOCKS
         if patched:
             _store_patch(state_at, work_at)
-        touched = _touch(state_at, box_at, m.choose(patched, 0, at.REACH))
+        touched = column != 0 and touch(state_at, box_at, m.choose(patched, at.REPORT, at.FORGET))
         box[at.OUTCOME] = _outcome(touched, patched, small)
         work[at.AT_BOX] += 1
     return at.DONE

@@ -28,12 +28,13 @@ KNOWN, CHANGED, BRICKS = 3, 4, 5
 # Stored cells lie over the source, which is one of these two or the address of a record.
 CHUNK_LIST, HEIGHTS, TOPS = range(3)
 STAND_IN, LOADED = range(2)
+DROPPED = 1  # in place of the address of a column that is gone, if known bricks depend on it
 
 # A value's row of optics is eight uint32 with a byte a channel. The first six are one more than
 # light loses on entering the cell in each direction, and the next is that for direct sky light.
 # The last has the emission, and the closed sides in place of the sky's byte.
 FROM_SKY, SOURCE, OPTICS_BYTES = 6, 7, 32
-UP, DOWN = 2, 3
+DOWN = 3  # of the directions +x, -x, +y, -y, +z, -z
 ALL_SIDES = 63
 STOPPED = 32  # a loss that nothing survives
 
@@ -63,6 +64,8 @@ SPARE_BYTES = SPARE_SEEDS + 2 * 2 * 512  # a cell may be a seed for two reasons
 UNLINKED, WHERE, FAINT, HOME, SLOT = 6, 7, 10, 11, 12
 
 DONE, NEEDS_WORKSPACE, NEEDS_BLOCKS, NOT_KNOWN = range(4)
+
+PROBE, REPORT, FORGET = range(3)  # what may be done about known bricks
 
 # A change is a box of cells (lo, hi) within one column, and what was done about it.
 OUTCOME, CHANGE = 6, 7

@@ -137,9 +137,15 @@ def find_chunk(state: Any, x: int, y: int, z: int) -> int:
 
 
 @helper
+def column_word(state: Any, x: int, z: int) -> int:
+    """Return a column's address, `DROPPED`, or 0 if no light depends on it."""
+    return load64(find(state[at.COLUMNS], state[at.COLUMN_MASK], x, 0, z) + 8 * at.HELD)
+
+
+@helper
 def find_column(state: Any, x: int, z: int) -> int:
     """Return the address of a column of chunks, or 0 if it is not cached."""
-    return load64(find(state[at.COLUMNS], state[at.COLUMN_MASK], x, 0, z) + 8 * at.HELD)
+    return column_word(state, x, z) & ~at.DROPPED
 
 
 @helper

@@ -135,7 +135,9 @@ class Solver:
                 return
             self.update()
             self._floods.remove(flood)
-            if status == at.DONE and not flood.is_stale:
+            cached = self.columns.cached
+            is_followed = all(place in cached for place in _places(work.target.tolist(), _MARGIN))
+            if status == at.DONE and is_followed and not flood.is_stale:
                 self._store(work)
             else:
                 self.light(tile)

@@ -7,6 +7,7 @@ from ..world import Box, BrickWorld
 from . import _layout as at
 from ._cache import Cache
 from ._kernels import cache_kernels
+from ._workspace import workspace
 
 
 def warm_up() -> None:
@@ -19,3 +20,4 @@ def warm_up() -> None:
     cache = Cache(state)
     cache.make_room(1000)
     cache_kernels.move_blocks(state.ctypes.data)
+    cache_kernels.touch(state.ctypes.data, workspace().target_address, at.PROBE)

@@ -1,6 +1,7 @@
 """The room in which kernels open bricks and queue cells. Each thread has one, for all worlds."""
 
 import threading
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ class Workspace:
 
     def _allocate(self, slots: int) -> None:
         queued, places = slots * _QUEUED_PER_SLOT, 4 * slots
-        arrays = {
+        arrays: dict[int, NDArray[Any]] = {
             at.LIGHT: np.empty((slots, 512), np.uint32),
             at.CELLS: np.empty((slots, 512), np.uint16),
             at.SLOTS: np.zeros((slots, at.SLOT), np.int64),

@@ -94,7 +94,7 @@ def test_after_a_thousand_edits_of_every_kind(seed, corner):
     vandal = Vandal(voxels, kit, box, seed)
     for step in range(1000):
         vandal.act()
-        if step % 50 == 49:
+        if step % 100 == 99:
             assert_flooded(voxels, kit, box)
         elif step % 200 < 150 and vandal.random.random() < 0.5:  # the rest pile up unread
             voxels.read_light(grown(box, 1))

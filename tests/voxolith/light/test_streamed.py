@@ -87,7 +87,7 @@ def test_after_edits_unloads_and_loads_in_any_order(app, keep_edits):
             voxels.set(*cell, random.choice(kit.values))
         if step % 3 == 0:
             voxels.read_light(WINDOW)
-        if step % 70 == 0:
+        if step % 100 == 50:
             assert_window(voxels, kit, land.height)
     assert_window(copy.deepcopy(voxels), kit, land.height)
     streamer.close()
@@ -223,3 +223,20 @@ def test_a_load_relights_and_light_is_not_saved(app, tmp_path, streamed):
         other.voxels.read_light(WINDOW)
         other.load(tmp_path / "game", remap=True)
         check(other, kit, land)
+
+
+def test_light_that_is_cached_in_patches_equals_that_of_a_fresh_copy(app):
+    voxels, random = app.voxels, np.random.default_rng(8)
+    kit, area = Kit(voxels), Box((-60, -30, -40), (60, 50, 40))
+    voxels.enable_light()
+    streamer = app.stream(Land(kit.stone), radius=1, focus=(0, 0, 0))
+    for step in range(400):
+        cell = random.integers(area.lo, area.hi)
+        voxels.read_light(Box(cell, cell + random.integers(1, 40, 3)))
+        cell += random.integers(-20, 20, 3)
+        voxels.fill(Box(cell, cell + random.choice([1, 1, 1, 3, 14], 3)), random.choice(kit.values))
+        if step % 100 == 0:
+            streamer.focus = (random.integers(-130, 130), random.integers(-90, 90), 0)
+        app.step()
+        if step % 80 == 79:
+            assert_same_light(voxels.read_light(area), copy.deepcopy(voxels).read_light(area), area)

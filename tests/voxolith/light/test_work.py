@@ -6,9 +6,11 @@ import threading
 import numpy as np
 import pytest
 
+from tecs.support.jit import KERNELS
 from tests.lighting import Kit, assert_flooded, assert_same_light, grown
 from tools.bench._light_worlds import ROOM, closed_room
 from voxolith import Box, BrickWorld
+from voxolith.light import warm_up
 from voxolith.light._kernels import flood_kernels
 
 
@@ -110,7 +112,7 @@ def test_a_sea_of_lamps_outgrows_the_first_workspace():
     assert not errors
 
 
-@pytest.mark.parametrize("change", ["near", "roof", "palette", "far"])
+@pytest.mark.parametrize("change", ["near", "roof", "palette", "columns", "far"])
 def test_a_flood_beside_an_edit_is_kept_only_if_it_was_out_of_reach(floods, change):
     voxels = BrickWorld()
     kit, box = Kit(voxels), Box((0, 0, 0), (16, 16, 16))
@@ -120,10 +122,12 @@ def test_a_flood_beside_an_edit_is_kept_only_if_it_was_out_of_reach(floods, chan
         "near": lambda: voxels.set(-10, 3, 3, kit.lamp),
         "roof": lambda: voxels.fill(Box((0, 900, 0), (9, 901, 9)), kit.stone),
         "palette": lambda: voxels.palette.set_color(kit.glowing, "#0f0"),
+        "columns": lambda: [voxels.light_at(0, 0, 999 * i) for i in range(1, 12)],
         "far": lambda: voxels.fill(Box((100, 0, 0), (300, 99, 99)), kit.lamp),
     }[change]
     voxels.light.prepare([box])
-    assert voxels.light.is_lit(box) and floods.count == (1 if change == "far" else 2)
+    assert voxels.light.is_lit(box) and (floods.count == 1) == (change == "far")
+    voxels.set(-3, 9, -3, kit.lamp)
     found = voxels.read_light(box)
     voxels.disable_light(), voxels.enable_light()
     assert_same_light(found, voxels.read_light(box), box)
@@ -185,3 +189,22 @@ def test_an_interrupt_at_any_line_leaves_the_light_right():
         finally:
             sys.settrace(before)
         assert_same_light(voxels.read_light(box), expected[value], box)
+
+
+def test_light_follows_a_column_that_was_let_go():
+    voxels = BrickWorld()
+    kit, box = Kit(voxels), Box((-4, -4, -4), (4, 4, 4))
+    voxels.enable_light()
+    voxels.light_at(0, 0, 0)
+    for far in range(1, 40):
+        voxels.light_at(0, 0, 999 * far)
+    assert voxels.light.nbytes < 1_000_000
+    voxels.set(-2, 0, -2, kit.lamp)
+    assert_flooded(voxels, kit, box)
+
+
+def test_the_warm_up_leaves_each_kernel_one_signature():
+    warm_up()
+    ours = [it for it in KERNELS if it.py_func.__module__.startswith("voxolith.light")]
+    called = [it for it in ours if not it.py_func.__name__.startswith("_")]
+    assert called and [it for it in called if len(it.signatures) != 1] == []
