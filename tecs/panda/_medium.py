@@ -31,6 +31,7 @@ class Medium(NamedTuple):
     """What is around the camera. Its place near the eye says which pixels start within it."""
 
     substance: Substance
+    levels: Floats  # of the volume's light there: red, green, blue and sky
     top: float  # the height at which daylight enters it
     lo: Floats  # a box,
     hi: Floats
@@ -72,6 +73,7 @@ class Submersion:
         seconds = stage.world.resources[Time].elapsed % _CLOCK_PERIOD
         uniforms["medium_color"] = (*color, density)
         uniforms["medium_look"] = (emission, lit, seconds, view.near)
+        uniforms["medium_levels"] = medium.levels
         uniforms["medium_lo"] = (*(medium.lo - view.eye), medium.top - view.eye[1])
         uniforms["medium_hi"] = medium.hi - view.eye
         normal = np.array([-medium.slope[0], 1.0, -medium.slope[1]])

@@ -29,6 +29,7 @@ _ROWS = (
     "transparent",  # 1 while the depth of transparent scenery is drawn
     "medium_color",  # of what the camera is in; w: its density, or 0 if there is none
     "medium_look",  # its emission, 1 if it is lit, the time, the near plane's distance
+    "medium_levels",  # of light at the eye: red, green, blue, sky
     "medium_lo",  # about the eye: a box of it (w: the height at which daylight enters it),
     "medium_hi",
     "medium_plane",  # and the plane of its surface

@@ -12,7 +12,7 @@ Column = tuple[int, int]  # of chunks
 _KEPT_COLUMNS = 256
 
 
-class NotYet(Exception):  # noqa: N818 (it is no error)
+class NotYet(Exception):
     """The heights have been asked for, and will be there in a later frame."""
 
 

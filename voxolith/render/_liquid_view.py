@@ -14,7 +14,7 @@ from tecs.support import srgb_to_linear
 from ..blocks import mean_color
 from ..meshing import mesh_voxels
 from ..model import PLAIN
-from ..world import LIMIT, VALUES, BrickWorld, Palette
+from ..world import LIMIT, VALUES, Box, BrickWorld, Palette
 from ._cut_faces import opaque_cubes
 
 _SHEET_CELLS = 14.0  # this much of a liquid hides as much as its surface does from outside
@@ -52,6 +52,7 @@ class Liquids:
         if tables is not None:
             self.stands &= ~tables.liquids.falling
         self.closes = opaque_cubes(palette)
+        self.closes &= self.held == 0
         self.any = bool(self.held.any())
         self._substances: dict[int, Substance] = {}
         self._meshed: tuple[bytes, Floats] = b"", np.ones((2, 2))  # the last that was asked for
@@ -63,7 +64,10 @@ class Liquids:
             red, green, blue = srgb_to_linear(mean_color(role) if role.texture else role.color)
             material = role.material or PLAIN
             self._substances[held] = Substance(
-                (red, green, blue), density_of(material.opacity), material.emission, not material.unlit
+                (red, green, blue),
+                density_of(material.opacity),
+                material.emission,
+                not material.unlit,
             )
         return self._substances[held]
 
@@ -112,6 +116,17 @@ def _surface_over(corners: Floats, x: float, z: float) -> tuple[float, tuple[flo
     return corners[0, 0] + slope[0] * x + slope[1] * z, slope
 
 
+def _levels_at(voxels: BrickWorld, liquids: Liquids, point: Floats) -> Floats:
+    """Blend the light of the open cells round a point. Sky light comes last."""
+    first, share = np.divmod(point - 0.5, 1)
+    corner = first.astype(int)
+    box = Box(corner.tolist(), (corner + 2).tolist())
+    x, y, z = np.stack([1 - share, share], axis=1)
+    weights = x[:, None, None] * y[:, None] * z * ~liquids.closes[voxels.read(box)]
+    levels = weights.ravel() @ voxels.read_light(box).reshape(8, 4) / weights.sum()
+    return np.asarray(levels[[1, 2, 3, 0]])
+
+
 def medium_at(voxels: BrickWorld, liquids: Liquids, point: Floats) -> Medium | None:
     """Return the liquid that a point is in, bounded by those of its cell's faces that are drawn."""
     x, y, z = map(math.floor, point)
@@ -133,8 +148,8 @@ def medium_at(voxels: BrickWorld, liquids: Liquids, point: Floats) -> Medium | N
         is_last = is_wet[1, 2, 1] and not liquids.held[voxels.get(x, y + 2, z)]
         height, slope = 1 + liquids.height[above] if is_last else _FAR, (0.0, 0.0)
     surface = np.array([point[0], y + height, point[2]])
-    top = liquids.top_over(voxels, x, y, z)
-    return Medium(liquids.substance(value), top, lo, hi, surface, slope)
+    levels, top = _levels_at(voxels, liquids, point), liquids.top_over(voxels, x, y, z)
+    return Medium(liquids.substance(value), levels, top, lo, hi, surface, slope)
 
 
 class LiquidView(Layer):

@@ -1,5 +1,7 @@
 // What the medium that the camera is in does to the light on its way to the eye. See _medium.py.
 // Include it after light_volume.glsl. A density of 0 means that the camera is in none.
+// It looks nothing up in the volume: with a third look-up in a shader, Mesa's software renderer may
+// never finish compiling.
 
 // The depths of the boundary: 1 / the first way out, 1 / the first way in, the last out, the last in.
 uniform sampler2D u_medium_depths;
@@ -58,7 +60,7 @@ MediumHaze medium_haze(MediumRay ray, float range) {
     vec3 lacking = 1.0 - sqrt(color / max(max(color.r, color.g), max(color.b, 1e-4)));
     float clear = exp(-density * wet);
     vec3 tint = exp(-density * OFF_COLOR_ABSORPTION * lacking * (wet + LIGHT_PATH));
-    Glow glow = glow_at(u_eye.xyz);
+    Glow glow = glow_of(u_medium_levels);
     glow.sky = min(glow.sky, daylight_at(0.0)) * exp2(1.3 * ray.direction.y);  // it comes from above
     return MediumHaze(tint * clear, color * light_in_medium(glow) * (1.0 - clear));
 }
@@ -90,7 +92,7 @@ float medium_caustics(vec3 position, float range) {
 
 // The boundary from inside, premultiplied: a window where it is seen head on, and a mirror of the
 // depths where it is grazed. `normal` faces the eye. Other water, such as a fall, looks as it did.
-vec4 boundary_from_within(vec4 from_outside, vec3 position, vec3 normal, vec4 color) {
+vec4 boundary_from_within(vec4 from_outside, vec3 position, vec3 normal, vec4 color, Glow glow) {
     MediumRay ray = medium_ray();
     bool is_edge_on = dot(ray.direction, normal) > -0.02;
     if (!ray.is_wet || !(is_edge_on || lies_in_medium(ray, 0.93 * distance(position, u_eye.xyz)))) return from_outside;
@@ -98,7 +100,6 @@ vec4 boundary_from_within(vec4 from_outside, vec3 position, vec3 normal, vec4 co
     float mirrored = 1.0 - smoothstep(0.2, 0.62, -dot(normalize(normal + 0.25 * tilt), ray.direction));
     float alpha = mix(0.3 * clamp(color.a, 0.0, 1.0), 0.94, mirrored * abs(normal.y));
 
-    Glow glow = glow_at(u_eye.xyz + ray.direction * min(ray.ends.x, 100.0) + 0.3 * normal);
     vec3 light = color.rgb * light_in_medium(glow) * alpha;
     float glint = max(dot(normalize(ray.direction - 0.4 * tilt), u_sun_direction.xyz), 0.0);
     light += u_sun_color.rgb * (glow.sky * glow.sky * (1.6 * pow(glint, 160.0) + 0.14 * pow(glint, 10.0)));

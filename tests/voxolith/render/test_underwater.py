@@ -162,7 +162,7 @@ def test_the_water_is_darker_with_depth_and_at_night_and_a_lamp_lights_it(app):
             share = math.exp(-DENSITY * (11.875 - y))
             assert_shows(middle(app), through(0, 10, daylight * share + 0.004), within=1.5)
     shallow, middling, deep, night = blues
-    assert shallow > middling + 30 > deep + 60 and deep < 35 and night < shallow / 2
+    assert shallow > middling + 30 > deep + 60 and deep < 35 and night < 0.6 * shallow
     look(app, (0.5, -50.5, 0.5), (0.5, -50.5, -1))
     app.voxels.set(0, -51, 2, lamp)
     assert middle(app)[2] > 70

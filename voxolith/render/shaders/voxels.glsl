@@ -216,7 +216,7 @@ void main() {
 #endif
     draw(surface);
 #if defined(IN_MEDIUM) && defined(BLENDED) && !defined(COPIES)
-    if (!gl_FrontFacing) o_color = boundary_from_within(o_color, v_position, normal, color);
+    if (!gl_FrontFacing) o_color = boundary_from_within(o_color, v_position, normal, color, surface_glow);
 #endif
 #ifdef FACES
     if (painted.a < 0.0) discard;  // last, as draw takes derivatives
