@@ -3,7 +3,7 @@
 import gc
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,17 @@ from tools.bench._light_worlds import ROOM, VOLUME, closed_room, hills_and_caves
 from tools.bench._workloads import count_faces, volumes
 from tools.bench.peers.luanti_server import find_server, run_mod
 from tools.bench.streaming import RADIUS, SPEED, fly
+
+
+def cpu_seconds(work: Callable[[], object], calls: int) -> float:
+    """Return the median for one call. Luanti is timed in CPU seconds too."""
+    times = []
+    for _ in range(15):
+        start = time.process_time()
+        for _ in range(calls):
+            work()
+        times.append((time.process_time() - start) / calls)
+    return statistics.median(times)
 
 
 def beside_luanti(work: str, ours: float, results: list[Any], key: str, call: str) -> Row:
@@ -32,7 +43,7 @@ def volume_row(results: list[Any]) -> Row:
 
     sums = from_nothing().sum(axis=(0, 1, 2)).tolist()
     assert all(sums == [it["sky"], *[it["torches"]] * 3] for it in results), (sums, results)
-    (ours,) = race(from_nothing, rounds=45)
+    ours = cpu_seconds(from_nothing, 20)
     work = "light 80x80x80 cells from nothing and read them, four channels"
     return beside_luanti(work, ours, results, "volume_seconds", "calc_lighting")
 
@@ -51,7 +62,7 @@ def torch_row(results: list[Any]) -> Row:
         voxels.set(0, 0, 0, 0)
         assert voxels.light_at(1, 0, 0) == (0, 0, 0, 0)
 
-    (ours,) = race(pair, calls=200)
+    ours = cpu_seconds(pair, 400)
     work = f"place and remove a torch that lights {lit:,} cells, each with light_at"
     return beside_luanti(work, ours, results, "torch_seconds", "set_node")
 
