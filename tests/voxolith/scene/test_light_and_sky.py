@@ -110,7 +110,7 @@ def test_the_command_renders_it(scene):
 
 def test_the_editor_switches_it_and_undoes_that(voxolith_app, scene):
     app, session = voxolith_app, Session(voxolith_app)
-    session.open([path := scene(ROOM)])
+    session.open(path := scene(ROOM))
     before = app.capture().color
     session.switch_lighting("voxel_light", True)
     assert session.lighting["voxel_light"] and floor(app).max() < 20
@@ -130,12 +130,12 @@ def test_the_editor_switches_it_and_undoes_that(voxolith_app, scene):
 
 def test_another_scene_does_not_inherit_it_and_play_mode_puts_it_back(voxolith_app, scene):
     app, session = voxolith_app, Session(voxolith_app)
-    session.open([scene(ROOM + "[lighting]\nvoxel_light = true\nstars = true")])
+    session.open(scene(ROOM + "[lighting]\nvoxel_light = true\nstars = true"))
     session.play((0, 0, 0))
     app.voxels.disable_light()
     session.stop()
     assert app.voxels.light is not None
-    session.open([scene(ROOM)])
+    session.open(scene(ROOM))
     assert app.voxels.light is None and app.lighting.stars is None
 
 
@@ -166,9 +166,9 @@ def test_switching_off_what_a_game_has_on_is_written_down(voxolith_app, folder):
 @pytest.mark.parametrize("new", [Clouds(), Clouds(cover=0.5, wind=(1, -2.5)), None, False])
 def test_an_option_is_saved_however_it_was_written(voxolith_app, scene, clouds, new):
     app, session = voxolith_app, Session(voxolith_app)
-    session.open([path := scene(f"[lighting]\nexposure = 2  # bright\n{clouds}\n")])
+    session.open(path := scene(f"[lighting]\nexposure = 2  # bright\n{clouds}\n"))
     session.set_lighting(clouds=new, moon=Moon(phase=0.25))
     session.save()
-    session.open([path])
+    session.open(path)
     assert (app.lighting.clouds, app.lighting.moon) == (new or None, Moon(phase=0.25))
     assert app.lighting.exposure == 2 and "# bright" in path.read_text()
