@@ -84,10 +84,10 @@ def build(app: vx.App) -> None:
     miner = Transform3D((-1.2, 0, -1.5), scale=(0.2, 0.2, 0.2))
     app.world.spawn(ModelNode(models.load(ASSETS / "hero.glb"), "Idle"), miner)
     lantern = model(("#ffc060", 4, (0, 1, 0), (4, 6, 4)), ("#33353d", 0, (0, 6, 0), (4, 7, 4)))
-    in_hand = Transform3D((-0.8, 0.35, -1.1), scale=(1 / 20,) * 3)
+    in_hand = Transform3D((-0.46, 0.14, -1.15), scale=(1 / 20,) * 3)
     app.world.spawn(vx.VoxelInstance(lantern), in_hand)
-    glow = PointLight3D("#ffc888", intensity=0.9, range=14, occluded=True)
-    app.world.spawn(glow, Transform3D((-0.55, 0.9, -0.6)))
+    glow = PointLight3D("#ffc888", intensity=0.4, range=14, occluded=True)
+    app.world.spawn(glow, Transform3D((-0.55, 0.5, -1.15)))
     app.lighting.sun_direction = (-0.16, 1, -0.1)
     app.lighting.sun_intensity, app.lighting.ambient_intensity = 1.8, 0.7
     app.world.set(app.camera, Transform3D.looking_at((1.8, 2.6, 5), (-0.5, 1.8, -8)), Camera3D(1.0))

@@ -15,7 +15,7 @@ from ._stage import ALL_PASSES, COLOR_PASS, Layer, Stage, report_as
 from ._stage import SHADOW_PASSES as SHADOW_PASSES
 from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
 from .light_volume import LightVolume as LightVolume
-from .light_volume import layout as volume_layout  # noqa: F401 (for the plugin that fills it)
+from .light_volume import volume_layout as volume_layout
 
 __all__ = [
     "ALL_PASSES",

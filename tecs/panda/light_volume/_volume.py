@@ -17,7 +17,7 @@ _FURTHEST_CHUNK = 2**28  # so that a key still fits its word
 
 
 class LightVolume:
-    """It costs nothing until it is lit, or a light is occluded. See `layout` for the formats."""
+    """It costs nothing until it is lit, or a light is occluded. `_layout.py` has the formats."""
 
     def __init__(self, root: Any, uploads: Uploads, uniforms: Uniforms) -> None:
         # For the plugin that fills it to set:

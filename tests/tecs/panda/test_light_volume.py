@@ -7,7 +7,7 @@ import tecs
 from tecs import GraphicsError, Transform3D
 from tecs.gfx import PointLight3D
 from tecs.panda._buffers import Uploads
-from tecs.panda.light_volume import layout
+from tecs.panda.light_volume import volume_layout as layout
 from tecs.panda.light_volume._pool import PagePool
 
 GRIDS = (layout.LIGHT, layout.OBSTACLES, layout.GLASS)

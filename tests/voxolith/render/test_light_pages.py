@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 import voxolith as vx
-from tecs.panda.light_volume import layout
+from tecs.panda.light_volume import volume_layout as layout
 from voxolith.render.light._around import Around
 from voxolith.render.light._bricks import packed_cells, packed_levels, pages_over
 
