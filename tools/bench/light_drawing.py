@@ -35,15 +35,15 @@ def _open_terrain(app: vx.App, *, light: bool) -> np.ndarray:
 
 def _fly(app: vx.App) -> tuple[np.ndarray, float]:
     """Return the main thread's time in each update, and the mean bytes uploaded."""
-    times, uploads = [], app.renderer.stage.uploads
-    uploads.total = 0
+    times, uploaded = [], 0
     for _ in range(FLIGHT):
         app.world.get_mut(app.camera, Transform3D).position[0] += 0.5
         start = time.thread_time()
         app.world.update(DT)
         times.append(time.thread_time() - start)
+        uploaded += app.stats.uploaded_bytes
         time.sleep(DT)  # the workers' share of a frame
-    return np.array(times), uploads.total / FLIGHT
+    return np.array(times), uploaded / FLIGHT
 
 
 def _torch_rows(app: vx.App, ground: np.ndarray) -> Iterator[Row]:
@@ -51,20 +51,21 @@ def _torch_rows(app: vx.App, ground: np.ndarray) -> Iterator[Row]:
     stone = app.voxels.palette.add("#888")
     cell = (ground + (20, 4, -20)).tolist()
 
-    def place_and_remove(value: int) -> int:
-        uploaded = 0
-        for each in (value, 0):
-            app.voxels.set(*cell, each)
-            app.renderer.stage.uploads.total = 0
-            app.world.update(DT)
-            uploaded = max(uploaded, app.renderer.stage.uploads.total)
-        return uploaded
+    def edit(value: int) -> None:
+        app.voxels.set(*cell, value)
+        app.world.update(DT)
+
+    def place_and_remove(value: int) -> None:
+        edit(value)
+        edit(0)
 
     place_and_remove(stone)
-    sent = place_and_remove(torch)
+    edit(torch)
+    sent = app.stats.uploaded_bytes
+    edit(0)
     lit, plain = race(lambda: place_and_remove(torch), lambda: place_and_remove(stone))
     result = f"{show(lit / 2)} an update, {lit / plain:.1f}x a stone's; uploads {sent:,} bytes"
-    yield Row("A torch placed or removed, and drawn", result, sent < SMALL_UPLOAD)
+    yield Row("A torch placed or removed, and drawn", result, 0 < sent < SMALL_UPLOAD)
 
     app.world.spawn(PointLight3D(range=14, occluded=True), Transform3D(cell))
     app.step(DT)
