@@ -19,8 +19,8 @@ WALK = 300  # frames, at a quarter of a cell each
 
 
 def _frame(app: vx.App) -> float:
-    app.capture()
-    return race(lambda: app.step(DT), rounds=7)[0]
+    """A capture, since a driver may drop a frame that nobody reads."""
+    return race(app.capture, rounds=7)[0]
 
 
 def _sky_rows(quality: str) -> Iterator[Row]:

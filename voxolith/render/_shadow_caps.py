@@ -123,10 +123,13 @@ class ShadowCaps(Layer):
                 self.close()
             return
         ground, lighting = self._ground_of(voxels), self._stage.world.resources[Lighting]
-        sun = np.divide(lighting.sun_direction, math.hypot(*lighting.sun_direction))
+        length = math.hypot(*lighting.sun_direction)
+        sun = [part / length for part in lighting.sun_direction]
         shadowed = lighting.shadow_distance > 0 and self._chunks.caster_extent() is not None
         with suppress(NotYet):
-            self._wanted = shadowed and self._is_underground(ground, view.eye, sun, wait=settle)
+            self._wanted = shadowed and self._is_underground(
+                ground, view.eye.tolist(), sun, wait=settle
+            )
         if not self._wanted:
             self._rest()
             return
@@ -134,7 +137,7 @@ class ShadowCaps(Layer):
         if self._caps is None or self._caps.signs != signs:
             self._drop()
             self._caps = Caps(voxels, ground, signs)
-        changed = self._caps.update(self._chunks.mesher, view.eye, sun, settle=settle)
+        changed = self._caps.update(self._chunks.mesher, view.eye, np.array(sun), settle=settle)
         if changed or self._origin is not self._stage.origin:
             self._upload(self._caps)
         self._frames_out = 0
@@ -152,16 +155,19 @@ class ShadowCaps(Layer):
             self._ground, self._made_for = Ground(voxels), made_for
         return self._ground
 
-    def _is_underground(self, ground: Ground, eye: Floats, sun: Floats, *, wait: bool) -> bool:
+    def _is_underground(
+        self, ground: Ground, eye: list[float], sun: list[float], *, wait: bool
+    ) -> bool:
         voxels, streamer = self._source(), self._stage.world.resources.get(Streamer)
-        if streamer is None or np.abs(eye).max() + streamer.radius >= LIMIT:
+        if streamer is None or max(map(abs, eye)) + streamer.radius >= LIMIT:
             return False
         x, y, z = map(math.floor, eye)
         heights = ground.heights.of((x // CHUNK, z // CHUNK), wait=wait)
         if heights is not None and y < heights[x % CHUNK, z % CHUNK]:
             return True
         # Rock that was built, or that a generator with no `height` made.
-        buried = bool(ground.opaque[voxels.get(*map(math.floor, eye + sun * streamer.radius))])
+        far = (math.floor(at + way * streamer.radius) for at, way in zip(eye, sun, strict=True))
+        buried = bool(ground.opaque[voxels.get(*far)])
         if heights is None and buried:
             return True
         if heights is not None and not buried:

@@ -72,6 +72,18 @@ def test_a_sealed_room_is_dark(voxolith_app, monkeypatch, kind, place, sun):
     assert sunlit(app).any()
 
 
+def test_so_is_one_in_terrain_with_voxel_light_on_or_off(voxolith_app):
+    app = voxolith_app
+    look(app, (0, -103, 8), (0, -104, -8), fov=100)
+    app.stream(vx.generators.Terrain(app.voxels.palette, seed=1), radius=32)
+    carve_room(app, 0, -103, 0)
+    for hour in (12, 17.9):
+        app.lighting.time_of_day = hour
+        assert not sunlit(app).any()
+    app.voxels.enable_light()
+    assert not sunlit(app).any()
+
+
 def test_the_caps_follow_the_camera_and_the_sun(voxolith_app):
     app = voxolith_app
     look(app, (0, -150, 8), (0, -151, -8), fov=100)
