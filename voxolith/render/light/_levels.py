@@ -50,6 +50,7 @@ class Levels:
         self._shown = shown
         self._around = Around()
         self._held: Masks = {}
+        self._stale: Masks = {}  # held bricks whose old light will do until their chunk is final
         self._waiting: dict[ChunkKey, None] = {}  # in order
         self._worker = ThreadPoolExecutor(1, "voxolith-light-volume")
         self._lighting: Future[None] | None = None
@@ -80,13 +81,18 @@ class Levels:
         for key in left:
             self._waiting.pop(key, None)
             self._being_lit.discard(key)
+            self._stale.pop(key, None)
         self._erase([key for key in left if self._held.pop(key, None) is not None])
 
         due = self._changed(is_final)
+        for key in list(self._stale) if settle else self._near_eye.intersection(self._stale):
+            due[key] = due.get(key, 0) | self._stale.pop(key)
         wanted = pages_over((key, WHOLE) for key in needed) if needed else {}
         wanted |= dict.fromkeys(self._take_lit(is_final, settle), WHOLE)
         for key, mask in wanted.items():
             held = self._held.get(key, 0)
+            if key in self._stale:
+                due[key] = due.get(key, 0) | self._stale.pop(key)
             if mask & ~held and _in_world(key):
                 due[key] = due.get(key, 0) | mask & ~held
                 self._held[key] = held | mask
@@ -116,18 +122,20 @@ class Levels:
         return {eye}
 
     def _changed(self, is_final: IsFinal) -> Masks:
-        """Return the bricks to copy again. At the edge of a streamed world, the unseen can wait."""
+        """Return the bricks to copy again. Those at the edge of a streamed world can wait."""
         keys, bricks = self._watcher.take()
         due: Masks = {}
         if not len(keys):
             return due
         for key, mask in pages_over(zip(as_keys(keys), bricks.tolist(), strict=True)).items():
             mask &= self._held.get(key, 0)
-            if mask and not is_final(key) and (unseen := mask & ~self._seen_bricks(key)):
-                mask &= ~unseen
-                self._held[key] &= ~unseen
+            if mask and not is_final(key):
+                seen = mask & self._seen_bricks(key)
+                self._held[key] &= seen | ~mask
                 self._waiting[key] = None
-            if mask:
+                if seen:
+                    self._stale[key] = self._stale.get(key, 0) | seen
+            elif mask:
                 due[key] = mask
         return due
 
@@ -162,7 +170,7 @@ class Levels:
             del self._waiting[key]
             if not is_final(key):
                 self._waiting[key] = None
-            elif self._held.get(key) != WHOLE:
+            elif self._held.get(key) != WHOLE or key in self._stale:
                 taken.add(key)
                 if len(taken) == _BATCH and not settle:
                     break
