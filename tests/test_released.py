@@ -45,10 +45,13 @@ CHECKSUMS = {
     "island.toml": 0x9D1C2DFD,
     "level.edits.vxw": 0x8F06863D,
     "level.toml": 0xE833895C,
+    "night.toml": 0x9B0F379B,
+    "occluded.snapshot": 0x2144DF1C,
     "rules.snapshot": 0x2144DF1C,
     "rules.vxw": 0xBF50BC19,
     "shaders.snapshot": 0x2144DF1C,
     "sky.png": 0x4F981F5D,
+    "sky.snapshot": 0x2144DF1C,
     "viewers.snapshot": 0x2144DF1C,
 }
 
@@ -194,6 +197,13 @@ def test_viewers_and_the_tick(app):
     app.world.load_snapshot(Path("viewers.snapshot").read_bytes())
     assert app.world.get(app.world.by_key("viewer"), vx.ChunkViewer).radius == 96
     assert app.world.resources[tecs.Time].tick == 7
+
+
+def test_occluded_lights(app):
+    app.world.load_snapshot(Path("occluded.snapshot").read_bytes())
+    torch = app.world.by_key("torch")
+    assert app.world.get(torch, gfx.PointLight3D) == gfx.PointLight3D((1, 0.5, 0.25), 6, 14, True)
+    assert app.world.get(torch, gfx.SpotLight3D).occluded
 
 
 def test_a_snapshot_without_a_tick_gets_the_one_that_its_time_implies(app, get):
@@ -417,6 +427,20 @@ def test_the_scene(app, tmp_path, monkeypatch):
     ]:
         assert frame.entity[camera.at(point)] == entity
         assert frame.depth[camera.at(point)] == approx(40 - point[2], abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["night.toml", "sky.snapshot"])
+def test_the_sky_and_voxel_light(app, name):
+    if name == "night.toml":
+        lantern = vx.load_scene(app, name)["lantern"]
+        assert app.voxels.light is not None and app.world.get(lantern, gfx.PointLight3D).occluded
+    else:
+        app.world.load_snapshot(Path(name).read_bytes())
+    lighting = app.lighting
+    assert fields(lighting, "time_of_day min_light block_light_intensity") == [22, 0.125, 1.5]
+    assert lighting.stars == gfx.Stars(brightness=2, density=0.25, seed=7)
+    assert lighting.moon == gfx.Moon(phase=0.375, light=0.5, size_degrees=9)
+    assert lighting.clouds == gfx.Clouds(cover=0.75, wind=(3, -4), seed=11)
 
 
 def test_scenes_of_terrain(app):

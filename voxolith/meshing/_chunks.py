@@ -8,7 +8,7 @@ import math
 import operator
 import os
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Self
@@ -19,7 +19,7 @@ from tecs.support import uninterrupted
 from voxolith.world import CHUNK, BrickWorld
 
 from ._batches import BATCH, Key, Meshed, mesh_batch
-from ._media import media_of
+from ._media import Media, media_of
 from ._mesh import VoxelMesh
 
 SMALL_EDIT = 64  # chunks
@@ -61,11 +61,19 @@ class ChunkMesher:
         self._buried: set[Key] = set()  # solid, but with no faces
         self._allowed: set[Key] | None = None
         self._newly_allowed: set[Key] = set()
+        # A worker calls it with the chunks that it found a surface in, before handing them back.
+        self.on_meshed: Callable[[list[Key]], None] | None = None
+        self.progress = 0  # grows whenever `finished` may have changed
 
     @property
     def pending(self) -> int:
         """The chunks that `update` has seen and not yet finished with."""
         return len(self._backlog) + len(self._running) + len(self._ready) + len(self._later)
+
+    def finished(self) -> set[Key]:
+        """Return the chunks of `restrict` whose mesh, or lack of one, has been handed back."""
+        waiting = self._newly_allowed.union(self._backlog, self._running, self._ready)
+        return (self._allowed or set()) - (waiting - self._shown - self._buried)
 
     def restrict(self, keys: Iterable[Key] | None) -> None:
         """Mesh only these chunks from now on, and remove the meshes of others. None allows all.
@@ -82,6 +90,7 @@ class ChunkMesher:
     def allow(self, keys: Iterable[Key]) -> None:
         """Add chunks to those of `restrict`. They are meshed in the background."""
         if self._allowed is not None:
+            self.progress += 1
             added = set(keys) - self._allowed
             self._allowed |= added
             self._newly_allowed |= added
@@ -90,6 +99,7 @@ class ChunkMesher:
         """Take chunks out of those of `restrict`. `update` then removes their meshes."""
         if self._allowed is None:
             return
+        self.progress += 1
         for key in keys:
             for group in (self._allowed, self._newly_allowed, self._backlog, self._buried):
                 group.discard(key)
@@ -123,6 +133,7 @@ class ChunkMesher:
             urgent = self._admit(dirty, revision)
         elif not (self._backlog or self._tasks or self._ready):
             return []
+        self.progress += 1
         if len(urgent) > SMALL_EDIT:
             self._start(urgent)
             self._collect(wait=True)
@@ -226,10 +237,16 @@ class ChunkMesher:
         media = media_of(self._voxels.palette)
         for start in range(0, len(keys), BATCH):
             batch = keys[start : start + BATCH]
-            task = self._pool.submit(mesh_batch, self._voxels, batch, media)
+            task = self._pool.submit(self._mesh_aside, batch, media)
             self._tasks.append((task, batch))
             self._running.update(dict.fromkeys(batch, task))
             self._backlog.difference_update(batch)
+
+    def _mesh_aside(self, keys: list[Key], media: Media) -> list[Meshed]:
+        results = mesh_batch(self._voxels, keys, media)
+        if (on_meshed := self.on_meshed) is not None:
+            on_meshed([key for key, mesh, _ in results if mesh is not None])
+        return results
 
     def _collect(self, *, wait: bool) -> None:
         """Take in finished tasks, leaving out chunks that have changed since they started."""

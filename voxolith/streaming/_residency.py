@@ -22,6 +22,8 @@ class Residency:
         self.voxels, self.generated, self.source = voxels, generated, source
         self.loaded = generated.loaded
         self.strayed = False  # whether a chunk may have been loaded outside every area
+        # While the world has light: the chunks that have come, and whether their cells are mixed.
+        self.arrivals: list[tuple[ChunkKey, bool]] | None = None
         self.keep_edits, self._world = keep, world
         self._news: list[tuple[type, ChunkKey]] = []
 
@@ -70,7 +72,10 @@ class Residency:
             if record is not None:
                 self.voxels.import_chunk(key, record)
             self.loaded.add(key)
+            self.voxels.note_loading(key)
             self._news.append((ChunksLoaded, key))
+            if self.arrivals is not None:
+                self.arrivals.append((key, record is not None and self.voxels.is_mixed(key)))
 
     @uninterrupted
     def unload(self, key: ChunkKey) -> None:
@@ -83,6 +88,7 @@ class Residency:
             if self.voxels.has_chunk(key):
                 self.voxels.drop_chunk(key)
             self.loaded.remove(key)
+            self.voxels.note_loading(key)
             self._news.append((ChunksUnloaded, key))
 
     def announce(self, at_least: int = 1) -> None:
