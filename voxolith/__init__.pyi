@@ -57,11 +57,15 @@ from .physics import (
     Blasted,
     BodyLost,
     Collider,
+    CollisionLayers,
     Contact,
     ContactEnded,
     Debris,
     Physics,
     RigidBody,
+    Sensor,
+    SensorEntered,
+    SensorExited,
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in

@@ -5,19 +5,26 @@ from typing import Any
 from ..aliases import old_name
 from . import characters as characters
 from ._collider import Collider
-from ._components import Blasted, BodyLost, Contact, ContactEnded, Debris, RigidBody
+from ._components import Blasted, BodyLost, CollisionLayers, Contact, ContactEnded, Debris, RigidBody, Sensor, SensorEntered, SensorExited
 from ._physics import Physics, blast
 from ._plugin import plugin
+from .spatial import Hits, Overlaps
 
 __all__ = [
     "Blasted",
     "BodyLost",
     "Collider",
+    "CollisionLayers",
     "Contact",
     "ContactEnded",
     "Debris",
+    "Hits",
+    "Overlaps",
     "Physics",
     "RigidBody",
+    "Sensor",
+    "SensorEntered",
+    "SensorExited",
     "blast",
     "plugin",
 ]

@@ -1,17 +1,22 @@
 """What the ECS holds about rigid bodies, and the events that they cause."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs import Interpolated, Transform3D, Vec3, component
+from tecs import Interpolated, Numeric, Transform3D, Vec3, component
+
+from ._collider import Collider
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 Point = tuple[float, float, float]
+_Bits = Annotated[int, Numeric(np.uint32)]
 
+DEFAULT_LAYERS, ALL_LAYERS = 1, 0xFFFFFFFF
+LEAP = 4.0  # cells; a kinematic body or sensor that is put further in one step jumps there
 _RANGES = {
     "mass": (0, 1e30),
     "friction": (0, 1e3),
@@ -66,6 +71,31 @@ class RigidBody:
                 raise ValueError(f"RigidBody.{name} must be finite, not {value}")
 
 
+@component(name="voxolith.CollisionLayers", plugin="voxolith.physics.plugin")
+class CollisionLayers:
+    """Says what a collider, sensor or character meets. Each field is a set of 32 bits.
+
+    Two things meet if each is on a layer that is in the other's mask. An entity without this
+    component has the defaults. The voxels are on no layer, and stop everything.
+    """
+
+    layers: _Bits = DEFAULT_LAYERS  # those that it is on
+    mask: _Bits = ALL_LAYERS  # those that it meets
+
+    ALL: ClassVar[int] = ALL_LAYERS
+
+
+@component(requires=[Collider], name="voxolith.Sensor", plugin="voxolith.physics.plugin")
+class Sensor:
+    """Makes a `Collider` block nothing, and emit `SensorEntered` and `SensorExited` instead.
+
+    It notices bodies and characters. With a `RigidBody` it still lands on the voxels and on fixed
+    colliders. A mesh counts as its hull.
+    """
+
+    inside: tuple[int, ...] = ()  # the ids of what is in it; the engine writes this
+
+
 @component(name="voxolith.Debris")
 class Debris:
     """Marks a piece that a blast made. Remove it to exempt the piece from the cap and settling."""
@@ -95,6 +125,22 @@ class ContactEnded:
 
     a: int
     b: int | None
+
+
+@dataclass(frozen=True)
+class SensorEntered:
+    """A body or character has come into a `Sensor`, or has passed right through it."""
+
+    sensor: int
+    other: int
+
+
+@dataclass(frozen=True)
+class SensorExited:
+    """Follows each `SensorEntered` once the two are apart. Either may have been despawned."""
+
+    sensor: int
+    other: int
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ._collider import Collider
 from ._components import Floats, Ints, Point
 
 _LIGHTEST = 1e-3  # a voxel of density 0 still needs a mass to fall
+LEAST_SCALE = 1e-3
 _SAMPLES = 4096
 _SCALES_KEPT = 64
 
@@ -55,7 +56,7 @@ def solid_of(collider: Collider, scale: Floats) -> Solid:
 
 def usable_scale(scale: ArrayLike) -> Floats:
     """Keep a scale away from zero, where a shape has no inside."""
-    return np.copysign(np.maximum(np.abs(np.asarray(scale, float)), 1e-3), scale)
+    return np.copysign(np.maximum(np.abs(np.asarray(scale, float)), LEAST_SCALE), scale)
 
 
 def scaled_size(collider: Collider, scale: Floats) -> Floats:

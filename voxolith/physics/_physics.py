@@ -20,16 +20,19 @@ from ._pushing import center_of_mass, kick, placed_solid
 from ._settings import Settings
 from .bodies import RigidBodies
 from .destruction import Destruction
+from .spatial import Queries, Sensors, SpatialIndex
 
 
-class Physics(Settings):
+class Physics(Settings, Queries):
     """`app.physics`, which is also a resource. A bad setting raises when it is set."""
 
     __plugin__ = "voxolith.physics.plugin"
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._bodies = RigidBodies(world, self)
+        self._index = world.resources.add(SpatialIndex(world))
+        self._sensors = Sensors(world, self._index)
+        self._bodies = RigidBodies(world, self, self._index)
         self._destruction = Destruction(world, self, self._bodies)
 
     def apply_impulse(
@@ -77,12 +80,18 @@ class Physics(Settings):
 
     def _step(self, dt: float) -> None:
         self._destruction.forget_staged()
-        self._bodies.step(dt)
+        self._index.give_colliders()
+        self._sensors.begin()
+        contacts = self._bodies.step(dt)
+        self._sensors.sense_bodies()
+        for event in contacts:
+            self._world.emit(event)
         self._destruction.stamp_resting(dt)
 
     def _reset(self, _: object) -> None:
         self._destruction.forget_staged()
         self._bodies.reset()
+        self._sensors.reset()
 
 
 def install(world: World) -> None:
@@ -95,6 +104,13 @@ def install(world: World) -> None:
     add(physics._reset, phase=Phase.SHUTDOWN, name="voxolith.physics.close")
     world.observe(SnapshotLoaded, physics._reset)
     characters.plugin(world)
+    add(
+        physics._sensors.sense_characters,
+        phase=Phase.FIXED_UPDATE,
+        name="voxolith.sensors",
+        after="voxolith.characters",
+        late=True,
+    )
     world.resources[characters.CharacterHooks].limits.append(physics._bodies.limit_characters)
 
 

@@ -25,6 +25,7 @@ from ._palette import Palette, PaletteRun
 from ._palette import model_of as model_of
 from ._placement import Placement as Placement
 from ._queries import RayHit
+from ._ray_batch import cast_rays as cast_rays
 from ._record import AIR as AIR
 from ._record import MAX_RECORD_BYTES as MAX_RECORD_BYTES
 from ._record import ChunkRecord

@@ -9,7 +9,7 @@ from tests.physics import Sandbox
 from voxolith import BodyLost, Character, Collider, Contact, ContactEnded, RigidBody
 from voxolith.components._instances import VoxelInstance
 from voxolith.model import Entity, EntityModel, Role, RoleMaterial
-from voxolith.physics.bodies._shapes import merged_boxes
+from voxolith.physics._model_boxes import merged_boxes
 from voxolith.world import BrickWorld
 
 

@@ -9,7 +9,7 @@ from tecs.gfx import Tint
 from tecs.support import quaternion
 from tests.physics import Sandbox, every_shape, flood_fill, piece_cells, world_cells
 from voxolith import Collider, Liquid, RigidBody, VoxelInstance, blast
-from voxolith.physics.bodies._joining import joined_boxes
+from voxolith.physics._model_boxes import joined_boxes
 
 
 @pytest.fixture

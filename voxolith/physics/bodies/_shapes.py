@@ -5,22 +5,17 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 from panda3d import bullet
 from panda3d import core as p3d
 
-from ...model import EntityModel
-from .._block_boxes import matter_of
 from .._collider import Collider
-from .._components import Floats, Ints
-from .._mass import Solid, filled_cells, scaled_size
-from . import _kernels
-from ._joining import joined_boxes
+from .._components import Floats
+from .._mass import Solid, scaled_size
+from .._model_boxes import model_boxes
 
 Shapes = list[tuple[Any, Any]]  # each with its place in the node
 
 MOST_BOXES = 2048  # a model that needs more collides at a coarser grain
-_MOST_CELLS = 1 << 25
 _CLEARANCE = 0.01  # of a cell, on each side of a body's boxes, so that it slides past edges
 _MARGIN = 0.01
 _BUILT: WeakKeyDictionary[Solid, dict[bool, Shapes]] = WeakKeyDictionary()
@@ -38,46 +33,9 @@ def place(position: Any, rotation: Any) -> Any:
     )
 
 
-def merged_boxes(filled: NDArray[np.bool_], most: int) -> Ints | None:
-    """Return boxes (lo, hi) that cover `filled[z, y, x]`, or None if it takes too many."""
-    boxes = np.empty((most, 6), np.int64)
-    count = _kernels.merge_boxes(filled.copy(), boxes)
-    return None if count < 0 else boxes[:count]
-
-
 def box_shapes(middles: Floats, halves: Floats, rotation: Any = (0, 0, 0, 1)) -> Shapes:
     pairs = zip(middles.tolist(), halves.tolist(), strict=True)
     return [(box_shape(*half), place(middle, rotation)) for middle, half in pairs]
-
-
-def model_boxes(model: EntityModel) -> NDArray[Any]:
-    """Return boxes that cover a model's voxels, and the solid parts of its blocks."""
-    cells, values = filled_cells(model)
-    if (matter := matter_of(cells, values, model.roles)) is None:
-        return _cube_boxes(cells)
-    shaped = joined_boxes(matter.boxes)
-    if len(shaped) > MOST_BOXES:  # try one box a block, and then whole cells
-        starts = np.flatnonzero(np.diff(matter.owners, prepend=-1))
-        lo = np.minimum.reduceat(matter.boxes[:, :3], starts)
-        shaped = joined_boxes(np.hstack([lo, np.maximum.reduceat(matter.boxes[:, 3:], starts)]))
-    if len(shaped) > MOST_BOXES:
-        return _cube_boxes(cells[np.union1d(matter.cubes, matter.owners)])
-    return np.concatenate([_cube_boxes(cells[matter.cubes]), shaped])
-
-
-def _cube_boxes(cells: Ints) -> Ints:
-    if not len(cells):
-        return np.empty((0, 6), np.int64)
-    lo, hi = cells.min(axis=0), cells.max(axis=0) + 1
-    cells, grain = cells - lo, 1
-    while True:
-        size = -((lo - hi) // grain)
-        if size.prod() <= _MOST_CELLS:
-            filled = np.zeros(size[::-1], bool)
-            filled[tuple((cells // grain).T[::-1])] = True
-            if (boxes := merged_boxes(filled, MOST_BOXES)) is not None:
-                return np.minimum(boxes * grain + np.tile(lo, 2), np.tile(hi, 2))
-        grain += 1 + grain // 4
 
 
 def shapes_of(collider: Collider, solid: Solid, scale: Floats, dynamic: bool) -> Shapes:
@@ -90,7 +48,7 @@ def shapes_of(collider: Collider, solid: Solid, scale: Floats, dynamic: bool) ->
 def _build(collider: Collider, solid: Solid, scale: Floats, exact: bool) -> Shapes:
     if collider.entity is not None:
         model = collider.entity.model
-        boxes = model_boxes(model)
+        boxes = model_boxes(model, MOST_BOXES)
         middles = ((boxes[:, :3] + boxes[:, 3:]) / 2 - model.anchor) * scale - solid.centre
         halves = (boxes[:, 3:] - boxes[:, :3]) / 2
         halves = (halves - np.minimum(_CLEARANCE, halves / 2)) * np.abs(scale)

@@ -52,7 +52,8 @@ class Simulation:
             world, settings, self.bodies, self.sites, self._grouping
         )
 
-    def step(self, dt: float) -> None:
+    def step(self, dt: float) -> list[Contact | ContactEnded]:
+        events: list[Contact | ContactEnded] = []
         bodies, chores = self.bodies, self._steps % _CHORES == 0
         self._steps += 1
         self.follow()
@@ -69,23 +70,23 @@ class Simulation:
         running = bodies.awake & bodies.attached
         if bodies.carried or running.any():
             self._regroup(dt, running, thorough=chores)
-            self._simulate(dt, running, loaded)
+            events = self._simulate(dt, running, loaded)
         if chores:
             self._remove_fallen()
         if self._steps % _SWEEP == 0:
             self.terrain.keep_only(bodies.regions)
             self._drop_unused_sites()
             p3d.TransformState.garbage_collect()  # otherwise only drawing does
+        return events
 
     def follow(self) -> None:
         if lost := self.bodies.follow():
             self._lose(lost)
             self.follow()
 
-    def finish(self) -> None:
-        """Report the end of every contact, once the last collider has gone."""
-        for event in self._contacts.events({}, self._origin_of):
-            self._world.emit(event)
+    def finish(self) -> list[Contact | ContactEnded]:
+        """Return the end of every contact, once the last collider has gone."""
+        return self._contacts.events({}, self._origin_of)
 
     def advance(self, space: Space, dt: float) -> None:
         """Run Bullet itself."""
@@ -159,7 +160,7 @@ class Simulation:
         carried = numbers[bodies.sites[[row for row in bodies.carried if bodies.attached[row]]]]
         return {spaces[i]: rows[which == i] for i in np.union1d(which, carried).tolist()}
 
-    def _simulate(self, dt: float, running: NDArray[np.bool_], loaded: Loaded | None) -> None:
+    def _simulate(self, dt: float, running: NDArray[np.bool_], loaded: Loaded | None) -> list[Contact | ContactEnded]:
         bodies, world = self.bodies, self._world
         groups, travel = self._by_space(np.flatnonzero(running)), np.zeros(len(running))
         substeps = {space: self._survey(rows, dt, travel, loaded) for space, rows in groups.items()}
@@ -175,9 +176,9 @@ class Simulation:
             if substeps[space] > 1:
                 self._calm(rows, before[rows], dt / substeps[space])
         if observed:
-            self._report_contacts([space for space in self.sites.spaces if space not in groups])
-        else:
-            self._contacts.forget()
+            return self._contact_events([s for s in self.sites.spaces if s not in groups])
+        self._contacts.forget()
+        return []
 
     def _survey(self, rows: Ints, dt: float, travel: Floats, loaded: Loaded | None) -> int:
         """Put the world's boxes wherever some bodies may go. Returns the substeps they need."""
@@ -207,14 +208,13 @@ class Simulation:
             if observed:
                 self._contacts.collect(space.bullet)
 
-    def _report_contacts(self, resting: list[Space]) -> None:
+    def _contact_events(self, resting: list[Space]) -> list[Contact | ContactEnded]:
         bodies = self.bodies
         for space in resting:  # what sleeps there still touches
             self._contacts.collect(space.bullet)
         free = bodies.kinds == DYNAMIC
         masses = zip(bodies.ids[free].tolist(), bodies.properties[free, 0].tolist(), strict=True)
-        for event in self._contacts.events(dict(masses), self._origin_of):
-            self._world.emit(event)
+        return self._contacts.events(dict(masses), self._origin_of)
 
     def _origin_of(self, entity: int) -> Floats:
         if len(self.sites) == 1:

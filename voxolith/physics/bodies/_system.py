@@ -8,13 +8,12 @@ import numpy as np
 from tecs import Transform3D, World
 from tecs.support import lazy_module
 
-from ...components import VoxelInstance
 from .._cells import Ground
 from .._collider import Collider
-from .._components import Debris, Ints, RigidBody
-from .._pushing import give_colliders
+from .._components import Contact, ContactEnded, Debris, Ints
 from .._settings import Settings
 from ..characters import CharacterStep
+from ..spatial import SpatialIndex
 
 if TYPE_CHECKING:
     from . import _kernels, _simulation
@@ -24,27 +23,22 @@ else:
 
 
 class RigidBodies:
-    def __init__(self, world: World, settings: Settings) -> None:
-        self._world, self._settings = world, settings
+    def __init__(self, world: World, settings: Settings, index: SpatialIndex) -> None:
+        self._world, self._settings, self.index = world, settings, index
         self.ground = Ground(world)
         self.colliders = world.new_query(Collider, Transform3D, on_added=self._check_places)
         self.simulation: _simulation.Simulation | None = None
-        self._bare = world.new_query(RigidBody, VoxelInstance, exclude=(Collider,))
 
-    def give_colliders(self) -> None:
-        give_colliders(self._world, self._bare)
-
-    def step(self, dt: float) -> None:
-        self.give_colliders()
+    def step(self, dt: float) -> list[Contact | ContactEnded]:
+        """Returns what there is to report."""
         if self.colliders.count():
             if self.simulation is None:
                 self.simulation = _simulation.Simulation(
                     self._world, self.colliders, self._settings, self.ground
                 )
-            self.simulation.step(float(dt))
-        elif self.simulation is not None:
-            self.simulation.finish()
-            self.simulation = None
+            return self.simulation.step(float(dt))
+        ended, self.simulation = self.simulation, None
+        return ended.finish() if ended else []
 
     def reset(self) -> None:
         self.simulation = None

@@ -11,9 +11,9 @@ from panda3d import core as p3d
 from ...world import CHUNK, BrickWorld, Cell
 from .._block_boxes import boxes_of, is_shaped, world_values
 from .._components import Floats, Ints
-from ._joining import joined_boxes
+from .._model_boxes import joined_boxes, merged_boxes
 from ._kernels import REGION
-from ._shapes import Shapes, box_shapes, merged_boxes, new_node
+from ._shapes import Shapes, box_shapes, new_node
 from ._sites import Site
 
 _PER_CHUNK = CHUNK // REGION

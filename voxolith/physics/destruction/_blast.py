@@ -45,7 +45,7 @@ class Blast:
 
     def run(self) -> list[int]:
         world = self._world
-        self._bodies.give_colliders()
+        self._bodies.index.give_colliders()
         broken: list[Breakage] = [*self._break_world()]
         near, pieces = self._near(), []
         for entity, collider in near:
