@@ -27,6 +27,7 @@ from ._fields import DVec3, Numeric, Quat, Vec2, Vec3, Vec4
 from ._fields import Field as Field
 from ._fields import Refers as Refers
 from ._fields import numeric_of as numeric_of
+from ._flat_query import FlatQuery
 from ._load_effects import loading_world as loading_world
 from ._load_effects import on_snapshot_accepted as on_snapshot_accepted
 from ._query import Query
@@ -48,6 +49,7 @@ __all__ = [
     "Despawned",
     "Disabled",
     "EntityKey",
+    "FlatQuery",
     "Interpolated",
     "Located",
     "Name",

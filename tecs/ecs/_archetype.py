@@ -114,6 +114,7 @@ class Archetype:
         if length <= self._capacity:
             return
         self._capacity = max(length, self._capacity * 2)
+        self._moves += 1  # for those who keep the arrays' addresses
         old, self._ids = self._ids, np.empty(self._capacity, np.int64)
         self._ids[: self._length] = old[: self._length]
         self._id_at = self._ids.data

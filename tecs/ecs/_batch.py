@@ -49,7 +49,8 @@ class BatchCalls(SingleCalls):
         target, required = self._adding(self._nowhere, tuple(fills))
         fills |= fills_of(required, count, shared=True)
         self._check_fills(fills, None)
-        target._reserve(len(target) + count)  # so that a lack of memory uses up no ids
+        if not self._deferring:  # in a scope, arrays that are in use must stay where they are
+            target._reserve(len(target) + count)  # so that a lack of memory uses up no ids
         entities = self._table.issue_many(count)
         if KEY in fills:
             self._keys.claim(fills[KEY][0].tolist(), entities.tolist())

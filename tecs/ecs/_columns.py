@@ -19,12 +19,15 @@ class Column:
     are plain functions, generated for each numeric component.
     """
 
-    __slots__ = ("arrays", "copy_row", "frozen", "info", "raw", "read", "write", "writes")
+    __slots__ = (
+        "addresses", "arrays", "copy_row", "frozen", "info", "raw", "read", "write", "writes",
+    )  # fmt: skip
 
     def __init__(self, info: ComponentInfo) -> None:
         self.info = info
         self.writes = 0
         self.arrays: list[NDArray[Any]] = []
+        self.addresses = b""  # of numeric arrays, as int64s
         self.frozen: list[NDArray[Any]] = []
         self.raw: Any = None
         self.read: Callable[[Any, int], Any] = lambda raw, row: info.cls()
@@ -63,6 +66,7 @@ class NumericColumn(Column):
 
     def resize(self, capacity: int, length: int) -> None:
         super().resize(capacity, length)
+        self.addresses = np.array([a.ctypes.data for a in self.arrays], np.int64).tobytes()
         self.raw = [array.data.cast("B") for array in self.arrays]
         # Then, for each field, a function from a row to its bytes.
         pairs = list(zip(self.raw, self.info.fields, strict=True))

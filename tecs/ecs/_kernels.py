@@ -3,6 +3,10 @@
 import math
 from typing import Any
 
+from llvmlite import ir
+from numba import carray, types
+
+from ..support.intrinsics import typed_instruction
 from ..support.jit import helper, kernel
 
 Array = Any
@@ -82,23 +86,13 @@ def _under_way(before: Array, after: Array, now: Array, out: Array, i: int) -> b
     return moved and not jumped
 
 
-@kernel
-def blend(
-    position0: Array,
-    rotation0: Array,
-    scale0: Array,
-    position1: Array,
-    rotation1: Array,
-    scale1: Array,
-    position: Array,
-    rotation: Array,
-    scale: Array,
-    t: float,
-    out_position: Array,
-    out_rotation: Array,
-    out_scale: Array,
-) -> bool:
+@helper
+def _blend_rows(before: Any, after: Any, now: Any, t: float, out: Any) -> bool:
     """Blend from before the last step to now. Returns whether anything is under way."""
+    position0, rotation0, scale0 = before
+    position1, rotation1, scale1 = after
+    position, rotation, scale = now
+    out_position, out_rotation, out_scale = out
     moving = False
     for i in range(len(position)):
         if _under_way(position0, position1, position, out_position, i):
@@ -122,3 +116,42 @@ def blend(
             for k in range(4):
                 out_rotation[i, k] = a * rotation0[i, k] + b * rotation[i, k]
     return moving
+
+
+@typed_instruction(types.CPointer(types.float64)(types.int64))
+def _doubles_at(builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, ir.DoubleType().as_pointer())
+
+
+@typed_instruction(types.CPointer(types.float32)(types.int64))
+def _floats_at(builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, ir.FloatType().as_pointer())
+
+
+@helper
+def _pose_at(addresses: Array, row: int, count: int) -> tuple[Array, Array, Array]:
+    """Return the arrays of a transform's column, from a table of their addresses."""
+    position = carray(_doubles_at(addresses[row, 0]), (count, 3))
+    rotation = carray(_floats_at(addresses[row, 1]), (count, 4))
+    return position, rotation, carray(_floats_at(addresses[row, 2]), (count, 3))
+
+
+@kernel
+def blend(
+    before: Array,
+    after: Array,
+    now: Array,
+    out: Array,
+    lengths: Array,
+    due: Array,
+    t: float,
+    moving: Array,
+) -> None:
+    """Blend each archetype that is due, and say in which of them anything is `moving`."""
+    for a in range(len(lengths)):
+        if due[a]:
+            count = lengths[a]
+            first, second = _pose_at(before, a, count), _pose_at(after, a, count)
+            moving[a] = _blend_rows(
+                first, second, _pose_at(now, a, count), t, _pose_at(out, a, count)
+            )

@@ -22,6 +22,7 @@ from ._builtin import (
 )
 from ._component import info_of
 from ._entities import INDEX_MASK
+from ._interpolation import Interpolation, Pose
 from ._rows import fill
 
 if TYPE_CHECKING:
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
     from ._world import World
 else:
     _kernels = lazy_module(f"{__package__}._kernels")
-
-Pose = list[NDArray[Any]]  # position, rotation and scale
 
 
 def _pose(archetype: Archetype, component: type) -> Pose:
@@ -125,14 +124,14 @@ class Transforms:
         self._structure = self._composed = 0
         self._layout = self._marked = 0  # counts changes to the forest or its roots' archetypes
         self._drawn: tuple[int, int] | None = None
-        self._resting: dict[Archetype, int] = {}  # write counts at which no row is under way
-        self._blended: dict[Archetype, tuple[int, float, Pose]] = {}
+        self._steps = Interpolation(self._smooth, self._children)
 
     def leave_alone(self, component: type) -> None:
         """Treat entities with this component as roots, because another system places them."""
         self._children._exclude |= {info_of(component)}
         self._children._matching[:] = [a for a in self._children._matching if not a.has(component)]
         self._structure = -1
+        self._steps.forget_layout()
 
     def hierarchy(self, dt: float) -> None:
         forest = self._current_forest()
@@ -156,27 +155,17 @@ class Transforms:
 
     def around_last_step(self, after: bool) -> None:
         """Record where entities are before, and then after, the last fixed step of a frame."""
-        for archetype in self._smooth._matching:
-            if archetype._length and self._resting.get(archetype) != self._count(archetype):
-                record = _pose(archetype, LastStep)
-                now = _pose(archetype, self._moved_by(archetype))
-                for array, values in zip(record[3 * after :], now, strict=False):
-                    array[:] = values
-                self._blended.pop(archetype, None)
+        self._steps.record(after)
 
     def interpolation(self, dt: float) -> None:
         if not self._any_interpolated():
             return
         self._prepare()
-        fraction, changed = self._world._clock.time.fraction, False
-        for archetype in self._smooth._matching:
-            if archetype._length:
-                changed |= self._blend(archetype, fraction)
-        forest = self._forest
-        if forest is None or not (self._carried.count() or any(map(self._is_child, self._blended))):
+        changed, forest = self._steps.blend(self._world._clock.time.fraction), self._forest
+        if forest is None or not (self._carried.count() or self._steps.child_poses):
             return
         if changed or self._drawn != (self._layout, self._writes(forest)):
-            forest.compose(True, {a: pose for a, (_, _, pose) in self._blended.items()})
+            forest.compose(True, self._steps.child_poses)
             for archetype, span in forest.spans:
                 if archetype.has(DrawnTransform3D):
                     _store(archetype, DrawnTransform3D, [array[span] for array in forest.pose])
@@ -208,15 +197,6 @@ class Transforms:
                 total += column.writes
         return total
 
-    def _is_child(self, archetype: Archetype) -> bool:
-        return archetype in self._children._matching
-
-    def _moved_by(self, archetype: Archetype) -> type:
-        return RelativeTransform3D if self._is_child(archetype) else Transform3D
-
-    def _count(self, archetype: Archetype) -> int:
-        return archetype.write_count(self._moved_by(archetype))
-
     def _prepare(self) -> None:
         """Give `DrawnTransform3D` to the entities that need it, and take it from the others."""
         world = self._world
@@ -240,17 +220,3 @@ class Transforms:
         world.batch_set(np.setdiff1d(wanted, carried, assume_unique=True), Carried)
         self._current_forest()
         self._marked = -1 if world._deferring else self._layout
-
-    def _blend(self, archetype: Archetype, fraction: float) -> bool:
-        count, seen = self._count(archetype), self._blended.get(archetype)
-        if self._resting.get(archetype) == count or (seen and seen[:2] == (count, fraction)):
-            return False
-        now = _pose(archetype, self._moved_by(archetype))
-        child = self._is_child(archetype)
-        pose = [np.empty_like(a) for a in now] if child else _pose(archetype, DrawnTransform3D)
-        arguments: list[Any] = [*_pose(archetype, LastStep), *now, fraction, *pose]
-        if not _kernels.blend(*arguments):
-            self._resting[archetype] = count
-        archetype._columns[DrawnTransform3D].writes += not child
-        self._blended[archetype] = count, fraction, pose if child else []
-        return True

@@ -11,6 +11,7 @@ from ._batch import BatchCalls
 from ._builtin import TTL, ChildOf, Interpolated, RelativeTransform3D
 from ._clock import Clock, Time
 from ._events import Despawned, Resources, Spawned
+from ._flat_query import FlatQuery
 from ._query import Callback, Query
 from ._schedule import Phase, Run, Schedule, System, Systems, references
 from ._transforms import Transforms
@@ -401,3 +402,4 @@ def _warm_up() -> None:
     world = World()
     world.spawn(ChildOf(world.spawn(Interpolated)), RelativeTransform3D)
     world.update(1 / 60)
+    FlatQuery(world.new_query(Transform3D)).get(Transform3D)

@@ -1,0 +1,240 @@
+"""All the rows of a query as one set of columns, however many archetypes they lie in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..support import lazy_module
+from ._archetype import Archetype
+from ._component import ComponentInfo, Storage, info_of
+from ._fields import Field
+from ._layout import Layout, structure_of
+from ._numeric import REQUIRED
+from ._query import Query
+
+if TYPE_CHECKING:
+    from . import _address_kernels
+else:
+    _address_kernels = lazy_module(f"{__package__}._address_kernels")
+
+C = TypeVar("C")
+_ALIGNMENT = 64  # bytes, between the fields of one copy
+
+
+class _NotNamed:
+    """Stands in a view for a field that was not asked for."""
+
+    def __init__(self, field: Field) -> None:
+        self._field = field
+
+    def __getitem__(self, rows: object) -> Any:
+        raise ValueError(f"{self._field.label} is not among the fields that were asked for")
+
+
+class _Fields:
+    """Some fields of a numeric component."""
+
+    def __init__(self, component: type, names: tuple[str, ...]) -> None:
+        info = self.info = info_of(component)
+        if not info.fields:
+            raise TypeError(f"{info.name} is not a numeric component: use objects or has")
+        if unknown := [name for name in names if name not in info.field_names]:
+            raise ValueError(f"{info.name} has no field {unknown[0]!r}")
+        self.numbers = [info.field_names.index(name) for name in names or info.field_names]
+        self.fields = [info.fields[number] for number in self.numbers]
+        self._gaps: list[Any] = [_NotNamed(field) for field in info.fields]
+
+    def view(self, arrays: list[NDArray[Any]], writable: bool) -> Any:
+        if self.info.storage is Storage.SCALAR:
+            return arrays[0]
+        assert self.info.forms is not None
+        view = self.info.forms.view_mut() if writable else self.info.forms.view()
+        held = self._gaps.copy()
+        for number, array in zip(self.numbers, arrays, strict=True):
+            held[number] = array
+        vars(view).update(_arrays=held, _rows=slice(None))
+        return view
+
+
+_fields_of = cache(_Fields)
+
+
+class _Copy:
+    """Room for some fields of every row of a layout, in one block of memory."""
+
+    def __init__(self, layout: Layout, wanted: _Fields) -> None:
+        self._layout, self._wanted = layout, wanted
+        plan, size = [], 0
+        for number, field in zip(wanted.numbers, wanted.fields, strict=True):
+            plan.append((number, field.stride, size))
+            size += -(-layout.count * field.stride // _ALIGNMENT) * _ALIGNMENT
+        self._plan, self._memory = np.array(plan, np.int64), np.empty(size, np.uint8)
+        self.arrays: list[NDArray[Any]] = [
+            np.ndarray((layout.count, *field.shape), field.dtype, self._memory, offset)
+            for field, (_, _, offset) in zip(wanted.fields, plan, strict=True)
+        ]
+
+    def load(self) -> list[NDArray[Any]]:
+        info = self._wanted.info
+        if not all(self._layout.columns(info)):
+            for array, field in zip(self.arrays, self._wanted.fields, strict=True):
+                default = info.cls.__field_defaults__[field.name]
+                array[:] = 0 if default is REQUIRED else default
+        self._exchange(store=False)
+        return self.arrays
+
+    def store(self) -> None:
+        columns: list[Any] = self._layout.columns(self._wanted.info)
+        for index in np.flatnonzero(self._exchange(store=True)).tolist():
+            columns[index].writes += 1
+
+    def _exchange(self, *, store: bool) -> NDArray[np.bool_]:
+        layout = self._layout
+        changed = np.zeros(len(layout.lengths), bool)
+        if layout.count:
+            addresses = layout.addresses(self._wanted.info)
+            plan, memory = self._plan, self._memory
+            _address_kernels.exchange(addresses, layout.lengths, plan, memory, store, changed)
+        return changed
+
+
+class FlatQuery:
+    """A query's rows end to end, in its order, for one pass over many archetypes.
+
+    With one archetype the arrays are its own. With more, one compiled loop copies the fields that
+    are named, or all if none is. Either way they are good until the next write or structural
+    change. Rows that lack a component read as its defaults, and cannot be written.
+    """
+
+    def __init__(self, query: Query) -> None:
+        if not isinstance(query, Query):
+            raise TypeError(f"A FlatQuery takes a query from world.new_query, not {query!r}")
+        self.query = query
+        self._last = Layout(())
+
+    def __len__(self) -> int:
+        return self._layout().count
+
+    @property
+    def entities(self) -> NDArray[np.int64]:
+        """The id in each row, read-only."""
+        return self._layout().entities
+
+    @property
+    def spans(self) -> Sequence[tuple[Archetype, slice]]:
+        """Each archetype that has rows, and which rows those are."""
+        return self._layout().spans
+
+    @property
+    def structure_count(self) -> int:
+        """A number that grows whenever rows arrive or leave."""
+        return structure_of(self.query._matching)[1]
+
+    def write_count(self, component: type) -> int:
+        """A number that grows whenever a component may have changed, the rows included."""
+        cls, total = info_of(component).cls, 0
+        for archetype in self.query._matching:
+            column = archetype._columns.get(cls)
+            total += archetype._moves + (column.writes if column else 0)
+        return total
+
+    def has(self, component: type) -> NDArray[np.bool_]:
+        """Return which rows have a component."""
+        layout = self._layout()
+        present = [column is not None for column in layout.columns(info_of(component))]
+        return np.array(present, bool).repeat(layout.lengths)
+
+    def objects(self, component: type) -> NDArray[Any]:
+        """Return a new array of an object component's values, with None for rows that lack it."""
+        info, layout = info_of(component), self._layout()
+        if info.fields or info.storage is Storage.TAG:
+            raise TypeError(f"{info.name} is not an object component: use get or has")
+        values = np.full(layout.count, None, object)
+        for (archetype, rows), column in zip(layout.spans, layout.columns(info), strict=True):
+            if column:
+                values[rows] = column.arrays[0][: archetype._length]
+        return values
+
+    def arrays(self, component: type, *fields: str) -> list[NDArray[Any]]:
+        """Return an array a field, for a kernel to read. They are not flagged as read-only."""
+        return _arrays(self._layout(), _fields_of(component, fields))
+
+    def get(self, component: type[C], *fields: str) -> C:
+        """Return read-only columns of a numeric component, as `Archetype.get` does."""
+        wanted = _fields_of(component, fields)
+        arrays = _arrays(self._layout(), wanted)
+        for array in arrays:
+            array.flags.writeable = False
+        view: C = wanted.view(arrays, False)
+        return view
+
+    @contextmanager
+    def edit(self, component: type[C], *fields: str) -> Iterator[C]:
+        """Give writable columns for a `with` block, at whose end they are stored and marked.
+
+        The block is a scope. Within it, reach these fields through nothing else.
+        """
+        wanted, layout, scopes = _fields_of(component, fields), self._layout(), self.query._scopes
+        columns = _writable_columns(layout, wanted.info)
+        copy = None if len(columns) == 1 else _Copy(layout, wanted)
+        arrays = copy.load() if copy else _arrays(layout, wanted)
+        token = scopes.new_token()
+        try:
+            scopes.open_tokens.append(token)
+            yield wanted.view(arrays, True)
+        finally:
+            try:
+                if layout is not self._layout():  # the end of a system closed the scope
+                    raise RuntimeError(f"Rows moved while {wanted.info.name} was being edited")
+                if copy:
+                    copy.store()
+                else:
+                    columns[0].writes += 1
+            finally:
+                scopes.close(token)
+
+    def set(self, component: type, **fields: ArrayLike) -> None:
+        """Write fields, from one value or one a row. Only archetypes that change are marked."""
+        if not fields:
+            raise TypeError("set takes fields by name, as in set(Transform3D, position=places)")
+        wanted, layout = _fields_of(component, tuple(fields)), self._layout()
+        columns = _writable_columns(layout, wanted.info)
+        given = [
+            field.rows(field.checked(value), layout.count)
+            for field, value in zip(wanted.fields, fields.values(), strict=True)
+        ]
+        if len(columns) == 1:
+            for array, values in zip(_arrays(layout, wanted), given, strict=True):
+                if (array != values).any():
+                    array[:] = values
+                    columns[0].writes += 1
+            return
+        copy = _Copy(layout, wanted)
+        for array, values in zip(copy.arrays, given, strict=True):
+            array[:] = values
+        copy.store()
+
+    def _layout(self) -> Layout:
+        if self._last.structure != structure_of(self.query._matching):
+            self._last = Layout(self.query._matching)
+        return self._last
+
+
+def _arrays(layout: Layout, wanted: _Fields) -> list[NDArray[Any]]:
+    columns = layout.columns(wanted.info)
+    if len(columns) == 1 and columns[0]:
+        own, count = columns[0].arrays, layout.count
+        return [own[number][:count] for number in wanted.numbers]
+    return _Copy(layout, wanted).load()
+
+
+def _writable_columns(layout: Layout, info: ComponentInfo) -> list[Any]:
+    info.check_writable()
+    columns = layout.columns(info)
+    if not all(columns):
+        raise KeyError(f"{layout.archetypes[columns.index(None)]!r} has no {info.name}")
+    return columns
