@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from llvmlite import ir
-from numba import carray, types
+from numba import types
 
 from ..support.intrinsics import typed_instruction
 from ..support.jit import helper, kernel
@@ -73,48 +73,46 @@ def compose(
 
 
 @helper
-def _under_way(before: Array, after: Array, now: Array, out: Array, i: int) -> bool:
-    """Copy `now` out, and say whether the last step alone brought it there from elsewhere."""
+def _under_way(before: Any, after: Any, now: Any, out: Any, first: int, end: int) -> bool:
+    """Copy a row of `now` out, and say whether the last step alone brought it from elsewhere."""
     moved, jumped = False, False
-    for k in range(now.shape[1]):
-        out[i, k] = now[i, k]
-        moved |= before[i, k] != now[i, k]
-        jumped |= after[i, k] != now[i, k] or before[i, k] != before[i, k]
+    for k in range(first, end):
+        out[k] = now[k]
+        moved |= before[k] != now[k]
+        jumped |= after[k] != now[k] or before[k] != before[k]
     if jumped:
-        for k in range(now.shape[1]):
-            before[i, k] = after[i, k] = now[i, k]
+        for k in range(first, end):
+            before[k] = after[k] = now[k]
     return moved and not jumped
 
 
 @helper
-def _blend_rows(before: Any, after: Any, now: Any, t: float, out: Any) -> bool:
-    """Blend from before the last step to now. Returns whether anything is under way."""
-    position0, rotation0, scale0 = before
-    position1, rotation1, scale1 = after
-    position, rotation, scale = now
-    out_position, out_rotation, out_scale = out
+def _blend_vectors(before: Any, after: Any, now: Any, out: Any, count: int, t: float) -> bool:
     moving = False
-    for i in range(len(position)):
-        if _under_way(position0, position1, position, out_position, i):
+    for first in range(0, 3 * count, 3):
+        if _under_way(before, after, now, out, first, first + 3):
             moving = True
-            for k in range(3):
-                out_position[i, k] = position0[i, k] + (position[i, k] - position0[i, k]) * t
-        if _under_way(scale0, scale1, scale, out_scale, i):
-            moving = True
-            for k in range(3):
-                out_scale[i, k] = scale0[i, k] + (scale[i, k] - scale0[i, k]) * t
-        if _under_way(rotation0, rotation1, rotation, out_rotation, i):
+            for k in range(first, first + 3):
+                out[k] = before[k] + (now[k] - before[k]) * t
+    return moving
+
+
+@helper
+def _blend_rotations(before: Any, after: Any, now: Any, out: Any, count: int, t: float) -> bool:
+    moving = False
+    for first in range(0, 4 * count, 4):
+        if _under_way(before, after, now, out, first, first + 4):
             moving = True
             cosine = 0.0
-            for k in range(4):
-                cosine += rotation0[i, k] * rotation[i, k]
+            for k in range(first, first + 4):
+                cosine += before[k] * now[k]
             a, b = 1.0 - t, t
             if abs(cosine) < 0.99999:
                 angle = math.acos(abs(cosine))
                 a, b = math.sin(a * angle) / math.sin(angle), math.sin(b * angle) / math.sin(angle)
             b = math.copysign(b, cosine)
-            for k in range(4):
-                out_rotation[i, k] = a * rotation0[i, k] + b * rotation[i, k]
+            for k in range(first, first + 4):
+                out[k] = a * before[k] + b * now[k]
     return moving
 
 
@@ -128,14 +126,6 @@ def _floats_at(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, ir.FloatType().as_pointer())
 
 
-@helper
-def _pose_at(addresses: Array, row: int, count: int) -> tuple[Array, Array, Array]:
-    """Return the arrays of a transform's column, from a table of their addresses."""
-    position = carray(_doubles_at(addresses[row, 0]), (count, 3))
-    rotation = carray(_floats_at(addresses[row, 1]), (count, 4))
-    return position, rotation, carray(_floats_at(addresses[row, 2]), (count, 3))
-
-
 @kernel
 def blend(
     before: Array,
@@ -147,11 +137,20 @@ def blend(
     t: float,
     moving: Array,
 ) -> None:
-    """Blend each archetype that is due, and say in which of them anything is `moving`."""
+    """Blend from before the last step to now, and say in which archetypes anything is `moving`.
+
+    The four tables have the addresses of each archetype's positions, rotations and scales.
+    """
     for a in range(len(lengths)):
         if due[a]:
             count = lengths[a]
-            first, second = _pose_at(before, a, count), _pose_at(after, a, count)
-            moving[a] = _blend_rows(
-                first, second, _pose_at(now, a, count), t, _pose_at(out, a, count)
-            )
+            first, second = _doubles_at(before[a, 0]), _doubles_at(after[a, 0])
+            last, drawn = _doubles_at(now[a, 0]), _doubles_at(out[a, 0])
+            moving[a] = _blend_vectors(first, second, last, drawn, count, t)
+            for field in range(1, 3):
+                start, end = _floats_at(before[a, field]), _floats_at(after[a, field])
+                present, shown = _floats_at(now[a, field]), _floats_at(out[a, field])
+                if field == 1:
+                    moving[a] |= _blend_rotations(start, end, present, shown, count, t)
+                else:
+                    moving[a] |= _blend_vectors(start, end, present, shown, count, t)

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from ..support import log, uninterrupted
 from ._batch import BatchCalls
-from ._builtin import TTL, ChildOf, Interpolated, RelativeTransform3D
+from ._builtin import TTL, ChildOf, Interpolated, RelativeTransform3D, Transform3D
 from ._clock import Clock, Time
 from ._events import Despawned, Resources, Spawned
 from ._flat_query import FlatQuery
