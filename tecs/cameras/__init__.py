@@ -3,6 +3,7 @@
 from ._fly import FlyController
 from ._follow import FirstPersonController, ThirdPersonController
 from ._follow import Obstacles as Obstacles
+from ._follow import Stance as Stance
 from ._follow import obstacles_of as obstacles_of
 from ._look import yaw_and_pitch
 from ._main import Eye as Eye

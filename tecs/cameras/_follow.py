@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..support import quaternion
 
 _RISE = 6.0  # eye heights a second: quicker than a jump, slower than a step up
 _LONGEST_LAG = 0.7  # eye heights
+_DUCK = 2.5  # eye heights a second, into and out of a crouch
 _RETURN = 3.0  # boom lengths a second, once an obstacle has gone
 _MOST_HITS = 12  # surfaces of the target itself that the boom passes
 
@@ -46,9 +48,16 @@ class ThirdPersonController:
     stick_speed: float = 3.0
 
 
+class Stance(NamedTuple):
+    """How a camera's target stands."""
+
+    height: float = 1.0  # the share of its full height that it has
+    on_ground: bool = False  # then a sudden drop is a step down, and no fall
+
+
 @dataclass
 class Obstacles:
-    """A resource: the walls that plugins know of.
+    """A resource: the walls that plugins know of, and how things stand among them.
 
     A test gets a cube's centre, half-width and motion, and returns the share of that motion which
     is free. `cast` meets what is drawn, in an app that draws.
@@ -56,6 +65,7 @@ class Obstacles:
 
     tests: list[Callable[[Floats, float, Floats], float]] = field(default_factory=list)
     cast: Callable[[Ray], Hit | None] = field(default=lambda ray: None)
+    stance_of: Callable[[int], Stance | None] = field(default=lambda entity: None)
 
 
 def obstacles_of(world: World) -> Obstacles:
@@ -63,7 +73,7 @@ def obstacles_of(world: World) -> Obstacles:
 
 
 class Follower:
-    """Places the camera where its target is drawn, easing steps up and the boom's return."""
+    """Places the camera where its target is drawn, easing steps, crouches and the boom's return."""
 
     def __init__(self, world: World) -> None:
         self._world, self._obstacles = world, obstacles_of(world)
@@ -71,7 +81,8 @@ class Follower:
         self.reset()
 
     def reset(self) -> None:
-        self._feet = self._height = self._boom = math.inf
+        self._feet = self._height = self._boom = self._upright = math.inf
+        self._sunk = 0.0  # how far the eye has yet to follow a step down
 
     def place(
         self, camera: int, settings: FirstPersonController | ThirdPersonController, dt: float
@@ -84,10 +95,14 @@ class Follower:
             return False
         eye, stepped = body.position.copy(), world.get(target, LastStep)
         walking = stepped is not None and bool((stepped.position0 != stepped.position1).any())
-        if eye[1] != self._feet and not walking:
-            self._height = math.inf  # it was put there from outside the fixed step
-        self._feet = eye[1]
-        eye[1] = self._eased(eye[1], settings.eye_height, dt) + settings.eye_height
+        stance, feet = self._obstacles.stance_of(target) or Stance(), float(eye[1])
+        if feet != self._feet and not walking:  # it was put there from outside the fixed step
+            self._height, self._sunk = math.inf, 0.0
+        elif stance.on_ground and 0 < self._feet - feet < 2 * settings.eye_height:
+            self._sunk += self._feet - feet
+        self._feet = feet
+        eye[1] = self._eased(feet, settings.eye_height, dt)
+        eye[1] += settings.eye_height * self._ducked(stance.height, dt)
         if isinstance(settings, ThirdPersonController) and settings.distance > 0:
             length = math.hypot(settings.shoulder, settings.distance)
             back = quaternion.to_matrix(at.rotation) @ (settings.shoulder, 0, settings.distance)
@@ -105,7 +120,15 @@ class Follower:
             risen = max(self._height + _RISE * eye_height * dt, height - _LONGEST_LAG * eye_height)
             height = min(height, risen)
         self._height = height
-        return height
+        self._sunk = max(min(self._sunk - _RISE * eye_height * dt, _LONGEST_LAG * eye_height), 0.0)
+        return height + self._sunk
+
+    def _ducked(self, wanted: float, dt: float) -> float:
+        """Return the share of its full height that the eye has."""
+        gap = wanted - self._upright
+        far = _DUCK * dt < abs(gap) < math.inf
+        self._upright = self._upright + math.copysign(_DUCK * dt, gap) if far else wanted
+        return self._upright
 
     def _free_length(
         self, eye: Floats, back: Floats, length: float, settings: ThirdPersonController

@@ -58,8 +58,6 @@ class CharacterVsBodies:
             if character is not None and not character.waiting:
                 self._find_sites(step.position[i], rows[near[i]])
                 self._limit(step, i, entity in stood, np.asarray(character.walk))
-                if entity in stood and step.velocity[i, 1] > 0:  # a jump takes the body's speed
-                    step.velocity[i] += np.maximum(stood[entity], (-np.inf, 0, -np.inf))
 
     def _find_sites(self, feet: Floats, rows: NDArray[np.intp]) -> None:
         bodies = self._bodies

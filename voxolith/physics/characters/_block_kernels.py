@@ -7,13 +7,14 @@ from tecs.support.jit import helper, kernel
 
 from ...world.block_kernels import sweep_shapes
 from .._components import Point
-from ._columns import BlockWorld, Sizes, State, Tuning
+from ._columns import BlockWorld, Outcome, Sizes, State, Tuning
 from ._contact_kernels import _overlap, _surroundings, box_at, is_submerged, stuck_in
-from ._kernels import NEARBY, SINK, TOUCH, WAIST, below, first_fault, limited, shifted, steer
+from ._kernels import NEARBY, SOLE, below, shifted
+from ._rules import RAILING, SINK, TOUCH, WAIST
+from ._velocity_kernels import steer, write_motion
 
 _FEEL = 0.01  # cells ahead at which it feels what it walks against
 _STEEP = 0.8  # `walk`'s y over its level speed, past which it means up or down and not ahead
-_RAILING = 2.0  # a fence or pane is as hard to step onto as a ledge so many times as high
 
 
 @helper
@@ -105,11 +106,8 @@ def accelerate(
     reach: Any,
     motion: Any,
     dt: float,
-) -> int:
+) -> None:
     """As `_kernels.accelerate`, with ladders, the levels of liquids and their currents."""
-    fault = first_fault(position, size, tuning, state)
-    if fault >= 0:
-        return fault
     for i in range(len(position)):
         if not reach[i]:
             continue
@@ -121,17 +119,14 @@ def accelerate(
         state.in_liquid[i] = wet = is_submerged(world, at[0], at[1] + height * WAIST, at[2])
         ladder, (x, y, z) = _surroundings(world, at, half, height)
         climb, most, holds = 0.0, float(tuning.climb_speed[i]), False
-        if ladder and most:
+        if ladder and most and not state.flying[i]:
             wish = _climb_wish(world, at, half, height, state, i)
             climb = min(max(wish or -SINK * most, -most), most)
             holds = wish > 0 or not (wet or state.on_ground[i])
         state.climbing[i] = holds
         drift = 0.0 if holds else float(tuning.drift_speed[i])
         rise = steer(i, tuning, state, (x * drift, y * drift, z * drift), climb, dt)
-        for a in range(3):
-            speed = (rise if a == 1 else state.velocity[i, a]) + state.ground_velocity[i, a]
-            motion[i, a] = limited(speed * dt, position[i, a], reach[i])
-    return -1
+        write_motion(i, position, state, rise, reach[i], dt, motion)
 
 
 @helper
@@ -149,7 +144,7 @@ def _step_up(
     while level < limit and (furthest[0] != dx or furthest[2] != dz):
         met = _overlap(world, (west, level + TOUCH, north), (east, limit, south))
         level = met.ledge
-        if (met.railing - feet) * _RAILING <= lift + TOUCH:
+        if (met.railing - feet) * RAILING <= lift + TOUCH:
             level = min(level, met.railing)
         if level > limit or stuck_in(world, origin, half, height + level - feet).found:
             break
@@ -161,18 +156,11 @@ def _step_up(
 
 @kernel
 def move(
-    world: BlockWorld,
-    start: Any,
-    size: Sizes,
-    state: State,
-    chosen: Any,
-    motion: Any,
-    end: Any,
-    landed: Any,
+    world: BlockWorld, start: Any, size: Sizes, state: State, chosen: Any, motion: Any, out: Outcome
 ) -> None:
-    """Sweep the chosen rows from `start` to `end`, and stop their velocity where blocked."""
+    """Sweep the chosen rows from `start`, and stop their velocity where they are blocked."""
     width, height, step_height = size
-    _, jump, velocity, _, on_ground, in_liquid, climbing = state
+    jump, on_ground, climbing = state.jump, state.on_ground, state.climbing
     for i in range(len(start)):
         if not chosen[i]:
             continue
@@ -185,7 +173,7 @@ def move(
         if (free[0] != dx or free[2] != dz) and step_height[i] > 0:
             # The top of a ladder is a footing too, for a wall that ends a step above it.
             topped = climbing[i] and dy > 0 and not _surroundings(world, at, half, tall)[0]
-            swimming = in_liquid[i] and not climbing[i]
+            swimming = state.in_liquid[i] and not (climbing[i] or state.flying[i])
             if ground or topped or swimming or (on_ground[i] and dy <= 0):
                 lift = step_height[i] + (tall / 2 if swimming and jump[i] else 0.0)
                 lift += free[1] if ground or topped else 0.0
@@ -195,7 +183,34 @@ def move(
                     at, down = _sweep(world, across, half, tall, (0.0, drop, 0.0))
                     free, ground, stopped = ahead, down[1] != drop, True
         for a in range(3):
-            end[i, a] = at[a]
+            out.end[i, a] = at[a]
             if stopped if a == 1 else free[a] != motion[i, a]:
-                velocity[i, a] = 0.0
-        landed[i] = ground
+                state.velocity[i, a] = 0.0
+        out.landed[i] = out.supported[i] = ground
+        if ground and (free[0] or free[2]):
+            out.supported[i] = stuck_in(world, _moved(at, 1, at[1] - SOLE), half, SOLE).found
+
+
+@kernel
+def find_floors(
+    world: BlockWorld, places: Any, width: Any, height: Any, motion: Any, floors: Any
+) -> None:
+    """Move boxes by the level part of `motion`, and find the floor within its downward part.
+
+    `floors` gets the height of each, or -inf.
+    """
+    for i in range(len(places)):
+        half, at = width[i] / 2, (places[i, 0], places[i, 1], places[i, 2])
+        at, _ = _sweep(world, at, half, height[i], (motion[i, 0], 0.0, motion[i, 2]))
+        low, free = _sweep(world, at, half, height[i], (0.0, motion[i, 1], 0.0))
+        places[i, 0], places[i, 2] = at[0], at[2]
+        floors[i] = low[1] if free[1] != motion[i, 1] else -inf
+
+
+@kernel
+def survey(world: BlockWorld, places: Any, width: Any, height: Any, stuck: Any, wet: Any) -> None:
+    """Say which boxes are inside a solid, and which are in a liquid up to the waist."""
+    for i in range(len(places)):
+        x, y, z = places[i, 0], places[i, 1], places[i, 2]
+        stuck[i] = stuck_in(world, (x, y, z), width[i] / 2, height[i]).found
+        wet[i] = is_submerged(world, x, y + height[i] * WAIST, z)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 class Sizes(NamedTuple):
     width: Any
-    height: Any
+    height: Any  # of the box as it is, standing or crouching
     step_height: Any
 
 
@@ -18,6 +18,7 @@ class Tuning(NamedTuple):
     air_acceleration: Any
     climb_speed: Any
     drift_speed: Any
+    crouch_pace: Any
 
 
 class State(NamedTuple):
@@ -28,6 +29,17 @@ class State(NamedTuple):
     on_ground: Any
     in_liquid: Any
     climbing: Any
+    crouching: Any
+    flying: Any
+    takeoff_velocity: Any
+
+
+class Outcome(NamedTuple):
+    """Where a step has got to."""
+
+    end: Any  # the feet
+    landed: Any  # it met the ground on the way
+    supported: Any  # and the ground is still under it at the end
 
 
 class BlockWorld(NamedTuple):

@@ -13,16 +13,19 @@ PLUGIN = "voxolith.physics.characters.plugin"
 _Exact = Annotated[float, Numeric(np.float64)]
 LARGEST = 256  # cells, for width, height and step_height
 FURTHEST = LIMIT - 3 * LARGEST  # cells from the origin
+LOWEST_CROUCH = 0.125  # of the height
 _ANY, _RATE, _SIZE = (-1e30, 1e30), (0, math.inf), (1e-3, LARGEST)
 RANGES = {
     "width": _SIZE,
     "height": _SIZE,
     "step_height": (0, LARGEST),
     **dict.fromkeys(("max_fall_speed", "acceleration", "air_acceleration"), _RATE),
-    **dict.fromkeys(("climb_speed", "drift_speed"), (0, 1e30)),
+    **dict.fromkeys(("climb_speed", "drift_speed", "crouch_pace"), (0, 1e30)),
+    "crouch_scale": (LOWEST_CROUCH, 1),
     **dict.fromkeys(("gravity", "jump_speed", "swim_speed"), _ANY),
-    **dict.fromkeys(("walk", "velocity", "ground_velocity"), _ANY),
+    **dict.fromkeys(("walk", "velocity", "ground_velocity", "takeoff_velocity"), _ANY),
 }
+PLAYER_SPEEDS = ("speed", "sprint_speed", "turn_speed", "fly_speed", "fly_sprint_speed")
 
 
 def out_of_range(name: str, value: Any) -> Any:
@@ -35,7 +38,7 @@ class Character:
     """An upright box that `FIXED_UPDATE` moves among `app.voxels`. Its position is its feet.
 
     Lengths are in cells and times in seconds. The transform's rotation and scale do not change the
-    box. Write `walk` and `jump` to steer it, and `velocity` to throw it.
+    box. Write `walk`, `jump`, `crouch` and `flying` to steer it, and `velocity` to throw it.
     """
 
     width: _Exact = 0.6
@@ -48,7 +51,7 @@ class Character:
     acceleration: float = 60.0  # towards `walk`, on the ground and in liquids
     air_acceleration: float = 25.0
 
-    walk: DVec3 = (0, 0, 0)  # the wanted velocity; y counts only in a liquid or on a ladder
+    walk: DVec3 = (0, 0, 0)  # the wanted velocity; y counts in a liquid, on a ladder or in flight
     jump: bool = False  # jump from the ground, or swim or climb up; each step clears it
 
     velocity: DVec3 = (0, 0, 0)  # relative to the ground
@@ -61,6 +64,18 @@ class Character:
     drift_speed: float = 2.0  # what a current adds to `walk`
     climbing: bool = False  # it holds on to a climbable block
 
+    crouch_scale: _Exact = 0.75  # the share of `height` that is left while it crouches
+    crouch_pace: float = 0.35  # a factor on `walk` meanwhile
+    crouch: bool = False  # crouch for as long as this is set
+    crouching: bool = False  # it stays down until there is room to stand
+    flying: bool = False  # follow `walk` on all three axes, free of gravity, ladders and liquids
+    takeoff_velocity: DVec3 = (0, 0, 0)  # of the moving ground that it left, until it lands
+
+    @property
+    def box_height(self) -> Any:
+        """The height of the box now: less than `height` while it crouches. One for each row."""
+        return np.where(self.crouching, self.height * self.crouch_scale, self.height)[()]
+
     def __post_init__(self) -> None:
         for name, (least, most) in RANGES.items():
             if out_of_range(name, value := getattr(self, name)).any():
@@ -71,14 +86,19 @@ class Character:
 class Player:
     """Steers its `Character` by the actions "move_forward", "jump", "sprint" and so on.
 
-    Forward is where `app.camera` looks. The entity turns its +Z the way that it walks.
+    Forward is where `app.camera` looks. The entity turns its front, +Z, the way that it walks.
+    `can_crouch` and `can_fly` add the actions "crouch" and "fly", unless the game has bound them.
     """
 
     speed: float = 4.5
     sprint_speed: float = 7.5
     turn_speed: float = 12.0  # radians a second; 0 leaves its rotation alone
+    can_crouch: bool = False  # while "crouch" is held
+    can_fly: bool = False  # "fly" starts and ends a flight, in which "jump" rises and "crouch" sinks
+    fly_speed: float = 10.0
+    fly_sprint_speed: float = 20.0
 
     def __post_init__(self) -> None:
-        for name in ("speed", "sprint_speed", "turn_speed"):
+        for name in PLAYER_SPEEDS:
             if not np.isfinite(value := getattr(self, name)).all():
                 raise ValueError(f"A Player's {name} must be finite, not {value}")

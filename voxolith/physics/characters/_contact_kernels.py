@@ -9,7 +9,7 @@ from ...world import kernels as m
 from ...world.block_kernels import current_at, form_at, height_at, value_at
 from .._components import Point
 from ._columns import BlockWorld
-from ._kernels import TOUCH
+from ._rules import TOUCH
 
 
 class Overlap(NamedTuple):

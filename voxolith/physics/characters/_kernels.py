@@ -1,23 +1,21 @@
 """One fixed step for a column of characters: get free, accelerate, sweep and step up."""
 
-from math import ceil, floor, inf, sqrt
+from math import ceil, floor, inf
 from typing import Any
 
 import numpy as np
 
 from tecs.support.jit import helper, kernel
 
-from ...world import LIMIT, Bricks
+from ...world import Bricks
 from ...world import kernels as m
 from ...world.kernels import any_solid, sweep_box
-from ._columns import Sizes, State, Tuning
-from ._components import LARGEST
+from ._columns import Outcome, Sizes, State, Tuning
+from ._rules import TOUCH, WAIST
+from ._velocity_kernels import steer, write_motion
 
-TOUCH = 2e-6  # a face this near a plane is on it; more than rounding, even at the world's edge
-_EDGE = float(LIMIT - 4 * LARGEST)
-WAIST = 0.4  # of the height
-SINK = 0.3  # of the swimming speed
 NEARBY = 2  # cells searched each way for room, before going straight up
+SOLE = 1e-4  # the depth of the layer under its feet in which it feels for the ground
 
 
 @helper
@@ -83,64 +81,12 @@ def _sweep(world: Bricks, at: Any, half: float, height: float, motion: Any) -> A
 
 
 @helper
-def first_fault(position: Any, size: Sizes, tuning: Tuning, state: State) -> int:
-    """Return the first row that makes no sense, or -1."""
-    width, height, step_height = size
-    for i in range(len(position)):
-        total = tuning.gravity[i] + tuning.jump_speed[i] + tuning.swim_speed[i] + 0.0
-        for a in range(3):
-            total += state.walk[i, a] + state.velocity[i, a] + state.ground_velocity[i, a]
-            total += 0.0 if abs(position[i, a]) <= _EDGE + LARGEST else inf
-        sized = 1e-3 <= width[i] <= LARGEST and 1e-3 <= height[i] <= LARGEST
-        sized &= 0 <= step_height[i] <= LARGEST
-        rates = (tuning.acceleration[i] >= 0) & (tuning.air_acceleration[i] >= 0)
-        rates &= tuning.max_fall_speed[i] >= 0
-        rates &= (0 <= tuning.climb_speed[i] < inf) & (0 <= tuning.drift_speed[i] < inf)
-        if not (abs(total) < inf and sized and rates):
-            return i
-    return -1
-
-
-@helper
-def steer(i: int, tuning: Tuning, state: State, drift: Any, climb: float, dt: float) -> float:
-    """Bring a row's velocity towards what it wants. Returns its mean upward speed in the step.
-
-    `drift` is the velocity of the current, and `climb` the speed that it wants if it is climbing.
-    """
-    gravity, jump_speed, swim_speed, max_fall_speed, acceleration, air_acceleration, _, _ = tuning
-    walk, jump, velocity, _, on_ground, in_liquid, climbing = state
-    wet = in_liquid[i]
-    wish_x, wish_z = walk[i, 0], walk[i, 2]
-    speed = sqrt(wish_x * wish_x + wish_z * wish_z)
-    pace = swim_speed[i] / speed if wet and speed > abs(swim_speed[i]) else 1.0
-    most = (acceleration[i] if on_ground[i] or wet or climbing[i] else air_acceleration[i]) * dt
-    dx = wish_x * pace + drift[0] - velocity[i, 0]
-    dz = wish_z * pace + drift[2] - velocity[i, 2]
-    gap = sqrt(dx * dx + dz * dz)
-    share = most / gap if gap > most else 1.0
-    velocity[i, 0] += dx * share
-    velocity[i, 2] += dz * share
-
-    before = velocity[i, 1]
-    if climbing[i]:
-        after = before + min(max(climb - before, -most), most)
-    elif wet:
-        wish = swim_speed[i] if jump[i] else walk[i, 1] or -SINK * swim_speed[i]
-        wish = min(max(wish, -swim_speed[i]), swim_speed[i]) + drift[1]
-        after = before + min(max(wish - before, -most), most)
-    else:
-        if jump[i] and on_ground[i]:
-            before = max(before, jump_speed[i])
-        after = max(before - gravity[i] * dt, min(before, -max_fall_speed[i]))
-    velocity[i, 1] = after
-    return float(before + after) / 2  # the mean makes a jump's height exact at any step
-
-
-@helper
-def limited(motion: float, position: float, reach: float) -> float:
-    """Keep a motion along one axis within a reach, and within the world."""
-    motion = min(max(motion, -reach), reach)
-    return min(max(motion, -_EDGE - position), _EDGE - position)
+def _is_submerged(world: Bricks, x: float, y: float, z: float) -> bool:
+    rows, heads, solid, _, _ = world
+    cx, cy, cz = floor(x), floor(y), floor(z)
+    row = m.find_row(rows, heads, cx >> 5, cy >> 5, cz >> 5)
+    value = m.cell_of(rows[row, m.brick_of(cx, cy, cz)], cx, cy, cz)
+    return bool(value != 0 and not solid[value])
 
 
 @kernel
@@ -153,16 +99,12 @@ def accelerate(
     reach: Any,
     motion: Any,
     dt: float,
-) -> int:
+) -> None:
     """Push each character out of solids and write the `motion` that it wants.
 
-    A `reach` of 0 holds a row still. Returns the first row that makes no sense, or -1.
+    A `reach` of 0 holds a row still.
     """
-    rows, heads, solid, _, _ = world
     width, height, _ = size
-    fault = first_fault(position, size, tuning, state)
-    if fault >= 0:
-        return fault
     for i in range(len(position)):
         if not reach[i]:
             continue
@@ -170,31 +112,37 @@ def accelerate(
         if _is_stuck(world, x, y, z, half, height[i]):
             x, y, z = _nearest_room(world, x, y, z, half, height[i])
             position[i, 0], position[i, 1], position[i, 2] = x, y, z
-        cx, cy, cz = floor(x), floor(y + height[i] * WAIST), floor(z)
-        row = m.find_row(rows, heads, cx >> 5, cy >> 5, cz >> 5)
-        value = m.cell_of(rows[row, m.brick_of(cx, cy, cz)], cx, cy, cz)
-        state.in_liquid[i], state.climbing[i] = value != 0 and not solid[value], False
+        state.in_liquid[i] = _is_submerged(world, x, y + height[i] * WAIST, z)
+        state.climbing[i] = False
         rise = steer(i, tuning, state, (0.0, 0.0, 0.0), 0.0, dt)
-        for a in range(3):
-            speed = (rise if a == 1 else state.velocity[i, a]) + state.ground_velocity[i, a]
-            motion[i, a] = limited(speed * dt, position[i, a], reach[i])
-    return -1
+        write_motion(i, position, state, rise, reach[i], dt, motion)
+
+
+@helper
+def _step_up(world: Bricks, origin: Any, half: float, height: float, way: Any, lift: float) -> Any:
+    """Return the raised place that gets furthest, and the level motion that is free from it.
+
+    It tries the ledges from the lowest up, since there may be headroom for one and no more.
+    """
+    x, feet, z = origin
+    best, furthest, level = origin, (0.0, 0.0, 0.0), floor(feet + TOUCH) + 1.0
+    while level <= feet + lift + TOUCH and (furthest[0] != way[0] or furthest[2] != way[2]):
+        if _is_stuck(world, x, level, z, half, height):
+            break
+        across, ahead = _sweep(world, (x, level, z), half, height, way)
+        if abs(ahead[0]) + abs(ahead[2]) > abs(furthest[0]) + abs(furthest[2]):
+            best, furthest = across, ahead
+        level += 1.0
+    return best, furthest
 
 
 @kernel
 def move(
-    world: Bricks,
-    start: Any,
-    size: Sizes,
-    state: State,
-    chosen: Any,
-    motion: Any,
-    end: Any,
-    landed: Any,
+    world: Bricks, start: Any, size: Sizes, state: State, chosen: Any, motion: Any, out: Outcome
 ) -> None:
-    """Sweep the chosen rows from `start` to `end`, and stop their velocity where blocked."""
+    """Sweep the chosen rows from `start`, and stop their velocity where they are blocked."""
     width, height, step_height = size
-    _, jump, velocity, _, on_ground, in_liquid, _ = state
+    jump, on_ground, in_liquid = state.jump, state.on_ground, state.in_liquid
     for i in range(len(start)):
         if not chosen[i]:
             continue
@@ -204,19 +152,46 @@ def move(
         at, free = _sweep(world, origin, half, tall, (dx, dy, dz))
         ground = dy < 0 and free[1] != dy
         stopped = free[1] != dy
-        footing = ground or in_liquid[i] or (on_ground[i] and dy <= 0)
+        swimming = in_liquid[i] and not state.flying[i]
+        footing = ground or swimming or (on_ground[i] and dy <= 0)
         if (free[0] != dx or free[2] != dz) and footing and step_height[i] > 0:
             # A swimmer's feet hang below the surface, and the bank is measured from there.
-            lift = step_height[i] + (tall / 2 if in_liquid[i] and jump[i] else 0.0)
+            lift = step_height[i] + (tall / 2 if swimming and jump[i] else 0.0)
             lift += free[1] if ground else 0.0
-            raised, up = _sweep(world, origin, half, tall, (0.0, lift, 0.0))
-            across, ahead = _sweep(world, raised, half, tall, (dx, 0.0, dz))
-            if up[1] > 0 and abs(ahead[0]) + abs(ahead[2]) > abs(free[0]) + abs(free[2]) + TOUCH:
-                drop = -up[1] - 4 * TOUCH
+            across, ahead = _step_up(world, origin, half, tall, (dx, 0.0, dz), lift)
+            if abs(ahead[0]) + abs(ahead[2]) > abs(free[0]) + abs(free[2]) + TOUCH:
+                drop = origin[1] - across[1] - 4 * TOUCH
                 at, down = _sweep(world, across, half, tall, (0.0, drop, 0.0))
                 free, ground, stopped = ahead, down[1] != drop, True
         for a in range(3):
-            end[i, a] = at[a]
+            out.end[i, a] = at[a]
             if stopped if a == 1 else free[a] != motion[i, a]:
-                velocity[i, a] = 0.0
-        landed[i] = ground
+                state.velocity[i, a] = 0.0
+        out.landed[i] = out.supported[i] = ground
+        if ground and (free[0] or free[2]):
+            out.supported[i] = _is_stuck(world, at[0], at[1] - SOLE, at[2], half, SOLE)
+
+
+@kernel
+def find_floors(
+    world: Bricks, places: Any, width: Any, height: Any, motion: Any, floors: Any
+) -> None:
+    """Move boxes by the level part of `motion`, and find the floor within its downward part.
+
+    `floors` gets the height of each, or -inf.
+    """
+    for i in range(len(places)):
+        half, at = width[i] / 2, (places[i, 0], places[i, 1], places[i, 2])
+        at, _ = _sweep(world, at, half, height[i], (motion[i, 0], 0.0, motion[i, 2]))
+        low, free = _sweep(world, at, half, height[i], (0.0, motion[i, 1], 0.0))
+        places[i, 0], places[i, 2] = at[0], at[2]
+        floors[i] = low[1] if free[1] != motion[i, 1] else -inf
+
+
+@kernel
+def survey(world: Bricks, places: Any, width: Any, height: Any, stuck: Any, wet: Any) -> None:
+    """Say which boxes are inside a solid, and which are in a liquid up to the waist."""
+    for i in range(len(places)):
+        x, y, z = places[i, 0], places[i, 1], places[i, 2]
+        stuck[i] = _is_stuck(world, x, y, z, width[i] / 2, height[i])
+        wet[i] = _is_submerged(world, x, y + height[i] * WAIST, z)

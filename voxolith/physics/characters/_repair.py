@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from tecs import Archetype, Transform3D
 
-from ._components import FURTHEST, RANGES, Character, Player, out_of_range
+from ._components import FURTHEST, PLAYER_SPEEDS, RANGES, Character, Player, out_of_range
 
 
 def misplaced(position: Any) -> Any:
     return ~(np.abs(position) <= FURTHEST).all(axis=1)
 
 
-def repair(archetype: Archetype, last: list[tuple[NDArray[np.int64], Any]]) -> list[str]:
+def repair(archetype: Archetype, last: tuple[NDArray[np.int64], Any]) -> list[str]:
     """Give bad fields their defaults, and bad places the `last` ones. Returns what was wrong."""
     faults, defaults, entities = [], Character(), archetype.entities
     for name in RANGES:
@@ -23,7 +23,7 @@ def repair(archetype: Archetype, last: list[tuple[NDArray[np.int64], Any]]) -> l
         if bad.any():
             faults.append(f"Character {entities[bad][0]} had {name} {column[bad][0]}")
             column[bad] = getattr(defaults, name)
-    for name in ("speed", "sprint_speed", "turn_speed") if archetype.has(Player) else ():
+    for name in PLAYER_SPEEDS if archetype.has(Player) else ():
         column = getattr(archetype.get_mut(Player), name)
         if (bad := ~np.isfinite(column)).any():
             faults.append(f"Player {entities[bad][0]} had {name} {column[bad][0]}")
@@ -31,6 +31,6 @@ def repair(archetype: Archetype, last: list[tuple[NDArray[np.int64], Any]]) -> l
     position = archetype.get_mut(Transform3D).position
     if len(rows := np.flatnonzero(misplaced(position))):
         faults.append(f"Character {entities[rows[0]]} had position {position[rows[0]]}")
-        known = {e: at for ids, places in last for e, at in zip(ids.tolist(), places, strict=True)}
+        known = dict(zip(last[0].tolist(), last[1], strict=True))
         position[rows] = [known.get(entity, (0, 0, 0)) for entity in entities[rows].tolist()]
     return faults
