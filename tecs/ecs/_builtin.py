@@ -10,6 +10,7 @@ from ..support import quaternion
 from ._archetype import Archetype
 from ._component import Scalar, component, info_of, relationship
 from ._fields import DVec3, Numeric, Quat, Vec3
+from ._turning import Axes, Turning
 
 
 @component(scalar=True)
@@ -32,7 +33,7 @@ class Disabled:
 
 
 @component
-class Transform3D:
+class Transform3D(Turning):
     """A placement in world space: scale, then rotation (x, y, z, w), then position."""
 
     position: DVec3 = (0, 0, 0)
@@ -61,7 +62,7 @@ class Transform3D:
 
 
 @component(transient=True)
-class DrawnTransform3D:
+class DrawnTransform3D(Axes):
     """Where an entity is drawn between two fixed steps. Only the engine writes it."""
 
     position: DVec3 = (0, 0, 0)
@@ -75,7 +76,7 @@ def drawn_type(archetype: Archetype) -> type[Transform3D] | type[DrawnTransform3
 
 
 @component(requires=[Transform3D])
-class RelativeTransform3D:
+class RelativeTransform3D(Turning):
     """A placement in the space of the `ChildOf` parent. The engine writes `Transform3D` from it."""
 
     position: DVec3 = (0, 0, 0)
