@@ -111,7 +111,7 @@ def install(world: World) -> None:
         after="voxolith.characters",
         late=True,
     )
-    world.resources[characters.CharacterHooks].limits.append(physics._bodies.limit_characters)
+    characters.collide_with(world, physics._bodies.solids_for_characters)
 
 
 def blast(

@@ -10,6 +10,7 @@ from . import bodies
 from ._collider import Collider
 from ._components import RigidBody
 from ._physics import Physics, blast, install
+from .characters import Character
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -19,6 +20,7 @@ def plugin(app: World | HasWorld) -> None:
     world.add_plugin(install, name=Physics.__plugin__)
     for job in (_warm_up_bodies, bodies.warm_up_sites, _warm_up_blasts, _warm_up_blocks):
         world.add_warm_up(job)
+    world.add_warm_up(_warm_up_walkers)
 
 
 def _floor() -> World:
@@ -31,6 +33,15 @@ def _floor() -> World:
 def _warm_up_bodies() -> None:
     world = _floor()
     world.spawn(Collider.box(), RigidBody, Transform3D((0, 1, 0)))
+    world.update(1 / 60)
+
+
+def _warm_up_walkers() -> None:
+    """One stands up on a collider, and walks off it."""
+    world = _floor()
+    world.spawn(Collider.box())
+    walker = Character(walk=(9, 0, 0), on_ground=True, crouching=True)
+    world.spawn(walker, Transform3D((0.795, 0.5, 0)))
     world.update(1 / 60)
 
 

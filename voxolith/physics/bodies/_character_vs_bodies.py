@@ -1,181 +1,92 @@
-"""Characters against bodies: they stand on them, ride them, are stopped by them and push them.
+"""Characters against colliders: they stand on them, ride them, are stopped by them and push them.
 
-A character is no Bullet body. Its box, less a strip at the feet, is swept sideways and then let
-down on whatever is below, so that it walks up anything lower than the strip.
+A character is no Bullet body. It meets the solids of the spatial index, and so neither sensors nor
+hitboxes.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from panda3d import bullet
-from panda3d import core as p3d
 
 from tecs import World
-from tecs.support import quaternion
+from tecs.support import lazy_module
 
-from .._components import Floats, RigidBody
-from .._pushing import kick
+from .._components import CollisionLayers, Ints, RigidBody
 from .._settings import Settings
-from ..characters import Character, CharacterStep
-from ._bodies import DYNAMIC, FIXED, POSITION, ROTATION, SPIN, VELOCITY, Bodies
-from ._grouping import Grouping
-from ._shapes import box_shape
-from ._sites import Site, Sites
+from ..characters import Crowd, Floors
+from ..spatial import FIXED, Table
 
-_SKIN = 0.02  # kept between a character's sides and a body
-_STRIP = 0.2  # of its height: what it walks up at any time, without trying to push
-_SNAP = 0.15  # how far it follows a body that sinks from under it
-_FLOOR = 0.3  # the least y of a normal that it can stand on
-_UP = np.array([0.0, 1.0, 0.0])
+if TYPE_CHECKING:
+    from . import _character_kernels as k
+    from . import _surface_velocity
+    from ._simulation import Simulation
+else:
+    k = lazy_module(f"{__package__}._character_kernels")
+    _surface_velocity = lazy_module(f"{__package__}._surface_velocity")
 
-
-class Hit(NamedTuple):
-    fraction: float
-    row: int
-    normal: Floats
+Floats = NDArray[np.float64]
+_SHORT = 1e-3  # cells; a step up that ends so much lower has met a ceiling of voxels
 
 
 class CharacterVsBodies:
+    """The `Solids` of one step."""
+
     def __init__(
-        self, world: World, settings: Settings, bodies: Bodies, sites: Sites, grouping: Grouping
+        self, world: World, settings: Settings, table: Table, simulation: "Simulation | None"
     ) -> None:
-        self._world, self._settings, self._bodies = world, settings, bodies
-        self._sites, self._grouping = sites, grouping
-        self.carried_from: dict[int, Floats] = {}  # kinematic bodies' poses before the last step
-        self._around: list[Site] = []  # those of what is near the character that is being limited
-        self._standing: dict[int, Floats] = {}  # the velocity of what each one stands on
+        self._world, self._settings = world, settings
+        self._table, self._simulation = table, simulation
+        self._layers: list[NDArray[Any]] = []
 
-    def limit(self, step: CharacterStep) -> None:
-        reach = np.abs(step.motion) + step.width[:, None] * (0.5, 0, 0.5) + _SNAP + _SKIN
-        lo, hi = step.position - reach, step.position + reach + step.height[:, None] * _UP
-        rows = np.flatnonzero(self._bodies.attached)
-        bounds = self._bodies.bounds[rows]
-        near = ((lo[:, None] <= bounds[:, 3:]) & (hi[:, None] >= bounds[:, :3])).all(2)
-        stood = {e: self._standing.pop(e) for e in self._standing.keys() & step.entities.tolist()}
-        for i in np.flatnonzero(near.any(1)).tolist():
-            character = self._world.get(entity := int(step.entities[i]), Character)
-            if character is not None and not character.waiting:
-                self._find_sites(step.position[i], rows[near[i]])
-                self._limit(step, i, entity in stood, np.asarray(character.walk))
+    def limit(self, crowd: Crowd) -> None:
+        colliders, walkers, count = self._table.arrays, self._walkers(crowd), len(crowd.start)
+        end, near = crowd.outcome.end, np.empty(count, np.int64)
+        near = near[: k.find_near(colliders, walkers, end, crowd.moving, near)]
+        if not len(near):
+            return
+        changed, climbed = np.zeros((2, count), bool)
+        limits = k.Limits(end - crowd.start, changed, np.full(count, -1, np.int64), climbed)
+        steering = k.Steering(crowd.walking, crowd.state.walk, crowd.state.velocity)
+        loads = self._loads(crowd.dt)
+        k.limit(colliders, loads, walkers, steering, near, crowd.outcome, limits)
+        if changed.any():
+            crowd.sweep_again(limits.motion, changed)
+        if climbed.any():
+            climbed &= end[:, 1] < crowd.start[:, 1] + limits.motion[:, 1] - _SHORT
+            end[climbed], limits.floor[climbed] = crowd.start[climbed], -1
+        self._find_velocities(limits.floor, end, crowd.dt, crowd.ground_velocity)
+        if loads.pushed.any():
+            pushed = self._table.ids[loads.pushed]
+            bodies = self._world.gather(pushed, RigidBody)
+            bodies.velocity = loads.velocity[loads.pushed]
+            self._world.batch_set(pushed, bodies)
 
-    def _find_sites(self, feet: Floats, rows: NDArray[np.intp]) -> None:
-        bodies = self._bodies
-        movers = rows[bodies.kinds[rows] != FIXED]
-        self._around = list(dict.fromkeys([self._sites.near(feet), *bodies.homes[movers]]))
-        for site in self._around:
-            site.visited = True
-            self._grouping.copy_fixed_to(site)
+    def raise_floors(self, crowd: Crowd, rows: NDArray[Any], depths: Floats, floors: Floors) -> None:
+        found = np.full(len(rows), -1, np.int64)
+        k.raise_floors(self._table.arrays, self._walkers(crowd), rows, depths, floors, found)
+        feet = floors.places.copy()
+        feet[:, 1] = floors.heights
+        self._find_velocities(found, feet, crowd.dt, floors.velocity)
 
-    def _limit(self, step: CharacterStep, i: int, stood: bool, walk: Floats) -> None:
-        feet, motion = step.position[i], step.motion[i]
-        width, height, falling = step.width[i], step.height[i], step.velocity[i, 1] <= 0
-        lift, across = height * _STRIP, motion * (1, 0, 1)
-        shape, middle = _upper_box(feet, width, height, lift)
-        free, hit = self._slide(shape, middle, across)
-        blocked = hit is not None and not self._push(hit, walk, step.dt)
-        if blocked and (stood or step.on_ground[i]) and step.step_height[i] > lift:
-            higher = step.step_height[i] + _SKIN
-            raised = middle + (higher - lift) * _UP
-            further = self._slide(shape, raised, across)[0]
-            roomy = self._sweep(shape, middle, raised - middle) is None
-            if roomy and further @ across > free @ across + 1e-6:
-                free, middle, lift = further, raised, higher
-        free = free + self._way_out(shape, middle + free)
-        middle, rise = middle + free, motion[1]
-        if rise > 0 and (ceiling := self._sweep(shape, middle, rise * _UP)):
-            rise *= ceiling.fraction
-        drop = lift - rise + (_SNAP if stood and falling else 1e-3)
-        floor = self._sweep(shape, middle, -drop * _UP) if drop > 0 else None
-        if floor is not None and floor.normal[1] < _FLOOR:
-            free += floor.normal * (_SKIN, 0, _SKIN)
-        elif floor is not None:
-            rise = lift - drop * floor.fraction
-            if falling:
-                step.on_ground[i], step.velocity[i, 1] = True, 0
-                point = step.position[i] + free + rise * _UP
-                step.ground_velocity[i] = self._velocity_at(floor.row, point, step.dt)
-                self._standing[int(step.entities[i])] = step.ground_velocity[i].copy()
-        motion[:] = free[0], rise, free[2]
+    def overlap(self, crowd: Crowd, rows: NDArray[Any], heights: Floats) -> NDArray[np.bool_]:
+        inside = np.empty(len(rows), bool)
+        k.overlap(self._table.arrays, self._walkers(crowd), rows, heights, inside)
+        return inside
 
-    def _sweep(self, shape: Any, start: Floats, motion: Floats) -> Hit | None:
-        if motion @ motion < 1e-12:
-            return None
-        nearest = None
-        for site in self._around:
-            local = start - site.origin
-            found = site.space.bullet.sweep_test_closest(
-                shape, _at(local), _at(local + motion), site.sweep_mask, 0.0
-            )
-            if found.has_hit() and (nearest is None or found.hit_fraction < nearest.fraction):
-                row = self._bodies.row_of(int(found.node.name))
-                if row is not None:
-                    nearest = Hit(found.hit_fraction, row, np.array(found.hit_normal, float))
-        return nearest
+    def _walkers(self, crowd: Crowd) -> "k.Walkers":
+        self._layers = self._layers or crowd.characters.arrays(CollisionLayers)
+        return k.Walkers(crowd.start, crowd.size, *self._layers)
 
-    def _slide(self, shape: Any, start: Floats, motion: Floats) -> tuple[Floats, Hit | None]:
-        """Return how far a box gets sideways, along what it meets, and the first thing met."""
-        done, first = np.zeros(3), None
-        for _ in range(3):
-            length = float(np.linalg.norm(motion))
-            hit = self._sweep(shape, start + done, motion * (1 + _SKIN / max(length, 1e-9)))
-            if hit is None or length < 1e-6:
-                return done + motion * (hit is None), first
-            first = first or hit
-            share = max(hit.fraction * (length + _SKIN) - _SKIN, 0) / length
-            done, motion, wall = done + motion * share, motion * (1 - share), _level(hit.normal)
-            motion = motion - wall * (motion @ wall)
-        return done, first
+    def _loads(self, dt: float) -> "k.Loads":
+        mass, friction, velocity = self._table.rows.arrays(RigidBody, "mass", "friction", "velocity")
+        gravity, force = abs(self._settings.gravity[1]), float(self._settings.character_force)
+        pushed = np.zeros(len(mass), bool)
+        return k.Loads(mass, friction, velocity.astype(np.float64), pushed, gravity, force, dt)
 
-    def _way_out(self, shape: Any, middle: Floats) -> Floats:
-        """Return the sideways shift that frees a box from a body that has moved into it."""
-        probe = bullet.BulletGhostNode("")
-        probe.add_shape(shape)
-        shift, deepest = np.zeros(3), -1e-3
-        for site in self._around:
-            probe.set_transform(_at(middle - site.origin))
-            for contact in site.space.bullet.contact_test(probe).contacts:
-                point, is_first = contact.manifold_point, bool(contact.node0.name)
-                body = contact.node0 if is_first else contact.node1
-                is_here = body.name and body.into_collide_mask == site.body_mask
-                if is_here and point.distance < deepest:
-                    deepest = point.distance
-                    way = np.array(point.normal_world_on_b, float) * (-1 if is_first else 1)
-                    shift = way * (1, 0, 1) * (_SKIN - deepest)
-        return shift
-
-    def _push(self, hit: Hit, walk: Floats, dt: float) -> bool:
-        """Push a body towards walking speed. Returns whether it is light enough to move."""
-        settings, entity, way = self._settings, int(self._bodies.ids[hit.row]), -_level(hit.normal)
-        body = self._world.get(entity, RigidBody)
-        if body is None or body.kinematic or self._bodies.kinds[hit.row] != DYNAMIC:
-            return False
-        wanted = body.mass * float((walk - body.velocity) @ way)
-        if (impulse := min(wanted, settings.character_force * dt)) > 0:
-            kick(self._world, entity, way * impulse, np.zeros(3))
-        return body.mass * body.friction * abs(settings.gravity[1]) < settings.character_force
-
-    def _velocity_at(self, row: int, point: Floats, dt: float) -> Floats:
-        pose = self._bodies.pose[row]
-        axes = quaternion.to_matrix(pose[ROTATION])
-        if (start := self.carried_from.get(int(self._bodies.ids[row]))) is not None:
-            local = (point - start[POSITION]) @ quaternion.to_matrix(start[ROTATION])
-            return (pose[POSITION] + axes @ local - point) / dt
-        if not self._bodies.awake[row]:
-            return np.zeros(3)
-        arm = point - pose[POSITION] - axes @ self._bodies.solids[row].centre
-        return pose[VELOCITY] + np.cross(pose[SPIN], arm)
-
-
-def _upper_box(feet: Floats, width: float, height: float, lift: float) -> tuple[Any, Floats]:
-    shape = box_shape(width / 2, (height - lift) / 2, width / 2)
-    return shape, feet + (height + lift) / 2 * _UP
-
-
-def _at(point: Floats) -> Any:
-    return p3d.TransformState.make_pos(p3d.LVecBase3f(*point.tolist()))
-
-
-def _level(normal: Floats) -> Floats:
-    flat = normal * (1, 0, 1)
-    return flat / max(float(np.linalg.norm(flat)), 1e-9)
+    def _find_velocities(self, floors: Ints, feet: Floats, dt: float, out: Floats) -> None:
+        """Write how fast each floor moves under these feet. A floor is a row of the table, or -1."""
+        riders = np.flatnonzero((floors >= 0) & (self._table.arrays.motion[floors] != FIXED))
+        if len(riders) and self._simulation is not None:
+            entities = self._table.ids[floors[riders]]
+            out[riders] = _surface_velocity.at(self._simulation, entities, feet[riders], dt)

@@ -20,7 +20,6 @@ from .._components import BodyLost, Contact, ContactEnded, Floats, Ints
 from .._settings import Settings
 from . import _kernels as k
 from ._bodies import DYNAMIC, FIXED, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
-from ._character_vs_bodies import CharacterVsBodies
 from ._contacts import Contacts
 from ._currents import Currents
 from ._grouping import Grouping, middles
@@ -48,9 +47,7 @@ class Simulation:
         self._currents = Currents(self.bodies, settings)
         self._gravity: tuple[float, ...] | None = None
         self._steps = 0
-        self.characters = CharacterVsBodies(
-            world, settings, self.bodies, self.sites, self._grouping
-        )
+        self.carried_from: dict[int, Floats] = {}  # kinematic bodies' poses before the last step
 
     def step(self, dt: float) -> list[Contact | ContactEnded]:
         events: list[Contact | ContactEnded] = []
@@ -65,8 +62,7 @@ class Simulation:
             self._release(loaded)
         self._drive(dt)
         self._currents.push(self.terrain.voxels, dt, sleepers=chores)
-        carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
-        self.characters.carried_from = carried_from
+        self.carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
         running = bodies.awake & bodies.attached
         if bodies.carried or running.any():
             self._regroup(dt, running, thorough=chores)

@@ -12,8 +12,8 @@ from .._cells import Ground
 from .._collider import Collider
 from .._components import Contact, ContactEnded, Debris, Ints
 from .._settings import Settings
-from ..characters import CharacterStep
 from ..spatial import SpatialIndex
+from ._character_vs_bodies import CharacterVsBodies
 
 if TYPE_CHECKING:
     from . import _kernels, _simulation
@@ -52,9 +52,10 @@ class RigidBodies:
         if self.simulation is not None:
             self.simulation.bodies.wake(self.simulation.bodies.ids == entity)
 
-    def limit_characters(self, step: CharacterStep) -> None:
-        if self.simulation is not None:
-            self.simulation.characters.limit(step)
+    def solids_for_characters(self) -> CharacterVsBodies | None:
+        if (table := self.index.solids()) is None:
+            return None
+        return CharacterVsBodies(self._world, self._settings, table, self.simulation)
 
     def count_rest(self, dt: float, longest: float) -> list[int]:
         """Add a step to the time that debris has slept. Returns those that have for longer."""

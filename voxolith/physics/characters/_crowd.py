@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from tecs import FlatQuery, Transform3D
 from tecs.support import lazy_module
 
-from ...world import LIMIT, BrickWorld
+from ...world import BrickWorld
 from ._columns import Outcome, Sizes, State, Tuning
 from ._voxels import Floats, kernels_for, reach_of
 
@@ -48,17 +49,16 @@ class Crowd:
         self,
         voxels: BrickWorld,
         solids: Solids | None,
-        entities: NDArray[np.int64],
-        position: Floats,
+        characters: FlatQuery,
         character: Any,
         dt: float,
     ) -> None:
-        self.entities, self.dt, self.solids = entities, float(dt), solids
+        self.characters, self.dt, self.solids = characters, float(dt), solids
         self._voxels, (self._kernels, self._world) = voxels, kernels_for(voxels)
-        self.start = position.copy()
+        self.start = characters.arrays(Transform3D, "position")[0].copy()
         self.bind(character)
         self.size = Sizes(character.width, character.height, character.step_height)
-        self.wanted, self.ground_velocity = np.zeros((2, len(entities), 3))
+        self.wanted, self.ground_velocity = np.zeros((2, len(self.start), 3))
 
     def bind(self, character: Any) -> None:
         """Take the characters' columns, or take them anew after they were stored."""
@@ -89,11 +89,7 @@ class Crowd:
 
         Rows that are `lowered` have stepped down, and so go across before they go down.
         """
-        if not (np.abs(motion) < LIMIT).all():
-            raise ValueError(f"A character hook gave a motion that is not finite: {motion}")
         end, landed, supported = self.outcome
-        velocity = self.state.velocity
-        velocity[((end - self.start - motion) * velocity > 1e-9) & changed[:, None]] = 0
         again = Outcome(end, np.zeros_like(landed), np.zeros_like(landed))
         if lowered is not None and (late := changed & lowered).any():
             self._move(self.start, late, motion * (1, 0, 1), again)

@@ -12,7 +12,7 @@ from tecs.cameras import Stance, obstacles_of
 from tecs.ecs import HasWorld
 
 from ... import components
-from ...world import Box, BrickWorld
+from ...world import LIMIT, Box, BrickWorld
 from ._components import PLUGIN, Character
 from ._crowd import Crowd, Flags, Solids
 from ._edges import cross_edges
@@ -66,9 +66,8 @@ class _Mover:
         """Take one step. Returns False, having changed nothing, if any character makes no sense."""
         characters, solids = self.characters, self.find_solids()
         voxels, entities = self._world.resources[BrickWorld], characters.entities
-        (position,) = characters.arrays(Transform3D, "position")
         with characters.edit(Character) as character:
-            crowd = Crowd(voxels, solids, entities, position, character, dt)
+            crowd = Crowd(voxels, solids, characters, character, dt)
             if not crowd.is_sound():
                 return False
             crowd.sweep()
@@ -89,7 +88,7 @@ class _Mover:
         results = before.copy(), free.copy(), crowd.outcome.landed, crowd.ground_velocity
         width, height, step_height = crowd.size
         step = CharacterStep(
-            crowd.dt, crowd.entities, crowd.start, width, height, step_height, *results
+            crowd.dt, self.characters.entities, crowd.start, width, height, step_height, *results
         )
         for hook in self._hooks.limits:
             hook(step)
@@ -97,6 +96,10 @@ class _Mover:
             crowd.bind(character)
             np.copyto(crowd.state.velocity, step.velocity, where=step.velocity != before)
             if (changed := (step.motion != free).any(axis=1) & crowd.moving).any():
+                if not (np.abs(step.motion) < LIMIT).all():
+                    raise ValueError(f"A character hook gave a motion that is not finite: {step.motion}")
+                velocity = crowd.state.velocity
+                velocity[((free - step.motion) * velocity > 1e-9) & changed[:, None]] = 0
                 crowd.sweep_again(step.motion, changed, lowered)
             crowd.finish()
 

@@ -10,3 +10,13 @@ from ._convex import box as box
 from ._tree_kernels import next_along as next_along
 from ._tree_kernels import next_within as next_within
 from ._tree_kernels import path as path
+from ._vectors import ZERO as ZERO
+from ._vectors import Vector as Vector
+from ._vectors import absolute as absolute
+from ._vectors import add as add
+from ._vectors import along as along
+from ._vectors import dot as dot
+from ._vectors import scaled as scaled
+from ._vectors import store as store
+from ._vectors import sub as sub
+from ._vectors import vector_at as vector_at
