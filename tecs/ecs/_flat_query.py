@@ -168,7 +168,7 @@ class FlatQuery:
         wanted = _fields_of(component, fields)
         arrays = _arrays(self._layout(), wanted)
         for array in arrays:
-            array.flags.writeable = False
+            array.setflags(write=False)
         view: C = wanted.view(arrays, False)
         return view
 
@@ -209,7 +209,7 @@ class FlatQuery:
         ]
         if len(columns) == 1:
             for array, values in zip(_arrays(layout, wanted), given, strict=True):
-                if (array != values).any():
+                if np.count_nonzero(array != values):
                     array[:] = values
                     columns[0].writes += 1
             return

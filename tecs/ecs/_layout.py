@@ -13,7 +13,10 @@ from ._component import ComponentInfo
 
 def structure_of(archetypes: Sequence[Archetype]) -> tuple[int, int]:
     """Return a value that changes whenever a `Layout` of these archetypes becomes wrong."""
-    return len(archetypes), sum([archetype._moves for archetype in archetypes])
+    moves = 0
+    for archetype in archetypes:
+        moves += archetype._moves
+    return len(archetypes), moves
 
 
 class Layout:

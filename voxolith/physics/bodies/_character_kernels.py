@@ -180,7 +180,12 @@ def _land(
             cramp = rise - headroom(colliders, probe, add(above, (down[0], 0.0, down[2])), rise)
         level = shift[1] + rise - cramp
         level = level if abs(level) > TOUCH else 0.0  # so that one at rest stays exactly put
-    return (shift[0] + down[0], level, shift[2] + down[2]), floor, cramp
+    motion = shift[0] + down[0], level, shift[2] + down[2]
+    if down[0] or down[2]:  # its feet slipped aside, and its head may have no room there
+        wall = inside_of(colliders, probe, add(center, motion))
+        if wall >= 0:
+            return shift, wall, strip
+    return motion, floor, cramp
 
 
 @kernel

@@ -9,7 +9,7 @@ from ...world.block_kernels import sweep_shapes
 from .._components import Point
 from ._columns import BlockWorld, Outcome, Sizes, State, Tuning
 from ._contact_kernels import _overlap, _surroundings, box_at, is_submerged, stuck_in
-from ._kernels import NEARBY, SOLE, below, shifted
+from ._kernels import NEARBY, below, shifted
 from ._rules import RAILING, SINK, TOUCH, WAIST
 from ._velocity_kernels import steer, write_motion
 
@@ -62,11 +62,12 @@ def _nearest_room(world: BlockWorld, at: Point, half: float, height: float) -> P
 
 @kernel
 def _sweep(world: BlockWorld, at: Point, half: float, height: float, motion: Point) -> Any:
-    """Return where the box ends, and the part of the motion that was free."""
+    """Return where the box ends, the part of the motion that was free, and if it is on a floor."""
     lo, hi = box_at(at, half, height, 0.0)
     rows, heads, _, spans, moves = world.bricks
     free = sweep_shapes(rows, heads, world.shapes, lo, hi, motion, spans, moves)
     at = at[0] + free[0], at[1] + free[1], at[2] + free[2]
+    floored = False
     for axis in range(3):  # put a face that was stopped exactly on what stopped it
         if free[axis] != motion[axis]:
             backwards = motion[axis] < 0
@@ -75,7 +76,8 @@ def _sweep(world: BlockWorld, at: Point, half: float, height: float, motion: Poi
             exact = _clear_of(met, at, half, height, axis, backwards) if met.found else at
             if abs(exact[axis] - at[axis]) < TOUCH:
                 at = exact
-    return at, free
+            floored |= met.found and backwards and axis == 1
+    return at, free, floored
 
 
 @helper
@@ -148,7 +150,7 @@ def _step_up(
             level = min(level, met.railing)
         if level > limit or stuck_in(world, origin, half, height + level - feet).found:
             break
-        across, ahead = _sweep(world, (x, level, z), half, height, (dx, 0.0, dz))
+        across, ahead, _ = _sweep(world, (x, level, z), half, height, (dx, 0.0, dz))
         if abs(ahead[0]) + abs(ahead[2]) > abs(furthest[0]) + abs(furthest[2]):
             best, furthest = across, ahead
     return best, furthest
@@ -167,7 +169,7 @@ def move(
         half, tall = width[i] / 2, height[i]
         origin = start[i, 0], start[i, 1], start[i, 2]
         dx, dy, dz = wanted = motion[i, 0], motion[i, 1], motion[i, 2]
-        at, free = _sweep(world, origin, half, tall, wanted)
+        at, free, floored = _sweep(world, origin, half, tall, wanted)
         ground = dy < 0 and free[1] != dy
         stopped = free[1] != dy
         if (free[0] != dx or free[2] != dz) and step_height[i] > 0:
@@ -180,15 +182,13 @@ def move(
                 across, ahead = _step_up(world, origin, half, tall, wanted, lift)
                 if abs(ahead[0]) + abs(ahead[2]) > abs(free[0]) + abs(free[2]) + TOUCH:
                     drop = origin[1] - across[1] - 4 * TOUCH
-                    at, down = _sweep(world, across, half, tall, (0.0, drop, 0.0))
+                    at, down, floored = _sweep(world, across, half, tall, (0.0, drop, 0.0))
                     free, ground, stopped = ahead, down[1] != drop, True
         for a in range(3):
             out.end[i, a] = at[a]
             if stopped if a == 1 else free[a] != motion[i, a]:
                 state.velocity[i, a] = 0.0
-        out.landed[i] = out.supported[i] = ground
-        if ground and (free[0] or free[2]):
-            out.supported[i] = stuck_in(world, _moved(at, 1, at[1] - SOLE), half, SOLE).found
+        out.landed[i], out.supported[i] = ground, floored
 
 
 @kernel
@@ -201,8 +201,8 @@ def find_floors(
     """
     for i in range(len(places)):
         half, at = width[i] / 2, (places[i, 0], places[i, 1], places[i, 2])
-        at, _ = _sweep(world, at, half, height[i], (motion[i, 0], 0.0, motion[i, 2]))
-        low, free = _sweep(world, at, half, height[i], (0.0, motion[i, 1], 0.0))
+        at, _, _ = _sweep(world, at, half, height[i], (motion[i, 0], 0.0, motion[i, 2]))
+        low, free, _ = _sweep(world, at, half, height[i], (0.0, motion[i, 1], 0.0))
         places[i, 0], places[i, 2] = at[0], at[2]
         floors[i] = low[1] if free[1] != motion[i, 1] else -inf
 

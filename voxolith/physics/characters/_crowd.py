@@ -58,7 +58,7 @@ class Crowd:
         self.start = characters.arrays(Transform3D, "position")[0].copy()
         self.bind(character)
         self.size = Sizes(character.width, character.height, character.step_height)
-        self.wanted, self.ground_velocity = np.zeros((2, len(self.start), 3))
+        self.wanted, self.ground_velocity = np.zeros(self.start.shape), np.zeros(self.start.shape)
 
     def bind(self, character: Any) -> None:
         """Take the characters' columns, or take them anew after they were stored."""
@@ -84,14 +84,16 @@ class Crowd:
         self.outcome = Outcome(start.copy(), state.on_ground.copy(), state.on_ground.copy())
         self._kernels.move(self._world, start, size, state, self.moving, wanted, self.outcome)
 
-    def sweep_again(self, motion: Floats, changed: Flags, lowered: Flags | None = None) -> None:
+    def sweep_again(self, motion: Floats, changed: Flags, lowered: Rows | None = None) -> None:
         """Take another motion for the changed rows, as far as the voxels allow.
 
         Rows that are `lowered` have stepped down, and so go across before they go down.
         """
         end, landed, supported = self.outcome
         again = Outcome(end, np.zeros_like(landed), np.zeros_like(landed))
-        if lowered is not None and (late := changed & lowered).any():
+        if lowered is not None and len(lowered):
+            late = np.zeros_like(changed)
+            late[lowered] = changed[lowered]
             self._move(self.start, late, motion * (1, 0, 1), again)
             self._move(end.copy(), late, motion * (0, 1, 0), again)
             changed = changed & ~late
@@ -115,7 +117,7 @@ class Crowd:
 
     def survey(self, rows: Rows, places: Floats, heights: Floats) -> tuple[Flags, Flags]:
         """Return which characters would be in a solid voxel there, and which would be swimming."""
-        stuck, wet = np.empty((2, len(rows)), bool)
+        stuck, wet = np.empty(len(rows), bool), np.empty(len(rows), bool)
         self._kernels.survey(self._world, places, self.size.width[rows], heights, stuck, wet)
         return stuck, wet
 
@@ -125,7 +127,7 @@ class Crowd:
     def _change_stance(self) -> None:
         character, crouching = self.character, self.state.crouching
         crouching |= character.crouch
-        if not crouching.any():
+        if not np.count_nonzero(crouching):
             return
         if len(rows := np.flatnonzero(crouching & ~character.crouch & self.moving)):
             heights = character.height[rows]

@@ -15,7 +15,7 @@ from ._rules import TOUCH, WAIST
 from ._velocity_kernels import steer, write_motion
 
 NEARBY = 2  # cells searched each way for room, before going straight up
-SOLE = 1e-4  # the depth of the layer under its feet in which it feels for the ground
+_SOLE = 1e-4  # the depth of the layer under its feet in which it feels for the ground
 
 
 @helper
@@ -136,6 +136,16 @@ def _step_up(world: Bricks, origin: Any, half: float, height: float, way: Any, l
     return best, furthest
 
 
+@helper
+def _over_same_cells(before: Any, after: Any, half: float) -> bool:
+    """Return whether a box at the same height is still over all the cells that it was."""
+    same = before[1] == after[1]
+    for a in range(0, 3, 2):
+        same &= floor(after[a] - half + TOUCH) <= floor(before[a] - half)
+        same &= ceil(after[a] + half - TOUCH) >= ceil(before[a] + half)
+    return bool(same)
+
+
 @kernel
 def move(
     world: Bricks, start: Any, size: Sizes, state: State, chosen: Any, motion: Any, out: Outcome
@@ -168,8 +178,8 @@ def move(
             if stopped if a == 1 else free[a] != motion[i, a]:
                 state.velocity[i, a] = 0.0
         out.landed[i] = out.supported[i] = ground
-        if ground and (free[0] or free[2]):
-            out.supported[i] = _is_stuck(world, at[0], at[1] - SOLE, at[2], half, SOLE)
+        if ground and not _over_same_cells(origin, at, half):
+            out.supported[i] = _is_stuck(world, at[0], at[1] - _SOLE, at[2], half, _SOLE)
 
 
 @kernel

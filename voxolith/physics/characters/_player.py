@@ -41,7 +41,7 @@ class Players:
             character.walk = np.multiply.outer(speed, (x, ahead * math.sin(pitch), z))
             character.jump |= input.down("jump") or input.pressed("jump")
             self._use_options(player, character)
-            if (flying := character.flying).any():
+            if np.count_nonzero(flying := character.flying):
                 self._bind(crouch=True, fly=False)
                 speed = player.fly_sprint_speed if sprints else player.fly_speed
                 way = x, input.axis("crouch", "jump"), z
@@ -56,7 +56,7 @@ class Players:
     def _use_options(self, player: Any, character: Any) -> None:
         """Crouch and fly. Without an option its field is the game's, once the player has let go."""
         can_crouch, can_fly = player.can_crouch, player.can_fly
-        crouches, flies = bool(can_crouch.any()), bool(can_fly.any())
+        crouches, flies = True in can_crouch.tolist(), True in can_fly.tolist()
         if not (crouches or flies or len(self._crouchers) or len(self._fliers)):
             return
         self._bind(crouch=crouches or flies, fly=flies)

@@ -14,7 +14,7 @@ from tecs.ecs import HasWorld
 from ... import components
 from ...world import LIMIT, Box, BrickWorld
 from ._components import PLUGIN, Character
-from ._crowd import Crowd, Flags, Solids
+from ._crowd import Crowd, Rows, Solids
 from ._edges import cross_edges
 from ._hooks import CharacterHooks, CharacterStep
 from ._player import Players
@@ -55,12 +55,14 @@ class _Mover:
             raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
 
     def move_all(self, dt: float) -> None:
-        if not self.characters.query.count():
-            return
-        with self._world.defer():
-            if not self._move(dt):
-                faults = [fault for a in self.characters.query for fault in repair(a, self._last)]
-                raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
+        if self.characters.query.count():
+            with self._world.defer():
+                if not self._move(dt):
+                    self._repair()
+
+    def _repair(self) -> None:
+        faults = [fault for each in self.characters.query for fault in repair(each, self._last)]
+        raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
 
     def _move(self, dt: float) -> bool:
         """Take one step. Returns False, having changed nothing, if any character makes no sense."""
@@ -82,7 +84,7 @@ class _Mover:
         self._last = entities, crowd.outcome.end
         return True
 
-    def _finish_with_hooks(self, crowd: Crowd, lowered: Flags | None) -> None:
+    def _finish_with_hooks(self, crowd: Crowd, lowered: Rows) -> None:
         free: Floats = crowd.outcome.end - crowd.start
         before = crowd.state.velocity.copy()
         results = before.copy(), free.copy(), crowd.outcome.landed, crowd.ground_velocity
