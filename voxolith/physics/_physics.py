@@ -39,6 +39,7 @@ class Physics(Settings, Queries):
         self, entity: int, impulse: ArrayLike, point: ArrayLike | None = None
     ) -> None:
         """Change a body's velocities at once. `point` is in the world; by default its centre."""
+        self._refuse_character(entity)
         push = np.array(as_point(impulse, "impulse"))
         arm: Floats = np.zeros(3)
         if point is not None:
@@ -51,6 +52,7 @@ class Physics(Settings, Queries):
 
     def apply_torque(self, entity: int, torque: ArrayLike) -> None:
         """Twist a body about the world's axes for one fixed step."""
+        self._refuse_character(entity)
         kick(self._world, entity, np.zeros(3), np.multiply(as_point(torque, "torque"), self._dt()))
 
     def centre_of_mass(self, entity: int) -> Floats:
@@ -74,6 +76,10 @@ class Physics(Settings, Queries):
         Raises ValueError, changing nothing, if it holds a block that the world lacks.
         """
         return self._destruction.stamp(entity)
+
+    def _refuse_character(self, entity: int) -> None:
+        if self._world.has(entity, characters.Character):
+            raise ValueError(f"Entity {entity} is not a body: to throw a Character, set its velocity")
 
     def _dt(self) -> float:
         return self._world.resources[Time].fixed_step

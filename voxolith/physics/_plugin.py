@@ -8,8 +8,9 @@ from ..model import Liquid
 from ..world import Box, BrickWorld
 from . import bodies
 from ._collider import Collider
-from ._components import RigidBody
+from ._components import RigidBody, Sensor
 from ._physics import Physics, blast, install
+from .characters import Character
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -17,7 +18,7 @@ def plugin(app: World | HasWorld) -> None:
     world = world_of(app)
     components.plugin(app)
     world.add_plugin(install, name=Physics.__plugin__)
-    for job in (_warm_up_bodies, bodies.warm_up_sites, _warm_up_blasts, _warm_up_blocks):
+    for job in (_warm_up_bodies, bodies.warm_up_sites, _warm_up_blasts, _warm_up_blocks, _warm_up_queries):
         world.add_warm_up(job)
 
 
@@ -30,7 +31,8 @@ def _floor() -> World:
 
 def _warm_up_bodies() -> None:
     world = _floor()
-    world.spawn(Collider.box(), RigidBody, Transform3D((0, 1, 0)))
+    world.spawn(Collider.box(), RigidBody(velocity=(0, -60, 0)), Transform3D((0, 1, 0)))
+    world.spawn(Character, Collider.box(), Transform3D((2, 0, 2)))
     world.update(1 / 60)
 
 
@@ -48,3 +50,15 @@ def _warm_up_blocks() -> None:
     voxels.blocks.add("water", liquid=Liquid())
     world.spawn(Collider.box(), RigidBody, Transform3D((0, 2, 0)))
     world.update(1 / 60)
+    world.resources[Physics].raycast_many((0, 5, 0), (0, -1, 0))
+
+
+def _warm_up_queries() -> None:
+    world = _floor()
+    physics = world.resources[Physics]
+    world.spawn(Sensor)
+    world.spawn(Character)
+    world.update(1 / 60)
+    physics.raycast((0, 5, 0), (0, -1, 0))
+    physics.raycast_many((0, 5, 0), (0, -1, 0))
+    physics.overlap_sphere((0, 0, 0), 1)

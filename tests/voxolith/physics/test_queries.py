@@ -21,6 +21,7 @@ from voxolith import (
     Liquid,
     RigidBody,
     Role,
+    RoleMaterial,
     Sensor,
     VoxelInstance,
 )
@@ -150,7 +151,7 @@ def test_queries_follow_bodies_and_characters_at_several_sites():
 @pytest.mark.parametrize("solid_only", [False, True])
 def test_many_rays_meet_the_voxels_as_single_ones_do(blocks, solid_only):
     app, rng = Sandbox(8), np.random.default_rng(5)
-    values = [app.stone, app.voxels.palette.add("#00f", liquid=True)]
+    values = [app.stone, app.voxels.palette.add(Role("pool", "#00f", RoleMaterial(liquid=True)))]
     if blocks:
         values += every_shape(app.voxels.blocks)
         values += [app.voxels.blocks.add("grass", shape="cross", solid=False)] * 9

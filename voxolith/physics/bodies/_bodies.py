@@ -1,5 +1,7 @@
 """Mirrors the ECS's colliders as Bullet nodes, and finds what the game has changed in them."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,25 +9,31 @@ from numpy.typing import NDArray
 
 from tecs import Transform3D, World
 from tecs.ecs import Archetype, Query
-from tecs.support import quaternion
 
 from .._collider import Collider
-from .._components import Floats, Ints, RigidBody, out_of_range
+from .._components import ALL_LAYERS, DEFAULT_LAYERS, LEAP, CollisionLayers, Floats, Ints, RigidBody, Sensor, out_of_range
 from .._mass import solid_of, usable_scale
+from ..spatial import DYNAMIC as DYNAMIC
+from ..spatial import FIXED as FIXED
+from ..spatial import KINEMATIC as KINEMATIC
 from . import _kernels as k
-from ._shapes import new_node, place, shapes_of
+from ._shapes import new_node, placement, shapes_of
 from ._sites import Site
+from ._space import Group, Part
 
 POSITION, ROTATION = slice(k.POSITION, k.ROTATION), slice(k.ROTATION, k.SCALE)
 SCALE, VELOCITY, SPIN = slice(k.SCALE, k.VELOCITY), slice(k.VELOCITY, k.SPIN), slice(k.SPIN, k.POSE)
 _PLACE, _MOTION = slice(k.POSITION, k.SCALE), slice(k.VELOCITY, k.POSE)
-FIXED, KINEMATIC, DYNAMIC = range(3)
 _PROPERTIES = (
     "mass", "friction", "restitution", "linear_damping", "angular_damping", "gravity_scale",
 )  # fmt: skip
 _FIXED_PROPERTIES = (0, 1, 1, 0, 0, 0)
 _RESTING = 0.3  # cells a second; a body of which no part is faster falls asleep after two seconds
-_LEAP = 4.0  # cells; a kinematic body that is moved further in one step throws nothing
+_STILL = 1e-4  # the same, where there is no weight or friction that would stop it
+_TREMBLE = 0.01  # the same, for a body with weight that lies on something slippery
+# Beyond these, Bullet's float32 overflows. No body is let go as fast as the first anyway.
+_FASTEST, _STRONGEST, _MASSES = 1e5, 1e9, (1e-12, 1e15)
+LARGEST = 1e10  # cells across
 _COLUMNS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "ids": (np.int64, ()),
     "colliders": (object, ()),
@@ -44,11 +52,16 @@ _COLUMNS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "frame": (float, (k.FRAME,)),
     "bounds": (float, (6,)),
     "regions": (np.int64, (6,)),
+    "filters": (np.int64, (2,)),
+    "sensors": (bool, ()),
+    "is_box": (bool, ()),
+    "addresses": (np.int64, ()),
+    "near_seam": (bool, ()),
 }
 
 
 class Bodies:
-    """A row for each collider, in the order of the query's archetypes."""
+    """A row for each collider, in the order of the queries' archetypes."""
 
     ids: Ints
     colliders: NDArray[Any]
@@ -67,9 +80,14 @@ class Bodies:
     frame: Floats
     bounds: Floats
     regions: Ints
+    filters: Ints  # layers and mask
+    sensors: NDArray[np.bool_]
+    is_box: NDArray[np.bool_]
+    addresses: Ints  # of the nodes
+    near_seam: NDArray[np.bool_]  # so that its node reports new contacts
 
-    def __init__(self, world: World, query: Query) -> None:
-        self._world, self._query = world, query
+    def __init__(self, world: World, queries: Sequence[Query]) -> None:
+        self._world, self._queries = world, queries
         self.fixed_revision = 0
         for name, (dtype, shape) in _COLUMNS.items():
             setattr(self, name, np.zeros((0, *shape), dtype))
@@ -82,7 +100,7 @@ class Bodies:
 
     def follow(self) -> list[int]:
         """Make Bullet agree with the ECS. Returns the entities whose numbers are not finite."""
-        structure = sum(archetype.structure_count for archetype in self._query.archetypes)
+        structure = sum(a.structure_count for query in self._queries for a in query.archetypes)
         if structure != self._structure:
             self._reorder()
             self._structure = structure
@@ -133,9 +151,9 @@ class Bodies:
         if (self.origins[row] != site.origin).any():
             self.origins[row] = site.origin
             self.jump(row)
-        node.set_into_collide_mask(site.body_mask)
-        site.space.bullet.attach(node)
+        site.space.attach(node, self._group(row, site))
         self.attached[row], self.homes[row], self.sites[row] = True, site, site.number
+        site.visited = True
         self._note_change(row)
         if self.kinds[row] == DYNAMIC:
             self.set_gravity(row)
@@ -148,13 +166,12 @@ class Bodies:
         node = new_node(original.name, shapes)
         node.friction, node.restitution = original.friction, original.restitution
         node.set_transform(self._placement(row, pose, site.origin))
-        node.set_into_collide_mask(site.body_mask)
-        site.space.bullet.attach(node)
+        site.space.attach(node, self._group(row, site))
         return node
 
     def detach(self, row: int) -> None:
         if self.attached[row]:
-            self.homes[row].space.bullet.remove(self.nodes[row])
+            self.homes[row].space.remove(self.nodes[row])
             self.attached[row], self.homes[row], self.regions[row] = False, None, 0
             self._note_change(row)
 
@@ -164,20 +181,28 @@ class Bodies:
             self.versions[row] = self.fixed_revision
 
     def set_gravity(self, row: int) -> None:
-        self.nodes[row].gravity = tuple((self.gravity * self.properties[row, -1]).tolist())
+        """Also say how slow the body must be to sleep, which is no excuse to stop one dead."""
+        node, (_, friction, _, _, _, scale) = self.nodes[row], self.properties[row].tolist()
+        node.gravity = gravity = tuple(
+            min(max(pull * scale, -_STRONGEST), _STRONGEST) for pull in self.gravity.tolist()
+        )
+        weight, half = math.hypot(*gravity), self.frame[row, k.HALF :].tolist()
+        resting = min(_RESTING, max(weight * min(friction, 0.5), min(weight / 2, _TREMBLE), _STILL))
+        if self.colliders[row].kind == "capsule" and resting == _RESTING:
+            resting *= 3  # it trembles on two points
+        node.linear_sleep_threshold = resting * min(1, 2 * max(half))
+        node.angular_sleep_threshold = resting / max(math.hypot(*half), 0.5)
 
     def put(self, row: int, pose: Floats) -> None:
         """Move a row's node to where an entity with this pose has its centre of mass."""
         self.nodes[row].set_transform(self._placement(row, pose, self.origins[row]))
 
     def _placement(self, row: int, pose: Floats, origin: Floats) -> Any:
-        solid, rotation = self.solids[row], pose[ROTATION] / np.linalg.norm(pose[ROTATION])
-        centre = pose[POSITION] - origin
-        if solid.centre.any():
-            centre += quaternion.to_matrix(rotation) @ solid.centre
-        if solid.turn[3] != 1:
-            rotation = quaternion.multiply(rotation, solid.turn)
-        return place(centre.tolist(), rotation.tolist())
+        return placement(self.solids[row], pose[POSITION] - origin, pose[ROTATION])
+
+    def _group(self, row: int, site: Site) -> Group:
+        part = Part.FIXED if self.kinds[row] == FIXED else Part.BODY
+        return Group(site.number, Part.SENSOR if self.sensors[row] else part, *self.filters[row].tolist())
 
     def jump(self, row: int) -> None:
         """Put a node at its pose with no motion in between, which Bullet would take for speed."""
@@ -186,7 +211,7 @@ class Bodies:
         self.nodes[row].kinematic = bool(self.kinds[row] == KINEMATIC)
 
     def _reorder(self) -> None:
-        filled = [archetype for archetype in self._query.archetypes if len(archetype)]
+        filled = [a for query in self._queries for a in query.archetypes if len(a)]
         ends = np.cumsum([len(archetype) for archetype in filled]).tolist()
         self.spans = [(a, slice(end - len(a), end)) for a, end in zip(filled, ends, strict=True)]
         ids = np.concatenate([np.empty(0, np.int64), *(a.entities for a in filled)])
@@ -243,6 +268,9 @@ class Bodies:
         moved, pushed = differs[:, _PLACE].any(axis=1), differs[:, _MOTION].any(axis=1)
         sound = np.isfinite(pose).all(axis=1) & pose[:, ROTATION].any(axis=1)
         sound &= (np.abs(pose[:, POSITION]) < 2.0**31).all(axis=1)
+        for i in np.flatnonzero(rebuilt & sound).tolist():
+            sound[i] = colliders[i]._reach * float(usable_scale(np.abs(pose[i, SCALE])).max()) <= LARGEST
+        self._follow_filters(archetype, span)
         for i in np.flatnonzero((rebuilt | moved | retuned) & sound).tolist():
             row = span.start + i
             if rebuilt[i]:
@@ -260,14 +288,34 @@ class Bodies:
         self.set_motion(rows[kinds[rows] == DYNAMIC] + span.start)
         return archetype.entities[~sound].tolist()
 
+    def _follow_filters(self, archetype: Archetype, span: slice) -> None:
+        filters = np.empty((len(archetype), 2), np.int64)
+        filters[:] = DEFAULT_LAYERS, ALL_LAYERS
+        if archetype.has(CollisionLayers):
+            given = archetype.get(CollisionLayers)
+            filters[:, 0], filters[:, 1] = given.layers, given.mask
+        is_sensor = archetype.has(Sensor)
+        changed = (filters != self.filters[span]).any(axis=1) | (self.sensors[span] != is_sensor)
+        for row in (np.flatnonzero(changed & self.attached[span]) + span.start).tolist():
+            self.detach(row)  # it comes back in its new group
+            self.wake_near(self.bounds[row])
+        self.filters[span], self.sensors[span] = filters, is_sensor
+
     def set_motion(self, rows: Ints) -> None:
         self.awake[rows] = True
+        if len(rows) and np.abs(self.pose[rows, _MOTION]).max() > _FASTEST:
+            self._limit_motion(rows)
         for node, (x, y, z, a, b, c) in zip(
             self.nodes[rows], self.pose[rows, _MOTION].tolist(), strict=True
         ):
             node.set_linear_velocity((x, y, z))
             node.set_angular_velocity((a, b, c))
             node.set_active(True, True)
+
+    def _limit_motion(self, rows: Ints) -> None:
+        for part in (VELOCITY, SPIN):
+            speeds = np.linalg.norm(self.pose[rows, part], axis=1, keepdims=True)
+            self.pose[rows, part] *= _FASTEST / np.maximum(speeds, _FASTEST)
 
     def _rebuild(self, row: int, collider: Collider, kind: int, pose: Floats) -> None:
         self._discard(row)
@@ -278,15 +326,14 @@ class Bodies:
         self.volumes[row] = solid.volume
         half = (solid.hi - solid.lo) / 2
         self.frame[row] = np.concatenate([solid.centre, solid.turn, solid.lo + half, half])
-        resting = _RESTING * (3 if collider.kind == "capsule" else 1)  # it trembles on two points
-        node.linear_sleep_threshold = resting * min(1, 2 * float(half.max()))
-        node.angular_sleep_threshold = resting / max(float(np.linalg.norm(half)), 0.5)
+        self.is_box[row], self.addresses[row] = collider.kind == "box", node.this
+        self.near_seam[row] = False
         self.awake[row] = kind == DYNAMIC
         self._place(row, pose)
 
     def _move(self, row: int, pose: Floats) -> None:
         self.wake_near(self.bounds[row].copy())
-        glides = np.abs(pose[POSITION] - self.pose[row, POSITION]).max() < _LEAP
+        glides = np.abs(pose[POSITION] - self.pose[row, POSITION]).max() < LEAP
         if self.kinds[row] == KINEMATIC and self.attached[row] and glides:
             self.carried.setdefault(row, self.pose[row].copy())
             self.pose[row] = pose
@@ -305,6 +352,7 @@ class Bodies:
         node, self.properties[row] = self.nodes[row], properties
         mass, node.friction, node.restitution, linear, angular, _ = properties.tolist()
         if self.kinds[row] == DYNAMIC:
+            mass = min(max(mass, _MASSES[0]), _MASSES[1])
             node.mass, node.linear_damping, node.angular_damping = mass, linear, angular
             node.inertia = tuple((self.solids[row].inertia * mass).tolist())
             self.set_gravity(row)
@@ -314,4 +362,5 @@ class Bodies:
 
 def _writes(archetype: Archetype) -> int:
     writes = archetype.write_count(Transform3D) + archetype.write_count(Collider)
-    return writes + archetype.write_count(RigidBody) if archetype.has(RigidBody) else writes
+    optional = filter(archetype.has, (RigidBody, CollisionLayers))
+    return writes + sum(map(archetype.write_count, optional))

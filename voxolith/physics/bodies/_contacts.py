@@ -27,24 +27,27 @@ class Contacts:
             first, second = int(manifold.node0.name or 0), int(manifold.node1.name or 0)
             swapped = not first or 0 < second < first
             pair = (second, first or None) if swapped else (first, second or None)
-            entry = self._now.setdefault(pair, [0.0, -1.0, None, None])
+            entry = self._now.setdefault(pair, [0.0, -1.0, None, None, 0.0])
             for point in manifold.get_manifold_points():
                 impulse = point.applied_impulse
                 entry[0] += impulse
                 if impulse > entry[1]:
                     normal = point.normal_world_on_b
-                    entry[1:] = impulse, point.position_world_on_b, -normal if swapped else normal
+                    entry[1:4] = impulse, point.position_world_on_b, -normal if swapped else normal
+                    entry[4] = -point.distance
 
     def events(
-        self, masses: dict[int, float], origin_of: Callable[[int], Floats]
+        self, masses: dict[int, float], origin_of: Callable[[int], Floats], hitboxes: set[int], asleep: set[int]
     ) -> list[Contact | ContactEnded]:
         """Return what happened since the last call. `masses` holds the bodies that can move."""
         events: list[Contact | ContactEnded] = []
         before, self._touching = self._touching, {}
-        for (a, b), (impulse, _, point, normal) in self._now.items():
+        for (a, b), (impulse, _, point, normal, depth) in self._now.items():
             began = (a, b) not in before
             moving = [masses[entity] for entity in (a, b) if entity in masses]
-            if not moving or (began and impulse <= 0):
+            # A hitbox has no speed in Bullet, so it may run into a body with no impulse.
+            run_into = depth > 0 and (a in hitboxes or b in hitboxes)
+            if not moving or (began and impulse <= 0 and not run_into):
                 continue
             self._touching[a, b] = impulse
             if began or impulse > 8 * before[a, b] + _STRIKE * min(moving):
@@ -58,6 +61,11 @@ class Contacts:
                         began,
                     )
                 )
-        events += [ContactEnded(*pair) for pair in before if pair not in self._touching]
+        for pair in [pair for pair in before if pair not in self._touching]:
+            free = [entity for entity in pair if entity in masses]
+            if free and asleep.issuperset(free):
+                self._touching[pair] = before[pair]  # it changed site, which empties its manifolds
+            else:
+                events.append(ContactEnded(*pair))
         self._now = {}
         return events

@@ -15,6 +15,7 @@ from tecs.support.jit import helper, kernel
 from ...world import Bricks
 from ...world import kernels as m
 from .._rotations import product, quaternion_at, rotated
+from ..spatial import kernels as s
 
 POSITION, ROTATION, SCALE, VELOCITY, SPIN, POSE = 0, 3, 7, 10, 13, 16
 CENTRE, TURN, MIDDLE, HALF, FRAME = 0, 3, 7, 10, 13
@@ -24,6 +25,8 @@ REGION = 16  # cells on a side of one of the world's colliders
 _STRIDE, _LEAST_STRIDE = 0.45, 0.05
 MOST_TRAVEL = 25.0  # cells in one step
 _NEAR = 0.5  # cells around a body's path within which it may meet another
+_SLACK = 0.1  # cells by which gravity may bend a course in a step, with Bullet's own margins
+_MOST_CELLS = 32768  # that are looked at along a course; beyond it, bricks are
 
 
 class Rows(NamedTuple):
@@ -92,43 +95,97 @@ def enclose(rows: Any, pose: Any, frame: Any, bounds: Any) -> None:
 
 
 @helper
-def _may_hit(i: int, travel: Any, bounds: Any, chunks: Any, heads: Any) -> bool:
-    """Return whether a body comes near any brick or any other body in this step."""
-    reach = travel[i] + 1
-    x0, y0 = math.floor(bounds[i, 0] - reach) >> 3, math.floor(bounds[i, 1] - reach) >> 3
-    z0, x1 = math.floor(bounds[i, 2] - reach) >> 3, math.floor(bounds[i, 3] + reach) >> 3
-    y1, z1 = math.floor(bounds[i, 4] + reach) >> 3, math.floor(bounds[i, 5] + reach) >> 3
-    if (x1 - x0 + 1.0) * (y1 - y0 + 1.0) * (z1 - z0 + 1.0) > 32768:
-        return True
-    for y in range(y0, y1 + 1):
-        for z in range(z0, z1 + 1):
-            for x in range(x0, x1 + 1):
-                row = m.find_row(chunks, heads, x >> 2, y >> 2, z >> 2)
-                if chunks[row, m.brick_of(x << 3, y << 3, z << 3)]:
+def stride_of(frame: Any, i: int) -> float:
+    """Return how far a body may go in one substep."""
+    thinnest = min(frame[i, HALF], frame[i, HALF + 1], frame[i, HALF + 2])
+    return min(max(0.9 * thinnest, _LEAST_STRIDE), _STRIDE)
+
+
+@helper
+def course_of(bodies: Rows, i: int, dt: float) -> tuple[Any, Any, Any]:
+    """Return the middle, motion and half sides of a box that holds a body in free flight."""
+    pose, frame = bodies.pose, bodies.frame
+    lo, hi = s.vector_at(bodies.bounds, i, 0), s.vector_at(bodies.bounds, i, 3)
+    half = s.scaled(s.sub(hi, lo), 0.5)
+    turn = min(_length(pose, i, SPIN) * dt, 2.0)
+    arm = _length(frame, i, HALF) + s.length(s.sub(s.vector_at(frame, i, MIDDLE), s.vector_at(frame, i, CENTRE)))
+    slack = turn * arm + _SLACK
+    motion = s.scaled(s.vector_at(pose, i, VELOCITY), dt)
+    if s.length(motion) > MOST_TRAVEL:
+        motion = s.scaled(motion, MOST_TRAVEL / s.length(motion))
+    return s.add(lo, half), motion, s.add(half, (slack, slack, slack))
+
+
+@helper
+def _has_bricks(span: Any, bricks: Bricks) -> bool:
+    for y in range(span[1] >> 3, (span[4] - 1 >> 3) + 1):
+        for z in range(span[2] >> 3, (span[5] - 1 >> 3) + 1):
+            for x in range(span[0] >> 3, (span[3] - 1 >> 3) + 1):
+                row = m.find_row(bricks.rows, bricks.heads, x >> 2, y >> 2, z >> 2)
+                if bricks.rows[row, m.brick_of(x << 3, y << 3, z << 3)]:
                     return True
-    for other in range(len(bounds)):
-        gap, near = travel[i] + travel[other], other != i
-        for j in range(3):
-            near &= bounds[i, j] - gap <= bounds[other, j + 3]
-            near &= bounds[other, j] - gap <= bounds[i, j + 3]
-        if near:
-            return True
     return False
 
 
-@kernel
-def survey(
-    rows: Any, bodies: Rows, dt: float, bricks: Bricks, travel: Any, moved: Any
-) -> tuple[int, int]:
-    """Plan a step for the awake `rows`. Returns the substeps needed and the length of `moved`.
+@helper
+def _may_hit_voxels(middle: Any, motion: Any, reach: Any, bricks: Bricks) -> bool:
+    span, cells = bricks.spans[0], 1.0
+    for axis in range(3):
+        lo = middle[axis] + min(motion[axis], 0.0) - reach[axis]
+        hi = middle[axis] + max(motion[axis], 0.0) + reach[axis]
+        span[axis], span[axis + 3] = math.floor(lo), math.floor(hi) + 1
+        cells *= hi - lo + 1
+    if cells > _MOST_CELLS * 512:
+        return True
+    if not _has_bricks(span, bricks):
+        return False
+    return cells > _MOST_CELLS or m.any_solid(bricks.rows, bricks.heads, bricks.solid, span)
 
-    `regions` is the box of regions that each body has colliders for. The bodies that are about
-    to leave theirs get a new one, and are listed in `moved`. `travel` starts as zeros.
+
+@kernel
+def measure_travel(rows: Any, bodies: Rows, dt: float, travel: Any, swept: Any) -> bool:
+    """Set how far the awake `rows` may go, and widen their boxes in `swept` by that.
+
+    Returns whether any may need substeps.
     """
-    pose, frame, bounds, regions = bodies
-    count, substeps = 0, 1
+    fast = False
     for i in rows:
-        travel[i] = _travel(pose, frame, i, dt)
+        travel[i] = _travel(bodies.pose, bodies.frame, i, dt)
+        fast |= travel[i] > stride_of(bodies.frame, i)
+        for axis in range(3):
+            swept[i, axis] -= travel[i]
+            swept[i, axis + 3] += travel[i]
+    return fast
+
+
+@kernel
+def count_substeps(
+    rows: Any, bodies: Rows, dt: float, bricks: Bricks, tree: Any, travel: Any, substeps: Any
+) -> None:
+    """Raise `substeps` for the fast rows that have something in their way.
+
+    `tree` is the nodes and links over the boxes that `measure_travel` widened.
+    """
+    for i in rows:
+        needed = math.ceil(travel[i] / stride_of(bodies.frame, i))
+        if needed <= 1:
+            continue
+        middle, motion, reach = course_of(bodies, i, dt)
+        way, node, other = s.path(middle, motion, reach), 0, i
+        while other == i:
+            node, other = s.next_along(tree[0], tree[1], way, 1.0, node)
+        if other >= 0 or _may_hit_voxels(middle, motion, reach, bricks):
+            substeps[i] = needed
+
+
+@kernel
+def survey(rows: Any, bodies: Rows, travel: Any, moved: Any) -> int:
+    """Give a new box of regions to each row that is about to leave its own, and list it in `moved`.
+
+    Returns how many. `regions` is the box of regions that each body has colliders for.
+    """
+    bounds, regions, count = bodies.bounds, bodies.regions, 0
+    for i in rows:
         reach, inside = travel[i] + 1.5, True
         for j in range(3):
             inside &= bounds[i, j] - reach >= regions[i, j] * REGION
@@ -139,12 +196,7 @@ def survey(
                 regions[i, j + 3] = math.floor((bounds[i, j + 3] + reach + 1) / REGION) + 1
             moved[count] = i
             count += 1
-    for i in rows:
-        thinnest = min(frame[i, HALF], frame[i, HALF + 1], frame[i, HALF + 2])
-        stride = min(max(0.9 * thinnest, _LEAST_STRIDE), _STRIDE)
-        if travel[i] > stride * substeps and _may_hit(i, travel, bounds, bricks.rows, bricks.heads):
-            substeps = math.ceil(travel[i] / stride)
-    return substeps, count
+    return count
 
 
 @helper
@@ -157,7 +209,7 @@ def _overlap(one: Any, i: int, other: Any, j: int) -> bool:
 
 @kernel
 def survey_sites(
-    movers: Any, moving: Any, sites: Any, bodies: Rows, dt: float, swept: Any, boxes: Any
+    movers: Any, moving: Any, sites: Any, bodies: Rows, dt: float, substeps: Any, swept: Any, boxes: Any
 ) -> bool:
     """Return whether any `moving` body may meet one of another site in this step.
 
@@ -167,7 +219,9 @@ def survey_sites(
         for axis in range(3):
             boxes[site, axis], boxes[site, axis + 3] = np.inf, -np.inf
     for i in movers:
-        reach = _travel(bodies.pose, bodies.frame, i, dt) + _NEAR
+        travel = _travel(bodies.pose, bodies.frame, i, dt)
+        # What a fast body strikes may fly off at twice its speed.
+        reach = (2 * travel if substeps[i] > 1 else travel) + _NEAR
         for axis in range(3):
             swept[i, axis] = bodies.bounds[i, axis] - reach
             swept[i, axis + 3] = bodies.bounds[i, axis + 3] + reach

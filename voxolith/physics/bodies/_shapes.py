@@ -8,6 +8,8 @@ import numpy as np
 from panda3d import bullet
 from panda3d import core as p3d
 
+from tecs.support import quaternion
+
 from .._collider import Collider
 from .._components import Floats
 from .._mass import Solid, scaled_size
@@ -22,8 +24,12 @@ _BUILT: WeakKeyDictionary[Solid, dict[bool, Shapes]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=8192)
-def box_shape(x: float, y: float, z: float) -> Any:
-    return bullet.BulletBoxShape(p3d.LVector3f(x, y, z))
+def box_shape(x: float, y: float, z: float, sharp: bool = False) -> Any:
+    """Bullet rounds a box's edges, so two in a row leave a groove unless they are `sharp`."""
+    shape = bullet.BulletBoxShape(p3d.LVector3f(x, y, z))
+    if sharp:
+        shape.margin = 0
+    return shape
 
 
 def place(position: Any, rotation: Any) -> Any:
@@ -33,13 +39,23 @@ def place(position: Any, rotation: Any) -> Any:
     )
 
 
-def box_shapes(middles: Floats, halves: Floats, rotation: Any = (0, 0, 0, 1)) -> Shapes:
+def placement(solid: Solid, position: Floats, rotation: Floats) -> Any:
+    """Return the transform of the node for an entity that is here in its site."""
+    rotation = rotation / np.linalg.norm(rotation)
+    if solid.centre.any():
+        position = position + quaternion.to_matrix(rotation) @ solid.centre
+    if solid.turn[3] != 1:
+        rotation = quaternion.multiply(rotation, solid.turn)
+    return place(position.tolist(), rotation.tolist())
+
+
+def box_shapes(middles: Floats, halves: Floats, rotation: Any = (0, 0, 0, 1), *, sharp: bool = False) -> Shapes:
     pairs = zip(middles.tolist(), halves.tolist(), strict=True)
-    return [(box_shape(*half), place(middle, rotation)) for middle, half in pairs]
+    return [(box_shape(*half, sharp), place(middle, rotation)) for middle, half in pairs]
 
 
 def shapes_of(collider: Collider, solid: Solid, scale: Floats, dynamic: bool) -> Shapes:
-    built, exact = _BUILT.setdefault(solid, {}), collider.kind == "mesh" and not dynamic
+    built, exact = _BUILT.setdefault(solid, {}), collider.kind in ("mesh", "box") and not dynamic
     if exact not in built:
         built[exact] = _build(collider, solid, scale, exact)
     return built[exact]
@@ -67,7 +83,7 @@ def _build(collider: Collider, solid: Solid, scale: Floats, exact: bool) -> Shap
     else:
         x, y, z = scaled_size(collider, scale).tolist()
         if collider.kind == "box":
-            shape = box_shape(x / 2, y / 2, z / 2)
+            shape = box_shape(x / 2, y / 2, z / 2, exact)
         elif collider.kind == "sphere" or y == x:
             shape = bullet.BulletSphereShape(x / 2)
         else:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress, product, repeat
 
 import numpy as np
@@ -18,13 +18,17 @@ from .._block_boxes import inside_solids
 from .._cells import Ground, Loaded, loaded_test
 from .._components import BodyLost, Contact, ContactEnded, Floats, Ints
 from .._settings import Settings
+from ..spatial import SpatialIndex, Tree
 from . import _kernels as k
 from ._bodies import DYNAMIC, FIXED, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
 from ._character_vs_bodies import CharacterVsBodies
 from ._contacts import Contacts
 from ._currents import Currents
 from ._grouping import Grouping, middles
-from ._sites import JOIN, Site, Sites, Space
+from ._hitboxes import Hitboxes
+from ._seams import Seams
+from ._sites import JOIN, Site, Sites
+from ._space import Space
 from ._terrain import Terrain
 
 _Node = bullet.BulletRigidBodyNode
@@ -38,12 +42,15 @@ _SWEEP = 60  # steps between droppings of unused colliders and sites
 class Simulation:
     """Bullet's side of `Physics`. All of it can be thrown away and built again from the ECS."""
 
-    def __init__(self, world: World, colliders: Query, settings: Settings, ground: Ground) -> None:
+    def __init__(self, world: World, colliders: Sequence[Query], settings: Settings, ground: Ground, index: SpatialIndex) -> None:
         self._world, self._settings, self._ground = world, settings, ground
         self.sites = Sites()
         self.bodies = Bodies(world, colliders)
         self.terrain = Terrain(world.resources[BrickWorld])
         self._grouping = Grouping(self.bodies, self.sites)
+        self._hitboxes = Hitboxes(world, index, self.bodies)
+        self._seams = Seams(self.bodies)
+        self._tree = Tree()  # over where each body may go, while any is fast
         self._contacts = Contacts()
         self._currents = Currents(self.bodies, settings)
         self._gravity: tuple[float, ...] | None = None
@@ -64,13 +71,15 @@ class Simulation:
         if not bodies.attached.all():
             self._release(loaded)
         self._drive(dt)
+        self._hitboxes.follow()
         self._currents.push(self.terrain.voxels, dt, sleepers=chores)
         carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
         self.characters.carried_from = carried_from
         running = bodies.awake & bodies.attached
         if bodies.carried or running.any():
-            self._regroup(dt, running, thorough=chores)
-            events = self._simulate(dt, running, loaded)
+            travel, needs = self._plan(dt, np.flatnonzero(running))
+            self._regroup(dt, running, needs, thorough=chores)
+            events = self._simulate(dt, running, travel, needs, loaded)
         if chores:
             self._remove_fallen()
         if self._steps % _SWEEP == 0:
@@ -86,11 +95,11 @@ class Simulation:
 
     def finish(self) -> list[Contact | ContactEnded]:
         """Return the end of every contact, once the last collider has gone."""
-        return self._contacts.events({}, self._origin_of)
+        return self._contacts.events({}, self._origin_of, set(), set())
 
     def advance(self, space: Space, dt: float) -> None:
         """Run Bullet itself."""
-        space.bullet.do_physics(dt, 0)
+        self._seams.do_physics(space, dt)
 
     def _follow_world(self) -> bool:
         """Take in changes to gravity and the voxels. Returns whether any near a body changed."""
@@ -136,12 +145,23 @@ class Simulation:
         if lifted:
             self.follow()
 
-    def _regroup(self, dt: float, running: NDArray[np.bool_], *, thorough: bool) -> None:
+    def _plan(self, dt: float, rows: Ints) -> tuple[Floats, Ints]:
+        """Return how far each body may go in this step, and how many substeps it needs."""
+        bodies = self.bodies
+        travel, needs = np.zeros(len(bodies.ids)), np.ones(len(bodies.ids), np.int64)
+        if k.measure_travel(rows, bodies.rows(), dt, travel, swept := bodies.bounds.copy()):
+            self._tree.fit(swept)
+            bricks, tree = self.terrain.voxels.bricks(), (self._tree.nodes, self._tree.links)
+            k.count_substeps(rows, bodies.rows(), dt, bricks, tree, travel, needs)
+        self._hitboxes.survey(rows, dt, travel, needs)
+        return travel, needs
+
+    def _regroup(self, dt: float, running: NDArray[np.bool_], needs: Ints, *, thorough: bool) -> None:
         moving = running
         if self.bodies.carried:
             moving = running.copy()
             moving[list(self.bodies.carried)] = True
-        if moves := self._grouping.moves(moving, dt, thorough=thorough):
+        if moves := self._grouping.moves(moving, dt, needs, thorough=thorough):
             for row in moves:
                 self.bodies.detach(row)
             self._attach(moves)
@@ -153,17 +173,18 @@ class Simulation:
         bodies, spaces = self.bodies, self.sites.spaces
         if len(self.sites) == 1:
             return {spaces[0]: rows}
-        numbers = np.zeros(len(self.sites.origins), np.int64)
-        for site in self.sites.by_number.values():
-            numbers[site.number] = spaces.index(site.space)
+        numbers = self.sites.space_numbers()
         which = numbers[bodies.sites[rows]]
         carried = numbers[bodies.sites[[row for row in bodies.carried if bodies.attached[row]]]]
         return {spaces[i]: rows[which == i] for i in np.union1d(which, carried).tolist()}
 
-    def _simulate(self, dt: float, running: NDArray[np.bool_], loaded: Loaded | None) -> list[Contact | ContactEnded]:
+    def _simulate(self, dt: float, running: NDArray[np.bool_], travel: Floats, needs: Ints, loaded: Loaded | None) -> list[Contact | ContactEnded]:
         bodies, world = self.bodies, self._world
-        groups, travel = self._by_space(np.flatnonzero(running)), np.zeros(len(running))
-        substeps = {space: self._survey(rows, dt, travel, loaded) for space, rows in groups.items()}
+        groups = self._by_space(awake := np.flatnonzero(running))
+        substeps = {space: int(needs[rows].max(initial=1)) for space, rows in groups.items()}
+        self._survey(awake, travel, loaded)
+        self._seams.survey(awake, travel, self.terrain)
+        self._hitboxes.attach()
         if travel.max() >= k.MOST_TRAVEL:
             self._limit_speed(dt)
         observed = world.has_observers(Contact) or world.has_observers(ContactEnded)
@@ -180,14 +201,12 @@ class Simulation:
         self._contacts.forget()
         return []
 
-    def _survey(self, rows: Ints, dt: float, travel: Floats, loaded: Loaded | None) -> int:
-        """Put the world's boxes wherever some bodies may go. Returns the substeps they need."""
-        moved, bricks = np.empty(len(rows), np.int64), self.terrain.voxels.bricks()
-        substeps, count = k.survey(rows, self.bodies.rows(), dt, bricks, travel, moved)
-        if count:
+    def _survey(self, rows: Ints, travel: Floats, loaded: Loaded | None) -> None:
+        """Put the world's boxes wherever some bodies may go."""
+        moved = np.empty(len(rows), np.int64)
+        if count := k.survey(rows, self.bodies.rows(), travel, moved):
             self._hold(moved[:count], loaded)
             self._cover(moved[:count])
-        return substeps
 
     def _cover(self, rows: Ints) -> None:
         bodies = self.bodies
@@ -204,6 +223,7 @@ class Simulation:
             for row in carried:
                 bodies.put(row, _between(bodies.carried[row], bodies.pose[row], substep / substeps))
                 bodies.nodes[row].set_active(True, True)
+            self._hitboxes.advance(space, (substep - 1) / substeps)
             self.advance(space, dt / substeps)
             if observed:
                 self._contacts.collect(space.bullet)
@@ -213,8 +233,9 @@ class Simulation:
         for space in resting:  # what sleeps there still touches
             self._contacts.collect(space.bullet)
         free = bodies.kinds == DYNAMIC
+        asleep = set(bodies.ids[free & ~bodies.awake].tolist())
         masses = zip(bodies.ids[free].tolist(), bodies.properties[free, 0].tolist(), strict=True)
-        return self._contacts.events(dict(masses), self._origin_of)
+        return self._contacts.events(dict(masses), self._origin_of, self._hitboxes.entities, asleep)
 
     def _origin_of(self, entity: int) -> Floats:
         if len(self.sites) == 1:
@@ -328,7 +349,7 @@ class Simulation:
     def _drop_unused_sites(self) -> None:
         if len(self.sites) == 1:
             return
-        used = {0, *self.bodies.sites[self.bodies.attached].tolist()}
+        used = {0, *self._hitboxes.sites, *self.bodies.sites[self.bodies.attached].tolist()}
         for site in list(self.sites.by_number.values()):
             if site.number not in used and not site.visited:
                 self.terrain.leave(site)

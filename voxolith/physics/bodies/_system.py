@@ -10,9 +10,9 @@ from tecs.support import lazy_module
 
 from .._cells import Ground
 from .._collider import Collider
-from .._components import Contact, ContactEnded, Debris, Ints
+from .._components import Contact, ContactEnded, Debris, Ints, RigidBody, Sensor
 from .._settings import Settings
-from ..characters import CharacterStep
+from ..characters import Character, CharacterStep
 from ..spatial import SpatialIndex
 
 if TYPE_CHECKING:
@@ -26,15 +26,19 @@ class RigidBodies:
     def __init__(self, world: World, settings: Settings, index: SpatialIndex) -> None:
         self._world, self._settings, self.index = world, settings, index
         self.ground = Ground(world)
-        self.colliders = world.new_query(Collider, Transform3D, on_added=self._check_places)
+        self._checked = world.new_query(Collider, Transform3D, on_added=self._check_places)
+        self.colliders = (  # all but hitboxes, and sensors that do not move by themselves
+            world.new_query(Collider, Transform3D, exclude=(Character, Sensor)),
+            world.new_query(Collider, Transform3D, Sensor, RigidBody, exclude=(Character,)),
+        )
         self.simulation: _simulation.Simulation | None = None
 
     def step(self, dt: float) -> list[Contact | ContactEnded]:
         """Returns what there is to report."""
-        if self.colliders.count():
+        if self.colliders[0].count() or self.colliders[1].count():
             if self.simulation is None:
                 self.simulation = _simulation.Simulation(
-                    self._world, self.colliders, self._settings, self.ground
+                    self._world, self.colliders, self._settings, self.ground, self.index
                 )
             return self.simulation.step(float(dt))
         ended, self.simulation = self.simulation, None
@@ -85,5 +89,5 @@ def warm_up_sites() -> None:
     """Use the kernels that only several sites need, on no bodies."""
     none, boxes = np.empty(0, np.int64), np.empty((0, 6))
     rows = _kernels.Rows(boxes, boxes, boxes, np.empty((0, 6), np.int64))
-    _kernels.survey_sites(none, np.empty(0, bool), none, rows, 0.0, boxes, boxes)
+    _kernels.survey_sites(none, np.empty(0, bool), none, rows, 0.0, none, boxes, boxes)
     _kernels.join_groups(none, boxes, none)

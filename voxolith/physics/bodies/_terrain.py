@@ -15,6 +15,7 @@ from .._model_boxes import joined_boxes, merged_boxes
 from ._kernels import REGION
 from ._shapes import Shapes, box_shapes, new_node
 from ._sites import Site
+from ._space import Group, Part
 
 _PER_CHUNK = CHUNK // REGION
 _WITHIN_CHUNK = np.array(list(product(range(_PER_CHUNK), repeat=3)))
@@ -65,7 +66,9 @@ class _Region:
         boxes = np.concatenate([cubes.astype(float), joined_boxes(content.boxes)])
         if len(boxes):
             lo, hi = boxes[:, :3], boxes[:, 3:]
-            self._shapes = box_shapes((lo + hi) / 2, (hi - lo) / 2)
+            self._shapes = box_shapes((lo + hi) / 2, (hi - lo) / 2, sharp=True)
+        self.boxes = boxes + np.tile(self._corner, 2)
+        self.bounds = np.concatenate([self._corner, self._corner + REGION]).astype(float)
         self.content = content if self._shapes else _NOTHING
 
     def attach(self, site: Site) -> None:
@@ -74,12 +77,11 @@ class _Region:
             corner = p3d.LVecBase3f(*(self._corner - site.origin))
             node.set_transform(p3d.TransformState.make_pos(corner))
             node.friction = node.restitution = 1  # Bullet multiplies the two sides' values
-            node.set_into_collide_mask(site.terrain_mask)
-            site.space.bullet.attach(node)
+            site.space.attach(node, Group(site.number, Part.TERRAIN))
 
     def detach(self, site: Site) -> None:
         if site in self.nodes:
-            site.space.bullet.remove(self.nodes.pop(site))
+            site.space.remove(self.nodes.pop(site))
 
 
 def _block_revision(voxels: BrickWorld) -> int | None:
@@ -94,6 +96,7 @@ class Terrain:
         self._revision, self._solid = voxels.palette.revision, voxels.palette.solid.tobytes()
         self._block_revision = _block_revision(voxels)
         self.regions: dict[Cell, _Region] = {}
+        self.revision = 0  # grows when regions come or go
 
     def cover(self, site: Site, boxes: Ints) -> None:
         """Give a site what it lacks in these boxes of regions."""
@@ -108,6 +111,7 @@ class Terrain:
                     if (x // _PER_CHUNK, y // _PER_CHUNK, z // _PER_CHUNK) not in stored:
                         continue
                     regions[key] = _Region(key, self._read(key))
+                    self.revision += 1
                 regions[key].attach(site)
 
     def follow_edits(self, boxes: Ints, homes: NDArray[Any]) -> list[Ints]:
@@ -133,6 +137,7 @@ class Terrain:
             if (change := new.difference(old.content if old else _NOTHING)) is not None:
                 self._drop(key)
                 region = self.regions[key] = _Region(key, new)
+                self.revision += 1
                 needing = ((boxes[:, :3] <= key) & (boxes[:, 3:] > key)).all(axis=1)
                 for site in dict.fromkeys(homes[needing]):
                     region.attach(site)
@@ -169,5 +174,6 @@ class Terrain:
 
     def _drop(self, key: Cell) -> None:
         if (region := self.regions.pop(key, None)) is not None:
+            self.revision += 1
             for site in list(region.nodes):
                 region.detach(site)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from itertools import chain
+
 import numpy as np
 
 from tecs import Transform3D, World
@@ -86,7 +88,7 @@ class Blast:
     def _near(self) -> list[tuple[int, Collider]]:
         """Return the colliders that the blast may carve or push."""
         near: list[tuple[int, Collider]] = []
-        for archetype in self._bodies.colliders:
+        for archetype in chain(*self._bodies.colliders):
             at, colliders = archetype.get(Transform3D), archetype.objects(Collider)
             reach = np.array([c._reach for c in colliders]) * np.abs(at.scale).max(axis=1)
             distance = np.linalg.norm(at.position - self._centre, axis=1)

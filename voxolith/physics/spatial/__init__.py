@@ -11,3 +11,4 @@ from ._queries import Hits as Hits
 from ._queries import Overlaps as Overlaps
 from ._queries import Queries as Queries
 from ._sensors import Sensors as Sensors
+from ._rows import POSITION as POSITION

@@ -10,3 +10,9 @@ from ._convex import box as box
 from ._tree_kernels import next_along as next_along
 from ._tree_kernels import next_within as next_within
 from ._tree_kernels import path as path
+from ._tree_kernels import passage as passage
+from ._vectors import add as add
+from ._vectors import length as length
+from ._vectors import scaled as scaled
+from ._vectors import sub as sub
+from ._vectors import vector_at as vector_at
