@@ -57,15 +57,11 @@ from .physics import (
     Blasted,
     BodyLost,
     Collider,
-    CollisionLayers,
     Contact,
     ContactEnded,
     Debris,
     Physics,
     RigidBody,
-    Sensor,
-    SensorEntered,
-    SensorExited,
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in

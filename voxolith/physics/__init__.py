@@ -5,7 +5,18 @@ from typing import Any
 from ..aliases import old_name
 from . import characters as characters
 from ._collider import Collider
-from ._components import Blasted, BodyLost, CollisionLayers, Contact, ContactEnded, Debris, RigidBody, Sensor, SensorEntered, SensorExited
+from ._components import (
+    Blasted,
+    BodyLost,
+    CollisionLayers,
+    Contact,
+    ContactEnded,
+    Debris,
+    RigidBody,
+    Sensor,
+    SensorEntered,
+    SensorExited,
+)
 from ._physics import Physics, blast
 from ._plugin import plugin
 from .spatial import Hits, Overlaps

@@ -79,7 +79,9 @@ class Physics(Settings, Queries):
 
     def _refuse_character(self, entity: int) -> None:
         if self._world.has(entity, characters.Character):
-            raise ValueError(f"Entity {entity} is not a body: to throw a Character, set its velocity")
+            raise ValueError(
+                f"Entity {entity} is not a body: to throw a Character, set its velocity"
+            )
 
     def _dt(self) -> float:
         return self._world.resources[Time].fixed_step
@@ -117,7 +119,7 @@ def install(world: World) -> None:
         after="voxolith.characters",
         late=True,
     )
-    world.resources[characters.CharacterHooks].limits.append(physics._bodies.limit_characters)
+    characters.collide_with(world, physics._bodies.solids_for_characters)
 
 
 def blast(

@@ -18,8 +18,15 @@ def plugin(app: World | HasWorld) -> None:
     world = world_of(app)
     components.plugin(app)
     world.add_plugin(install, name=Physics.__plugin__)
-    for job in (_warm_up_bodies, bodies.warm_up_sites, _warm_up_blasts, _warm_up_blocks, _warm_up_queries):
+    for job in (
+        _warm_up_bodies,
+        bodies.warm_up_sites,
+        _warm_up_blasts,
+        _warm_up_blocks,
+        _warm_up_queries,
+    ):
         world.add_warm_up(job)
+    world.add_warm_up(_warm_up_walkers)
 
 
 def _floor() -> World:
@@ -33,6 +40,15 @@ def _warm_up_bodies() -> None:
     world = _floor()
     world.spawn(Collider.box(), RigidBody(velocity=(0, -60, 0)), Transform3D((0, 1, 0)))
     world.spawn(Character, Collider.box(), Transform3D((2, 0, 2)))
+    world.update(1 / 60)
+
+
+def _warm_up_walkers() -> None:
+    """One stands up on a collider, and walks off it."""
+    world = _floor()
+    world.spawn(Collider.box())
+    walker = Character(walk=(9, 0, 0), on_ground=True, crouching=True)
+    world.spawn(walker, Transform3D((0.795, 0.5, 0)))
     world.update(1 / 60)
 
 

@@ -11,7 +11,17 @@ from tecs import Transform3D, World
 from tecs.ecs import Archetype, Query
 
 from .._collider import Collider
-from .._components import ALL_LAYERS, DEFAULT_LAYERS, LEAP, CollisionLayers, Floats, Ints, RigidBody, Sensor, out_of_range
+from .._components import (
+    ALL_LAYERS,
+    DEFAULT_LAYERS,
+    LEAP,
+    CollisionLayers,
+    Floats,
+    Ints,
+    RigidBody,
+    Sensor,
+    out_of_range,
+)
 from .._mass import solid_of, usable_scale
 from ..spatial import DYNAMIC as DYNAMIC
 from ..spatial import FIXED as FIXED
@@ -202,7 +212,9 @@ class Bodies:
 
     def _group(self, row: int, site: Site) -> Group:
         part = Part.FIXED if self.kinds[row] == FIXED else Part.BODY
-        return Group(site.number, Part.SENSOR if self.sensors[row] else part, *self.filters[row].tolist())
+        return Group(
+            site.number, Part.SENSOR if self.sensors[row] else part, *self.filters[row].tolist()
+        )
 
     def jump(self, row: int) -> None:
         """Put a node at its pose with no motion in between, which Bullet would take for speed."""
@@ -269,7 +281,9 @@ class Bodies:
         sound = np.isfinite(pose).all(axis=1) & pose[:, ROTATION].any(axis=1)
         sound &= (np.abs(pose[:, POSITION]) < 2.0**31).all(axis=1)
         for i in np.flatnonzero(rebuilt & sound).tolist():
-            sound[i] = colliders[i]._reach * float(usable_scale(np.abs(pose[i, SCALE])).max()) <= LARGEST
+            sound[i] = (
+                colliders[i]._reach * float(usable_scale(np.abs(pose[i, SCALE])).max()) <= LARGEST
+            )
         self._follow_filters(archetype, span)
         for i in np.flatnonzero((rebuilt | moved | retuned) & sound).tolist():
             row = span.start + i

@@ -37,7 +37,11 @@ class Contacts:
                     entry[4] = -point.distance
 
     def events(
-        self, masses: dict[int, float], origin_of: Callable[[int], Floats], hitboxes: set[int], asleep: set[int]
+        self,
+        masses: dict[int, float],
+        origin_of: Callable[[int], Floats],
+        hitboxes: set[int],
+        asleep: set[int],
     ) -> list[Contact | ContactEnded]:
         """Return what happened since the last call. `masses` holds the bodies that can move."""
         events: list[Contact | ContactEnded] = []

@@ -114,7 +114,12 @@ class Grouping:
             targets[rows] = site.number
 
     def _part_by_pace(
-        self, movers: Ints, moving: NDArray[np.bool_], substeps: Ints, groups: _Groups, targets: Ints
+        self,
+        movers: Ints,
+        moving: NDArray[np.bool_],
+        substeps: Ints,
+        groups: _Groups,
+        targets: Ints,
     ) -> None:
         """Send groups between ordinary and fast spaces, where that saves more than it costs."""
         sites = self._sites

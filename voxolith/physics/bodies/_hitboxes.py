@@ -123,7 +123,9 @@ class Hitboxes:
         for key, hitbox in list(self._held.items()):
             if hitbox not in wanted:
                 hitbox.move = (0, 0, 0)
-                bears = hitbox.frame and (self._sleepers() & bodies.touching(hitbox.bounds, 0.25)).any()
+                bears = (
+                    hitbox.frame and (self._sleepers() & bodies.touching(hitbox.bounds, 0.25)).any()
+                )
                 if not bears:
                     self._drop(key)
 

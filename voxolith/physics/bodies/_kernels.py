@@ -108,7 +108,9 @@ def course_of(bodies: Rows, i: int, dt: float) -> tuple[Any, Any, Any]:
     lo, hi = s.vector_at(bodies.bounds, i, 0), s.vector_at(bodies.bounds, i, 3)
     half = s.scaled(s.sub(hi, lo), 0.5)
     turn = min(_length(pose, i, SPIN) * dt, 2.0)
-    arm = _length(frame, i, HALF) + s.length(s.sub(s.vector_at(frame, i, MIDDLE), s.vector_at(frame, i, CENTRE)))
+    arm = _length(frame, i, HALF) + s.length(
+        s.sub(s.vector_at(frame, i, MIDDLE), s.vector_at(frame, i, CENTRE))
+    )
     slack = turn * arm + _SLACK
     motion = s.scaled(s.vector_at(pose, i, VELOCITY), dt)
     if s.length(motion) > MOST_TRAVEL:
@@ -209,7 +211,14 @@ def _overlap(one: Any, i: int, other: Any, j: int) -> bool:
 
 @kernel
 def survey_sites(
-    movers: Any, moving: Any, sites: Any, bodies: Rows, dt: float, substeps: Any, swept: Any, boxes: Any
+    movers: Any,
+    moving: Any,
+    sites: Any,
+    bodies: Rows,
+    dt: float,
+    substeps: Any,
+    swept: Any,
+    boxes: Any,
 ) -> bool:
     """Return whether any `moving` body may meet one of another site in this step.
 

@@ -39,7 +39,9 @@ def _gather(level: Level, lo: Any, hi: Any, layers: int, mask: int) -> int:
         for box in range(level.starts[group], level.starts[group + 1]):
             near = count < len(level.found)
             for axis in range(3):
-                near &= (level.boxes[box, axis] <= hi[axis]) & (lo[axis] <= level.boxes[box, axis + 3])
+                near &= (level.boxes[box, axis] <= hi[axis]) & (
+                    lo[axis] <= level.boxes[box, axis + 3]
+                )
             if near:
                 level.found[count] = box
                 count += 1
@@ -71,7 +73,9 @@ def find_near_seams(
 
 @helper
 def _shifted(point: Any, axis: int, by: float) -> Any:
-    return s.add(point, (by if axis == 0 else 0.0, by if axis == 1 else 0.0, by if axis == 2 else 0.0))
+    return s.add(
+        point, (by if axis == 0 else 0.0, by if axis == 1 else 0.0, by if axis == 2 else 0.0)
+    )
 
 
 @helper
@@ -91,7 +95,9 @@ def _is_solid(level: Level, count: int, point: Any) -> bool:
 
 
 @helper
-def _depth_of_seam(level: Level, count: int, one: int, other: int, point: Any, center: Any, across: int) -> float:
+def _depth_of_seam(
+    level: Level, count: int, one: int, other: int, point: Any, center: Any, across: int
+) -> float:
     """Return how far a point is below an open surface that two boxes share and `center` is above."""
     least = 2 * _DEEPEST
     for face in range(6):
@@ -107,7 +113,14 @@ def _depth_of_seam(level: Level, count: int, one: int, other: int, point: Any, c
 
 @kernel
 def is_false_contact(
-    level: Level, point: Any, normal: Any, center: Any, is_round: bool, least: float, layers: int, mask: int
+    level: Level,
+    point: Any,
+    normal: Any,
+    center: Any,
+    is_round: bool,
+    least: float,
+    layers: int,
+    mask: int,
 ) -> bool:
     """Return whether a contact pushes out of a face that the next box hides, beneath a seam.
 

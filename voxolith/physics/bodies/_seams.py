@@ -55,11 +55,15 @@ class Seams:
             self._level, self._built = self._build(terrain), state
         near = np.zeros(len(bodies.ids), bool)
         rows = rows[bodies.attached[rows] & (bodies.kinds[rows] == DYNAMIC)]
-        _seam_kernels.find_near_seams(rows, bodies.rows(), travel, bodies.filters, self._level, near)
+        _seam_kernels.find_near_seams(
+            rows, bodies.rows(), travel, bodies.filters, self._level, near
+        )
         for row in np.flatnonzero(near != bodies.near_seam).tolist():
             bodies.nodes[row].notify_collisions(bool(near[row]))
         bodies.near_seam[:] = near
-        self._watched = dict(zip(bodies.addresses[near].tolist(), np.flatnonzero(near).tolist(), strict=True))
+        self._watched = dict(
+            zip(bodies.addresses[near].tolist(), np.flatnonzero(near).tolist(), strict=True)
+        )
         self._spaces = {site.space for site in set(bodies.homes[near])}
 
     def do_physics(self, space: Space, dt: float) -> None:
@@ -143,7 +147,12 @@ class Seams:
         self._tree.fit(np.vstack([*(region.bounds for region in regions), bodies.bounds[tiles]]))
         found = np.empty(_MOST_BOXES, np.int64)
         return _seam_kernels.Level(
-            self._tree.nodes, self._tree.links, np.cumsum(counts, dtype=np.int64), filters, boxes, found
+            self._tree.nodes,
+            self._tree.links,
+            np.cumsum(counts, dtype=np.int64),
+            filters,
+            boxes,
+            found,
         )
 
 

@@ -49,7 +49,9 @@ def placement(solid: Solid, position: Floats, rotation: Floats) -> Any:
     return place(position.tolist(), rotation.tolist())
 
 
-def box_shapes(middles: Floats, halves: Floats, rotation: Any = (0, 0, 0, 1), *, sharp: bool = False) -> Shapes:
+def box_shapes(
+    middles: Floats, halves: Floats, rotation: Any = (0, 0, 0, 1), *, sharp: bool = False
+) -> Shapes:
     pairs = zip(middles.tolist(), halves.tolist(), strict=True)
     return [(box_shape(*half, sharp), place(middle, rotation)) for middle, half in pairs]
 

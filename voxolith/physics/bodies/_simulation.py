@@ -21,7 +21,6 @@ from .._settings import Settings
 from ..spatial import SpatialIndex, Tree
 from . import _kernels as k
 from ._bodies import DYNAMIC, FIXED, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
-from ._character_vs_bodies import CharacterVsBodies
 from ._contacts import Contacts
 from ._currents import Currents
 from ._grouping import Grouping, middles
@@ -42,7 +41,14 @@ _SWEEP = 60  # steps between droppings of unused colliders and sites
 class Simulation:
     """Bullet's side of `Physics`. All of it can be thrown away and built again from the ECS."""
 
-    def __init__(self, world: World, colliders: Sequence[Query], settings: Settings, ground: Ground, index: SpatialIndex) -> None:
+    def __init__(
+        self,
+        world: World,
+        colliders: Sequence[Query],
+        settings: Settings,
+        ground: Ground,
+        index: SpatialIndex,
+    ) -> None:
         self._world, self._settings, self._ground = world, settings, ground
         self.sites = Sites()
         self.bodies = Bodies(world, colliders)
@@ -55,9 +61,7 @@ class Simulation:
         self._currents = Currents(self.bodies, settings)
         self._gravity: tuple[float, ...] | None = None
         self._steps = 0
-        self.characters = CharacterVsBodies(
-            world, settings, self.bodies, self.sites, self._grouping
-        )
+        self.carried_from: dict[int, Floats] = {}  # kinematic bodies' poses before the last step
 
     def step(self, dt: float) -> list[Contact | ContactEnded]:
         events: list[Contact | ContactEnded] = []
@@ -73,8 +77,7 @@ class Simulation:
         self._drive(dt)
         self._hitboxes.follow()
         self._currents.push(self.terrain.voxels, dt, sleepers=chores)
-        carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
-        self.characters.carried_from = carried_from
+        self.carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
         running = bodies.awake & bodies.attached
         if bodies.carried or running.any():
             travel, needs = self._plan(dt, np.flatnonzero(running))
@@ -156,7 +159,9 @@ class Simulation:
         self._hitboxes.survey(rows, dt, travel, needs)
         return travel, needs
 
-    def _regroup(self, dt: float, running: NDArray[np.bool_], needs: Ints, *, thorough: bool) -> None:
+    def _regroup(
+        self, dt: float, running: NDArray[np.bool_], needs: Ints, *, thorough: bool
+    ) -> None:
         moving = running
         if self.bodies.carried:
             moving = running.copy()
@@ -178,7 +183,14 @@ class Simulation:
         carried = numbers[bodies.sites[[row for row in bodies.carried if bodies.attached[row]]]]
         return {spaces[i]: rows[which == i] for i in np.union1d(which, carried).tolist()}
 
-    def _simulate(self, dt: float, running: NDArray[np.bool_], travel: Floats, needs: Ints, loaded: Loaded | None) -> list[Contact | ContactEnded]:
+    def _simulate(
+        self,
+        dt: float,
+        running: NDArray[np.bool_],
+        travel: Floats,
+        needs: Ints,
+        loaded: Loaded | None,
+    ) -> list[Contact | ContactEnded]:
         bodies, world = self.bodies, self._world
         groups = self._by_space(awake := np.flatnonzero(running))
         substeps = {space: int(needs[rows].max(initial=1)) for space, rows in groups.items()}

@@ -1,8 +1,7 @@
 """One blast, from the hole to the bodies and crumbs that it leaves."""
 
-from typing import NamedTuple
-
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 

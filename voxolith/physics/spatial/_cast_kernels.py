@@ -104,7 +104,11 @@ def _enter_box(start: Vector, motion: Vector, half: Vector, limit: float) -> tup
     if face < 0:
         return 0.0, ZERO
     side = -np.sign(motion[face])
-    return enter, (side if face == 0 else 0.0, side if face == 1 else 0.0, side if face == 2 else 0.0)
+    return enter, (
+        side if face == 0 else 0.0,
+        side if face == 1 else 0.0,
+        side if face == 2 else 0.0,
+    )
 
 
 @helper
@@ -120,7 +124,11 @@ def cast_parts(
 ) -> tuple[float, Vector]:
     """`cast` for a shape that may have `points` of its own, and then lies in the box `around`."""
     start = sub(center, vector_at(colliders.frames, row, POSITION))
-    frame, reach, middle = frame_of(colliders.frames, row), reach_of(around), add(start, around.center)
+    frame, reach, middle = (
+        frame_of(colliders.frames, row),
+        reach_of(around),
+        add(start, around.center),
+    )
     node, end = part_range(colliders, row)
     way = local_path(frame, middle, motion, reach) if node >= 0 else Path(ZERO, ZERO, ZERO)
     soonest, normal, upright = inf, ZERO, _is_upright_box(shape)

@@ -73,7 +73,11 @@ def place(given: Placings, shapes: Any, sizes: Any, colliders: Colliders) -> Non
     for row in range(len(frames)):
         shape = given.shape[row]
         _set_frame(frames, row, given, shapes[shape, KIND], vector_at(sizes, shape, 0))
-        root, layers, total = shapes[shape, HULL if given.hull[row] else ROOT], given.layers[row], 0.0
+        root, layers, total = (
+            shapes[shape, HULL if given.hull[row] else ROOT],
+            given.layers[row],
+            0.0,
+        )
         for column in range(FRAME):
             total += abs(frames[row, column])
         around = box_around(colliders, frame_of(frames, row), root)

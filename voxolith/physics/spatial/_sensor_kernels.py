@@ -16,10 +16,10 @@ from ._cast_kernels import (
     part_at,
     part_range,
 )
-from ._convex import Convex, reach_of
+from ._convex import Convex
 from ._query_kernels import SKIN
 from ._rows import FIXED, INSIDE, LEFT, PASSED, POSITION, Colliders
-from ._vectors import ZERO, Vector, add, along, length, scaled, sub, vector_at
+from ._vectors import ZERO, Vector, add, length, scaled, sub, vector_at
 
 
 @helper
@@ -58,9 +58,7 @@ def _meeting(
 
 
 @kernel
-def sense(
-    sensors: Colliders, sensor_moves: Any, others: Colliders, moves: Any, found: Any
-) -> int:
+def sense(sensors: Colliders, sensor_moves: Any, others: Colliders, moves: Any, found: Any) -> int:
     """List (sensor, other, how they met). Returns how many, which `found` may not hold.
 
     The tables are as the step left them, and the moves are how far each row came in it.

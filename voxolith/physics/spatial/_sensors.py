@@ -86,7 +86,12 @@ class _Watch:
         if self._ended == (sensors.revision, others.revision):
             return []
         self._ended = sensors.revision, others.revision
-        given = sensors.arrays, self._sensor_trail.take(sensors), others.arrays, self._trail.take(others)
+        given = (
+            sensors.arrays,
+            self._sensor_trail.take(sensors),
+            others.arrays,
+            self._trail.take(others),
+        )
         found = np.empty((64 + 2 * len(self.inside), 3), np.int64)
         if (count := _sensor_kernels.sense(*given, found)) > len(found):
             found = np.empty((count, 3), np.int64)
