@@ -62,9 +62,7 @@ class CharacterVsBodies:
             bodies.velocity = loads.velocity[loads.pushed]
             self._world.batch_set(pushed, bodies)
 
-    def raise_floors(
-        self, crowd: Crowd, rows: NDArray[Any], depths: Floats, floors: Floors
-    ) -> None:
+    def raise_floors(self, crowd: Crowd, rows: NDArray[Any], depths: Floats, floors: Floors) -> None:
         found = np.full(len(rows), -1, np.int64)
         k.raise_floors(self._table.arrays, self._walkers(crowd), rows, depths, floors, found)
         feet = floors.places.copy()
@@ -81,9 +79,7 @@ class CharacterVsBodies:
         return k.Walkers(crowd.start, crowd.size, *self._layers)
 
     def _loads(self, dt: float) -> "k.Loads":
-        mass, friction, velocity = self._table.rows.arrays(
-            RigidBody, "mass", "friction", "velocity"
-        )
+        mass, friction, velocity = self._table.rows.arrays(RigidBody, "mass", "friction", "velocity")
         gravity, force = abs(self._settings.gravity[1]), float(self._settings.character_force)
         pushed = np.zeros(len(mass), bool)
         return k.Loads(mass, friction, velocity.astype(np.float64), pushed, gravity, force, dt)

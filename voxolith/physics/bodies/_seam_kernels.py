@@ -98,7 +98,7 @@ def _is_solid(level: Level, count: int, point: Any) -> bool:
 def _depth_of_seam(
     level: Level, count: int, one: int, other: int, point: Any, center: Any, across: int
 ) -> float:
-    """Return how far a point is below an open surface that two boxes share and `center` is above."""
+    """Return a point's depth below an open surface that two boxes share, with `center` above it."""
     least = 2 * _DEEPEST
     for face in range(6):
         axis, out, plane = face % 3, 1.0 if face >= 3 else -1.0, level.boxes[one, face]
