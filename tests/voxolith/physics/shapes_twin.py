@@ -49,13 +49,17 @@ class Polytope:
         faces = np.abs(heights[self._within_faces(point - heights[:, None] * self.normals)])
         offsets = point - self.triangles.reshape(-1, 3)
         shares = np.clip((offsets * self.edges).sum(axis=1) / (self.edges**2).sum(axis=1), 0, 1)
-        return min(np.linalg.norm(offsets - shares[:, None] * self.edges, axis=1).min(), *faces, 1e9)
+        return min(
+            np.linalg.norm(offsets - shares[:, None] * self.edges, axis=1).min(), *faces, 1e9
+        )
 
     def meets_box(self, center, half):
         crossed = np.cross(self.edges[:, None], np.eye(3)).reshape(-1, 3)
         axes = np.vstack([np.eye(3), self.normals, crossed])
         spans, reach = (self.points - center) @ axes.T, np.abs(axes) @ half
-        return not ((spans.min(axis=0) > reach + 1e-12) | (spans.max(axis=0) < -reach - 1e-12)).any()
+        return not (
+            (spans.min(axis=0) > reach + 1e-12) | (spans.max(axis=0) < -reach - 1e-12)
+        ).any()
 
 
 class Rounded:
@@ -125,7 +129,9 @@ def parts_of(world, entity, origin=(0, 0, 0), hull=False):
     if character and (collider is None or collider.kind in KINDS[:3]):
         place = place + (0, character.height / 2, 0)
     if collider is None:
-        return [Polytope(place + CORNERS * (character.width, character.height, character.width) / 2)]
+        return [
+            Polytope(place + CORNERS * (character.width, character.height, character.width) / 2)
+        ]
     *axis, w = np.array(at.rotation, float) / np.linalg.norm(np.array(at.rotation, float))
 
     def placed(points):

@@ -35,7 +35,9 @@ def app():
 def cube(kind):
     """A collider that is one cell on a side about its origin."""
     if kind == "voxels":
-        model = EntityModel.from_array(np.ones((1, 1, 1), int), [Role("a", "#fff")], anchor=(0.5,) * 3)
+        model = EntityModel.from_array(
+            np.ones((1, 1, 1), int), [Role("a", "#fff")], anchor=(0.5,) * 3
+        )
         return Collider.voxels(model)
     return Collider.box() if kind == "box" else getattr(Collider, kind)(shapes.box())
 
@@ -105,11 +107,16 @@ def test_it_does_not_step_up_where_it_would_not_fit(app, roof):
 def test_it_does_not_tunnel_and_one_that_is_put_inside_gets_out(app, kind):
     app.world.spawn(cube(kind), Transform3D((9, 5, 0), scale=(0.01, 10, 10)))
     app.world.spawn(cube(kind), Transform3D((0, 5, 20), scale=(10, 2, 10)))
-    thrown, dropped = spawn(app, velocity=(1e4, 0, 0)), spawn(app, (0, 90, 20), velocity=(0, -1e4, 0))
+    thrown, dropped = (
+        spawn(app, velocity=(1e4, 0, 0)),
+        spawn(app, (0, 90, 20), velocity=(0, -1e4, 0)),
+    )
     sunk, beside = spawn(app, (0, 5.3, 20)), spawn(app, (5.1, 4, 20))
     app.play(1)
     places = [app.position(entity) for entity in (thrown, dropped, sunk, beside)]
-    assert np.array(places) == approx(np.array([(8.695, 0, 0.5), (0, 6, 20), (0, 6, 20), (5.3, 0, 20)]))
+    assert np.array(places) == approx(
+        np.array([(8.695, 0, 0.5), (0, 6, 20), (0, 6, 20), (5.3, 0, 20)])
+    )
 
 
 def test_a_crowd_never_ends_a_step_inside_turned_boxes(app):
@@ -193,7 +200,9 @@ def test_it_rides_a_turntable_and_a_sliding_crate(app):
     _, rider = platform(app, angular_velocity=(0, 1, 0))
     x, _, z = track(app, rider, 1.4).feet[-1]
     assert (x, z) == approx((math.cos(1.5), -math.sin(1.5)), abs=0.03)
-    body = RigidBody(velocity=(0, 0, 3), angular_velocity=(0, 0.5, 0), friction=0, angular_damping=0)
+    body = RigidBody(
+        velocity=(0, 0, 3), angular_velocity=(0, 0.5, 0), friction=0, angular_damping=0
+    )
     crate = app.world.spawn(Collider.box((4, 1, 4)), body, Transform3D((20, 0.5, 0)))
     rider = spawn(app, (21, 1, 0))
     app.play(1)

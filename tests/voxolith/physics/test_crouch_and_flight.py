@@ -79,7 +79,9 @@ def test_it_crouches_down_slabs_and_stops_at_the_edge_of_one(app):
 
 
 def test_it_keeps_to_the_edge_of_a_platform_that_moves(app):
-    raft = app.world.spawn(Collider.box((2, 1, 2)), RigidBody(kinematic=True), Transform3D((0, 5, 0)))
+    raft = app.world.spawn(
+        Collider.box((2, 1, 2)), RigidBody(kinematic=True), Transform3D((0, 5, 0))
+    )
     walker = spawn(app, (0, 5.5, 0), walk=(-4, 0, 0), crouch=True)
     app.world.get_mut(raft, RigidBody).velocity = (3, 0, 1)
     assert track(app, walker, 2).on_ground.all()

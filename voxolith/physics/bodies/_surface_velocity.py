@@ -26,14 +26,19 @@ def at(simulation: "Simulation", entities: Ints, points: Floats, dt: float) -> F
     if awake.any():
         pose, center = bodies.pose[rows[awake]], bodies.frame[rows[awake], CENTRE:TURN, None]
         free = known[awake]
-        origin[free] = pose[:, POSITION] + (quaternion.to_matrix(pose[:, ROTATION]) @ center)[..., 0]
+        origin[free] = (
+            pose[:, POSITION] + (quaternion.to_matrix(pose[:, ROTATION]) @ center)[..., 0]
+        )
         linear[free], turning[free] = pose[:, VELOCITY], np.cross(np.eye(3), pose[:, None, SPIN])
 
     # A kinematic body is taken to repeat its last step, however it was moved.
     starts = list(map(simulation.carried_from.get, ids[known].tolist()))
     if moved := [n for n, start in enumerate(starts) if start is not None]:
         poses = np.array([[starts[n] for n in moved], bodies.pose[rows[moved]]])
-        (before, after), (was, now) = poses[..., POSITION], quaternion.to_matrix(poses[..., ROTATION])
+        (before, after), (was, now) = (
+            poses[..., POSITION],
+            quaternion.to_matrix(poses[..., ROTATION]),
+        )
         driven = known[moved]
         origin[driven], linear[driven] = before, (after - before) / dt
         turning[driven] = (now - was) @ was.transpose(0, 2, 1) / dt

@@ -65,7 +65,16 @@ class Table:
         layers, masks, roots = np.zeros((3, count), np.int64)
         frames, bounds, tree = np.zeros((count, FRAME)), np.zeros((count, 6)), self._tree
         self.arrays = Colliders(
-            ids, layers, masks, motion, frames, bounds, roots, tree.nodes, tree.links, *self._parts()
+            ids,
+            layers,
+            masks,
+            motion,
+            frames,
+            bounds,
+            roots,
+            tree.nodes,
+            tree.links,
+            *self._parts(),
         )
 
     def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
