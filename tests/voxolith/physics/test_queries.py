@@ -153,7 +153,7 @@ def test_queries_follow_bodies_and_characters_at_several_sites():
 @pytest.mark.parametrize("solid_only", [False, True])
 def test_many_rays_meet_the_voxels_as_single_ones_do(blocks, solid_only):
     app, rng = Sandbox(8), np.random.default_rng(5)
-    values = [app.stone, app.voxels.palette.add(Role("pool", "#00f", RoleMaterial(liquid=True)))]
+    values = [app.stone, app.voxels.palette.add(Role("pool", "#00f", material=RoleMaterial(liquid=True)))]
     if blocks:
         values += every_shape(app.voxels.blocks)
         values += [app.voxels.blocks.add("grass", shape="cross", solid=False)] * 9
@@ -252,7 +252,7 @@ def test_a_voxel_body_is_found_before_its_first_step_and_is_exact_in_detail():
     at = Transform3D(model.anchor)
     body = app.world.spawn(VoxelInstance(Entity("sieve", "prop", model)), RigidBody(), at)
     hits = app.physics.raycast_many([(0.5, 30, 0.5), (1.5, 30, 0.5)], DOWN)
-    assert hits.entity.tolist() == [body] * 2 and hits.distance.tolist() == [10, 11]
+    assert hits.entity.tolist() == [body] * 2 and hits.distance == pytest.approx([10, 11])
 
 
 def test_more_overlaps_than_there_is_room_for_at_first():

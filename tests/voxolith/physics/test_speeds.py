@@ -135,7 +135,7 @@ HUGE = [
     *((RigidBody, "mass", value) for value in (1e30, 1e-44)),
     (RigidBody, "gravity_scale", -1e6),
     (RigidBody, "friction", 1e3),
-    *((Transform3D, "scale", (big, 1, big)) for big in (0, 1e-40, 1e5, 1e9, 1e15, 3e38)),
+    *((Transform3D, "scale", (big, 1, big)) for big in (0, 1e-40, 9e5, 9e9, 1e15, 3e38)),
     *((Transform3D, "rotation", (big, big, 0, big)) for big in (1e-40, 3e38)),
     *((Transform3D, "position", (big, 0, 0)) for big in (2e9, 1e30, 1e308)),
     *((None, "gravity", (0, -big, big)) for big in (1e12, 1e308)),

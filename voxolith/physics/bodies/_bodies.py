@@ -43,7 +43,7 @@ _STILL = 1e-4  # the same, where there is no weight or friction that would stop 
 _TREMBLE = 0.01  # the same, for a body with weight that lies on something slippery
 # Beyond these, Bullet's float32 overflows. No body is let go as fast as the first anyway.
 _FASTEST, _STRONGEST, _MASSES = 1e5, 1e9, (1e-12, 1e15)
-LARGEST = 1e10  # cells across
+LARGEST, _LARGEST_FREE = 1e10, 1e6  # cells across
 _COLUMNS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "ids": (np.int64, ()),
     "colliders": (object, ()),
@@ -281,9 +281,8 @@ class Bodies:
         sound = np.isfinite(pose).all(axis=1) & pose[:, ROTATION].any(axis=1)
         sound &= (np.abs(pose[:, POSITION]) < 2.0**31).all(axis=1)
         for i in np.flatnonzero(rebuilt & sound).tolist():
-            sound[i] = (
-                colliders[i]._reach * float(usable_scale(np.abs(pose[i, SCALE])).max()) <= LARGEST
-            )
+            size = colliders[i]._reach * np.abs(usable_scale(pose[i, SCALE])).max()
+            sound[i] = size <= (_LARGEST_FREE if kinds[i] == DYNAMIC else LARGEST)
         self._follow_filters(archetype, span)
         for i in np.flatnonzero((rebuilt | moved | retuned) & sound).tolist():
             row = span.start + i

@@ -51,9 +51,8 @@ class _Hitbox:
         if (pose := (*place, *self.start[3:])) != self.pose:
             self.pose = pose
             where = placement(self.solid, np.subtract(place, self.site.origin), np.array(pose[3:]))
-            self.node.kinematic = False  # or Bullet would take the move for speed
             self.node.set_transform(where)
-            self.node.kinematic = True
+            self.node.set_active(True, True)  # or its bounds stay behind
 
 
 class Hitboxes:

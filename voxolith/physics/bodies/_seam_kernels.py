@@ -138,13 +138,14 @@ def is_false_contact(
             one = level.found[i]
             if abs(boxes[one, face] - point[axis]) > _ON or not _holds(boxes, one, point, _ON):
                 continue
-            is_beside = (center[axis] - boxes[one, face]) * out > _FLUSH
-            deepest = _DEEPEST if is_beside else -1.0 if is_round else _SHALLOW
+            is_beside = (center[axis] - boxes[one, face]) * out > 0
             beyond = _shifted(point, axis, 4 * _ON * out)
             for j in range(count):
                 other = level.found[j]
                 if not _holds(boxes, other, beyond, _ON):
                     continue
+                is_over = is_beside and (center[axis] - boxes[other, (face + 3) % 6]) * out >= 0
+                deepest = _DEEPEST if is_over else -1.0 if is_round else _SHALLOW
                 if _depth_of_seam(level, count, one, other, point, center, axis) <= deepest:
                     return True
     return False

@@ -23,7 +23,7 @@ from ._terrain import Terrain
 
 _MOST_BOXES = 128  # that are looked at around one body
 # How far a normal must lean over a hidden face. Only a sphere's is never leant by its own tilt.
-_LEAST_LEAN = {"sphere": 1e-4, "capsule": 2e-3}
+_LEAST_LEAN = {"sphere": 0.0, "capsule": 2e-3}
 _OTHER_LEAN = 0.05
 _NEWEST = 8  # manifolds that are tried before any is looked up
 

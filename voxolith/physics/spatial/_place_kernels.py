@@ -8,11 +8,12 @@ from tecs.support.jit import helper, kernel
 from .._mass import LEAST_SCALE
 from .._rotations import rotated
 from ._cast_kernels import box_around, frame_of
-from ._convex import reach_of
+from ._convex import Convex, reach_of
 from ._geometry import HULL, KIND, ROOT
 from ._rows import (
     CAPSULE,
     CHARACTER,
+    DYNAMIC,
     FRAME,
     PARTS,
     POSITION,
@@ -24,9 +25,10 @@ from ._rows import (
     Y,
     Z,
 )
-from ._vectors import ZERO, Vector, add, store, sub, vector_at
+from ._vectors import ZERO, Vector, add, length, store, sub, vector_at
 
 _FURTHEST = 1e60  # cells; the fourth power of any length in the narrow phase must stay finite
+_MISSILE_SPEED, _MISSILE_WIDTH = 10.0, 0.6  # cells a second that it exceeds; cells that two sides do not
 
 
 @helper
@@ -87,3 +89,21 @@ def place(given: Placings, shapes: Any, sizes: Any, colliders: Colliders) -> Non
             colliders.layers[row], middle, reach = 0, ZERO, ZERO
         store(colliders.bounds, row, 0, sub(middle, reach))
         store(colliders.bounds, row, 3, add(middle, reach))
+
+
+@helper
+def _middle_side(box: Convex) -> float:
+    x, y, z = length(box.x), length(box.y), length(box.z)
+    return 2 * (max(min(x, y), min(max(x, y), z)) + box.radius)
+
+
+@kernel
+def hide_missiles(colliders: Colliders, velocity: Any, layers: Any) -> None:
+    """Copy the layers, with 0 for each body that is narrow and fast."""
+    for row in range(len(layers)):
+        layers[row] = colliders.layers[row]
+        speed = length((1.0 * velocity[row, 0], 1.0 * velocity[row, 1], 1.0 * velocity[row, 2]))
+        if colliders.motion[row] == DYNAMIC and speed > _MISSILE_SPEED:
+            box = box_around(colliders, frame_of(colliders.frames, row), colliders.roots[row])
+            if _middle_side(box) <= _MISSILE_WIDTH:
+                layers[row] = 0

@@ -34,6 +34,7 @@ class Table:
     def __init__(self, query: Query, holds: Holds) -> None:
         self.rows, self._holds = FlatQuery(query), holds
         self.revision = 0
+        self._obstacles: Colliders | None = None
         self._geometry, self._tree = Geometry(), Tree()
         self._structure = self._collider_writes = self._writes = -1
         self._resize(np.empty(0, np.int64))
@@ -51,7 +52,23 @@ class Table:
         self._place()
         self._structure = rows.structure_count
         self._collider_writes, self._writes = collider_writes, writes
+        self._obstacles = None
         self.revision += 1
+
+    @property
+    def obstacles(self) -> Colliders:
+        """`arrays` without missiles, which a character neither stands on nor makes way for.
+
+        It would dodge an arrow that had come into its box and not yet reached its hitbox.
+        """
+        if self._obstacles is None:
+            self._obstacles = self.arrays
+            if self._marked.any():
+                [velocity] = self.rows.arrays(RigidBody, "velocity")
+                layers = np.empty_like(self.arrays.layers)
+                _place_kernels.hide_missiles(self.arrays, velocity, layers)
+                self._obstacles = self.arrays._replace(layers=layers)
+        return self._obstacles
 
     def _resize(self, ids: Ints) -> None:
         count = len(ids)
@@ -89,21 +106,22 @@ class Table:
         if self._geometry.is_wasteful(self._shapes):
             self._geometry = Geometry()
             self._shapes = self._geometry.numbers(self.colliders)
-        self._special = self.rows.has(RigidBody if self._holds == "solids" else Character)
+        # The rows that have the one further component that matters to this table.
+        self._marked = self.rows.has(RigidBody if self._holds == "solids" else Character)
         self.arrays = Colliders(*self.arrays[:-3], *self._parts())  # type: ignore[arg-type]
 
     def _place(self) -> None:
         rows, arrays, geometry = self.rows, self.arrays, self._geometry
-        if self._special.any():
+        if self._marked.any():
             if self._holds == "solids":
                 [kinematic] = rows.arrays(RigidBody, "kinematic")
                 moving = np.where(kinematic, KINEMATIC, DYNAMIC)
-                arrays.motion[:] = np.where(self._special, moving, FIXED)
+                arrays.motion[:] = np.where(self._marked, moving, FIXED)
                 self._hulls = arrays.motion == DYNAMIC
             else:
                 character = rows.get(Character)
-                self._character_sizes[self._special, 0] = np.asarray(character.width)[self._special]
-                self._character_sizes[self._special, 1] = character.box_height[self._special]
+                self._character_sizes[self._marked, 0] = np.asarray(character.width)[self._marked]
+                self._character_sizes[self._marked, 1] = character.box_height[self._marked]
         layers, arrays.masks[:] = rows.arrays(CollisionLayers)
         position, rotation, scale = rows.arrays(Transform3D)
         given = Placings(
