@@ -40,7 +40,7 @@ class CharacterVsBodies:
         self._layers: list[NDArray[Any]] = []
 
     def limit(self, crowd: Crowd) -> None:
-        colliders, walkers, count = self._table.arrays, self._walkers(crowd), len(crowd.start)
+        colliders, walkers, count = self._table.obstacles, self._walkers(crowd), len(crowd.start)
         end, near = crowd.outcome.end, np.empty(count, np.int64)
         near = near[: k.find_near(colliders, walkers, end, crowd.moving, near)]
         if not len(near):
@@ -64,14 +64,14 @@ class CharacterVsBodies:
 
     def raise_floors(self, crowd: Crowd, rows: NDArray[Any], depths: Floats, floors: Floors) -> None:
         found = np.full(len(rows), -1, np.int64)
-        k.raise_floors(self._table.arrays, self._walkers(crowd), rows, depths, floors, found)
+        k.raise_floors(self._table.obstacles, self._walkers(crowd), rows, depths, floors, found)
         feet = floors.places.copy()
         feet[:, 1] = floors.heights
         self._find_velocities(found, feet, crowd.dt, floors.velocity)
 
     def overlap(self, crowd: Crowd, rows: NDArray[Any], heights: Floats) -> NDArray[np.bool_]:
         inside = np.empty(len(rows), bool)
-        k.overlap(self._table.arrays, self._walkers(crowd), rows, heights, inside)
+        k.overlap(self._table.obstacles, self._walkers(crowd), rows, heights, inside)
         return inside
 
     def _walkers(self, crowd: Crowd) -> "k.Walkers":
@@ -86,7 +86,7 @@ class CharacterVsBodies:
 
     def _find_velocities(self, floors: Ints, feet: Floats, dt: float, out: Floats) -> None:
         """Write how fast each floor moves under these feet. A floor is a row of the table, or -1."""
-        riders = np.flatnonzero((floors >= 0) & (self._table.arrays.motion[floors] != FIXED))
+        riders = np.flatnonzero((floors >= 0) & (self._table.obstacles.motion[floors] != FIXED))
         if len(riders) and self._simulation is not None:
             entities = self._table.ids[floors[riders]]
             out[riders] = _surface_velocity.at(self._simulation, entities, feet[riders], dt)
