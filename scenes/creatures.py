@@ -50,9 +50,8 @@ def build(app: vx.App) -> None:
     def roam(dt: float) -> None:
         for rows in walkers:
             at = rows.get_mut(Transform3D)
-            yaw = 2 * np.arctan2(at.rotation[:, 1], at.rotation[:, 3]) + rows.get(Roaming).turn * dt
-            at.rotation[:, 1], at.rotation[:, 3] = np.sin(yaw / 2), np.cos(yaw / 2)
-            at.position[:, ::2] += np.column_stack([np.sin(yaw), np.cos(yaw)]) * PACE * dt
+            at.turn(rows.get(Roaming).turn * dt)
+            at.position += at.front * PACE * dt
 
     world.add_system(roam)
     app.lighting.fog = Fog(150, 270)

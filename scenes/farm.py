@@ -262,7 +262,7 @@ def walk_in(app: vx.App) -> None:
 
     def aim(dt: float) -> None:
         eye = app.world.get(app.camera, Transform3D)
-        hit = app.voxels.raycast(eye.position, -eye.matrix()[:3, 2], 6, liquids=False)
+        hit = app.voxels.raycast(eye.position, eye.forward, 6, liquids=False)
         vx.outline_block(app, hit)
         if hit and hit.value in blocks["door"] and app.input.pressed("mouse1"):
             is_open = blocks.state(hit.value)["open"]

@@ -90,7 +90,7 @@ class Sandbox:
         """Preview the item on the face under the crosshair, and dig or build there."""
         app, world, ghost = self.app, self.app.world, self.app.world.by_key("ghost")
         eye, reach = world.get(app.camera, Transform3D), 12 if item.kind == "block" else 40
-        hit = app.voxels.raycast(eye.position, -eye.matrix()[:3, 2], reach, liquids=False)
+        hit = app.voxels.raycast(eye.position, eye.forward, reach, liquids=False)
         world.set(ghost, Disabled)
         if hit is None:
             return
@@ -141,8 +141,8 @@ def build(app: vx.App) -> None:
             )
             body.walk[:, 0], body.walk[:, 2] = 0.8 * np.sin(heading), 0.8 * np.cos(heading)
             body.jump = body.in_liquid
-            rotation = herd.get_mut(Transform3D).rotation
-            rotation[:, 1], rotation[:, 3] = np.sin(heading / 2), np.cos(heading / 2)
+            at = herd.get_mut(Transform3D)
+            at.face(at.position + body.walk)
 
     for action, controls in ACTIONS.items():
         app.input.bind(action, *controls)

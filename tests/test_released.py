@@ -36,6 +36,7 @@ CHECKSUMS = {
     "bench.vox": 0xE21498DE,
     "blocks.snapshot": 0x2144DF1C,
     "blocks.vxw": 0x5A8673C9,
+    "crouching.snapshot": 0x2144DF1C,
     "effects.snapshot": 0x2144DF1C,
     "endless.toml": 0x0BBA7B9B,
     "endless.vxw": 0x17B15843,
@@ -188,6 +189,16 @@ def test_a_block_in_a_snapshot(app):
     stairs = app.blocks.add("stairs")
     app.world.load_snapshot(Path("blocks.snapshot").read_bytes())
     assert app.world.get(app.world.by_key("holder"), Bag).anything is stairs
+
+
+def test_a_player_that_crouches_and_flies(app):
+    app.world.load_snapshot(Path("crouching.snapshot").read_bytes())
+    sneak = app.world.by_key("sneak")
+    names = "crouch_scale crouch_pace crouch crouching flying takeoff_velocity"
+    expected = [0.5, 0.25, True, True, True, [1, 0, -2]]
+    assert fields(app.world.get(sneak, vx.Character), names) == expected
+    assert app.world.get(sneak, vx.Player) == vx.Player(4.5, 7.5, 12, True, True, 6, 9)
+    assert {"crouch", "fly"} < app.input.bindings.keys()
 
 
 def test_viewers_and_the_tick(app):

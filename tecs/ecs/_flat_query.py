@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -89,8 +90,8 @@ class _Copy:
 
     def store(self) -> None:
         columns: list[Any] = self._layout.columns(self._wanted.info)
-        for index in np.flatnonzero(self._exchange(store=True)).tolist():
-            columns[index].writes += 1
+        for column in compress(columns, self._exchange(store=True).tobytes()):
+            column.writes += 1
 
     def _exchange(self, *, store: bool) -> NDArray[np.bool_]:
         layout = self._layout
@@ -115,6 +116,7 @@ class FlatQuery:
             raise TypeError(f"A FlatQuery takes a query from world.new_query, not {query!r}")
         self.query = query
         self._last = Layout(())
+        self._checked_in = 0  # the outermost scope when `_last` was last found to be right
 
     def __len__(self) -> int:
         return self._layout().count
@@ -178,24 +180,25 @@ class FlatQuery:
 
         The block is a scope. Within it, reach these fields through nothing else.
         """
-        wanted, layout, scopes = _fields_of(component, fields), self._layout(), self.query._scopes
-        columns = _writable_columns(layout, wanted.info)
-        copy = None if len(columns) == 1 else _Copy(layout, wanted)
-        arrays = copy.load() if copy else _arrays(layout, wanted)
+        wanted, scopes = _fields_of(component, fields), self.query._scopes
         token = scopes.new_token()
         try:
             scopes.open_tokens.append(token)
-            yield wanted.view(arrays, True)
-        finally:
+            layout = self._layout()
+            columns = _writable_columns(layout, wanted.info)
+            copy = None if len(columns) == 1 else _Copy(layout, wanted)
+            arrays = copy.load() if copy else _arrays(layout, wanted)
             try:
+                yield wanted.view(arrays, True)
+            finally:
                 if layout is not self._layout():  # the end of a system closed the scope
                     raise RuntimeError(f"Rows moved while {wanted.info.name} was being edited")
                 if copy:
                     copy.store()
                 else:
                     columns[0].writes += 1
-            finally:
-                scopes.close(token)
+        finally:
+            scopes.close(token)
 
     def set(self, component: type, **fields: ArrayLike) -> None:
         """Write fields, from one value or one a row. Only archetypes that change are marked."""
@@ -219,8 +222,12 @@ class FlatQuery:
         copy.store()
 
     def _layout(self) -> Layout:
-        if self._last.structure != structure_of(self.query._matching):
-            self._last = Layout(self.query._matching)
+        scopes, archetypes = self.query._scopes.open_tokens, self.query._matching
+        scope = scopes[0] if scopes else 0
+        if not scope or scope != self._checked_in:  # no row moves while a scope is open
+            if self._last.structure != structure_of(archetypes):
+                self._last = Layout(archetypes)
+            self._checked_in = scope
         return self._last
 
 

@@ -1,8 +1,10 @@
-"""Records the last fixed step of `Interpolated` entities, and blends it, for all archetypes at once.
+"""Records the last fixed step of `Interpolated` entities, and blends it, all archetypes at once.
 
 Write counts say which archetypes need it, so a frame in which nothing moved costs no NumPy call.
 """
 
+import operator
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,6 +30,10 @@ _STRIDES = np.array([field.stride for field in _FIELDS], np.int64)
 _NEVER = -1  # in place of a write count
 
 
+def _differ(counts: list[int], others: list[int]) -> NDArray[np.bool_]:
+    return np.frombuffer(bytearray(map(operator.ne, counts, others)), bool)
+
+
 class Interpolation:
     def __init__(self, smooth: Query, children: Query) -> None:
         self._smooth, self._children = smooth, children
@@ -49,7 +55,7 @@ class Interpolation:
             return
         counts = self._counts()
         if counts != self._resting:
-            due, lengths = np.not_equal(counts, self._resting), self._layout.lengths
+            due, lengths = _differ(counts, self._resting), self._layout.lengths
             record = self._after if after else self._before
             _address_kernels.copy_columns(record, self._now, _STRIDES, lengths, due)
             self._blended = [_NEVER] * len(counts)
@@ -59,18 +65,17 @@ class Interpolation:
         counts = self._counts()
         if counts == self._resting or (counts == self._blended and fraction == self._fraction):
             return False
-        due = np.not_equal(counts, self._resting)
+        due = _differ(counts, self._resting)
         if fraction == self._fraction:
-            due &= np.not_equal(counts, self._blended)
-        moving = np.zeros_like(due)
+            due &= _differ(counts, self._blended)
+        moving = np.zeros(len(due), bool)
         tables = self._before, self._after, self._now, self._out
         _kernels.blend(*tables, self._layout.lengths, due, float(fraction), moving)
-        rows = zip(due.tolist(), moving.tolist(), self._drawn, strict=True)
-        for index, (is_due, is_moving, drawn) in enumerate(rows):
-            if is_due and drawn:
+        for drawn in compress(self._drawn, due.tobytes()):
+            if drawn:
                 drawn.writes += 1
-            if is_due and not is_moving:
-                self._resting[index] = counts[index]
+        for index in (due & ~moving).nonzero()[0].tolist():
+            self._resting[index] = counts[index]
         self._blended, self._fraction = counts, fraction
         return True
 

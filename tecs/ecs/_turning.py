@@ -151,7 +151,7 @@ class _Turner:
 
 
 class Axes:
-    """Where a transform points: unit vectors, one for each row of a column. Scale does not count."""
+    """Where a transform points: unit vectors, a row each for a column, whatever the scale."""
 
     if TYPE_CHECKING:
         position: Any

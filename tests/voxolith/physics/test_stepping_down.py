@@ -107,3 +107,12 @@ def test_the_eye_eases_down_a_step_and_keeps_up_with_a_fall(app):
         eyes.append(app.world.get(app.camera, Transform3D).position[1])
     assert np.diff(eyes[:40]).min() > -0.2 and eyes[39] == approx(30.62)
     assert eyes[40:] == approx(np.add(feet[40:], 1.62)) and feet[-1] < 15
+
+
+@pytest.mark.parametrize("ground", GROUNDS)
+@pytest.mark.parametrize("name", ["velocity", "ground_velocity", "takeoff_velocity"])
+def test_any_speed_takes_it_off_an_edge_and_leaves_it_in_the_world(app, ground, name):
+    build(app, ground, (0, 0, 0), (1, 3, 1))
+    walker = spawn(app, (0.5, 3, 0.5), step_height=256)
+    setattr(app.world.get_mut(walker, Character), name, (1e30, 0, 0))
+    assert 1e9 < track(app, walker, 0.05).feet[-1, 0] < 2**31

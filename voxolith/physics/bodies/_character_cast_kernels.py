@@ -118,7 +118,7 @@ def slide(colliders: Colliders, probe: Probe, center: Vector, motion: Vector) ->
 
 @kernel
 def settle(colliders: Colliders, probe: Probe, center: Vector, depth: float) -> Any:
-    """Let a box down, slipping off what is too steep. Returns its shift and the floor's row or -1."""
+    """Let a box down, slipping off what is too steep. Returns its shift, and the floor or -1."""
     done, motion, row = ZERO, (0.0, -depth, 0.0), -1
     for _ in range(_SLIDES + 1):
         touch = first_touch(colliders, probe, add(center, done), motion)
@@ -146,7 +146,9 @@ def way_out(colliders: Colliders, probe: Probe, center: Vector, row: int) -> Vec
         for side in range(6):
             axis, far = side // 2, reach if side % 2 else -reach
             out = far if axis == 0 else 0.0, far if axis == 1 else 0.0, far if axis == 2 else 0.0
-            share, normal = _cast_one(colliders, row, probe.half, add(center, out), scaled(out, -1.0))
+            share, normal = _cast_one(
+                colliders, row, probe.half, add(center, out), scaled(out, -1.0)
+            )
             if 0 < share <= 1:
                 way = scaled(out, 1 / reach) if axis == 1 else level_of(normal)
                 distance = (1 - share) * dot(out, way) + probe.skin

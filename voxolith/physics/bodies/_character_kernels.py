@@ -254,7 +254,9 @@ def raise_floors(
             floors.heights[n] = -inf
         elif touch.row >= 0:
             rise = height * _STRIP - depth * touch.share
-            floors.heights[n] = max(floors.heights[n], feet[1] + (rise if abs(rise) > TOUCH else 0.0))
+            floors.heights[n] = max(
+                floors.heights[n], feet[1] + (rise if abs(rise) > TOUCH else 0.0)
+            )
             found[n] = touch.row
 
 

@@ -62,7 +62,9 @@ class CharacterVsBodies:
             bodies.velocity = loads.velocity[loads.pushed]
             self._world.batch_set(pushed, bodies)
 
-    def raise_floors(self, crowd: Crowd, rows: NDArray[Any], depths: Floats, floors: Floors) -> None:
+    def raise_floors(
+        self, crowd: Crowd, rows: NDArray[Any], depths: Floats, floors: Floors
+    ) -> None:
         found = np.full(len(rows), -1, np.int64)
         k.raise_floors(self._table.obstacles, self._walkers(crowd), rows, depths, floors, found)
         feet = floors.places.copy()
@@ -79,13 +81,15 @@ class CharacterVsBodies:
         return k.Walkers(crowd.start, crowd.size, *self._layers)
 
     def _loads(self, dt: float) -> "k.Loads":
-        mass, friction, velocity = self._table.rows.arrays(RigidBody, "mass", "friction", "velocity")
+        mass, friction, velocity = self._table.rows.arrays(
+            RigidBody, "mass", "friction", "velocity"
+        )
         gravity, force = abs(self._settings.gravity[1]), float(self._settings.character_force)
         pushed = np.zeros(len(mass), bool)
         return k.Loads(mass, friction, velocity.astype(np.float64), pushed, gravity, force, dt)
 
     def _find_velocities(self, floors: Ints, feet: Floats, dt: float, out: Floats) -> None:
-        """Write how fast each floor moves under these feet. A floor is a row of the table, or -1."""
+        """Write how fast each floor moves under these feet. A floor is a collider's row, or -1."""
         riders = np.flatnonzero((floors >= 0) & (self._table.obstacles.motion[floors] != FIXED))
         if len(riders) and self._simulation is not None:
             entities = self._table.ids[floors[riders]]

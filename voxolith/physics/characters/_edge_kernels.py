@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from tecs.support.jit import kernel
 
 from ._columns import Outcome
+from ._components import LARGEST
 from ._rules import CROUCH_DROP
 
 MOST_LOOKS = 17  # for the ground, in one character's step
@@ -47,17 +48,18 @@ def plan_looks(
     count, first = 0, leavers.start
     for n, i in enumerate(leavers.rows):
         for a in range(3):
-            first[n, a] = start[i, a] + ground_velocity[i, a] * dt
+            first[n, a] = start[i, a] + min(max(ground_velocity[i, a] * dt, -LARGEST), LARGEST)
         deepest = min(step_height[i], height[i] * CROUCH_DROP) if crouching[i] else step_height[i]
         leavers.deepest[n] = deepest + _SLACK
         length = hypot(end[i, 0] - first[n, 0], end[i, 2] - first[n, 2])
         treads = min(int(length / _TREAD) + 1, MOST_LOOKS - 1)
+        depth = min(deepest * treads, LARGEST) + _FOOTING
         leavers.looks[n, 0], leavers.looks[n, 1] = count, count + treads
         for left in range(treads, -1, -1):
             looks.rows[count] = i
             for a in range(3):
                 looks.places[count, a] = end[i, a] + (first[n, a] - end[i, a]) * left / treads
-                looks.down[count, a] = -deepest * treads - _FOOTING if a == 1 else 0.0
+                looks.down[count, a] = -depth if a == 1 else 0.0
             count += 1
     return count
 
@@ -75,7 +77,11 @@ def follow_ground(
             if reached:
                 level = heights[look]
         stepped[n] = stood[n] and reached
-        feet[n, 0], feet[n, 1], feet[n, 2] = end[i, 0], level if stepped[n] else end[i, 1], end[i, 2]
+        feet[n, 0], feet[n, 1], feet[n, 2] = (
+            end[i, 0],
+            level if stepped[n] else end[i, 1],
+            end[i, 2],
+        )
 
 
 @kernel

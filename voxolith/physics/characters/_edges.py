@@ -39,7 +39,7 @@ def cross_edges(crowd: Crowd) -> Rows:
 
 
 def _stop_short(crowd: Crowd, rows: Rows, start: Floats, deepest: Floats) -> None:
-    """Keep the longer of the two level axes of each way that leaves it on the ground, or neither."""
+    """Keep the longer level axis of each way that stays on the ground, or else neither."""
     way, each = crowd.outcome.end[rows] - start, np.arange(len(rows))
     along_x = (np.abs(way[:, 0]) >= np.abs(way[:, 2]))[:, None]
     longer = np.where(along_x, (1.0, 0.0, 0.0), (0.0, 0.0, 1.0))

@@ -55,7 +55,7 @@ class _Mover:
             raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
 
     def move_all(self, dt: float) -> None:
-        if self.characters.query.count():
+        if any(self.characters.query.archetypes):
             with self._world.defer():
                 if not self._move(dt):
                     self._repair()
@@ -99,7 +99,9 @@ class _Mover:
             np.copyto(crowd.state.velocity, step.velocity, where=step.velocity != before)
             if (changed := (step.motion != free).any(axis=1) & crowd.moving).any():
                 if not (np.abs(step.motion) < LIMIT).all():
-                    raise ValueError(f"A character hook gave a motion that is not finite: {step.motion}")
+                    raise ValueError(
+                        f"A character hook gave a motion that is not finite: {step.motion}"
+                    )
                 velocity = crowd.state.velocity
                 velocity[((free - step.motion) * velocity > 1e-9) & changed[:, None]] = 0
                 crowd.sweep_again(step.motion, changed, lowered)
