@@ -48,6 +48,7 @@ CHECKSUMS = {
     "level.toml": 0xE833895C,
     "rules.snapshot": 0x2144DF1C,
     "rules.vxw": 0xBF50BC19,
+    "sensors.snapshot": 0x2144DF1C,
     "shaders.snapshot": 0x2144DF1C,
     "sky.png": 0x4F981F5D,
     "viewers.snapshot": 0x2144DF1C,
@@ -350,6 +351,13 @@ def test_the_entities_are_drawn(app, get):
     assert frame.entity[camera.at((12, 3.5, 1))] == 0  # the ghost
     colors = [frame.color[camera.at(p)].tolist() for p in ((-20, 10, 0), (-4, 10, 1), (-14, -3, 1))]
     assert colors == [[0, 255, 0], [255, 0, 255], [0, 255, 255]]
+
+
+def test_a_sensor_and_layers(app):
+    app.world.load_snapshot(Path("sensors.snapshot").read_bytes())
+    trap, mob = app.world.by_key("trap"), app.world.by_key("mob")
+    assert app.world.get(trap, vx.Sensor).inside == (mob,)
+    assert fields(app.world.get(trap, vx.CollisionLayers), "layers mask") == [1 << 31, 6]
 
 
 def test_the_world(app):

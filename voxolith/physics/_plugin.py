@@ -39,6 +39,7 @@ def _floor() -> World:
 def _warm_up_bodies() -> None:
     world = _floor()
     world.spawn(Collider.box(), RigidBody(velocity=(0, -60, 0)), Transform3D((0, 1, 0)))
+    world.spawn(Collider.sphere(), RigidBody, Transform3D((0, 0.5, -2)))  # on a seam
     world.spawn(Character, Collider.box(), Transform3D((2, 0, 2)))
     world.update(1 / 60)
 

@@ -45,7 +45,7 @@ FLOORS = ["regions", "ragged", "shaped", "tiles"]
 )
 def test_a_ball_stays_where_it_falls(kind, at):
     app = floor(kind, at)
-    for offset in (0, 2e-5, 1e-3, -0.01, 0.03, -0.1, 0.3):
+    for offset in (0, 2e-6, -2e-5, 3e-4, 1e-3, -0.01, 0.03, -0.1, 0.3):
         starts = (
             np.array([(-16, 3, 0), (0, 5, offset), (16, 2, 3.5), (7, 9, -offset)])
             + at
@@ -88,7 +88,7 @@ def test_what_rolls_or_slides_neither_hops_nor_swerves(kind, runner):
             game.world.batch_despawn(ids)
         errors = np.abs(found[0] - found[1]).max(axis=0)
         # On any floor, a log wanders a little, and a sliding hull dips and comes up again.
-        most = 0.01 * speed + 0.03, 0.15 if runner == "hull" else 0.02, 0.03 * speed if runner == "log" else 0.05
+        most = 0.01 * speed + 0.03, 0.15 if runner == "hull" else 0.02, 0.03 * speed if runner in ("log", "hull") else 0.05
         assert (errors < most).all() and found[0][:, 1].max() < height + 0.02, (speed, errors)
 
 

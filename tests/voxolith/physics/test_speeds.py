@@ -85,10 +85,11 @@ def test_bodies_that_have_slowed_leave_the_fast_space():
     for i in range(40):
         shoot(app, (-80 + 2 * i, 3, -40), (0, -100, 0), gravity_scale=1)
     app.play(0.3)
-    loads.clear()
     shoot(app, (-80, 0.2, -80), (400, 0, 0), gravity_scale=1)
+    app.play(1 / 60)
+    loads.clear()
     app.play(0.2)
-    assert sum(load > 1 for load in loads) <= 24 and len(loads) > 150
+    assert sum(load > 1 for load in loads) == 12 and len(loads) > 150
 
 
 @pytest.mark.parametrize("how", ["gravity_scale", "gravity", "later", "ice"])

@@ -111,41 +111,43 @@ def _depth_of_seam(
     return least
 
 
+class Touch(NamedTuple):
+    """A contact on one of the level's boxes, and the body that makes it."""
+
+    box: int
+    point: Any
+    normal: Any  # out of the box
+    center: Any
+    is_round: bool
+    least_lean: float
+    layers: int
+    mask: int
+
+
 @kernel
-def is_false_contact(
-    level: Level,
-    point: Any,
-    normal: Any,
-    center: Any,
-    is_round: bool,
-    least: float,
-    layers: int,
-    mask: int,
-) -> bool:
+def is_false_contact(level: Level, touch: Touch) -> bool:
     """Return whether a contact pushes out of a face that the next box hides, beneath a seam.
 
-    `normal` leaves the box at `point`, and must lean over that face by more than `least`. The box
-    under a body's `center` always keeps its contacts, so that nothing can sink through a seam.
+    The box under a body's center always keeps its contacts, so that nothing sinks through a seam.
     """
     gap, boxes = _DEEPEST + _NEAR, level.boxes
+    one, point, center = touch.box, touch.point, touch.center
     lo, hi = s.sub(point, (gap, gap, gap)), s.add(point, (gap, gap, gap))
-    count = _gather(level, lo, hi, layers, mask)
     for axis in range(3):
-        if abs(normal[axis]) <= least:
+        out, face = (1.0, axis + 3) if touch.normal[axis] > 0 else (-1.0, axis)
+        if touch.is_round:  # which way so slight a lean goes may be rounding
+            out, face = (1.0, axis + 3) if center[axis] >= boxes[one, axis + 3] else (-1.0, axis)
+        if touch.normal[axis] * out < touch.least_lean or abs(boxes[one, face] - point[axis]) > _ON:
             continue
-        out, face = (1.0, axis + 3) if normal[axis] > 0 else (-1.0, axis)
+        is_beside = (center[axis] >= boxes[one, face]) == (out > 0)  # as a cell, it lacks its top
+        beyond = _shifted(point, axis, 4 * _ON * out)
+        count = _gather(level, lo, hi, touch.layers, touch.mask)
         for i in range(count):
-            one = level.found[i]
-            if abs(boxes[one, face] - point[axis]) > _ON or not _holds(boxes, one, point, _ON):
+            other = level.found[i]
+            if not _holds(boxes, other, beyond, _ON):
                 continue
-            is_beside = (center[axis] - boxes[one, face]) * out > 0
-            beyond = _shifted(point, axis, 4 * _ON * out)
-            for j in range(count):
-                other = level.found[j]
-                if not _holds(boxes, other, beyond, _ON):
-                    continue
-                is_over = is_beside and (center[axis] - boxes[other, (face + 3) % 6]) * out >= 0
-                deepest = _DEEPEST if is_over else -1.0 if is_round else _SHALLOW
-                if _depth_of_seam(level, count, one, other, point, center, axis) <= deepest:
-                    return True
+            is_over = is_beside and (center[axis] - boxes[other, (face + 3) % 6]) * out >= 0
+            deepest = _DEEPEST if is_over else -1.0 if touch.is_round else _SHALLOW
+            if _depth_of_seam(level, count, one, other, point, center, axis) <= deepest:
+                return True
     return False

@@ -22,8 +22,8 @@ from ._space import Space
 from ._terrain import Terrain
 
 _MOST_BOXES = 128  # that are looked at around one body
-# How far a normal must lean over a hidden face. Only a sphere's is never leant by its own tilt.
-_LEAST_LEAN = {"sphere": 0.0, "capsule": 2e-3}
+# How far a normal must lean over a hidden face. A sphere's center alone tells.
+_LEAST_LEAN = {"sphere": -1.0, "capsule": 2e-3}
 _OTHER_LEAN = 0.05
 _NEWEST = 8  # manifolds that are tried before any is looked up
 
@@ -44,6 +44,8 @@ class Seams:
         self._level: _seam_kernels.Level | None = None
         self._built: tuple[Terrain, int, int] | None = None
         self._watched: dict[int, int] = {}  # the rows near a seam, by their nodes' addresses
+        self._regions: dict[tuple[float, ...], range] = {}  # their boxes, by their corners
+        self._tiles: dict[int, int] = {}  # the boxes of colliders, by their entities
         self._spaces: set[Space] = set()
         self._pairs: Ints = np.empty((0, 2), np.int64)  # the nodes of each manifold, when last seen
 
@@ -77,9 +79,9 @@ class Seams:
         def on_contact(contact: Any) -> None:
             first, second = contact.node0, contact.node1
             if first.static:
-                self._judge(world, contact.manifold, first, second, second)
+                self._judge(world, contact, first, second, second)
             elif second.static:
-                self._judge(world, contact.manifold, first, second, first)
+                self._judge(world, contact, first, second, first)
 
         with _Hook.lock:
             _Hook.world = _Hook.world or bullet.BulletWorld()
@@ -89,28 +91,40 @@ class Seams:
             finally:
                 _Hook.world.clear_contact_added_callback()
 
-    def _judge(self, world: Any, contact: Any, first: Any, second: Any, body: Any) -> None:
-        bodies, row = self._bodies, self._watched.get(body.this)
+    def _judge(self, world: Any, event: Any, first: Any, second: Any, body: Any) -> None:
+        bodies, row, contact = self._bodies, self._watched.get(body.this), event.manifold
         if row is None or self._level is None:
             return
         if body is first:
+            fixed, child = second, event.index1
             point, normal = contact.position_world_on_b, contact.normal_world_on_b
         else:
+            fixed, child = first, event.index0
             point, normal = contact.position_world_on_a, -contact.normal_world_on_b
+        x, y, z = bodies.origins[row].tolist()
+        if fixed.name:
+            box = self._tiles.get(int(fixed.name))
+        else:
+            corner = fixed.get_transform().get_pos()
+            region = self._regions.get((x + corner[0], y + corner[1], z + corner[2]), ())
+            box = region[child] if 0 <= child < len(region) else None
+        if box is None:
+            return
         kind = bodies.colliders[row].kind
-        center = body.get_transform().get_pos()
         if kind == "capsule":  # of the end that touches
             center = point + normal * bodies.solids[row].hi[0]
-        x, y, z = bodies.origins[row].tolist()
-        if _seam_kernels.is_false_contact(
-            self._level,
+        else:
+            center = body.get_transform().get_pos()
+        touch = _seam_kernels.Touch(
+            box,
             (x + point[0], y + point[1], z + point[2]),
             tuple(normal),
             (x + center[0], y + center[1], z + center[2]),
             kind in _LEAST_LEAN,
             _LEAST_LEAN.get(kind, _OTHER_LEAN),
             *bodies.filters[row].tolist(),
-        ):
+        )
+        if _seam_kernels.is_false_contact(self._level, touch):
             self._clear(world, contact, (first.this, second.this))
 
     def _clear(self, world: Any, contact: Any, nodes: tuple[int, int]) -> None:
@@ -145,11 +159,15 @@ class Seams:
         counts = [0, *(len(region.boxes) for region in regions), *[1] * len(tiles)]
         filters = np.vstack([np.full((len(regions), 2), -1), bodies.filters[tiles]])
         self._tree.fit(np.vstack([*(region.bounds for region in regions), bodies.bounds[tiles]]))
+        starts = np.cumsum(counts, dtype=np.int64)
+        spans = map(range, starts[: len(regions)].tolist(), starts[1:].tolist())
+        self._regions = dict(zip((region.corner for region in regions), spans, strict=True))
+        self._tiles = dict(zip(bodies.ids[tiles].tolist(), starts[len(regions) :].tolist(), strict=False))
         found = np.empty(_MOST_BOXES, np.int64)
         return _seam_kernels.Level(
             self._tree.nodes,
             self._tree.links,
-            np.cumsum(counts, dtype=np.int64),
+            starts,
             filters,
             boxes,
             found,

@@ -58,7 +58,7 @@ class _Region:
     """The solid cells of one region, their boxes, and a node in each site that needs them."""
 
     def __init__(self, key: Cell, content: _Content) -> None:
-        self._corner = np.multiply(key, REGION)
+        self.corner = key[0] * REGION, key[1] * REGION, key[2] * REGION
         self._shapes: Shapes = []
         self.nodes: dict[Site, Any] = {}
         cubes = merged_boxes(content.cubes, content.cubes.size // 2)
@@ -67,14 +67,14 @@ class _Region:
         if len(boxes):
             lo, hi = boxes[:, :3], boxes[:, 3:]
             self._shapes = box_shapes((lo + hi) / 2, (hi - lo) / 2, sharp=True)
-        self.boxes = boxes + np.tile(self._corner, 2)
-        self.bounds = np.concatenate([self._corner, self._corner + REGION]).astype(float)
+        self.boxes = boxes + np.tile(self.corner, 2)
+        self.bounds = np.tile(self.corner, 2) + np.repeat([0.0, REGION], 3)
         self.content = content if self._shapes else _NOTHING
 
     def attach(self, site: Site) -> None:
         if self._shapes and site not in self.nodes:
             node = self.nodes[site] = new_node("", self._shapes)
-            corner = p3d.LVecBase3f(*(self._corner - site.origin))
+            corner = p3d.LVecBase3f(*(self.corner - site.origin))
             node.set_transform(p3d.TransformState.make_pos(corner))
             node.friction = node.restitution = 1  # Bullet multiplies the two sides' values
             site.space.attach(node, Group(site.number, Part.TERRAIN))
