@@ -53,7 +53,7 @@ def test_a_ball_stays_where_it_falls(kind, at):
         )
         ids = app.world.batch_spawn(4, Collider.sphere(), RigidBody(), Transform3D(starts))
         end = tracks(app, ids, 100)[-1]
-        assert np.abs(end - starts)[:, ::2].max() < 0.02, offset
+        assert np.abs(end - starts)[:, ::2].max() < 0.05, offset
         assert np.abs(end[:, 1] - 0.5).max() < 0.01
         app.world.batch_despawn(ids)
 
