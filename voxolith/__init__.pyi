@@ -52,6 +52,7 @@ from .model import (
     swaps_xz,
     voxel_count,
 )
+from .navigation import Navigation
 from .particles import emit_chips
 from .physics import (
     Blasted,
@@ -123,6 +124,7 @@ __all__ = [
     "GameLoaded",
     "GameSaving",
     "Liquid",
+    "Navigation",
     "Palette",
     "PaletteRun",
     "Physics",

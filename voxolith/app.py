@@ -12,12 +12,14 @@ from . import (
     formats,
     generators,
     meshing,
+    navigation,
     particles,
     physics,
     rules,
     saving,
     streaming,
 )
+from .navigation import Navigation
 from .physics import Physics
 from .world import BrickWorld
 
@@ -60,6 +62,7 @@ class App(tecs.app.App):
                 plugin(world)
             particles.plugin(world)
             rules.plugin(world)
+            navigation.plugin(world)
             for job in (generators.warm_up, formats.warm_up, meshing.warm_up):
                 world.add_warm_up(job)
             world.add_warm_up(self._warm_up_blocks)
@@ -109,6 +112,11 @@ class App(tecs.app.App):
     def physics(self) -> Physics:
         """The settings of rigid bodies and blasts, and forces on bodies."""
         return self.world.resources[Physics]
+
+    @Assignable
+    def navigation(self) -> Navigation:
+        """Finds paths over `voxels`."""
+        return self.world.resources[Navigation]
 
     def _warm_up_blocks(self) -> None:
         """Features compile for blocks only in a world with some, and this may get them later."""
