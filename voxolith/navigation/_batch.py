@@ -14,9 +14,9 @@ from ._graph import NavGraph, as_places
 from ._layout import Answers, Land
 
 if TYPE_CHECKING:
-    from . import _search_kernels
+    from . import _kernels
 else:
-    _search_kernels = lazy_module(f"{__package__}._search_kernels")
+    _kernels = lazy_module(f"{__package__}._kernels")
 
 ALL_WORK = 2**62
 _PATIENCE = 2  # restarts, after which a search is finished in one go
@@ -111,7 +111,7 @@ class PathBatch:
         def search(land: Land) -> int:
             answers = Answers(self.status, self.offsets, self._points, self._moves)
             visits, requests = frontier.visits(graph.capacity), self._requests[:end]
-            return _search_kernels.find_paths(land, queue, visits, graph.trail, requests, answers)
+            return _kernels.find_paths(land, queue, visits, requests, answers)
 
         while graph.run(search) == at.STOPPED:
             self._points = grown(self._points, 2 * len(self._points))

@@ -7,13 +7,14 @@ lowest height at which it has room, and whenever it leaves its ground it falls.
 from math import inf, sqrt
 from typing import Any, NamedTuple
 
-from tecs.support.jit import helper, kernel
+from tecs.support.jit import helper
 
 from ..physics.characters import RAILING
 from . import _layout as at
 from ._box_kernels import is_level_with
 from ._column_kernels import nodes_around
 from ._layout import EPSILON, SOLID, Land
+from ._memory import box_at, node_at
 
 _HOLD = 0.55  # how far towards the next place a liquid or a ladder still holds a body
 _AHEAD = 1e-4  # past an edge, where the body is looked at
@@ -45,21 +46,22 @@ def lane_between(way: int, node: Any, nudge_x: float, nudge_z: float) -> _Lane:
 
 
 @helper
-def can_jump_in(rules: Any, rise: float, window: float, is_stopped: bool) -> bool:
+def can_jump_in(land: Land, rise: float, window: float, is_stopped: bool) -> bool:
     """Return whether a jump gets onto a ledge that has `window` more room than the body needs.
 
     It might pass a small opening between two fixed steps, unless a ceiling stops it there.
     """
-    if rise > rules.jump:
+    if rise > land.jump:
         return False
-    return is_stopped or window >= rules.jump_stride * sqrt(rules.jump - rise + 0.05)
+    return is_stopped or window >= land.jump_stride * sqrt(land.jump - rise + 0.05)
 
 
 @helper
-def _project(rules: Any, boxes: Any, count: int, lane: _Lane) -> None:
+def _project(land: Land, count: int, lane: _Lane) -> None:
     """Note where along the lane the body enters and leaves each box."""
-    half, gripped = rules.half + at.CLEARANCE, rules.half - rules.grip
-    for box in boxes[:count]:
+    half, gripped = land.half + at.CLEARANCE, land.half - land.grip
+    for n in range(count):
+        box = box_at(land, n)
         near, far, left, right = box.west, box.east, box.north, box.south
         if at.WAY_Z[lane.way]:
             near, far, left, right = left, right, near, far
@@ -73,29 +75,29 @@ def _project(rules: Any, boxes: Any, count: int, lane: _Lane) -> None:
 
 
 @helper
-def _ledge(rules: Any, boxes: Any, count: int, along: float, y: float) -> float:
+def _ledge(land: Land, count: int, along: float, y: float) -> float:
     """Return the lowest height from `y` up at which the body has room."""
     level, blocked = y, True
     while blocked:
         blocked = False
-        for box in boxes[:count]:
+        for n in range(count):
+            box = box_at(land, n)
             if box.kind & SOLID and box.enter < along < box.leave:
-                if is_level_with(box, level, level + rules.height):
+                if is_level_with(box, level, level + land.height):
                     level, blocked = box.top, True
     return level
 
 
 @helper
-def _way_up(
-    rules: Any, boxes: Any, count: int, along: float, y: float, level: float, is_wet: bool
-) -> int:
+def _way_up(land: Land, count: int, along: float, y: float, level: float, is_wet: bool) -> int:
     """Return the move that gets a body onto the ledge that it has just met."""
     roof = lintel = inf
     ladder_top, is_railing = -inf, True
-    for box in boxes[:count]:
+    for n in range(count):
+        box = box_at(land, n)
         if not box.enter < along < box.leave:
             continue
-        if box.kind & at.LADDER and is_level_with(box, y, y + rules.height):
+        if box.kind & at.LADDER and is_level_with(box, y, y + land.height):
             ladder_top = max(ladder_top, box.top)
         if box.kind & SOLID and box.bottom > y + EPSILON and box.enter < along - 2 * _AHEAD:
             roof = min(roof, box.bottom)
@@ -103,31 +105,32 @@ def _way_up(
             lintel = min(lintel, box.bottom)
         if box.kind & SOLID and not box.kind & at.RAILING and abs(box.top - level) < EPSILON:
             is_railing = False
-    window, is_stopped = lintel - level - rules.height, roof <= lintel
+    window, is_stopped = lintel - level - land.height, roof <= lintel
     hardness = RAILING if is_railing else 1.0
     effort = (level - y) * hardness - EPSILON
-    if roof < level + rules.height - EPSILON:
+    if roof < level + land.height - EPSILON:
         return _NO_MOVE
     if ladder_top > y:  # pressing against anything climbs, and jumping does too
-        fits = is_stopped or window >= rules.climb_stride
-        if not fits or (level - ladder_top) * hardness > rules.step + EPSILON:
+        fits = is_stopped or window >= land.climb_stride
+        if not fits or (level - ladder_top) * hardness > land.step + EPSILON:
             return _NO_MOVE
-        return at.WALK if effort <= rules.step else at.CLIMB
-    if effort <= rules.step:
+        return at.WALK if effort <= land.step else at.CLIMB
+    if effort <= land.step:
         return at.WALK
     if is_wet:
-        return at.SWIM if rules.step and effort <= rules.step + rules.height / 2 else _NO_MOVE
-    return at.JUMP if can_jump_in(rules, level - y, window, is_stopped) else _NO_MOVE
+        return at.SWIM if land.step and effort <= land.step + land.height / 2 else _NO_MOVE
+    return at.JUMP if can_jump_in(land, level - y, window, is_stopped) else _NO_MOVE
 
 
 @helper
-def _ground(boxes: Any, count: int, along: float, y: float, left: float) -> tuple[float, bool]:
+def _ground(land: Land, count: int, along: float, y: float, left: float) -> tuple[float, bool]:
     """Return the highest solid beneath the body, and whether it is sure to end up on that.
 
     Having fallen from `left`, it might instead fly on over a narrow gap, onto what is overhead.
     """
     ground, holds, overhung = -inf, False, False
-    for box in boxes[:count]:
+    for n in range(count):
+        box = box_at(land, n)
         if box.kind & SOLID and box.enter < along < box.leave:
             overhung |= y + EPSILON < box.top < left + EPSILON
             if ground - EPSILON < box.top < y + EPSILON:
@@ -137,72 +140,77 @@ def _ground(boxes: Any, count: int, along: float, y: float, left: float) -> tupl
 
 
 @helper
-def _next_edge(boxes: Any, count: int, along: float) -> float:
+def _next_edge(land: Land, count: int, along: float) -> float:
     edge = _HOLD if along < _HOLD else inf
-    for box in boxes[:count]:
+    for n in range(count):
+        box = box_at(land, n)
         if box.leave > along:
             edge = min(edge, box.enter if box.enter > along else box.leave)
     return edge
 
 
 @helper
-def _name(rules: Any, node: Any, end: Any, rise: int, longest_fall: float) -> int:
+def _name(land: Land, node: Any, end: Any, rise: int, longest_fall: float) -> int:
     """Return the move of a whole crossing."""
     flags = node.flags | end.flags
     hangs = node.flags & at.HANGING and node.flags & at.ON_LADDER
-    if hangs and end.ceiling < min(node.ceiling, end.y + rules.height + rules.climb_stride):
+    if hangs and end.ceiling < min(node.ceiling, end.y + land.height + land.climb_stride):
         return _NO_MOVE  # nothing holds its height on a ladder so exactly
     if rise == at.JUMP:
         return at.CLIMB if hangs else at.SWIM if node.flags & at.WET else at.JUMP
     if rise != at.WALK:
         return rise
-    if longest_fall > max(rules.step, 1.0 if flags & at.HANGING else 0.0) + EPSILON:
+    if longest_fall > max(land.step, 1.0 if flags & at.HANGING else 0.0) + EPSILON:
         return at.DROP
     if hangs or (end.flags & at.HANGING and end.flags & at.ON_LADDER):
         return at.CLIMB
     return at.SWIM if flags & at.WET else at.WALK
 
 
-@kernel
+@helper
 def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
     """Take a body from a node along a lane, among the `count` boxes that have been gathered."""
-    rules, boxes, node = land.rules, land.boxes, land.nodes[index]
+    node = node_at(land, index)
     x, z = node.x + at.WAY_X[lane.way], node.z + at.WAY_Z[lane.way]
-    low, high = node.y - rules.reach_down, node.y + rules.reach_up
-    _project(rules, boxes, count, lane)
+    low, high = node.y - land.reach_down, node.y + land.reach_up
+    _project(land, count, lane)
     y = peak = node.y
     along, rise, longest_fall, fallen_from = lane.start, at.WALK, 0.0, -inf
     while along < lane.end:
         along += _AHEAD
-        level = _ledge(rules, boxes, count, along, y)
+        level = _ledge(land, count, along, y)
         is_held = bool(node.flags & at.HANGING) and along < _HOLD and y == node.y
         if level > y:
             is_wet = bool(node.flags & at.WET) and y <= node.y
-            move = _way_up(rules, boxes, count, along, y, level, is_wet)
+            move = _way_up(land, count, along, y, level, is_wet)
             if move == _NO_MOVE or level > high or along < lane.start + 2 * _AHEAD:
                 return Crossing(0, 0, 0.0)
-            peak = max(peak, y + rules.jump if move == at.JUMP else level)
+            peak = max(peak, y + land.jump if move == at.JUMP else level)
             y, rise, is_held = level, rise if move == at.WALK else move, False
-        ground, holds = _ground(boxes, count, along, y, fallen_from)
+        ground, holds = _ground(land, count, along, y, fallen_from)
         if is_held:
             ground, holds = y, True
         elif along > _HOLD and ground < y - EPSILON:
-            under, _ = nodes_around(land, x, z, y + EPSILON, low, high)
-            if under and land.nodes[under].flags & at.HANGING and land.nodes[under].y > ground:
-                ground, holds = land.nodes[under].y, True
+            under, _ = nodes_around(land, x, z, (y + EPSILON, low, high))
+            if (
+                under
+                and node_at(land, under).flags & at.HANGING
+                and node_at(land, under).y > ground
+            ):
+                ground, holds = node_at(land, under).y, True
         if not holds or ground < low:
             return Crossing(0, 0, 0.0)
         if ground < y - EPSILON:
             fallen_from = max(fallen_from, y)
             longest_fall = max(longest_fall, y - ground)
             y = ground
-        along = _next_edge(boxes, count, along)
-    end, _ = nodes_around(land, x, z, y + EPSILON, max(y - EPSILON, low), high)
+        along = _next_edge(land, count, along)
+    end, _ = nodes_around(land, x, z, (y + EPSILON, max(y - EPSILON, low), high))
     if not end:
         return Crossing(0, 0, 0.0)
-    is_soft = land.nodes[end].flags & (at.HANGING | at.WET)
-    drop = longest_fall if longest_fall <= rules.step + EPSILON else fallen_from - y
-    move = _name(rules, node, land.nodes[end], rise, longest_fall)
-    if move == _NO_MOVE or drop > rules.max_drop + (rules.splash if is_soft else 0.0) + EPSILON:
+    is_soft = node_at(land, end).flags & (at.HANGING | at.WET)
+    drop = longest_fall if longest_fall <= land.step + EPSILON else fallen_from - y
+    move = _name(land, node, node_at(land, end), rise, longest_fall)
+    if move == _NO_MOVE or drop > land.max_drop + (land.splash if is_soft else 0.0) + EPSILON:
         return Crossing(0, 0, 0.0)
     return Crossing(end, move, peak)

@@ -15,9 +15,9 @@ from ._graph import NavGraph, as_places
 from ._layout import Goal, Land
 
 if TYPE_CHECKING:
-    from . import _field_kernels
+    from . import _kernels
 else:
-    _field_kernels = lazy_module(f"{__package__}._field_kernels")
+    _kernels = lazy_module(f"{__package__}._kernels")
 
 _NEARBY = 512  # nodes around the goal that are redone at once when it moves during a long sweep
 _NO_GOAL = Goal(0, False, (0.0, 0.0, 0.0))
@@ -51,10 +51,10 @@ class FlowField:
         self._catch_up()
         if not self._goal.node:
             return None
-        node = self.graph.run(lambda land: land.nodes[self._goal.node])
+        node = self.graph.nodes[self._goal.node]
         if self._goal.is_exact:
             return np.array([self._goal.point[0], node["y"], self._goal.point[2]])
-        x, z = node["x"] + self.graph.rules["center"], node["z"] + self.graph.rules["center"]
+        x, z = node["x"] + self.graph.land["center"], node["z"] + self.graph.land["center"]
         return np.array([x + node["nudge_x"], node["y"], z + node["nudge_z"]])
 
     def advance(
@@ -110,11 +110,9 @@ class FlowField:
 
         def find(land: Land) -> int:
             self._flow = grown(self._flow, graph.capacity)
-            return _field_kernels.find_legs(
-                land, self._flow, graph.trail, self._goal, self._given_up, points, legs
-            )
+            return _kernels.find_legs(land, self._flow, self._goal, self._given_up, points, legs)
 
-        graph.rules["cursor"] = 0
+        graph.land["cursor"] = 0
         graph.run(find)
         self._is_missed |= not legs.status.all()
         return legs
@@ -139,9 +137,7 @@ class FlowField:
         self.graph.sync()
         if self._target is not None and self._found_at != self.graph.revision:
             point, fall = self._target
-            node, is_exact = self.graph.run(
-                lambda land: _field_kernels.find_goal(land, point, fall)
-            )
+            node, is_exact = self.graph.run(lambda land: _kernels.find_goal(land, point, fall))
             self._goal, self._found_at = Goal(node, is_exact, point), self.graph.revision
 
     def _begin_sweep(self) -> None:
@@ -166,8 +162,6 @@ class FlowField:
         def sweep(land: Land) -> int:
             self._flow = grown(self._flow, self.graph.capacity)
             visits = frontier.visits(self.graph.capacity)
-            return _field_kernels.sweep(
-                land, frontier.queue, visits, self._flow, generation, followers
-            )
+            return _kernels.sweep(land, frontier.queue, visits, self._flow, generation, followers)
 
         return self.graph.run(sweep)

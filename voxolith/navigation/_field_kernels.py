@@ -12,6 +12,7 @@ from tecs.support.jit import helper, kernel
 from . import _layout as at
 from ._layout import FOUND, PENDING, STOPPED, UNREACHABLE, Goal, Land
 from ._link_kernels import link
+from ._memory import node_at, step_at
 from ._place_kernels import can_reach, locate, offset_from
 from ._queue_kernels import begin, offer, peek, push, remove
 from ._trail_kernels import STEPS_A_LINK, add_link, add_node, add_place, end_of_leg, write_place
@@ -24,7 +25,7 @@ _MARGIN = 3 * at.UNIT  # how much further than its last follower a sweep goes
 def find_goal(land: Land, point: Any, fall: float) -> tuple[int, bool]:
     """Return the node for a target, and whether a body can get to the very point."""
     index = locate(land, point, fall)
-    if index <= 0 or land.nodes[index].cost == at.NEVER:
+    if index <= 0 or node_at(land, index).cost == at.NEVER:
         return min(index, 0), False
     is_exact = can_reach(land, index, point)
     return STOPPED if is_exact < 0 else index, is_exact > 0
@@ -33,14 +34,14 @@ def find_goal(land: Land, point: Any, fall: float) -> tuple[int, bool]:
 @helper
 def _settle(land: Land, queue: Any, visits: Any, index: int) -> None:
     """Offer a node's cost to all that lead to it. Diagonal and upright links come in pairs."""
-    node, cost = land.nodes[index], visits[index].cost
+    node, cost = node_at(land, index), visits[index].cost
     for way in range(at.SIDES):
         source = int(node.source[way])
         while source:
-            total = cost + land.nodes[source].link_cost[way]
+            total = cost + node_at(land, source).link_cost[way]
             if offer(queue, visits, source, total, way):
                 push(queue, visits, source, total)
-            source = int(land.nodes[source].sibling[way])
+            source = int(node_at(land, source).sibling[way])
     for way in range(at.SIDES, at.WAYS):
         source, total = int(node.link[way]), cost + node.link_cost[way]
         if source and offer(queue, visits, source, total, at.OPPOSITE[way]):
@@ -78,12 +79,15 @@ def sweep(land: Land, queue: Any, visits: Any, flow: Any, generation: int, follo
             continue
         if queue.work <= 0:
             return PENDING
-        if not land.nodes[index].flags & at.HAS_SOURCES and link(land, index, at.HAS_SOURCES) < 0:
+        if (
+            not node_at(land, index).flags & at.HAS_SOURCES
+            and link(land, index, at.HAS_SOURCES) < 0
+        ):
             return STOPPED
         remove(queue, visits, index)
         visit.mark += 1
-        queue.spent += land.rules.work
-        queue.work -= land.rules.work
+        queue.spent += land.work
+        queue.work -= land.work
         entry = flow[index]
         if entry.generation <= generation:
             entry.generation, entry.way, entry.cost = generation, visit.origin, visit.cost / at.UNIT
@@ -94,38 +98,37 @@ def sweep(land: Land, queue: Any, visits: Any, flow: Any, generation: int, follo
 
 
 @helper
-def _follow(land: Land, flow: Any, trail: Any, goal: Goal, index: int, point: Any) -> int:
+def _follow(land: Land, flow: Any, goal: Goal, index: int, point: Any) -> int:
     """Lay a trail from a point some way along the flow, and return its length."""
-    nodes = land.nodes
-    x, z = offset_from(land.rules, nodes[index], point)
-    count = add_node(nodes, trail, add_place(nodes, trail, 0, index, x, z), index)
+    count = add_node(
+        land, add_place(land, 0, index, offset_from(land, node_at(land, index), point)), index
+    )
     for _ in range(_LOOK_AHEAD):
         way = int(flow[index].way)
         if index == goal.node or flow[index].generation <= 0 or way == at.ARRIVED:
             break
-        if not nodes[index].flags & at.HAS_DIAGONALS and link(land, index, at.HAS_DIAGONALS) < 0:
+        if (
+            not node_at(land, index).flags & at.HAS_DIAGONALS
+            and link(land, index, at.HAS_DIAGONALS) < 0
+        ):
             return STOPPED
-        if not nodes[index].link[way]:
+        if not node_at(land, index).link[way]:
             break
-        count = add_link(nodes, trail, count, way)
-        index = int(nodes[index].link[way])
+        count = add_link(land, count, way)
+        index = int(node_at(land, index).link[way])
     if index == goal.node and goal.is_exact:
-        x, z = offset_from(land.rules, nodes[index], goal.point)
-        count = add_place(nodes, trail, count, index, x, z)
+        count = add_place(land, count, index, offset_from(land, node_at(land, index), goal.point))
     return count
 
 
 @kernel
-def find_legs(
-    land: Land, flow: Any, trail: Any, goal: Goal, given_up: int, places: Any, legs: Any
-) -> int:
-    """Fill in the legs from `rules.cursor` on. `given_up` is the last sweep that ran out."""
-    rules = land.rules
-    if len(trail) < STEPS_A_LINK * _LOOK_AHEAD + 3:
-        rules.need = at.NEEDS_TRAIL
+def find_legs(land: Land, flow: Any, goal: Goal, given_up: int, places: Any, legs: Any) -> int:
+    """Fill in the legs from `land.cursor` on. `given_up` is the last sweep that ran out."""
+    if land.trail_length < STEPS_A_LINK * _LOOK_AHEAD + 3:
+        land.need = at.NEEDS_TRAIL
         return STOPPED
-    for n in range(rules.cursor, len(places)):
-        rules.cursor = n
+    for n in range(land.cursor, len(places)):
+        land.cursor = n
         point = places[n, 0], places[n, 1], places[n, 2]
         index = locate(land, point, at.START_FALL)
         if index < 0:
@@ -135,19 +138,21 @@ def find_legs(
             is_known = not index or given_up >= max(-generation, 1)
             legs.status[n] = UNREACHABLE if is_known else PENDING
             continue
-        count = _follow(land, flow, trail, goal, index, point)
+        count = _follow(land, flow, goal, index, point)
         if count < 0:
             return STOPPED
         if count == 2 and index != goal.node:
             continue
         first = last = 0
-        while last < count - 1 and trail[last].node == index:  # the first leg that gets anywhere
-            first, last = last, end_of_leg(land, trail, last, count)
+        while (
+            last < count - 1 and step_at(land, last).node == index
+        ):  # the first leg that gets anywhere
+            first, last = last, end_of_leg(land, last, count)
             if last < 0:
                 return STOPPED
-        write_place(land, trail[first], legs.start[n])
-        write_place(land, trail[last], legs.end[n])
-        legs.status[n], legs.move[n] = FOUND, trail[last].move
-        legs.last[n] = last == count - 1 and trail[last].node == goal.node
+        write_place(land, step_at(land, first), legs.start[n])
+        write_place(land, step_at(land, last), legs.end[n])
+        legs.status[n], legs.move[n] = FOUND, step_at(land, last).move
+        legs.last[n] = last == count - 1 and step_at(land, last).node == goal.node
         legs.cost[n] = 0.0 if index == goal.node else flow[index].cost
     return 0

@@ -10,9 +10,9 @@ from tecs.support import lazy_module
 from . import _layout as at
 
 if TYPE_CHECKING:
-    from . import _queue_kernels
+    from . import _kernels
 else:
-    _queue_kernels = lazy_module(f"{__package__}._queue_kernels")
+    _kernels = lazy_module(f"{__package__}._kernels")
 
 
 def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
@@ -54,4 +54,4 @@ class Frontier:
         return bool((np.maximum(visits["mark"], visits["flood_mark"]) >= self.queue["mark"]).any())
 
     def forget(self, nodes: NDArray[np.int64]) -> None:
-        _queue_kernels.forget(self.queue, self._visits, nodes[nodes < len(self._visits)])
+        _kernels.forget(self.queue, self._visits, nodes[nodes < len(self._visits)])

@@ -19,13 +19,26 @@ from ._settings import Settings
 from ._traits import describe_values, opened_doors
 
 if TYPE_CHECKING:
-    from . import _repair_kernels
+    from . import _kernels
 else:
-    _repair_kernels = lazy_module(f"{__package__}._repair_kernels")
+    _kernels = lazy_module(f"{__package__}._kernels")
 
 T = TypeVar("T")
 _REMEMBERED_CHANGES = 1024  # boxes
-_FIRST_NODES = 4096
+_FIRST_TABLES: dict[str, tuple[Any, Any]] = {
+    "nodes": (4096, at.NODE),
+    "tiles": (64, at.TILE_RECORD),
+    "tile_heads": (128, np.int32),
+    "boxes": (256, at.BOX),
+    "trail": (1024, at.STEP),
+    "chunks": ((64, 4), np.int64),
+}
+_NEEDED = {
+    at.NEEDS_NODES: "nodes",
+    at.NEEDS_TILES: "tiles",
+    at.NEEDS_BOXES: "boxes",
+    at.NEEDS_TRAIL: "trail",
+}
 
 
 class Search(Protocol):
@@ -63,13 +76,17 @@ class NavGraph:
     def nbytes(self) -> int:
         if self._basis is None:
             return 0
-        arrays = self._nodes.nbytes + self._tiles.nbytes + self._boxes.nbytes + self.trail.nbytes
-        return arrays + at.RULES.itemsize + sum(each.nbytes for each in self._spare_frontiers)
+        own = [self._tables[name] for name in _FIRST_TABLES]
+        return sum(each.nbytes for each in (self.land, *own, *self._spare_frontiers))
 
     @property
     def capacity(self) -> int:
         """The length of an array with an entry for each node."""
-        return len(self._nodes)
+        return len(self._tables["nodes"])
+
+    @property
+    def nodes(self) -> NDArray[np.void]:
+        return self._tables["nodes"]
 
     @property
     def opened(self) -> NDArray[np.uint16]:
@@ -82,15 +99,10 @@ class NavGraph:
         """Forget the land and give its memory back."""
         self._basis: tuple[object, ...] | None = None
         self._watcher = None
-        self.rules: Any = None
-        self._nodes = np.zeros(1, at.NODE)
-        self._tiles = np.zeros(64, at.TILE_RECORD)
-        self._tile_heads = np.zeros(256, np.int32)
-        self._boxes = np.zeros(256, at.BOX)
-        self.trail = np.zeros(1024, at.STEP)
+        self.land: Land = None
+        self._tables: dict[str, NDArray[Any]] = {}  # whose addresses `land` holds
         self._spare_frontiers: list[Frontier] = []
         self._is_loaded: dict[ChunkKey, bool] = {}  # as the kernels have been told
-        self._index_chunks()
         self.revision += 1
         self._changes = np.zeros((0, 5))
         self._known_since = self.revision
@@ -109,13 +121,16 @@ class NavGraph:
             return
         if self._basis is not None:
             self.clear()
-        self.rules = rules = np.zeros(1, at.RULES)[0]
-        rules["used_nodes"], rules["used_tiles"], rules["streamed"] = 1, 1, is_streamed
-        self.profile.describe(rules, time.fixed_step)
+        self.land = land = np.zeros(1, at.LAND)[0]
+        land["used_nodes"], land["used_tiles"], land["streamed"] = 1, 1, is_streamed
+        land["routines"] = _kernels.routine_addresses()
+        self.profile.describe(land, time.fixed_step)
         self._opened = opened_doors(palette)
-        costs = self.settings.costs
-        self._forms = describe_values(rules, palette, self.profile, costs, self._opened)
-        self._nodes = np.zeros(_FIRST_NODES, at.NODE)
+        forms = describe_values(land, palette, self.profile, self.settings.costs, self._opened)
+        self._hold("box_start", forms[0])
+        self._hold("form_boxes", forms[1])
+        for name, (shape, dtype) in _FIRST_TABLES.items():
+            self._hold(name, np.zeros(shape, dtype))
         self._watcher = voxels.watch(boxes=True)
         self._basis = basis
         self.settings.has_grown = True
@@ -150,21 +165,24 @@ class NavGraph:
             raise ValueError(f"There are {len(starts)} starts and {len(ends)} ends")
         revisions = np.array(np.broadcast_to(since, len(starts)), np.float64)
         changed = revisions < self._known_since
-        _repair_kernels.find_changed(self._changes, revisions, starts, ends, changed)
+        _kernels.find_changed(self._changes, revisions, starts, ends, changed)
         return changed
 
     def run(self, call: Callable[[Land], T]) -> T:
         """Call a kernel until it has all that it needs from the graph. Sync first."""
         voxels = self._resources[BrickWorld]
-        bricks, rules = voxels.bricks(), self.rules
+        bricks, land = voxels.bricks(), self.land
+        if bricks.rows is not self._tables.get("rows"):
+            self._hold("rows", bricks.rows)
+            self._hold("heads", bricks.heads)
         while True:
-            rules["need"] = 0
-            graph = rules, self._nodes, self._tiles, self._tile_heads
-            cells = bricks.rows, bricks.heads, *self._forms, self._chunks
-            result = call(Land(*graph, *cells, self._boxes))
-            if rules["need"] in (0, at.NEEDS_POINTS):
+            result = call(land)
+            need = land["need"]
+            if need:
+                land["need"] = 0
+            if need in (0, at.NEEDS_POINTS):
                 return result
-            self._provide(rules["need"], voxels)
+            self._provide(need, voxels)
 
     def borrow_frontier(self) -> Frontier:
         return self._spare_frontiers.pop() if self._spare_frontiers else Frontier()
@@ -176,44 +194,45 @@ class NavGraph:
     @uninterrupted
     def _provide(self, need: int, voxels: BrickWorld) -> None:
         if need == at.NEEDS_CHUNK:
-            x, y, z = self.rules["wanted_chunk"].tolist()
+            x, y, z = self.land["wanted_chunk"].tolist()
             self._is_loaded[x, y, z] = voxels.is_chunk_loaded((x, y, z))
-            if 2 * len(self._is_loaded) > len(self._chunks):
+            if 2 * len(self._is_loaded) > len(self._tables["chunks"]):
                 self._index_chunks()
             else:
                 self._index_chunk((x, y, z))
             return
         self.settings.has_grown = True
-        if need == at.NEEDS_NODES:
-            self._nodes = grown(self._nodes, self.capacity * (4 if self.capacity < 2**16 else 2))
-        elif need == at.NEEDS_BOXES:
-            self._boxes = np.zeros(4 * len(self._boxes), at.BOX)
-        elif need == at.NEEDS_TRAIL:
-            self.trail = np.zeros(4 * len(self.trail), at.STEP)
-        else:
-            self._tiles = grown(self._tiles, 2 * len(self._tiles))
-            self._tile_heads = np.zeros(4 * len(self._tiles), np.int32)
-            _repair_kernels.rehash(self.rules, self._tiles, self._tile_heads)
+        name = _NEEDED[need]
+        length = len(self._tables[name])
+        self._hold(name, grown(self._tables[name], length * (4 if length < 2**16 else 2)))
+        if need == at.NEEDS_TILES:
+            self._hold("tile_heads", np.zeros(2 * len(self._tables[name]), np.int32))
+            _kernels.rehash(self.land)
+
+    def _hold(self, name: str, table: NDArray[Any]) -> None:
+        self.land[name], self.land[f"{name}_length"] = table.ctypes.data, len(table)
+        self.land[f"{name}_width"] = table.shape[-1]
+        self._tables[name] = table
 
     def _index_chunks(self) -> None:
-        self._chunks = np.zeros((64 << (len(self._is_loaded) // 16).bit_length(), 4), np.int64)
+        slots = 64 << (len(self._is_loaded) // 16).bit_length()
+        self._hold("chunks", np.zeros((slots, 4), np.int64))
         for key in self._is_loaded:
             self._index_chunk(key)
 
     def _index_chunk(self, key: ChunkKey) -> None:
-        slots = len(self._chunks)
-        slot = at.slot_of(*key, slots)
-        while self._chunks[slot, 3]:
-            slot = (slot + 1) % slots
-        self._chunks[slot] = (*key, at.LOADED if self._is_loaded[key] else at.MISSING)
+        chunks = self._tables["chunks"]
+        slot = at.slot_of(*key, len(chunks))
+        while chunks[slot, 3]:
+            slot = (slot + 1) % len(chunks)
+        chunks[slot] = (*key, at.LOADED if self._is_loaded[key] else at.MISSING)
 
     def _repair(self, boxes: NDArray[np.int64]) -> None:
         touched, fates = (
             np.zeros(len(boxes), np.bool_),
-            np.zeros(self.rules["used_nodes"], np.uint8),
+            np.zeros(self.land["used_nodes"], np.uint8),
         )
-        graph = self.rules, self._nodes, self._tiles, self._tile_heads
-        _repair_kernels.repair(*graph, boxes, touched, fates)
+        _kernels.repair(self.land, boxes, touched, fates)
         if not touched.any():
             return
         self.revision += 1

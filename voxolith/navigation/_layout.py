@@ -116,8 +116,23 @@ BOX = _record(
     holds=np.bool_,
 )
 
-# All that has a fixed size is one record, which a kernel passes on as one pointer.
-RULES = _record(
+# The graph's own, and then the world's. `chunks` is a hash table of rows (x, y, z, state).
+TABLES = (
+    *("nodes", "tiles", "tile_heads", "boxes", "trail", "chunks"),
+    *("rows", "heads", "box_start", "form_boxes"),
+)
+TABLE_PARTS = ("", "_length", "_width")
+ROUTINES = (
+    *("add_block", "gather", "footing", "build_column", "build_columns", "nodes_around"),
+    *("cross_intricate", "link_sides", "link", "locate", "can_reach"),
+    *("add_place", "add_link", "end_of_leg"),
+)
+
+# The world and its graph, as the kernels take them.
+LAND = _record(
+    # The addresses of tables and routines. See `_memory`.
+    **{name + part: np.int64 for name in TABLES for part in TABLE_PARTS},
+    routines=(np.int64, len(ROUTINES)),
     # The character, in cells.
     span=np.int64,  # how many cells it covers across
     center=np.float64,  # of a place within its cell
@@ -200,22 +215,8 @@ FLOW = _record(generation=np.int32, way=np.int32, cost=np.float32)
 ARRIVED = WAYS  # the way of a field's goal
 
 
-class Land(NamedTuple):
-    """The world and its graph, as the kernels take them."""
-
-    rules: Any
-    nodes: Any
-    tiles: Any
-    tile_heads: Any
-    rows: Any
-    heads: Any
-    box_start: Any
-    form_boxes: Any
-    chunks: Any  # a hash table of rows (x, y, z, state)
-    boxes: Any  # scratch space
-
-
-UNASKED, LOADED, MISSING = 0, 1, 2  # the states of `Land.chunks`
+Land = Any  # a record of `LAND`
+UNASKED, LOADED, MISSING = 0, 1, 2  # the states of a chunk
 
 
 class Answers(NamedTuple):

@@ -55,8 +55,8 @@ class Profile:
             return 0.0
         return min(max(self.jump_speed**2 / (2 * self.gravity) - _JUMP_MARGIN, 0.0), _LARGEST)
 
-    def describe(self, rules: Any, fixed_step: float) -> None:
-        """Fill in the character's part of the kernels' rules."""
+    def describe(self, land: Any, fixed_step: float) -> None:
+        """Fill in the character's part of the kernels' record."""
         span = math.ceil(self.width + 2 * at.CLEARANCE)
         slack = (span - self.width) / 2 - at.CLEARANCE
         max_drop = min(self.max_drop, _LARGEST)
@@ -83,7 +83,7 @@ class Profile:
             "work": 1 + span * span // 64,
         }
         for name, number in numbers.items():
-            rules[name] = number
+            land[name] = number
 
 
 _RANGES = {

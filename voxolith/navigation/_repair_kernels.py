@@ -9,39 +9,40 @@ from ..world import CHUNK
 from . import _layout as at
 from ._box_kernels import slot_of
 from ._column_kernels import column_index, find_tile
-from ._layout import TILE
+from ._layout import TILE, Land
+from ._memory import node_at, tile_at, tile_heads
 
 _RINGS = 2  # a diagonal, and a list of sources, depend on the links of a node's neighbors
 
 
 @helper
-def _free_tile(rules: Any, tiles: Any, tile_heads: Any, index: int) -> None:
-    tile = tiles[index]
-    slot = slot_of(tile.x, tile.layer, tile.z, len(tile_heads))
-    before = tile_heads[slot]
+def _free_tile(land: Land, index: int) -> None:
+    tile = tile_at(land, index)
+    slot = slot_of(tile.x, tile.layer, tile.z, land.tile_heads_length)
+    before = tile_heads(land)[slot]
     if before == index:
-        tile_heads[slot] = tile.next
+        tile_heads(land)[slot] = tile.next
     else:
-        while tiles[before].next != index:
-            before = tiles[before].next
-        tiles[before].next = tile.next
-    tile.next = rules.free_tile
-    rules.free_tile = index
+        while tile_at(land, before).next != index:
+            before = tile_at(land, before).next
+        tile_at(land, before).next = tile.next
+    tile.next = land.free_tile
+    land.free_tile = index
 
 
 @helper
-def _forget_column(rules: Any, nodes: Any, tile: Any, column: int, drop: bool, fates: Any) -> None:
+def _forget_column(land: Land, tile: Any, column: int, drop: bool, fates: Any) -> None:
     index = tile.first[column]
     while index:
-        node = nodes[index]
+        node = node_at(land, index)
         above = node.above
-        rules.closed_cuts &= ~node.cuts
-        rules.sealed_cuts &= ~node.cuts
+        land.closed_cuts &= ~node.cuts
+        land.sealed_cuts &= ~node.cuts
         node.flags &= ~at.LINKS
         fates[index] = max(fates[index], at.FREED if drop else at.UNLINKED)
         if drop:
-            node.above = rules.free_node
-            rules.free_node = index
+            node.above = land.free_node
+            land.free_node = index
         index = above
     if drop:
         tile.built &= ~(1 << column)
@@ -49,52 +50,48 @@ def _forget_column(rules: Any, nodes: Any, tile: Any, column: int, drop: bool, f
 
 
 @helper
-def _forget(
-    rules: Any, nodes: Any, tiles: Any, tile_heads: Any, box: Any, drop: bool, fates: Any
-) -> bool:
+def _forget(land: Land, box: Any, drop: bool, fates: Any) -> bool:
     """Drop or unlink the columns that depend on a box of cells. Return whether there were any."""
     rim = 1 if drop else 1 + _RINGS  # fences join their neighbors
-    reach = 0 if drop else _RINGS * ceil(rules.reach_up + rules.reach_down) + CHUNK
-    behind, ahead = rim + (rules.span - 1) // 2, rim + rules.span // 2
+    reach = 0 if drop else _RINGS * ceil(land.reach_up + land.reach_down) + CHUNK
+    behind, ahead = rim + (land.span - 1) // 2, rim + land.span // 2
     west, east, north, south = box[0] - behind, box[3] + ahead, box[2] - behind, box[5] + ahead
-    lowest = (box[1] - 1 - rules.headroom - reach) // CHUNK
+    lowest = (box[1] - 1 - land.headroom - reach) // CHUNK
     found = False
     for layer in range(lowest, (box[4] + reach) // CHUNK + 1):
         for tile_z in range(north // TILE, (south - 1) // TILE + 1):
             for tile_x in range(west // TILE, (east - 1) // TILE + 1):
-                index = find_tile(tiles, tile_heads, tile_x, layer, tile_z)
+                index = find_tile(land, tile_x, layer, tile_z)
                 if not index:
                     continue
-                tile = tiles[index]
+                tile = tile_at(land, index)
                 for z in range(max(north, tile_z * TILE), min(south, (tile_z + 1) * TILE)):
                     for x in range(max(west, tile_x * TILE), min(east, (tile_x + 1) * TILE)):
                         if tile.built >> column_index(x, z) & 1:
-                            _forget_column(rules, nodes, tile, column_index(x, z), drop, fates)
+                            _forget_column(land, tile, column_index(x, z), drop, fates)
                             found = True
                 if not tile.built:
-                    _free_tile(rules, tiles, tile_heads, index)
+                    _free_tile(land, index)
     return found
 
 
 @kernel
-def repair(
-    rules: Any, nodes: Any, tiles: Any, tile_heads: Any, boxes: Any, touched: Any, fates: Any
-) -> None:
-    """Follow edits of some boxes (lo, hi). It notes which of them mattered, and to which nodes."""
-    for n in range(len(boxes)):
+def repair(land: Land, edits: Any, touched: Any, fates: Any) -> None:
+    """Follow edits of some edits (lo, hi). It notes which of them mattered, and to which nodes."""
+    for n in range(len(edits)):
         for drop in (True, False):
             if drop or touched[n]:
-                touched[n] |= _forget(rules, nodes, tiles, tile_heads, boxes[n], drop, fates)
+                touched[n] |= _forget(land, edits[n], drop, fates)
 
 
 @kernel
-def rehash(rules: Any, tiles: Any, tile_heads: Any) -> None:
+def rehash(land: Land) -> None:
     """Chain the tiles into an empty table. None may be free."""
-    for index in range(1, rules.used_tiles):
-        tile = tiles[index]
-        slot = slot_of(tile.x, tile.layer, tile.z, len(tile_heads))
-        tile.next = tile_heads[slot]
-        tile_heads[slot] = index
+    for index in range(1, land.used_tiles):
+        tile = tile_at(land, index)
+        slot = slot_of(tile.x, tile.layer, tile.z, land.tile_heads_length)
+        tile.next = tile_heads(land)[slot]
+        tile_heads(land)[slot] = index
 
 
 @kernel

@@ -22,6 +22,7 @@ from ._layout import (
     Land,
 )
 from ._link_kernels import diagonal_cost, link
+from ._memory import node_at, step_at
 from ._place_kernels import can_reach, locate, offset_from
 from ._queue_kernels import begin, offer, peek, push, remove
 from ._trail_kernels import (
@@ -58,7 +59,7 @@ def _flood_to(queue: Any, visits: Any, index: int) -> None:
 def _flood(land: Land, queue: Any, visits: Any) -> int:
     """Go back from one more node. It ends for good once it meets the search."""
     index = int(queue.flood_first)
-    node = land.nodes[index]
+    node = node_at(land, index)
     if visits[index].mark >= queue.mark:
         queue.flood_first = 0
         return PENDING
@@ -68,35 +69,34 @@ def _flood(land: Land, queue: Any, visits: Any) -> int:
         source = node.source[way] if way < at.SIDES else node.link[way] if way >= at.UP else 0
         while source:
             _flood_to(queue, visits, int(source))
-            source = land.nodes[source].sibling[way] if way < at.SIDES else 0
+            source = node_at(land, source).sibling[way] if way < at.SIDES else 0
     queue.flood_first = visits[index].flood_next
-    queue.flood_spent += land.rules.work
+    queue.flood_spent += land.work
     return PENDING if queue.flood_first else UNREACHABLE
 
 
 @helper
 def _remember_cut(land: Land, queue: Any, visits: Any, is_sealed: bool) -> None:
-    rules = land.rules
     if queue.spent < _WORTH_A_CUT:
         return
-    bit = 1 << rules.next_cut
-    rules.next_cut = (rules.next_cut + 1) % at.CUTS
-    for index in range(1, rules.used_nodes):
+    bit = 1 << land.next_cut
+    land.next_cut = (land.next_cut + 1) % at.CUTS
+    for index in range(1, land.used_nodes):
         mark = visits[index].flood_mark if is_sealed else visits[index].mark
-        node = land.nodes[index]
+        node = node_at(land, index)
         node.cuts = node.cuts | bit if mark >= queue.mark else node.cuts & ~bit
-    rules.sealed_cuts = rules.sealed_cuts | bit if is_sealed else rules.sealed_cuts & ~bit
-    rules.closed_cuts = rules.closed_cuts & ~bit if is_sealed else rules.closed_cuts | bit
+    land.sealed_cuts = land.sealed_cuts | bit if is_sealed else land.sealed_cuts & ~bit
+    land.closed_cuts = land.closed_cuts & ~bit if is_sealed else land.closed_cuts | bit
 
 
 @helper
 def _begin_search(land: Land, queue: Any, visits: Any, start: int, goal: int) -> int:
-    rules, first, last = land.rules, land.nodes[start], land.nodes[goal]
+    first, last = node_at(land, start), node_at(land, goal)
     if not start or not goal or last.cost == at.NEVER:
         return UNREACHABLE
-    if first.cuts & ~last.cuts & rules.closed_cuts or last.cuts & ~first.cuts & rules.sealed_cuts:
+    if first.cuts & ~last.cuts & land.closed_cuts or last.cuts & ~first.cuts & land.sealed_cuts:
         return UNREACHABLE
-    key = _estimate(rules.least_cost, last.x - first.x, last.z - first.z)
+    key = _estimate(land.least_cost, last.x - first.x, last.z - first.z)
     begin(queue, key)
     offer(queue, visits, start, 0, 0)
     push(queue, visits, start, key)
@@ -109,11 +109,11 @@ def _begin_search(land: Land, queue: Any, visits: Any, start: int, goal: int) ->
 @helper
 def _search(land: Land, queue: Any, visits: Any) -> int:
     """Carry on until there is an answer, or the call's work is done."""
-    nodes, least_cost, work = land.nodes, land.rules.least_cost, land.rules.work
-    goal = nodes[queue.goal]
+    least_cost, work = land.least_cost, land.work
+    goal = node_at(land, queue.goal)
     while queue.count:
         index = peek(queue)
-        node, cost = nodes[index], visits[index].cost
+        node, cost = node_at(land, index), visits[index].cost
         dx, dz = node.x - goal.x, node.z - goal.z
         key = cost + _estimate(least_cost, dx, dz)
         if key > queue.key:
@@ -148,59 +148,59 @@ def _search(land: Land, queue: Any, visits: Any) -> int:
 
 
 @helper
-def _lay_trail(land: Land, queue: Any, visits: Any, trail: Any, start: Any, goal: Any) -> int:
+def _lay_trail(land: Land, queue: Any, visits: Any, start: Any, goal: Any) -> int:
     """Write the steps of the path that has been found, and return how many there are."""
-    nodes, links, index = land.nodes, 0, int(queue.goal)
+    links, index = 0, int(queue.goal)
     while index != queue.start:  # the flood is over, so its list can hold the way forwards
         before = visits[index].origin // 16
         visits[before].flood_next = index
         index, links = before, links + 1
-    if STEPS_A_LINK * links + 3 > len(trail):
-        land.rules.need = at.NEEDS_TRAIL
+    if STEPS_A_LINK * links + 3 > land.trail_length:
+        land.need = at.NEEDS_TRAIL
         return STOPPED
     is_exact = can_reach(land, int(queue.goal), goal)
     if is_exact < 0:
         return STOPPED
-    x, z = offset_from(land.rules, nodes[index], start)
-    count = add_node(nodes, trail, add_place(nodes, trail, 0, index, x, z), index)
+    count = add_node(
+        land, add_place(land, 0, index, offset_from(land, node_at(land, index), start)), index
+    )
     while index != queue.goal:
         index = int(visits[index].flood_next)
-        count = add_link(nodes, trail, count, visits[index].origin % 16)
+        count = add_link(land, count, visits[index].origin % 16)
     if links:
-        meet_line(nodes, trail[0], trail[1], trail[2])
+        meet_line(land, step_at(land, 0), step_at(land, 1), step_at(land, 2))
     if is_exact:
-        x, z = offset_from(land.rules, nodes[index], goal)
-        count = add_place(nodes, trail, count, index, x, z)
+        count = add_place(land, count, index, offset_from(land, node_at(land, index), goal))
         if links:
-            meet_line(nodes, trail[count - 1], trail[count - 2], trail[count - 3])
+            meet_line(
+                land, step_at(land, count - 1), step_at(land, count - 2), step_at(land, count - 3)
+            )
     return count
 
 
 @helper
-def _write_path(land: Land, trail: Any, count: int, answers: Answers, first: int) -> int:
+def _write_path(land: Land, count: int, answers: Answers, first: int) -> int:
     """Smooth a trail into the answers' points from `first` on, and return where they end."""
     if first + count > len(answers.points):
-        land.rules.need = at.NEEDS_POINTS
+        land.need = at.NEEDS_POINTS
         return STOPPED
     step, end = 0, first
     while True:
-        write_place(land, trail[step], answers.points[end])
-        answers.moves[end] = trail[step].move if step else at.WALK
+        write_place(land, step_at(land, step), answers.points[end])
+        answers.moves[end] = step_at(land, step).move if step else at.WALK
         is_new = end == first or (end == first + 1 and step == count - 1)
         for axis in range(3):
             is_new = is_new or answers.points[end, axis] != answers.points[end - 1, axis]
         end += is_new
         if step == count - 1:
             return end
-        step = end_of_leg(land, trail, step, count)
+        step = end_of_leg(land, step, count)
         if step < 0:
             return STOPPED
 
 
 @kernel
-def find_paths(
-    land: Land, queue: Any, visits: Any, trail: Any, requests: Any, answers: Answers
-) -> int:
+def find_paths(land: Land, queue: Any, visits: Any, requests: Any, answers: Answers) -> int:
     """Answer requests from `queue.cursor` on: rows of a start, a goal and the goal's fall."""
     while queue.cursor < len(requests) and (queue.start or queue.work > 0):
         number = queue.cursor
@@ -220,8 +220,8 @@ def find_paths(
             return status
         end = answers.offsets[number]
         if status == FOUND:
-            count = _lay_trail(land, queue, visits, trail, start, goal)
-            end = _write_path(land, trail, count, answers, end) if count > 0 else STOPPED
+            count = _lay_trail(land, queue, visits, start, goal)
+            end = _write_path(land, count, answers, end) if count > 0 else STOPPED
             if end < 0:
                 return STOPPED
             queue.work -= count

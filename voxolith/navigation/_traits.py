@@ -75,24 +75,24 @@ def opened_doors(palette: Palette) -> NDArray[np.uint16]:
 
 
 def describe_values(
-    rules: Any, palette: Palette, profile: Profile, costs: Costs, opened: NDArray[np.uint16]
+    land: Any, palette: Palette, profile: Profile, costs: Costs, opened: NDArray[np.uint16]
 ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Fill in the rules' tables, and return the starts and the boxes of the blocks' forms.
+    """Fill in the land's tables, and return the starts and the boxes of the blocks' forms.
 
     Values that have no role are solid cubes, which is what zeros say.
     """
     used, tables = slice(len(palette) + 1), palette.block_tables
-    traits, cost, liquid = rules["traits"][used], rules["cost"][used], rules["liquid"][used]
-    rules["least_cost"] = costs.fill(palette, rules["cost"])
+    traits, cost, liquid = land["traits"][used], land["cost"][used], land["liquid"][used]
+    land["least_cost"] = costs.fill(palette, land["cost"])
     solid, has_cost = palette.solid[used], cost != 0
     is_cube, is_plain_liquid = solid, ~solid
     forms = np.zeros(1, np.int32), np.zeros((1, 6))
     if tables is not None:
         shapes = tables.shapes
         forms = shapes.box_start, shapes.boxes
-        rules["attaches"][:] = shapes.attaches
-        rules["form"][used], rules["joins"][used] = shapes.form[used], shapes.joins[used]
-        rules["level"][used], liquid[:] = tables.liquids.height[used], tables.liquids.liquid[used]
+        land["attaches"][:] = shapes.attaches
+        land["form"][used], land["joins"][used] = shapes.form[used], shapes.joins[used]
+        land["level"][used], liquid[:] = tables.liquids.height[used], tables.liquids.liquid[used]
         is_plain_liquid = ~solid & (tables.block[used] == 0)
         is_ladder = shapes.climbable[used] & (profile.climb_speed > 0)
         is_cube = solid & (shapes.form[used] == CUBE_FORM) & ~is_ladder & (liquid == 0)
@@ -100,12 +100,12 @@ def describe_values(
         traits[shapes.joins[used] != 0] |= at.RAILING
     if profile.opens_doors:
         closed = np.flatnonzero(opened[used])
-        rules["form"][closed] = rules["form"][opened[closed]]
+        land["form"][closed] = land["form"][opened[closed]]
         traits[closed] |= at.SLICK
         traits[opened[closed]] |= at.SLICK
 
     plain_liquids = np.flatnonzero(is_plain_liquid)[1:]  # but for air
-    liquid[plain_liquids], rules["level"][plain_liquids] = plain_liquids, 1
+    liquid[plain_liquids], land["level"][plain_liquids] = plain_liquids, 1
     wet = np.flatnonzero(liquid)
     is_flooded = solid[wet] if tables is None else tables.liquids.flooded[wet]
     of_liquid = np.where(cost[liquid[wet]], cost[liquid[wet]], _LIQUID_COST * at.UNIT)
