@@ -88,6 +88,18 @@ def _next_height(land: Land, count: int, after: float) -> float:
 
 
 @helper
+def _has_hole(land: Land, count: int, y: float) -> bool:
+    """Return whether some cell beneath a body has no ground within a step of its feet."""
+    cells, west, north = 0, inf, inf
+    for n in range(count):
+        box = box_at(land, n)
+        if box.kind & at.SOLID and y - land.step - EPSILON < box.top < y + EPSILON:
+            cells += box.west != west or box.north != north
+            west, north = box.west, box.north
+    return bool(cells < land.span**2)
+
+
+@helper
 def _describe(land: Land, count: int, y: float, node: Any) -> bool:
     """Fill in a node at a height, if a body can stay there.
 
@@ -104,6 +116,8 @@ def _describe(land: Land, count: int, y: float, node: Any) -> bool:
             return False
         if flags & at.HANGING and not flags & (at.WET | at.ON_LADDER):
             return False
+        if land.is_snug and not flags & at.WET and _has_hole(land, count, y):
+            flags |= at.RAGGED
         node.flags = flags | at.NUDGED if way >= 0 else flags
         node.y, node.ceiling, node.cost, node.cuts = y, ceiling, cost, 0
         node.nudge_x, node.nudge_z = x, z

@@ -49,9 +49,10 @@ def lane_between(way: int, node: Any, nudge_x: float, nudge_z: float) -> _Lane:
 def can_jump_in(land: Land, rise: float, window: float, is_stopped: bool) -> bool:
     """Return whether a jump gets onto a ledge that has `window` more room than the body needs.
 
-    It might pass a small opening between two fixed steps, unless a ceiling stops it there.
+    It might pass a small opening between two fixed steps, unless a ceiling stops it there, and it
+    never gets into one of exactly its height.
     """
-    if rise > land.jump:
+    if rise > land.jump or window < _AHEAD:
         return False
     return is_stopped or window >= land.jump_stride * sqrt(land.jump - rise + 0.05)
 
@@ -92,13 +93,15 @@ def _ledge(land: Land, count: int, along: float, y: float) -> float:
 def _way_up(land: Land, count: int, along: float, y: float, level: float, is_wet: bool) -> int:
     """Return the move that gets a body onto the ledge that it has just met."""
     roof = lintel = inf
-    ladder_top, is_railing = -inf, True
+    ladder_top, is_railing, is_drowned = -inf, True, False
     for n in range(count):
         box = box_at(land, n)
         if not box.enter < along < box.leave:
             continue
         if box.kind & at.LADDER and is_level_with(box, y, y + land.height):
             ladder_top = max(ladder_top, box.top)
+        if box.kind & at.LIQUID and is_level_with(box, y + land.waist, level + land.waist):
+            is_drowned |= box.enter + land.half < along < box.leave - land.half
         if box.kind & SOLID and box.bottom > y + EPSILON and box.enter < along - 2 * _AHEAD:
             roof = min(roof, box.bottom)
         if box.kind & SOLID and box.bottom > level + EPSILON:
@@ -111,7 +114,7 @@ def _way_up(land: Land, count: int, along: float, y: float, level: float, is_wet
     if roof < level + land.height - EPSILON:
         return _NO_MOVE
     if ladder_top > y:  # pressing against anything climbs, and jumping does too
-        fits = is_stopped or window >= land.climb_stride
+        fits = window >= (_AHEAD if is_stopped else land.climb_stride)
         if not fits or (level - ladder_top) * hardness > land.step + EPSILON:
             return _NO_MOVE
         return at.WALK if effort <= land.step else at.CLIMB
@@ -119,7 +122,8 @@ def _way_up(land: Land, count: int, along: float, y: float, level: float, is_wet
         return at.WALK
     if is_wet:
         return at.SWIM if land.step and effort <= land.step + land.height / 2 else _NO_MOVE
-    return at.JUMP if can_jump_in(land, level - y, window, is_stopped) else _NO_MOVE
+    can_jump = not is_drowned and can_jump_in(land, level - y, window, is_stopped)
+    return at.JUMP if can_jump else _NO_MOVE
 
 
 @helper
@@ -140,6 +144,17 @@ def _ground(land: Land, count: int, along: float, y: float, left: float) -> tupl
 
 
 @helper
+def _firm_ground(land: Land, count: int, along: float, y: float, overlap: float) -> float:
+    """Return the highest solid beneath the body that reaches more than so far under it."""
+    ground, margin = -inf, at.CLEARANCE + overlap
+    for n in range(count):
+        box = box_at(land, n)
+        if box.kind & SOLID and box.enter + margin < along < box.leave - margin:
+            ground = max(ground, box.top) if box.top < y + EPSILON else ground
+    return ground
+
+
+@helper
 def _next_edge(land: Land, count: int, along: float) -> float:
     edge = _HOLD if along < _HOLD else inf
     for n in range(count):
@@ -154,7 +169,8 @@ def _name(land: Land, node: Any, end: Any, rise: int, longest_fall: float) -> in
     """Return the move of a whole crossing."""
     flags = node.flags | end.flags
     hangs = node.flags & at.HANGING and node.flags & at.ON_LADDER
-    if hangs and end.ceiling < min(node.ceiling, end.y + land.height + land.climb_stride):
+    window = min(node.ceiling, end.ceiling) - end.y - land.height
+    if hangs and window < (_AHEAD if node.ceiling <= end.ceiling else land.climb_stride):
         return _NO_MOVE  # nothing holds its height on a ladder so exactly
     if rise == at.JUMP:
         return at.CLIMB if hangs else at.SWIM if node.flags & at.WET else at.JUMP
@@ -176,8 +192,12 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
     _project(land, count, lane)
     y = peak = node.y
     along, rise, longest_fall, fallen_from = lane.start, at.WALK, 0.0, -inf
+    is_held = bool(node.flags & at.HANGING)
+    if not is_held and _firm_ground(land, count, lane.start, y, land.grip) < y - EPSILON:
+        return Crossing(0, 0, 0.0)
     while along < lane.end:
         along += _AHEAD
+        before = y
         level = _ledge(land, count, along, y)
         is_held = bool(node.flags & at.HANGING) and along < _HOLD and y == node.y
         if level > y:
@@ -197,14 +217,20 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
                 and node_at(land, under).flags & at.HANGING
                 and node_at(land, under).y > ground
             ):
-                ground, holds = node_at(land, under).y, True
+                ground, holds, is_held = node_at(land, under).y, True, True
         if not holds or ground < low:
             return Crossing(0, 0, 0.0)
         if ground < y - EPSILON:
             fallen_from = max(fallen_from, y)
             longest_fall = max(longest_fall, y - ground)
             y = ground
+        # A gap of just its width, which the clearance hides, must be one that it steps out of.
+        firm = _firm_ground(land, count, along + at.CLEARANCE, y, EPSILON)
+        if not is_held and firm < min(before, y - land.step) - EPSILON:
+            return Crossing(0, 0, 0.0)
         along = _next_edge(land, count, along)
+    if not is_held and _firm_ground(land, count, lane.end, y, land.grip) < y - EPSILON:
+        return Crossing(0, 0, 0.0)
     end, _ = nodes_around(land, x, z, (y + EPSILON, max(y - EPSILON, low), high))
     if not end:
         return Crossing(0, 0, 0.0)

@@ -50,7 +50,8 @@ SOLID, SLICK, RAILING, PARTIAL, LIQUID, LADDER, COSTLY = 1, 2, 4, 8, 16, 32, 64
 SHAPED = 128  # among a value's traits, which are 0 for a solid cube: anything else
 INTRICATE = PARTIAL | LIQUID | LADDER | COSTLY  # what a floor and a ceiling cannot describe
 
-# Bits of a node's flags: what it is, and then which of its links are known.
+# Bits of a node's flags: what it is, and then which of its links are known. A node is HANGING if it
+# has no ground, and RAGGED if a body cannot be trusted to pass it in just any direction.
 HANGING, WET, ON_LADDER, RAGGED, NUDGED = 1, 2, 4, 8, 16
 HAS_SIDES, HAS_DIAGONALS, HAS_SOURCES = 32, 64, 128
 LINKS = HAS_SIDES | HAS_DIAGONALS | HAS_SOURCES
@@ -139,6 +140,7 @@ LAND = _record(
     half=np.float64,  # half its width
     grip=np.float64,  # how far it must overlap what it stands on
     nudge=np.float64,
+    is_snug=np.bool_,  # it is a whole number of cells wide, and just fits into a hole of that size
     height=np.float64,
     waist=np.float64,
     step=np.float64,

@@ -48,7 +48,7 @@ def _cross_plain(land: Land, node: Any, under: int, over: int) -> tuple[int, int
         return 0, 0
     rise = ledge.y - node.y
     is_step = rise <= land.step + EPSILON
-    window = ledge.ceiling - ledge.y - land.height
+    window = min(node.ceiling, ledge.ceiling) - ledge.y - land.height
     if not is_step and not can_jump_in(land, rise, window, node.ceiling <= ledge.ceiling):
         return 0, 0
     if rise > land.height:  # it might pass beneath, over a pit
@@ -132,7 +132,7 @@ def link_sides(land: Land, index: int) -> int:
         if there < 0:
             return STOPPED
         ahead, move, cost = _UNKNOWN, 0, 0
-        if not here and not there:
+        if not here and not there and not land.is_snug:
             under, over = nodes_around(
                 land, x + WAY_X[way], z + WAY_Z[way], (node.y + EPSILON, low, high)
             )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,9 @@ from . import _layout as at
 _LARGEST = 256.0  # cells; no size, jump or drop counts as more
 _JUMP_MARGIN = 0.03  # cells by which the top of a jump must clear a ledge
 _GRIP = 0.05
+
+
+_usual_character = cache(Character)
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Profile:
         cls, character: Character | None = None, *, max_drop: float = 3, opens_doors: bool = False
     ) -> "Profile":
         if character is None:
-            character = Character()
+            character = _usual_character()
         elif not isinstance(character, Character):
             raise TypeError(f"character takes a Character, not {character!r:.80}")
         own = {name: getattr(character, name) for name in _NUMBERS if name != "max_drop"}
@@ -42,7 +46,7 @@ class Profile:
     def __post_init__(self) -> None:
         for name, (least, most) in _NUMBERS.items():
             value = getattr(self, name)
-            if not isinstance(value, Real):
+            if not isinstance(value, float | Real):
                 raise TypeError(f"{name} must be a number, not {value!r:.80}")
             if not least <= float(value) <= most:
                 raise ValueError(f"{name} must be from {least:g} to {most:g}, not {value}")
@@ -68,6 +72,7 @@ class Profile:
             "half": self.width / 2,
             "grip": min(_GRIP, self.width / 4),
             "nudge": math.floor(min(slack, at.NUDGE) * 1024) / 1024,  # exact as a float32
+            "is_snug": self.width < span - 1 + at.CLEARANCE and span > 1,
             "height": self.height,
             "waist": WAIST * self.height,
             "step": self.step_height,
