@@ -13,6 +13,7 @@ from ..aliases import follow_voxels
 from ..world import BrickWorld
 from ._chunks import Chunks
 from ._instances import instance_source
+from ._paths import PathLayer
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -45,4 +46,5 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     chunks = world.resources.add(Chunks(renderer.stage, voxels))
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
     renderer.layers.append(chunks)
+    renderer.layers.append(PathLayer(renderer.stage))
     return chunks

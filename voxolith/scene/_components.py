@@ -23,7 +23,7 @@ _RESERVED = {
     *("JointAttachment", "SkinBinding", "Debris", "Crumb", "EmitterProgress"),
 }
 # These would move or remove an item while it is being edited.
-_RESTLESS = {"Character", "Player", "RigidBody", "TTL"}
+_RESTLESS = {"Character", "Player", "NavAgent", "RigidBody", "TTL"}
 _PLAIN = {str: _schema.text, bool: _schema.flag, int: _schema.whole(-(2**63), 2**63 - 1)}
 
 

@@ -1,0 +1,48 @@
+"""What each palette value is to an agent that steps off its route."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...blocks import BlockTables
+from ...world import BrickWorld
+from .._navigation import Navigation
+from ._layout import UNEVEN, Ground
+
+
+def _floor_tops(tables: BlockTables) -> NDArray[np.float64]:
+    """Return, by value, the top of a solid shape that covers its cell, and UNEVEN for any other."""
+    shapes = tables.shapes
+    boxes, counts = shapes.boxes, np.diff(shapes.box_start)
+    forms = np.arange(len(counts)).repeat(counts)
+    tops, areas = np.zeros((2, len(counts)))
+    np.maximum.at(tops, forms, boxes[: len(forms), 4])
+    sizes = boxes[: len(forms), 3:] - boxes[: len(forms), :3]
+    np.maximum.at(areas, forms, sizes[:, 0] * sizes[:, 2])
+    tops[(areas < 1) & (counts > 0)] = UNEVEN
+    return np.where(shapes.solid, tops[shapes.form], 0.0)
+
+
+class GroundTables:
+    def __init__(self, navigation: Navigation) -> None:
+        self._navigation = navigation
+        self._made_for: Any = None
+        self._tables: tuple[Any, Any] = (None, None)
+
+    def of(self, voxels: BrickWorld) -> Ground:
+        palette, costs = voxels.palette, self._navigation.costs()
+        if self._made_for != (key := (palette, palette.revision, id(costs))):
+            self._made_for, self._costs = key, costs
+            blocks, shunned = palette.block_tables, costs > 1
+            if blocks is None:
+                top = palette.solid.astype(np.float32)
+                shunned[1:] |= ~palette.solid[1:]
+            else:
+                top = _floor_tops(blocks).astype(np.float32)
+                plain_liquid = (blocks.block == 0) & ~blocks.shapes.solid
+                shunned |= blocks.shapes.climbable | (blocks.liquids.liquid > 0)
+                shunned[1:] |= plain_liquid[1:]
+            self._tables = top, shunned
+        bricks = voxels.bricks()
+        return Ground(bricks.rows, bricks.heads, *self._tables)

@@ -1,0 +1,243 @@
+"""Finds routes for the agents that want them, within a budget of work for each step.
+
+The larger groups with one destination each share a flow field. Other agents queue for a search of
+their own. Python's work is for each field and each graph, and never for each agent.
+"""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tecs import Transform3D, World
+from tecs.support import lazy_module, log
+
+from ...world import LIMIT
+from .._batch import PathBatch
+from .._field import FlowField
+from .._graph import NavGraph
+from .._navigation import Navigation
+from . import _layout as at
+from ._graphs import Graphs
+from ._layout import AT_ONCE, LEAP, Answers, Groups
+from ._table import AgentTable, Floats, Rows
+
+if TYPE_CHECKING:
+    from . import _order_kernels
+else:
+    _order_kernels = lazy_module(f"{__package__}._order_kernels")
+
+_SHARING = 4  # agents in a group, from which a field is less work than a search for each
+_MOST_FIELDS = 16
+_BATCH = 32  # searches that are begun together
+_WORK = 120_000  # nodes searched in a second of the game's time
+_HURRY = 8  # times as many, while an agent stands waiting for a way
+_RENEWALS = 1500  # legs a second, for agents in a field that can still go on with their last
+_TARGET_FALL, _GOAL_FALL = 64.0, 2.0  # cells beneath it at which the ground may be
+
+
+class _Shared:
+    """A flow field, and the group that follows it."""
+
+    def __init__(self, graph: NavGraph, target: int, place: Floats) -> None:
+        self.graph, self.target, self.place = graph, target, place
+        self.field = FlowField(graph)
+        self.group = 0
+        self.members: Rows = np.empty(0, np.int64)
+
+    def serves(self, graph: NavGraph, target: int, place: Floats) -> bool:
+        if graph is not self.graph or target != self.target:
+            return False
+        return bool(target) or math.dist(place, self.place) <= LEAP
+
+    def move_to(self, place: Floats) -> None:
+        """After a leap the field would lead the wrong way until it had caught up, so begin anew."""
+        if math.dist(place, self.place) > LEAP:
+            self.field = FlowField(self.graph)
+        self.place = place
+
+    def advance(self, table: AgentTable, work: int) -> int:
+        followers = table.places[self.members[table.agents["sent"][self.members] == at.SOMEWHERE]]
+        fall = _TARGET_FALL if self.target else _GOAL_FALL
+        return self.field.advance(self.place, followers, work, fall=fall)
+
+    def answers(self, table: AgentTable, rows: Rows) -> Answers:
+        places, count = table.places[rows], len(rows)
+        legs, goal = self.field.legs(places), self.field.goal
+        points = np.empty((count, 2, 3))
+        points[:, 0], points[:, 1] = legs.start, legs.end
+        way = legs.end - legs.start
+        return Answers(
+            rows,
+            legs.status,
+            np.arange(0, 2 * count + 1, 2),
+            points.reshape(-1, 3),
+            legs.move.repeat(2),
+            legs.last,
+            legs.cost - np.sqrt((way * way).sum(axis=1)),
+            np.full((count, 3), self.place if goal is None else goal),
+            np.full(count, self.graph.revision),
+        )
+
+
+class _Searches:
+    """A batch of searches on one graph, and who asked for each."""
+
+    def __init__(self, graph: NavGraph, table: AgentTable, rows: Rows) -> None:
+        agents = table.agents
+        agents["asking"][rows] = True
+        self.graph = graph
+        self._entities, self._tickets = agents["entity"][rows], agents["ticket"][rows]
+        self._aims = table.destinations[rows]
+        fall = np.where(agents["target"][rows] > 0, _TARGET_FALL, _GOAL_FALL)
+        self.batch = PathBatch(graph, table.places[rows], self._aims, fall=fall)
+        self.urgent = bool((agents["wants"][rows] == AT_ONCE).any())
+        self._told = 0
+
+    def advance(self, table: AgentTable, work: int, dt: float) -> int:
+        batch = self.batch
+        used = batch.advance(work)
+        if batch.finished > self._told:
+            new = slice(self._told, batch.finished)
+            self._told = batch.finished
+            rows = table.rows_of(self._entities[new])
+            if len(table.agents):
+                rows[table.agents["ticket"][rows] != self._tickets[new]] = -1
+            offsets = batch.offsets[new.start : new.stop + 1].astype(np.int64)
+            span = slice(offsets[0], offsets[-1])
+            answers = Answers(
+                rows,
+                batch.status[new],
+                offsets - offsets[0],
+                batch.points[span],
+                batch.moves[span],
+                np.ones(len(rows), bool),
+                np.zeros(len(rows)),
+                self._aims[new],
+                batch.revisions[new].astype(np.int64),
+            )
+            table.take(answers, dt)
+        return used
+
+
+def _most_urgent(agents: Any, rows: Rows, count: int) -> Rows:
+    """Return so many of the rows: those that want a route most, and then those that waited most."""
+    order = np.lexsort((-agents["age"][rows], -agents["wants"][rows].astype(np.int8)))
+    return rows[order[:count]]
+
+
+class Planner:
+    def __init__(self, world: World, table: AgentTable) -> None:
+        self._world, self._table = world, table
+        self.graphs = Graphs(world.resources[Navigation])
+        self._shared: list[_Shared] = []
+        self._searches: dict[int, _Searches] = {}  # by graph
+        self._turn = 0  # which of the fields and graphs is served first
+        self._warned = False
+        self.regroup()
+
+    def regroup(self) -> None:
+        """Find who goes where, after a change of agents, targets, goals or graphs."""
+        table, agents = self._table, self._table.agents
+        room = np.empty(2 << len(agents).bit_length(), np.int32)
+        leaders, sizes = np.empty((2, len(agents)), np.int64)
+        count = _order_kernels.find_groups(agents, room, leaders, sizes)
+        leaders, sizes = leaders[:count], sizes[:count]
+        targets, places = agents["target"][leaders], table.destinations[leaders]
+        inside = (np.abs(places) < LIMIT).all(axis=1)
+        sent = np.where(inside, at.SOMEWHERE, at.NOWHERE).astype(np.uint8)
+        self.groups = Groups(sent, places, np.full((count, 3), np.nan), np.zeros(count, np.int64))
+        self._chasing = np.flatnonzero(targets)
+        self._targets = targets[self._chasing]
+        self.find_targets()
+        able = (sizes >= _SHARING) & (agents["graph"][leaders] >= 0) & (inside | (targets > 0))
+        largest = np.flatnonzero(able)
+        largest = largest[np.argsort(-sizes[largest], kind="stable")[:_MOST_FIELDS]]
+        spare, self._shared = self._shared, []
+        for group in largest.tolist():
+            graph = self.graphs.graphs[int(agents["graph"][leaders[group]])]
+            orders = graph, int(targets[group]), places[group].copy()
+            shared = next((old for old in spare if old.serves(*orders)), None) or _Shared(*orders)
+            spare = [old for old in spare if old is not shared]
+            shared.group, shared.members = group, np.flatnonzero(agents["group"] == group)
+            agents["shares"][shared.members] = True
+            self._shared.append(shared)
+            self._aim(shared)
+        graphs = self.graphs.graphs
+        self._searches = {n: s for n, s in self._searches.items() if graphs.get(n) is s.graph}
+
+    def find_targets(self) -> None:
+        """Look up where each group's target is."""
+        if not len(self._targets):
+            return
+        groups = self.groups
+        groups.sent[self._chasing] = at.NOWHERE
+        for archetype, rows, which in self._world.locate(self._targets):
+            chasing = self._chasing[which]
+            groups.sent[chasing] = at.SOMEWHERE
+            placed = archetype.has(Transform3D)
+            groups.place[chasing] = archetype.get(Transform3D).position[rows] if placed else np.nan
+        if not math.isfinite(groups.place[self._chasing].sum()):
+            self._report_lost_targets()
+
+    def _report_lost_targets(self) -> None:
+        groups, chasing = self.groups, self._chasing
+        lost = ~np.isfinite(groups.place[chasing]).all(axis=1)
+        groups.place[chasing[lost]] = 0
+        lost &= groups.sent[chasing] == at.SOMEWHERE
+        groups.sent[chasing[lost]] = at.OUT_OF_REACH
+        if lost.any() and not self._warned:
+            self._warned = True
+            message = "Entity %d is a NavAgent's target, and has no Transform3D with a finite place"
+            log.warning(message, self._targets[lost][0])
+
+    def plan(self, asking: Rows, dt: float) -> None:
+        """Spend a step's work, and answer as many of the agents that are `asking` as it allows."""
+        agents, jobs = self._table.agents, list[Any]()
+        waiting = len(asking) and (agents["wants"][asking] == AT_ONCE).any()
+        waiting = waiting or any(searches.urgent for searches in self._searches.values())
+        work = math.ceil(_WORK * dt) * (_HURRY if waiting else 1)
+        groups = agents["group"][asking]
+        for shared in self._shared:
+            jobs.append((self._serve_group, shared, asking[groups == shared.group]))
+        alone = asking[~agents["shares"][asking]]
+        if len(alone) or self._searches:
+            graphs = agents["graph"][alone]
+            for number in sorted({*np.unique(graphs).tolist(), *self._searches}):
+                jobs.append((self._serve_graph, number, alone[graphs == number]))
+        self._turn += 1
+        for done in range(len(jobs)):  # each has its share, and what those before it left
+            serve, which, rows = jobs[(self._turn + done) % len(jobs)]
+            work -= serve(which, rows, max(work // (len(jobs) - done), 1), dt)
+
+    def _aim(self, shared: _Shared) -> None:
+        goal = shared.field.goal
+        self.groups.aim[shared.group] = np.nan if goal is None else goal
+
+    def _serve_group(self, shared: _Shared, rows: Rows, work: int, dt: float) -> int:
+        table, place = self._table, self.groups.place[shared.group].copy()
+        if self.groups.sent[shared.group] != at.SOMEWHERE or not np.abs(place).max() < LIMIT:
+            return 0
+        shared.move_to(place)
+        used = shared.advance(table, work)
+        self._aim(shared)
+        if len(rows) > (most := math.ceil(_RENEWALS * dt)):
+            most += np.count_nonzero(table.agents["wants"][rows] == AT_ONCE)
+            rows = _most_urgent(table.agents, rows, most)
+        if len(rows):
+            table.take(shared.answers(table, rows), dt)
+        return used
+
+    def _serve_graph(self, number: int, rows: Rows, work: int, dt: float) -> int:
+        table, used = self._table, 0
+        rows = _most_urgent(table.agents, rows, len(rows))
+        while used < work and (len(rows) or number in self._searches):
+            if number not in self._searches:
+                self._searches[number] = _Searches(self.graphs.graphs[number], table, rows[:_BATCH])
+                rows = rows[_BATCH:]
+            searches = self._searches[number]
+            used += max(searches.advance(table, work - used, dt), 1)
+            if not searches.batch.done:
+                break
+            del self._searches[number]
+        return used

@@ -1,0 +1,142 @@
+"""Turns the leg that an agent is on into the velocity and the jump that it wants."""
+
+from math import sqrt
+from typing import Any
+
+from tecs.support.jit import helper, kernel
+
+from ._ground_kernels import has_footing
+from ._layout import SOMEWHERE, Ground
+from .._layout import CLIMB, JUMP, SWIM, WALK
+from ._route_kernels import norm
+
+_BRAKES = 0.7  # the share of its acceleration that an agent counts on
+_SWING = 0.06  # cells by which it may swing wide at a corner
+_DRIFTING = 0.25  # of its speed, at which it makes for its line while others are near
+_HOLD = 1e-6  # an upward speed that keeps a swimmer or a climber from sinking
+
+
+@helper
+def _approach(a: Any, gap: float, end_speed: float, dt: float) -> float:
+    """Return the most speed from which an agent slows to `end_speed` within a gap of any sign."""
+    brakes = _BRAKES * a.grip
+    lag = brakes * dt / 2
+    speed = sqrt(end_speed * end_speed + 2 * brakes * abs(gap) + lag * lag) - lag
+    speed = max(min(speed, abs(gap) / dt), end_speed)
+    return float(speed if gap >= 0 else -speed)
+
+
+@helper
+def _corner_speed(a: Any, points: Any) -> float:
+    """Return the speed with which an agent may pass the end of its leg."""
+    if a.move not in (WALK, SWIM) or (a.cursor == a.last and a.complete):
+        return 0.0
+    safe = sqrt(2 * a.grip * min(_SWING, a.width / 8))
+    if a.cursor == a.last:
+        return safe
+    corner, after = points[a.cursor], points[a.cursor + 1]
+    dx, dz = after.x - corner.x, after.z - corner.z
+    length = norm(dx, dz)
+    if after.move != a.move:
+        return 0.0
+    if dx * a.dir_x + dz * a.dir_z <= 0:
+        return safe
+    sine = abs(dz * a.dir_x - dx * a.dir_z) / length
+    return min(safe / max(sine, 0.01), sqrt(safe * safe + 2 * _BRAKES * a.grip * length))
+
+
+@helper
+def set_wish(a: Any, ahead: float, sideways: float) -> None:
+    a.wish_x = a.dir_x * ahead - a.dir_z * sideways
+    a.wish_z = a.dir_z * ahead + a.dir_x * sideways
+
+
+@helper
+def follow_line(a: Any, points: Any, loosely: bool, dt: float) -> None:
+    """Want the level velocity that leads along the leg, and back onto it."""
+    gap = a.length - a.along
+    ahead = _approach(a, gap, _corner_speed(a, points) if gap > 0 else 0.0, dt)
+    if a.remaining < a.distance + 1:  # so as to stop just within `stop_distance`
+        ahead = min(ahead, _approach(a, max(a.distance - a.stop_distance, 0.0) + 0.1, 0.0, dt))
+    most = a.speed
+    if loosely:
+        most *= min(max(_DRIFTING, abs(a.aside) / max(norm(gap, a.aside), 1e-9)), 1.0)
+    sideways = min(max(_approach(a, -a.aside, 0.0, dt), -most), most)
+    most = sqrt(max(a.speed * a.speed - sideways * sideways, 0.0))
+    set_wish(a, min(max(ahead, -most), most), sideways)
+
+
+@helper
+def _lift(a: Any, rise: float, most: float, dt: float) -> float:
+    speed = min(max(_approach(a, rise, 0.0, dt), -most), most)
+    return speed if abs(speed) > _HOLD else _HOLD
+
+
+@helper
+def _climb(a: Any, points: Any, dt: float) -> None:
+    start, end = points[a.cursor - 1], points[a.cursor]
+    rise = end.y - a.y
+    if a.length < 0.3 or (a.along < 0.1 and a.climbing and a.y > start.y + 0.2):
+        a.wish_y = _lift(a, rise if a.length < 0.3 else start.y - a.y, a.climb_speed, dt)
+        level = norm(a.wish_x, a.wish_z)
+        if level > abs(a.wish_y) > 0.1:  # or else the controller takes it to mean "ahead"
+            a.wish_x *= abs(a.wish_y) / level
+            a.wish_z *= abs(a.wish_y) / level
+    else:
+        a.jump = rise > 0 and (a.climbing or a.blocked or a.wet)
+
+
+@helper
+def _swim(a: Any, points: Any, dt: float) -> None:
+    start, end = points[a.cursor - 1], points[a.cursor]
+    share = min(max((a.along + 0.5) / max(a.length, 1e-6), 0.0), 1.0)
+    height = end.y if a.blocked else start.y + (end.y - start.y) * share
+    a.wish_y = _lift(a, height - a.y, abs(a.swim_speed), dt)
+    a.jump = a.blocked and end.y > a.y
+
+
+@helper
+def _go_round(a: Any, ground: Ground, dt: float) -> None:
+    """Step sideways along what has stopped an agent, to the left and right by turns."""
+    a.detour -= dt
+    set_wish(a, 0.0, a.speed if a.failures % 2 else -a.speed)
+    if not has_footing(a, ground, a.wish_x, a.wish_z):
+        a.detour = a.wish_x = a.wish_z = 0.0
+    if a.detour <= 0:  # to go on from here, and not from where it was stopped
+        a.cursor = 0
+
+
+@helper
+def _steer(a: Any, points: Any, ground: Ground, dt: float) -> None:
+    if a.detour > 0:
+        _go_round(a, ground, dt)
+        return
+    follow_line(a, points, a.crowded and a.move in (WALK, SWIM) and not a.blocked, dt)
+    rise = points[a.cursor].y - a.y
+    if a.move == CLIMB:
+        _climb(a, points, dt)
+    elif a.move == SWIM or (a.wet and a.move != JUMP):
+        _swim(a, points, dt)
+    elif a.move == JUMP:
+        a.jump = a.blocked or (rise > 0.01 and a.along > -0.1)
+        a.jump &= a.supported
+    elif a.climbing:  # it is passing a ladder, and must not go up
+        a.wish_y = -a.climb_speed - a.speed if rise < 0 else 0.0
+    elif a.move == WALK:
+        a.jump = a.blocked and a.on_ground and a.failures % 2 == 1 and a.stalled > 0.2
+    if a.cut and a.move == WALK and a.on_ground and not has_footing(a, ground, a.wish_x, a.wish_z):
+        a.wish_x = a.wish_z = 0.0
+
+
+@kernel
+def steer(agents: Any, points: Any, ground: Ground, dt: float) -> None:
+    """Write what each agent would do if it were alone."""
+    for i in range(len(agents)):
+        a = agents[i]
+        a.wish_x = a.wish_y = a.wish_z = 0.0
+        a.jump = False
+        a.going = a.cursor != 0 and not a.arrived and a.speed > 0
+        if a.going:
+            _steer(a, points, ground, dt)
+        elif a.sent == SOMEWHERE and (a.climbing or a.wet):
+            a.wish_y = _HOLD

@@ -1,0 +1,194 @@
+"""Steers every agent once a fixed step, just before the characters move."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tecs import FlatQuery, Phase, Transform3D, World
+from tecs.support import lazy_module
+
+from ...physics import characters
+from ...physics.characters import Character
+from ...world import Box, BrickWorld
+from .._navigation import Navigation
+from . import _layout as at
+from ._components import RULES, NavAgent, bad_rows
+from ._ground import GroundTables
+from ._layout import Bodies, Ground, Orders
+from ._planner import Planner
+from ._table import AgentTable, Floats, Rows
+
+if TYPE_CHECKING:
+    from . import (
+        _crowd_kernels,
+        _ground_kernels,
+        _neighbor_kernels,
+        _order_kernels,
+        _route_kernels,
+        _steering_kernels,
+    )
+else:
+    _crowd_kernels = lazy_module(f"{__package__}._crowd_kernels")
+    _ground_kernels = lazy_module(f"{__package__}._ground_kernels")
+    _neighbor_kernels = lazy_module(f"{__package__}._neighbor_kernels")
+    _order_kernels = lazy_module(f"{__package__}._order_kernels")
+    _route_kernels = lazy_module(f"{__package__}._route_kernels")
+    _steering_kernels = lazy_module(f"{__package__}._steering_kernels")
+
+_MOST_DOORS = 256  # cells opened in a step
+
+
+class _Crowd:
+    """All that is kept about a world's agents. It is made with the first, and goes with the last."""
+
+    def __init__(self, world: World, flat: FlatQuery) -> None:
+        self._world, self._flat = world, flat
+        self.voxels = world.resources[BrickWorld]
+        self.table = AgentTable()
+        self._planner = Planner(world, self.table)
+        self._ground = GroundTables(world.resources[Navigation])
+        self._structure = -1
+
+    def step(self, dt: float) -> None:
+        flat, table, planner = self._flat, self.table, self._planner
+        self._read()
+        agents = table.agents
+        planner.graphs.sync(table)
+        asking = np.empty(len(agents), np.int64)
+        revisions = planner.graphs.revisions
+        count = _route_kernels.track(agents, table.points, planner.groups, revisions, asking, dt)
+        planner.plan(asking[:count], dt)
+        ground = self._ground.of(self.voxels)
+        _steering_kernels.steer(agents, table.points, ground, dt)
+        _neighbor_kernels.find_neighbors(agents, table.grid)
+        _crowd_kernels.keep_apart(agents, table.points, table.grid, planner.groups, ground, dt)
+        (rotation,) = flat.arrays(Transform3D, "rotation")
+        rotation = rotation.copy()
+        with flat.edit(NavAgent) as agent, flat.edit(Character, "walk", "jump") as body:
+            orders = Orders(*(getattr(agent, name) for name in Orders._fields))
+            turned = _order_kernels.write_columns(
+                agents, orders, body.walk, body.jump, rotation, dt
+            )
+        if turned:  # so that a crowd at rest is not uploaded again
+            flat.set(Transform3D, rotation=rotation)
+        self._open_doors(ground)
+
+    def _read(self) -> None:
+        flat, table, planner = self._flat, self.table, self._planner
+        moved = self._structure != flat.structure_count
+        if moved:
+            self._structure = flat.structure_count
+            table.match(flat.entities)
+        orders = Orders(*flat.arrays(NavAgent, *Orders._fields))
+        bodies = Bodies(*flat.arrays(Character, *Bodies._fields))
+        (position,) = flat.arrays(Transform3D, "position")
+        found = _order_kernels.read_columns(table.agents, orders, bodies, position)
+        if found & at.FAULT:
+            self._structure = -1  # so that the next step makes up for what this one skips
+            raise ValueError(f"{'; '.join(_repair(flat))}. It has been reset")
+        if found & at.NEW_BUILD:
+            planner.graphs.assign(table)
+        elif moved:
+            planner.graphs.release(table)
+        if found or moved:
+            planner.regroup()
+        else:
+            planner.find_targets()
+
+    def _open_doors(self, ground: Ground) -> None:
+        graphs = self._planner.graphs.graphs.values()
+        graph = next((graph for graph in graphs if graph.profile.opens_doors), None)
+        if graph is not None:
+            cells = np.empty((_MOST_DOORS, 3), np.int64)
+            count = _ground_kernels.find_doors(self.table.agents, ground, graph.opened, cells)
+            if count:
+                self._open(np.unique(cells[:count], axis=0), graph.opened)
+
+    def _open(self, cells: Rows, opened: Any) -> None:
+        """Open the doors in these cells, and their other halves, which a short agent misses."""
+        blocks, values = self.voxels.blocks, self.voxels.get_many(cells)
+        upper = {v: blocks.state(v).get("half") == "top" for v in np.unique(values).tolist()}
+        others = cells.copy()
+        others[:, 1] += np.where(np.isin(values, [v for v in upper if upper[v]]), -1, 1)
+        cells = np.unique(np.concatenate([cells, others]), axis=0)
+        values = opened[self.voxels.get_many(cells)]
+        self.voxels.set_many(cells[values > 0], values[values > 0])
+
+
+def _repair(flat: FlatQuery) -> list[str]:
+    """Give bad fields their defaults. Returns what was wrong."""
+    faults, defaults = [], NavAgent()
+    with flat.edit(NavAgent) as agent:
+        for name, rule in RULES.items():
+            column = getattr(agent, name)
+            if (bad := bad_rows(name, column)).any():
+                entity, value = flat.entities[bad][0], column[bad][0]
+                faults.append(f"NavAgent {entity} had {name} {value}, which must be {rule}")
+                column[bad] = getattr(defaults, name)
+    return faults
+
+
+class Steering:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        hooks = {"on_added": self._added, "on_removed": self._removed}
+        self._flat = FlatQuery(world.new_query(NavAgent, Character, Transform3D, **hooks))
+        self.crowd: _Crowd | None = None
+
+    def _added(self, entities: Rows) -> None:
+        if self._world.is_loading:  # the ids are those of other agents now
+            self.crowd = None
+
+    def _removed(self, entities: Rows) -> None:
+        """Stop a character whose agent is taken away, so that it does not walk on for ever."""
+        if not self._world.is_loading:
+            for archetype, rows, _ in self._world.locate(entities):
+                archetype.get_mut(Character).walk[rows] = 0
+
+    def step(self, dt: float) -> None:
+        if not self._flat.query.count():
+            self.crowd = None
+            return
+        if self.crowd is None or self.crowd.voxels is not self._world.resources[BrickWorld]:
+            self.crowd = _Crowd(self._world, self._flat)
+        self.crowd.step(float(dt))
+
+
+def route_lines(world: World) -> tuple[Floats, Floats, Floats]:
+    """Return (n, 2, 3) lines: the routes being walked, those of the stuck, and the unreachable."""
+    steering = world.resources.get(Steering)
+    if steering is None or steering.crowd is None:
+        return np.empty((0, 2, 3)), np.empty((0, 2, 3)), np.empty((0, 2, 3))
+    table = steering.crowd.table
+    agents = table.agents
+    owners, starts, ends = table.legs(np.flatnonzero((agents["cursor"] > 0) & ~agents["arrived"]))
+    first = np.diff(owners, prepend=-1) != 0
+    starts[first] = table.places[owners[first]]
+    legs, stuck = np.stack([starts, ends], axis=1), agents["failures"][owners] >= at.STUCK
+    lost = agents["unreachable"] & (agents["sent"] == at.SOMEWHERE)
+    return legs[~stuck], legs[stuck], np.stack([table.places[lost], table.destinations[lost]], 1)
+
+
+def _warm_up() -> None:
+    from .. import plugin
+
+    world = World()
+    plugin(world)
+    world.resources[BrickWorld].fill(Box((-4, -1, -4), (4, 0, 4)), 1)
+    world.batch_spawn(4, NavAgent(goal=(3.5, 0, 3.5), opens_doors=True))
+    world.spawn(NavAgent(goal=(-3.5, 0, 3.5), opens_doors=True), characters.Player)
+    world.update(1 / 10)
+
+
+def install(world: World) -> None:
+    characters.plugin(world)
+    steering = world.resources.add(Steering(world))
+    world.add_warm_up(_warm_up)
+    world.add_system(
+        steering.step,
+        phase=Phase.FIXED_UPDATE,
+        name="voxolith.agents",
+        after="voxolith.players",
+        before="voxolith.characters",
+        late=True,
+    )
