@@ -3,7 +3,7 @@
 from ._components import NavAgent
 from ._overlay import PathOverlay as PathOverlay
 from ._overlay import show_paths
-from ._system import install as install
+from ._system import plugin
 from ._system import route_lines as route_lines
 
-__all__ = ["NavAgent", "show_paths"]
+__all__ = ["NavAgent", "plugin", "show_paths"]

@@ -9,7 +9,7 @@ from tecs import DVec3, component
 
 from ...physics.characters import Character
 
-PLUGIN = "voxolith.navigation.plugin"
+PLUGIN = "voxolith.navigation.agents.plugin"
 _NO_GOAL = (math.inf, math.inf, math.inf)
 MOST = 1e6  # of each field in `AMOUNTS`, whose least is 0
 AMOUNTS = ("speed", "stop_distance", "max_drop", "turn_speed", "spacing")

@@ -1,13 +1,15 @@
 """What each palette value is to an agent that steps off its route."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...blocks import BlockTables
-from ...world import BrickWorld
-from .._navigation import Navigation
+from ...world import VALUES, BrickWorld
+from .._graph import NavGraph
+from .._layout import UNIT
 from ._layout import UNEVEN, Ground
 
 
@@ -25,16 +27,17 @@ def _floor_tops(tables: BlockTables) -> NDArray[np.float64]:
 
 
 class GroundTables:
-    def __init__(self, navigation: Navigation) -> None:
-        self._navigation = navigation
+    def __init__(self) -> None:
         self._made_for: Any = None
         self._tables: tuple[Any, Any] = (None, None)
 
-    def of(self, voxels: BrickWorld) -> Ground:
-        palette, costs = voxels.palette, self._navigation.costs()
-        if self._made_for != (key := (palette, palette.revision, id(costs))):
-            self._made_for, self._costs = key, costs
-            blocks, shunned = palette.block_tables, costs > 1
+    def of(self, voxels: BrickWorld, graphs: Iterable[NavGraph]) -> Ground:
+        palette, costs = voxels.palette, next((graph.settings.costs for graph in graphs), None)
+        if self._made_for != (key := (palette, palette.block_revision, costs and costs.revision)):
+            self._made_for, table = key, np.zeros(VALUES, np.uint16)
+            if costs:
+                costs.fill(palette, table)
+            blocks, shunned = palette.block_tables, table > UNIT
             if blocks is None:
                 top = palette.solid.astype(np.float32)
                 shunned[1:] |= ~palette.solid[1:]

@@ -16,6 +16,7 @@ from ...world import LIMIT
 from .._batch import PathBatch
 from .._field import FlowField
 from .._graph import NavGraph
+from .._layout import GOAL_FALL, START_FALL
 from .._navigation import Navigation
 from . import _layout as at
 from ._graphs import Graphs
@@ -33,7 +34,6 @@ _BATCH = 32  # searches that are begun together
 _WORK = 120_000  # nodes searched in a second of the game's time
 _HURRY = 8  # times as many, while an agent stands waiting for a way
 _RENEWALS = 1500  # legs a second, for agents in a field that can still go on with their last
-_TARGET_FALL, _GOAL_FALL = 64.0, 2.0  # cells beneath it at which the ground may be
 
 
 class _Shared:
@@ -58,7 +58,7 @@ class _Shared:
 
     def advance(self, table: AgentTable, work: int) -> int:
         followers = table.places[self.members[table.agents["sent"][self.members] == at.SOMEWHERE]]
-        fall = _TARGET_FALL if self.target else _GOAL_FALL
+        fall = START_FALL if self.target else GOAL_FALL
         return self.field.advance(self.place, followers, work, fall=fall)
 
     def answers(self, table: AgentTable, rows: Rows) -> Answers:
@@ -89,7 +89,7 @@ class _Searches:
         self.graph = graph
         self._entities, self._tickets = agents["entity"][rows], agents["ticket"][rows]
         self._aims = table.destinations[rows]
-        fall = np.where(agents["target"][rows] > 0, _TARGET_FALL, _GOAL_FALL)
+        fall = np.where(agents["target"][rows] > 0, START_FALL, GOAL_FALL)
         self.batch = PathBatch(graph, table.places[rows], self._aims, fall=fall)
         self.urgent = bool((agents["wants"][rows] == AT_ONCE).any())
         self._told = 0
@@ -103,7 +103,7 @@ class _Searches:
             rows = table.rows_of(self._entities[new])
             if len(table.agents):
                 rows[table.agents["ticket"][rows] != self._tickets[new]] = -1
-            offsets = batch.offsets[new.start : new.stop + 1].astype(np.int64)
+            offsets = batch.offsets[new.start : new.stop + 1]
             span = slice(offsets[0], offsets[-1])
             answers = Answers(
                 rows,
@@ -114,7 +114,7 @@ class _Searches:
                 np.ones(len(rows), bool),
                 np.zeros(len(rows)),
                 self._aims[new],
-                batch.revisions[new].astype(np.int64),
+                batch.revisions[new],
             )
             table.take(answers, dt)
         return used

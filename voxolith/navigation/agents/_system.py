@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tecs import FlatQuery, Phase, Transform3D, World
+from tecs import FlatQuery, Phase, Transform3D, World, world_of
+from tecs.ecs import HasWorld
 from tecs.support import lazy_module
 
 from ...physics import characters
 from ...physics.characters import Character
 from ...world import Box, BrickWorld
-from .._navigation import Navigation
+from .._navigation import plugin as navigation_plugin
 from . import _layout as at
-from ._components import RULES, NavAgent, bad_rows
+from ._components import PLUGIN, RULES, NavAgent, bad_rows
 from ._ground import GroundTables
 from ._layout import Bodies, Ground, Orders
 from ._planner import Planner
@@ -46,7 +47,7 @@ class _Crowd:
         self.voxels = world.resources[BrickWorld]
         self.table = AgentTable()
         self._planner = Planner(world, self.table)
-        self._ground = GroundTables(world.resources[Navigation])
+        self._ground = GroundTables()
         self._structure = -1
 
     def step(self, dt: float) -> None:
@@ -58,7 +59,7 @@ class _Crowd:
         revisions = planner.graphs.revisions
         count = _route_kernels.track(agents, table.points, planner.groups, revisions, asking, dt)
         planner.plan(asking[:count], dt)
-        ground = self._ground.of(self.voxels)
+        ground = self._ground.of(self.voxels, planner.graphs.graphs.values())
         _steering_kernels.steer(agents, table.points, ground, dt)
         _neighbor_kernels.find_neighbors(agents, table.grid)
         _crowd_kernels.keep_apart(agents, table.points, table.grid, planner.groups, ground, dt)
@@ -170,18 +171,22 @@ def route_lines(world: World) -> tuple[Floats, Floats, Floats]:
 
 
 def _warm_up() -> None:
-    from .. import plugin
-
     world = World()
     plugin(world)
     world.resources[BrickWorld].fill(Box((-4, -1, -4), (4, 0, 4)), 1)
     world.batch_spawn(4, NavAgent(goal=(3.5, 0, 3.5), opens_doors=True))
-    world.spawn(NavAgent(goal=(-3.5, 0, 3.5), opens_doors=True), characters.Player)
+    world.spawn(NavAgent(goal=(-3.5, 0, 3.5), opens_doors=True))
     world.update(1 / 10)
 
 
-def install(world: World) -> None:
-    characters.plugin(world)
+def plugin(app: World | HasWorld) -> None:
+    """Steer each `NavAgent`, and add the characters and paths that it needs."""
+    characters.plugin(app)
+    navigation_plugin(app)
+    world_of(app).add_plugin(_install, name=PLUGIN)
+
+
+def _install(world: World) -> None:
     steering = world.resources.add(Steering(world))
     world.add_warm_up(_warm_up)
     world.add_system(

@@ -8,7 +8,7 @@ import voxolith as vx
 from tecs import Time, Transform3D, World
 from tecs.gfx import Camera3D
 from tests.agents import STEP, Yard, block_of
-from voxolith import navigation
+from voxolith.navigation import agents
 
 pytestmark = pytest.mark.voxolith(headless=True)
 
@@ -94,7 +94,7 @@ def test_in_a_streamed_world_it_sets_off_once_the_land_is_there(voxolith_app, co
 
 def test_in_a_bare_world():
     world = World()
-    navigation.plugin(world)
+    agents.plugin(world)
     world.resources[vx.BrickWorld].fill(vx.Box((-4, -1, -4), (4, 0, 4)), 1)
     agent = world.spawn(vx.NavAgent(goal=(3, 0, 3)))
     for _ in range(90):
