@@ -52,16 +52,21 @@ from .model import (
     swaps_xz,
     voxel_count,
 )
+from .navigation import Navigation
 from .particles import emit_chips
 from .physics import (
     Blasted,
     BodyLost,
     Collider,
+    CollisionLayers,
     Contact,
     ContactEnded,
     Debris,
     Physics,
     RigidBody,
+    Sensor,
+    SensorEntered,
+    SensorExited,
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
@@ -119,6 +124,7 @@ __all__ = [
     "GameLoaded",
     "GameSaving",
     "Liquid",
+    "Navigation",
     "Palette",
     "PaletteRun",
     "Physics",
