@@ -53,6 +53,7 @@ from .model import (
     voxel_count,
 )
 from .navigation import Navigation
+from .navigation.agents import NavAgent, show_paths
 from .particles import emit_chips
 from .physics import (
     Blasted,
@@ -124,6 +125,7 @@ __all__ = [
     "GameLoaded",
     "GameSaving",
     "Liquid",
+    "NavAgent",
     "Navigation",
     "Palette",
     "PaletteRun",

@@ -19,7 +19,7 @@ from . import (
     saving,
     streaming,
 )
-from .navigation import Navigation
+from .navigation import Navigation, agents
 from .physics import Physics
 from .world import BrickWorld
 
@@ -63,6 +63,7 @@ class App(tecs.app.App):
             particles.plugin(world)
             rules.plugin(world)
             navigation.plugin(world)
+            agents.plugin(world)
             for job in (generators.warm_up, formats.warm_up, meshing.warm_up):
                 world.add_warm_up(job)
             world.add_warm_up(self._warm_up_blocks)

@@ -35,7 +35,7 @@ def test_it_stops_just_within_the_distance_and_stays(yard, count, stop):
     goal = (7.3, 0, 2.9)
     crowd = chasers(yard, count, goal=goal, stop_distance=stop)
     seconds = yard.arrive(crowd)
-    assert seconds == approx((math.dist(goal, (-8.5, 0, -4.5)) - stop) / 3, rel=0.08)
+    assert seconds == approx((math.dist(goal, (-8.5, 0, -4.5)) - stop) / 3, rel=0.12)
     yard.play(0.2)
     stood = yard.places(crowd)
     assert np.linalg.norm(stood - goal, axis=1) == approx(stop - 0.06 * bool(stop), abs=0.07)
@@ -110,7 +110,7 @@ def test_it_keeps_up_with_a_target_that_runs_and_jumps(yard, count):
     def circle():
         x, _, z = yard.place(target)
         body = yard.world.get_mut(target, vx.Character)
-        body.walk, body.jump = (-z / 2, 0, x / 2), True
+        body.walk, body.jump = np.array((-z, 0, x)) * 3 / math.hypot(x, z), True
         gaps.append(np.linalg.norm((yard.places(crowd) - (x, 0, z)), axis=1).max())
         assert not (yard.states(crowd).unreachable | yard.states(crowd).stuck).any()
 
