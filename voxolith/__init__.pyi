@@ -52,6 +52,8 @@ from .model import (
     swaps_xz,
     voxel_count,
 )
+from .navigation import Navigation
+from .navigation.agents import NavAgent, show_paths
 from .particles import emit_chips
 from .physics import (
     Blasted,
@@ -124,6 +126,8 @@ __all__ = [
     "GameLoaded",
     "GameSaving",
     "Liquid",
+    "NavAgent",
+    "Navigation",
     "Palette",
     "PaletteRun",
     "Physics",
