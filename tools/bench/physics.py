@@ -114,7 +114,10 @@ def query_rows() -> Iterator[Row]:
     peer.do_physics(1 / 60, 0)
     starts, ways = rng.uniform(-100, 100, (1000, 3)), rng.normal(size=(1000, 3))
     ways /= np.linalg.norm(ways, axis=1, keepdims=True)
-    ends = [(core.LPoint3f(*a), core.LPoint3f(*b)) for a, b in zip(starts, starts + 100 * ways, strict=True)]
+    ends = [
+        (core.LPoint3f(*a), core.LPoint3f(*b))
+        for a, b in zip(starts, starts + 100 * ways, strict=True)
+    ]
 
     def bullets_rays() -> list[float]:
         return [peer.ray_test_closest(*pair).hit_fraction for pair in ends]
@@ -143,7 +146,9 @@ def query_rows() -> Iterator[Row]:
     assert len({np.concatenate(work()).tobytes() for work in works}) == 1
     batched, single, scanned = race(*works, rounds=5)
     for way, seconds, factor in ("in a batch", batched, 10), ("one by one", single, 1):
-        yield faster(f"1,000 overlaps among 10,000 balls, {way}", seconds, "a NumPy scan", scanned, factor)
+        yield faster(
+            f"1,000 overlaps among 10,000 balls, {way}", seconds, "a NumPy scan", scanned, factor
+        )
 
 
 def rows() -> Iterator[Row]:

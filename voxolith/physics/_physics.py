@@ -31,6 +31,7 @@ class Physics(Settings, Queries):
     def __init__(self, world: World) -> None:
         self._world = world
         self._index = world.resources.add(SpatialIndex(world))
+        super().__init__(self._index)
         self._sensors = Sensors(world, self._index)
         self._bodies = RigidBodies(world, self, self._index)
         self._destruction = Destruction(world, self, self._bodies)

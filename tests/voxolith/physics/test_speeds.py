@@ -174,3 +174,22 @@ def test_a_huge_push_is_limited():
     app.physics.apply_torque(crate, (1e35, 0, 0))
     app.play(2 / 60)
     assert app.position(crate)[1] == pytest.approx(9 + 2 * 25, abs=0.5)
+
+
+def test_bodies_with_many_extreme_numbers_at_once_are_at_worst_lost():
+    rng, lost = np.random.default_rng(0), []
+
+    def extreme(least, most):
+        return 10 ** rng.uniform(least, most) if rng.random() < 0.4 else 1.0
+
+    for _ in range(25):
+        app = Sandbox(8)
+        app.world.observe(BodyLost, lost.append)
+        for collider in (Collider.box(), Collider.sphere(), Collider.capsule()):
+            velocity, spin = (rng.normal(size=3) * extreme(0, 37) for _ in range(2))
+            at = Transform3D(rng.uniform(0, 2, 3), scale=[extreme(-9, 5) for _ in range(3)])
+            app.world.spawn(collider, RigidBody(extreme(-40, 29), velocity, spin), at)
+        app.play(3 / 60)
+        left = app.world.gather(app.world.new_query(RigidBody).entities(), Transform3D)
+        assert np.isfinite(left.position).all() and np.isfinite(left.rotation).all()
+    assert 0 < len(lost) < 25

@@ -278,7 +278,7 @@ class Bodies:
         rebuilt = (colliders != self.colliders[span]) | (kinds != self.kinds[span])
         rebuilt |= differs[:, SCALE].any(axis=1)
         moved, pushed = differs[:, _PLACE].any(axis=1), differs[:, _MOTION].any(axis=1)
-        sound = np.isfinite(pose).all(axis=1) & pose[:, ROTATION].any(axis=1)
+        sound: Any = np.isfinite(pose).all(axis=1) & pose[:, ROTATION].any(axis=1)
         sound &= (np.abs(pose[:, POSITION]) < 2.0**31).all(axis=1)
         for i in np.flatnonzero(rebuilt & sound).tolist():
             size = colliders[i]._reach * np.abs(usable_scale(pose[i, SCALE])).max()

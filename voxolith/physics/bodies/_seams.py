@@ -162,7 +162,9 @@ class Seams:
         starts = np.cumsum(counts, dtype=np.int64)
         spans = map(range, starts[: len(regions)].tolist(), starts[1:].tolist())
         self._regions = dict(zip((region.corner for region in regions), spans, strict=True))
-        self._tiles = dict(zip(bodies.ids[tiles].tolist(), starts[len(regions) :].tolist(), strict=False))
+        self._tiles = dict(
+            zip(bodies.ids[tiles].tolist(), starts[len(regions) :].tolist(), strict=False)
+        )
         found = np.empty(_MOST_BOXES, np.int64)
         return _seam_kernels.Level(
             self._tree.nodes,

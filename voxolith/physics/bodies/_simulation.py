@@ -35,6 +35,7 @@ _CHORES = 10  # steps between looks for bodies that are lost, or have strayed fr
 _PROBES, _MOST_LIFT = 32, 256  # points tested in a buried body, and cells searched above it
 # Bullet undoes an overlap of under 0.04 by adding speed: this many cells in each substep.
 _RECOVERY = 0.2 * 0.04
+_RUNAWAY = 1e9  # a speed or spin that only an overflow gives
 _SWEEP = 60  # steps between droppings of unused colliders and sites
 
 
@@ -201,7 +202,11 @@ class Simulation:
             self._limit_speed(dt)
         observed = world.has_observers(Contact) or world.has_observers(ContactEnded)
         for space, count in substeps.items():
-            self._run_space(space, dt, count, observed)
+            try:
+                self._run_space(space, dt, count, observed)
+            except AssertionError:  # Panda3D's, for a body that the solver has made NaN
+                if not self._stop_overflowed(space):
+                    raise
         bodies.carried.clear()
         before = bodies.pose[:, VELOCITY].copy()
         self._read_back(running)
@@ -212,6 +217,14 @@ class Simulation:
             return self._contact_events([s for s in self.sites.spaces if s not in groups])
         self._contacts.forget()
         return []
+
+    def _stop_overflowed(self, space: Space) -> bool:
+        """Mark runaway bodies, so that reading back loses them. Returns whether there are any."""
+        found = False
+        for node in space.bullet.get_rigid_bodies():
+            if not sum(map(abs, (*node.linear_velocity, *node.angular_velocity))) < _RUNAWAY:
+                node.linear_velocity, found = p3d.LVector3f(math.inf), True
+        return found
 
     def _survey(self, rows: Ints, travel: Floats, loaded: Loaded | None) -> None:
         """Put the world's boxes wherever some bodies may go."""
@@ -259,7 +272,7 @@ class Simulation:
         bodies, most = self.bodies, 1.1 * _RECOVERY / substep
         change = bodies.pose[rows, VELOCITY] - before
         size = np.linalg.norm(change, axis=1)
-        hit = (size > 4 * most) & (bodies.kinds[rows] == DYNAMIC)
+        hit = (size > 4 * most) & np.isfinite(size) & (bodies.kinds[rows] == DYNAMIC)
         rows, normal = rows[hit], change[hit] / size[hit, None]
         inwards = -(before[hit] * normal).sum(axis=1)
         extra = size[hit] - inwards * (1 + bodies.properties[rows, 2])

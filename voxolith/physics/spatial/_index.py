@@ -17,7 +17,7 @@ class SpatialIndex:
     """
 
     def __init__(self, world: World) -> None:
-        self._world = world
+        self.world = world
         solids = world.new_query(Collider, Transform3D, exclude=(Character, Sensor))
         self._solids = Table(solids, "solids")
         self._characters = Table(world.new_query(Character, Transform3D), "characters")
@@ -31,7 +31,7 @@ class SpatialIndex:
         return any(entity in ids for entities in marked for entity in entities)
 
     def give_colliders(self) -> None:
-        give_colliders(self._world, self._bare)
+        give_colliders(self.world, self._bare)
 
     def solids(self) -> Table | None:
         """Bodies and fixed colliders."""

@@ -28,7 +28,8 @@ from ._rows import (
 from ._vectors import ZERO, Vector, add, length, store, sub, vector_at
 
 _FURTHEST = 1e60  # cells; the fourth power of any length in the narrow phase must stay finite
-_MISSILE_SPEED, _MISSILE_WIDTH = 10.0, 0.6  # cells a second that it exceeds; cells that two sides do not
+_MISSILE_SPEED = 10.0  # cells a second, which a missile exceeds
+_MISSILE_WIDTH = 0.6  # cells, which two of its sides do not
 
 
 @helper

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tecs import World
 from tecs.gfx import Hit, PickTag
 from tecs.support import lazy_module
 
@@ -47,8 +46,8 @@ class Overlaps(NamedTuple):
 class Queries:
     """The methods of `Physics` that ask what is where. They see the ECS as it is at the call."""
 
-    _world: World
-    _index: SpatialIndex
+    def __init__(self, index: SpatialIndex) -> None:
+        self._spatial = index
 
     def raycast(
         self,
@@ -73,7 +72,7 @@ class Queries:
         entity, distance, cell = 0, float(max_distance), None
         normal: tuple[float, ...] = ()
         if not self._holds_voxels(ignored):
-            voxels = self._world.resources[BrickWorld]
+            voxels = self._spatial.world.resources[BrickWorld]
             if found := voxels.raycast(start, heading, distance, solid_only=solid_only):
                 distance, normal, cell = found.distance, found.normal, found.cell
         for table in self._tables(solid_only):
@@ -81,11 +80,11 @@ class Queries:
             if nearer[0]:
                 (entity, distance, normal), cell = nearer, None
         if cell is not None:
-            entity = self._world.resources[VoxelsEntity].find()
+            entity = self._spatial.world.resources[VoxelsEntity].find()
         if not entity:
             return None
         position = np.array([a + b * distance for a, b in zip(start, heading, strict=True)])
-        tag = None if cell is not None else self._world.get(entity, PickTag)
+        tag = None if cell is not None else self._spatial.world.get(entity, PickTag)
         return Hit(entity, position, np.array(normal, float), distance, tag, cell)
 
     def raycast_many(
@@ -115,7 +114,7 @@ class Queries:
             distances, normals = np.full(count, np.inf), np.zeros((count, 3))
             cells = np.zeros((count, 3), np.int64)
         else:
-            voxels = self._world.resources[BrickWorld]
+            voxels = self._spatial.world.resources[BrickWorld]
             distances, normals, cells = cast_rays(
                 voxels, starts, headings, limits, solid_only=solid_only
             )
@@ -126,7 +125,7 @@ class Queries:
             _query_kernels.raycast_many(table, rays, mask, ignored, hits)
         missed = np.isinf(distances)
         if (on_voxels := ~missed & (entities == 0)).any():
-            entities[on_voxels] = self._world.resources[VoxelsEntity].find()
+            entities[on_voxels] = self._spatial.world.resources[VoxelsEntity].find()
         positions = starts + headings * np.where(missed, 0, distances)[:, None]
         positions[missed] = np.inf
         return Hits(entities, positions, normals, distances, cells)
@@ -207,13 +206,13 @@ class Queries:
 
     def _tables(self, solid_only: bool) -> list[Colliders]:
         """The last wins a tie. A character that is a sensor is in two."""
-        index = self._index
+        index = self._spatial
         index.give_colliders()
         tables = None if solid_only else index.sensors(), index.solids(), index.characters()
         return [table.arrays for table in tables if table]
 
     def _holds_voxels(self, ids: Ints) -> bool:
-        return bool(len(ids)) and self._index.is_voxels_among(ids)
+        return bool(len(ids)) and self._spatial.is_voxels_among(ids)
 
     def _overlap(
         self, shapes: NDArray[np.float64], ignore: Ids, solid_only: bool, mask: int

@@ -34,7 +34,7 @@ class _Trail:
     def forgive_jumps(self, table: Table, gliding: NDArray[np.bool_] | bool) -> None:
         """Drop the moves that the game has made, but for short ones of the rows that glide."""
         now = self._follow(table)
-        glided = (np.abs(now - self._places) < LEAP).all(axis=1) & gliding
+        glided = np.logical_and((np.abs(now - self._places) < LEAP).all(axis=1), gliding)
         self._places = np.where(glided[:, None], self._places, now)
 
     def take(self, table: Table) -> Floats:

@@ -108,7 +108,7 @@ class Table:
             self._shapes = self._geometry.numbers(self.colliders)
         # The rows that have the one further component that matters to this table.
         self._marked = self.rows.has(RigidBody if self._holds == "solids" else Character)
-        self.arrays = Colliders(*self.arrays[:-3], *self._parts())  # type: ignore[arg-type]
+        self.arrays = Colliders(*self.arrays[:-3], *self._parts())
 
     def _place(self) -> None:
         rows, arrays, geometry = self.rows, self.arrays, self._geometry

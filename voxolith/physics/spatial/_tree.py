@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from tecs.support import lazy_module
 
+from .._components import Floats
+
 if TYPE_CHECKING:
     from . import _tree_kernels
 else:
@@ -23,7 +25,7 @@ class Tree:
         self.links: NDArray[np.int64] = np.empty((0, 2), np.int64)
         self._girths: NDArray[np.float64] = np.empty(0)
 
-    def fit(self, boxes: NDArray[np.float64]) -> None:
+    def fit(self, boxes: Floats) -> None:
         """Take (n, 6) finite boxes. It is built anew only if n changes or it has grown loose."""
         size = max(2 * len(boxes) - 1, 0)
         if size == len(self.links) and self._refit(boxes) <= _LOOSEST:
@@ -36,5 +38,5 @@ class Tree:
             _tree_kernels.split(boxes[:, :3] + boxes[:, 3:], order, self.links)
             self._refit(boxes)
 
-    def _refit(self, boxes: NDArray[np.float64]) -> float:
+    def _refit(self, boxes: Floats) -> float:
         return _tree_kernels.refit(boxes, self.links, self.nodes, self._girths)
