@@ -121,7 +121,7 @@ INTERNAL = {
     "GeneratorInfo": "described",
     "Hud": "open_canvas",
     "Input": "begin_frame controls_of feed feed_pointer held intercept rebind set_modal swallow "
-    "wake",
+    "late_binders wake",
     "Instance": "bound_skin",
     "Lighting": "revision",
     "MeshInstances": "all_revisions has_values revision",

@@ -1,6 +1,6 @@
 """All the rows of a query as one set of columns, however many archetypes they lie in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import compress
@@ -61,7 +61,7 @@ class _Fields:
         return view
 
 
-_fields_of = cache(_Fields)
+_fields_of: Callable[[type, tuple[str, ...]], _Fields] = cache(_Fields)
 
 
 class _Copy:

@@ -3,7 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 
-from ._controls import ACTION, DEFAULT_ACTIONS, KEYS, MOUSE, RAW, SIDED, check_control, is_key
+from ._controls import (
+    ACTION,
+    CONTROLS,
+    DEFAULT_ACTIONS,
+    KEYS,
+    MOUSE,
+    RAW,
+    SIDED,
+    check_control,
+    is_key,
+)
 from ._state import DOWN, NOTHING, Fed, Placed, State, Typed
 
 
@@ -26,6 +36,8 @@ class Input:
         self.gamepads: tuple[str, ...] = ()  # the names of those that are plugged in
         # A user interface sees each frame's events first, and takes out those that it uses.
         self.intercept: Callable[[Fed], None] | None = None
+        # Plugins whose actions are optional get to bind them before a name is refused as unknown.
+        self.late_binders: list[Callable[[], None]] = []
         self._captured = self._captured_until_escape = self._modal = False
         self._dead_zone = 0.15
         self._bound: dict[str, tuple[str, ...]] = {}
@@ -62,9 +74,16 @@ class Input:
         """Return all that an action or control is fed as."""
         controls = self._actions.get(name)
         if controls is None:
-            check_control(name, self._actions)
-            return (name,)
+            self._check_name(name)
+            return self._actions.get(name, (name,))
         return controls
+
+    def _check_name(self, name: str) -> None:
+        if name not in CONTROLS:
+            for bind in self.late_binders:
+                bind()
+            if name not in self._actions:
+                check_control(name, self._actions)
 
     @property
     def bindings(self) -> dict[str, tuple[str, ...]]:
@@ -145,10 +164,11 @@ class Input:
         """Hold an action or control, by `value` from 0 to 1, until it is released."""
         if not 0 <= value <= 1:
             raise ValueError(f"A control's value is from 0 to 1, not {value}")
+        if name not in self._actions:
+            self._check_name(name)
         if name in self._actions:
             self.feed(ACTION + name, value)
             return
-        check_control(name, self._actions)
         key = name.removeprefix(RAW)
         for control in (key, SIDED[key]) if key in SIDED else (key,):
             self.feed(control, value)

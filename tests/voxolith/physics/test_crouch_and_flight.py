@@ -167,6 +167,18 @@ def test_options_come_and_go_and_leave_the_games_bindings_alone(app):
         app.input.tap("fly")
 
 
+def test_an_action_is_known_as_soon_as_a_player_has_its_option(app):
+    player = app.world.spawn(Player)
+    with pytest.raises(ValueError, match="no control or action 'fly'"):
+        app.input.tap("fly")
+    app.world.get_mut(player, Player).can_crouch = True
+    assert not app.input.down("crouch")
+    app.world.get_mut(player, Player).can_fly = True
+    app.input.tap("fly")
+    app.play(0.1)
+    assert state(app, player).flying
+
+
 def test_a_snapshot_keeps_it_crouched_under_a_roof(app):
     app.fill((-9, 3, -9), (9, 4, 9))
     walker = spawn(app, height=4, crouch=True, walk=(1, 0, 0))

@@ -30,7 +30,7 @@ _RATES = (
 _HEIGHTS = 0.5, 64.0  # of the player, in cells
 
 
-def _scaled(kind: type, names: Iterable[str], scale: float) -> dict[str, float]:
+def _scaled(kind: type, names: Iterable[str], scale: float) -> dict[str, Any]:
     usual = kind()
     return {name: float(getattr(usual, name)) * scale for name in names}
 

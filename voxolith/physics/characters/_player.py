@@ -21,6 +21,7 @@ class Players:
         self._world, self._input = world, world.resources[Input]
         query = world.new_query(Player, Character, Transform3D, on_added=self._welcome)
         self._players = FlatQuery(query)
+        self._input.late_binders.append(lambda: self._welcome(self._players.entities))
         self.forget()
 
     def forget(self) -> None:
@@ -30,7 +31,8 @@ class Players:
     def steer(self, dt: float) -> None:
         if not self._players.query.count():
             return
-        input, player = self._input, self._players.get(Player)
+        input = self._input
+        player: Any = self._players.get(Player)
         right, ahead = input.vector("move_left", "move_right", "move_back", "move_forward")
         yaw, pitch = yaw_and_pitch(self._camera())
         sin, cos = math.sin(yaw), math.cos(yaw)
