@@ -170,7 +170,7 @@ def walk(app, batch, options, speed=3.0):
         ahead = end - feet
         apart = np.hypot(ahead[:, 0], ahead[:, 2])
         is_held = body.in_liquid | body.climbing
-        near = np.where(is_held, 0.07, 1e-3)
+        near = np.where(is_held, 0.04, 1e-3)
         there = busy & (apart < 0.01) & (np.abs(ahead[:, 1]) < near)
         line = (end - start) * (1, 0, 1)
         line /= np.maximum(np.linalg.norm(line, axis=1, keepdims=True), 1e-9)
@@ -181,14 +181,14 @@ def walk(app, batch, options, speed=3.0):
         is_blocked = (np.abs((body.velocity * line).sum(axis=1)) < 0.05) & (apart > 0.02)
         stopped = np.where(is_blocked & (body.on_ground | is_held), stopped + 1, 0)
         is_low = ahead[:, 1] > 1e-3
-        is_crossing = (apart > 0.15) & (stopped < 3) & (start[:, 1] > end[:, 1])
+        is_crossing = (apart > 0.15) & (start[:, 1] > end[:, 1])
         rise = np.where(is_crossing, start[:, 1] - feet[:, 1], ahead[:, 1])
-        wish[:, 1] = np.where(body.in_liquid | is_upright, np.clip(rise * 20, -3, 3) - 1e-6, 0)
+        wish[:, 1] = np.where(body.in_liquid | is_upright, np.clip(rise * 20 - 0.4, -3, 3), 0)
         body.walk[:] = wish * (busy & ~there)[:, None]
         climbs = (move == Move.CLIMB) & is_low & ~is_upright
         body.jump[:] = busy & (
             ((move == Move.JUMP) & (stopped > 2))
-            | ((move == Move.SWIM) & (stopped > 2) & (end[:, 1] >= start[:, 1]))
+            | ((move == Move.SWIM) & (stopped > 2))
             | (climbs & (body.climbing | is_blocked | (apart < 0.1)))
         )
         done |= there & (aim == last)

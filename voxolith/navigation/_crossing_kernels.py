@@ -117,7 +117,7 @@ def _way_up(land: Land, count: int, along: float, y: float, level: float, is_wet
         fits = window >= (_AHEAD if is_stopped else land.climb_stride)
         if not fits or (level - ladder_top) * hardness > land.step + EPSILON:
             return _NO_MOVE
-        return at.WALK if effort <= land.step else at.CLIMB
+        return at.CLIMB
     if effort <= land.step:
         return at.WALK
     if is_wet:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from tecs import Time, World
 from tecs.support import lazy_module, uninterrupted
 
-from ..world import CHUNK, BrickWorld, ChunkKey
+from ..world import CHUNK, BrickWorld, ChunkKey, Watcher
 from . import _layout as at
 from ._frontier import Frontier, grown
 from ._layout import Land
@@ -98,7 +98,7 @@ class NavGraph:
     def clear(self) -> None:
         """Forget the land and give its memory back."""
         self._basis: tuple[object, ...] | None = None
-        self._watcher = None
+        self._watcher: Watcher | None = None
         self.land: Land = None
         self._tables: dict[str, NDArray[Any]] = {}  # whose addresses `land` holds
         self._spare_frontiers: list[Frontier] = []
@@ -137,7 +137,10 @@ class NavGraph:
 
     @uninterrupted
     def follow_edits(self) -> None:
-        if self._watcher is None:
+        if self._basis is None or self._watcher is None:
+            return
+        if self._basis[0] != weakref.ref(self._resources[BrickWorld]):
+            self.clear()  # which lets go of the old world's cells
             return
         boxes = [(*box.lo, *box.hi) for box in self._watcher.take_boxes()]
         if known := self._is_loaded:

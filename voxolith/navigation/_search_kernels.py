@@ -159,22 +159,22 @@ def _lay_trail(land: Land, queue: Any, visits: Any, start: Any, goal: Any) -> in
         land.need = at.NEEDS_TRAIL
         return STOPPED
     is_exact = can_reach(land, int(queue.goal), goal)
-    if is_exact < 0:
+    is_beside = can_reach(land, index, start)
+    if is_exact < 0 or is_beside < 0:
         return STOPPED
-    count = add_node(
-        land, add_place(land, 0, index, offset_from(land, node_at(land, index), start)), index
-    )
+    count = add_node(land, 0, index)
+    if is_beside:
+        count = add_place(land, 0, index, offset_from(land, node_at(land, index), start))
+    count = add_node(land, count, index)
     while index != queue.goal:
         index = int(visits[index].flood_next)
         count = add_link(land, count, visits[index].origin % 16)
     if links:
-        meet_line(land, step_at(land, 0), step_at(land, 1), step_at(land, 2))
+        meet_line(land, 0, 1)
     if is_exact:
         count = add_place(land, count, index, offset_from(land, node_at(land, index), goal))
         if links:
-            meet_line(
-                land, step_at(land, count - 1), step_at(land, count - 2), step_at(land, count - 3)
-            )
+            meet_line(land, count - 1, -1)
     return count
 
 

@@ -63,8 +63,10 @@ def add_link(land: Land, count: int, way: int) -> int:
 
 
 @helper
-def meet_line(land: Land, point: Any, step: Any, other: Any) -> None:
-    """Move a step along its link, level with a point beside it, so that nobody doubles back."""
+def meet_line(land: Land, end: int, inwards: int) -> None:
+    """Bring the step next to an end of the trail level with it, so that nobody doubles back."""
+    point, step = step_at(land, end), step_at(land, end + inwards)
+    other = step_at(land, end + 2 * inwards)
     along_x = node_at(land, other.node).x - node_at(land, step.node).x
     along_z = node_at(land, other.node).z - node_at(land, step.node).z
     is_plain = step.cost > 0 and other.cost > 0 and step.move == other.move
