@@ -54,7 +54,8 @@ class Yard:
             if condition():
                 return step * STEP
         everyone = self.world.new_query(vx.NavAgent)
-        raise AssertionError(f"Not in {seconds} s: {self.places(everyone)} {self.states(everyone)}")
+        late = self.places(everyone)[~self.states(everyone).arrived]
+        raise AssertionError(f"Not in {seconds} s, with agents at {late[:8].round(2).tolist()}")
 
     def arrive(self, entities, seconds=20, each=None):
         entities = np.atleast_1d(entities)

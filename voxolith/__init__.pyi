@@ -180,6 +180,7 @@ __all__ = [
     "role_value",
     "save_world",
     "show_instances",
+    "show_paths",
     "swaps_xz",
     "user_folder",
     "voxel_count",

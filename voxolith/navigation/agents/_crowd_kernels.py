@@ -110,7 +110,8 @@ def _is_at_rim(a: Any, b: Any, room: float) -> bool:
 @helper
 def _settle(a: Any, groups: Groups, at_rim: bool, dt: float) -> None:
     """Stop an agent at the rim of a crowd, once it is as near as a round crowd would let it be."""
-    a.milling = a.milling + dt if at_rim else max(a.milling - dt / 4, 0.0)
+    hemmed_in = norm(a.vx, a.vz) < 0.3 * a.speed
+    a.milling = max(a.milling + dt * (-0.25 if not at_rim else 3.0 if hemmed_in else 1.0), 0.0)
     settled = at_rim and a.supported
     if settled and not a.settled:
         pitch = a.width + a.spacing
@@ -173,6 +174,7 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
             if nx * a.wish_x + nz * a.wish_z > 0:
                 oncoming = a.dir_x * b.dir_x + a.dir_z * b.dir_z < -0.3
                 passing |= not b.going or oncoming or b.speed < 0.8 * a.speed
+                passing |= b.held > 0 and a.remaining < a.distance + 1  # to fan out round a crowd
                 standing |= not b.going
     return count, push_x * _STIFFNESS, push_z * _STIFFNESS, passing, standing, at_rim
 
@@ -203,11 +205,12 @@ def keep_apart(
                 a.going = going
                 _keep_footing(a, points, ground, dt)
         wanted = alone_x * alone_x + alone_z * alone_z
-        slowed = count > 0 and a.wish_x * alone_x + a.wish_z * alone_z < 0.3 * wanted
+        pace = min(a.wish_x * alone_x + a.wish_z * alone_z, a.vx * alone_x + a.vz * alone_z)
+        slowed = (a.wish_x != alone_x or a.wish_z != alone_z) and count > 0 and pace < 0.3 * wanted
         if going and (slowed or a.wish_y != alone_y):
             a.held = a.held + dt
             a.jump &= a.climbing or a.wet
-            if standing and a.held > _SQUEEZE_AFTER and not at_rim:
+            if standing and a.held > _SQUEEZE_AFTER and not a.milling:
                 a.squeezing = (2 * a.width + 1) / a.speed
         else:
             a.held = max(min(a.held, 2 * _JAMMED_AFTER) - 4 * dt, 0.0) if going else 0.0

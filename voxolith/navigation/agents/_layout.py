@@ -157,7 +157,8 @@ class Grid(NamedTuple):
     buckets: Any  # by agent
     spots: Any
     counts: Any  # by agent
-    neighbors: Any  # (agents, MOST_NEIGHBORS) rows
+    neighbors: Any  # (agents, MOST_NEIGHBORS): the rows of the nearest
+    nearness: Any  # the same shape: squared distances
     limits: Any  # (MOST_NEIGHBORS, 3): a direction, and the most speed that way
 
 

@@ -52,20 +52,32 @@ def _fill(agents: Any, grid: Grid, side: int) -> float:
 
 
 @helper
+def _add(grid: Grid, row: int, other: int, squared: float) -> None:
+    """Give an agent a neighbor. If it has no room, this one replaces any that is further."""
+    k = grid.counts[row]
+    if k < MOST_NEIGHBORS:
+        grid.counts[row] += 1
+    else:
+        k = 0
+        for later in range(1, MOST_NEIGHBORS):
+            k = later if grid.nearness[row, later] > grid.nearness[row, k] else k
+        if squared >= grid.nearness[row, k]:
+            return
+    grid.neighbors[row, k], grid.nearness[row, k] = other, squared
+
+
+@helper
 def _meet(grid: Grid, n: int, first: int, end: int) -> None:
     """Pair a spot with those in a range that it reaches. The larger of two makes their pair."""
-    one, counts, neighbors = grid.spots[n], grid.counts, grid.neighbors
+    one = grid.spots[n]
     for k in range(first, end):
         other = grid.spots[k]
-        near = (other.x - one.x) ** 2 + (other.z - one.z) ** 2 < (one.reach + other.reach) ** 2
-        near &= (other.reach < one.reach) | ((other.reach == one.reach) & (k > n))
-        if near and other.bottom < one.top and one.bottom < other.top:
-            if counts[one.row] < MOST_NEIGHBORS:
-                neighbors[one.row, counts[one.row]] = other.row
-                counts[one.row] += 1
-            if counts[other.row] < MOST_NEIGHBORS:
-                neighbors[other.row, counts[other.row]] = one.row
-                counts[other.row] += 1
+        dx, dz, reach = other.x - one.x, other.z - one.z, one.reach + other.reach
+        squared = dx * dx + dz * dz
+        near = (squared < reach * reach) & (other.bottom < one.top) & (one.bottom < other.top)
+        if near & ((other.reach < one.reach) | ((other.reach == one.reach) & (k > n))):
+            _add(grid, one.row, other.row, squared)
+            _add(grid, other.row, one.row, squared)
 
 
 @kernel
@@ -80,13 +92,12 @@ def find_neighbors(agents: Any, grid: Grid) -> None:
         west, north = floor(x - reach), floor(z - reach)
         columns = min(floor(x + reach) - west + 1, side)
         west &= side - 1
+        most = _MOST_LOOKS * columns // 3 + 1
         for row in range(north, min(floor(z + reach) + 1, north + side)):
             base = (row & side - 1) * side
-            first, end = starts[base + west], starts[base + min(west + columns, side)]
-            most = _MOST_LOOKS * columns // 3 + 1
-            if end - first > most:
-                first = min(max(first, n - most // 2), end - most)
-            _meet(grid, n, first, min(end, first + most))
-            if west + columns > side:
-                first = starts[base]
-                _meet(grid, n, first, min(starts[base + west + columns - side], first + most))
+            left, right = west, west + columns
+            while right > 0:  # twice where the grid wraps
+                first, end = starts[base + left], starts[base + min(right, side)]
+                first = max(first, min(n - most // 2, end - most))
+                _meet(grid, n, first, min(end, first + most))
+                left, right = 0, right - side

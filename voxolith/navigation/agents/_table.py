@@ -36,6 +36,7 @@ def _grid_for(count: int) -> Grid:
         np.zeros(count, SPOT),
         np.zeros(count, np.int32),
         np.zeros((count, MOST_NEIGHBORS), np.int32),
+        np.zeros((count, MOST_NEIGHBORS), np.float32),
         np.zeros((MOST_NEIGHBORS, 3)),
     )
 
