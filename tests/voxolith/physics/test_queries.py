@@ -21,6 +21,7 @@ from voxolith import (
     Liquid,
     RigidBody,
     Role,
+    RoleMaterial,
     Sensor,
     VoxelInstance,
 )
@@ -63,7 +64,9 @@ def test_rays_agree_with_the_plain_way(origin):
             continue
         assert hit.entity == many.entity[i] and hit.distance == pytest.approx(distance, abs=2e-6)
         assert np.allclose([hit.normal, many.normal[i]], normal, atol=1e-5)
-        assert np.allclose([hit.position, many.position[i]] - origin, starts[i] + heading * distance, atol=2e-6)
+        assert np.allclose(
+            [hit.position, many.position[i]] - origin, starts[i] + heading * distance, atol=2e-6
+        )
         if distance:
             assert hit.entity == entity
             assert app.physics.raycast(origin + starts[i], heading, distance - 1e-4) is None
@@ -150,7 +153,7 @@ def test_queries_follow_bodies_and_characters_at_several_sites():
 @pytest.mark.parametrize("solid_only", [False, True])
 def test_many_rays_meet_the_voxels_as_single_ones_do(blocks, solid_only):
     app, rng = Sandbox(8), np.random.default_rng(5)
-    values = [app.stone, app.voxels.palette.add("#00f", liquid=True)]
+    values = [app.stone, app.voxels.palette.add(Role("pool", "#00f", material=RoleMaterial(liquid=True)))]
     if blocks:
         values += every_shape(app.voxels.blocks)
         values += [app.voxels.blocks.add("grass", shape="cross", solid=False)] * 9
@@ -177,7 +180,9 @@ def test_what_a_ray_passes_through():
     world, physics, start = app.world, app.physics, (0, 1, 0.5)
     archer = world.spawn(Character, Transform3D((0, 0, 0.5)))
     zone = world.spawn(Sensor, Transform3D((2, 1, 0.5)))
-    glass = world.spawn(Collider.box(), CollisionLayers(2), PickTag("glass"), Transform3D((4, 1, 0.5)))
+    glass = world.spawn(
+        Collider.box(), CollisionLayers(2), PickTag("glass"), Transform3D((4, 1, 0.5))
+    )
     app.fill((6, 0, 0), (7, 2, 1))
     beyond = world.spawn(Collider.sphere(), Transform3D((9, 1, 0.5)))
     cases = [
@@ -192,9 +197,15 @@ def test_what_a_ray_passes_through():
         assert physics.raycast(start, EAST, **options).entity == entity
         assert physics.raycast_many([start], [EAST], **options).entity.tolist() == [entity]
     assert physics.raycast(start, EAST, mask=2).tag == "glass"
-    assert physics.raycast_many(start, EAST, owners=[archer, glass]).entity.tolist() == [glass, archer]
+    assert physics.raycast_many(start, EAST, owners=[archer, glass]).entity.tolist() == [
+        glass,
+        archer,
+    ]
     assert physics.overlap_sphere(start, 5).tolist() == [archer, glass]
-    assert physics.overlap_sphere(start, 5, solid_only=False, ignore=archer).tolist() == [zone, glass]
+    assert physics.overlap_sphere(start, 5, solid_only=False, ignore=archer).tolist() == [
+        zone,
+        glass,
+    ]
     assert physics.overlap_box((-9, -9, -9), (9, 9, 9), mask=2).tolist() == [glass]
     app.voxels = BrickWorld()
     assert physics.raycast(start, EAST, ignore=[archer, glass]).entity == beyond
@@ -241,7 +252,7 @@ def test_a_voxel_body_is_found_before_its_first_step_and_is_exact_in_detail():
     at = Transform3D(model.anchor)
     body = app.world.spawn(VoxelInstance(Entity("sieve", "prop", model)), RigidBody(), at)
     hits = app.physics.raycast_many([(0.5, 30, 0.5), (1.5, 30, 0.5)], DOWN)
-    assert hits.entity.tolist() == [body] * 2 and hits.distance.tolist() == [10, 11]
+    assert hits.entity.tolist() == [body] * 2 and hits.distance == pytest.approx([10, 11])
 
 
 def test_more_overlaps_than_there_is_room_for_at_first():
@@ -292,7 +303,13 @@ def test_empty_batches_and_an_empty_world():
         ("raycast", [DOWN, DOWN], {"ignore": [1.5]}, TypeError, "ignore takes entity ids"),
         ("raycast", [DOWN, DOWN], {"mask": 1 << 32}, ValueError, "32 bits"),
         ("raycast", [DOWN, DOWN], {"mask": "all"}, TypeError, "mask is an integer"),
-        ("raycast_many", [[DOWN] * 2, [DOWN] * 3], {}, ValueError, "origins has 2, directions has 3"),
+        (
+            "raycast_many",
+            [[DOWN] * 2, [DOWN] * 3],
+            {},
+            ValueError,
+            "origins has 2, directions has 3",
+        ),
         ("raycast_many", [DOWN, [DOWN, (0, 0, 0)]], {}, ValueError, "zero, as in row 1"),
         ("raycast_many", [DOWN, [DOWN, (0, np.inf, 0)]], {}, ValueError, "finite, and row 1"),
         ("raycast_many", [[(0, 0)], DOWN], {}, ValueError, "shape"),

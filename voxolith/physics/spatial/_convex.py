@@ -56,7 +56,9 @@ def ball(radius: float) -> Convex:
 
 @helper
 def placed(shape: Convex, point: Vector) -> Vector:
-    return along(along(along(shape.center, shape.x, point[0]), shape.y, point[1]), shape.z, point[2])
+    return along(
+        along(along(shape.center, shape.x, point[0]), shape.y, point[1]), shape.z, point[2]
+    )
 
 
 @helper
