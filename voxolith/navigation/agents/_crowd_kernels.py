@@ -4,13 +4,13 @@ Characters pass through each other, so no jam is ever solid. Of two that are goi
 one gives way. Nobody leaves its route but onto plain ground that is within a step.
 """
 
-from math import cos, pi, sin, sqrt
+from math import cos, inf, pi, sin, sqrt
 from typing import Any
 
 from tecs.support.jit import helper, kernel
 
 from ._ground_kernels import has_footing
-from ._layout import Grid, Ground, Groups
+from ._layout import QUEUED, Grid, Ground, Groups
 from .._layout import CLIMB, SWIM, WALK
 from ._neighbor_kernels import FORESIGHT
 from ._route_kernels import norm
@@ -18,7 +18,8 @@ from ._steering_kernels import follow_line, set_wish
 
 _STIFFNESS = 10.0  # the speed at which two part, for each cell that they overlap
 _ON_LINE = 0.1  # cells beside its leg within which the route vouches for the ground
-_SQUEEZE_AFTER = 0.7  # seconds behind one who stands, before pushing past
+_SQUEEZE_AFTER = 0.7  # seconds held by one who stands or comes the other way, before pushing past
+_SQUEEZE = 0.1  # seconds for which that goes on after the last of them
 _JAMMED_AFTER = 2.0  # seconds held, after which only those nearer their goals go first
 _TURNS = 4  # of 30 degrees each, in looking for a way round
 _TURN_COS, _TURN_SIN = cos(pi / 6), sin(pi / 6)
@@ -34,7 +35,7 @@ def _is_free(a: Any) -> bool:
 def _gives_way(a: Any, b: Any, dx: float, dz: float) -> bool:
     """Return whether `a`, which is going somewhere, must keep clear of `b` at that offset."""
     if not b.going:
-        return bool(a.squeezing <= 0)
+        return True
     if _is_free(a) != _is_free(b):
         return _is_free(a)
     if a.dir_x * b.dir_x + a.dir_z * b.dir_z > 0.3 and a.held < _JAMMED_AFTER:
@@ -140,25 +141,48 @@ def _keep_footing(a: Any, points: Any, ground: Ground, dt: float) -> None:
 
 
 @helper
+def _wait(a: Any, alone_x: float, alone_z: float, hindered: bool, dt: float) -> None:
+    """Count the time for which others keep an agent from getting on, however much it dodges."""
+    if hindered:
+        a.held += dt
+    elif a.held:
+        a.held = max(a.held - dt, 0.0) if a.move in (WALK, SWIM) else 0.0
+    if a.held:
+        pace = (a.vx * alone_x + a.vz * alone_z) / max(norm(alone_x, alone_z), 1e-9)
+        a.gained = max(a.gained + pace * dt, -1.0)
+        if a.gained > a.speed * QUEUED / 2:
+            a.held = 0.0
+    if not a.held:
+        a.gained = 0.0
+    a.jump &= a.held <= QUEUED or a.climbing or a.wet
+
+
+@helper
 def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
     """Write the limits on an agent's velocity into the grid.
 
-    Returns their number, the push that it gets, and whether it should pass someone, is near one
-    who stands, and is at the rim of a crowd.
+    Returns their number, the push that it gets, and whether it should pass someone, has one in its
+    way who stands or comes towards it, and is at the rim of a crowd.
     """
     a, limits = agents[i], grid.limits
     count, push_x, push_z = 0, 0.0, 0.0
-    passing = standing = at_rim = False
+    passing = in_the_way = at_rim = False
     for k in range(grid.counts[i]):
         b = agents[grid.neighbors[i, k]]
-        if a.target == b.entity or b.target == a.entity:
+        if a.target == b.entity or b.target == a.entity or not b.avoids:
             continue
         dx, dz = b.x - a.x, b.z - a.z
         distance = norm(dx, dz)
+        if not distance < inf:  # the controller is about to report it
+            continue
         nx, nz = (dx / distance, dz / distance) if distance > 1e-6 else _apart(a, b)
         gap = distance - (a.width + b.width) / 2
         room = gap - (a.spacing + b.spacing) / 2
         at_rim |= (a.going or a.settled) and _is_at_rim(a, b, room)
+        opposed = not b.going or a.dir_x * b.dir_x + a.dir_z * b.dir_z < -0.3
+        if a.going and opposed and a.squeezing > 0:
+            in_the_way |= room < 0.1
+            continue
         if a.going and not _gives_way(a, b, dx, dz):
             continue
         if a.going and a.move == CLIMB and b.move == CLIMB and gap < 0:
@@ -172,11 +196,10 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
             limits[count, 2] = max(room / FORESIGHT + leaving, 0.0)
             count += 1
             if nx * a.wish_x + nz * a.wish_z > 0:
-                oncoming = a.dir_x * b.dir_x + a.dir_z * b.dir_z < -0.3
-                passing |= not b.going or oncoming or b.speed < 0.8 * a.speed
-                passing |= b.held > 0 and a.remaining < a.distance + 1  # to fan out round a crowd
-                standing |= not b.going
-    return count, push_x * _STIFFNESS, push_z * _STIFFNESS, passing, standing, at_rim
+                passing |= opposed or b.speed < 0.8 * a.speed
+                passing |= b.held > QUEUED and a.remaining < a.distance + 1  # to fan out round a crowd
+                in_the_way |= opposed
+    return count, push_x * _STIFFNESS, push_z * _STIFFNESS, passing, in_the_way, at_rim
 
 
 @kernel
@@ -187,15 +210,20 @@ def keep_apart(
     for i in range(len(agents)):
         a = agents[i]
         a.crowded = grid.counts[i] > 0
+        if not (a.crowded or a.settled or a.held or (a.going and abs(a.aside) > _ON_LINE)):
+            a.side, a.milling, a.squeezing = 0, 0.0, 0.0
+            continue
         a.squeezing = max(a.squeezing - dt, 0.0)
         alone_x, alone_z, alone_y = a.wish_x, a.wish_z, a.wish_y
-        count, push_x, push_z, passing, standing, at_rim = _meet_neighbors(agents, i, grid)
+        count, push_x, push_z, passing, in_the_way, at_rim = _meet_neighbors(agents, i, grid)
         _settle(a, groups, at_rim, dt)
         going = a.going and not a.settled
         if going and a.supported and a.detour <= 0:
             _keep_clear(a, ground, grid.limits, count, passing)
         if not passing:
             a.side = 0
+        elif a.blocked and a.held > QUEUED and norm(a.vx, a.vz) < 0.1 * a.speed:
+            a.side = -a.side  # there is a wall on that side
         if _is_free(a) and a.detour <= 0:
             vx, vz = a.wish_x + push_x, a.wish_z + push_z
             share = min(a.speed / max(norm(vx, vz), 1e-9), 1.0)
@@ -204,13 +232,10 @@ def keep_apart(
             if (changed and a.crowded) or (going and abs(a.aside) > _ON_LINE):
                 a.going = going
                 _keep_footing(a, points, ground, dt)
-        wanted = alone_x * alone_x + alone_z * alone_z
-        pace = min(a.wish_x * alone_x + a.wish_z * alone_z, a.vx * alone_x + a.vz * alone_z)
-        slowed = (a.wish_x != alone_x or a.wish_z != alone_z) and count > 0 and pace < 0.3 * wanted
-        if going and (slowed or a.wish_y != alone_y):
-            a.held = a.held + dt
-            a.jump &= a.climbing or a.wet
-            if standing and a.held > _SQUEEZE_AFTER and not a.milling:
-                a.squeezing = (2 * a.width + 1) / a.speed
-        else:
-            a.held = max(min(a.held, 2 * _JAMMED_AFTER) - 4 * dt, 0.0) if going else 0.0
+        if not going:
+            a.held = a.gained = 0.0
+            continue
+        hindered = count > 0 and (a.wish_x != alone_x or a.wish_z != alone_z)
+        _wait(a, alone_x, alone_z, hindered or a.wish_y != alone_y, dt)
+        if in_the_way and (a.squeezing > 0 or a.held > _SQUEEZE_AFTER) and not a.milling:
+            a.squeezing = _SQUEEZE

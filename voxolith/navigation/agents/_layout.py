@@ -14,7 +14,8 @@ NOWHERE, SOMEWHERE, OUT_OF_REACH = range(3)
 UNEVEN = -1.0
 
 LEAP = 4.0  # cells: a destination that moves further in one step is another one
-MOST_NEIGHBORS = 10
+MOST_NEIGHBORS = 8
+QUEUED = 0.15  # seconds of being held back, from which an agent says so
 STUCK = 3  # failures to get on, from which an agent says that it is stuck
 BUILD = (
     *("width", "height", "step_height", "gravity"),
@@ -24,15 +25,15 @@ BUILD = (
 
 def _record(*groups: tuple[Any, str]) -> np.dtype[Any]:
     fields = [(name, kind) for kind, names in groups for name in names.split()]
-    fields.sort(key=lambda field: -np.dtype(field[1]).alignment)
+    fields.sort(key=lambda field: -np.dtype(field[1]).alignment)  # to leave no padding
     return np.dtype(fields, align=True)
 
 
 AGENT = _record(
     # Copied from its components each step. `grip` is the acceleration that it has now.
     (np.int64, "entity target"),
-    (np.float64, "x y z vx vz grip speed stop_distance spacing"),
-    (np.float64, " ".join(BUILD) + " max_drop"),
+    (np.float64, "x y z vx vz grip width height step_height"),
+    (np.float32, "speed stop_distance spacing max_drop " + " ".join(BUILD[3:])),
     (np.bool_, "on_ground wet climbing supported waiting avoids opens_doors"),
     (np.bool_, "blocked"),  # something solid stopped the last step
     (np.bool_, "known"),  # it has been through a step
@@ -52,11 +53,11 @@ AGENT = _record(
     (np.bool_, "asked_ahead"),  # it has asked what comes after this leg
     (np.uint8, "wants"),
     (np.int64, "revision"),  # of the graph, at the last answer
-    (np.float64, "age"),  # seconds since then
+    (np.float32, "age"),  # seconds since then
     (np.float64, "aim_x aim_y aim_z"),  # the destination that the answer was for
     (np.float64, "from_x from_y from_z"),  # where it was then
     (np.float64, "goal_x goal_y goal_z"),  # that destination, on the ground
-    (np.float64, "beyond"),  # the cost from the last point to the goal
+    (np.float32, "beyond"),  # the cost from the last point to the goal
     # The leg that it is on, seen from above: its direction, and the agent's place beside it.
     (np.uint8, "move"),
     (np.float64, "dir_x dir_z length along aside"),
@@ -70,20 +71,20 @@ AGENT = _record(
     (np.bool_, "crowded"),
     (np.bool_, "settled"),  # it has stopped against a crowd that has arrived
     (np.int8, "side"),  # on which it is passing someone, or 0
-    (np.float64, "held"),  # seconds for which others have held it back
-    (np.float64, "milling"),  # seconds spent at the rim of a crowd that has arrived
-    (np.float64, "squeezing"),  # seconds left of pushing past those who stand
+    (np.float32, "held gained"),  # seconds that others have held it back, and cells gained in those
+    (np.float32, "milling"),  # seconds spent at the rim of a crowd that has arrived
+    (np.float32, "squeezing"),  # seconds left of pushing past those who stand
     # Getting nowhere.
     (np.float64, "mark_x mark_y mark_z stalled"),  # where it was, so many seconds ago
-    (np.float64, "airborne"),  # seconds
-    (np.float64, "detour"),  # seconds left of going sideways
-    (np.float64, "trouble"),  # `remaining` at the first failure
+    (np.float32, "airborne"),  # seconds
+    (np.float32, "detour"),  # seconds left of going sideways
+    (np.float32, "trouble"),  # `remaining` at the first failure
     (np.int32, "failures"),
     (np.bool_, "arrived unreachable"),
 )
 
-# `move` leads to the point, and `left` is the length from it to the route's last one.
-POINT = _record((np.float64, "x y z left"), (np.uint8, "move"))
+# A point has the leg that leads to it. `left` is the length from it to the route's last point.
+POINT = _record((np.float64, "x y z dir_x dir_z length left"), (np.uint8, "move"))
 
 # An agent in the grid that finds neighbors. `reach` is its share of the distance that counts.
 SPOT = _record((np.float64, "x z bottom top reach"), (np.int32, "row"))

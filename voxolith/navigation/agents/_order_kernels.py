@@ -6,10 +6,9 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from ._components import MOST
-from ._layout import FAULT, NEW_BUILD, NEW_ORDERS, STUCK, Bodies, Orders
+from ._layout import FAULT, NEW_BUILD, NEW_ORDERS, QUEUED, STUCK, Bodies, Orders
 from ._route_kernels import redirect, send_to
 
-_QUEUED = 0.15  # seconds of being held back
 
 _FACING = 0.99999  # the cosine of half a turn that is too small to make
 
@@ -163,7 +162,7 @@ def write_columns(
         walk[i, 0], walk[i, 1], walk[i, 2] = a.wish_x, a.wish_y, a.wish_z
         jump[i] |= a.jump
         orders.arrived[i], orders.unreachable[i] = a.arrived, a.unreachable
-        orders.queued[i], orders.stuck[i] = a.settled or a.held > _QUEUED, a.failures >= STUCK
+        orders.queued[i], orders.stuck[i] = a.settled or a.held > QUEUED, a.failures >= STUCK
         x, z = _facing(a)
         turned |= _turn(rotation, i, x, z, orders.turn_speed[i] * dt)
     return turned

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tecs import Transform3D, World
+from tecs.ecs import Located
 from tecs.support import lazy_module, log
 
 from ...world import LIMIT
@@ -31,29 +32,32 @@ else:
 _SHARING = 4  # agents in a group, from which a field is less work than a search for each
 _MOST_FIELDS = 16
 _BATCH = 32  # searches that are begun together
-_WORK = 120_000  # nodes searched in a second of the game's time
-_HURRY = 8  # times as many, while an agent stands waiting for a way
-_RENEWALS = 1500  # legs a second, for agents in a field that can still go on with their last
+_WORK = 1_000_000  # nodes searched in a second of the game's time, while an agent stands waiting
+_SEARCH_UPKEEP, _FIELD_UPKEEP = 120_000, 40_000  # the most for each graph and field otherwise
+_FIELD_REST = 0.06  # seconds between the times that a field follows its target, if nobody waits
+_RENEWALS = 600  # legs a second, for agents in a field that can still go on with their last
 
 
 class _Shared:
     """A flow field, and the group that follows it."""
 
-    def __init__(self, graph: NavGraph, target: int, place: Floats) -> None:
+    def __init__(self, graph: NavGraph, target: int, place: list[float]) -> None:
         self.graph, self.target, self.place = graph, target, place
         self.field = FlowField(graph)
         self.group = 0
+        self.rested = 0.0  # seconds
+        self.awaited = True  # one of its members has been told to wait
         self.members: Rows = np.empty(0, np.int64)
 
-    def serves(self, graph: NavGraph, target: int, place: Floats) -> bool:
+    def serves(self, graph: NavGraph, target: int, place: list[float]) -> bool:
         if graph is not self.graph or target != self.target:
             return False
         return bool(target) or math.dist(place, self.place) <= LEAP
 
-    def move_to(self, place: Floats) -> None:
+    def move_to(self, place: list[float]) -> None:
         """After a leap the field would lead the wrong way until it had caught up, so begin anew."""
         if math.dist(place, self.place) > LEAP:
-            self.field = FlowField(self.graph)
+            self.field, self.awaited = FlowField(self.graph), True
         self.place = place
 
     def advance(self, table: AgentTable, work: int) -> int:
@@ -61,9 +65,10 @@ class _Shared:
         fall = START_FALL if self.target else GOAL_FALL
         return self.field.advance(self.place, followers, work, fall=fall)
 
-    def answers(self, table: AgentTable, rows: Rows) -> Answers:
+    def answers(self, table: AgentTable, rows: Rows, aim: Floats) -> Answers:
         places, count = table.places[rows], len(rows)
-        legs, goal = self.field.legs(places), self.field.goal
+        legs = self.field.legs(places)
+        self.awaited = not legs.status.all()
         points = np.empty((count, 2, 3))
         points[:, 0], points[:, 1] = legs.start, legs.end
         way = legs.end - legs.start
@@ -75,7 +80,7 @@ class _Shared:
             legs.move.repeat(2),
             legs.last,
             legs.cost - np.sqrt((way * way).sum(axis=1)),
-            np.full((count, 3), self.place if goal is None else goal),
+            np.full((count, 3), self.place if math.isnan(aim[0]) else aim),
             np.full(count, self.graph.revision),
         )
 
@@ -149,6 +154,7 @@ class Planner:
         self.groups = Groups(sent, places, np.full((count, 3), np.nan), np.zeros(count, np.int64))
         self._chasing = np.flatnonzero(targets)
         self._targets = targets[self._chasing]
+        self._homes: list[tuple[Located, int]] = []  # where they lie, as of a `structure_count`
         self.find_targets()
         able = (sizes >= _SHARING) & (agents["graph"][leaders] >= 0) & (inside | (targets > 0))
         largest = np.flatnonzero(able)
@@ -156,7 +162,7 @@ class Planner:
         spare, self._shared = self._shared, []
         for group in largest.tolist():
             graph = self.graphs.graphs[int(agents["graph"][leaders[group]])]
-            orders = graph, int(targets[group]), places[group].copy()
+            orders = graph, int(targets[group]), places[group].tolist()
             shared = next((old for old in spare if old.serves(*orders)), None) or _Shared(*orders)
             spare = [old for old in spare if old is not shared]
             shared.group, shared.members = group, np.flatnonzero(agents["group"] == group)
@@ -170,14 +176,21 @@ class Planner:
         """Look up where each group's target is."""
         if not len(self._targets):
             return
-        groups = self.groups
-        groups.sent[self._chasing] = at.NOWHERE
-        for archetype, rows, which in self._world.locate(self._targets):
-            chasing = self._chasing[which]
-            groups.sent[chasing] = at.SOMEWHERE
-            placed = archetype.has(Transform3D)
-            groups.place[chasing] = archetype.get(Transform3D).position[rows] if placed else np.nan
-        if not math.isfinite(groups.place[self._chasing].sum()):
+        groups, homes = self.groups, self._homes
+        if not homes or any(home.archetype.structure_count != count for home, count in homes):
+            found = self._world.locate(self._targets)
+            homes = [(home, home.archetype.structure_count) for home in found]
+            complete = sum(len(home.rows) for home in found) == len(self._targets)
+            self._homes = homes if complete else []  # one that is missing may be about to spawn
+            groups.sent[self._chasing] = at.NOWHERE
+        total = 0.0
+        for (archetype, rows, which), _ in homes:
+            chasing, places = self._chasing[which], np.full(1, np.nan)
+            if archetype.has(Transform3D):
+                places = archetype.get(Transform3D).position.take(rows, 0)
+            groups.sent[chasing], groups.place[chasing] = at.SOMEWHERE, places
+            total += places.sum()
+        if not math.isfinite(total):
             self._report_lost_targets()
 
     def _report_lost_targets(self) -> None:
@@ -194,9 +207,7 @@ class Planner:
     def plan(self, asking: Rows, dt: float) -> None:
         """Spend a step's work, and answer as many of the agents that are `asking` as it allows."""
         agents, jobs = self._table.agents, list[Any]()
-        waiting = len(asking) and (agents["wants"][asking] == AT_ONCE).any()
-        waiting = waiting or any(searches.urgent for searches in self._searches.values())
-        work = math.ceil(_WORK * dt) * (_HURRY if waiting else 1)
+        work = math.ceil(_WORK * dt)
         groups = agents["group"][asking]
         for shared in self._shared:
             jobs.append((self._serve_group, shared, asking[groups == shared.group]))
@@ -215,22 +226,30 @@ class Planner:
         self.groups.aim[shared.group] = np.nan if goal is None else goal
 
     def _serve_group(self, shared: _Shared, rows: Rows, work: int, dt: float) -> int:
-        table, place = self._table, self.groups.place[shared.group].copy()
-        if self.groups.sent[shared.group] != at.SOMEWHERE or not np.abs(place).max() < LIMIT:
+        table, place = self._table, self.groups.place[shared.group].tolist()
+        if self.groups.sent[shared.group] != at.SOMEWHERE or not max(map(abs, place)) < LIMIT:
             return 0
         shared.move_to(place)
-        used = shared.advance(table, work)
-        self._aim(shared)
+        shared.rested += dt
+        used = 0
+        if shared.awaited or shared.rested > _FIELD_REST:
+            if not shared.awaited:
+                work = min(work, math.ceil(_FIELD_UPKEEP * shared.rested))
+            used, shared.rested, shared.awaited = shared.advance(table, work), 0.0, False
+            self._aim(shared)
         if len(rows) > (most := math.ceil(_RENEWALS * dt)):
             most += np.count_nonzero(table.agents["wants"][rows] == AT_ONCE)
             rows = _most_urgent(table.agents, rows, most)
         if len(rows):
-            table.take(shared.answers(table, rows), dt)
+            table.take(shared.answers(table, rows, self.groups.aim[shared.group]), dt)
         return used
 
     def _serve_graph(self, number: int, rows: Rows, work: int, dt: float) -> int:
         table, used = self._table, 0
         rows = _most_urgent(table.agents, rows, len(rows))
+        urgent = len(rows) and table.agents["wants"][rows[0]] == AT_ONCE
+        if not (urgent or (number in self._searches and self._searches[number].urgent)):
+            work = min(work, math.ceil(_SEARCH_UPKEEP * dt))
         while used < work and (len(rows) or number in self._searches):
             if number not in self._searches:
                 self._searches[number] = _Searches(self.graphs.graphs[number], table, rows[:_BATCH])

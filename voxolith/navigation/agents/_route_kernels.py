@@ -7,7 +7,7 @@ from tecs.support.jit import helper, kernel
 
 from ...world import LIMIT
 from . import _layout as at
-from ._layout import AT_ONCE, IN_TIME, LEAP, SOON, Answers, Groups
+from ._layout import AT_ONCE, IN_TIME, LEAP, QUEUED, SOON, Answers, Groups
 from .._layout import CLIMB, DROP, PENDING, SWIM, UNREACHABLE, WALK
 
 _EXACT = 0.01  # cells from the goal at which an agent is there
@@ -16,6 +16,7 @@ _LEVEL = 0.3  # and for its height
 _ASTRAY = 2.5  # cells beside a leg, and beyond its own width, at which an agent has lost it
 _REST = 0.1  # seconds between two questions about a destination that moves
 _RETRY = 0.25  # the same about one that cannot be reached
+_RENEWAL = 0.75  # the same for a shared leg that a crowd keeps an agent from
 _REVIEW = 2.0  # seconds after which a route is checked for a shortcut that an edit has opened
 _PATIENCE = 0.6  # seconds of getting nowhere that count as a failure
 
@@ -23,6 +24,11 @@ _PATIENCE = 0.6  # seconds of getting nowhere that count as a failure
 @helper
 def norm(x: float, z: float) -> float:
     return sqrt(x * x + z * z)
+
+
+@helper
+def _distance(x: float, y: float, z: float) -> float:
+    return sqrt(x * x + y * y + z * z)
 
 
 @helper
@@ -50,22 +56,20 @@ def send_to(a: Any, x: float, y: float, z: float) -> None:
 @helper
 def measure(a: Any, points: Any) -> None:
     """Work out where an agent is on its leg."""
-    start, end = points[a.cursor - 1], points[a.cursor]
-    dx, dz = end.x - start.x, end.z - start.z
-    a.move, a.length = end.move, norm(dx, dz)
-    a.dir_x, a.dir_z = (dx / a.length, dz / a.length) if a.length > 1e-6 else (1.0, 0.0)
-    a.along = (a.x - start.x) * a.dir_x + (a.z - start.z) * a.dir_z
-    a.aside = (a.z - start.z) * a.dir_x - (a.x - start.x) * a.dir_z
-    ahead = a.length - a.along
-    a.remaining = sqrt(ahead**2 + a.aside**2 + (end.y - a.y) ** 2) + end.left + a.beyond
+    end = points[a.cursor]
+    dx, dy, dz = end.x - a.x, end.y - a.y, end.z - a.z
+    a.move, a.length, a.dir_x, a.dir_z = end.move, end.length, end.dir_x, end.dir_z
+    a.along = end.length - (dx * end.dir_x + dz * end.dir_z)
+    a.aside = dx * end.dir_z - dz * end.dir_x
+    a.remaining = _distance(dx, dy, dz) + end.left + a.beyond
 
 
 @helper
 def _has_reached(a: Any, points: Any, dt: float) -> bool:
     """Return whether an agent may go on from the end of its leg."""
-    if not a.supported:
-        return False
     ahead, rise = a.length - a.along, points[a.cursor].y - a.y
+    if not a.supported or ahead > 1 + a.width + a.spacing + a.speed * dt:
+        return False
     gap, near = norm(ahead, a.aside), min(_NEAR, a.width / 8)
     is_last = a.cursor == a.last
     if a.move == CLIMB:
@@ -93,7 +97,7 @@ def advance(a: Any, points: Any, dt: float) -> None:
             return
         a.cursor += 1
         measure(a, points)
-    if norm(a.length - a.along, a.aside) > 4 * _NEAR or not a.complete:
+    if a.finished and (norm(a.length - a.along, a.aside) > 4 * _NEAR or not a.complete):
         a.finished = False
 
 
@@ -116,7 +120,8 @@ def _watch_progress(a: Any, dt: float) -> None:
         a.failures = 0
     stride = min(0.4, 0.2 * a.speed)
     climbed = abs(a.y - a.mark_y) if a.supported else 0.0
-    if norm(a.x - a.mark_x, a.z - a.mark_z) + climbed > stride or not a.going or a.held > 0:
+    moved = abs(a.x - a.mark_x) + abs(a.z - a.mark_z) + climbed
+    if moved > stride or not a.going or a.held > QUEUED:
         a.mark_x, a.mark_z, a.stalled = a.x, a.z, 0.0
         a.mark_y = a.y if a.supported else a.mark_y
     elif not a.waiting and a.detour <= 0:
@@ -136,10 +141,13 @@ def _watch_progress(a: Any, dt: float) -> None:
 @helper
 def _judge_arrival(a: Any, shift: float) -> None:
     """`shift` is how far the destination has moved since the route was found."""
-    moved = norm(a.to_x - a.goal_x, a.to_z - a.goal_z)
-    a.distance = sqrt((a.to_x - a.x) ** 2 + (a.goal_y - a.y) ** 2 + (a.to_z - a.z) ** 2)
+    a.distance = _distance(a.to_x - a.x, a.goal_y - a.y, a.to_z - a.z)
     if not a.supported:
         return
+    if a.distance > a.stop_distance and not a.finished:
+        a.arrived = a.settled
+        return
+    moved = norm(a.to_x - a.goal_x, a.to_z - a.goal_z)
     # A destination behind a wall is near only as the crow flies.
     direct = a.remaining <= 1.5 * a.stop_distance + moved + _LEVEL
     within = a.distance <= a.stop_distance and direct and moved <= LEAP
@@ -159,12 +167,12 @@ def _wants_with_route(a: Any, shift: float, revised: bool) -> int:
     if a.cut or (a.finished and shift > _EXACT and not a.arrived):
         return SOON
     if a.shares and a.going and not a.complete and not a.asked_ahead:
-        braking = (a.vx**2 + a.vz**2) / max(a.grip, 1e-9)
+        braking = (a.vx * a.vx + a.vz * a.vz) / max(a.grip, 1e-9)
         if braking > 0.3 and a.length - a.along < braking and a.length > 2 * braking:
             return AT_ONCE  # in the open, it then never has to slow down
     if a.age > _REST and shift > 0.2 + 0.15 * a.remaining:
         return SOON
-    if a.shares and a.crowded and a.going and a.age > 2 * _RETRY:
+    if a.shares and a.crowded and a.going and a.age > _RENEWAL:
         if abs(a.aside) > a.width or a.length - a.along < 2 * a.width:
             return IN_TIME
     return IN_TIME if revised and a.age > _REVIEW else at.CONTENT
@@ -213,7 +221,7 @@ def track(agents: Any, points: Any, groups: Groups, revisions: Any, asking: Any,
         x, y, z = groups.aim[a.group, 0], groups.aim[a.group, 1], groups.aim[a.group, 2]
         if x != x:
             x, y, z = a.to_x, a.to_y, a.to_z
-        shift = sqrt((x - a.aim_x) ** 2 + (y - a.aim_y) ** 2 + (z - a.aim_z) ** 2)
+        shift = _distance(x - a.aim_x, y - a.aim_y, z - a.aim_z)
         revised = revisions[a.graph] != a.revision
         if a.cursor:
             advance(a, points, dt)
@@ -246,8 +254,10 @@ def _store(a: Any, points: Any, used: int, answers: Answers, n: int) -> int:
     points[a.last].left = 0.0
     for k in range(a.last - 1, used - 1, -1):
         one, other = points[k], points[k + 1]
-        length = sqrt((other.x - one.x) ** 2 + (other.y - one.y) ** 2 + (other.z - one.z) ** 2)
-        one.left = other.left + length
+        dx, dz = other.x - one.x, other.z - one.z
+        other.length = length = norm(dx, dz)
+        other.dir_x, other.dir_z = (dx / length, dz / length) if length > 1e-6 else (1.0, 0.0)
+        one.left = other.left + norm(length, other.y - one.y)
     return int(a.last) + 1
 
 
@@ -293,7 +303,7 @@ def take_answers(agents: Any, points: Any, used: int, answers: Answers, dt: floa
             a.goal_x, a.goal_y, a.goal_z = end.x, end.y, end.z
         _join(a, points)
         advance(a, points, dt)
-        braking = (a.vx**2 + a.vz**2) / max(a.grip, 1e-9)
+        braking = (a.vx * a.vx + a.vz * a.vz) / max(a.grip, 1e-9)
         a.asked_ahead = ahead and a.length - a.along < braking
         shift = abs(a.to_x - a.aim_x) + abs(a.to_y - a.aim_y) + abs(a.to_z - a.aim_z)
         _judge_arrival(a, 0.0 if a.shares else shift)

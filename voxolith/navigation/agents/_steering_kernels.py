@@ -27,6 +27,11 @@ def _approach(a: Any, gap: float, end_speed: float, dt: float) -> float:
 
 
 @helper
+def _must_brake(a: Any, gap: float, dt: float) -> bool:
+    return bool((gap - a.speed * dt) * 2 * _BRAKES * a.grip <= a.speed * a.speed)
+
+
+@helper
 def _corner_speed(a: Any, points: Any) -> float:
     """Return the speed with which an agent may pass the end of its leg."""
     if a.move not in (WALK, SWIM) or (a.cursor == a.last and a.complete):
@@ -34,15 +39,13 @@ def _corner_speed(a: Any, points: Any) -> float:
     safe = sqrt(2 * a.grip * min(_SWING, a.width / 8))
     if a.cursor == a.last:
         return safe
-    corner, after = points[a.cursor], points[a.cursor + 1]
-    dx, dz = after.x - corner.x, after.z - corner.z
-    length = norm(dx, dz)
+    after = points[a.cursor + 1]
     if after.move != a.move:
         return 0.0
-    if dx * a.dir_x + dz * a.dir_z <= 0:
+    if after.dir_x * a.dir_x + after.dir_z * a.dir_z <= 0:
         return safe
-    sine = abs(dz * a.dir_x - dx * a.dir_z) / length
-    return min(safe / max(sine, 0.01), sqrt(safe * safe + 2 * _BRAKES * a.grip * length))
+    sine = abs(after.dir_z * a.dir_x - after.dir_x * a.dir_z)
+    return min(safe / max(sine, 0.01), sqrt(safe * safe + 2 * _BRAKES * a.grip * after.length))
 
 
 @helper
@@ -51,13 +54,19 @@ def set_wish(a: Any, ahead: float, sideways: float) -> None:
     a.wish_z = a.dir_z * ahead + a.dir_x * sideways
 
 
-@helper
+@kernel
 def follow_line(a: Any, points: Any, loosely: bool, dt: float) -> None:
     """Want the level velocity that leads along the leg, and back onto it."""
     gap = a.length - a.along
-    ahead = _approach(a, gap, _corner_speed(a, points) if gap > 0 else 0.0, dt)
-    if a.remaining < a.distance + 1:  # so as to stop just within `stop_distance`
-        ahead = min(ahead, _approach(a, max(a.distance - a.stop_distance, 0.0) + 0.1, 0.0, dt))
+    ahead = a.speed
+    if _must_brake(a, gap, dt):
+        ahead = _approach(a, gap, _corner_speed(a, points) if gap > 0 else 0.0, dt)
+    short = max(a.distance - a.stop_distance, 0.0) + 0.1  # to stop just within `stop_distance`
+    if a.remaining < a.distance + 1 and _must_brake(a, short, dt):
+        ahead = min(ahead, _approach(a, short, 0.0, dt))
+    if abs(a.aside) < 1e-6:
+        set_wish(a, min(max(ahead, -a.speed), a.speed), 0.0)
+        return
     most = a.speed
     if loosely:
         most *= min(max(_DRIFTING, abs(a.aside) / max(norm(gap, a.aside), 1e-9)), 1.0)

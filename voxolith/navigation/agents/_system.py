@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from . import (
         _crowd_kernels,
         _ground_kernels,
-        _neighbor_kernels,
         _order_kernels,
         _route_kernels,
         _steering_kernels,
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
 else:
     _crowd_kernels = lazy_module(f"{__package__}._crowd_kernels")
     _ground_kernels = lazy_module(f"{__package__}._ground_kernels")
-    _neighbor_kernels = lazy_module(f"{__package__}._neighbor_kernels")
     _order_kernels = lazy_module(f"{__package__}._order_kernels")
     _route_kernels = lazy_module(f"{__package__}._route_kernels")
     _steering_kernels = lazy_module(f"{__package__}._steering_kernels")
@@ -61,7 +59,7 @@ class _Crowd:
         planner.plan(asking[:count], dt)
         ground = self._ground.of(self.voxels, planner.graphs.graphs.values())
         _steering_kernels.steer(agents, table.points, ground, dt)
-        _neighbor_kernels.find_neighbors(agents, table.grid)
+        table.update_neighbors(dt)
         _crowd_kernels.keep_apart(agents, table.points, table.grid, planner.groups, ground, dt)
         (rotation,) = flat.arrays(Transform3D, "rotation")
         rotation = rotation.copy()

@@ -1,5 +1,6 @@
 """The records of a world's agents, in the order of their query, and the points of their routes."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from tecs.support import lazy_module
 from ._layout import AGENT, MOST_NEIGHBORS, POINT, SPOT, Answers, Grid
 
 if TYPE_CHECKING:
-    from . import _route_kernels
+    from . import _neighbor_kernels, _route_kernels
 else:
+    _neighbor_kernels = lazy_module(f"{__package__}._neighbor_kernels")
     _route_kernels = lazy_module(f"{__package__}._route_kernels")
 
 Rows = NDArray[np.int64]
 Floats = NDArray[np.float64]
+_GRID_LIFE = 0.06  # seconds for which lists of neighbors are kept
 _RAW = np.dtype((np.void, AGENT.itemsize))  # NumPy copies these far faster than records
 
 
@@ -51,6 +54,7 @@ class AgentTable:
         self.agents = agents
         self.places, self.destinations = places_in(agents, "x"), places_in(agents, "to_x")
         self.grid = _grid_for(len(agents))
+        self._grid_age = math.inf
         self._order = np.argsort(agents["entity"], kind="stable")
         self._sorted = agents["entity"][self._order]
 
@@ -73,6 +77,12 @@ class AgentTable:
             return np.full(len(entities), -1)
         at = np.minimum(self._sorted.searchsorted(entities), len(self._sorted) - 1)
         return np.where(self._sorted[at] == entities, self._order[at], -1)
+
+    def update_neighbors(self, dt: float) -> None:
+        self._grid_age += dt
+        if self._grid_age > _GRID_LIFE:
+            self._grid_age = 0.0
+            _neighbor_kernels.find_neighbors(self.agents, self.grid)
 
     def take(self, answers: Answers, dt: float) -> None:
         """Give some agents new routes."""
