@@ -33,7 +33,7 @@ AGENT = _record(
     # Copied from its components each step. `grip` is the acceleration that it has now.
     (np.int64, "entity target"),
     (np.float64, "x y z vx vz grip width height step_height"),
-    (np.float32, "speed stop_distance spacing max_drop " + " ".join(BUILD[3:])),
+    (np.float32, "speed turn_speed stop_distance spacing max_drop " + " ".join(BUILD[3:])),
     (np.bool_, "on_ground wet climbing supported waiting avoids opens_doors"),
     (np.bool_, "blocked"),  # something solid stopped the last step
     (np.bool_, "known"),  # it has been through a step
@@ -91,7 +91,7 @@ SPOT = _record((np.float64, "x z bottom top reach"), (np.int32, "row"))
 
 
 class Orders(NamedTuple):
-    """The columns of `NavAgent`."""
+    """The columns of `NavAgent` that agents read."""
 
     target: Any
     goal: Any
@@ -99,13 +99,20 @@ class Orders(NamedTuple):
     stop_distance: Any
     arrived: Any
     unreachable: Any
-    queued: Any
-    stuck: Any
     max_drop: Any
     opens_doors: Any
     turn_speed: Any
     spacing: Any
     avoids: Any
+
+
+class Flags(NamedTuple):
+    """Those that they write."""
+
+    arrived: Any
+    unreachable: Any
+    queued: Any
+    stuck: Any
 
 
 class Bodies(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from ._components import MOST
-from ._layout import FAULT, NEW_BUILD, NEW_ORDERS, QUEUED, STUCK, Bodies, Orders
+from ._layout import FAULT, NEW_BUILD, NEW_ORDERS, QUEUED, STUCK, Bodies, Flags, Orders
 from ._route_kernels import redirect, send_to
 
 
@@ -72,6 +72,7 @@ def read_columns(agents: Any, orders: Orders, bodies: Bodies, position: Any) -> 
         _read_motion(a, bodies, position, i)
         a.speed, a.stop_distance = orders.speed[i], orders.stop_distance[i]
         a.spacing, a.avoids = orders.spacing[i], orders.avoids[i]
+        a.turn_speed = orders.turn_speed[i]
         if a.target != orders.target[i]:
             a.target = orders.target[i]
             redirect(a)
@@ -152,7 +153,7 @@ def _turn(rotation: Any, i: int, x: float, z: float, most: float) -> bool:
 
 @kernel
 def write_columns(
-    agents: Any, orders: Orders, walk: Any, jump: Any, rotation: Any, dt: float
+    agents: Any, flags: Flags, walk: Any, jump: Any, rotation: Any, dt: float
 ) -> bool:
     """Hand each agent's wishes to its character. Returns whether any has turned."""
     turned = False
@@ -161,8 +162,8 @@ def write_columns(
         a.known = True
         walk[i, 0], walk[i, 1], walk[i, 2] = a.wish_x, a.wish_y, a.wish_z
         jump[i] |= a.jump
-        orders.arrived[i], orders.unreachable[i] = a.arrived, a.unreachable
-        orders.queued[i], orders.stuck[i] = a.settled or a.held > QUEUED, a.failures >= STUCK
+        flags.arrived[i], flags.unreachable[i] = a.arrived, a.unreachable
+        flags.queued[i], flags.stuck[i] = a.settled or a.held > QUEUED, a.failures >= STUCK
         x, z = _facing(a)
-        turned |= _turn(rotation, i, x, z, orders.turn_speed[i] * dt)
+        turned |= _turn(rotation, i, x, z, a.turn_speed * dt)
     return turned

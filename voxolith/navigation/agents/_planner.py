@@ -35,6 +35,7 @@ _BATCH = 32  # searches that are begun together
 _WORK = 1_000_000  # nodes searched in a second of the game's time, while an agent stands waiting
 _SEARCH_UPKEEP, _FIELD_UPKEEP = 120_000, 40_000  # the most for each graph and field otherwise
 _FIELD_REST = 0.06  # seconds between the times that a field follows its target, if nobody waits
+_THRONG, _THRONG_REST = 32, 0.03  # members from which a group is answered only so often, in seconds
 _RENEWALS = 600  # legs a second, for agents in a field that can still go on with their last
 
 
@@ -45,7 +46,8 @@ class _Shared:
         self.graph, self.target, self.place = graph, target, place
         self.field = FlowField(graph)
         self.group = 0
-        self.rested = 0.0  # seconds
+        self.rested = 0.0  # seconds since the field was advanced
+        self.unheard = math.inf  # and since its members were answered
         self.awaited = True  # one of its members has been told to wait
         self.members: Rows = np.empty(0, np.int64)
 
@@ -169,6 +171,7 @@ class Planner:
             agents["shares"][shared.members] = True
             self._shared.append(shared)
             self._aim(shared)
+        self._has_loners = not agents["shares"].all()
         graphs = self.graphs.graphs
         self._searches = {n: s for n, s in self._searches.items() if graphs.get(n) is s.graph}
 
@@ -211,7 +214,7 @@ class Planner:
         groups = agents["group"][asking]
         for shared in self._shared:
             jobs.append((self._serve_group, shared, asking[groups == shared.group]))
-        alone = asking[~agents["shares"][asking]]
+        alone = asking[~agents["shares"][asking]] if self._has_loners else asking[:0]
         if len(alone) or self._searches:
             graphs = agents["graph"][alone]
             for number in sorted({*np.unique(graphs).tolist(), *self._searches}):
@@ -237,11 +240,14 @@ class Planner:
                 work = min(work, math.ceil(_FIELD_UPKEEP * shared.rested))
             used, shared.rested, shared.awaited = shared.advance(table, work), 0.0, False
             self._aim(shared)
-        if len(rows) > (most := math.ceil(_RENEWALS * dt)):
+        shared.unheard += dt
+        if not len(rows) or (len(shared.members) >= _THRONG and shared.unheard < _THRONG_REST):
+            return used
+        most, shared.unheard = math.ceil(_RENEWALS * min(shared.unheard, _FIELD_REST)), 0.0
+        if len(rows) > most:
             most += np.count_nonzero(table.agents["wants"][rows] == AT_ONCE)
             rows = _most_urgent(table.agents, rows, most)
-        if len(rows):
-            table.take(shared.answers(table, rows, self.groups.aim[shared.group]), dt)
+        table.take(shared.answers(table, rows, self.groups.aim[shared.group]), dt)
         return used
 
     def _serve_graph(self, number: int, rows: Rows, work: int, dt: float) -> int:

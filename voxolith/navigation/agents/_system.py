@@ -15,7 +15,7 @@ from .._navigation import plugin as navigation_plugin
 from . import _layout as at
 from ._components import PLUGIN, RULES, NavAgent, bad_rows
 from ._ground import GroundTables
-from ._layout import Bodies, Ground, Orders
+from ._layout import Bodies, Flags, Ground, Orders
 from ._planner import Planner
 from ._table import AgentTable, Floats, Rows
 
@@ -61,16 +61,19 @@ class _Crowd:
         _steering_kernels.steer(agents, table.points, ground, dt)
         table.update_neighbors(dt)
         _crowd_kernels.keep_apart(agents, table.points, table.grid, planner.groups, ground, dt)
-        (rotation,) = flat.arrays(Transform3D, "rotation")
-        rotation = rotation.copy()
-        with flat.edit(NavAgent) as agent, flat.edit(Character, "walk", "jump") as body:
-            orders = Orders(*(getattr(agent, name) for name in Orders._fields))
+        self._write(dt)
+        self._open_doors(ground)
+
+    def _write(self, dt: float) -> None:
+        flat = self._flat
+        rotation = flat.arrays(Transform3D, "rotation")[0].copy()
+        with flat.edit(NavAgent, *Flags._fields) as own, flat.edit(Character, "walk", "jump") as body:
+            flags = Flags(own.arrived, own.unreachable, own.queued, own.stuck)
             turned = _order_kernels.write_columns(
-                agents, orders, body.walk, body.jump, rotation, dt
+                self.table.agents, flags, body.walk, body.jump, rotation, dt
             )
         if turned:  # so that a crowd at rest is not uploaded again
             flat.set(Transform3D, rotation=rotation)
-        self._open_doors(ground)
 
     def _read(self) -> None:
         flat, table, planner = self._flat, self.table, self._planner
