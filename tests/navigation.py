@@ -153,7 +153,7 @@ class PlainSearch:
 
 
 def walk(app, batch, options, speed=3.0):
-    """Have a character follow each path of a batch. Return the paths' numbers that fail, and where."""
+    """Have a character follow each path of a batch. Return the legs on which any gets stuck."""
     paths = np.flatnonzero(np.diff(batch.offsets))
     if not len(paths):
         return []
@@ -181,15 +181,19 @@ def walk(app, batch, options, speed=3.0):
         is_blocked = (np.abs((body.velocity * line).sum(axis=1)) < 0.05) & (apart > 0.02)
         stopped = np.where(is_blocked & (body.on_ground | is_held), stopped + 1, 0)
         is_low = ahead[:, 1] > 1e-3
-        is_crossing = (apart > 0.15) & (start[:, 1] > end[:, 1])
+        is_crossing = (apart > 0.15) & (_lengths(points, aim) < 1.9) & (start[:, 1] > end[:, 1])
         rise = np.where(is_crossing, start[:, 1] - feet[:, 1], ahead[:, 1])
         wish[:, 1] = np.where(body.in_liquid | is_upright, np.clip(rise * 20 - 0.4, -3, 3), 0)
         body.walk[:] = wish * (busy & ~there)[:, None]
-        climbs = (move == Move.CLIMB) & is_low & ~is_upright
+        climbs = np.isin(move, (Move.CLIMB, Move.DROP)) & is_low & ~is_upright
         body.jump[:] = busy & (
             ((move == Move.JUMP) & (stopped > 2))
             | ((move == Move.SWIM) & (stopped > 2))
-            | (climbs & (body.climbing | is_blocked | (apart < 0.1)))
+            | (
+                climbs
+                & (body.climbing | is_blocked | (apart < 0.1))
+                & ~(body.in_liquid & (apart < 0.1))
+            )
         )
         done |= there & (aim == last)
         aim, waited = np.where(there & ~done, aim + 1, aim), np.where(there, 0, waited + 1)

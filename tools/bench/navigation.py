@@ -36,7 +36,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def trip_rows(app: vx.App, name: str, trips: list[Any]) -> Iterator[Row]:
-    """Time each of Luanti's trips once from cold, and once after others have warmed the cache."""
+    """Time each of Luanti's trips with the land cached and without. No path is ever cached."""
     navigation, graph = app.navigation, app.navigation.graph(Profile.of())
     ends = [(on_ground(*it["ends"][:2]), on_ground(*it["ends"][2:])) for it in trips]
     for pair, trip in zip(ends, trips, strict=True):

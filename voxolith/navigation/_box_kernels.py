@@ -171,9 +171,9 @@ def ceiling_over(land: Land, count: int, x: float, y: float, z: float) -> float:
     ceiling = inf
     for n in range(count):
         box = box_at(land, n)
-        if box.kind & SOLID and box.top > y + EPSILON:
-            if overlaps(box, x, z, land.half + at.CLEARANCE):
-                ceiling = min(ceiling, box.bottom)
+        is_above = box.kind & SOLID and box.top > y + EPSILON
+        if is_above and overlaps(box, x, z, land.half + at.CLEARANCE):
+            ceiling = min(ceiling, box.bottom)
     return ceiling
 
 

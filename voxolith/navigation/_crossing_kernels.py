@@ -18,6 +18,8 @@ from ._memory import box_at, node_at
 
 _HOLD = 0.55  # how far towards the next place a liquid or a ladder still holds a body
 _AHEAD = 1e-4  # past an edge, where the body is looked at
+_BRINK = 0.02  # a swimmer whose middle is so near the liquid's end may be out of it
+_OVERSHOOT = 0.5  # how far a body goes on into a liquid or down a ladder, for each cell of a fall
 _NO_MOVE = -1
 
 
@@ -83,25 +85,32 @@ def _ledge(land: Land, count: int, along: float, y: float) -> float:
         blocked = False
         for n in range(count):
             box = box_at(land, n)
-            if box.kind & SOLID and box.enter < along < box.leave:
-                if is_level_with(box, level, level + land.height):
-                    level, blocked = box.top, True
+            is_met = box.kind & SOLID and box.enter < along < box.leave
+            if is_met and is_level_with(box, level, level + land.height):
+                level, blocked = box.top, True
     return level
 
 
 @helper
-def _way_up(land: Land, count: int, along: float, y: float, level: float, is_wet: bool) -> int:
-    """Return the move that gets a body onto the ledge that it has just met."""
+def _way_up(land: Land, count: int, along: float, y: float, level: float, flags: int) -> int:
+    """Return the move that gets a body onto the ledge that it has just met.
+
+    `flags` are those of its node, while it is still at that height.
+    """
     roof = lintel = inf
-    ladder_top, is_railing, is_drowned = -inf, True, False
+    ladder_top, is_railing, is_wet, is_drowned = -inf, True, False, False
     for n in range(count):
         box = box_at(land, n)
         if not box.enter < along < box.leave:
             continue
         if box.kind & at.LADDER and is_level_with(box, y, y + land.height):
             ladder_top = max(ladder_top, box.top)
-        if box.kind & at.LIQUID and is_level_with(box, y + land.waist, level + land.waist):
-            is_drowned |= box.enter + land.half < along < box.leave - land.half
+        if (
+            box.kind & at.LIQUID
+            and box.enter < along + _BRINK - land.half < box.leave - 2 * land.half
+        ):
+            is_wet |= flags & at.WET != 0 and box.bottom <= y + land.waist < box.top
+            is_drowned |= is_level_with(box, y + land.waist, level + land.waist)
         if box.kind & SOLID and box.bottom > y + EPSILON and box.enter < along - 2 * _AHEAD:
             roof = min(roof, box.bottom)
         if box.kind & SOLID and box.bottom > level + EPSILON:
@@ -118,25 +127,31 @@ def _way_up(land: Land, count: int, along: float, y: float, level: float, is_wet
         if not fits or (level - ladder_top) * hardness > land.step + EPSILON:
             return _NO_MOVE
         return at.CLIMB
-    if effort <= land.step:
-        return at.WALK
     if is_wet:
         return at.SWIM if land.step and effort <= land.step + land.height / 2 else _NO_MOVE
+    if flags & at.HANGING:
+        return _NO_MOVE
+    if effort <= land.step:
+        return at.WALK
     can_jump = not is_drowned and can_jump_in(land, level - y, window, is_stopped)
     return at.JUMP if can_jump else _NO_MOVE
 
 
 @helper
-def _ground(land: Land, count: int, along: float, y: float, left: float) -> tuple[float, bool]:
+def _ground(
+    land: Land, count: int, along: float, y: float, left: float, floats: bool
+) -> tuple[float, bool]:
     """Return the highest solid beneath the body, and whether it is sure to end up on that.
 
     Having fallen from `left`, it might instead fly on over a narrow gap, onto what is overhead.
+    One that `floats` keeps its height until it is across, so nothing may be in its way up there.
     """
     ground, holds, overhung = -inf, False, False
     for n in range(count):
         box = box_at(land, n)
         if box.kind & SOLID and box.enter < along < box.leave:
             overhung |= y + EPSILON < box.top < left + EPSILON
+            overhung |= floats and left > y and is_level_with(box, y, left + land.height)
             if ground - EPSILON < box.top < y + EPSILON:
                 holds = box.holds or (holds and box.top < ground + EPSILON)
                 ground = box.top
@@ -162,6 +177,20 @@ def _next_edge(land: Land, count: int, along: float) -> float:
         if box.leave > along:
             edge = min(edge, box.enter if box.enter > along else box.leave)
     return edge
+
+
+@helper
+def _is_caught(land: Land, end: Any, fall: float, low: float) -> bool:
+    """Return whether a body that falls past a hanging node can get back up to it."""
+    node, deepest = end, end.y - _OVERSHOOT * (fall - 1)
+    while node.flags & at.HANGING and node.y > max(deepest, low + 1):
+        under, _ = nodes_around(
+            land, end.x, end.z, (node.y - EPSILON, node.y - 1 - EPSILON, node.y)
+        )
+        node = node_at(land, under)
+        if not under or not node.flags & (at.WET | at.ON_LADDER):
+            return False
+    return True
 
 
 @helper
@@ -192,7 +221,7 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
     _project(land, count, lane)
     y = peak = node.y
     along, rise, longest_fall, fallen_from = lane.start, at.WALK, 0.0, -inf
-    is_held = bool(node.flags & at.HANGING)
+    is_held, floats = bool(node.flags & at.HANGING), bool(node.flags & (at.HANGING | at.WET))
     if not is_held and _firm_ground(land, count, lane.start, y, land.grip) < y - EPSILON:
         return Crossing(0, 0, 0.0)
     while along < lane.end:
@@ -201,13 +230,12 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
         level = _ledge(land, count, along, y)
         is_held = bool(node.flags & at.HANGING) and along < _HOLD and y == node.y
         if level > y:
-            is_wet = bool(node.flags & at.WET) and y <= node.y
-            move = _way_up(land, count, along, y, level, is_wet)
+            move = _way_up(land, count, along, y, level, node.flags if y == node.y else 0)
             if move == _NO_MOVE or level > high or along < lane.start + 2 * _AHEAD:
                 return Crossing(0, 0, 0.0)
             peak = max(peak, y + land.jump if move == at.JUMP else level)
             y, rise, is_held = level, rise if move == at.WALK else move, False
-        ground, holds = _ground(land, count, along, y, fallen_from)
+        ground, holds = _ground(land, count, along, y, fallen_from, floats)
         if is_held:
             ground, holds = y, True
         elif along > _HOLD and ground < y - EPSILON:
@@ -239,4 +267,6 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
     move = _name(land, node, node_at(land, end), rise, longest_fall)
     if move == _NO_MOVE or drop > land.max_drop + (land.splash if is_soft else 0.0) + EPSILON:
         return Crossing(0, 0, 0.0)
-    return Crossing(end, move, peak)
+    return Crossing(
+        end if _is_caught(land, node_at(land, end), fallen_from - y, low) else 0, move, peak
+    )

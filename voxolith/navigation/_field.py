@@ -92,7 +92,7 @@ class FlowField:
         return work - int(queue["work"])
 
     def legs(self, places: ArrayLike) -> Legs:
-        """Return where to go next from (n, 3) places. A follower's is `PENDING` until it is known."""
+        """Return where to go next from (n, 3) places. A leg is `PENDING` until it is known."""
         points = as_places(places, "places")
         count, graph = len(points), self.graph
         legs = Legs(

@@ -25,6 +25,7 @@ else:
 
 T = TypeVar("T")
 _REMEMBERED_CHANGES = 1024  # boxes
+_STRAY_CHUNKS = 1024
 _FIRST_TABLES: dict[str, tuple[Any, Any]] = {
     "nodes": (4096, at.NODE),
     "tiles": (64, at.TILE_RECORD),
@@ -102,7 +103,8 @@ class NavGraph:
         self.land: Land = None
         self._tables: dict[str, NDArray[Any]] = {}  # whose addresses `land` holds
         self._spare_frontiers: list[Frontier] = []
-        self._is_loaded: dict[ChunkKey, bool] = {}  # as the kernels have been told
+        self._loaded: set[ChunkKey] = set()  # as the kernels have been told
+        self._missing: set[ChunkKey] = set()
         self.revision += 1
         self._changes = np.zeros((0, 5))
         self._known_since = self.revision
@@ -143,15 +145,9 @@ class NavGraph:
             self.clear()  # which lets go of the old world's cells
             return
         boxes = [(*box.lo, *box.hi) for box in self._watcher.take_boxes()]
-        if known := self._is_loaded:
-            is_loaded = self._resources[BrickWorld].is_chunk_loaded
-            # Asked one by one, since no watcher hears of a chunk that is all air.
-            if keys := [key for key, was in known.items() if is_loaded(key) != was]:
-                for x, y, z in keys:
-                    del known[x, y, z]
-                    lo = x * CHUNK, y * CHUNK, z * CHUNK
-                    boxes.append((*lo, *(side + CHUNK for side in lo)))
-                self._index_chunks()
+        for key in self._take_streamed():
+            lo = [CHUNK * part for part in key]
+            boxes.append((*lo, *(side + CHUNK for side in lo)))
         if boxes:
             self._repair(np.array(boxes, np.int64))
 
@@ -198,8 +194,8 @@ class NavGraph:
     def _provide(self, need: int, voxels: BrickWorld) -> None:
         if need == at.NEEDS_CHUNK:
             x, y, z = self.land["wanted_chunk"].tolist()
-            self._is_loaded[x, y, z] = voxels.is_chunk_loaded((x, y, z))
-            if 2 * len(self._is_loaded) > len(self._tables["chunks"]):
+            (self._loaded if voxels.is_chunk_loaded((x, y, z)) else self._missing).add((x, y, z))
+            if 2 * (len(self._loaded) + len(self._missing)) > len(self._tables["chunks"]):
                 self._index_chunks()
             else:
                 self._index_chunk((x, y, z))
@@ -217,10 +213,25 @@ class NavGraph:
         self.land[f"{name}_width"] = table.shape[-1]
         self._tables[name] = table
 
+    def _take_streamed(self) -> set[ChunkKey]:
+        """Forget and return the chunks that have come or gone. No watcher hears of empty ones."""
+        pager = self._resources[BrickWorld].pager
+        if pager is None:
+            return set()
+        keys = (self._loaded - pager.loaded) | (self._missing & pager.loaded)
+        if len(self._missing) > 4 * len(self._loaded) + _STRAY_CHUNKS:
+            keys |= self._missing  # most lie beside land that was left long ago
+        if keys:
+            self._loaded -= keys
+            self._missing -= keys
+            self._index_chunks()
+        return keys
+
     def _index_chunks(self) -> None:
-        slots = 64 << (len(self._is_loaded) // 16).bit_length()
+        keys = self._loaded | self._missing
+        slots = 64 << (len(keys) // 16).bit_length()
         self._hold("chunks", np.zeros((slots, 4), np.int64))
-        for key in self._is_loaded:
+        for key in keys:
             self._index_chunk(key)
 
     def _index_chunk(self, key: ChunkKey) -> None:
@@ -228,7 +239,7 @@ class NavGraph:
         slot = at.slot_of(*key, len(chunks))
         while chunks[slot, 3]:
             slot = (slot + 1) % len(chunks)
-        chunks[slot] = (*key, at.LOADED if self._is_loaded[key] else at.MISSING)
+        chunks[slot] = (*key, at.LOADED if key in self._loaded else at.MISSING)
 
     def _repair(self, boxes: NDArray[np.int64]) -> None:
         touched, fates = (

@@ -7,7 +7,7 @@ from tecs.support.jit import helper
 
 from ..world import LIMIT
 from . import _layout as at
-from ._box_kernels import footing, gather, is_level_with
+from ._box_kernels import footing, gather, is_level_with, overlaps
 from ._column_kernels import build_columns, nodes_around
 from ._layout import STOPPED, Land
 from ._memory import FLOAT, INT, POINT, box_at, node_at, routine
@@ -113,11 +113,16 @@ def can_reach(land: Land, index: int, point: Any) -> int:
     count = _gather_between(land, node, x, z, land.half, node.y - 1, node.y + land.height)
     if count < 0:
         return STOPPED
+    grip, is_borne = land.half - land.grip, False
     for n in range(count):
         box = box_at(land, n)
-        if box.kind & at.SOLID and is_level_with(box, node.y, node.y + land.height):
-            if _is_between(box, node, x, z, land.half - at.EPSILON):
-                return 0
+        if not box.kind & at.SOLID:
+            continue
+        is_level = is_level_with(box, node.y, node.y + land.height)
+        if is_level and _is_between(box, node, x, z, land.half - at.EPSILON):
+            return 0
+        if abs(box.top - node.y) < at.EPSILON and overlaps(box, x, z, grip):
+            is_borne |= overlaps(box, node.nudge_x, node.nudge_z, grip)  # and so all the way
     flags, cost = footing(land, count, (x, node.y, z))
-    is_held = not flags & at.HANGING or flags & node.flags & at.WET
+    is_held = is_borne or flags & node.flags & at.WET
     return 1 if is_held and cost <= node.cost and max(abs(x), abs(z)) < 1 else 0

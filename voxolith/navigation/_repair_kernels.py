@@ -96,7 +96,7 @@ def rehash(land: Land) -> None:
 
 @kernel
 def find_changed(changes: Any, since: Any, starts: Any, ends: Any, changed: Any) -> None:
-    """Test lines against `changes`: rows of a revision, west, north, east and south, oldest first."""
+    """Test lines against rows of a revision, west, north, east and south, the oldest first."""
     for n in range(len(starts)):
         row = len(changes) - 1
         while row >= 0 and changes[row, 0] > since[n] and not changed[n]:

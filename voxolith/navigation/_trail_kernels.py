@@ -1,4 +1,4 @@
-"""Turns a chain of nodes into a trail of places, and joins those by as few lines as it safely can."""
+"""Turns a chain of nodes into a trail of places, and joins those by long straight lines."""
 
 from math import floor, inf
 from typing import Any
@@ -70,6 +70,7 @@ def meet_line(land: Land, end: int, inwards: int) -> None:
     along_x = node_at(land, other.node).x - node_at(land, step.node).x
     along_z = node_at(land, other.node).z - node_at(land, step.node).z
     is_plain = step.cost > 0 and other.cost > 0 and step.move == other.move
+    is_plain &= not node_at(land, step.node).flags & at.RAGGED
     if is_plain and abs(along_x) + abs(along_z) == 1:
         ahead = min(max(point.x * along_x + point.z * along_z, 0.0), 0.5)
         step.x, step.z = ahead * along_x, ahead * along_z

@@ -68,9 +68,9 @@ def opened_doors(palette: Palette) -> NDArray[np.uint16]:
     """Return the open value of each value that is a closed door, and 0 for the others."""
     opened = np.zeros(VALUES, np.uint16)
     for value, role in palette.block_roles().items():
-        if role.block is not None and role.block.shape == "door" and not role.block.get("open"):
-            if True in palette.blocks[value].states.get("open", ()):
-                opened[value] = palette.blocks.with_state(value, open=True)
+        is_closed = role.block and role.block.shape == "door" and not role.block.get("open")
+        if is_closed and True in palette.blocks[value].states.get("open", ()):
+            opened[value] = palette.blocks.with_state(value, open=True)
     return opened
 
 

@@ -1,6 +1,7 @@
 """What `find_path` makes of each kind of obstacle."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -30,7 +31,7 @@ def moves(app, start=WEST, goal=EAST, **character):
 
 def along(path):
     """Return points close together all along a path, seen from above."""
-    return np.concatenate([np.linspace(a, b, 200) for a, b in zip(path, path[1:])])[:, ::2]
+    return np.concatenate([np.linspace(a, b, 200) for a, b in pairwise(path)])[:, ::2]
 
 
 def touches(path, lo, hi, half=0.3):
@@ -209,7 +210,7 @@ def test_no_path_leads_into_rock_or_thin_air(yard, point):
 def test_a_start_in_the_air_or_on_a_brink_has_the_ground_beneath(yard):
     assert find(yard, (2.5, 20, 5.5))[0].tolist() == list(WEST)
     fill(yard, (0, 0, 0), (3, 3, 11))
-    assert find(yard, (3.25, 3, 5.5), (0.5, 3, 0.5))[0].tolist() == [3.25, 3, 5.5]
+    assert find(yard, (3.2, 3, 5.5), (0.5, 3, 0.5))[0].tolist() == [3.2, 3, 5.5]
 
 
 def test_a_goal_beside_a_wall_is_come_as_near_as_the_body_fits(yard):
