@@ -14,7 +14,7 @@ from ._layout import QUEUED, Grid, Ground, Groups
 from .._layout import CLIMB, SWIM, WALK
 from ._neighbor_kernels import FORESIGHT
 from ._route_kernels import norm
-from ._steering_kernels import follow_line, set_wish
+from ._steering_kernels import HOLD, follow_line, set_wish
 
 _STIFFNESS = 10.0  # the speed at which two part, for each cell that they overlap
 _ON_LINE = 0.1  # cells beside its leg within which the route vouches for the ground
@@ -187,7 +187,7 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
             continue
         if a.going and a.move == CLIMB and b.move == CLIMB and gap < 0:
             if (b.y - a.y) * a.wish_y > 0.01 and b.wish_y * a.wish_y >= 0 and b.going:
-                a.wish_y = 1e-6  # it waits its turn on the ladder
+                a.wish_y = HOLD  # it waits its turn on the ladder
         overlap = max(-gap - 0.01, 0.0) if not a.going else max(-gap, 0.0) - min(room, 0.0) / 4
         push_x, push_z = push_x - nx * overlap, push_z - nz * overlap
         if a.going:

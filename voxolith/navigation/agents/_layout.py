@@ -65,6 +65,7 @@ AGENT = _record(
     (np.float64, "distance"),  # the same as the crow flies
     # What it wants to do in this step.
     (np.float64, "wish_x wish_y wish_z"),
+    (np.int32, "diving"),  # the `cursor` at which it found a roof in its way, under water
     (np.bool_, "going"),
     (np.bool_, "jump"),
     # Among others.
@@ -77,6 +78,7 @@ AGENT = _record(
     # Getting nowhere.
     (np.float64, "mark_x mark_y mark_z stalled"),  # where it was, so many seconds ago
     (np.float32, "airborne"),  # seconds
+    (np.uint8, "footed"),  # steps since it landed, up to a few
     (np.float32, "detour"),  # seconds left of going sideways
     (np.float32, "trouble"),  # `remaining` at the first failure
     (np.int32, "failures"),

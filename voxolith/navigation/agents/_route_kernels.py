@@ -97,7 +97,7 @@ def advance(a: Any, points: Any, dt: float) -> None:
             return
         a.cursor += 1
         measure(a, points)
-    if a.finished and (norm(a.length - a.along, a.aside) > 4 * _NEAR or not a.complete):
+    if a.finished and (a.remaining > 4 * _NEAR + _LEVEL * a.wet or not a.complete):
         a.finished = False
 
 
@@ -129,7 +129,9 @@ def _watch_progress(a: Any, dt: float) -> None:
     slow = 2 * a.speed / max(a.grip, 1.0) if a.speed < a.grip else 2.0  # to get going
     if a.stalled > _PATIENCE * (1 if a.move == WALK else 3) + slow:
         _fail(a)
-        if a.move == WALK and a.failures > 1:  # go round what the graph does not know
+        if a.move == WALK and a.length < _NEAR:  # it hangs on a lip above its route
+            a.detour = _NEAR / min(a.speed, 0.5) * (1 + a.failures // 4 % 4)
+        elif a.move == WALK and a.failures > 1:  # go round what the graph does not know
             a.detour = (a.failures // 2 - 1) % 4 * 2 + 1.0
             a.detour *= max(a.width, 1.0) / max(a.speed, 0.1)
     elif fell and a.going:
@@ -228,6 +230,7 @@ def track(agents: Any, points: Any, groups: Groups, revisions: Any, asking: Any,
             _judge_arrival(a, shift)
             _watch_progress(a, dt)
         a.airborne = 0.0 if a.supported else a.airborne + dt
+        a.footed = min(a.footed + 1, 9) if a.supported else 0
         if a.cursor:
             a.wants = _wants_with_route(a, shift, revised)
         else:
@@ -263,8 +266,11 @@ def _store(a: Any, points: Any, used: int, answers: Answers, n: int) -> int:
 
 @helper
 def _join(a: Any, points: Any) -> None:
-    """Start on the first leg, and not back at its start, where an agent is beside it already."""
-    if a.cursor < a.last and points[a.cursor + 1].move == points[a.cursor].move != CLIMB:
+    """Skip the start of a new route, if an agent is at its end or beside its first leg already."""
+    end = points[a.last]
+    if a.arrived and a.complete and _distance(end.x - a.x, end.y - a.y, end.z - a.z) <= 4 * _NEAR:
+        a.cursor, a.finished = a.last, True
+    elif a.cursor < a.last and points[a.cursor + 1].move == points[a.cursor].move != CLIMB:
         a.cursor += 1
         measure(a, points)
         if a.along < -a.width or abs(a.aside) > 1 + a.width:

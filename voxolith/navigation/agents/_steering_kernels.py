@@ -7,13 +7,13 @@ from tecs.support.jit import helper, kernel
 
 from ._ground_kernels import has_footing
 from ._layout import SOMEWHERE, Ground
-from .._layout import CLIMB, JUMP, SWIM, WALK
+from .._layout import CLIMB, DROP, JUMP, SWIM, WALK
 from ._route_kernels import norm
 
 _BRAKES = 0.7  # the share of its acceleration that an agent counts on
 _SWING = 0.06  # cells by which it may swing wide at a corner
 _DRIFTING = 0.25  # of its speed, at which it makes for its line while others are near
-_HOLD = 1e-6  # an upward speed that keeps a swimmer or a climber from sinking
+HOLD = -1e-6  # as `walk`'s y it keeps a swimmer or a climber from sinking, and takes no ladder
 
 
 @helper
@@ -78,7 +78,7 @@ def follow_line(a: Any, points: Any, loosely: bool, dt: float) -> None:
 @helper
 def _lift(a: Any, rise: float, most: float, dt: float) -> float:
     speed = min(max(_approach(a, rise, 0.0, dt), -most), most)
-    return speed if abs(speed) > _HOLD else _HOLD
+    return speed if abs(speed) > 1e-3 else HOLD
 
 
 @helper
@@ -92,24 +92,34 @@ def _climb(a: Any, points: Any, dt: float) -> None:
             a.wish_x *= abs(a.wish_y) / level
             a.wish_z *= abs(a.wish_y) / level
     else:
-        a.jump = rise > 0 and (a.climbing or a.blocked or a.wet)
+        a.jump = rise > 1e-3 and (a.climbing or a.blocked or a.wet or a.length - a.along < 0.1)
 
 
 @helper
 def _swim(a: Any, points: Any, dt: float) -> None:
     start, end = points[a.cursor - 1], points[a.cursor]
     share = min(max((a.along + 0.5) / max(a.length, 1e-6), 0.0), 1.0)
-    height = end.y if a.blocked else start.y + (end.y - start.y) * share
+    if end.y < start.y:  # there may be a bank to cross first, or else a roof to get under
+        if a.blocked and a.y > start.y - 0.1:
+            a.diving = a.cursor
+        is_over = a.length - a.along < 0.15 or a.diving == a.cursor or a.move == DROP
+        height = end.y if is_over else start.y
+    else:
+        height = end.y if a.blocked else start.y + (end.y - start.y) * share
     a.wish_y = _lift(a, height - a.y, abs(a.swim_speed), dt)
-    a.jump = a.blocked and end.y > a.y
+    a.jump = a.blocked and (end.y > a.y or (end.y >= start.y and a.stalled > 0.3))
 
 
 @helper
 def _go_round(a: Any, ground: Ground, dt: float) -> None:
     """Step sideways along what has stopped an agent, to the left and right by turns."""
     a.detour -= dt
-    set_wish(a, 0.0, a.speed if a.failures % 2 else -a.speed)
-    if not has_footing(a, ground, a.wish_x, a.wish_z):
+    side = 1 - 2 * (a.failures % 2)
+    set_wish(a, 0.0, side * a.speed)
+    if a.length < 0.05:  # it edges off a lip, each of the four ways in turn
+        edging = side * min(a.speed, 0.5)
+        a.wish_x, a.wish_z = (edging, 0.0) if a.failures & 2 else (0.0, edging)
+    elif not has_footing(a, ground, a.wish_x, a.wish_z):
         a.detour = a.wish_x = a.wish_z = 0.0
     if a.detour <= 0:  # to go on from here, and not from where it was stopped
         a.cursor = 0
@@ -127,8 +137,8 @@ def _steer(a: Any, points: Any, ground: Ground, dt: float) -> None:
     elif a.move == SWIM or (a.wet and a.move != JUMP):
         _swim(a, points, dt)
     elif a.move == JUMP:
-        a.jump = a.blocked or (rise > 0.01 and a.along > -0.1)
-        a.jump &= a.supported
+        early = rise > 0.01 and a.along > -0.1 and not a.failures
+        a.jump = (a.blocked or early) and a.footed > 2  # a step on the ground may be all it needs
     elif a.climbing:  # it is passing a ladder, and must not go up
         a.wish_y = -a.climb_speed - a.speed if rise < 0 else 0.0
     elif a.move == WALK:
@@ -148,4 +158,4 @@ def steer(agents: Any, points: Any, ground: Ground, dt: float) -> None:
         if a.going:
             _steer(a, points, ground, dt)
         elif a.sent == SOMEWHERE and (a.climbing or a.wet):
-            a.wish_y = _HOLD
+            a.wish_y = HOLD

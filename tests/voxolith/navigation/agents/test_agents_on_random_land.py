@@ -12,6 +12,11 @@ pytestmark = pytest.mark.voxolith(headless=True)
 LANDS = {"cubes": {}, "shapes": {"shapes": True}, "all": {"shapes": True, "aids": True}}
 
 
+def make_land(app, seed, land):
+    random_land(app.voxels, seed, **LANDS[land])
+    app.block_rules.enabled = False  # or the water would run off the edge
+
+
 def journeys(app, seed, options, goals, starts):
     """Return starts, goals and paths or None, between places at which such characters land."""
     rng, world, count = np.random.default_rng(seed), app.world, goals * (starts + 1)
@@ -29,7 +34,7 @@ def journeys(app, seed, options, goals, starts):
 
 def failures_of_agents(app, seed, land, names, speed):
     """Some share a goal and some have one of their own. Returns what went wrong, and the trips."""
-    random_land(app.voxels, seed, **LANDS[land])
+    make_land(app, seed, land)
     world, trips = app.world, []
     for name in names:
         for goals, starts in ((2, 4), (6, 1)):
@@ -57,8 +62,8 @@ def failures_of_agents(app, seed, land, names, speed):
 
 
 def failures_of_a_plain_follower(app, seed, land, name, speed=3.0, near=0.1):
-    """It heads for each point in turn, and jumps while that is more than a step higher."""
-    random_land(app.voxels, seed, **LANDS[land])
+    """It heads for each point in turn, and jumps while that is higher."""
+    make_land(app, seed, land)
     world, body = app.world, vx.Character(**CHARACTERS[name])
     paths = [path for path in journeys(app, seed, CHARACTERS[name], 24, 1)[2] if path is not None]
     if not paths:
@@ -74,8 +79,7 @@ def failures_of_a_plain_follower(app, seed, land, name, speed=3.0, near=0.1):
         flat = np.hypot(way[:, 0], way[:, 2])
         pace = np.minimum(speed, flat * 20) / np.maximum(flat, 1e-9) * going
         character.walk[:] = way * (1, 0, 1) * pace[:, None]
-        is_stopped = ~character.velocity.any(axis=1) & (flat > near) & (waited > 0.1)
-        character.jump[:] = going & ((way[:, 1] > body.step_height + 0.01) | is_stopped)
+        character.jump[:] = going & (way[:, 1] > 0.1)
         there = going & (flat < near) & (np.abs(way[:, 1]) < 0.1)
         aim, waited = aim + there, np.where(there, 0, waited + STEP)
         world.update(STEP)
