@@ -36,6 +36,7 @@ CHECKSUMS = {
     "bench.vox": 0xE21498DE,
     "blocks.snapshot": 0x2144DF1C,
     "blocks.vxw": 0x5A8673C9,
+    "crouching.snapshot": 0x2144DF1C,
     "effects.snapshot": 0x2144DF1C,
     "endless.toml": 0x0BBA7B9B,
     "endless.vxw": 0x17B15843,
@@ -47,6 +48,7 @@ CHECKSUMS = {
     "level.toml": 0xE833895C,
     "rules.snapshot": 0x2144DF1C,
     "rules.vxw": 0xBF50BC19,
+    "sensors.snapshot": 0x2144DF1C,
     "shaders.snapshot": 0x2144DF1C,
     "sky.png": 0x4F981F5D,
     "viewers.snapshot": 0x2144DF1C,
@@ -188,6 +190,16 @@ def test_a_block_in_a_snapshot(app):
     stairs = app.blocks.add("stairs")
     app.world.load_snapshot(Path("blocks.snapshot").read_bytes())
     assert app.world.get(app.world.by_key("holder"), Bag).anything is stairs
+
+
+def test_a_player_that_crouches_and_flies(app):
+    app.world.load_snapshot(Path("crouching.snapshot").read_bytes())
+    sneak = app.world.by_key("sneak")
+    names = "crouch_scale crouch_pace crouch crouching flying takeoff_velocity"
+    expected = [0.5, 0.25, True, True, True, [1, 0, -2]]
+    assert fields(app.world.get(sneak, vx.Character), names) == expected
+    assert app.world.get(sneak, vx.Player) == vx.Player(4.5, 7.5, 12, True, True, 6, 9)
+    assert {"crouch", "fly"} < app.input.bindings.keys()
 
 
 def test_viewers_and_the_tick(app):
@@ -339,6 +351,13 @@ def test_the_entities_are_drawn(app, get):
     assert frame.entity[camera.at((12, 3.5, 1))] == 0  # the ghost
     colors = [frame.color[camera.at(p)].tolist() for p in ((-20, 10, 0), (-4, 10, 1), (-14, -3, 1))]
     assert colors == [[0, 255, 0], [255, 0, 255], [0, 255, 255]]
+
+
+def test_a_sensor_and_layers(app):
+    app.world.load_snapshot(Path("sensors.snapshot").read_bytes())
+    trap, mob = app.world.by_key("trap"), app.world.by_key("mob")
+    assert app.world.get(trap, vx.Sensor).inside == (mob,)
+    assert fields(app.world.get(trap, vx.CollisionLayers), "layers mask") == [1 << 31, 6]
 
 
 def test_the_world(app):

@@ -53,6 +53,7 @@ from .model import (
     voxel_count,
 )
 from .navigation import Navigation
+from .navigation.agents import NavAgent, show_paths
 from .particles import emit_chips
 from .physics import (
     Blasted,
@@ -113,6 +114,7 @@ __all__ = [
     "ChunksUnloaded",
     "Clip",
     "Collider",
+    "CollisionLayers",
     "Contact",
     "ContactEnded",
     "Debris",
@@ -124,6 +126,7 @@ __all__ = [
     "GameLoaded",
     "GameSaving",
     "Liquid",
+    "NavAgent",
     "Navigation",
     "Palette",
     "PaletteRun",
@@ -137,6 +140,9 @@ __all__ = [
     "RoleMaterial",
     "RoleTexture",
     "Scene",
+    "Sensor",
+    "SensorEntered",
+    "SensorExited",
     "SparseVoxels",
     "Stamper",
     "Streamer",
@@ -178,6 +184,7 @@ __all__ = [
     "role_value",
     "save_world",
     "show_instances",
+    "show_paths",
     "swaps_xz",
     "user_folder",
     "voxel_count",

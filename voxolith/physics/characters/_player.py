@@ -21,6 +21,7 @@ class Players:
         self._world, self._input = world, world.resources[Input]
         query = world.new_query(Player, Character, Transform3D, on_added=self._welcome)
         self._players = FlatQuery(query)
+        self._input.late_binders.append(lambda: self._welcome(self._players.entities))
         self.forget()
 
     def forget(self) -> None:
@@ -30,7 +31,8 @@ class Players:
     def steer(self, dt: float) -> None:
         if not self._players.query.count():
             return
-        input, player = self._input, self._players.get(Player)
+        input = self._input
+        player: Any = self._players.get(Player)
         right, ahead = input.vector("move_left", "move_right", "move_back", "move_forward")
         yaw, pitch = yaw_and_pitch(self._camera())
         sin, cos = math.sin(yaw), math.cos(yaw)
@@ -41,7 +43,7 @@ class Players:
             character.walk = np.multiply.outer(speed, (x, ahead * math.sin(pitch), z))
             character.jump |= input.down("jump") or input.pressed("jump")
             self._use_options(player, character)
-            if (flying := character.flying).any():
+            if np.count_nonzero(flying := character.flying):
                 self._bind(crouch=True, fly=False)
                 speed = player.fly_sprint_speed if sprints else player.fly_speed
                 way = x, input.axis("crouch", "jump"), z
@@ -56,7 +58,7 @@ class Players:
     def _use_options(self, player: Any, character: Any) -> None:
         """Crouch and fly. Without an option its field is the game's, once the player has let go."""
         can_crouch, can_fly = player.can_crouch, player.can_fly
-        crouches, flies = bool(can_crouch.any()), bool(can_fly.any())
+        crouches, flies = True in can_crouch.tolist(), True in can_fly.tolist()
         if not (crouches or flies or len(self._crouchers) or len(self._fliers)):
             return
         self._bind(crouch=crouches or flies, fly=flies)

@@ -12,9 +12,9 @@ from tecs.cameras import Stance, obstacles_of
 from tecs.ecs import HasWorld
 
 from ... import components
-from ...world import Box, BrickWorld
+from ...world import LIMIT, Box, BrickWorld
 from ._components import PLUGIN, Character
-from ._crowd import Crowd, Flags, Solids
+from ._crowd import Crowd, Rows, Solids
 from ._edges import cross_edges
 from ._hooks import CharacterHooks, CharacterStep
 from ._player import Players
@@ -55,20 +55,21 @@ class _Mover:
             raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
 
     def move_all(self, dt: float) -> None:
-        if not self.characters.query.count():
-            return
-        with self._world.defer():
-            if not self._move(dt):
-                faults = [fault for a in self.characters.query for fault in repair(a, self._last)]
-                raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
+        if any(self.characters.query.archetypes):
+            with self._world.defer():
+                if not self._move(dt):
+                    self._repair()
+
+    def _repair(self) -> None:
+        faults = [fault for each in self.characters.query for fault in repair(each, self._last)]
+        raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
 
     def _move(self, dt: float) -> bool:
         """Take one step. Returns False, having changed nothing, if any character makes no sense."""
         characters, solids = self.characters, self.find_solids()
         voxels, entities = self._world.resources[BrickWorld], characters.entities
-        (position,) = characters.arrays(Transform3D, "position")
         with characters.edit(Character) as character:
-            crowd = Crowd(voxels, solids, entities, position, character, dt)
+            crowd = Crowd(voxels, solids, characters, character, dt)
             if not crowd.is_sound():
                 return False
             crowd.sweep()
@@ -83,13 +84,13 @@ class _Mover:
         self._last = entities, crowd.outcome.end
         return True
 
-    def _finish_with_hooks(self, crowd: Crowd, lowered: Flags | None) -> None:
+    def _finish_with_hooks(self, crowd: Crowd, lowered: Rows) -> None:
         free: Floats = crowd.outcome.end - crowd.start
         before = crowd.state.velocity.copy()
         results = before.copy(), free.copy(), crowd.outcome.landed, crowd.ground_velocity
         width, height, step_height = crowd.size
         step = CharacterStep(
-            crowd.dt, crowd.entities, crowd.start, width, height, step_height, *results
+            crowd.dt, self.characters.entities, crowd.start, width, height, step_height, *results
         )
         for hook in self._hooks.limits:
             hook(step)
@@ -97,6 +98,12 @@ class _Mover:
             crowd.bind(character)
             np.copyto(crowd.state.velocity, step.velocity, where=step.velocity != before)
             if (changed := (step.motion != free).any(axis=1) & crowd.moving).any():
+                if not (np.abs(step.motion) < LIMIT).all():
+                    raise ValueError(
+                        f"A character hook gave a motion that is not finite: {step.motion}"
+                    )
+                velocity = crowd.state.velocity
+                velocity[((free - step.motion) * velocity > 1e-9) & changed[:, None]] = 0
                 crowd.sweep_again(step.motion, changed, lowered)
             crowd.finish()
 

@@ -215,7 +215,9 @@ class Queries:
     def _holds_voxels(self, ids: Ints) -> bool:
         return bool(len(ids)) and self._index.is_voxels_among(ids)
 
-    def _overlap(self, shapes: NDArray[np.float64], ignore: Ids, solid_only: bool, mask: int) -> Ints:
+    def _overlap(
+        self, shapes: NDArray[np.float64], ignore: Ids, solid_only: bool, mask: int
+    ) -> Ints:
         mask, ignored = check.as_mask(mask), _sorted_ids(ignore)
         found, count = np.empty((64 + 8 * len(shapes), 2), np.int64), 0
         for table in self._tables(solid_only):

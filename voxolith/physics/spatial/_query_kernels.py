@@ -129,7 +129,9 @@ def raycast_many(
     for i in range(len(entities)):
         origin, heading = vector_at(rays.origins, i, 0), vector_at(rays.headings, i, 0)
         limit = min(rays.limits[i], distances[i])
-        found, time, normal = raycast(colliders, origin, heading, limit, mask, ignored, rays.owners[i])
+        found, time, normal = raycast(
+            colliders, origin, heading, limit, mask, ignored, rays.owners[i]
+        )
         if found:
             entities[i], distances[i] = found, time
             store(normals, i, 0, normal)

@@ -93,7 +93,9 @@ def next_within(nodes: Any, links: Any, lo: Vector, hi: Vector, node: int) -> tu
     while node < len(links):
         near = True
         for axis in range(3):
-            near &= (nodes[node, axis] - _PAD <= hi[axis]) & (lo[axis] <= nodes[node, axis + 3] + _PAD)
+            near &= (nodes[node, axis] - _PAD <= hi[axis]) & (
+                lo[axis] <= nodes[node, axis + 3] + _PAD
+            )
         if near and links[node, SIZE] == 1:
             return node + 1, links[node, ITEM]
         node += 1 if near else links[node, SIZE]
