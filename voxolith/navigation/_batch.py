@@ -30,7 +30,7 @@ def as_work(work: int) -> int:
 def as_fall(fall: ArrayLike) -> NDArray[np.float64]:
     depth = np.asarray(fall, np.float64)
     if not (depth >= 0).all():
-        raise ValueError(f"fall must be 0 or more, not {fall}")
+        raise ValueError(f"fall must be 0 or more, not {fall!r}")
     return np.minimum(depth, _DEEPEST)
 
 

@@ -221,6 +221,7 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
     _project(land, count, lane)
     y = peak = node.y
     along, rise, longest_fall, fallen_from = lane.start, at.WALK, 0.0, -inf
+    risen_at, land.summit[1] = along, -inf
     is_held, floats = bool(node.flags & at.HANGING), bool(node.flags & (at.HANGING | at.WET))
     if not is_held and _firm_ground(land, count, lane.start, y, land.grip) < y - EPSILON:
         return Crossing(0, 0, 0.0)
@@ -234,6 +235,7 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
             if move == _NO_MOVE or level > high or along < lane.start + 2 * _AHEAD:
                 return Crossing(0, 0, 0.0)
             peak = max(peak, y + land.jump if move == at.JUMP else level)
+            risen_at = along
             y, rise, is_held = level, rise if move == at.WALK else move, False
         ground, holds = _ground(land, count, along, y, fallen_from, floats)
         if is_held:
@@ -249,6 +251,8 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
         if not holds or ground < low:
             return Crossing(0, 0, 0.0)
         if ground < y - EPSILON:
+            if y > max(node.y, fallen_from):
+                land.summit[0], land.summit[1] = (risen_at + along) / 2, y
             fallen_from = max(fallen_from, y)
             longest_fall = max(longest_fall, y - ground)
             y = ground

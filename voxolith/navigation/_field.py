@@ -37,6 +37,15 @@ class Legs(NamedTuple):
 class FlowField:
     """The way to one target from everywhere around it, as far out as its followers are."""
 
+    _flow: NDArray[np.void]
+    _goal: Goal
+    _swept: tuple[int, int]  # the goal's node and the graph's revision when the last sweep began
+    _generation: int  # of that sweep
+    _given_up: int  # the generation that has reached all that it could
+    _nearby_goal: int  # the node that the flow near the goal leads to
+    _is_sweeping: bool
+    _is_missed: bool  # somebody has asked for a leg that the sweep has not got to
+
     def __init__(self, graph: NavGraph) -> None:
         self.graph = graph
         self._frontier = Frontier()
@@ -126,12 +135,9 @@ class FlowField:
         self._frontier.clear()
         self._flow = np.zeros(1, at.FLOW)
         self._goal, self._found_at = _NO_GOAL, -1
-        self._swept = 0, -1  # the goal and the graph's revision when the last sweep began
-        self._nearby_goal = 0
-        self._generation = 0  # of that sweep
-        self._given_up = 0  # the generation that has reached all that it could
-        self._is_sweeping = False
-        self._is_missed = False  # somebody has asked for a leg that the sweep has not got to
+        self._swept = 0, -1
+        self._generation = self._given_up = self._nearby_goal = 0
+        self._is_sweeping = self._is_missed = False
 
     def _catch_up(self) -> None:
         self.graph.sync()

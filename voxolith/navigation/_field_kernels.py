@@ -114,7 +114,7 @@ def _follow(land: Land, flow: Any, goal: Goal, index: int, point: Any) -> int:
             return STOPPED
         if not node_at(land, index).link[way]:
             break
-        count = add_link(land, count, way)
+        count = add_link(land, count, way, False)
         index = int(node_at(land, index).link[way])
     if index == goal.node and goal.is_exact:
         count = add_place(land, count, index, offset_from(land, node_at(land, index), goal.point))

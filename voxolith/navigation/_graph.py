@@ -144,6 +144,7 @@ class NavGraph:
         if self._basis[0] != weakref.ref(self._resources[BrickWorld]):
             self.clear()  # which lets go of the old world's cells
             return
+        boxes: list[tuple[int, ...]]
         boxes = [(*box.lo, *box.hi) for box in self._watcher.take_boxes()]
         for key in self._take_streamed():
             lo = [CHUNK * part for part in key]

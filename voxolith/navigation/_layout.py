@@ -159,6 +159,7 @@ LAND = _record(
     streamed=np.bool_,
     need=np.int64,
     wanted_chunk=(np.int64, 3),
+    summit=(np.float64, 2),  # how far along and how high the last crossing went over something
     seen=np.int64,  # the kinds of the boxes that were last gathered
     used_nodes=np.int64,
     free_node=np.int64,
@@ -180,7 +181,9 @@ LAND = _record(
 
 # A place along a path before it is smoothed, and how it is reached. Neighbors with the same move
 # and `cost` may be joined by a straight line; 0 is for none, and under 0 for up or down.
-STEP = _record(node=np.int32, move=np.int32, cost=np.int64, x=np.float64, z=np.float64)
+STEP = _record(
+    node=np.int32, move=np.int32, cost=np.int64, x=np.float64, y=np.float64, z=np.float64
+)
 
 # What one search knows of a node. It is in the queue while `mark` is the search's, and done with at
 # one more. `previous` is under 0 for the first of a bucket.

@@ -12,6 +12,7 @@ from . import _layout as at
 _LARGEST = 256.0  # cells; no size, jump or drop counts as more
 _JUMP_MARGIN = 0.03  # cells by which the top of a jump must clear a ledge
 _GRIP = 0.05
+_ELBOW_ROOM = 0.02  # from the side of its cells; by a ladder, going nearer a wall starts a climb
 
 
 _usual_character = cache(Character)
@@ -62,7 +63,7 @@ class Profile:
     def describe(self, land: Any, fixed_step: float) -> None:
         """Fill in the character's part of the kernels' record."""
         span = math.ceil(self.width + 2 * at.CLEARANCE)
-        slack = (span - self.width) / 2 - at.CLEARANCE
+        slack = max((span - self.width) / 2 - _ELBOW_ROOM, 0)
         max_drop = min(self.max_drop, _LARGEST)
         splash = max(WAIST * self.height + 0.2, 1.0)
         reach_up = max(self.step_height, self.jump_height, 1) + max(self.height / 2, 1)

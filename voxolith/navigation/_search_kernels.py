@@ -37,6 +37,7 @@ from ._trail_kernels import (
 
 _FLOOD_PACE = 8  # nodes of the search for each of the flood
 _WORTH_A_CUT = 1000  # work
+_ALOFT = 0.55  # a start so high may be perched on an edge, and gets off it by heading for its node
 _OVERHEAD = 8  # work for a request, besides its search
 
 
@@ -163,12 +164,14 @@ def _lay_trail(land: Land, queue: Any, visits: Any, start: Any, goal: Any) -> in
     if is_exact < 0 or is_beside < 0:
         return STOPPED
     count = add_node(land, 0, index)
-    if is_beside:
+    if is_beside and start[1] - node_at(land, index).y < _ALOFT:
         count = add_place(land, 0, index, offset_from(land, node_at(land, index), start))
     count = add_node(land, count, index)
     while index != queue.goal:
         index = int(visits[index].flood_next)
-        count = add_link(land, count, visits[index].origin % 16)
+        count = add_link(land, count, visits[index].origin % 16, True)
+        if count < 0:
+            return STOPPED
     if links:
         meet_line(land, 0, 1)
     if is_exact:

@@ -9,11 +9,11 @@ from tecs.support.jit import helper
 
 from . import _layout as at
 from ._crossing_kernels import lane_between
-from ._layout import HAS_DIAGONALS, SIDES, STOPPED, WAY_X, Land
-from ._link_kernels import diagonal_cost, diagonal_way, link
+from ._layout import HAS_DIAGONALS, SIDES, STOPPED, WAY_X, WAY_Z, Land
+from ._link_kernels import cross_intricate, diagonal_cost, diagonal_way, link
 from ._memory import FLOAT, INT, node_at, routine, step_at
 
-STEPS_A_LINK = 3  # the most that `add_link` adds
+STEPS_A_LINK = 4  # the most that `add_link` adds
 _TINY = 1e-9
 
 
@@ -22,7 +22,7 @@ def add_place(land: Land, count: int, index: int, offset: Any) -> int:
     """Add a place that is beside a node, and return the new length of the trail."""
     node, step = node_at(land, index), step_at(land, count)
     climbs = node.flags & at.HANGING and node.flags & at.ON_LADDER
-    step.node, step.x, step.z = index, offset[0], offset[1]
+    step.node, step.x, step.y, step.z = index, offset[0], node.y, offset[1]
     step.move = at.CLIMB if climbs else at.SWIM if node.flags & at.WET else at.WALK
     step.cost = 0 if climbs or node.flags & at.NUDGED else node.cost
     return count + 1
@@ -34,9 +34,12 @@ def add_node(land: Land, count: int, index: int) -> int:
     return add_place(land, count, index, (node.nudge_x, node.nudge_z))
 
 
-@routine(INT, INT, INT)
-def add_link(land: Land, count: int, way: int) -> int:
-    """Go on from the trail's last node. Beside the lattice, it gets into line first."""
+@routine(INT, INT, INT, INT)
+def add_link(land: Land, count: int, way: int, marks_summit: int) -> int:
+    """Go on from the trail's last node. Beside the lattice, it gets into line first.
+
+    With `marks_summit`, a jump over something thin has a step on top of that.
+    """
     index = int(step_at(land, count - 1).node)
     node, ahead = node_at(land, index), int(node_at(land, index).link[way])
     end, move = node_at(land, ahead), node.move[way]
@@ -50,8 +53,19 @@ def add_link(land: Land, count: int, way: int) -> int:
             count = add_place(land, count, index, (start_x, start_z))
             step_at(land, count - 1).cost = 0
         x, z = (x, side) if WAY_X[way] else (side, z)
+    if marks_summit and move == at.JUMP:
+        if cross_intricate(land, index, way)[0] < 0:
+            return STOPPED
+        along, height = land.summit[0], land.summit[1]
+        if height > end.y:
+            top = (along * WAY_X[way], z) if WAY_X[way] else (x, along * WAY_Z[way])
+            count = add_place(land, count, index, top)
+            summit = step_at(land, count - 1)
+            summit.y, summit.move, summit.cost = height, at.JUMP, 0
+            move = at.DROP
     step = step_at(land, count)
-    step.node, step.move, step.x, step.z, step.cost = ahead, move, x, z, 0
+    step.node, step.move, step.cost = ahead, move, 0
+    step.x, step.y, step.z = x, end.y, z
     if way >= at.UP:
         step.cost = -way if x == node.nudge_x and z == node.nudge_z else 0
     elif not is_nudged and move in (at.WALK, at.SWIM):
@@ -175,4 +189,4 @@ def end_of_leg(land: Land, first: int, count: int) -> int:
 @helper
 def write_place(land: Land, step: Any, out: Any) -> None:
     node, center = node_at(land, step.node), land.center
-    out[0], out[1], out[2] = node.x + center + step.x, node.y, node.z + center + step.z
+    out[0], out[1], out[2] = node.x + center + step.x, step.y, node.z + center + step.z

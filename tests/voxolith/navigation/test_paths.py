@@ -110,6 +110,14 @@ def test_a_fence_is_jumped_and_never_stepped_over(yard):
     assert find(yard) is None
 
 
+def test_a_jump_over_a_thin_wall_has_a_place_on_top_of_it(yard):
+    yard.blocks.add("board", shape=[((0, 0, 0), (0.125, 1, 1))])
+    fill(yard, (10, 0, 0), (11, 1, 11), "board")
+    path = find(yard, step_height=0.5)
+    assert path[:, 1].tolist() == [0, 0, 1, 0, 0]
+    assert path[2, 0] == pytest.approx(10.0625, abs=0.01)
+
+
 @pytest.mark.parametrize("width", [0.6, 0.78])
 @pytest.mark.parametrize("hinge", ["left", "right"])
 def test_doors(yard, width, hinge):

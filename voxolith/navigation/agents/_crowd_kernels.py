@@ -197,7 +197,9 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
             count += 1
             if nx * a.wish_x + nz * a.wish_z > 0:
                 passing |= opposed or b.speed < 0.8 * a.speed
-                passing |= b.held > QUEUED and a.remaining < a.distance + 1  # to fan out round a crowd
+                passing |= (
+                    b.held > QUEUED and a.remaining < a.distance + 1
+                )  # to fan out round a crowd
                 in_the_way |= opposed
     return count, push_x * _STIFFNESS, push_z * _STIFFNESS, passing, in_the_way, at_rim
 

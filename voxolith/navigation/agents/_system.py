@@ -67,7 +67,10 @@ class _Crowd:
     def _write(self, dt: float) -> None:
         flat = self._flat
         rotation = flat.arrays(Transform3D, "rotation")[0].copy()
-        with flat.edit(NavAgent, *Flags._fields) as own, flat.edit(Character, "walk", "jump") as body:
+        with (
+            flat.edit(NavAgent, *Flags._fields) as own,
+            flat.edit(Character, "walk", "jump") as body,
+        ):
             flags = Flags(own.arrived, own.unreachable, own.queued, own.stuck)
             turned = _order_kernels.write_columns(
                 self.table.agents, flags, body.walk, body.jump, rotation, dt
