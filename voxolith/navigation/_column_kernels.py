@@ -189,7 +189,7 @@ def nodes_around(land: Land, x: int, z: int, heights: Any) -> tuple[int, int]:
     (y, low, high), under = heights, 0
     for layer in range(layer_of(low), layer_of(high) + 1):
         tile = find_tile(land, x // TILE, layer, z // TILE)
-        node = np.int64(tile_at(land, tile).first[column_index(x, z)])
+        node: Any = np.int64(tile_at(land, tile).first[column_index(x, z)])
         while node:
             height = node_at(land, node).y
             if height > y:
