@@ -6,7 +6,7 @@ import numpy as np
 
 import voxolith as vx
 from tecs import Phase, Transform3D
-from tecs.gfx import Crowd, ModelNode, models
+from tecs.gfx import Camera3D, Crowd, ModelNode, models
 
 ASSETS = Path(__file__).parent.parent / "assets"
 SCALE = 0.22  # of the models, to the height of a character
@@ -63,7 +63,7 @@ def build(app: vx.App) -> None:
     world.add_system(flee, phase=Phase.FIXED_UPDATE)
     world.add_system(show)
     vx.show_paths(app)
-    world.set(app.camera, Transform3D.looking_at((-2, 17, 19), (0, -1, 1)))
+    world.set(app.camera, Transform3D.looking_at((-2, 22, 25), (0, -1, 0)), Camera3D(fov=0.62))
 
 
 if __name__ == "__main__":

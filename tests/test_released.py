@@ -32,6 +32,7 @@ from tests.drawing import Pinhole, square
 pytestmark = pytest.mark.voxolith(quality="low")
 RELEASED = ROOT / "tests" / "released"
 CHECKSUMS = {
+    "agents.snapshot": 0x2144DF1C,
     "animation.snapshot": 0x2144DF1C,
     "bench.vox": 0xE21498DE,
     "blocks.snapshot": 0x2144DF1C,
@@ -184,6 +185,16 @@ def test_blocks_in_a_world_file(app):
         [[[0.25, 0, 0.25], [0.75, 1, 0.75]]],
         [[[0, 0, 0], [1, 1, 1]]],
     ]
+
+
+def test_agents(app):
+    world = app.world
+    world.load_snapshot(Path("agents.snapshot").read_bytes())
+    hunter, idler = (world.get(world.by_key(key), vx.NavAgent) for key in ("hunter", "idler"))
+    assert (hunter.target, hunter.goal.tolist()) == (world.by_key("prey"), [1e6 + 0.25, 2, 3])
+    assert fields(hunter, "speed stop_distance max_drop turn_speed spacing") == [4.5, 2, 5, 6, 0.5]
+    assert hunter.arrived and hunter.queued and hunter.opens_doors and not hunter.avoids
+    assert idler == vx.NavAgent(unreachable=True, stuck=True)
 
 
 def test_a_block_in_a_snapshot(app):

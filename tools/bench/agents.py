@@ -1,6 +1,6 @@
 """A fixed step of 1,000 agents on the walled hills, against the same characters walking straight.
 
-Each figure is the mean over the whole run, with every search in it, and the first from a cold graph.
+Each figure is the mean over the whole run, with every search in it, from a cold graph.
 """
 
 from collections.abc import Callable, Iterator

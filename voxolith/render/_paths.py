@@ -25,8 +25,7 @@ from ..model import parse_color
 from ..navigation.agents import PathOverlay, route_lines
 from ._outline import OUTLINE_PROGRAM
 
-_COLORS = ("#2070ff", "#20e040", "#ff9000", "#ff1010")  # given, walked, stuck and unreachable
-_LIFT = (0.0, 0.1, 0.0)  # cells, so that a line lies over the ground and not in it
+_COLORS = ("#2070ff", "#ffe820", "#ff30ff", "#ff1010")  # given, walked, stuck and unreachable
 
 
 class _Lines:
@@ -40,7 +39,7 @@ class _Lines:
         self._ends = np.empty((0, 3), np.float32)
 
     def show(self, segments: Floats, width: float) -> None:
-        segments = (segments + _LIFT - self._stage.origin).astype(np.float32)
+        segments = (segments - self._stage.origin).astype(np.float32)
         ends = segments[(segments[:, 0] != segments[:, 1]).any(axis=1)].reshape(-1, 3)
         if len(ends) != len(self._ends):
             self._make_node(len(ends) // 2)
@@ -60,6 +59,8 @@ class _Lines:
             self._node = node = geom_node(self._stage.root, vertexless_geom(6 * count))
             node.set_shader_input("u_edges", self._buffer.texture)
             node.set_two_sided(True)
+            node.set_depth_test(False)  # a straight leg may run through the hill that it crosses
+            node.set_bin("fixed", 0)
             node.hide(ALL_PASSES & ~COLOR_PASS)
             self._stage.assign_program(node, OUTLINE_PROGRAM)
 

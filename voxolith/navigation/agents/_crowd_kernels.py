@@ -9,9 +9,9 @@ from typing import Any
 
 from tecs.support.jit import helper, kernel
 
+from .._layout import CLIMB, SWIM, WALK
 from ._ground_kernels import has_footing
 from ._layout import QUEUED, Grid, Ground, Groups
-from .._layout import CLIMB, SWIM, WALK
 from ._neighbor_kernels import FORESIGHT
 from ._route_kernels import norm
 from ._steering_kernels import HOLD, follow_line, set_wish
@@ -43,6 +43,14 @@ def _gives_way(a: Any, b: Any, dx: float, dz: float) -> bool:
     else:
         lead = a.remaining - b.remaining
     return bool(lead > 0 if lead else a.entity > b.entity)
+
+
+@helper
+def _is_next_on_ladder(a: Any, b: Any) -> bool:
+    """Return whether `b` is just ahead of `a` on a ladder, and going the same way."""
+    if not (a.going and b.going and a.move == CLIMB and b.move == CLIMB):
+        return False
+    return bool((b.y - a.y) * a.wish_y > 0.01 and b.wish_y * a.wish_y > -1e-3)
 
 
 @helper
@@ -185,9 +193,8 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
             continue
         if a.going and not _gives_way(a, b, dx, dz):
             continue
-        if a.going and a.move == CLIMB and b.move == CLIMB and gap < 0:
-            if (b.y - a.y) * a.wish_y > 0.01 and b.wish_y * a.wish_y >= 0 and b.going:
-                a.wish_y = HOLD  # it waits its turn on the ladder
+        if gap < 0 and _is_next_on_ladder(a, b):
+            a.wish_y = HOLD
         overlap = max(-gap - 0.01, 0.0) if not a.going else max(-gap, 0.0) - min(room, 0.0) / 4
         push_x, push_z = push_x - nx * overlap, push_z - nz * overlap
         if a.going:
@@ -197,7 +204,9 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
             count += 1
             if nx * a.wish_x + nz * a.wish_z > 0:
                 passing |= opposed or b.speed < 0.8 * a.speed
-                passing |= b.held > QUEUED and a.remaining < a.distance + 1  # to fan out round a crowd
+                passing |= (
+                    b.held > QUEUED and a.remaining < a.distance + 1
+                )  # to fan out round a crowd
                 in_the_way |= opposed
     return count, push_x * _STIFFNESS, push_z * _STIFFNESS, passing, in_the_way, at_rim
 

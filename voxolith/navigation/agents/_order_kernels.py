@@ -9,7 +9,6 @@ from ._components import MOST
 from ._layout import FAULT, NEW_BUILD, NEW_ORDERS, QUEUED, STUCK, Bodies, Flags, Orders
 from ._route_kernels import redirect, send_to
 
-
 _FACING = 0.99999  # the cosine of half a turn that is too small to make
 
 

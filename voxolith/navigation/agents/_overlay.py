@@ -29,9 +29,10 @@ def show_paths(
 ) -> None:
     """Draw where every `NavAgent` is going, for debugging, in place of what the last call asked.
 
-    A route is green, and orange while its agent is stuck. A red line joins an agent to what it
+    A route is yellow, and magenta while its agent is stuck. A red line joins an agent to what it
     cannot reach. `paths` are more (n, 3) paths to draw in blue, such as `find_path` returns, and a
-    None among them is skipped. Lines are `width` pixels wide. `show_paths(app, False)` hides them
+    None among them is skipped. Lines are `width` pixels wide, and show through the land.
+    `show_paths(app, False)` hides them
     all, and a headless app draws none.
     """
     if not isinstance(agents, bool | np.bool_):

@@ -6,9 +6,9 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from ...world import LIMIT
+from .._layout import CLIMB, DROP, PENDING, SWIM, UNREACHABLE, WALK
 from . import _layout as at
 from ._layout import AT_ONCE, IN_TIME, LEAP, QUEUED, SOON, Answers, Groups
-from .._layout import CLIMB, DROP, PENDING, SWIM, UNREACHABLE, WALK
 
 _EXACT = 0.01  # cells from the goal at which an agent is there
 _NEAR = 0.05  # the same for the end of a leg
@@ -174,9 +174,9 @@ def _wants_with_route(a: Any, shift: float, revised: bool) -> int:
             return AT_ONCE  # in the open, it then never has to slow down
     if a.age > _REST and shift > 0.2 + 0.15 * a.remaining:
         return SOON
-    if a.shares and a.crowded and a.going and a.age > _RENEWAL:
-        if abs(a.aside) > a.width or a.length - a.along < 2 * a.width:
-            return IN_TIME
+    jostled = a.crowded and (abs(a.aside) > a.width or a.length - a.along < 2 * a.width)
+    if a.shares and a.going and jostled and a.age > _RENEWAL:
+        return IN_TIME
     return IN_TIME if revised and a.age > _REVIEW else at.CONTENT
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from tecs.support.jit import helper, kernel
 
+from .._layout import CLIMB, DROP, JUMP, SWIM, WALK
 from ._ground_kernels import has_footing
 from ._layout import SOMEWHERE, Ground
-from .._layout import CLIMB, DROP, JUMP, SWIM, WALK
 from ._route_kernels import norm
 
 _BRAKES = 0.7  # the share of its acceleration that an agent counts on

@@ -38,7 +38,7 @@ _MOST_DOORS = 256  # cells opened in a step
 
 
 class _Crowd:
-    """All that is kept about a world's agents. It is made with the first, and goes with the last."""
+    """What is kept about a world's agents. It comes with the first and goes with the last."""
 
     def __init__(self, world: World, flat: FlatQuery) -> None:
         self._world, self._flat = world, flat
@@ -49,7 +49,7 @@ class _Crowd:
         self._structure = -1
 
     def step(self, dt: float) -> None:
-        flat, table, planner = self._flat, self.table, self._planner
+        table, planner = self.table, self._planner
         self._read()
         agents = table.agents
         planner.graphs.sync(table)
@@ -67,7 +67,10 @@ class _Crowd:
     def _write(self, dt: float) -> None:
         flat = self._flat
         rotation = flat.arrays(Transform3D, "rotation")[0].copy()
-        with flat.edit(NavAgent, *Flags._fields) as own, flat.edit(Character, "walk", "jump") as body:
+        with (
+            flat.edit(NavAgent, *Flags._fields) as own,
+            flat.edit(Character, "walk", "jump") as body,
+        ):
             flags = Flags(own.arrived, own.unreachable, own.queued, own.stuck)
             turned = _order_kernels.write_columns(
                 self.table.agents, flags, body.walk, body.jump, rotation, dt

@@ -160,7 +160,9 @@ def test_many_targets_sizes_and_archetypes_at_once(yard):
 
 def test_it_faces_where_it_goes_and_then_its_target(yard):
     target = yard.world.spawn(Transform3D((-6, 0, -6)))
-    agent, still = (yard.agent((0, 0, 0), target=target, turn_speed=s, avoids=False) for s in (6, 0))
+    agent, still = (
+        yard.agent((0, 0, 0), target=target, turn_speed=s, avoids=False) for s in (6, 0)
+    )
 
     def yaw(entity):
         _, sin, _, cos = yard.world.get(entity, Transform3D).rotation

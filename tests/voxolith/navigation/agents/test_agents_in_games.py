@@ -137,9 +137,10 @@ def test_paths_are_drawn_where_they_lie(voxolith_app, origin):
     column = frame.color[:, 32].astype(int)
     rows = np.flatnonzero((column != plain.color[:, 32]).any(axis=1))
     lines = [part.mean() for part in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)]
-    pitch = 5 / 19.9 / np.tan(app.world.get(app.camera, Camera3D).fov / 2) * 32
+    pitch = 5 / 20 / np.tan(app.world.get(app.camera, Camera3D).fov / 2) * 32
     assert lines == approx([31.5 - pitch, 31.5, 31.5 + pitch], abs=0.6)
-    assert [column[round(row), :3].argmax() for row in lines] == [1, 0, 2]
+    colors = [(column[round(row), :3] > 170).tolist() for row in lines]
+    assert colors == [[True, True, False], [True, False, False], [False, False, True]]
     assert (frame.entity == plain.entity).all() and (frame.depth == plain.depth).all()
     vx.show_paths(app, False)
     assert (app.capture().color == plain.color).all()

@@ -1,4 +1,4 @@
-"""The real controller walks every path that is found, steered by an agent or in the plainest way."""
+"""The real controller walks every path that is found, steered by an agent or very plainly."""
 
 import numpy as np
 import pytest
@@ -28,7 +28,9 @@ def journeys(app, seed, options, goals, starts):
     world.batch_despawn(landing)
     ends = places[goals:], places[:goals].repeat(starts, axis=0)
     character = vx.Character(**options)
-    paths = [app.navigation.find_path(*pair, character=character) for pair in zip(*ends, strict=True)]
+    paths = [
+        app.navigation.find_path(*pair, character=character) for pair in zip(*ends, strict=True)
+    ]
     return *ends, paths
 
 
