@@ -32,8 +32,7 @@ def show_paths(
     A route is yellow, and magenta while its agent is stuck. A red line joins an agent to what it
     cannot reach. `paths` are more (n, 3) paths to draw in blue, such as `find_path` returns, and a
     None among them is skipped. Lines are `width` pixels wide, and show through the land.
-    `show_paths(app, False)` hides them
-    all, and a headless app draws none.
+    `show_paths(app, False)` hides them all, and a headless app draws none.
     """
     if not isinstance(agents, bool | np.bool_):
         raise TypeError(
