@@ -38,7 +38,7 @@ def _gives_way(a: Any, b: Any, dx: float, dz: float) -> bool:
         return True
     if _is_free(a) != _is_free(b):
         return _is_free(a)
-    if a.dir_x * b.dir_x + a.dir_z * b.dir_z > 0.3 and a.held < _JAMMED_AFTER:
+    if a.dir_x * b.dir_x + a.dir_z * b.dir_z > 0.3 and max(a.held, b.held) < _JAMMED_AFTER:
         lead = dx * (a.dir_x + b.dir_x) + dz * (a.dir_z + b.dir_z)
     else:
         lead = a.remaining - b.remaining
@@ -137,6 +137,10 @@ def _settle(a: Any, groups: Groups, at_rim: bool, dt: float) -> None:
 @helper
 def _keep_footing(a: Any, points: Any, ground: Ground, dt: float) -> None:
     """Take back as much of an agent's stepping aside as would lead it over an edge."""
+    most = sqrt(2 * a.grip * _ON_LINE)  # a sidestep must be quick to take back
+    sideways = a.wish_z * a.dir_x - a.wish_x * a.dir_z if a.going else norm(a.wish_x, a.wish_z)
+    if abs(sideways) > most:
+        a.wish_x, a.wish_z = a.wish_x * most / abs(sideways), a.wish_z * most / abs(sideways)
     if has_footing(a, ground, a.wish_x, a.wish_z):
         return
     if not a.going:
@@ -145,6 +149,7 @@ def _keep_footing(a: Any, points: Any, ground: Ground, dt: float) -> None:
     pace = max(a.wish_x * a.dir_x + a.wish_z * a.dir_z, 0.0) / a.speed
     follow_line(a, points, False, dt)
     ahead = (a.wish_x * a.dir_x + a.wish_z * a.dir_z) * min(pace, 1.0)
+    ahead = min(ahead, 0.0) if abs(a.aside) > _ON_LINE else ahead
     set_wish(a, ahead, a.wish_z * a.dir_x - a.wish_x * a.dir_z)
 
 
@@ -187,11 +192,14 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
         gap = distance - (a.width + b.width) / 2
         room = gap - (a.spacing + b.spacing) / 2
         at_rim |= (a.going or a.settled) and _is_at_rim(a, b, room)
-        opposed = not b.going or a.dir_x * b.dir_x + a.dir_z * b.dir_z < -0.3
+        opposed = a.dir_x * b.dir_x + a.dir_z * b.dir_z < -0.3 and a.group != b.group
+        opposed |= not b.going
         if a.going and opposed and a.squeezing > 0:
             in_the_way |= room < 0.1
             continue
         if a.going and not _gives_way(a, b, dx, dz):
+            if gap < 0 and not opposed:  # the other may have nowhere to go
+                push_x, push_z = push_x + nx * gap / 2, push_z + nz * gap / 2
             continue
         if gap < 0 and _is_next_on_ladder(a, b):
             a.wish_y = HOLD

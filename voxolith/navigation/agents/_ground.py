@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ...blocks import BlockTables
 from ...world import VALUES, BrickWorld
 from .._graph import NavGraph
-from .._layout import UNIT
-from ._layout import UNEVEN, Ground
+from .._layout import NEVER, UNIT
+from ._layout import COSTLY, FORBIDDEN, UNEVEN, Ground
 
 
 def _floor_tops(tables: BlockTables) -> NDArray[np.float64]:
@@ -46,6 +46,9 @@ class GroundTables:
                 plain_liquid = (blocks.block == 0) & ~blocks.shapes.solid
                 shunned |= blocks.shapes.climbable | (blocks.liquids.liquid > 0)
                 shunned[1:] |= plain_liquid[1:]
-            self._tables = top, shunned
+            self._tables = (
+                top,
+                np.where(table == NEVER, FORBIDDEN, shunned * COSTLY).astype(np.uint8),
+            )
         bricks = voxels.bricks()
         return Ground(bricks.rows, bricks.heads, *self._tables)

@@ -6,7 +6,7 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from ...world.block_kernels import value_at
-from ._layout import UNEVEN, Ground
+from ._layout import FORBIDDEN, UNEVEN, Ground
 
 _MARGIN = 0.15  # cells looked ahead, beyond what it takes to stop
 _FURTHEST = 16.0
@@ -21,6 +21,8 @@ def _is_safe(a: Any, ground: Ground, x: int, z: int) -> bool:
     for y in range(floor(highest), floor(lowest) - 1, -1):
         value = value_at(ground.rows, ground.heads, x, y, z)
         top = ground.top[value]
+        if ground.shunned[value] == FORBIDDEN:
+            return False
         if ground.shunned[value]:  # but it may move about in what it is in or on already
             if value != value_at(ground.rows, ground.heads, floor(a.x), y, floor(a.z)):
                 return False

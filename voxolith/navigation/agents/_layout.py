@@ -12,6 +12,8 @@ FAULT, NEW_BUILD, NEW_ORDERS = 1, 2, 4
 NOWHERE, SOMEWHERE, OUT_OF_REACH = range(3)
 # The ground of a value that is no floor to step aside onto, such as a fence.
 UNEVEN = -1.0
+# Why an agent does not step aside onto a value: it is a liquid, a ladder or costs more; or "never".
+COSTLY, FORBIDDEN = 1, 2
 
 LEAP = 4.0  # cells: a destination that moves further in one step is another one
 MOST_NEIGHBORS = 8
@@ -49,6 +51,7 @@ AGENT = _record(
     (np.bool_, "complete"),  # the last point is the goal
     (np.bool_, "finished"),  # it has reached the last point
     (np.bool_, "cut"),  # the land beside the route has changed
+    (np.bool_, "doubts"),  # its leg came just after that, when the field may not have known
     (np.bool_, "asking"),  # a search of its own is under way
     (np.bool_, "asked_ahead"),  # it has asked what comes after this leg
     (np.uint8, "wants"),
@@ -178,4 +181,4 @@ class Ground(NamedTuple):
     rows: Any
     heads: Any
     top: Any  # of its floor: 0 if it is not solid, or UNEVEN
-    shunned: Any  # it costs more than plain ground, or it is a liquid or a ladder
+    shunned: Any  # 0, COSTLY or FORBIDDEN

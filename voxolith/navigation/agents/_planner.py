@@ -245,7 +245,7 @@ class Planner:
             return used
         most, shared.unheard = math.ceil(_RENEWALS * min(shared.unheard, _FIELD_REST)), 0.0
         if len(rows) > most:
-            most += np.count_nonzero(table.agents["wants"][rows] == AT_ONCE)
+            most += int(np.count_nonzero(table.agents["wants"][rows] == AT_ONCE))
             rows = _most_urgent(table.agents, rows, most)
         table.take(shared.answers(table, rows, self.groups.aim[shared.group]), dt)
         return used

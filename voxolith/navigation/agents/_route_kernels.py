@@ -174,10 +174,13 @@ def _wants_with_route(a: Any, shift: float, revised: bool) -> int:
             return AT_ONCE  # in the open, it then never has to slow down
     if a.age > _REST and shift > 0.2 + 0.15 * a.remaining:
         return SOON
+    if a.doubts and a.age > _RETRY:
+        return IN_TIME
     jostled = a.crowded and (abs(a.aside) > a.width or a.length - a.along < 2 * a.width)
     if a.shares and a.going and jostled and a.age > _RENEWAL:
         return IN_TIME
-    return IN_TIME if revised and a.age > _REVIEW else at.CONTENT
+    outdated = revised or (a.shares and not a.arrived)  # a field learns of an edit by degrees
+    return IN_TIME if outdated and a.age > _REVIEW else at.CONTENT
 
 
 @helper
@@ -293,6 +296,7 @@ def take_answers(agents: Any, points: Any, used: int, answers: Answers, dt: floa
         if a.cursor and a.move not in (WALK, SWIM) and not (a.finished or a.arrived):
             continue  # it has begun a jump since it asked
         ahead = a.wants == AT_ONCE and a.cursor != 0 and not a.finished
+        a.doubts = a.cut and a.shares
         a.age, a.revision, a.cut, a.finished = 0.0, answers.revisions[n], False, False
         a.aim_x, a.aim_y, a.aim_z = answers.aims[n, 0], answers.aims[n, 1], answers.aims[n, 2]
         a.from_x, a.from_y, a.from_z = a.x, a.y, a.z

@@ -100,14 +100,15 @@ def _swim(a: Any, points: Any, dt: float) -> None:
     start, end = points[a.cursor - 1], points[a.cursor]
     share = min(max((a.along + 0.5) / max(a.length, 1e-6), 0.0), 1.0)
     if end.y < start.y:  # there may be a bank to cross first, or else a roof to get under
-        if a.blocked and a.y > start.y - 0.1:
+        if a.blocked and a.y > start.y - 0.1 and a.stalled > 0.5:
             a.diving = a.cursor
         is_over = a.length - a.along < 0.15 or a.diving == a.cursor or a.move == DROP
         height = end.y if is_over else start.y
     else:
         height = end.y if a.blocked else start.y + (end.y - start.y) * share
     a.wish_y = _lift(a, height - a.y, abs(a.swim_speed), dt)
-    a.jump = a.blocked and (end.y > a.y or (end.y >= start.y and a.stalled > 0.3))
+    over_bank = a.move == SWIM and a.stalled > 0.1 and a.diving != a.cursor
+    a.jump = a.blocked and (end.y > a.y or over_bank)
 
 
 @helper

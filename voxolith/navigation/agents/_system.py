@@ -136,9 +136,10 @@ def _repair(flat: FlatQuery) -> list[str]:
 class Steering:
     def __init__(self, world: World) -> None:
         self._world = world
-        hooks = {"on_added": self._added, "on_removed": self._removed}
-        self._flat = FlatQuery(world.new_query(NavAgent, Character, Transform3D, **hooks))
         self.crowd: _Crowd | None = None
+        parts = NavAgent, Character, Transform3D
+        query = world.new_query(*parts, on_added=self._added, on_removed=self._removed)
+        self._flat = FlatQuery(query)
 
     def _added(self, entities: Rows) -> None:
         if self._world.is_loading:  # the ids are those of other agents now

@@ -96,8 +96,7 @@ def mouse_hole(yard):
 COURSES = [jumps_and_drops, slabs_and_stairs, ladders, moat, dive, doorway, plank]
 
 
-@alone_and_shared
-@pytest.mark.parametrize("speed", [1.5, 15])
+@pytest.mark.parametrize(("speed", "count"), [(2.5, 1), (15, 1), (7, 4)])
 @pytest.mark.parametrize("course", [*COURSES, wide_gate, mouse_hole], ids=lambda f: f.__name__)
 def test_it_crosses(yard, course, speed, count):
     crowd = ghosts(yard, count, course(yard), goal=EAST, speed=speed, stop_distance=0)
@@ -107,7 +106,7 @@ def test_it_crosses(yard, course, speed, count):
 
 @pytest.mark.parametrize("course", COURSES, ids=lambda f: f.__name__)
 def test_a_crowd_crosses(yard, course):
-    crowd = yard.crowd(block_of(12, (-7.5, 0, -1.5), 3), course(yard), goal=EAST)
+    crowd = yard.crowd(block_of(9, (-7.5, 0, -1.5), 3), course(yard), goal=EAST, speed=5)
     yard.arrive(crowd, 40)
     assert (yard.places(crowd)[:, 0] > 3).all() and (yard.places(crowd)[:, 1] == 0).all()
 

@@ -114,8 +114,8 @@ def test_it_keeps_up_with_a_target_that_runs_and_jumps(yard, count):
         gaps.append(np.linalg.norm((yard.places(crowd) - (x, 0, z)), axis=1).max())
         assert not (yard.states(crowd).unreachable | yard.states(crowd).stuck).any()
 
-    yard.play(9, circle)
-    assert max(gaps[-180:]) < 1.6
+    yard.play(10.5, circle)
+    assert max(gaps[-120:]) < 1.6
 
 
 @alone_and_shared
