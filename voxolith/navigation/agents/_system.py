@@ -38,7 +38,7 @@ _MOST_DOORS = 256  # cells opened in a step
 
 
 class _Crowd:
-    """All that is kept about a world's agents. It is made with the first, and goes with the last."""
+    """What is kept about a world's agents. It comes with the first and goes with the last."""
 
     def __init__(self, world: World, flat: FlatQuery) -> None:
         self._world, self._flat = world, flat
@@ -49,7 +49,7 @@ class _Crowd:
         self._structure = -1
 
     def step(self, dt: float) -> None:
-        flat, table, planner = self._flat, self.table, self._planner
+        table, planner = self.table, self._planner
         self._read()
         agents = table.agents
         planner.graphs.sync(table)
@@ -136,9 +136,10 @@ def _repair(flat: FlatQuery) -> list[str]:
 class Steering:
     def __init__(self, world: World) -> None:
         self._world = world
-        hooks = {"on_added": self._added, "on_removed": self._removed}
-        self._flat = FlatQuery(world.new_query(NavAgent, Character, Transform3D, **hooks))
         self.crowd: _Crowd | None = None
+        parts = NavAgent, Character, Transform3D
+        query = world.new_query(*parts, on_added=self._added, on_removed=self._removed)
+        self._flat = FlatQuery(query)
 
     def _added(self, entities: Rows) -> None:
         if self._world.is_loading:  # the ids are those of other agents now

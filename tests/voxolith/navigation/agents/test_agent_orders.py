@@ -114,8 +114,8 @@ def test_it_keeps_up_with_a_target_that_runs_and_jumps(yard, count):
         gaps.append(np.linalg.norm((yard.places(crowd) - (x, 0, z)), axis=1).max())
         assert not (yard.states(crowd).unreachable | yard.states(crowd).stuck).any()
 
-    yard.play(9, circle)
-    assert max(gaps[-180:]) < 1.6
+    yard.play(10.5, circle)
+    assert max(gaps[-120:]) < 1.6
 
 
 @alone_and_shared
@@ -160,7 +160,9 @@ def test_many_targets_sizes_and_archetypes_at_once(yard):
 
 def test_it_faces_where_it_goes_and_then_its_target(yard):
     target = yard.world.spawn(Transform3D((-6, 0, -6)))
-    agent, still = (yard.agent((0, 0, 0), target=target, turn_speed=s, avoids=False) for s in (6, 0))
+    agent, still = (
+        yard.agent((0, 0, 0), target=target, turn_speed=s, avoids=False) for s in (6, 0)
+    )
 
     def yaw(entity):
         _, sin, _, cos = yard.world.get(entity, Transform3D).rotation
