@@ -1,6 +1,7 @@
 """What `find_path` makes of each kind of obstacle."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -30,7 +31,7 @@ def moves(app, start=WEST, goal=EAST, **character):
 
 def along(path):
     """Return points close together all along a path, seen from above."""
-    return np.concatenate([np.linspace(a, b, 200) for a, b in zip(path, path[1:])])[:, ::2]
+    return np.concatenate([np.linspace(a, b, 200) for a, b in pairwise(path)])[:, ::2]
 
 
 def touches(path, lo, hi, half=0.3):
@@ -107,6 +108,14 @@ def test_a_fence_is_jumped_and_never_stepped_over(yard):
     assert Move.JUMP in moves(yard) and find(yard, jump_speed=0) is None
     yard.navigation.set_cost("fence", math.inf)
     assert find(yard) is None
+
+
+def test_a_jump_over_a_thin_wall_has_a_place_on_top_of_it(yard):
+    yard.blocks.add("board", shape=[((0, 0, 0), (0.125, 1, 1))])
+    fill(yard, (10, 0, 0), (11, 1, 11), "board")
+    path = find(yard, step_height=0.5)
+    assert path[:, 1].tolist() == [0, 0, 1, 0, 0]
+    assert path[2, 0] == pytest.approx(10.0625, abs=0.01)
 
 
 @pytest.mark.parametrize("width", [0.6, 0.78])
@@ -209,7 +218,7 @@ def test_no_path_leads_into_rock_or_thin_air(yard, point):
 def test_a_start_in_the_air_or_on_a_brink_has_the_ground_beneath(yard):
     assert find(yard, (2.5, 20, 5.5))[0].tolist() == list(WEST)
     fill(yard, (0, 0, 0), (3, 3, 11))
-    assert find(yard, (3.25, 3, 5.5), (0.5, 3, 0.5))[0].tolist() == [3.25, 3, 5.5]
+    assert find(yard, (3.2, 3, 5.5), (0.5, 3, 0.5))[0].tolist() == [3.2, 3, 5.5]
 
 
 def test_a_goal_beside_a_wall_is_come_as_near_as_the_body_fits(yard):

@@ -6,9 +6,9 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from ...world import LIMIT
+from .._layout import CLIMB, DROP, PENDING, SWIM, UNREACHABLE, WALK
 from . import _layout as at
 from ._layout import AT_ONCE, IN_TIME, LEAP, QUEUED, SOON, Answers, Groups
-from .._layout import CLIMB, DROP, PENDING, SWIM, UNREACHABLE, WALK
 
 _EXACT = 0.01  # cells from the goal at which an agent is there
 _NEAR = 0.05  # the same for the end of a leg
@@ -97,7 +97,7 @@ def advance(a: Any, points: Any, dt: float) -> None:
             return
         a.cursor += 1
         measure(a, points)
-    if a.finished and (norm(a.length - a.along, a.aside) > 4 * _NEAR or not a.complete):
+    if a.finished and (a.remaining > 4 * _NEAR + _LEVEL * a.wet or not a.complete):
         a.finished = False
 
 
@@ -129,7 +129,9 @@ def _watch_progress(a: Any, dt: float) -> None:
     slow = 2 * a.speed / max(a.grip, 1.0) if a.speed < a.grip else 2.0  # to get going
     if a.stalled > _PATIENCE * (1 if a.move == WALK else 3) + slow:
         _fail(a)
-        if a.move == WALK and a.failures > 1:  # go round what the graph does not know
+        if a.move == WALK and a.length < _NEAR:  # it hangs on a lip above its route
+            a.detour = _NEAR / min(a.speed, 0.5) * (1 + a.failures // 4 % 4)
+        elif a.move == WALK and a.failures > 1:  # go round what the graph does not know
             a.detour = (a.failures // 2 - 1) % 4 * 2 + 1.0
             a.detour *= max(a.width, 1.0) / max(a.speed, 0.1)
     elif fell and a.going:
@@ -172,10 +174,13 @@ def _wants_with_route(a: Any, shift: float, revised: bool) -> int:
             return AT_ONCE  # in the open, it then never has to slow down
     if a.age > _REST and shift > 0.2 + 0.15 * a.remaining:
         return SOON
-    if a.shares and a.crowded and a.going and a.age > _RENEWAL:
-        if abs(a.aside) > a.width or a.length - a.along < 2 * a.width:
-            return IN_TIME
-    return IN_TIME if revised and a.age > _REVIEW else at.CONTENT
+    if a.doubts and a.age > _RETRY:
+        return IN_TIME
+    jostled = a.crowded and (abs(a.aside) > a.width or a.length - a.along < 2 * a.width)
+    if a.shares and a.going and jostled and a.age > _RENEWAL:
+        return IN_TIME
+    outdated = revised or (a.shares and not a.arrived)  # a field learns of an edit by degrees
+    return IN_TIME if outdated and a.age > _REVIEW else at.CONTENT
 
 
 @helper
@@ -228,6 +233,7 @@ def track(agents: Any, points: Any, groups: Groups, revisions: Any, asking: Any,
             _judge_arrival(a, shift)
             _watch_progress(a, dt)
         a.airborne = 0.0 if a.supported else a.airborne + dt
+        a.footed = min(a.footed + 1, 9) if a.supported else 0
         if a.cursor:
             a.wants = _wants_with_route(a, shift, revised)
         else:
@@ -263,8 +269,11 @@ def _store(a: Any, points: Any, used: int, answers: Answers, n: int) -> int:
 
 @helper
 def _join(a: Any, points: Any) -> None:
-    """Start on the first leg, and not back at its start, where an agent is beside it already."""
-    if a.cursor < a.last and points[a.cursor + 1].move == points[a.cursor].move != CLIMB:
+    """Skip the start of a new route, if an agent is at its end or beside its first leg already."""
+    end = points[a.last]
+    if a.arrived and a.complete and _distance(end.x - a.x, end.y - a.y, end.z - a.z) <= 4 * _NEAR:
+        a.cursor, a.finished = a.last, True
+    elif a.cursor < a.last and points[a.cursor + 1].move == points[a.cursor].move != CLIMB:
         a.cursor += 1
         measure(a, points)
         if a.along < -a.width or abs(a.aside) > 1 + a.width:
@@ -287,6 +296,7 @@ def take_answers(agents: Any, points: Any, used: int, answers: Answers, dt: floa
         if a.cursor and a.move not in (WALK, SWIM) and not (a.finished or a.arrived):
             continue  # it has begun a jump since it asked
         ahead = a.wants == AT_ONCE and a.cursor != 0 and not a.finished
+        a.doubts = a.cut and a.shares
         a.age, a.revision, a.cut, a.finished = 0.0, answers.revisions[n], False, False
         a.aim_x, a.aim_y, a.aim_z = answers.aims[n, 0], answers.aims[n, 1], answers.aims[n, 2]
         a.from_x, a.from_y, a.from_z = a.x, a.y, a.z
