@@ -53,16 +53,22 @@ from .model import (
     swaps_xz,
     voxel_count,
 )
+from .navigation import Navigation
+from .navigation.agents import NavAgent, show_paths
 from .particles import emit_chips
 from .physics import (
     Blasted,
     BodyLost,
     Collider,
+    CollisionLayers,
     Contact,
     ContactEnded,
     Debris,
     Physics,
     RigidBody,
+    Sensor,
+    SensorEntered,
+    SensorExited,
     blast,
 )
 from .physics.characters import Character, CharacterHooks, CharacterStep, Player, characters_in
@@ -109,6 +115,7 @@ __all__ = [
     "ChunksUnloaded",
     "Clip",
     "Collider",
+    "CollisionLayers",
     "Contact",
     "ContactEnded",
     "Debris",
@@ -120,6 +127,8 @@ __all__ = [
     "GameLoaded",
     "GameSaving",
     "Liquid",
+    "NavAgent",
+    "Navigation",
     "Palette",
     "PaletteRun",
     "Physics",
@@ -132,6 +141,9 @@ __all__ = [
     "RoleMaterial",
     "RoleTexture",
     "Scene",
+    "Sensor",
+    "SensorEntered",
+    "SensorExited",
     "SparseVoxels",
     "Stamper",
     "Streamer",
@@ -174,6 +186,7 @@ __all__ = [
     "role_value",
     "save_world",
     "show_instances",
+    "show_paths",
     "swaps_xz",
     "user_folder",
     "voxel_count",

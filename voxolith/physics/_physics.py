@@ -20,22 +20,27 @@ from ._pushing import center_of_mass, kick, placed_solid
 from ._settings import Settings
 from .bodies import RigidBodies
 from .destruction import Destruction
+from .spatial import Queries, Sensors, SpatialIndex
 
 
-class Physics(Settings):
+class Physics(Settings, Queries):
     """`app.physics`, which is also a resource. A bad setting raises when it is set."""
 
     __plugin__ = "voxolith.physics.plugin"
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._bodies = RigidBodies(world, self)
+        self._index = world.resources.add(SpatialIndex(world))
+        super().__init__(self._index)
+        self._sensors = Sensors(world, self._index)
+        self._bodies = RigidBodies(world, self, self._index)
         self._destruction = Destruction(world, self, self._bodies)
 
     def apply_impulse(
         self, entity: int, impulse: ArrayLike, point: ArrayLike | None = None
     ) -> None:
         """Change a body's velocities at once. `point` is in the world; by default its centre."""
+        self._refuse_character(entity)
         push = np.array(as_point(impulse, "impulse"))
         arm: Floats = np.zeros(3)
         if point is not None:
@@ -48,6 +53,7 @@ class Physics(Settings):
 
     def apply_torque(self, entity: int, torque: ArrayLike) -> None:
         """Twist a body about the world's axes for one fixed step."""
+        self._refuse_character(entity)
         kick(self._world, entity, np.zeros(3), np.multiply(as_point(torque, "torque"), self._dt()))
 
     def centre_of_mass(self, entity: int) -> Floats:
@@ -72,17 +78,29 @@ class Physics(Settings):
         """
         return self._destruction.stamp(entity)
 
+    def _refuse_character(self, entity: int) -> None:
+        if self._world.has(entity, characters.Character):
+            raise ValueError(
+                f"Entity {entity} is not a body: to throw a Character, set its velocity"
+            )
+
     def _dt(self) -> float:
         return self._world.resources[Time].fixed_step
 
     def _step(self, dt: float) -> None:
         self._destruction.forget_staged()
-        self._bodies.step(dt)
+        self._index.give_colliders()
+        self._sensors.begin()
+        contacts = self._bodies.step(dt)
+        self._sensors.sense_bodies()
+        for event in contacts:
+            self._world.emit(event)
         self._destruction.stamp_resting(dt)
 
     def _reset(self, _: object) -> None:
         self._destruction.forget_staged()
         self._bodies.reset()
+        self._sensors.reset()
 
 
 def install(world: World) -> None:
@@ -95,7 +113,14 @@ def install(world: World) -> None:
     add(physics._reset, phase=Phase.SHUTDOWN, name="voxolith.physics.close")
     world.observe(SnapshotLoaded, physics._reset)
     characters.plugin(world)
-    world.resources[characters.CharacterHooks].limits.append(physics._bodies.limit_characters)
+    add(
+        physics._sensors.sense_characters,
+        phase=Phase.FIXED_UPDATE,
+        name="voxolith.sensors",
+        after="voxolith.characters",
+        late=True,
+    )
+    characters.collide_with(world, physics._bodies.solids_for_characters)
 
 
 def blast(
