@@ -153,7 +153,10 @@ def test_queries_follow_bodies_and_characters_at_several_sites():
 @pytest.mark.parametrize("solid_only", [False, True])
 def test_many_rays_meet_the_voxels_as_single_ones_do(blocks, solid_only):
     app, rng = Sandbox(8), np.random.default_rng(5)
-    values = [app.stone, app.voxels.palette.add(Role("pool", "#00f", material=RoleMaterial(liquid=True)))]
+    values = [
+        app.stone,
+        app.voxels.palette.add(Role("pool", "#00f", material=RoleMaterial(liquid=True))),
+    ]
     if blocks:
         values += every_shape(app.voxels.blocks)
         values += [app.voxels.blocks.add("grass", shape="cross", solid=False)] * 9
