@@ -10,11 +10,11 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from .._layout import CLIMB, SWIM, WALK
-from ._ground_kernels import has_footing
+from ._ground_kernels import _has_footing
 from ._layout import QUEUED, Grid, Ground, Groups
 from ._neighbor_kernels import FORESIGHT
 from ._route_kernels import norm
-from ._steering_kernels import HOLD, follow_line, set_wish
+from ._steering_kernels import HOLD, _follow_line, set_wish
 
 _STIFFNESS = 10.0  # the speed at which two part, for each cell that they overlap
 _ON_LINE = 0.1  # cells beside its leg within which the route vouches for the ground
@@ -83,7 +83,7 @@ def _pass_by(a: Any, ground: Ground, limits: Any, count: int, which: int) -> boo
         for _ in range(_TURNS):
             vx, vz = vx * _TURN_COS - vz * turn, vz * _TURN_COS + vx * turn
             share, _ = _free_share(limits, count, vx, vz)
-            if share > 0.5 and has_footing(a, ground, vx * share, vz * share):
+            if share > 0.5 and _has_footing(a, ground, vx * share, vz * share):
                 a.wish_x, a.wish_z = vx * share, vz * share
                 return True
         a.side = -a.side
@@ -141,13 +141,13 @@ def _keep_footing(a: Any, points: Any, ground: Ground, dt: float) -> None:
     sideways = a.wish_z * a.dir_x - a.wish_x * a.dir_z if a.going else norm(a.wish_x, a.wish_z)
     if abs(sideways) > most:
         a.wish_x, a.wish_z = a.wish_x * most / abs(sideways), a.wish_z * most / abs(sideways)
-    if has_footing(a, ground, a.wish_x, a.wish_z):
+    if _has_footing(a, ground, a.wish_x, a.wish_z):
         return
     if not a.going:
         a.wish_x = a.wish_z = 0.0
         return
     pace = max(a.wish_x * a.dir_x + a.wish_z * a.dir_z, 0.0) / a.speed
-    follow_line(a, points, False, dt)
+    _follow_line(a, points, 1.0, dt)
     ahead = (a.wish_x * a.dir_x + a.wish_z * a.dir_z) * min(pace, 1.0)
     ahead = min(ahead, 0.0) if abs(a.aside) > _ON_LINE else ahead
     set_wish(a, ahead, a.wish_z * a.dir_x - a.wish_x * a.dir_z)

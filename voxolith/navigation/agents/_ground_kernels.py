@@ -34,7 +34,7 @@ def _is_safe(a: Any, ground: Ground, x: int, z: int) -> bool:
 
 
 @kernel
-def has_footing(a: Any, ground: Ground, vx: float, vz: float) -> bool:
+def _has_footing(a: Any, ground: Ground, vx: float, vz: float) -> bool:
     """Return whether an agent can take this velocity and still stop with its middle on ground."""
     speed = sqrt(vx * vx + vz * vz)
     if not speed > 0:

@@ -88,7 +88,7 @@ def _has_reached(a: Any, points: Any, dt: float) -> bool:
 
 
 @kernel
-def advance(a: Any, points: Any, dt: float) -> None:
+def _advance(a: Any, points: Any, dt: float) -> None:
     """Move an agent's cursor past the legs that it has done."""
     measure(a, points)
     while _has_reached(a, points, dt):
@@ -170,7 +170,7 @@ def _wants_with_route(a: Any, shift: float, revised: bool) -> int:
         return SOON
     if a.shares and a.going and not a.complete and not a.asked_ahead:
         braking = (a.vx * a.vx + a.vz * a.vz) / max(a.grip, 1e-9)
-        if braking > 0.3 and a.length - a.along < braking and a.length > 2 * braking:
+        if braking > 0.3 and a.length - a.along < braking and a.length > 2 * braking + 2:
             return AT_ONCE  # in the open, it then never has to slow down
     if a.age > _REST and shift > 0.2 + 0.15 * a.remaining:
         return SOON
@@ -229,7 +229,7 @@ def track(agents: Any, points: Any, groups: Groups, revisions: Any, asking: Any,
         shift = _distance(x - a.aim_x, y - a.aim_y, z - a.aim_z)
         revised = revisions[a.graph] != a.revision
         if a.cursor:
-            advance(a, points, dt)
+            _advance(a, points, dt)
             _judge_arrival(a, shift)
             _watch_progress(a, dt)
         a.airborne = 0.0 if a.supported else a.airborne + dt
@@ -276,7 +276,8 @@ def _join(a: Any, points: Any) -> None:
     elif a.cursor < a.last and points[a.cursor + 1].move == points[a.cursor].move != CLIMB:
         a.cursor += 1
         measure(a, points)
-        if a.along < -a.width or abs(a.aside) > 1 + a.width:
+        off_level = a.wet and abs(points[a.cursor - 1].y - a.y) > _LEVEL and a.along < a.width
+        if off_level or a.along < -a.width or abs(a.aside) > 1 + a.width:
             a.cursor -= 1
 
 
@@ -312,7 +313,7 @@ def take_answers(agents: Any, points: Any, used: int, answers: Answers, dt: floa
         if a.complete:
             a.goal_x, a.goal_y, a.goal_z = end.x, end.y, end.z
         _join(a, points)
-        advance(a, points, dt)
+        _advance(a, points, dt)
         braking = (a.vx * a.vx + a.vz * a.vz) / max(a.grip, 1e-9)
         a.asked_ahead = ahead and a.length - a.along < braking
         shift = abs(a.to_x - a.aim_x) + abs(a.to_y - a.aim_y) + abs(a.to_z - a.aim_z)

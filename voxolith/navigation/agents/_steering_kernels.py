@@ -6,7 +6,7 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from .._layout import CLIMB, DROP, JUMP, SWIM, WALK
-from ._ground_kernels import has_footing
+from ._ground_kernels import _has_footing
 from ._layout import SOMEWHERE, Ground
 from ._route_kernels import norm
 
@@ -55,8 +55,11 @@ def set_wish(a: Any, ahead: float, sideways: float) -> None:
 
 
 @kernel
-def follow_line(a: Any, points: Any, loosely: bool, dt: float) -> None:
-    """Want the level velocity that leads along the leg, and back onto it."""
+def _follow_line(a: Any, points: Any, keenness: float, dt: float) -> None:
+    """Want the level velocity that leads along the leg, and back onto it.
+
+    `keenness` is the share of its speed that it spends on the latter, until the end is near.
+    """
     gap = a.length - a.along
     ahead = a.speed
     if _must_brake(a, gap, dt):
@@ -67,9 +70,7 @@ def follow_line(a: Any, points: Any, loosely: bool, dt: float) -> None:
     if abs(a.aside) < 1e-6:
         set_wish(a, min(max(ahead, -a.speed), a.speed), 0.0)
         return
-    most = a.speed
-    if loosely:
-        most *= min(max(_DRIFTING, abs(a.aside) / max(norm(gap, a.aside), 1e-9)), 1.0)
+    most = a.speed * max(keenness, abs(a.aside) / norm(gap, a.aside))
     sideways = min(max(_approach(a, -a.aside, 0.0, dt), -most), most)
     most = sqrt(max(a.speed * a.speed - sideways * sideways, 0.0))
     set_wish(a, min(max(ahead, -most), most), sideways)
@@ -108,6 +109,7 @@ def _swim(a: Any, points: Any, dt: float) -> None:
         height = end.y if a.blocked else start.y + (end.y - start.y) * share
     a.wish_y = _lift(a, height - a.y, abs(a.swim_speed), dt)
     over_bank = a.move == SWIM and a.stalled > 0.1 and a.diving != a.cursor
+    over_bank &= a.failures % 2 == 0
     a.jump = a.blocked and (end.y > a.y or over_bank)
 
 
@@ -120,7 +122,7 @@ def _go_round(a: Any, ground: Ground, dt: float) -> None:
     if a.length < 0.05:  # it edges off a lip, each of the four ways in turn
         edging = side * min(a.speed, 0.5)
         a.wish_x, a.wish_z = (edging, 0.0) if a.failures & 2 else (0.0, edging)
-    elif not has_footing(a, ground, a.wish_x, a.wish_z):
+    elif not _has_footing(a, ground, a.wish_x, a.wish_z):
         a.detour = a.wish_x = a.wish_z = 0.0
     if a.detour <= 0:  # to go on from here, and not from where it was stopped
         a.cursor = 0
@@ -131,7 +133,8 @@ def _steer(a: Any, points: Any, ground: Ground, dt: float) -> None:
     if a.detour > 0:
         _go_round(a, ground, dt)
         return
-    follow_line(a, points, a.crowded and a.move in (WALK, SWIM) and not a.blocked, dt)
+    loosely = a.crowded and a.move in (WALK, SWIM) and not a.blocked
+    _follow_line(a, points, _DRIFTING if loosely else 1.0, dt)
     rise = points[a.cursor].y - a.y
     if a.move == CLIMB:
         _climb(a, points, dt)
@@ -144,7 +147,7 @@ def _steer(a: Any, points: Any, ground: Ground, dt: float) -> None:
         a.wish_y = -a.climb_speed - a.speed if rise < 0 else 0.0
     elif a.move == WALK:
         a.jump = a.blocked and a.on_ground and a.failures % 2 == 1 and a.stalled > 0.2
-    if a.cut and a.move == WALK and a.on_ground and not has_footing(a, ground, a.wish_x, a.wish_z):
+    if a.cut and a.move == WALK and a.on_ground and not _has_footing(a, ground, a.wish_x, a.wish_z):
         a.wish_x = a.wish_z = 0.0
 
 
