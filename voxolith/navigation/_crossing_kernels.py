@@ -222,7 +222,8 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
     y = peak = node.y
     along, rise, longest_fall, fallen_from = lane.start, at.WALK, 0.0, -inf
     risen_at, land.summit[1] = along, -inf
-    is_held, floats = bool(node.flags & at.HANGING), bool(node.flags & (at.HANGING | at.WET))
+    is_held = bool(node.flags & at.HANGING)
+    floats = is_held or bool(land.seen & at.LIQUID)
     if not is_held and _firm_ground(land, count, lane.start, y, land.grip) < y - EPSILON:
         return Crossing(0, 0, 0.0)
     while along < lane.end:

@@ -208,10 +208,10 @@ def test_a_field_follows_gaps_that_close_and_open(app, graph):
 
 
 def test_a_huge_character_does_not_stall_a_search(app, graph):
-    for width, is_found in ((30, True), (120, False)):
+    for width, ground in ((30, 0), (120, 4)):  # the wider one rests on the wall
         giant = vx.Character(width=width, height=40, step_height=0.5)
         path = app.navigation.find_path((5, 0, 5), (9, 0, 70), character=giant)
-        assert (path is not None) == is_found
+        assert (path[:, 1] == ground).all()
 
 
 def test_an_app_that_seeks_no_path_loads_none_of_the_kernels():
