@@ -133,6 +133,7 @@ INTERNAL = {
     "MeshMorph": "pool_offset",
     "MeshSkin": "pool_offset",
     "Model": "borrowing original parts played_once source with_materials",
+    "Navigation": "graph",
     "Palette": "add_distinct adopt allocate_run allocations answer_to_originals become "
     "block_revision block_roles block_tables blocks changed_since copy declare declared "
     "define_block defined_blocks definition disagreement first_id hardness has_blocks "

@@ -15,8 +15,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("tecs", "voxolith")
-# Underscored members that the standard library documents, and the one way into numba's cache.
-FOREIGN = {"_exit", "_asdict", "_fields", "_getframe", "_make", "_replace", "_index_key"}
+# Underscored members that the standard library documents, and two of numba's with no other way in.
+FOREIGN = {"_exit", "_asdict", "_fields", "_getframe", "_make", "_replace"}
+FOREIGN |= {"_getvalue", "_index_key"}
 
 Folder = tuple[str, ...]
 
