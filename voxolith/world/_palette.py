@@ -396,6 +396,19 @@ class Palette:
         self._role_tuple = None
         self.revision += 1
 
+    def _own(self, value: int) -> int:
+        """Return a value to write. Raises for a `Block` whose number means something else here."""
+        number = as_value(value)
+        is_subclass = type(value) is not int and isinstance(value, int)
+        if is_subclass and isinstance(value, _blocks.Block) and number <= len(self._roles):
+            role = self._roles[number - 1]
+            if role.block is None or role.block.name != value.name:
+                raise ValueError(
+                    f"{value} belongs to another world: here {number} is {role.id!r}. "
+                    f"Take this world's blocks[{value.name!r}]."
+                )
+        return number
+
     def _note_written(self, highest: int) -> None:
         if highest > self._highest_written:
             self._highest_written = highest

@@ -14,7 +14,7 @@ from tecs.support import uninterrupted
 from ..model import Entity, EntityModel
 from . import _box, _queries
 from . import _layout as at
-from ._box import Box, ChunkKey, Point, as_cell, as_point, as_value, check_box, chunk_box
+from ._box import Box, ChunkKey, Point, as_cell, as_point, check_box, chunk_box
 from ._chunks import ChunkCalls, Where
 from ._copies import deep_copy, parts_of, rebuild
 from ._edit import Edit
@@ -88,7 +88,7 @@ class BrickWorld(ChunkCalls):
     def set(self, x: int, y: int, z: int, value: int) -> None:
         """Write one cell. For many, `set_many`, `write` and `fill` are far quicker."""
         if not (type(x) is type(y) is type(z) is type(value) is int and 0 <= value < VALUES):
-            (x, y, z), value = as_cell((x, y, z), "a cell"), as_value(value)
+            (x, y, z), value = as_cell((x, y, z), "a cell"), self._palette._own(value)
         store, turns, key = self._store, self.turns, (x >> 5, y >> 5, z >> 5)
         with turns.take() if turns.generating else turns.lock:
             row = store.row_of.get(key, 0)
@@ -126,6 +126,8 @@ class BrickWorld(ChunkCalls):
         """
         places = as_cells(cells)
         numbers = values_for(values, len(places))
+        if isinstance(values, int):
+            self._palette._own(values)
         if not len(places):
             return
         if len(places) * (BRICK_BYTES + 2 * CHUNK_BYTES) > _MAX_EDIT_BYTES:
@@ -186,7 +188,7 @@ class BrickWorld(ChunkCalls):
     def fill(self, box: Box, value: int) -> None:
         """Set a box to one value, at a cost per brick. Raises ValueError if it may need 2 GiB."""
         check_box(box)
-        value = as_value(value)
+        value = self._palette._own(value)
         if box.volume:
             if value:
                 _check_room(box, _box.count_touched(box, 8) - _box.count_covered(box, 8))
@@ -194,7 +196,7 @@ class BrickWorld(ChunkCalls):
 
     def fill_sphere(self, centre: Iterable[float], radius: float, value: int) -> None:
         """Set the cells whose middles lie within `radius` of a point. Limited like `fill`."""
-        point, value = as_point(centre, "centre"), as_value(value)
+        point, value = as_point(centre, "centre"), self._palette._own(value)
         if not 0 <= radius < inf:
             raise ValueError(f"radius must be finite and 0 or more, not {radius}")
         radius = float(radius)

@@ -204,3 +204,20 @@ def test_a_game_without_blocks_loads_no_registry():
     names = ["voxolith.blocks._registry", "voxolith.world._shape_kernels"]
     done = subprocess.run([sys.executable, "-c", code, *names], cwd=ROOT, capture_output=True)
     assert done.stdout.split() == [b"False", b"False"], done.stderr
+
+
+def test_a_block_of_another_world_is_refused_where_its_number_means_something_else():
+    here, there = vx.BrickWorld(), vx.BrickWorld()
+    own, foreign = here.blocks.add("sand"), there.blocks.add("stone")
+    for write in (
+        lambda value: here.set(0, 0, 0, value),
+        lambda value: here.set_many([(0, 0, 0)], value),
+        lambda value: here.fill(vx.Box((0, 0, 0), (1, 1, 1)), value),
+        lambda value: here.fill_sphere((0.5, 0.5, 0.5), 0.5, value),
+    ):
+        here.set(0, 0, 0, 0)
+        with pytest.raises(ValueError, match="another world: here 1 is 'sand"):
+            write(foreign)
+        assert here.get(0, 0, 0) == 0
+        write(own)
+        assert here.get(0, 0, 0) == own
