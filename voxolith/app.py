@@ -1,10 +1,11 @@
 """`voxolith.App`: the tecs app with voxels, and the order of their plugins."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import tecs.app
-from tecs.support import Assignable
+from tecs.support import Assignable, compile_in_background
 
 from . import (
     animation,
@@ -119,6 +120,11 @@ class App(tecs.app.App):
         """Finds paths over `voxels`."""
         return self.world.resources[Navigation]
 
+    def warm_up(self, progress: Callable[[float], object] | None = None) -> None:
+        """As `tecs.App.warm_up`. If kernels must be compiled, a second process takes half."""
+        compile_in_background(_warm_up_backwards)
+        super().warm_up(progress)
+
     def _warm_up_blocks(self) -> None:
         """Features compile for blocks only in a world with some, and this may get them later."""
         if self.voxels.palette.has_blocks:
@@ -126,4 +132,12 @@ class App(tecs.app.App):
             return
         with App(headless=True) as other:
             other.blocks.add("slab", shape="slab")
-            other.warm_up()
+            other.world.warm_up()
+
+
+def _warm_up_backwards() -> None:
+    """For a second process, which meets the game's own warm-up half way."""
+    with App(headless=True) as app:
+        app.blocks.add("slab", shape="slab")
+        for job in reversed(app.world.warm_up_jobs):
+            job()

@@ -240,11 +240,15 @@ class World(BatchCalls):
         if job not in self._warm_ups:
             self._warm_ups.append(job)
 
+    @property
+    def warm_up_jobs(self) -> list[Callable[[], object]]:
+        return list(self._warm_ups)
+
     def warm_up(self, progress: Callable[[float], object] | None = None) -> None:
         """Compile or load the kernels of every plugin now. `progress` gets a fraction up to 1."""
         if progress is not None and not callable(progress):
             raise TypeError(f"progress is a function of one fraction, not {progress!r}")
-        jobs = list(self._warm_ups)
+        jobs = self.warm_up_jobs
         for done, job in enumerate(jobs):
             if progress is not None:
                 progress(done / len(jobs))

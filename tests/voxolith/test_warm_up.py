@@ -16,7 +16,7 @@ from numba.core import event
 from tecs import ChildOf, Interpolated, RelativeTransform3D, Transform3D
 from tecs.cameras import ThirdPersonController
 from tecs.gfx import JointAttachment, MeshInstances, ModelNode, Renderable3D, models, shapes
-from tecs.gfx import ParticleEmitter
+from tecs.gfx import ParticleEmitter, PointLight3D
 from tecs.support.jit import KERNELS
 from voxolith import generators
 
@@ -74,6 +74,16 @@ voxels.set_many([(2, top + 3, 2), (3, top + 2, 2), (1, top + 1, 0)], [water, san
 vx.emit_chips(app, (0, top + 2, 0), 1)
 for _ in range(4):
     app.step(0.1)
+voxels.enable_light()
+torch = app.blocks.add("torch", light=14, shape="cross")
+app.capture(), voxels.set(5, top + 3, 5, torch), voxels.light_at(5, top + 4, 5)
+world.spawn(PointLight3D(occluded=True), Transform3D((0, top + 3, 0)))
+for x in range(-6, 0):
+    place = Transform3D((x, land.height(x, -3) + 1, -3))
+    world.spawn(vx.NavAgent(target=hero * (x > -6), goal=(0, top, 0)), vx.Collider.box(), place)
+world.spawn(vx.Sensor, vx.Collider.sphere(9), Transform3D((0, top, 0)))
+app.step(0.1), app.navigation.find_path((0, top + 1, 0), (4, land.height(4, -4) + 1, -4))
+app.physics.raycast((0, 99, 0), (0, -1, 0)), app.physics.overlap_sphere((0, top, 0), 9)
 app.capture(), app.pick(32, 32), vx.blast(app, (1, top + 1, 0), 1)
 app.save(sys.argv[1])
 app.load(sys.argv[1])
