@@ -104,7 +104,16 @@ def roles_of(it: Definition, room: int, locate: Locate) -> tuple[Choices, list[R
         color = (1.0, 1.0, 1.0) if color is None else color
         own = None if material == PLAIN else material
         roles.append(Role(role_id(block), color, it.name, own, texture=texture, block=block))
+    if any(block.light_filter) and material.opacity >= 1 and all(map(_is_whole_cube, roles)):
+        raise ValueError(
+            "light_filter does nothing, as no light enters an opaque cube: give an opacity under 1"
+        )
     return choices, roles
+
+
+def _is_whole_cube(role: Role) -> bool:
+    block = role.block
+    return block is not None and block.shape == "cube" and not (block.cutout or block.liquid)
 
 
 def role_id(block: BlockState) -> str:

@@ -106,7 +106,7 @@ class VoxelLight:
         boxes = out[: len(places)].reshape(len(places), -1)
         return np.asarray(boxes.min(axis=1) == boxes.max(axis=1))
 
-    def prepare(self, boxes: Iterable[Box]) -> None:
+    def prepare(self, boxes: Box | Iterable[Box]) -> None:
         """Light boxes ahead of their reading. Other threads may edit and read meanwhile.
 
         Unlike a read, it does nothing once the light has been turned off.
@@ -114,7 +114,7 @@ class VoxelLight:
         with self._turn():
             if self._solver.is_on:
                 self._solver.update()
-        for box in boxes:
+        for box in [boxes] if isinstance(boxes, Box) else boxes:
             _check_box(box)
             for tile in tiles_of(bricks_around(box.lo, box.hi)) if box.volume else ():
                 self._solver.light_aside(tile)

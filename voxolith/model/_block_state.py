@@ -158,7 +158,8 @@ def as_flag(value: object, what: str) -> bool:
 def _as_levels(given: object, what: str) -> tuple[int, ...]:
     expected = f"{what} is one level or three, each an integer from 0 to {MAX_LIGHT}"
     levels = tuple(given) if isinstance(given, tuple | list | np.ndarray) else (given,) * 3
-    if not all(isinstance(level, int | np.integer) for level in levels):
+    # True would be a level of 1, which nobody can see.
+    if not all(isinstance(level, int | np.integer) and level is not True for level in levels):
         raise TypeError(f"{expected}, not {given!r}")
     if len(levels) != 3 or not all(0 <= level <= MAX_LIGHT for level in levels):
         raise ValueError(f"{expected}, not {given!r}")

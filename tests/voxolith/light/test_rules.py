@@ -150,8 +150,11 @@ def test_bad_input_is_refused_and_changes_nothing(voxels):
                    {"light": lambda state: 99}):  # fmt: skip
         with pytest.raises(ValueError, match="from 0 to 15"):
             voxels.blocks.add("bad", **option)
-    with pytest.raises(TypeError, match="from 0 to 15"):
-        voxels.blocks.add("bad", light=7.5)
+    for option in ({"light": 7.5}, {"light": True}, {"light_filter": True, "opacity": 0.5}):
+        with pytest.raises(TypeError, match="from 0 to 15"):
+            voxels.blocks.add("bad", **option)
+    with pytest.raises(ValueError, match="opacity under 1"):
+        voxels.blocks.add("bad", light_filter=(0, 8, 8))
     assert "bad" not in voxels.blocks
     light = voxels.light
     for error, match, call in [
@@ -170,6 +173,13 @@ def test_bad_input_is_refused_and_changes_nothing(voxels):
         with pytest.raises(error, match=match):
             call()
     assert shaft(voxels, 2) == [15, 15]
+
+
+def test_prepare_takes_one_box_as_well(voxels):
+    box = Box((0, 0, 0), (20, 1, 1))
+    assert not voxels.light.is_lit(box)
+    voxels.light.prepare(box)
+    assert voxels.light.is_lit(box)
 
 
 def test_turning_it_off_and_on(voxels):
