@@ -85,6 +85,27 @@ def test_cut_outs_and_liquids_are_dark_in_the_dark_and_red_by_a_red_lamp(voxolit
     assert all(color[camera.at((x, 0.8, 1.5))][0] > 80 for x in (3.5, 4.5, 5.5))
 
 
+def test_debris_and_crumbs_are_dark_in_the_dark_and_take_a_lamp_s_light(voxolith_app):
+    app = voxolith_app
+    white = start(app)
+    room(app, app.voxels.palette.add(vx.Role("black", "#000", material=MATTE)), (0, 0, 0), (9,) * 3)
+    app.voxels.fill(vx.Box((4, 0, 4), (5, 7, 5)), white)
+    app.physics.gravity = (0, 0, 0)
+    [piece] = vx.blast(app, (4.5, 2.5, 4.5), 1.2, push=0)
+    app.world.update(1 / 60)
+    assert app.voxels.get(4, 6, 4) == app.voxels.get(4, 2, 4) == 0
+    camera = look(app, (4.5, 4, 8.9), (4.5, 4, 4.5), fov=70)
+    frame = app.capture()
+    assert (frame.entity == piece).sum() > 50 and frame.color.max() == 0
+
+    app.voxels.set(1, 7, 4, lamp(app, "torch", (15, 12, 9)))
+    frame = app.capture()
+    hole = camera.at((4.5, 3.8, 5))[0], camera.at((4.5, 1.2, 5))[0]
+    in_hole = frame.color[hole[0] : hole[1]][frame.depth[hole[0] : hole[1]] < 6]
+    assert len(in_hole) > 5 and (in_hole[:, 0] > in_hole[:, 2] + 15).any()  # the crumbs
+    assert_shows(seen(app, (4.5, 7, 4.5)), brightness(12, 9, 6), 3)  # the piece's top
+
+
 def test_a_mesh_in_the_middle_of_a_vast_cave_is_dark(voxolith_app):
     app = voxolith_app
     room(app, start(app), (0, 0, 0), (200, 200, 200))
