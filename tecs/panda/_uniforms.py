@@ -11,6 +11,8 @@ from panda3d import core as p3d
 
 from ..gfx import MAX_CASCADES
 
+MAX_LAMP_HUES = 8
+
 # Positions are relative to the render origin.
 _ROWS = (
     "eye",  # xyz; w: the size of a pixel one unit away
@@ -38,6 +40,7 @@ _ROWS = (
     "volume_light",  # least light, block light intensity, drawn radius or 0, 1 if there is glass
     "volume_origin",  # the render origin, in chunks
     "volume_tables",  # where the settled hash table starts, and its length; the same for the recent
+    *(f"lamp_hue{i}" for i in range(MAX_LAMP_HUES)),  # the palest first, after those that are 0
     "shadow_right",  # w: the top of the depth range, along the sun's direction
     "shadow_up",  # w: 1 / depth range
     "shadow",  # cascades in use, distance, 1 / texels a side, 1 / cascades in the atlas
@@ -48,6 +51,8 @@ _LENGTH = len(_ROWS) - 1 + MAX_CASCADES
 FRAME_GLSL = (
     f"uniform vec4 u_frame[{_LENGTH}];\n#define u_cascade(i) u_frame[{len(_ROWS) - 1} + i]\n"
     + "".join(f"#define u_{name} u_frame[{row}]\n" for row, name in enumerate(_ROWS[:-1]))
+    + f"#define u_lamp_hue(i) u_frame[{_ROWS.index('lamp_hue0')} + i]\n"
+    + f"#define MAX_LAMP_HUES {MAX_LAMP_HUES}\n"
 )
 
 

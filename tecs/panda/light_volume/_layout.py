@@ -24,6 +24,7 @@ TABLE_TEXELS = BRICKS // 4
 # through OBSTACLES, and the sun through GLASS.
 LIGHT, OBSTACLES, GLASS, GRIDS = range(4)
 MOST_LEVEL = OPEN_SKY = 15
+HUE_RATIO = 1.3  # between two channels that are one level apart
 ALL_SIDES = 63  # from the lowest bit: +x, -x, +y, -y, +z, -z
 FILTER_BIT = 6
 FILTER_STEPS = 10
@@ -51,6 +52,7 @@ VOLUME_FORMAT = (
     ("VOLUME_OBSTACLES", OBSTACLES),
     ("VOLUME_GLASS", GLASS),
     ("VOLUME_MOST_LEVEL", MOST_LEVEL),
+    ("VOLUME_HUE_RATIO", HUE_RATIO),
     ("VOLUME_OPEN_SKY", OPEN_SKY),
     ("VOLUME_ALL_SIDES", ALL_SIDES),
     ("VOLUME_FILTER_BIT", FILTER_BIT),

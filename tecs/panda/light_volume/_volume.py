@@ -9,8 +9,8 @@ from ...gfx import Floats, Lighting
 from ...support import log
 from .._buffers import Uploads
 from .._programs import Defines
-from .._uniforms import Uniforms
-from ._layout import BRICKS, CHUNK, DEFAULTS, PAGE_WORDS, VOLUME_FORMAT
+from .._uniforms import MAX_LAMP_HUES, Uniforms
+from ._layout import BRICKS, CHUNK, DEFAULTS, HUE_RATIO, PAGE_WORDS, VOLUME_FORMAT
 from ._pool import PagePool, Words
 
 _FURTHEST_CHUNK = 2**28  # so that a key still fits its word
@@ -56,6 +56,18 @@ class LightVolume:
     def erase(self, grid: int, keys: NDArray[np.int64]) -> None:
         entries = np.full((len(keys), BRICKS), ~DEFAULTS[grid], np.int32)
         self.write(grid, keys, entries, np.zeros((0, PAGE_WORDS), np.int32))
+
+    def expect_lamps(self, levels: NDArray[np.uint8]) -> None:
+        """Give the (n, 3) levels of the sources of light, the most important first.
+
+        Where a channel has run out, the shader takes it from the lamp that fits the others.
+        """
+        colored = levels[levels.max(axis=1) > levels.min(axis=1)].astype(float)
+        hues = HUE_RATIO ** (colored - colored.max(axis=1, keepdims=True)) * (colored > 0)
+        distinct = list(dict.fromkeys(map(tuple, hues.tolist())))[:MAX_LAMP_HUES]
+        unused = [(0, 0, 0)] * (MAX_LAMP_HUES - len(distinct))
+        for i, hue in enumerate(unused + sorted(distinct, key=sum, reverse=True)):
+            self._uniforms[f"lamp_hue{i}"] = hue
 
     def expect_occluded_lights(self) -> None:
         if not self._occludes and not self.has_obstacles:

@@ -14,8 +14,6 @@ struct Glow {
 #endif
 
 #ifdef LIGHT_VOLUME
-const float HUE_RATIO = 1.3;  // between two channels that are one level apart
-
 // Red, green, blue and sky.
 vec4 levels_of(int value) {
     return vec4(ivec4(value) >> ivec4(4, 8, 12, 0) & VOLUME_MOST_LEVEL);
@@ -27,12 +25,24 @@ float level_brightness(float level) {
 }
 
 // All channels lose a level a cell, so a hue that goes by their differences holds with distance,
-// until the weakest runs out. That one is then guessed from the middle one, as a flame's would be.
+// until one runs out. That one is then taken from the purest lamp whose light would have these
+// levels here. If there is none, it stays out.
 vec3 level_hue(vec3 levels, float peak) {
-    float middle = dot(levels, vec3(1.0)) - peak - min(levels.r, min(levels.g, levels.b));
-    vec4 hue = pow(vec4(HUE_RATIO), vec4(levels, middle) - peak);
-    vec4 known = clamp(vec4(levels, middle) / clamp(peak, 1e-3, 2.0), 0.0, 1.0);
-    return mix(min(hue.rgb, pow(hue.a, 2.4)) * known.a, hue.rgb, known.rgb);
+    vec4 hue = pow(vec4(VOLUME_HUE_RATIO), vec4(levels, 0.0) - peak);  // a: of a level of 0
+    vec3 known = min(levels / clamp(peak, 1e-3, 2.0), 1.0);
+    vec3 lamp = vec3(0.0);
+    if (peak > 0.0 && min(known.r, min(known.g, known.b)) < 1.0) {
+        vec3 inverse = 1.0 / hue.rgb;
+        for (int i = 0; i < MAX_LAMP_HUES; i++) {
+            vec3 excess = max(u_lamp_hue(i).rgb, hue.a) * inverse - 1.0;
+            // Blending cells raises a channel where it runs out, so there it may be too high.
+            float misfit = dot(max(excess, -excess * known), vec3(1.0));
+            // A fit is whole up to a third of a level, and gone at one level.
+            float fit = clamp(1.5 - 1.5 * misfit / (1.0 - 1.0 / VOLUME_HUE_RATIO), 0.0, 1.0);
+            lamp = mix(lamp, u_lamp_hue(i).rgb, fit);
+        }
+    }
+    return mix(min(hue.rgb, lamp), hue.rgb, known);
 }
 
 Glow glow_of(vec4 levels) {

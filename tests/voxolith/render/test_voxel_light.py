@@ -69,6 +69,30 @@ def test_a_torch_falls_off_by_the_curve_and_keeps_its_hue(voxolith_app, place):
     assert_shows(seen(app, floor_of(np.add(place, (12, 0, 4)))), faint, 5)
 
 
+LAMPS = [(14, 14, 0), (0, 14, 14), (14, 0, 14), (14, 11, 0), (14, 12, 9), (5, 14, 9), (0, 0, 14)]
+
+
+def test_every_lamp_keeps_its_hue_after_its_weak_channels_have_run_out(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, 0), (14, 2, 1))
+    lamps = [lamp(app, f"lamp {levels}", levels) for levels in LAMPS]
+    for value, levels in zip(lamps, np.array(LAMPS), strict=True):
+        app.voxels.set(0, 0, 0, value)
+        for steps in (6, 9.5, 11):
+            app.lighting.exposure = 0.8 / brightness(14 - steps)[0]
+            hue = 1.3 ** (levels - 14.0) * (levels > 0)
+            assert_shows(seen(app, floor_of((steps, 0, 0))), 0.8 * hue, 5)
+
+
+def test_a_red_and_a_green_lamp_together_give_no_blue(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, 0), (21, 2, 1))
+    app.voxels.set(0, 0, 0, lamp(app, "red", (14, 0, 0)))
+    app.voxels.set(20, 0, 0, lamp(app, "green", (0, 14, 0)))
+    app.lighting.exposure = 0.8 / brightness(4)[0]
+    assert_shows(seen(app, floor_of((10, 0, 0))), (0.8, 0.8, 0), 3)
+
+
 def test_sky_light_fades_into_a_tunnel_at_any_hour_with_no_upload(voxolith_app):
     app = voxolith_app
     room(app, start(app), (0, 0, 0), (30, 3, 3))
