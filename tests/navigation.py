@@ -9,8 +9,11 @@ import numpy as np
 import voxolith as vx
 from tecs import Transform3D
 from voxolith.navigation import Move, Profile
+from voxolith.physics.characters import WAIST
 
 SIDE, TOP = 14, 12
+SOURCE_LEVEL = 0.875  # of its cell that still water fills
+AWAY = {(1, 0): "-x", (-1, 0): "+x", (0, 1): "-z", (0, -1): "+z"}
 CHARACTERS = {
     "usual": {},
     "small": {"width": 0.3, "height": 0.45, "step_height": 0.5, "jump_speed": 8.0},
@@ -149,6 +152,84 @@ class PlainSearch:
                 found[place] = distance
                 for end in self.neighbors(place):
                     heapq.heappush(queue, (distance + 1, end))
+        return found
+
+
+class CellSearch:
+    """A flood over cubes, ladders and still water, a cell at a time, by the manual's rules.
+
+    It is for a character that stands in the middle of a cell without touching a ladder's box.
+    """
+
+    def __init__(self, voxels, character, max_drop=3):
+        self.character, self.max_drop = character, max_drop
+        self.jump = Profile.of(character).jump_height
+        self.tall, self.waist = math.ceil(character.height), WAIST * character.height
+        self.blocks = voxels.blocks
+        self.cells = cells = voxels.read(vx.Box((0, 0, 0), (SIDE, 2 * TOP, SIDE)))
+        self.ladder, self.water = (voxels.blocks[it].mask(cells) for it in ("ladder", "water"))
+        self.rock = (cells != 0) & ~self.ladder & ~self.water
+        self.neighbors = cache(self.neighbors)
+
+    def fits(self, x, y, z):
+        return not self.rock[x, y : y + self.tall, z].any()
+
+    def climbs(self, x, y, z):
+        return self.ladder[x, y : y + self.tall, z].any()
+
+    def swims(self, x, y, z):
+        return self.water[x, math.floor(y + self.waist), z]
+
+    def stays(self, x, y, z):
+        return self.rock[x, y - 1, z] or self.climbs(x, y, z) or self.swims(x, y, z)
+
+    def places(self):
+        """Return the cells in which it stands on rock."""
+        tops = np.argwhere(self.rock).tolist()
+        return [(x, y + 1, z) for x, y, z in tops if self.fits(x, y + 1, z)]
+
+    def highest_ledge(self, place, to_x, to_z):
+        (x, y, z), step = place, self.character.step_height
+        rungs = np.flatnonzero(self.ladder[[x, to_x], : y + self.tall, [z, to_z]].any(axis=0))
+        if len(rungs) and rungs[-1] >= y:
+            top, away = rungs[-1] + 1, AWAY[to_x - x, to_z - z]
+            is_sill = self.cells[x, top - 1, z] == self.blocks["ladder"](facing=away)
+            return top + (max(step, self.jump) if is_sill else step)  # it can jump from its top
+        if self.swims(x, y, z):
+            return np.flatnonzero(self.water[x, :, z])[-1] + 1 + step
+        return y + max(step, self.jump) if self.rock[x, y - 1, z] else y
+
+    def cross(self, place, x, z):
+        y = end = place[1]
+        while not self.fits(x, end, z):
+            end += 1
+            if end > self.highest_ledge(place, x, z) or not self.fits(place[0], end, place[2]):
+                return None
+        while not self.stays(x, end, z):
+            end -= 1
+        fall, splash = y - end, max(self.waist + 0.2, 1)
+        if self.swims(x, end, z):
+            surface = np.flatnonzero(self.water[x, :, z])[-1] + SOURCE_LEVEL
+            fall = y - max(end, surface - self.waist) - splash
+        elif not self.rock[x, end - 1, z]:
+            fall -= splash
+        return (x, end, z) if fall <= self.max_drop else None
+
+    def neighbors(self, place):
+        x, y, z = place
+        sides = ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1))
+        ends = [self.cross(place, *side) for side in sides if 0 <= min(side) <= max(side) < SIDE]
+        for end in ((x, y + 1, z), (x, y - 1, z)):
+            if self.fits(*end) and self.stays(*end) and not self.rock[x, max(y, end[1]) - 1, z]:
+                ends.append(end)
+        return [end for end in ends if end is not None]
+
+    def reached(self, start):
+        found, queue = {start}, [start]
+        while queue:
+            new = set(self.neighbors(queue.pop())) - found
+            found |= new
+            queue.extend(new)
         return found
 
 

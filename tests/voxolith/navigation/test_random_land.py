@@ -7,9 +7,9 @@ import pytest
 
 import voxolith as vx
 from tecs import World
-from tests.navigation import CHARACTERS, SIDE, TOP, PlainSearch, random_land, walk
+from tests.navigation import CHARACTERS, SIDE, TOP, CellSearch, PlainSearch, random_land, walk
 from voxolith import navigation
-from voxolith.navigation import FOUND, FlowField, Navigation, PathBatch, Profile
+from voxolith.navigation import FOUND, FlowField, Move, Navigation, PathBatch, Profile
 from voxolith.physics import characters
 
 
@@ -59,6 +59,25 @@ def test_a_path_exists_exactly_when_a_plain_search_finds_one(name, shapes):
             if end > first:
                 assert batch.points[[first, end - 1]].tolist() == [list(start), list(place)]
     assert FOUND in outcomes and (len(outcomes) == 2 or name == "giant")
+
+
+@pytest.mark.parametrize("name", ["usual", "small", "tall", "no jump"])
+def test_a_path_by_ladders_and_water_exists_exactly_when_a_plain_search_finds_one(name):
+    character, outcomes, moves = vx.Character(**CHARACTERS[name]), set(), set()
+    for seed in (1, 6, 8, 14):
+        game, max_drop = still_world(), 1 + seed % 3
+        random_land(game.voxels, seed, aids=True)
+        plain = CellSearch(game.voxels, character, max_drop)
+        cells = plain.places()
+        places = np.add(cells, (0.5, 0, 0.5))
+        graph = game.navigation.graph(Profile.of(character, max_drop=max_drop))
+        for start in range(0, len(cells), len(cells) // 5):
+            reached = plain.reached(cells[start])
+            batch = answered(graph, [places[start]] * len(places), places)
+            assert (batch.status == FOUND).tolist() == [cell in reached for cell in cells]
+            outcomes.update(batch.status.tolist())
+            moves.update(batch.moves.tolist())
+    assert len(outcomes) == 2 and {Move.CLIMB, Move.SWIM} <= moves
 
 
 @pytest.mark.parametrize(
