@@ -1,9 +1,9 @@
-"""An endless sea that is dark in the deep, with a lamp on its bed. Fly down to it."""
+"""An endless sea that is dark in the deep, with a lamp on its bed. Fly up to the daylight."""
 
 import voxolith as vx
 from tecs import Transform3D
+from tecs.cameras import FlyController
 from tecs.gfx import Fog
-from tecs.input import FlyController
 
 RADIUS = 64
 X, Z = -208, -320  # over deep water
