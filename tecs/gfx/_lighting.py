@@ -23,6 +23,16 @@ def _triple(name: str, value: Any, *, signed: bool = False) -> Triple:
     return x, y, z
 
 
+def _amount(name: str, value: Any) -> float:
+    try:
+        amount = float(value)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} takes a number, not {value!r}") from None
+    if not 0 <= amount < math.inf:
+        raise ValueError(f"{name} must be finite and zero or more, not {amount}")
+    return amount
+
+
 @dataclass(frozen=True)
 class Fog:
     """Fades surfaces from `start` to `end`, in units from the camera, where they are gone.
@@ -117,8 +127,8 @@ class Lighting:
                 raise TypeError(f"{name} takes {wanted} or None, not {value!r}")
         elif name == "tone_mapping":
             value = bool(value)
-        elif not 0 <= (value := float(value)) < math.inf:
-            raise ValueError(f"{name} must be finite and zero or more, not {value}")
+        else:
+            value = _amount(name, value)
         vars(self).update({name: value, "revision": self.revision + 1})
 
     @property

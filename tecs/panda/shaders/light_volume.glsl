@@ -24,25 +24,39 @@ float level_brightness(float level) {
     return share * share * share;
 }
 
+// How well a lamp fits, by the share that it is off: wholly to a third of a level, not from one up.
+vec4 lamp_fit(vec4 misfit) {
+    return clamp(1.5 - 1.5 * misfit / (1.0 - 1.0 / VOLUME_HUE_RATIO), 0.0, 1.0);
+}
+
+// Guesses the channels that have run out, which are at most `hue.a`. They are those of the purest
+// lamp that would give `hue` alone. Where lights meet there is none, and each channel that is left
+// brings those of the purest lamp that it may have come from.
+vec3 lamp_hue(vec4 hue, vec3 known) {
+    vec3 inverse = 1.0 / hue.rgb, trust = pow(known, vec3(5.0));
+    vec4 alone = vec4(0.0);  // a: how well it fits
+    mat3 brought = mat3(0.0);
+    for (int i = 0; i < MAX_LAMP_HUES; i++) {
+        vec3 lamp = u_lamp_hue(i).rgb, shares = lamp * inverse;
+        float scale = 1.0 / max(max(shares.r, 1e-3), max(shares.g, shares.b));
+        vec3 excess = max(lamp, hue.a) * inverse - 1.0;
+        // A channel that is running out may be too high, so that it fades to the guess gently.
+        float misfit = dot(max(excess, -excess * trust), vec3(1.0));
+        vec4 fit = lamp_fit(vec4(1.0 - shares * scale, misfit));
+        for (int c = 0; c < 3; c++) brought[c] = mix(brought[c], lamp * scale, fit[c]);
+        alone = mix(alone, vec4(lamp, 1.0), fit.a);
+    }
+    vec3 together = max(brought[0] * known.r, max(brought[1] * known.g, brought[2] * known.b));
+    return alone.rgb + (1.0 - alone.a) * together;
+}
+
 // All channels lose a level a cell, so a hue that goes by their differences holds with distance,
-// until one runs out. That one is then taken from the purest lamp whose light would have these
-// levels here. If there is none, it stays out.
+// until one runs out. The brighter the place, the more levels it takes to fade to its guess.
 vec3 level_hue(vec3 levels, float peak) {
     vec4 hue = pow(vec4(VOLUME_HUE_RATIO), vec4(levels, 0.0) - peak);  // a: of a level of 0
-    vec3 known = min(levels / clamp(peak, 1e-3, 2.0), 1.0);
-    vec3 lamp = vec3(0.0);
-    if (peak > 0.0 && min(known.r, min(known.g, known.b)) < 1.0) {
-        vec3 inverse = 1.0 / hue.rgb;
-        for (int i = 0; i < MAX_LAMP_HUES; i++) {
-            vec3 excess = max(u_lamp_hue(i).rgb, hue.a) * inverse - 1.0;
-            // Blending cells raises a channel where it runs out, so there it may be too high.
-            float misfit = dot(max(excess, -excess * known), vec3(1.0));
-            // A fit is whole up to a third of a level, and gone at one level.
-            float fit = clamp(1.5 - 1.5 * misfit / (1.0 - 1.0 / VOLUME_HUE_RATIO), 0.0, 1.0);
-            lamp = mix(lamp, u_lamp_hue(i).rgb, fit);
-        }
-    }
-    return mix(min(hue.rgb, lamp), hue.rgb, known);
+    vec3 known = min(levels / clamp(peak - 4.0, clamp(peak, 1e-3, 2.0), 5.0), 1.0);
+    if (peak == 0.0 || min(known.r, min(known.g, known.b)) == 1.0) return hue.rgb;
+    return mix(min(hue.rgb, lamp_hue(hue, known)), hue.rgb, known);
 }
 
 Glow glow_of(vec4 levels) {

@@ -7,12 +7,13 @@ import pytest
 
 import voxolith as vx
 from tecs import Transform3D
-from tecs.gfx import Fog, PointLight3D
+from tecs.gfx import Fog, Lighting, PointLight3D
 from tests.drawing import assert_shows, look
 from tests.voxolith.render.light_views import SHARES, brightness, floor_of, lamp, room, seen, start
 
 pytestmark = pytest.mark.voxolith(size=(48, 48), quality="low")
 TORCH = np.array((14, 12, 9))
+LAVA = (15, 10, 4)
 PLACES = [(0, 0, 0), (-35, 29, 57), (2**30 + 27, -(2**29) - 3, 1_000_000_005)]
 
 
@@ -74,11 +75,11 @@ LAMPS = [(14, 14, 0), (0, 14, 14), (14, 0, 14), (14, 11, 0), (14, 12, 9), (5, 14
 
 def test_every_lamp_keeps_its_hue_after_its_weak_channels_have_run_out(voxolith_app):
     app = voxolith_app
-    room(app, start(app), (0, 0, 0), (14, 2, 1))
+    room(app, start(app), (0, 0, -1), (14, 2, 2))
     lamps = [lamp(app, f"lamp {levels}", levels) for levels in LAMPS]
     for value, levels in zip(lamps, np.array(LAMPS), strict=True):
         app.voxels.set(0, 0, 0, value)
-        for steps in (6, 9.5, 11):
+        for steps in (6, 9.5):
             app.lighting.exposure = 0.8 / brightness(14 - steps)[0]
             hue = 1.3 ** (levels - 14.0) * (levels > 0)
             assert_shows(seen(app, floor_of((steps, 0, 0))), 0.8 * hue, 5)
@@ -86,11 +87,35 @@ def test_every_lamp_keeps_its_hue_after_its_weak_channels_have_run_out(voxolith_
 
 def test_a_red_and_a_green_lamp_together_give_no_blue(voxolith_app):
     app = voxolith_app
-    room(app, start(app), (0, 0, 0), (21, 2, 1))
+    room(app, start(app), (0, 0, -1), (21, 2, 2))
     app.voxels.set(0, 0, 0, lamp(app, "red", (14, 0, 0)))
     app.voxels.set(20, 0, 0, lamp(app, "green", (0, 14, 0)))
     app.lighting.exposure = 0.8 / brightness(4)[0]
     assert_shows(seen(app, floor_of((10, 0, 0))), (0.8, 0.8, 0), 3)
+
+
+def test_there_is_no_band_where_a_torch_meets_lava(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, -1), (19, 2, 2))
+    app.voxels.set(0, 0, 0, lamp(app, "torch", TORCH.tolist()))
+    app.voxels.set(18, 0, 0, lamp(app, "lava", LAVA))
+    assert app.voxels.light_at(9, 0, 0) == (0, 6, 3, 0)  # which neither gives alone
+    app.lighting.exposure = 0.8 / brightness(6)[0]
+    assert_shows(seen(app, floor_of((9, 0, 0))), 0.8 * 1.3 ** np.array((0, -3, -6)), 5)
+
+
+def test_a_rim_that_could_be_another_lamps_turns_to_its_hue_gently(voxolith_app):
+    app = voxolith_app
+    room(app, start(app), (0, 0, -1), (14, 2, 2))
+    lamp(app, "red", (12, 0, 0))
+    app.voxels.set(0, 0, 0, lamp(app, "lava", LAVA))
+    greens = []
+    for steps in range(6, 11):
+        app.lighting.exposure = 0.8 / brightness(15 - steps)[0]
+        greens.append(seen(app, floor_of((steps, 0, 0)))[1])
+    assert_shows(greens[0], 0.8 * 1.3**-5, 3)
+    assert np.diff(greens).max() <= -5
+    assert greens[-1] == 0
 
 
 def test_sky_light_fades_into_a_tunnel_at_any_hour_with_no_upload(voxolith_app):
@@ -241,3 +266,9 @@ def test_a_streamed_cave_is_dark_in_every_frame_and_beyond_the_shadows(voxolith_
         assert all(held[key] == 2**64 - 1 for key in chunks._nodes)
     assert app.capture().color.max() == 0
     assert min(key[0] for key in held) > 8 and volume.pool.page_count == 0
+
+
+@pytest.mark.parametrize(("value", "error"), [("dim", ValueError), ((0.1, 0, 0), TypeError)])
+def test_a_setting_that_is_no_number_is_named(value, error):
+    with pytest.raises(error, match="min_light takes a number, not"):
+        Lighting().min_light = value
