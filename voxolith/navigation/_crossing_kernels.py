@@ -60,6 +60,12 @@ def can_jump_in(land: Land, rise: float, window: float, is_stopped: bool) -> boo
 
 
 @helper
+def _hold(land: Land) -> float:
+    """Return `_HOLD`, or less for a body so narrow that it would be off a bank by then."""
+    return float(min(_HOLD, 0.5 + land.half / 2))
+
+
+@helper
 def _project(land: Land, count: int, lane: _Lane) -> None:
     """Note where along the lane the body enters and leaves each box."""
     half, gripped = land.half + at.CLEARANCE, land.half - land.grip
@@ -170,8 +176,22 @@ def _firm_ground(land: Land, count: int, along: float, y: float, overlap: float)
 
 
 @helper
+def _can_swim_through(land: Land, count: int, along: float, y: float, ground: float) -> bool:
+    """Return whether a swimmer gets in between the ground and what is overhead.
+
+    Nothing holds its height exactly. With no step to lift it in, it needs room for a whole stroke.
+    """
+    lintel = inf
+    for n in range(count):
+        box = box_at(land, n)
+        if box.kind & SOLID and box.enter < along < box.leave and box.bottom > y + EPSILON:
+            lintel = min(lintel, box.bottom)
+    return bool(land.step or lintel - ground - land.height >= land.swim_stride)
+
+
+@helper
 def _next_edge(land: Land, count: int, along: float) -> float:
-    edge = _HOLD if along < _HOLD else inf
+    edge = _hold(land) if along < _hold(land) else inf
     for n in range(count):
         box = box_at(land, n)
         if box.leave > along:
@@ -223,6 +243,7 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
     along, rise, longest_fall, fallen_from = lane.start, at.WALK, 0.0, -inf
     risen_at, land.summit[1] = along, -inf
     is_held = bool(node.flags & at.HANGING)
+    is_afloat = is_held and bool(node.flags & at.WET)
     floats = is_held or bool(land.seen & at.LIQUID)
     if not is_held and _firm_ground(land, count, lane.start, y, land.grip) < y - EPSILON:
         return Crossing(0, 0, 0.0)
@@ -230,7 +251,7 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
         along += _AHEAD
         before = y
         level = _ledge(land, count, along, y)
-        is_held = bool(node.flags & at.HANGING) and along < _HOLD and y == node.y
+        is_held = bool(node.flags & at.HANGING) and along < _hold(land) and y == node.y
         if level > y:
             move = _way_up(land, count, along, y, level, node.flags if y == node.y else 0)
             if move == _NO_MOVE or level > high or along < lane.start + 2 * _AHEAD:
@@ -239,9 +260,11 @@ def cross(land: Land, count: int, index: int, lane: _Lane) -> Crossing:
             risen_at = along
             y, rise, is_held = level, rise if move == at.WALK else move, False
         ground, holds = _ground(land, count, along, y, fallen_from, floats)
+        if is_afloat and y == node.y and not _can_swim_through(land, count, along, y, ground):
+            return Crossing(0, 0, 0.0)
         if is_held:
             ground, holds = y, True
-        elif along > _HOLD and ground < y - EPSILON:
+        elif along > _hold(land) and ground < y - EPSILON:
             under, _ = nodes_around(land, x, z, (y + EPSILON, low, high))
             if (
                 under

@@ -147,6 +147,7 @@ LAND = _record(
     jump=np.float64,
     jump_stride=np.float64,  # times the root of what is left of a jump: its rise in a fixed step
     climb_stride=np.float64,
+    swim_stride=np.float64,
     swims=np.bool_,
     max_drop=np.float64,
     splash=np.float64,  # how much further a drop into a liquid or onto a ladder may end

@@ -80,6 +80,7 @@ class Profile:
             "jump": self.jump_height,
             "jump_stride": 1.05 * math.sqrt(2 * max(self.gravity, 0)) * fixed_step,
             "climb_stride": 1.05 * self.climb_speed * fixed_step,
+            "swim_stride": 1.05 * abs(self.swim_speed) * fixed_step,
             "swims": self.swim_speed > 0,
             "max_drop": max_drop,
             "splash": splash,

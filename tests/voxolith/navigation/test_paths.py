@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import voxolith as vx
+from tests.navigation import walk
 from voxolith.navigation import Move, PathBatch, Profile
 
 WEST, EAST = (2.5, 0, 5.5), (18.5, 0, 5.5)
@@ -154,6 +155,35 @@ def test_it_swims_over_a_moat_and_dives_under_a_wall(yard, plain):
     assert find(yard)[:, 1].min() <= -5.8
     yard.navigation.set_cost(water, math.inf)
     assert find(yard) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "passes"),
+    [
+        ({"height": 2, "step_height": 0}, False),
+        ({"height": 1.99, "step_height": 0}, False),
+        ({"height": 1.9, "step_height": 0}, True),
+        ({"height": 2, "step_height": 0.1}, True),
+    ],
+)
+def test_swimming_into_a_low_tunnel_takes_a_step_or_room_to_spare(yard, options, passes):
+    fill(yard, (6, -7, 0), (15, 0, 11), "water")
+    fill(yard, (10, -7, 0), (11, 5, 11))
+    fill(yard, (10, -4, 5), (11, -2, 6), "water")
+    graph = yard.navigation.graph(Profile.of(vx.Character(**options)))
+    batch = PathBatch(graph, [(9.5, -4, 5.5)], [(11.5, -4, 5.5)])
+    batch.advance()
+    assert bool(len(batch.points)) == passes and walk(yard, batch, options) == []
+
+
+@pytest.mark.parametrize("width", [0.05, 0.1])
+def test_a_very_narrow_character_swims_too(yard, width):
+    fill(yard, (6, -7, 0), (8, 0, 11), "water")
+    options = {"width": width, "height": 0.2}
+    graph = yard.navigation.graph(Profile.of(vx.Character(**options)))
+    batch = PathBatch(graph, [(5.5, 0, 5.5)], [(8.5, 0, 5.5)])
+    batch.advance()
+    assert Move.SWIM in batch.moves and walk(yard, batch, options) == []
 
 
 def test_a_bank_that_is_too_high_traps_a_swimmer(yard):
