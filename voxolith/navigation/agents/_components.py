@@ -12,7 +12,7 @@ from ...physics.characters import Character
 PLUGIN = "voxolith.navigation.agents.plugin"
 _NO_GOAL = (math.inf, math.inf, math.inf)
 MOST = 1e6  # of each field in `AMOUNTS`, whose least is 0
-AMOUNTS = ("speed", "stop_distance", "max_drop", "turn_speed", "spacing")
+AMOUNTS = ("speed", "stop_distance", "turn_speed", "spacing")
 
 
 def bad_rows(name: str, value: Any) -> Any:
@@ -22,12 +22,15 @@ def bad_rows(name: str, value: Any) -> Any:
         return value < 0
     if name == "goal":
         return ~(np.isfinite(value).all(axis=-1) | (value == _NO_GOAL).all(axis=-1))
+    if name == "max_drop":
+        return ~(value >= 0)
     return ~((value >= 0) & (value <= MOST))
 
 
 RULES = {
     "target": "an entity's id, or 0 for none",
     "goal": "a finite point, or NavAgent.NO_GOAL for none",
+    "max_drop": "0 or more",
     **dict.fromkeys(AMOUNTS, "from 0 to a million"),
 }
 

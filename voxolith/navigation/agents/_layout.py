@@ -36,7 +36,8 @@ AGENT = _record(
     (np.int64, "entity target"),
     (np.float64, "x y z vx vz grip width height step_height"),
     (np.float32, "speed turn_speed stop_distance spacing max_drop " + " ".join(BUILD[3:])),
-    (np.bool_, "on_ground wet climbing supported waiting avoids opens_doors"),
+    (np.bool_, "on_ground wet climbing crouching supported waiting avoids opens_doors"),
+    (np.float32, "pace"),  # as much of its `speed` as a ladder, a liquid or a crouch leaves it
     (np.bool_, "blocked"),  # something solid stopped the last step
     (np.bool_, "known"),  # it has been through a step
     # Its orders. `to` is the goal, or where the target is.
@@ -133,10 +134,13 @@ class Bodies(NamedTuple):
     drift_speed: Any
     acceleration: Any
     air_acceleration: Any
+    crouch_pace: Any
     velocity: Any
     on_ground: Any
     in_liquid: Any
     climbing: Any
+    crouching: Any
+    flying: Any
     waiting: Any
 
 

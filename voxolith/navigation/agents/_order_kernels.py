@@ -18,7 +18,7 @@ def _makes_sense(orders: Orders, i: int) -> bool:
     finite = (abs(x) < inf) & (abs(y) < inf) & (abs(z) < inf)
     fine = (finite | ((x == inf) & (y == inf) & (z == inf))) & (orders.target[i] >= 0)
     fine &= (0 <= orders.speed[i] <= MOST) & (0 <= orders.stop_distance[i] <= MOST)
-    fine &= (0 <= orders.max_drop[i] <= MOST) & (0 <= orders.turn_speed[i] <= MOST)
+    fine &= (orders.max_drop[i] >= 0) & (0 <= orders.turn_speed[i] <= MOST)
     return bool(fine & (0 <= orders.spacing[i] <= MOST))
 
 
@@ -45,12 +45,25 @@ def _read_motion(a: Any, bodies: Bodies, position: Any, i: int) -> None:
     a.x, a.y, a.z = position[i, 0], position[i, 1], position[i, 2]
     a.vx, a.vz = bodies.velocity[i, 0], bodies.velocity[i, 2]
     a.on_ground, a.wet, a.climbing = bodies.on_ground[i], bodies.in_liquid[i], bodies.climbing[i]
-    a.supported, a.waiting = a.on_ground | a.wet | a.climbing, bodies.waiting[i]
-    grip = bodies.acceleration[i] if a.supported else bodies.air_acceleration[i]
+    a.crouching, a.waiting = bodies.crouching[i], bodies.waiting[i]
+    is_held = a.on_ground | a.wet | a.climbing | bodies.flying[i]
+    a.supported = is_held | (a.gravity == 0)
+    grip = bodies.acceleration[i] if is_held else bodies.air_acceleration[i]
     a.grip = min(grip, MOST) if grip > 0 else 0.0
     # The controller zeroes the velocity along an axis on which it is stopped.
     least = 0.3 * max(abs(a.wish_x), abs(a.wish_z))
     a.blocked = ((a.vx == 0) & (abs(a.wish_x) > least)) | ((a.vz == 0) & (abs(a.wish_z) > least))
+
+
+@helper
+def _pace(a: Any, crouch_pace: float) -> float:
+    """Return the speed that the controller allows an agent where it is now."""
+    pace = a.speed
+    if a.wet:
+        pace = min(pace, abs(a.swim_speed))
+    elif a.crouching:
+        pace *= min(crouch_pace, 1.0)
+    return float(min(pace, a.climb_speed) if a.climbing else pace)
 
 
 @kernel
@@ -72,6 +85,7 @@ def read_columns(agents: Any, orders: Orders, bodies: Bodies, position: Any) -> 
         a.speed, a.stop_distance = orders.speed[i], orders.stop_distance[i]
         a.spacing, a.avoids = orders.spacing[i], orders.avoids[i]
         a.turn_speed = orders.turn_speed[i]
+        a.pace = _pace(a, bodies.crouch_pace[i])
         if a.target != orders.target[i]:
             a.target = orders.target[i]
             redirect(a)

@@ -118,7 +118,7 @@ def _watch_progress(a: Any, dt: float) -> None:
     lost = abs(a.aside) > astray or not -astray <= a.along <= a.length + astray
     if a.failures and a.remaining < a.trouble - 1:
         a.failures = 0
-    stride = min(0.4, 0.2 * a.speed)
+    stride = min(0.4, 0.2 * a.speed, 0.5 * a.pace)
     climbed = abs(a.y - a.mark_y) if a.supported else 0.0
     moved = abs(a.x - a.mark_x) + abs(a.z - a.mark_z) + climbed
     if moved > stride or not a.going or a.held > QUEUED:

@@ -147,6 +147,8 @@ def _steer(a: Any, points: Any, ground: Ground, dt: float) -> None:
         a.wish_y = -a.climb_speed - a.speed if rise < 0 else 0.0
     elif a.move == WALK:
         a.jump = a.blocked and a.on_ground and a.failures % 2 == 1 and a.stalled > 0.2
+    if a.crouching and a.on_ground and a.blocked and rise < -0.01:
+        a.jump = True  # a crouch holds it back from the edge
     if a.cut and a.move == WALK and a.on_ground and not _has_footing(a, ground, a.wish_x, a.wish_z):
         a.wish_x = a.wish_z = 0.0
 

@@ -125,12 +125,45 @@ def test_on_ice_it_brakes_in_time(yard):
     yard.arrive(yard.agent(WEST, vx.Character(acceleration=4), goal=EAST, speed=8), 30)
 
 
+def never_stuck(yard, agent):
+    return lambda: np.testing.assert_equal(yard.state(agent).stuck, False)
+
+
+@pytest.mark.parametrize("body", [{"flying": True}, {"gravity": 0}], ids=str)
+def test_one_that_does_not_fall_arrives_on_the_level(yard, body):
+    across(yard, -5, 0, 3)
+    yard.fill((-5, 0, 1), (-4, 3, 2), 0)
+    yard.arrive(yard.agent(WEST, vx.Character(**body), goal=(-2.5, 0, 0.5)), 4)
+
+
+def test_a_slow_climb_is_not_being_stuck(yard):
+    ladders(yard)
+    body = vx.Character(climb_speed=0.15)
+    agent = yard.agent((-1.5, 0, 3.5), body, goal=(-1.5, 1, 3.5), stop_distance=0)
+    yard.arrive(agent, 8, never_stuck(yard, agent))
+
+
+def test_a_slow_crouch_is_not_being_stuck(yard):
+    agent = yard.agent(WEST, vx.Character(crouch=True, crouch_pace=0.1), goal=EAST)
+    yard.play(3, never_stuck(yard, agent))
+    assert yard.place(agent)[0] > WEST[0] + 0.8
+
+
+def test_crouching_it_still_gets_down_a_shaft(yard):
+    yard.fill((-8, 0, -8), (0, 5, 8))
+    yard.fill((-1, 0, 0), (0, 2, 1), 0)
+    yard.fill((-2, 0, 0), (-1, 5, 1), yard.app.blocks.add("ladder", shape="ladder")(facing="+x"))
+    agent = yard.agent((-0.5, 5, 0.5), vx.Character(crouch=True), goal=(1.5, 0, 0.5), speed=6)
+    yard.arrive(agent, 6, never_stuck(yard, agent))
+
+
 def test_max_drop(yard):
     yard.fill((-8, 0, -8), (0, 5, 8))
     timid, bold = (yard.agent((-4, 5, z), goal=EAST, max_drop=d) for z, d in ((0, 3), (3, 5)))
+    assert vx.NavAgent(max_drop=math.inf).max_drop == math.inf
     yard.arrive(bold)
     assert yard.state(timid).unreachable
-    yard.world.get_mut(timid, vx.NavAgent).max_drop = 6
+    yard.world.get_mut(timid, vx.NavAgent).max_drop = math.inf
     yard.arrive(timid)
 
 
