@@ -13,6 +13,8 @@ from ..aliases import follow_voxels
 from ..world import BrickWorld
 from ._chunks import Chunks
 from ._instances import instance_source
+from ._liquid_view import LiquidView
+from ._shadow_caps import ShadowCaps
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -34,6 +36,12 @@ def install(app: tecs.App, voxels: Callable[[], BrickWorld]) -> Chunks:
     return _add_layers(app.world, voxels)
 
 
+def _warm_up_light() -> None:
+    from . import light
+
+    light.warm_up()
+
+
 def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     renderer = world.resources.get(Renderer)
     if renderer is None:
@@ -42,7 +50,10 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     compile_in_background(meshing.warm_up)
     world.add_warm_up(meshing.warm_up)
     world.add_warm_up(lambda: meshing.warm_up_blocks(voxels().palette))
+    world.add_warm_up(_warm_up_light)
     chunks = world.resources.add(Chunks(renderer.stage, voxels))
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
     renderer.layers.append(chunks)
+    renderer.layers.append(ShadowCaps(renderer.stage, chunks, voxels))
+    renderer.layers.append(LiquidView(renderer, voxels))
     return chunks

@@ -13,6 +13,11 @@ VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_color;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_material;  // metallic, roughness, emission, lit
 VARYING_IF(DRAWS_COLOR) flat vec4 v_openness;  // at the four corners
+#if defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)
+// A pixel's center may lie far off a face that covers part of it, and so beyond a wall.
+VARYING_IF(DRAWS_COLOR) centroid vec3 v_on_face;
+#define VOLUME_POINT v_on_face
+#endif
 #ifdef TEXTURED
 VARYING_IF(DRAWS_COLOR) vec2 v_cells;
 VARYING_IF(DRAWS_COLOR) flat vec2 v_size;
@@ -91,6 +96,10 @@ void main() {
     vec4 tint = vec4(1.0);
     bool mirrored = false;
 #endif
+#ifdef VOLUME_POINT
+    vec2 inwards = (1.0 - 2.0 * v_corner) * 0.004 * inversesqrt(max(vec2(dot(u, u), dot(v, v)), 1e-12));
+    v_on_face = v_position + u * inwards.x + v * inwards.y;
+#endif
 #ifdef FACES
     if (paint.bend > 0.0) {
         float scale = 1.0;
@@ -101,7 +110,7 @@ void main() {
     }
 #endif
 
-#if !defined(BLENDED) && !defined(SHADOW_PASS)
+#if (!defined(BLENDED) && !defined(SHADOW_PASS)) || defined(MEDIUM_PASS)
     // Merged quads meet in T-junctions, where rounding opens pinholes. Growing each quad by a
     // small part of a pixel closes them.
     vec3 to_eye = u_eye.xyz - v_position;
@@ -144,6 +153,9 @@ void main() {
 #ifdef BLENDED
     // A liquid has a surface from inside too. Glass shows its front alone, or it would count twice.
     if (!liquid && dot(normal, u_eye.xyz - v_position) < 0.0) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
+#endif
+#ifdef MEDIUM_PASS
+    if (!liquid) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
     v_normal = normal;
     v_openness = corner.openness;
@@ -201,6 +213,9 @@ void main() {
     surface.glass = 1.0;
 #endif
     draw(surface);
+#if defined(IN_MEDIUM) && defined(BLENDED) && !defined(COPIES)
+    if (!gl_FrontFacing) o_color = boundary_from_within(o_color, v_position, normal, color);
+#endif
 #ifdef FACES
     if (painted.a < 0.0) discard;  // last, as draw takes derivatives
 #endif
