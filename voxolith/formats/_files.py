@@ -74,21 +74,33 @@ def _check_head(head: bytes, length: int, check: Callable[[bytes, int], None]) -
 
 def write_atomic(path: PathLike, data: bytes) -> None:
     """Replace a file whole: after a crash or an OSError it holds the old content or the new."""
+    write_through(f".{secrets.token_hex(8)}.tmp", path, data)
+
+
+def write_through(draft_name: str, path: PathLike, data: bytes) -> None:
+    """Like `write_atomic`. A draft whose name is always the same cannot pile up after crashes."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(draft_name)
     try:
+        draft.unlink(missing_ok=True)
         with open(draft, "xb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        _patiently(os.replace, draft, target)
+        move_over(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def move_over(source: Path, target: Path) -> None:
+    """Put a file in another's place, with its permissions, to last through a power cut."""
+    with suppress(FileNotFoundError):
+        source.chmod(stat.S_IMODE(target.stat().st_mode))
+    _patiently(os.replace, source, target)
+    _sync_folder(target.parent)
 
 
 def move_to_new_name(source: Path, target: Path) -> None:
@@ -104,8 +116,12 @@ def move_to_new_name(source: Path, target: Path) -> None:
         _patiently(os.replace, source, target)
     else:
         source.unlink(missing_ok=True)
+    _sync_folder(target.parent)
+
+
+def _sync_folder(path: Path) -> None:
     with suppress(OSError):  # not every file system can do it
-        folder = os.open(target.parent, os.O_RDONLY)
+        folder = os.open(path, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:

@@ -37,7 +37,9 @@ class Liquids:
         self.palette, self.revision = palette, palette.revision
         plain = ~palette.solid[:VALUES]
         plain[0] = False
-        self.held = np.where(plain, np.arange(VALUES), 0)  # the value whose look a cell's liquid has
+        self.held = np.where(
+            plain, np.arange(VALUES), 0
+        )  # the value whose look a cell's liquid has
         self.height = plain.astype(float)
         self.is_block = np.zeros(VALUES, bool)
         if (tables := palette.block_tables) is not None:

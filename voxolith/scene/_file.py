@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ from tecs import AssetError
 
 from ..formats import Unreadable, read_source, reading
 from . import _text
+from ._paints import Patch
 from ._schema import (
+    BY_COLOR,
     DEFAULTS,
     IN_LIGHTING,
     ITEM_KINDS,
@@ -26,6 +28,7 @@ from ._schema import (
     suggestion,
     whole,
 )
+from ._versions import version_for
 
 _LARGEST = 256 * 2**20
 
@@ -34,12 +37,14 @@ _LARGEST = 256 * 2**20
 class Entry:
     """One stamp, instance or light. `entry[key]` fills in defaults; `values` has only those given.
 
-    Of overlapping stamps, the one with the higher `order` is seen.
+    Of overlapping stamps, the one with the higher `order` is seen. `patch` holds the hand edits
+    that were made to a .vox model.
     """
 
     kind: str
     values: Values
     order: int = 0
+    patch: Patch | None = None
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key] if key in self.values else DEFAULTS[self.kind][key]
@@ -58,7 +63,7 @@ class Entry:
         for key in values:
             if key in merged and merged[key] == defaults[key] != self.values.get(key):
                 del merged[key]
-        return Entry(self.kind, merged, self.order)
+        return replace(self, values=merged)
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class SceneFile:
     settings: Mapping[str, Values] = field(default_factory=dict)
     name: str = "the scene"
     folder: Path | None = None
-    text: str = f"version = {VERSION}\n"
+    text: str = "version = 1\n"
     newline: str = "\n"
     places: Mapping[int, tuple[str, int]] = field(default_factory=dict)  # of items in the text
     spellings: _text.Spellings = field(default_factory=dict)
@@ -171,7 +176,7 @@ def _contents(scene: SceneFile, tables: Values) -> tuple[dict[int, Entry], dict[
     entries, settings, names = dict[int, Entry](), dict[str, Values](), dict[str, str]()
     table, number, key = "", 0, "version"
     try:
-        _check_version(tables.get("version", VERSION))
+        _check_version(tables.get("version", 1))
         for name, content in tables.items():
             table, number, key = name, 0, ""
             if name in ITEM_KINDS:
@@ -214,6 +219,16 @@ def _check_version(given: Any) -> None:
         raise ValueError(f"version: {version} is newer than {VERSION}; upgrade Voxolith to open it")
 
 
+def _at_least(version: int, head: str) -> str:
+    """Return the text above a file's first table, with its version raised if need be."""
+    given = tomllib.loads(head).get("version")
+    if version <= (given or 1):
+        return head
+    if given is None:
+        return f"version = {version}\n{head}"
+    return _text.changed_block(head, "", {"version": version})
+
+
 class _Writer:
     def __init__(self, old: SceneFile, folder: Path) -> None:
         self._old, self._folder = old, folder
@@ -243,7 +258,7 @@ class _Writer:
         if was == now and self._folder == self._old.folder:
             return text
         typed = _text.values_in(text, table)
-        if table == "recolor":  # its keys have several spellings
+        if table in BY_COLOR:  # its keys have several spellings
             same = {key for key in typed if self._read(table, {key: typed[key]}).keys() <= {*now}}
             changes = dict.fromkeys(typed.keys() - same)
             spelling = {next(iter(self._read(table, {key: typed[key]}))): key for key in same}
@@ -264,6 +279,8 @@ class _Writer:
         # Tables written inline or with dots, above the first header, get headers of their own.
         inline = tomllib.loads(top.text).keys() - {"version"}
         head = _text.changed_block(top.text, "", dict.fromkeys(inline)) if inline else top.text
+        items = ((entry.kind, entry.values) for entry in entries.values())
+        head = _at_least(version_for([*settings.items(), *items]), head)
         done, added = {}, []
         for table in SETTINGS:
             if table in settings:

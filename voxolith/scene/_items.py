@@ -1,7 +1,6 @@
 """From an item's entry to what shows it, checked in full before anything is changed."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +11,13 @@ from ..components import VoxelInstance
 from ..model import Entity
 from . import _components
 from ._assets import Asset
+from ._colors import Looks
 from ._file import Entry
-from ._layers import Stamp
 from ._library import Library, placeholder
 from ._placing import transform_of
 from ._schema import suggestion
 from ._settings import linear
+from ._stamps import Stamp
 
 _PLAYBACK = ("clip", "time", "speed", "loop", "playing")
 
@@ -36,7 +36,7 @@ class Shown:
     entity: int | None = None
 
 
-def prepare(entry: Entry, library: Library, recolor: Mapping[str, str], *, still: bool) -> Shown:
+def prepare(entry: Entry, library: Library, looks: Looks, *, still: bool) -> Shown:
     """Never raises: what is wrong is left out, or replaced by a placeholder, and listed."""
     shown = Shown(entry)
     if entry.kind == "light":
@@ -47,12 +47,17 @@ def prepare(entry: Entry, library: Library, recolor: Mapping[str, str], *, still
         except AssetError as error:
             shown.asset = placeholder()
             shown.problems.append(("source", AssetError(f"source: {error}")))
-        if entry.kind == "stamp" and not shown.problems:
+        is_read = not shown.problems
+        if entry["edits"] is not None:
+            cause = f"the scene's edits file has nothing called {entry['edits']!r}"
+            shown.problems.append(("edits", AssetError(f"edits: {cause}")))
+        if entry.kind == "stamp" and is_read:
             assert isinstance(shown.asset, Entity)
             if not entry["hidden"]:
-                shown.stamp = Stamp(entry.order, shown.asset, entry["origin"], entry["orientation"])
+                place = entry["origin"], entry["orientation"]
+                shown.stamp = Stamp(entry.order, shown.asset, *place, entry.patch)
             return shown
-        parts = [_model(shown, library, recolor)]
+        parts = [_model(shown, library, looks)]
     parts.append(transform_of(entry, shown.asset))
     if entry["name"]:
         parts.append(Name(entry["name"]))
@@ -80,10 +85,10 @@ def _light(entry: Entry) -> Any:
     return SpotLight3D(*common, inner, outer, occluded=entry["occluded"])
 
 
-def _model(shown: Shown, library: Library, recolor: Mapping[str, str]) -> Any:
+def _model(shown: Shown, library: Library, looks: Looks) -> Any:
     entry, asset = shown.entry, shown.asset
     clip, morphs = entry.get("clip"), entry.values.get("morphs", {})
-    if shown.problems:
+    if asset is placeholder():
         return VoxelInstance(placeholder())
     clips = [a.name for a in asset.animations] if isinstance(asset, models.Model) else []
     if clip is not None:
@@ -102,7 +107,7 @@ def _model(shown: Shown, library: Library, recolor: Mapping[str, str]) -> Any:
     if isinstance(asset, models.Model):
         return ModelNode(asset, clip, **{key: entry[key] for key in _PLAYBACK[1:]})
     assert asset is not None
-    return VoxelInstance(library.tinted(asset, recolor))
+    return VoxelInstance(library.tinted(library.edited(asset, entry.patch), looks))
 
 
 def show(world: World, old: Shown | None, new: Shown | None) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import struct
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,8 +16,10 @@ from tecs.gfx.models import is_stale
 
 from ..model import Entity, EntityModel, Role, RoleMaterial, as_anchor, unchecked_model
 from ._assets import Asset, read_asset, rest_extent
-from ._colors import recolored
+from ._colors import Looks, recolored
+from ._paints import Patch
 from ._schema import suggestion
+from ._stamps import edited_entity
 
 
 @cache
@@ -88,7 +89,15 @@ class Library:
             self._variants[key] = replace(asset, kind=kind, model=model)
         return self._variants[key]
 
-    def tinted(self, entity: Entity, changes: Mapping[str, str]) -> Entity:
+    def edited(self, entity: Entity, patch: Patch | None) -> Entity:
+        """Return an entity with a stamp's edits in it."""
+        if patch is None:
+            return entity
+        if (entity, patch) not in self._variants:
+            self._variants[entity, patch] = edited_entity(entity, patch)
+        return self._variants[entity, patch]
+
+    def tinted(self, entity: Entity, changes: Looks) -> Entity:
         """Return a recoloured entity: the same object for as long as its colours stay."""
         seen, last = self._tinted.get(entity, (None, entity))
         if seen is not changes:

@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,20 @@ from tecs.support import log
 
 from ..app import App
 from ..model import Entity
-from ..world import Box, BrickWorld, chunks_in, count_touched
-from . import _placing, _settings
+from ..world import Box, BrickWorld, Palette, chunks_in, count_touched
+from . import _block_entities, _placing, _settings
 from ._assets import Asset
+from ._colors import UNCHANGED, Looks, block_value
+from ._edits_file import SavedEdits, read_edits
 from ._file import Entry, SceneFile
+from ._ground import Ground, new_ground, terrain_ground
 from ._items import Shown, prepare, show
-from ._layers import Layers, new_ground, read_edits
+from ._layers import Layers
 from ._library import Library, placeholder
-from ._schema import Values, absolute, checked, hex_color
+from ._paints import Paint
+from ._routing import beneath_stamps
+from ._schema import BY_COLOR, Values, absolute, checked, hex_color
+from ._stamps import Stamp
 
 Changes = Mapping[int, Entry | None]
 _UNIT = Extent(np.full(3, -0.5), np.full(3, 0.5))
@@ -45,18 +52,42 @@ class LiveScene:
         self.names: dict[str, int] = {}
         self.by_entity: dict[int, int] = {}
         self.unread: dict[str, AssetError] = {}  # the tables whose files cannot be read
-        self._recolor, self._still = self.settings.get("recolor", {}), editable
-        self._shown = {id: self._prepare(entry) for id, entry in file.entries.items()}
+        self.looks, self._still = Looks.of(self.settings), editable
+        self._waiting: _block_entities.WaitingComponents | None = None
+        table = self._table("edits")
+        self._edits: SavedEdits | None = None
+        if table:
+            self._edits = self._attempt("edits", lambda: read_edits(table))
+        self.edits_checksum = self._edits and self._edits.checksum  # of the file that was read
+        self._mistakes = list(_block_entities.mistakes(paint.data for paint in self._paints()))
+        self._shown = {id: self._prepare(self._patched(e)) for id, e in file.entries.items()}
         self._ground = self._attempt("world", lambda: new_ground(self.settings))
         self._attempt("lighting", lambda: _settings.lit(Lighting(), self._table("lighting")))
-        source = self._table("edits").get("source")
-        self._edits = source and self._attempt("edits", lambda: read_edits(source))
+
+    def _paints(self) -> list[Paint]:
+        patches = (self._edits.ground, *self._edits.patches.values()) if self._edits else ()
+        return [paint for patch in patches for paint in patch.paints]
+
+    def _patched(self, entry: Entry) -> Entry:
+        """Return an entry of the file with the edits that it names, in place of their name."""
+        patch = self._edits.patches.get(entry.values.get("edits", "")) if self._edits else None
+        return replace(entry.changed(edits=None), patch=patch) if patch else entry
+
+    def mismatch(self) -> str | None:
+        """Return a warning if the edits file is not the one that was saved with the scene."""
+        table = self._table("edits")
+        if "edits" in self.unread or table.get("checksum") in (None, self.edits_checksum):
+            return None
+        return (
+            f"{table['source'].name} is from another save than {Path(self.file.name).name}, "
+            "so its hand edits may not fit"
+        )
 
     def _table(self, name: str) -> Values:
         return self.settings.get(name, {})
 
     def _prepare(self, entry: Entry) -> Shown:
-        return prepare(entry, self.library, self._recolor, still=self._still)
+        return prepare(entry, self.library, self.looks, still=self._still)
 
     def _attempt(self, table: str, read: Any) -> Any:
         try:
@@ -68,6 +99,8 @@ class LiveScene:
     def problems(self) -> Iterable[tuple[str, Exception]]:
         """Yield a message and the cause for each distinct thing that could not be loaded."""
         yield from ((str(error), error) for error in self.unread.values())
+        for error in self._mistakes:
+            yield f"{self.file.where('edits')}: a block entity's {error}", error
         seen = set()
         for id, shown in self._shown.items():
             for key, error in shown.problems:
@@ -79,28 +112,49 @@ class LiveScene:
     def problem(self, id: int) -> str | None:
         return "; ".join(str(error) for _, error in self._shown[id].problems) or None
 
-    def build_voxels(self, voxels: BrickWorld | None = None) -> None:
-        """Make `layers` on the scene's own ground, or else on `voxels`. No cell changes yet."""
-        ground, endless = self._ground or (BrickWorld(), None)
-        if voxels is not None and not self.settings.keys() & {"world", "terrain"}:
-            ground = voxels
-        trial = copy.copy(ground.palette)
+    def build_voxels(self, voxels: BrickWorld | None = None, game: Palette | None = None) -> None:
+        """Make `layers` on the scene's own ground, or else on `voxels`. No cell changes yet.
+
+        A ground of its own begins with the values and the blocks of the palette `game`.
+        """
+        ground = self._ground or Ground(BrickWorld())
         try:
+            if voxels is not None and not self.settings.keys() & {"world", "terrain"}:
+                ground = Ground(voxels)
+            elif game is not None:
+                ground = new_ground({} if "world" in self.unread else self.settings, game)
+            trial = copy.copy(ground.voxels.palette)
             for entity in {shown.stamp.entity for shown in self._shown.values() if shown.stamp}:
                 trial.allocate_for(entity)
-            for role in self._edits.palette if self._edits else ():
-                trial.add(role)
+            for role in self._edits.blocks if self._edits else ():
+                block_value(trial, role)
+            for paint in self._paints():
+                if paint.role.block is None:
+                    trial.add(paint.role)
         except ValueError as error:
             raise AssetError(f"{self.file.name}: {error}") from None
-        self.layers = Layers(ground, endless, editable=self.editable)
+        self.layers = Layers(ground, editable=self.editable)
 
     def _fill(self) -> None:
-        if self._recolor:
-            self.layers.colors.recolor(self._recolor)
-        self.layers.put_stamps({id: shown.stamp for id, shown in self._shown.items()})
-        if self._edits:
-            self.layers.put_edits(self.layers.edits_from(self._edits))
+        layers, saved = self.layers, self._edits
         self._ground = self._edits = None
+        if self.looks != UNCHANGED:
+            layers.colors.recolor(self.looks)
+        for role in saved.blocks if saved else ():
+            layers.colors.value_of(role)
+        edits = layers.edits_from(saved.ground) if saved else {}
+        on_top = saved is not None and saved.checksum is None
+        if not on_top:
+            layers.put_edits(edits)
+        layers.put_stamps({id: shown.stamp for id, shown in self._shown.items()})
+        if on_top and self.editable:
+            chunks, patches = beneath_stamps(layers, edits)
+            for id, patch in patches.items():
+                self._shown[id] = self._prepare(replace(self._shown[id].entry, patch=patch))
+            layers.put_stamps({id: self._shown[id].stamp for id in patches})
+            layers.put_edits(chunks)
+        elif on_top:
+            layers.put_edits(edits)
 
     def voxels_alone(self, box: Box | None) -> BrickWorld:
         """Return the voxels of an editable stage in place of installing it; at least `box`."""
@@ -121,7 +175,7 @@ class LiveScene:
         self.app, self._daylight = app, copy.copy(lighting)
         self._had_voxel_light = lighting is app.lighting and app.voxels.light is not None
         if app.voxels is not self.layers.voxels:
-            if app.voxels.palette.defined_blocks:
+            if app.voxels.palette.defined_blocks - self.layers.voxels.palette.defined_blocks:
                 log.warning(
                     "%s has voxels of its own, so the blocks that were added before it are gone. "
                     "Add them to app.blocks after loading it",
@@ -133,11 +187,21 @@ class LiveScene:
         self._fill()
         shown, self._shown = self._shown, {}
         self._show(shown)
+        if not self.editable:
+            self.await_block_entities()
         if lighting is not app.lighting or "lighting" in self.settings:
             self.relight()
         self.switch_voxel_light()
         if "camera" in self.settings:
             self.aim()
+
+    def await_block_entities(self) -> None:
+        """Have the block entities take the components that the scene holds for their cells."""
+        if self._waiting is not None:
+            self._waiting.close()
+        if data := self.layers.all_data():
+            world, voxels = self.app.world, self.layers.voxels
+            self._waiting = _block_entities.WaitingComponents(world, voxels, data)
 
     def _show(self, changes: Mapping[int, Shown | None]) -> None:
         for id in changes:
@@ -169,10 +233,15 @@ class LiveScene:
         self.layers.put_stamps({id: new.stamp if new else None for id, new in ready.items()})
         self._show(ready)
 
+    def stamp_of(self, entry: Entry | None) -> Stamp | None:
+        """Return what an entry would write into the world's cells."""
+        return self._prepare(entry).stamp if entry and entry.kind == "stamp" else None
+
     def release(self) -> None:
         """Give the items those components that would have moved them while they were edited."""
         self._still = False
         self.put({id: shown.entry for id, shown in self._shown.items() if shown.withheld})
+        self.await_block_entities()
 
     def withheld(self, id: int) -> Mapping[str, Any]:
         return self._shown[id].withheld
@@ -180,6 +249,9 @@ class LiveScene:
     def respawn(self) -> None:
         """Make every item's entity anew from its entry, and hold it still."""
         self._still = True
+        if self._waiting is not None:
+            self._waiting.close()
+            self._waiting = None
         self.clear_entities()
         self.put(dict(self.entries))
 
@@ -187,7 +259,9 @@ class LiveScene:
         self.app.world.batch_despawn(list(self.by_entity))
 
     def set_table(self, name: str, values: Values | None) -> None:
-        """Replace the camera, lighting or recolor table. The view does not move."""
+        """Replace any table but [world] and [edits]. The view does not move."""
+        if name == "terrain":
+            self._set_terrain(values)
         if values and name == "lighting" and values.get("environment") != self._environment():
             _settings.lit(Lighting(), values)
         framed = "shadow_distance" not in {**self._table(name), **(values or {})}
@@ -199,11 +273,21 @@ class LiveScene:
                 self._daylight.shadow_distance = self.app.lighting.shadow_distance
             self.relight()
             self.switch_voxel_light()
-        elif name == "recolor":
-            self._recolor = values or {}
-            self.layers.colors.recolor(self._recolor)
+        elif name in BY_COLOR:
+            self.looks = Looks.of(self.settings)
+            self.layers.colors.recolor(self.looks)
             entries = self.entries.items()
             self.put({id: e for id, e in entries if e.kind == "instance" and self.is_voxel(id)})
+
+    def _set_terrain(self, values: Values | None) -> None:
+        """Put new ground beneath the edits and the stamps. It is a new world, with one palette."""
+        app, layers = self.app, self.layers
+        layers.replace_ground(terrain_ground(values, layers.colors))
+        app.voxels = layers.voxels
+        if values and layers.endless:
+            app.stream(layers.endless, radius=values["radius"])
+        layers.remake_all()
+        self.switch_voxel_light()
 
     def _environment(self) -> Any:
         return self.file.settings.get("lighting", {}).get("environment")
@@ -289,9 +373,11 @@ class LiveScene:
         return list(dict.fromkeys(hex_color(role.color) for role in roles))
 
     def tinted(self, id: int) -> Asset | None:
-        """Return an item's asset in the scene's colours."""
+        """Return an item's asset with its hand edits, in the scene's colours."""
         asset = self.asset(id)
-        return self.library.tinted(asset, self._recolor) if isinstance(asset, Entity) else asset
+        if not isinstance(asset, Entity):
+            return asset
+        return self.library.tinted(self.library.edited(asset, self.entries[id].patch), self.looks)
 
     def transform(self, id: int) -> Transform3D:
         return _placing.transform_of(self.entries[id], self.asset(id))
@@ -300,6 +386,10 @@ class LiveScene:
         """Return the eight corners of an item's box at rest, in the world."""
         asset, matrix = self.asset(id), self.transform(id).matrix()
         extent = (asset and self.library.extent(asset)) or _UNIT
+        patch = self.entries[id].patch
+        if patch and patch.box and isinstance(asset, Entity):
+            lo, hi = np.subtract((patch.box.lo, patch.box.hi), asset.model.anchor)
+            extent = Extent(np.minimum(extent.lo, lo), np.maximum(extent.hi, hi))
         local = np.array(list(itertools.product(*zip(*extent, strict=True))))
         return local @ matrix[:3, :3].T + matrix[:3, 3]
 

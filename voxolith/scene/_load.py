@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 
 from tecs import AssetError, Transform3D
+from tecs.support import log
 
 from ..app import App
 from ._file import SceneFile
@@ -63,6 +64,8 @@ def load_scene(app: App, path: str | os.PathLike[str]) -> Scene:
     stage = LiveScene(SceneFile.read(path))
     for message, _ in stage.problems():
         raise AssetError(message)
+    if warning := stage.mismatch():
+        log.warning("%s", warning)
     stage.build_voxels(app.voxels)
     stage.install(app, app.lighting)
     return Scene(stage)

@@ -73,6 +73,8 @@ def checked_stage(paths: Sequence[str | os.PathLike[str]], *, editable: bool = F
             raise AssetError(message)
     if problems:
         log.warning("Components are left out: %s", problems[0][0])
+    if warning := stage.mismatch():
+        log.warning("%s", warning)
     return stage
 
 

@@ -15,6 +15,7 @@ from ._file import Entry
 from ._schema import number, point, several
 
 _ANGLES = ("yaw_degrees", "pitch_degrees", "roll_degrees")
+_KEPT = ("name", "source", "anchor", "kind", "edits")  # when a stamp and an instance are switched
 
 
 def transform_of(entry: Entry, asset: object) -> Transform3D:
@@ -86,9 +87,9 @@ def switched(entry: Entry, asset: object, order: int) -> Entry:
     if not isinstance(asset, Entity):
         raise ValueError("Only a .vox model can be a stamp")
     at = transform_of(entry, asset)
-    kept = {k: v for k, v in entry.values.items() if k in ("name", "source", "anchor", "kind")}
+    kept = {key: value for key, value in entry.values.items() if key in _KEPT}
     if entry.kind == "stamp":
-        other = Entry("instance", kept, order).changed(hidden=entry["hidden"])
+        other = Entry("instance", kept, order, entry.patch).changed(hidden=entry["hidden"])
         return placed(other, asset, at.position, at.rotation, at.scale)
     o = nearest_orientation(asset, at.rotation, at.scale)
     if not np.allclose(np.abs(at.scale), 1, atol=1e-3):
@@ -98,4 +99,5 @@ def switched(entry: Entry, asset: object, order: int) -> Entry:
     if entry["components"]:
         raise ValueError(f"A stamp has no components: remove {', '.join(entry['components'])}")
     origin = _origin(asset, at.position, o)
-    return Entry("stamp", kept, order).changed(origin=origin, orientation=o, hidden=entry["hidden"])
+    other = Entry("stamp", kept, order, entry.patch)
+    return other.changed(origin=origin, orientation=o, hidden=entry["hidden"])

@@ -19,7 +19,7 @@ from tecs.gfx import Clouds, Moon, Stars
 
 from ..model import parse_color
 
-VERSION = 1
+VERSION = 2
 GLTF_SUFFIXES = (".gltf", ".glb", ".vrm")  # a VRM avatar is a GLB with extensions
 ASSET_SUFFIXES = (".vox", *GLTF_SUFFIXES)
 Values = Mapping[str, Any]
@@ -228,8 +228,9 @@ def _sky_option(name: str, example: str) -> Check:
 
 
 _components = mapping(text, mapping(text, data, "{points = 3}"), "{Health = {points = 3}}")
+component_tables = _components
 _ITEM = {"name": (text, "")}
-_VOXELS = {"anchor": (_anchor, "base"), "kind": (text, "model")}
+_VOXELS = {"anchor": (_anchor, "base"), "kind": (text, "model"), "edits": (text, None)}
 _PLACED = {
     "position": (point, (0.0, 0.0, 0.0)),
     "yaw_degrees": (number(), 0.0),
@@ -322,13 +323,19 @@ TABLES: dict[str, dict[str, tuple[Check, Any]]] = {
         "scatter": (flag, True),
     },
     "world": {"source": (file(".vxw"), REQUIRED)},
-    "edits": {"source": (file(".vxw"), REQUIRED)},
+    "edits": {"source": (file(".vxw"), REQUIRED), "checksum": (text, None)},
+    "material": {
+        **dict.fromkeys(("metallic", "roughness", "opacity"), (number(0, 1), None)),
+        **dict.fromkeys(("emission", "density"), (number(0, 1e6), None)),
+        "hardness": (number(0, math.inf), None),
+        **dict.fromkeys(("unlit", "liquid"), (flag, None)),
+    },
 }
 DEFAULTS = {
     table: {key: default for key, (_, default) in keys.items()} for table, keys in TABLES.items()
 }
 ITEM_KINDS = ("stamp", "instance", "light")
-SETTINGS = ("camera", "lighting", "terrain", "world", "edits", "recolor")
+SETTINGS = ("camera", "lighting", "terrain", "world", "edits", "recolor", "materials")
 # Keys of [lighting] that people take for tables of their own.
 IN_LIGHTING = {"sky": "sky_color", "sun": "sun_direction"}
 _MEANT = {
@@ -340,7 +347,19 @@ _MEANT = {
     "animation": "clip",
     **dict.fromkeys(("file", "path", "model", "src"), "source"),
 }
-_recolor = mapping(hex_color, hex_color, '"#6a9f4b" = "#d08030"')
+
+
+def _material(value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"expected a table such as {{emission = 4}}, not {_shown(value)}")
+    return checked("material", value)
+
+
+# The tables whose keys are colors.
+BY_COLOR = {
+    "recolor": mapping(hex_color, hex_color, '"#6a9f4b" = "#d08030"'),
+    "materials": mapping(hex_color, _material, '"#ffcc88" = {emission = 4}'),
+}
 
 
 class Mistake(ValueError):
@@ -353,8 +372,9 @@ class Mistake(ValueError):
 
 def checked(table: str, given: Values) -> dict[str, Any]:
     """Return a table's values in their plain form, without those that are None."""
-    if table == "recolor":
-        return _recolor(given)
+    if table in BY_COLOR:
+        by_color: dict[str, Any] = BY_COLOR[table](given)
+        return by_color
     keys, values = TABLES[table], {}
     for key, value in given.items():
         if key not in keys:

@@ -164,6 +164,14 @@ class Gui:
             imgui.render()
             self._painter.paint(imgui.get_draw_data())
 
+    def image(self, pixels: Any) -> imgui.ImTextureRef:
+        """Return what `imgui.image` takes, for (height, width, 4) sRGB bytes, the top row first."""
+        return imgui.ImTextureRef(self._painter.add_image(pixels))
+
+    def forget_image(self, image: imgui.ImTextureRef) -> None:
+        """Free an image that this frame has not used."""
+        self._painter.remove_image(image.get_tex_id())
+
     @contextlib.contextmanager
     def recovering(self) -> Iterator[None]:
         """If the block raises, close the windows and stacks that it left open."""

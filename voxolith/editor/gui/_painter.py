@@ -131,6 +131,19 @@ class Painter:
                 atlas.set_tex_id(0)
                 atlas.set_status(_Status.destroyed)
 
+    def add_image(self, pixels: NDArray[np.uint8]) -> int:
+        """Return a texture's id for (height, width, 4) sRGB pixels, with the top row first."""
+        height, width, _ = pixels.shape
+        texture = p3d.Texture("image")
+        texture.setup_2d_texture(width, height, p3d.Texture.T_unsigned_byte, p3d.Texture.F_rgba8)
+        texture.minfilter = texture.magfilter = p3d.SamplerState.FT_linear
+        texture.set_ram_image(pixels.tobytes())
+        self._textures[id := next(self._texture_ids)] = texture
+        return id
+
+    def remove_image(self, id: int) -> None:
+        del self._textures[id]
+
     def close(self) -> None:
         self._window.remove_display_region(self._region)
         self.root.node().remove_all_children()

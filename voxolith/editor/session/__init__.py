@@ -1,9 +1,11 @@
 """The editor's commands, apart from any user interface."""
 
+from ._cells import Symmetry
 from ._components import Field
 from ._history import Message
 from ._items import Item
 from ._session import Session
 from ._voxels import Brush
+from ._voxels import line_cells as line_cells
 
-__all__ = ["Brush", "Field", "Item", "Message", "Session"]
+__all__ = ["Brush", "Field", "Item", "Message", "Session", "Symmetry"]

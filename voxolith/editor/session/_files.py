@@ -1,27 +1,25 @@
 """Opening, saving, autosaves, and assets that change on disk."""
 
+import copy
 import dataclasses
 import hashlib
-import itertools
 import json
 import os
-import re
-import shutil
-from collections.abc import Mapping
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from tecs import AssetError
 from tecs.gfx import Lighting
 
-from ...formats import export_model, export_region, voxelize
+from ...formats import export_model, export_region, voxelize, write_through
 from ...model import Entity
-from ...scene.editing import Entry, LiveScene, SceneFile, open_files, open_showcase, write_atomic
-from ...world import Box
+from ...scene.editing import LiveScene, SceneFile, open_files, open_showcase
+from ...world import Box, Palette
 from ._history import History
 from ._items import Items, Source
 from ._play import PlayMode
+from ._saving import Saver, gathered, with_own_copies
 from ._watch import Watch
 
 _POLL_SECONDS, _AUTOSAVE_SECONDS = 0.5, 15.0
@@ -38,6 +36,8 @@ class Files:
         self.path: Path | None = None
         self.recovery: Path | None = None  # an autosave that an earlier run left of what is open
         self._autosave: Path | None = None
+        palette = history.app.voxels.palette
+        self._games_values = len(palette) if palette.defined_blocks else 0
 
     @property
     def title(self) -> str:
@@ -88,23 +88,22 @@ class Files:
     def _install(self, stage: LiveScene, path: Path | None, title: str, identity: str) -> None:
         first = self._autosave is None  # a session starts on the app as it stands
         old_path = None if first else self.path
-        self._over_a_game = first and bool(
+        over_a_game = first and bool(
             self._history.app.streamer or self._history.app.voxels.bounds()
         )
-        stage.build_voxels(self._history.app.voxels if first else None)
-        if not first:
+        if first:
+            stage.build_voxels(self._history.app.voxels)
+        else:
+            stage.build_voxels(None, self._games_palette())
             self._play.stop()
-            self.close()
+            self._drop_autosave()
             self._history.stage.clear_entities()
         stage.install(self._history.app, self._history.app.lighting if first else Lighting())
         self.path, self._title = path, title
         if path is None or path != old_path:
             self._play.player_height = None
         self._items.last_id = max(stage.entries, default=0)
-        self._edits_on_disk: object = dict(stage.layers.edits)
-        self._edits_file: Path | None = stage.settings.get("edits", {}).get("source")
-        if "edits" in stage.unread:
-            self._edits_file = None  # so that it is never written over
+        self._history.over_a_game, self._saver = over_a_game, Saver(stage, path)
         self._watch = Watch()
         self._history.restart(stage)
         self._name_autosave(identity)
@@ -113,6 +112,20 @@ class Files:
         self._polled = self._unsaved_for = 0.0
         for message, _ in stage.problems():
             self._history.report(message, error=True)
+        if warning := stage.mismatch():
+            self._history.report(warning, error=True)
+
+    def _games_palette(self) -> Palette | None:
+        """Return the values that the game's blocks need, so that the next scene has them too."""
+        colors = self._history.stage.layers.colors
+        names = [name for name in colors.palette.defined_blocks if name in colors.palette.blocks]
+        if not names:
+            return None
+        palette = copy.deepcopy(colors.palette)
+        palette.truncate(max(self._games_values, *(max(palette.blocks[n].values) for n in names)))
+        for value in range(1, len(palette) + 1):
+            palette.set_role(value, colors.role_of(value))
+        return palette
 
     def _name_autosave(self, identity: str) -> None:
         self._identity, self._autosaved = identity, self._history.state
@@ -136,57 +149,24 @@ class Files:
                     f"Another program has changed {' and '.join(changed)}: "
                     "save under another name, revert, or pass overwrite=True"
                 )
-            self._edits_on_disk = None
+            self._saver.forget_contents()
         self._history.end()
-        stage, edits = self._history.stage, self._history.stage.layers.edits
         for file in filter(Path.is_file, target.parents):
             raise NotADirectoryError(f"{file}: it is a file, not a folder")
         target.parent.mkdir(parents=True, exist_ok=True)
-        entries, settings = self._with_own_copies(target)
-        edits_file = self._edits_file if target == self.path else None
-        ground = settings.get("world", {}).get("source")
-        if edits_file and (edits_file == ground or not _belongs(edits_file, target)):
-            edits_file = None
-        if edits or (edits_file and "edits" in settings) or self._edits_file_is_read():
-            if edits_file is None or edits != self._edits_on_disk or not edits_file.exists():
-                edits_file = edits_file or _new_edits_file(target)
-                stage.layers.save_edits(edits_file)
-                if edits_file == self._edits_file:  # even if writing the scene then fails
-                    self._watch.note(edits_file)
-                    self._edits_on_disk = dict(edits)
-            settings["edits"] = {"source": edits_file}
-        write_atomic(target, stage.file.rewritten(entries, settings, target.parent).encode())
-        self._edits_file, self._edits_on_disk = edits_file, dict(edits) if edits_file else None
+        scratch = Path(os.path.realpath(self._state_folder), "showcase")
+        entries, settings = with_own_copies(self._history.stage, scratch, target)
+        if self._saver.finish_last_save(target) and self._saver.table:
+            self._watch.note(self._saver.table["source"])  # even if this save then fails
+        self._saver.save(target, entries, settings)
         self._watch = Watch()
         self._watch.note(target)
         self._watch.note(settings.get("edits", {}).get("source"))
-        self.close()
+        self._drop_autosave()
         self.path, self._history.saved = target, self._history.state
         self._name_autosave(str(target))
         self.discard_recovery()
         return target
-
-    def _edits_file_is_read(self) -> bool:
-        return "edits" in self._history.stage.settings and "edits" not in self._history.stage.unread
-
-    def _with_own_copies(self, target: Path) -> tuple[dict[int, Entry], dict[str, Any]]:
-        """Copy the showcase's files, which are only scratch, into a folder beside the scene."""
-        scratch = Path(os.path.realpath(self._state_folder), "showcase")
-
-        def own(values: Mapping[str, Any]) -> Mapping[str, Any]:
-            if (source := values.get("source")) is None or source.parent != scratch:
-                return values
-            copy = target.with_suffix(".assets") / source.name
-            if not copy.exists():
-                copy.parent.mkdir(exist_ok=True)
-                shutil.copyfile(source, copy)
-            return {**values, "source": copy}
-
-        entries = self._history.stage.entries.items()
-        return (
-            {id: Entry(entry.kind, own(entry.values), entry.order) for id, entry in entries},
-            {name: own(values) for name, values in self._history.stage.settings.items()},
-        )
 
     def update(self, dt: float) -> None:
         """Call every frame. It reloads changed files and autosaves, each now and then."""
@@ -209,7 +189,7 @@ class Files:
     def _follow_file(self) -> None:
         if not (names := " and ".join(self._watch.news())):
             return
-        if self._history.dirty or self._over_a_game:  # a reload would lose what is not in the file
+        if self._history.dirty or self._history.over_a_game:  # a reload would lose something
             self._history.report(
                 f"Another program has changed {names}. Saving will ask what to keep.", True
             )
@@ -241,16 +221,22 @@ class Files:
         if self.recovery is not None:
             return
         assert self._autosave is not None
-        stage, edits = self._history.stage, self._autosave.with_suffix(".vxw")
+        stage = self._history.stage
         if self._history.dirty:
             self._autosave.parent.mkdir(parents=True, exist_ok=True)
             folder = stage.file.folder or Path(os.path.realpath(self._autosave.parent))
-            text = stage.file.rewritten(stage.entries, stage.settings, folder)
-            if edited := bool(stage.layers.edits) or self._edits_file_is_read():
-                stage.layers.save_edits(edits)
-            saved: dict[str, Any] = {"folder": str(folder), "text": text, "edits": edited}
-            saved["files"] = self._watch.digests
-            write_atomic(self._autosave, json.dumps(saved).encode())
+            writer, entries = gathered(stage, stage.entries)
+            text = stage.file.rewritten(entries, stage.settings, folder)
+            edits = None
+            if writer or ("edits" in stage.settings and "edits" not in stage.unread):
+                # Each has a name of its own, so the last pair is whole until this one is.
+                edits = self._autosave.with_suffix(f".{writer.checksum()}.vxw")
+                if not edits.exists():
+                    writer.write(edits)
+            saved = {"folder": str(folder), "text": text, "edits": edits and edits.name}
+            data = json.dumps({**saved, "files": self._watch.digests}).encode()
+            write_through(f"{self._autosave.stem}.tmp", self._autosave, data)
+            self._delete_autosaves(but=(self._autosave, edits))
         else:
             self.discard_recovery()
         self._autosaved = self._history.state
@@ -265,26 +251,38 @@ class Files:
             digests = {**saved.get("files", self._watch.digests)}
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             raise AssetError(f"{autosave}: the autosave is damaged") from None
-        file, edits_file = SceneFile.parse(data, self.title, folder), self._edits_file
+        file, saver = SceneFile.parse(data, self.title, folder), self._saver
         settings = dict(file.settings)
         if edited:
-            settings["edits"] = {"source": autosave.with_suffix(".vxw")}
+            name = Path(edited).name if isinstance(edited, str) else f"{autosave.stem}.vxw"
+            settings["edits"] = {"source": autosave.with_name(name)}
         stage = LiveScene(dataclasses.replace(file, settings=settings), editable=True)
         stage.file, stage.settings = file, dict(file.settings)
+        stage.edits_checksum = file.settings.get("edits", {}).get("checksum")
         self._install(stage, self.path, self._title, self._identity)
         self.recovery, self._history.saved, self._watch.digests = None, object(), digests
-        self._edits_file, self._edits_on_disk = edits_file, None
+        self._saver.table = saver.table
+        self._saver.forget_contents()
 
     def discard_recovery(self) -> None:
-        assert self._autosave is not None
         self.recovery = None
-        for path in (self._autosave, self._autosave.with_suffix(".vxw")):
-            with suppress(OSError):
-                path.unlink()
+        self._delete_autosaves()
+
+    def _delete_autosaves(self, but: Container[Path | None] = ()) -> None:
+        assert self._autosave is not None
+        with suppress(OSError):
+            # The list of contents goes first, so that it never names a file which has gone.
+            for path in (self._autosave, *self._autosave.parent.glob(f"*{self._autosave.stem}.*")):
+                if path not in but:
+                    path.unlink(missing_ok=True)
 
     def close(self) -> None:
         """Delete this run's autosave. One that was offered and not answered stays."""
         self._play.close()
+        self._history.stage.await_block_entities()
+        self._drop_autosave()
+
+    def _drop_autosave(self) -> None:
         if self.recovery is None:
             self.discard_recovery()
 
@@ -307,14 +305,3 @@ class Files:
         if not isinstance(asset, Entity):
             asset = voxelize(asset, resolution=resolution, filled=filled)
         export_model(path, asset)
-
-
-def _belongs(edits: Path, scene: Path) -> bool:
-    """Whether an edits file is named after a scene. No name suits two scenes."""
-    real, names = Path(os.path.realpath(edits)), re.escape(scene.stem) + r"\.edits(-\d+)?\.vxw"
-    return real.parent == scene.parent and bool(re.fullmatch(names, real.name))
-
-
-def _new_edits_file(scene: Path) -> Path:
-    names = (f"{scene.stem}.edits{f'-{n}' if n > 1 else ''}.vxw" for n in itertools.count(1))
-    return next(path for name in names if not os.path.lexists(path := scene.with_name(name)))

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from ...app import App
 from ...scene.editing import LiveScene
+from ...world import Box
 
 # ("item", id), ("chunk", key), ("table", name) or ("quality", None)
 Part = tuple[str, Any]
+Region = tuple[Box | None, object]  # the selected cells, and what their last move left to know
 _MOST_MESSAGES = 200
 
 
@@ -24,6 +26,7 @@ class _Step:
     palette_size: int
     state: object  # stands for the saveable content before the step
     selection: tuple[int, ...]
+    region: Region
     before: dict[Part, Any] = field(default_factory=dict)
     allocations: list[Any] = field(default_factory=list)
 
@@ -33,12 +36,14 @@ class History:
 
     stage: LiveScene
     selection: tuple[int, ...]
+    region: Region
 
     def __init__(self, app: App) -> None:
         self.app = app
         self.messages: list[Message] = []
         self.revision = self.list_revision = 0
         self.playing = False
+        self.over_a_game = False  # whether the ground is a game's own, which no file holds
 
     def restart(self, stage: LiveScene) -> None:
         """Begin on another scene, with nothing to undo."""
@@ -49,6 +54,7 @@ class History:
         self._nesting = 0
         self.state = self.saved = object()
         self.selection = ()
+        self.region = None, None
         self.changed(listed=True)
 
     def report(self, text: str, error: bool = False) -> None:
@@ -79,7 +85,7 @@ class History:
         if not self._nesting:
             self.end()
             size = len(self.stage.layers.voxels.palette)
-            self._open = _Step(label, size, self.state, self.selection)
+            self._open = _Step(label, size, self.state, self.selection, self.region)
 
     def end(self) -> None:
         if self._nesting or (step := self._open) is None:
@@ -134,7 +140,7 @@ class History:
     def _turn(self, step: _Step) -> _Step:
         """Go to the state that a step holds, and return the step that leads back."""
         colors = self.stage.layers.colors
-        back = _Step(step.label, len(colors.palette), self.state, self.selection)
+        back = _Step(step.label, len(colors.palette), self.state, self.selection, self.region)
         back.before = {part: self.now(part) for part in step.before}
         for source in step.allocations:
             colors.value_of(source)
@@ -145,7 +151,7 @@ class History:
             colors.keep()
         if not step.allocations:
             back.allocations = colors.shrink(max(step.palette_size, colors.kept))
-        self.state = step.state
+        self.state, self.region = step.state, step.region
         self.selection = tuple(id for id in step.selection if id in self.stage.entries)
         return back
 

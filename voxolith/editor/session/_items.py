@@ -17,6 +17,7 @@ from tecs.gfx import Extent, Hit, models
 from ...model import Entity
 from ...scene.editing import Entry, play_everywhere
 from ._history import History
+from ._stacking import restacked
 
 Source = str | os.PathLike[str]
 
@@ -109,7 +110,10 @@ class Items:
         self.last_id += 1
         return self.last_id
 
+    next_order = _next  # an `Entry.order` above all others
+
     def put(self, label: str, entries: Mapping[int, Entry | None], *, check: bool = True) -> None:
+        entries = restacked(self._history.stage, entries, self._next)
         self._history.change(
             label, {("item", id): entry for id, entry in entries.items()}, check=check
         )

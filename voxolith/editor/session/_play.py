@@ -133,7 +133,7 @@ class PlayMode:
             app.voxels = layers.voxels
         layers.remake(self._watcher.take())
         layers.colors.shrink(self._palette_size)
-        layers.colors.recolor(self._history.stage.settings.get("recolor", {}))
+        layers.colors.recolor(self._history.stage.looks)
         self._history.stage.respawn()
         app.lighting, app.quality = self._kept
         self._history.stage.switch_voxel_light()

@@ -9,12 +9,18 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from tecs.support import Alias
 
 from ...app import App
+from ...world import Box
+from ._blocks import BlockCommands
+from ._cells import CellEditor, Symmetry
+from ._clips import Clip
 from ._components import Components
 from ._files import Files, state_folder
 from ._history import History, Message
 from ._items import Items
 from ._play import PlayMode
+from ._regions import Regions
 from ._settings import Settings
+from ._terrain import Terrain
 from ._voxels import Voxels
 
 P = ParamSpec("P")
@@ -43,7 +49,11 @@ class Session:
         self._history = history = History(app)
         self._items = Items(history)
         self._components = Components(history, self._items)
-        self._voxels = Voxels(history)
+        self._cells = cells = CellEditor(history)
+        self._voxels = Voxels(history, cells)
+        self._blocks = BlockCommands(history, cells)
+        self._regions = Regions(history, self._items, cells, self._blocks)
+        self._terrain = Terrain(history, cells)
         self._settings = Settings(history)
         self._play = PlayMode(history)
         self._files = Files(history, self._items, self._play, folder)
@@ -123,6 +133,38 @@ class Session:
     add_color = _command("_voxels", Voxels.add_color)
     set_color = _command("_voxels", Voxels.set_color)
     recolor = _command("_voxels", Voxels.recolor)
+    set_material = _command("_voxels", Voxels.set_material)
+    draw_line = _command("_voxels", Voxels.draw_line)
+    flood_fill = _command("_voxels", Voxels.flood_fill)
+    has_edits = _command("_voxels", Voxels.has_edits)
+    discard_edits = _command("_voxels", Voxels.discard_edits)
+    symmetry: Alias[Symmetry] = Alias("_cells.symmetry")
+    attach_to_stamps: Alias[bool] = Alias("_cells.attach")
+
+    place_block = _command("_blocks", BlockCommands.place_block)
+    set_block_state = _command("_blocks", BlockCommands.set_block_state)
+    block_components = _command("_blocks", BlockCommands.block_components)
+    set_block_field = _command("_blocks", BlockCommands.set_block_field)
+
+    region: Alias[Box | None] = Alias("_regions.region")
+    copied_region: Alias[Clip | None] = Alias("_regions.copied")
+    select_region = _command("_regions", Regions.select_region)
+    copy_region = _command("_regions", Regions.copy_region)
+    cut_region = _command("_regions", Regions.cut_region)
+    paste_region = _command("_regions", Regions.paste_region)
+    move_region = _command("_regions", Regions.move_region)
+    turn_region = _command("_regions", Regions.turn_region)
+    mirror_region = _command("_regions", Regions.mirror_region)
+    erase_region = _command("_regions", Regions.erase_region)
+    fill_region = _command("_regions", Regions.fill_region)
+    replace_in_region = _command("_regions", Regions.replace_in_region)
+    save_region = _command("_regions", Regions.save_region)
+
+    terrain: Alias[Mapping[str, Any] | None] = Alias("_terrain.terrain")
+    terrain_refusal: Alias[str | None] = Alias("_terrain.terrain_refusal")
+    set_terrain = _command("_terrain", Terrain.set_terrain)
+    remove_terrain = _command("_terrain", Terrain.remove_terrain)
+    sculpt = _command("_terrain", Terrain.sculpt)
 
     lighting: Alias[Mapping[str, Any]] = Alias("_settings.lighting")
     has_camera: Alias[bool] = Alias("_settings.has_camera")

@@ -22,7 +22,7 @@ from voxolith import (
 from voxolith.editor.session import Brush, Session
 from voxolith.physics.characters import Character, Player
 from voxolith.scene import load_scene
-from voxolith.scene.editing import component_type
+from voxolith.scene.editing import SceneFile, component_type
 
 pytestmark = pytest.mark.voxolith(size=(96, 64), quality="low")
 AREA = Box((-40, -24, -40), (40, 32, 40))
@@ -199,17 +199,16 @@ def test_inline_tables_and_line_ends_survive(s, folder):
 def test_stamps_give_back_what_they_covered_in_any_order(s, folder, seed):
     rng, assets = random.Random(seed), [folder / "a.vox", folder / "b.vox"]
     s.delete(*s.ids)
+    s.fill_box(Box((-9, 1, 0), (9, 2, 1)), s.add_color("#ff0000"))
     ground = colors(s.app.voxels, AREA)
     for _ in range(7):
         s.add_stamp(rng.choice(assets), [rng.randint(-3, 3) for _ in range(3)], rng.randrange(8))
-    s.fill_box(Box((-9, 1, 0), (9, 2, 1)), s.add_color("#ff0000"))
     while s.ids:
         s.move([rng.choice(s.ids)], (1, 0, -1))
         s.delete(rng.choice(s.ids))
         stamps = BrickWorld()
-        for values in (s.item(id).values for id in s.ids):
-            stamps.stamp(entity_from_vox(values["source"]), values["origin"], values["orientation"])
-        stamps.fill(Box((-9, 1, 0), (9, 2, 1)), stamps.palette.add("#ff0000"))
+        for entry in SceneFile.read(s.save()).entries.values():
+            stamps.stamp(entity_from_vox(entry["source"]), entry["origin"], entry["orientation"])
         above = colors(stamps, AREA)
         assert np.array_equal(colors(s.app.voxels, AREA), np.where(above < 0, ground, above))
 

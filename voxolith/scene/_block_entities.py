@@ -1,0 +1,57 @@
+"""Gives block entities the components that a scene holds for their cells."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tecs import World
+
+from ..rules import BlockEntity
+from ..world import BrickWorld, Cell
+from . import _components
+
+
+def mistakes(texts: Iterable[str]) -> Iterator[ValueError]:
+    """Yield what is wrong with some cells' components."""
+    for text in dict.fromkeys(filter(None, texts)):
+        for name, fields in json.loads(text).items():
+            try:
+                _components.build(name, fields)
+            except ValueError as error:
+                yield error
+
+
+class WaitingComponents:
+    """Sets each cell's components once, when its entity comes.
+
+    That may be much later: a game may add its blocks after loading, or the chunk may be far away.
+    """
+
+    def __init__(self, world: World, voxels: BrickWorld, data: Mapping[Cell, str]) -> None:
+        self._world, self._voxels = world, voxels
+        self._waiting = {cell: (self._block_at(cell), text) for cell, text in data.items()}
+        self._query = world.new_query(BlockEntity, include_disabled=True, on_added=self._arrived)
+
+    def close(self) -> None:
+        self._waiting = {}
+        self._query.stop_callbacks()
+
+    def _block_at(self, cell: Cell) -> str | None:
+        block = self._voxels.blocks.get(self._voxels.get(*cell))
+        return block and block.name
+
+    def _arrived(self, entities: NDArray[np.int64]) -> None:
+        world = self._world
+        if world.is_loading or world.resources[BrickWorld] is not self._voxels:
+            self._waiting = {}  # a saved game or another level has taken the scene's place
+        for entity in entities.tolist() if self._waiting else ():
+            mark = world.get(entity, BlockEntity)
+            assert mark is not None
+            name, text = self._waiting.pop(cell := tuple(mark.cell.tolist()), (None, "{}"))
+            if name in (None, self._block_at(cell)):
+                for component, fields in json.loads(text).items():
+                    with suppress(ValueError):  # it was reported when the scene was opened
+                        world.set(entity, _components.build(component, fields))
