@@ -1,48 +1,14 @@
 """Everything that a menu item, toolbar button or shortcut does. The help is made from this too."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from imgui_bundle import imgui
 
+from ._action import Action
 from ._gizmo import Gizmo
+from ._region_actions import REGION_MENU, REGION_NUDGES
 from ._workbench import Workbench
-from .gui import KEYS
-
-_KEY_NAMES = {"ctrl": "control", "esc": "escape"} | {
-    **{way: f"arrow_{way}" for way in ("left", "right", "up", "down")},
-    "pgup": "page_up",
-    "pgdn": "page_down",
-}
-
-
-@dataclass(frozen=True)
-class Action:
-    """`keys` holds chords such as "Ctrl+S", with spaces between alternatives."""
-
-    name: str
-    keys: str
-    run: Callable[[Workbench], object]
-    enabled: Callable[[Workbench], object] = lambda editor: True
-    checked: Callable[[Workbench], bool] = lambda editor: False
-    icon: str = ""
-    always: bool = False  # also in play mode, and with the panels hidden
-    repeats: bool = False
-    starts_group: bool = False
-
-    @cached_property
-    def chords(self) -> list[tuple[int, imgui.Key]]:
-        """The modifiers and the key of each alternative."""
-        chords = []
-        for chord in self.keys.lower().split():
-            *held, key = (KEYS[_KEY_NAMES.get(name, name)] for name in chord.split("+"))
-            chords.append((sum(map(int, held)), key))
-        return chords
-
-    def trigger(self, editor: Workbench) -> None:
-        editor.later(lambda: self.enabled(editor) and self.run(editor))
 
 
 def _selected(editor: Workbench) -> bool:
@@ -160,14 +126,17 @@ MENUS: dict[str, list[Action]] = {
         _tool("Place", "T", "\uf5bf", True),
         _tool("Build", "B", "\uf1b2", True), _tool("Erase", "X", "\uf12d"),
         _tool("Paint", "P", "\uf1fc"), _tool("Pick", "I", "\uf1fb"),
+        _tool("Fill", "Y", "\uf576"), _tool("Sculpt", "U", "\uf6fc"),
+        _tool("Region", "V", "\uf5cb"),
         Action("Turn the stamp", "O", lambda e: e.viewport.placer.turn(), starts_group=True),
         Action("Mirror the stamp", "M", lambda e: e.viewport.placer.mirror()),
-        Action("Smaller brush", "[", lambda e: e.viewport.brushes.grow(-1), repeats=True),
-        Action("Larger brush", "]", lambda e: e.viewport.brushes.grow(1), repeats=True),
+        Action("Smaller brush", "[", lambda e: e.viewport.grow_brush(-1), repeats=True),
+        Action("Larger brush", "]", lambda e: e.viewport.grow_brush(1), repeats=True),
         _switch("Snap", "N", lambda e: e.viewport.gizmo, "snap"),
         Action("Play", "F5", lambda e: e.viewport.toggle_play(), icon="\uf04b", always=True,
                starts_group=True),
     ],
+    "Region": REGION_MENU,
     "View": [
         Action("Frame selection", "F", lambda e: e.viewport.frame_selection()),
         Action("Frame all", "Home", lambda e: e.viewport.frame_all()),
@@ -198,7 +167,8 @@ MOUSE = {
     "Switch snapping while dragging": "Ctrl",
     "Cancel a drag": "Esc",
 }
-ACTIONS = {action.name: action for group in (*MENUS.values(), NUDGES) for action in group}
+_GROUPS = (*MENUS.values(), NUDGES, REGION_NUDGES)
+ACTIONS = {action.name: action for group in _GROUPS for action in group}
 _BY_MODIFIERS: dict[int, list[tuple[imgui.Key, Action]]] = {}
 for _action in ACTIONS.values():
     for _held, _key in _action.chords:
@@ -213,6 +183,12 @@ def _shortcuts() -> dict[str, dict[str, str]]:
 
 
 def run_pressed(editor: Workbench) -> None:
-    for key, action in _BY_MODIFIERS.get(editor.gui.io.key_mods, ()):
+    bound = _BY_MODIFIERS.get(editor.gui.io.key_mods, [])
+    tool = editor.viewport.tool if editor.editing else None
+    # Esc leaves a tool that has nothing of its own to let go of.
+    own = {k for k, a in bound if a.tool == tool and (k != imgui.Key.escape or a.enabled(editor))}
+    for key, action in bound:
+        if action.tool != (tool if key in own else ""):
+            continue
         if imgui.is_key_pressed(key, action.repeats) and (action.always or editor.editing):
             action.trigger(editor)

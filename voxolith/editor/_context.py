@@ -26,6 +26,7 @@ class Context:
         self.visible = True  # when false, the game has the whole picture and all input
         self.seconds = 0.0  # that the last frame's UI took
         self.entity: int | None = None  # one that is being inspected and is not a scene item
+        self.cell: tuple[int, int, int] | None = None  # that was clicked, to inspect its block
         self._in_gesture = False
         self._later: list[Callable[[], object]] = []
         self._faults: set[str] = set()

@@ -161,7 +161,12 @@ class Help:
         self._groups = groups  # by title, the keys of each action
 
     def draw(self, ui: Widgets) -> Callable[[], object] | None:
-        columns = (("Mouse", "File", "Help"), ("Edit", "Selection", "Add"), ("Tools",), ("View",))
+        columns = (
+            ("Mouse", "File", "Help"),
+            ("Edit", "Selection", "Add"),
+            ("Tools",),
+            ("View", "Region"),
+        )
         if imgui.begin_table("columns", len(columns), imgui.TableFlags_.sizing_stretch_same):
             for weight in (1.7, 1.25, 0.8, 1.0):
                 imgui.table_setup_column("", imgui.TableColumnFlags_.width_stretch, weight)

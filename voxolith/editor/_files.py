@@ -103,6 +103,7 @@ class Files:
         """Turn the view and the panels to a newly loaded scene, and offer its autosave."""
         editor, session = self._editor, self._session
         editor.entity, self._viewport.brushes.value = None, 0
+        editor.cell = None
         if session.path is not None:
             self.folder = session.path.absolute().parent
         self._overlays.shown -= {"Grid", "Axes"}

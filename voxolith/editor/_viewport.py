@@ -5,11 +5,11 @@ from imgui_bundle import imgui
 
 from tecs.panda.plugins import Floats, Ray
 
-from ._brushes import Brushes
 from ._context import Context
 from ._gizmo import Gizmo
 from ._overlays import Overlays
 from ._placer import Placer
+from ._voxel_tools import VoxelTools
 
 _LEFT, _RIGHT, _MIDDLE = range(3)
 _SLOP = 4  # pixels that a click may wander
@@ -19,6 +19,7 @@ _FLIGHT = ((_K.d, _K.a), (_K.e, _K.q), (_K.s, _K.w))  # along the camera's axes
 _H = imgui.HoveredFlags_
 _ANY_WINDOW = _H.any_window | _H.allow_when_blocked_by_active_item | _H.allow_when_blocked_by_popup
 _EMPTY_LOT = np.array([(-40.0, 0.0, -40.0), (40.0, 36.0, 40.0)])  # what an empty scene frames
+_TAKE_COLOR = ("Build", "Paint", "Fill", "Region")  # the tools that Pick goes back to
 HINTS = {
     "Move": "Click to select, drag an arrow to move.",
     "Rotate": "Click to select, drag a ring to turn.",
@@ -27,7 +28,10 @@ HINTS = {
     "Build": "Click or drag to add voxels. [ and ] size the brush.",
     "Erase": "Click or drag to remove voxels. [ and ] size the brush.",
     "Paint": "Click or drag to recolour voxels. [ and ] size the brush.",
-    "Pick": "Click a voxel to take its colour.",
+    "Pick": "Click a voxel to take its colour or its block.",
+    "Fill": "Click to recolour all that is joined to a voxel. Ctrl+click floods the air before it.",
+    "Sculpt": "Hold or drag on the ground. Ctrl swaps Raise and Lower. [ and ] size the brush.",
+    "Region": "Drag to select cells, then pull the handles. The arrow keys move the cells.",
 }
 
 
@@ -37,7 +41,8 @@ class Viewport:
         self.tool = self._last_brush = "Move"
         self.gizmo = Gizmo(editor)
         self.placer = Placer(editor, overlays.sketch, self.gizmo, lambda: self.use("Place"))
-        self.brushes = Brushes(editor, overlays.sketch)
+        self.voxel_tools = VoxelTools(editor, overlays.sketch)
+        self.brushes = self.voxel_tools.brushes
         self._has_played, self._frames_to_play = False, 0
         self._drag: str | None = None  # "click", "orbit", "pan", "look", "tool" or "nothing"
         self._button = _LEFT
@@ -45,14 +50,17 @@ class Viewport:
 
     def use(self, tool: str) -> None:
         if tool == "Pick" and self.tool != "Pick":
-            self._last_brush = self.tool if self.tool in ("Build", "Paint") else "Paint"
+            self._last_brush = self.tool if self.tool in _TAKE_COLOR else "Paint"
         self.tool = tool
         self.rest()
 
     def rest(self) -> None:
         """Take the previews out of the scene."""
         self.placer.hide()
-        self.brushes.hide()
+        self.voxel_tools.hide()
+
+    def grow_brush(self, by: int) -> None:
+        (self.voxel_tools.sculptor if self.tool == "Sculpt" else self.brushes).grow(by)
 
     def middle(self) -> Floats:
         """Return the point that the middle of the free area shows."""
@@ -87,6 +95,7 @@ class Viewport:
                 self._work(editor.navigator.view.ray(io.mouse_pos.x + 0.5, io.mouse_pos.y + 0.5))
         else:
             self.rest()
+        self.voxel_tools.draw(self.tool)
         if self._drag is not None and not io.mouse_down[self._button]:
             if self._drag == "click":
                 self._select(io.mouse_pos.x, io.mouse_pos.y, toggle=io.key_ctrl or io.key_shift)
@@ -128,7 +137,7 @@ class Viewport:
         if self.tool == "Place":
             self.placer.update(ray, clicked=began)
         elif self.tool != "Pick":
-            self.brushes.update(self.tool, ray, began=began, held=held, ended=ended)
+            self.voxel_tools.work(self.tool, ray, began=began, held=held, ended=ended)
         elif self.brushes.pick(ray, take=ended):
             self.use(self._last_brush)
 
@@ -145,6 +154,7 @@ class Viewport:
             session.select(found, toggle=toggle)
         elif not toggle:
             session.select()
+        editor.cell = hit.cell if hit and not toggle else None
         editor.entity = hit.entity if hit and found is None and hit.cell is None else None
 
     def frame_all(self) -> None:

@@ -205,7 +205,9 @@ def test_voxel_light_and_the_sky(user):
     user.scroll_to("Clouds/Wind.1", INSPECTOR)
     user.fill("Clouds/Wind.1", "-7")
     assert app.lighting.stars is not None and app.lighting.clouds.wind == (6, -7)
-    assert [app.lighting.moon.phase, app.lighting.clouds.cover] == pytest.approx([0.25] * 2, abs=0.05)
+    assert [app.lighting.moon.phase, app.lighting.clouds.cover] == pytest.approx(
+        [0.25] * 2, abs=0.05
+    )
     assert not user.errors()
     user.fill("Clouds/Wind.1", "1e9")
     assert app.lighting.clouds.wind == (6, -7) and "Clouds.wind must be" in str(user.errors())

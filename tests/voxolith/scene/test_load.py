@@ -123,7 +123,7 @@ def test_a_scene_loads_as_people_type_it(voxolith_app, load, tmp_path, content):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2\nfuture = 1", "line 1: version: 2 is newer"),
+        ("version = 1", "version = 3\nfuture = 1", "line 1: version: 3 is newer"),
         ("position = [12", "postion = [12", "line 22, [[instance]] 1: postion: *mean 'position'"),
         ("origin", "position", "line 16, [[stamp]] 1: position: *mean 'origin'"),
         ("yaw_degrees = 90", "yaw = 90", "mean 'yaw_degrees'"),

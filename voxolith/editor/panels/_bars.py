@@ -1,20 +1,18 @@
 """The menu bar, the toolbar, the present tool's options and the status bar."""
 
-from typing import Literal
-
 from imgui_bundle import imgui
 
-from .._actions import ACTIONS, MENUS, Action
-from .._brushes import LARGEST
+from .._action import Action
+from .._actions import ACTIONS, MENUS
 from .._gizmo import Gizmo
 from .._viewport import HINTS
 from .._widgets import FLOATING, printable
 from .._workbench import Workbench
+from . import _voxel_options
 
 _TOOLBAR = (("Save", "Undo", "Redo"), Gizmo.TOOLS, ("Place",))
-_VOXEL_TOOLS = ("Build", "Erase", "Paint", "Pick")
-_SHAPES: tuple[Literal["box", "sphere", "rectangle"], ...] = ("box", "sphere", "rectangle")
-_ROOM_FOR_CAPTIONS = 960  # pixels
+_VOXEL_TOOLS = ("Build", "Erase", "Paint", "Fill", "Pick", "Sculpt", "Region")
+_ROOM_FOR_CAPTIONS = 1080  # pixels
 
 
 def _caption(editor: Workbench, action: Action) -> str:
@@ -70,7 +68,7 @@ def tool_options(editor: Workbench, x: float, y: float) -> None:
     elif tool == "Place":
         _place_options(editor)
     else:
-        _brush_options(editor, tool)
+        _voxel_options.draw(editor, tool)
     imgui.end()
 
 
@@ -114,21 +112,6 @@ def _place_options(editor: Workbench) -> None:
     if not placer.stamps:
         imgui.same_line()
         placer.scale = _amount(editor, "Place scale", placer.scale, "scale %.4g", 1e4)
-
-
-def _brush_options(editor: Workbench, tool: str) -> None:
-    brushes, ui = editor.viewport.brushes, editor.ui
-    shapes = _SHAPES[:2] if tool == "Paint" else _SHAPES
-    current = brushes.shape if brushes.shape in shapes else "box"
-    for shape in shapes:
-        if ui.button(shape.title(), on=shape == current):
-            brushes.shape = shape
-        imgui.same_line(0, 3)
-    imgui.set_next_item_width(130)
-    form = "depth %d" if current == "rectangle" else "size %d"
-    flags = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic
-    brushes.size = imgui.slider_int("##size", brushes.size, 1, LARGEST, form, flags)[1]
-    ui.mark("Brush size")
 
 
 def status(editor: Workbench) -> None:

@@ -79,6 +79,10 @@ class Inspector:
                         editor.later(partial(convert, item.id))
                 imgui.same_line(0, 3)
             imgui.new_line()
+        if session.has_edits(item.id):
+            ui.label("Hand edits")
+            if ui.button("Item/Discard edits", "Discard"):
+                editor.later(partial(session.discard_edits, item.id))
         self._set(item, "hidden", ui.check("Item/Hidden", bool(item.values.get("hidden"))))
         imgui.separator_text("Placement")
         if item.kind == "stamp":

@@ -8,11 +8,13 @@ from .._navigator import Rect
 from .._widgets import FLOATING
 from .._workbench import Workbench
 from . import _bars, _environment
+from ._blocks import BlocksPanel
 from ._inspector import Inspector
 from ._messages import Messages
 from ._outliner import Outliner
 from ._palette import Palette
 from ._statistics import Statistics
+from ._terrain import TerrainPanel
 
 _MENU, _TOOLBAR, _STATUS = 23, 39, 27  # heights in pixels
 _LEFT, _RIGHT = 224, 304  # widths, until a divider is dragged
@@ -25,6 +27,10 @@ class Panels:
         self.outliner, self.assets = Outliner(editor), editor.assets
         self.inspector, self.palette = Inspector(editor), Palette(editor)
         self.statistics, self.messages = Statistics(editor), Messages(editor)
+        self.blocks, self.terrain = (
+            BlocksPanel(editor, self.inspector._fields),
+            TerrainPanel(editor),
+        )
         self._widths = [float(_LEFT), float(_RIGHT)]
         self._selection = editor.session.selection
 
@@ -57,15 +63,32 @@ class Panels:
         self._tabs((0, top, left, upper), lists)
         self._tabs((0, upper, left, bottom), {"Assets": self.assets.draw})
         details = {
-            "Inspector": self.inspector.draw,
+            "Inspector": self._inspect,
             "World": lambda: _environment.draw(editor),
+            "Terrain": self.terrain.draw,
             "Statistics": self.statistics.draw,
         }
         self._tabs((right, top, width, lower), details, front)
-        rest = {"Palette": self.palette.draw, "Messages": self.messages.draw}
+        rest = {
+            "Palette": self.palette.draw,
+            "Blocks": self.blocks.draw,
+            "Messages": self.messages.draw,
+        }
         self._tabs((right, lower, width, bottom), rest)
         self._divider(0, (left - 5, top, left, bottom))
         self._divider(1, (right, top, right + 5, bottom))
+
+    def _inspect(self) -> None:
+        """Show the block that was clicked, above the item if it is part of a stamp."""
+        editor, cell = self._editor, self._editor.cell
+        stamp = (
+            editor.session.item_at(cell) if cell and editor.app.voxels.palette.has_blocks else None
+        )
+        if cell and editor.session.selection in ((), (stamp,)) and self.blocks.draw_picked(cell):
+            if not editor.session.selection:
+                return
+            imgui.separator()
+        self.inspector.draw()
 
     def _tabs(self, rect: Rect, tabs: dict[str, Callable[[], None]], front: str = "") -> None:
         editor = self._editor

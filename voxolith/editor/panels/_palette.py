@@ -6,6 +6,7 @@ from imgui_bundle import imgui
 
 from .._widgets import DIM
 from .._workbench import Workbench
+from ._material import material_button
 
 _SWATCH, _GAP = 20, 3  # pixels
 _STARTERS = ("6a9f4b", "7a5638", "8c8f96", "d9c58b", "4a90c8", "b5483a", "f0ece2", "2b2d33")
@@ -25,6 +26,7 @@ class Palette:
             imgui.open_popup("new colour")
         self._new_color()
         imgui.same_line()
+        material_button(editor)
         loose = editor.session.instance_colors
         if self._loose[0] not in loose or self._loose[1] != brushes.value:
             self._loose = "", 0

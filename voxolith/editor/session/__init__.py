@@ -2,6 +2,7 @@
 
 from ._cells import Symmetry
 from ._components import Field
+from ._doors import other_half as other_half
 from ._history import Message
 from ._items import Item
 from ._session import Session

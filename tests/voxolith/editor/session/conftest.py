@@ -1,0 +1,1 @@
+from tests.levels import folder, game, s  # noqa: F401

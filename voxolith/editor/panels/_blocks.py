@@ -1,0 +1,122 @@
+"""The blocks to build with, the brush's states, and the block that was last picked in the scene."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from imgui_bundle import imgui
+
+from ...blocks import Block
+from ...model import Role
+from ...world import Cell
+from .._brushes import AIMED
+from .._widgets import DIM
+from .._workbench import Workbench
+from ..session import Field
+
+ShowFields = Callable[[str, list[Field], Callable[[str, Any], object]], None]
+_ICON, _PAD, _GAP = 32, 2, 3  # pixels
+_AUTOMATIC = "from the view"
+_SEARCH_FROM = 15  # blocks
+
+
+class BlocksPanel:
+    def __init__(self, editor: Workbench, show_fields: ShowFields) -> None:
+        self._editor, self._show_fields = editor, show_fields
+        self._search = ""
+        self._icons: dict[str, tuple[Role, imgui.ImTextureRef]] = {}
+
+    def draw(self) -> None:
+        editor, ui, voxels = self._editor, self._editor.ui, self._editor.app.voxels
+        if not voxels.palette.has_blocks:
+            ui.text("There are no blocks. Open the editor with --game to use a game's.", DIM)
+            return
+        blocks = list(voxels.blocks)
+        if len(blocks) >= _SEARCH_FROM:
+            imgui.set_next_item_width(-1)
+            self._search = imgui.input_text_with_hint("##blocks", "Search", self._search)[1]
+            ui.mark("Blocks/Search")
+            blocks = [it for it in blocks if self._search.casefold() in it.name.casefold()]
+        self._grid(blocks)
+        if block := voxels.blocks.get(editor.viewport.brushes.value):
+            self._brush_states(block)
+
+    def _grid(self, blocks: list[Block]) -> None:
+        editor, brushes = self._editor, self._editor.viewport.brushes
+        side = _ICON + 2 * _PAD + _GAP
+        across = max(int((imgui.get_content_region_avail().x + _GAP) // side), 1)
+        imgui.push_style_var(imgui.StyleVar_.item_spacing, (_GAP, _GAP))
+        imgui.push_style_var(imgui.StyleVar_.frame_padding, (_PAD, _PAD))
+        for line in editor.ui.rows(-(-len(blocks) // across)):
+            for index, block in enumerate(blocks[line * across : (line + 1) * across]):
+                if index:
+                    imgui.same_line()
+                shade = imgui.Col_.button_active if brushes.value in block else imgui.Col_.button
+                imgui.push_style_color(imgui.Col_.button, imgui.get_style_color_vec4(shade))
+                clicked = imgui.image_button(f"{int(block)}", self._icon(block), (_ICON, _ICON))
+                imgui.pop_style_color()
+                editor.ui.mark(f"Blocks/{block.name}")
+                editor.ui.tip(block.name)
+                if clicked:
+                    brushes.value, brushes.fixed = int(block), {}
+                    if editor.viewport.tool not in ("Build", "Paint", "Fill", "Region"):
+                        editor.viewport.use("Build")
+        imgui.pop_style_var(2)
+
+    def _icon(self, block: Block) -> imgui.ImTextureRef:
+        gui, voxels = self._editor.gui, self._editor.app.voxels
+        role, known = voxels.palette[block], self._icons.get(block.name)
+        if known is None or known[0] is not role:
+            if known is not None:
+                gui.forget_image(known[1])
+            known = self._icons[block.name] = role, gui.image(voxels.blocks.icon(block, 2 * _ICON))
+        return known[1]
+
+    def _brush_states(self, block: Block) -> None:
+        editor, brushes = self._editor, self._editor.viewport.brushes
+        blocks = editor.app.voxels.blocks
+        imgui.separator_text(block.name.replace("#", " "))
+        for key, held in blocks.state(brushes.value).items():
+            if key == "half" and _is_door(editor, block):
+                continue
+            choices = [*([None] if key in AIMED else []), *block.states[key]]
+            now = brushes.fixed.get(key) if key in AIMED else held
+            picked = editor.ui.choice(f"Blocks/{key}", _caption(now), list(map(_caption, choices)))
+            if picked is None:
+                continue
+            brushes.fixed.pop(key, None)
+            if (choice := choices[picked]) is not None:
+                brushes.value = blocks.with_state(brushes.value, **{key: choice})
+                brushes.fixed[key] = choice
+
+    def draw_picked(self, cell: Cell) -> bool:
+        """Show the state and the components of the block in a cell, if it holds one."""
+        editor, session, voxels = self._editor, self._editor.session, self._editor.app.voxels
+        value = voxels.get(*cell)
+        if not voxels.palette.has_blocks or (block := voxels.blocks.get(value)) is None:
+            return False
+        editor.ui.text(f"{block.name} at {cell}")
+        for key, held in voxels.blocks.state(value).items():
+            if key == "half" and _is_door(editor, block):
+                continue
+            choices = block.states[key]
+            picked = editor.ui.choice(f"Block/{key}", _caption(held), list(map(_caption, choices)))
+            if picked is not None:
+                editor.later(partial(session.set_block_state, cell, **{key: choices[picked]}))
+        for name, fields in session.block_components(cell).items():
+            imgui.separator_text(name.replace("#", " "))
+            edit = partial(editor.change, f"Edit {name}", session.set_block_field, cell, name)
+            self._show_fields(name, [Field(key, it, True) for key, it in fields.items()], edit)
+        return True
+
+
+def _is_door(editor: Workbench, block: Block) -> bool:
+    state = editor.app.voxels.palette[block].block
+    return state is not None and state.shape == "door"
+
+
+def _caption(choice: object) -> str:
+    return (
+        _AUTOMATIC if choice is None else choice if isinstance(choice, str) else json.dumps(choice)
+    )
