@@ -74,7 +74,7 @@ def test_the_games_blocks_are_in_every_scene_that_it_opens(game, folder, ground,
     world.set(1, 0, 0, world.blocks.add("log", states={"axis": ["z", "y"]}))
     vx.save_world(folder / "ground.vxw", world)
     tables = {"terrain": "[terrain]\nsize = [4, 4]", "world": 'world.source = "ground.vxw"'}
-    (folder / "level.toml").write_text(tables.get(ground, ""))
+    (folder / "level.toml").write_text(tables.get(ground, "version = 1"))
     sizes = set()
     for _ in range(2):
         game.open(folder / "level.toml")

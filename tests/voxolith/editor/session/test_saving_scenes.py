@@ -65,7 +65,7 @@ def test_a_save_that_is_stopped_anywhere_leaves_one_whole_scene(s, folder, monke
     path, _ = old_scene(folder, 0)
     if start == "no edits":
         (folder / "old.edits.vxw").unlink()
-        path.write_text("")
+        path.write_text("version = 1")
     s.open(path)
     if start in ("version 2", "another scene"):
         change(s, folder, 1)
