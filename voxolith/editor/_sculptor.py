@@ -45,8 +45,7 @@ class Sculptor:
             self._last, self._dabs = None, 0
         # A brush that is held still stays put, or its hill would creep towards the camera.
         if self._last is None or any(io.mouse_delta):
-            hit = editor.app.voxels.raycast(ray.origin, ray.direction, ray.far, solid_only=True)
-            self.cell = hit.cell if hit else None
+            self.cell = editor.session.pick_ground(ray.origin, ray.direction, ray.far)
         if (cell := self.cell) is None:
             self.hide()
             return
@@ -85,13 +84,13 @@ class Sculptor:
 
     def _rings(self, cell: Cell) -> Floats:
         """Return the brush's rim, laid on the ground, for each of its mirror images."""
-        voxels, radius, segments = self._editor.app.voxels, self.size / 2, []
-        for mirror in self._editor.session.symmetry.mirrors():
+        session, radius, segments = self._editor.session, self.size / 2, []
+        for mirror in session.symmetry.mirrors():
             points = np.stack([np.cos(_RING), 0 * _RING, np.sin(_RING)], axis=1) * radius
             points += np.add(mirror.cell(cell), (0.5, 1, 0.5))
             for point in points:
                 start = point + np.array([0, radius / 2, 0])
-                if hit := voxels.raycast(start, (0, -1, 0), 2 * radius, solid_only=True):
-                    point[1] = start[1] - hit.distance
+                if ground := session.pick_ground(start, (0, -1, 0), 3 * radius):
+                    point[1] = ground[1] + 1
             segments.append(np.stack([points[:-1], points[1:]], axis=1))
         return np.concatenate(segments)

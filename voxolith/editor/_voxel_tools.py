@@ -11,7 +11,7 @@ from ._sculptor import Sculptor
 from ._sketch import Sketch
 
 MIRRORED = ("Build", "Erase", "Paint", "Fill", "Sculpt")  # the tools that symmetry repeats
-_MIRROR_INKS = {0: (0.9, 0.1, 0.1, 0.55), 2: (0.1, 0.25, 1.0, 0.55)}
+_MIRROR_INKS = {0: (0.9, 0.1, 0.1, 0.8), 2: (0.1, 0.25, 1.0, 0.8)}
 _MIRROR_LINES = 9
 
 
@@ -55,4 +55,4 @@ class VoxelTools:
                 lines.append([middle + share * along - up, middle + share * along + up])
                 lines.append([middle + share * up - along, middle + share * up + along])
                 inks += [_MIRROR_INKS[axis]] * 2
-        self._sketch.draw("mirrors", lines, np.reshape(inks, (-1, 4)), width=1)
+        self._sketch.draw("mirrors", lines, np.reshape(inks, (-1, 4)))

@@ -19,7 +19,9 @@ WATCHED = """if True:
 
     report, update = sys.argv[1], Editor.update
     POINTS = {"loose": (6.5, 1.5, 1), "pivot": (6, 0, 0), "x": (7, 0, 0), "far": (11, 0, 0),
-              "a": (-7.5, 1.5, 1), "b": (-8.5, 0.5, 1)}
+              "a": (-7.5, 1.5, 1), "b": (-8.5, 0.5, 1),
+              "top left": (-8.5, 3, -0.5), "top right": (-6.5, 3, 0.5),
+              "floor": (-3.5, 0, 4.5), "floor's end": (2.5, 0, 8.5), "middle": (-0.5, 1, 6.5)}
 
     def watched(editor, dt):
         update(editor, dt)
@@ -35,6 +37,9 @@ WATCHED = """if True:
             "tool": editor.viewport.tool, "dirty": session.dirty,
             "selected": [session.item(id).name for id in session.selection],
             "items": {session.item(i).name: [*session.transform(i).position] for i in session.ids},
+            "region": session.region and [session.region.lo, session.region.size],
+            "step": session.undo_label,
+            "heights": (app.voxels.read(vx.Box((-4, 0, 4), (3, 9, 9))) != 0).sum(1).tolist(),
             "colors": [v and [round(c * 255) for c in app.voxels.palette[v].color] for v in cells],
         }
         with open(report + ".new", "w") as file:
@@ -85,6 +90,12 @@ class Window:
             self.point(target)
             self.button(True)
             self.button(False)
+
+    def drag(self, start, end):
+        self.point(start)
+        self.button(True)
+        self.point(end)
+        self.button(False)
 
     def key(self, chord, then):
         self.desktop.xdotool("key", chord)
@@ -138,6 +149,36 @@ def test_click_drag_paint_undo_save_and_reopen(desktop, tmp_path):
     again = Window(desktop, scene, tmp_path / "second.json").state
     assert again["items"] == saved["items"] and again["colors"] == saved["colors"] == once
     assert "# The author's note." in scene.read_text() and "Dialog/Recover" not in again["places"]
+
+
+def test_sculpt_and_carry_a_region(desktop, tmp_path):
+    scene = write_level(tmp_path)
+    desktop.env["XDG_STATE_HOME"] = str(tmp_path)
+    window = Window(desktop, scene, tmp_path / "state.json")
+
+    window.key("b", lambda state: state["tool"] == "Build")
+    window.click("Rectangle")
+    window.drag("floor", "floor's end")
+    window.until(lambda state: state["heights"] == [[1] * 5] * 7)
+
+    window.key("v", lambda state: state["tool"] == "Region")
+    window.drag("top left", "top right")
+    window.until(lambda state: state["region"] == [[-9, 2, -1], [3, 1, 2]])
+    before = window.state["colors"]
+    window.key("Prior", lambda state: state["region"][0] == [-9, 3, -1])
+    assert window.state["colors"].count(0) == before.count(0) + 6
+    window.key("ctrl+c", lambda state: state["places"])
+    window.key("ctrl+z", lambda state: state["colors"] == before)
+    window.key("ctrl+v", lambda state: "Paste air" in state["places"])
+    window.click("middle")
+    flat = window.until(lambda state: state["step"] == "Paste")["heights"]
+    assert sum(map(sum, flat)) == 35 + 6
+
+    window.key("u", lambda state: state["tool"] == "Sculpt")
+    window.click("middle")
+    hill = window.until(lambda state: state["step"] == "Raise the ground")["heights"]
+    assert sum(map(sum, hill)) > sum(map(sum, flat))
+    window.key("ctrl+z", lambda state: state["heights"] == flat)
 
 
 def ask_to_close(display, window):

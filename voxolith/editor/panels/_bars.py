@@ -12,7 +12,7 @@ from . import _voxel_options
 
 _TOOLBAR = (("Save", "Undo", "Redo"), Gizmo.TOOLS, ("Place",))
 _VOXEL_TOOLS = ("Build", "Erase", "Paint", "Fill", "Pick", "Sculpt", "Region")
-_ROOM_FOR_CAPTIONS = 1080  # pixels
+_ROOM_FOR_CAPTIONS = 960  # pixels
 
 
 def _caption(editor: Workbench, action: Action) -> str:

@@ -11,13 +11,13 @@ from ...blocks import Block
 from ...model import Role
 from ...world import Cell
 from .._brushes import AIMED
-from .._widgets import DIM
+from .._widgets import DIM, printable
 from .._workbench import Workbench
 from ..session import Field
 
 ShowFields = Callable[[str, list[Field], Callable[[str, Any], object]], None]
 _ICON, _PAD, _GAP = 32, 2, 3  # pixels
-_AUTOMATIC = "from the view"
+_AUTOMATIC = "as aimed"
 _SEARCH_FROM = 15  # blocks
 
 
@@ -28,7 +28,7 @@ class BlocksPanel:
         self._icons: dict[str, tuple[Role, imgui.ImTextureRef]] = {}
 
     def draw(self) -> None:
-        editor, ui, voxels = self._editor, self._editor.ui, self._editor.app.voxels
+        ui, voxels = self._editor.ui, self._editor.app.voxels
         if not voxels.palette.has_blocks:
             ui.text("There are no blocks. Open the editor with --game to use a game's.", DIM)
             return
@@ -39,8 +39,6 @@ class BlocksPanel:
             ui.mark("Blocks/Search")
             blocks = [it for it in blocks if self._search.casefold() in it.name.casefold()]
         self._grid(blocks)
-        if block := voxels.blocks.get(editor.viewport.brushes.value):
-            self._brush_states(block)
 
     def _grid(self, blocks: list[Block]) -> None:
         editor, brushes = self._editor, self._editor.viewport.brushes
@@ -73,23 +71,6 @@ class BlocksPanel:
             known = self._icons[block.name] = role, gui.image(voxels.blocks.icon(block, 2 * _ICON))
         return known[1]
 
-    def _brush_states(self, block: Block) -> None:
-        editor, brushes = self._editor, self._editor.viewport.brushes
-        blocks = editor.app.voxels.blocks
-        imgui.separator_text(block.name.replace("#", " "))
-        for key, held in blocks.state(brushes.value).items():
-            if key == "half" and _is_door(editor, block):
-                continue
-            choices = [*([None] if key in AIMED else []), *block.states[key]]
-            now = brushes.fixed.get(key) if key in AIMED else held
-            picked = editor.ui.choice(f"Blocks/{key}", _caption(now), list(map(_caption, choices)))
-            if picked is None:
-                continue
-            brushes.fixed.pop(key, None)
-            if (choice := choices[picked]) is not None:
-                brushes.value = blocks.with_state(brushes.value, **{key: choice})
-                brushes.fixed[key] = choice
-
     def draw_picked(self, cell: Cell) -> bool:
         """Show the state and the components of the block in a cell, if it holds one."""
         editor, session, voxels = self._editor, self._editor.session, self._editor.app.voxels
@@ -120,3 +101,29 @@ def _caption(choice: object) -> str:
     return (
         _AUTOMATIC if choice is None else choice if isinstance(choice, str) else json.dumps(choice)
     )
+
+
+def brush_states(editor: Workbench) -> None:
+    """Show the brush's block, if it has one, and a menu for each key of its state, on one line."""
+    brushes, voxels = editor.viewport.brushes, editor.app.voxels
+    if not voxels.palette.has_blocks or (block := voxels.blocks.get(brushes.value)) is None:
+        return
+    imgui.align_text_to_frame_padding()
+    imgui.text_unformatted(printable(block.name))
+    for key, held in voxels.blocks.state(brushes.value).items():
+        if key == "half" and _is_door(editor, block):
+            continue
+        now = brushes.fixed.get(key) if key in AIMED else held
+        imgui.same_line()
+        if editor.ui.button(f"Blocks/{key}", f"{key}: {_caption(now)}".replace("#", " ")):
+            imgui.open_popup(key)
+        if not imgui.begin_popup(key):
+            continue
+        for choice in [*([None] if key in AIMED else []), *block.states[key]]:
+            if imgui.menu_item(_caption(choice), "", choice == now)[0]:
+                brushes.fixed.pop(key, None)
+                if choice is not None:
+                    brushes.value = voxels.blocks.with_state(brushes.value, **{key: choice})
+                    brushes.fixed[key] = choice
+            editor.ui.mark(f"Blocks/{key}={_caption(choice)}")
+        imgui.end_popup()

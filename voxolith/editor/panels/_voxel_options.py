@@ -12,6 +12,7 @@ from .._brushes import LARGEST, SHAPES
 from .._voxel_tools import MIRRORED
 from .._widgets import printable
 from .._workbench import Workbench
+from ._blocks import brush_states
 
 _SLIDER = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic
 _REGION_BUTTONS = (
@@ -40,6 +41,8 @@ def draw(editor: Workbench, tool: str) -> None:
         session = editor.session
         session.attach_to_stamps ^= editor.ui.button("Join stamps", on=session.attach_to_stamps)
         editor.ui.tip("What is built on to a stamp becomes part of it, and moves with it")
+    if tool in ("Build", "Paint", "Fill"):
+        brush_states(editor)
 
 
 def _brush(editor: Workbench, tool: str) -> None:

@@ -10,6 +10,7 @@ from ...scene.cells import Cells, Layers, Mask
 from ...world import VALUES, Box
 
 Heights = NDArray[np.int64]
+TREE_WIDTH = 12  # how far beyond a brush the trees that it moves, and their neighbors, reach
 SMOOTHING = 2  # how many columns each way a column's mean takes in
 
 
@@ -65,31 +66,64 @@ class Columns:
     def moved(self, top: Heights, target: Heights) -> Cells:
         """Return the cells with each column's top at a new height.
 
-        The top cell stays on top, as grass does, and plants go with it. Trees reach down to lowered
-        ground, and water runs in above it.
+        The top cell stays on top, as grass does, and plants and trees go with it. Water runs in
+        above lowered ground.
         """
-        cells, ground, at = self.cells, self._ground, self._at
-        target = np.where(target == top, top, np.clip(target, 0, cells.shape[1] - 2))
-        y, old, new = np.arange(cells.shape[1])[:, None], top[:, None], target[:, None]
+        ground, at = self._ground, self._at
+        target = np.where(target == top, top, np.clip(target, 0, ground.shape[1] - 2))
+        y, old, new = np.arange(ground.shape[1])[:, None], top[:, None], target[:, None]
+        sea = self._sea
+        outdoors = ~(ground & (y > old)).any(axis=1, keepdims=True)
+        below_sea = np.zeros(y.shape, bool)
+        if sea is not None and self._box.hi[1] >= sea.level:
+            below_sea = y + self._box.lo[1] < sea.level
+        drowned = outdoors & below_sea[:, 0][new + 1]
+
+        riders, lifts = self._riders(top, target - top)
+        stays = ~drowned[:, 0][tuple(lifts[:, :2].T)]
+        cells = self.cells.copy()
+        cells[tuple(riders.T)] = 0
+
         skin, above = at(cells, top), at(cells, top + 1)
         under = np.where(at(ground, top - 1), at(cells, top - 1), skin)
-        is_plant = (above != 0) & ~self._solid[above] & ~self._liquid[above] & (new != old)
-        result = np.where(is_plant & (y == old + 1), 0, cells)
-
         rising = (new > old) & (y <= new) & ((y == old) | ((y > old) & ~ground))
-        result = np.where(rising, np.where(y == new, skin, under), result)
+        cells = np.where(rising, np.where(y == new, skin, under), cells)
 
-        filling = np.where(self._scenery[above] | self._liquid[above], above, 0)
-        if self._sea is not None:
-            outdoors = ~(ground & (y > old)).any(axis=1, keepdims=True)
-            outdoors &= self._box.hi[1] >= self._sea.level
-            wet = outdoors & (filling == 0) & (y + self._box.lo[1] < self._sea.level)
-            filling = np.where(wet, self._sea.water, filling)
-            skin = np.where(
-                outdoors & (new + self._box.lo[1] < self._sea.level), self._sea.bed, skin
-            )
-        result = np.where((y > new) & (y <= old), filling, result)
-        result = np.where((new < old) & (y == new) & ground, skin, result)
+        filling = np.where(self._liquid[above], above, 0)
+        if sea is not None:
+            filling = np.where(outdoors & below_sea & (filling == 0), sea.water, filling)
+            skin = np.where(outdoors & below_sea[:, 0][new], sea.bed, skin)
+        cells = np.where((y > new) & (y <= old), filling, cells)
+        cells = np.where((new < old) & (y == new) & ground, skin, cells).astype(np.uint16)
 
-        rooted = is_plant & (y == new + 1) & (result == 0) & self._solid[at(result, target)]
-        return np.where(rooted, above, result).astype(np.uint16)
+        stays &= self._solid[at(cells, target)[:, 0][tuple(lifts[:, :2].T)]]
+        values, places = self.cells[tuple(riders.T)], riders + lifts[:, 2:] * (0, 1, 0)
+        stays &= (places[:, 1] >= 0) & (places[:, 1] < cells.shape[1])
+        places, values = tuple(places[stays].T), values[stays]
+        cells[places] = np.where(cells[places] == 0, values, cells[places])
+        return cells
+
+    def _riders(self, top: Heights, change: Heights) -> tuple[Heights, Heights]:
+        """Return the (n, 3) cells of what grows on ground that moves, and each one's (x, z, lift).
+
+        A cell of a tree goes with the column that it is joined to by the shortest way.
+        """
+        cells = self.cells
+        plants = (cells != 0) & ~self._solid[cells] & ~self._liquid[cells]
+        loose = np.ascontiguousarray(np.pad(self._scenery[cells] | plants, 1))
+        x, y, z = np.nonzero(loose[1:-1, 2:-1, 1:-1] & self._ground[:, :-1])
+        roots = np.stack([x, z, np.where(y == top[x, z], change[x, z], 0)], axis=1)
+        front, owners = np.ravel_multi_index((x + 1, y + 2, z + 1), loose.shape), np.arange(len(x))
+        flat, found = loose.reshape(-1), [(front, owners)]
+        flat[front] = False
+        while len(front) and roots[:, 2].any():
+            start = len(found)
+            for step in (sign * stride for stride in loose.strides for sign in (1, -1)):
+                fresh = flat[front + step]
+                found.append((front[fresh] + step, owners[fresh]))
+                flat[found[-1][0]] = False
+            front, owners = map(np.concatenate, zip(*found[start:], strict=True))
+        places, owners = map(np.concatenate, zip(*found, strict=True))
+        moving = roots[owners, 2] != 0
+        riders = np.stack(np.unravel_index(places[moving], loose.shape), axis=1) - 1
+        return riders, roots[owners[moving]]

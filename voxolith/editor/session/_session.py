@@ -164,6 +164,7 @@ class Session:
     terrain_refusal: Alias[str | None] = Alias("_terrain.terrain_refusal")
     set_terrain = _command("_terrain", Terrain.set_terrain)
     remove_terrain = _command("_terrain", Terrain.remove_terrain)
+    pick_ground = _command("_terrain", Terrain.pick_ground)
     sculpt = _command("_terrain", Terrain.sculpt)
 
     lighting: Alias[Mapping[str, Any]] = Alias("_settings.lighting")

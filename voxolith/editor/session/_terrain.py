@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...scene.cells import DEFAULTS, CellEdit
 from ...world import Box, Cell, check_box
 from ._cells import CellEditor, array_edit
-from ._heights import SMOOTHING, Columns
+from ._heights import SMOOTHING, TREE_WIDTH, Columns
 from ._history import History
 
 MODES = ("raise", "lower", "smooth", "flatten")
@@ -54,6 +55,16 @@ class Terrain:
     def remove_terrain(self) -> None:
         self._history.change("Remove terrain", {("table", "terrain"): None})
 
+    def pick_ground(self, origin: ArrayLike, direction: ArrayLike, reach: float) -> Cell | None:
+        """Return the first solid cell along a ray that is no part of the terrain's trees or rocks."""
+        layers, start = self._cells.layers, np.array(origin, float)
+        way = np.divide(direction, np.linalg.norm(direction))
+        while reach > 0 and (hit := layers.voxels.raycast(start, way, reach, solid_only=True)):
+            if layers.voxels.get(*hit.cell) not in layers.scenery:
+                return hit.cell
+            start, reach = start + way * (hit.distance + 0.5), reach - hit.distance - 0.5
+        return None
+
     def sculpt(
         self,
         mode: str,
@@ -91,7 +102,8 @@ class Terrain:
         strength: float,
         rounding: float,
     ) -> CellEdit:
-        wide, tall = size // 2 + SMOOTHING, max(size, _LEAST_REACH) + STRONGEST
+        wide = size // 2 + (TREE_WIDTH if self._cells.layers.scenery else SMOOTHING)
+        tall = max(size, _LEAST_REACH) + STRONGEST
         box = Box(np.subtract(center, (wide, tall, wide)), np.add(center, (wide, tall, wide)) + 1)
         check_box(box)
         x, z = np.ogrid[box.lo[0] : box.hi[0], box.lo[2] : box.hi[2]]

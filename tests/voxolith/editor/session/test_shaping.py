@@ -71,7 +71,7 @@ def test_plants_ride_on_the_ground_and_chests_stay(meadow, game):
         assert np.count_nonzero(game.app.blocks["chest"].mask(game.app.voxels.read(AREA))) == 1
 
 
-def test_a_trench_below_the_sea_fills_and_no_tree_is_left_hovering(s):
+def test_a_trench_below_the_sea_fills_and_its_trees_go(s):
     s.set_terrain(seed=7, size=(96, 96), caves=False)
     voxels, palette = s.app.voxels, s.app.voxels.palette
     before = voxels.read(AREA)
@@ -81,8 +81,23 @@ def test_a_trench_below_the_sea_fills_and_no_tree_is_left_hovering(s):
     after, names = voxels.read(AREA), np.array(["air", *(role.id for role in palette)])
     assert names[voxels.get(0, -1, 0)] == "water" and not voxels.get(0, 0, 0)
     assert not (names[after[:, 24:]] == "water").any() and after[:, :24].all()
-    rooted = np.char.startswith(names, "bark")[before[:, 1:]] & palette.solid[before[:, :-1]]
-    assert rooted.any() and palette.solid[after[:, :-1]][rooted].all()
+    bark = np.char.startswith(names, "bark")
+    assert 0 < bark[after].sum() < bark[before].sum() and not bark[after[:, :24]].any()
+
+
+def test_a_tree_rides_on_the_ground_in_one_piece(s):
+    s.set_terrain(seed=7, size=(96, 96), caves=False)
+    voxels = s.app.voxels
+    names = np.array(["air", *(role.id for role in voxels.palette)])
+    is_bark, cells = np.char.startswith(names, "bark"), voxels.read(AREA)
+    feet = np.argwhere(is_bark[cells[:, 1:]] & ~is_bark[cells[:, :-1]]) + AREA.lo
+    foot = next(cell for cell in feet if abs(cell).max() < 36)
+    trunk, start = Box(foot, foot + np.array([1, 16, 1])), np.count_nonzero(cells[:, 24:])
+    tree = voxels.read(trunk)
+    assert s.pick_ground(foot + np.array([0.5, 30, 0.5]), (0, -1, 0), 99) == tuple(foot)
+    s.sculpt("raise", foot, 1, 3)
+    assert same(voxels.read(Box(np.add(trunk.lo, (0, 3, 0)), np.add(trunk.hi, (0, 3, 0)))), tree)
+    assert np.count_nonzero(voxels.read(AREA)[:, 24:]) == pytest.approx(start + 3, abs=12)
 
 
 def test_terrain_is_undone_and_saved_with_what_stands_on_it(s, folder):
