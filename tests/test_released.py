@@ -47,6 +47,8 @@ CHECKSUMS = {
     "level.toml": 0xE833895C,
     "night.toml": 0x9B0F379B,
     "occluded.snapshot": 0x2144DF1C,
+    "quarry.edits.vxw": 0xEFCDC030,
+    "quarry.toml": 0x1CB8A50C,
     "rules.snapshot": 0x2144DF1C,
     "rules.vxw": 0xBF50BC19,
     "shaders.snapshot": 0x2144DF1C,
@@ -441,6 +443,21 @@ def test_the_sky_and_voxel_light(app, name):
     assert lighting.stars == gfx.Stars(brightness=2, density=0.25, seed=7)
     assert lighting.moon == gfx.Moon(phase=0.375, light=0.5, size_degrees=9)
     assert lighting.clouds == gfx.Clouds(cover=0.75, wind=(3, -4), seed=11)
+
+
+def test_the_edits_of_a_scene_of_version_2(app):
+    crate = app.blocks.add("crate", components=lambda: [Health()])
+    scene, voxels = vx.load_scene(app, "quarry.toml"), app.voxels
+    green, stairs = voxels.get(10, 0, 0), app.blocks["stairs"]
+    material = vx.RoleMaterial(0.25, 0.5, 2, 0.75, unlit=True, hardness=4, density=3)
+    assert (voxels.palette[green].color, voxels.palette[green].material) == ((0, 1, 0), material)
+    first, turned = [(-1, 0, -2), (-1, 0, -1), (0, 2, -2)], [(1, 10, -1), (0, 10, -1), (1, 12, 0)]
+    assert voxels.get_many(first).tolist() == [0, green, stairs(facing="+x")]
+    assert voxels.get_many(turned).tolist() == [0, green, stairs(facing="+z")]
+    assert voxels.get(10, 1, 0) == crate
+    assert app.world.get(app.blocks.entity_at(10, 1, 0), Health).points == 7
+    loose = app.world.get(scene["bench 3"], vx.VoxelInstance).entity.model
+    assert vx.voxel_count(loose) == 16 and loose.has_blocks
 
 
 def test_scenes_of_terrain(app):

@@ -99,8 +99,8 @@ class LiveScene:
     def problems(self) -> Iterable[tuple[str, Exception]]:
         """Yield a message and the cause for each distinct thing that could not be loaded."""
         yield from ((str(error), error) for error in self.unread.values())
-        for error in self._mistakes:
-            yield f"{self.file.where('edits')}: a block entity's {error}", error
+        for mistake in self._mistakes:
+            yield f"{self.file.where('edits')}: a block entity's {mistake}", mistake
         seen = set()
         for id, shown in self._shown.items():
             for key, error in shown.problems:

@@ -99,8 +99,8 @@ class Columns:
         stays &= self._solid[at(cells, target)[:, 0][tuple(lifts[:, :2].T)]]
         values, places = self.cells[tuple(riders.T)], riders + lifts[:, 2:] * (0, 1, 0)
         stays &= (places[:, 1] >= 0) & (places[:, 1] < cells.shape[1])
-        places, values = tuple(places[stays].T), values[stays]
-        cells[places] = np.where(cells[places] == 0, values, cells[places])
+        landed = tuple(places[stays].T)
+        cells[landed] = np.where(cells[landed] == 0, values[stays], cells[landed])
         return cells
 
     def _riders(self, top: Heights, change: Heights) -> tuple[Heights, Heights]:

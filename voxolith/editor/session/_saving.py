@@ -74,11 +74,11 @@ class Saver:
             self._write_scene(target, entries, settings)
             return
         writer, entries = gathered(self._stage, entries)
-        table = None
+        table: dict[str, Any] | None = None
         if writer or ("edits" in settings and "edits" not in self._stage.unread):
             table = {"source": own or _unused_name(target), "checksum": writer.checksum()}
             settings["edits"] = table
-        if table and checksum_of(path := Path(table["source"])) != table["checksum"]:
+        if table and checksum_of(path := table["source"]) != table["checksum"]:
             self._write_both(target, entries, settings, writer, pending_path(path))
         else:
             self._write_scene(target, entries, settings)

@@ -33,9 +33,12 @@ def restacked(
 
     if all(touched(id, other) for id in moved for other in above(id)):
         return entries
-    rising = list(moved)
-    for id in rising:  # it grows by those that lay on these, and still do
-        rising += [other for other in above(id) if other not in rising and touched(id, other)]
+    rising, unchecked = set(moved), list(moved)
+    while unchecked:  # those that lay on these, and still do, stay above them
+        id = unchecked.pop()
+        riders = [other for other in above(id) if other not in rising and touched(id, other)]
+        rising.update(riders)
+        unchecked += riders
     raised = dict(entries)
     for id in sorted(rising, key=lambda id: layers.stamps[id].order):
         raised[id] = replace(entries.get(id) or stage.entries[id], order=next_order())

@@ -103,7 +103,7 @@ class Terrain:
         rounding: float,
     ) -> CellEdit:
         wide = size // 2 + (TREE_WIDTH if self._cells.layers.scenery else SMOOTHING)
-        tall = max(size, _LEAST_REACH) + STRONGEST
+        tall = max(size // 2, _LEAST_REACH) + STRONGEST
         box = Box(np.subtract(center, (wide, tall, wide)), np.add(center, (wide, tall, wide)) + 1)
         check_box(box)
         x, z = np.ogrid[box.lo[0] : box.hi[0], box.lo[2] : box.hi[2]]
