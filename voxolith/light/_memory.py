@@ -137,15 +137,27 @@ def find_chunk(state: Any, x: int, y: int, z: int) -> int:
 
 
 @helper
+def column_word(state: Any, x: int, z: int) -> int:
+    """Return a column's address, `DROPPED`, or 0 if no light depends on it."""
+    return load64(find(state[at.COLUMNS], state[at.COLUMN_MASK], x, 0, z) + 8 * at.HELD)
+
+
+@helper
 def find_column(state: Any, x: int, z: int) -> int:
     """Return the address of a column of chunks, or 0 if it is not cached."""
-    return load64(find(state[at.COLUMNS], state[at.COLUMN_MASK], x, 0, z) + 8 * at.HELD)
+    return column_word(state, x, z) & ~at.DROPPED
 
 
 @helper
 def tops_of(column: int, brick_x: int, brick_z: int) -> int:
     """Return the address of the first top over a brick. Those of the next z are 256 bytes on."""
     return column + 8 * at.TOPS + 64 * (brick_x & 3) + 2048 * (brick_z & 3)
+
+
+@helper
+def top_address(tops: int, place: int) -> int:
+    """`place` is x + 8 * z within the brick."""
+    return tops + 8 * (place & 7) + 256 * (place >> 3)
 
 
 @helper
