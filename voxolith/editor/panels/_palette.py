@@ -17,6 +17,7 @@ class Palette:
     def __init__(self, editor: Workbench) -> None:
         self._editor = editor
         self._new = [0.75, 0.6, 0.4]
+        self._colors: tuple[object, list[int]] = (None, [])
         self._loose = "", 0  # the instances' colour that is chosen, and the brush's at the time
 
     def draw(self) -> None:
@@ -31,7 +32,10 @@ class Palette:
         if self._loose[0] not in loose or self._loose[1] != brushes.value:
             self._loose = "", 0
         chosen = self._loose[0]
-        if chosen or 1 <= brushes.value <= len(palette):
+        if self._colors[0] != (key := (palette, palette.revision)):
+            self._colors = key, [v for v, role in enumerate(palette, 1) if role.block is None]
+        colors = self._colors[1]  # blocks have a tab of their own
+        if chosen or brushes.value in colors:
             imgui.set_next_item_width(-1)
             color = _rgb(loose[chosen]) if chosen else list(palette[brushes.value].color)
             changed, rgb = imgui.color_edit3("##recolour", color, _C.display_hex)
@@ -45,8 +49,8 @@ class Palette:
             ui.text("or choose the brush's colour", DIM)
         imgui.begin_child("swatches")
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (_GAP, _GAP))
-        for index in self._grid(len(palette)):
-            role, value = palette[index + 1], index + 1
+        for index in self._grid(len(colors)):
+            role, value = palette[colors[index]], colors[index]
             lit = value == brushes.value and not chosen
             if self._swatch(value, role.color, f"{value}: {role.name or role.id}", lit):
                 brushes.value, self._loose = value, ("", 0)
