@@ -14,6 +14,7 @@ from ..world import BrickWorld
 from ._chunks import Chunks
 from ._instances import instance_source
 from ._liquid_view import LiquidView
+from ._paths import PathLayer
 from ._shadow_caps import ShadowCaps
 
 
@@ -56,4 +57,5 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     renderer.layers.append(chunks)
     renderer.layers.append(ShadowCaps(renderer.stage, chunks, voxels))
     renderer.layers.append(LiquidView(renderer, voxels))
+    renderer.layers.append(PathLayer(renderer.stage))
     return chunks

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress, product, repeat
 
 import numpy as np
@@ -18,13 +18,16 @@ from .._block_boxes import inside_solids
 from .._cells import Ground, Loaded, loaded_test
 from .._components import BodyLost, Contact, ContactEnded, Floats, Ints
 from .._settings import Settings
+from ..spatial import SpatialIndex, Tree
 from . import _kernels as k
 from ._bodies import DYNAMIC, FIXED, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
-from ._character_vs_bodies import CharacterVsBodies
 from ._contacts import Contacts
 from ._currents import Currents
 from ._grouping import Grouping, middles
-from ._sites import JOIN, Site, Sites, Space
+from ._hitboxes import Hitboxes
+from ._seams import Seams
+from ._sites import JOIN, Site, Sites
+from ._space import Space
 from ._terrain import Terrain
 
 _Node = bullet.BulletRigidBodyNode
@@ -32,27 +35,37 @@ _CHORES = 10  # steps between looks for bodies that are lost, or have strayed fr
 _PROBES, _MOST_LIFT = 32, 256  # points tested in a buried body, and cells searched above it
 # Bullet undoes an overlap of under 0.04 by adding speed: this many cells in each substep.
 _RECOVERY = 0.2 * 0.04
+_RUNAWAY = 1e9  # a speed or spin that only an overflow gives
 _SWEEP = 60  # steps between droppings of unused colliders and sites
 
 
 class Simulation:
     """Bullet's side of `Physics`. All of it can be thrown away and built again from the ECS."""
 
-    def __init__(self, world: World, colliders: Query, settings: Settings, ground: Ground) -> None:
+    def __init__(
+        self,
+        world: World,
+        colliders: Sequence[Query],
+        settings: Settings,
+        ground: Ground,
+        index: SpatialIndex,
+    ) -> None:
         self._world, self._settings, self._ground = world, settings, ground
         self.sites = Sites()
         self.bodies = Bodies(world, colliders)
         self.terrain = Terrain(world.resources[BrickWorld])
         self._grouping = Grouping(self.bodies, self.sites)
+        self._hitboxes = Hitboxes(world, index, self.bodies)
+        self._seams = Seams(self.bodies)
+        self._tree = Tree()  # over where each body may go, while any is fast
         self._contacts = Contacts()
         self._currents = Currents(self.bodies, settings)
         self._gravity: tuple[float, ...] | None = None
         self._steps = 0
-        self.characters = CharacterVsBodies(
-            world, settings, self.bodies, self.sites, self._grouping
-        )
+        self.carried_from: dict[int, Floats] = {}  # kinematic bodies' poses before the last step
 
-    def step(self, dt: float) -> None:
+    def step(self, dt: float) -> list[Contact | ContactEnded]:
+        events: list[Contact | ContactEnded] = []
         bodies, chores = self.bodies, self._steps % _CHORES == 0
         self._steps += 1
         self.follow()
@@ -63,33 +76,34 @@ class Simulation:
         if not bodies.attached.all():
             self._release(loaded)
         self._drive(dt)
+        self._hitboxes.follow()
         self._currents.push(self.terrain.voxels, dt, sleepers=chores)
-        carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
-        self.characters.carried_from = carried_from
+        self.carried_from = {int(bodies.ids[row]): pose for row, pose in bodies.carried.items()}
         running = bodies.awake & bodies.attached
         if bodies.carried or running.any():
-            self._regroup(dt, running, thorough=chores)
-            self._simulate(dt, running, loaded)
+            travel, needs = self._plan(dt, np.flatnonzero(running))
+            self._regroup(dt, running, needs, thorough=chores)
+            events = self._simulate(dt, running, travel, needs, loaded)
         if chores:
             self._remove_fallen()
         if self._steps % _SWEEP == 0:
             self.terrain.keep_only(bodies.regions)
             self._drop_unused_sites()
             p3d.TransformState.garbage_collect()  # otherwise only drawing does
+        return events
 
     def follow(self) -> None:
         if lost := self.bodies.follow():
             self._lose(lost)
             self.follow()
 
-    def finish(self) -> None:
-        """Report the end of every contact, once the last collider has gone."""
-        for event in self._contacts.events({}, self._origin_of):
-            self._world.emit(event)
+    def finish(self) -> list[Contact | ContactEnded]:
+        """Return the end of every contact, once the last collider has gone."""
+        return self._contacts.events({}, self._origin_of, set(), set())
 
     def advance(self, space: Space, dt: float) -> None:
         """Run Bullet itself."""
-        space.bullet.do_physics(dt, 0)
+        self._seams.do_physics(space, dt)
 
     def _follow_world(self) -> bool:
         """Take in changes to gravity and the voxels. Returns whether any near a body changed."""
@@ -135,12 +149,25 @@ class Simulation:
         if lifted:
             self.follow()
 
-    def _regroup(self, dt: float, running: NDArray[np.bool_], *, thorough: bool) -> None:
+    def _plan(self, dt: float, rows: Ints) -> tuple[Floats, Ints]:
+        """Return how far each body may go in this step, and how many substeps it needs."""
+        bodies = self.bodies
+        travel, needs = np.zeros(len(bodies.ids)), np.ones(len(bodies.ids), np.int64)
+        if k.measure_travel(rows, bodies.rows(), dt, travel, swept := bodies.bounds.copy()):
+            self._tree.fit(swept)
+            bricks, tree = self.terrain.voxels.bricks(), (self._tree.nodes, self._tree.links)
+            k.count_substeps(rows, bodies.rows(), dt, bricks, tree, travel, needs)
+        self._hitboxes.survey(rows, dt, travel, needs)
+        return travel, needs
+
+    def _regroup(
+        self, dt: float, running: NDArray[np.bool_], needs: Ints, *, thorough: bool
+    ) -> None:
         moving = running
         if self.bodies.carried:
             moving = running.copy()
             moving[list(self.bodies.carried)] = True
-        if moves := self._grouping.moves(moving, dt, thorough=thorough):
+        if moves := self._grouping.moves(moving, dt, needs, thorough=thorough):
             for row in moves:
                 self.bodies.detach(row)
             self._attach(moves)
@@ -152,22 +179,34 @@ class Simulation:
         bodies, spaces = self.bodies, self.sites.spaces
         if len(self.sites) == 1:
             return {spaces[0]: rows}
-        numbers = np.zeros(len(self.sites.origins), np.int64)
-        for site in self.sites.by_number.values():
-            numbers[site.number] = spaces.index(site.space)
+        numbers = self.sites.space_numbers()
         which = numbers[bodies.sites[rows]]
         carried = numbers[bodies.sites[[row for row in bodies.carried if bodies.attached[row]]]]
         return {spaces[i]: rows[which == i] for i in np.union1d(which, carried).tolist()}
 
-    def _simulate(self, dt: float, running: NDArray[np.bool_], loaded: Loaded | None) -> None:
+    def _simulate(
+        self,
+        dt: float,
+        running: NDArray[np.bool_],
+        travel: Floats,
+        needs: Ints,
+        loaded: Loaded | None,
+    ) -> list[Contact | ContactEnded]:
         bodies, world = self.bodies, self._world
-        groups, travel = self._by_space(np.flatnonzero(running)), np.zeros(len(running))
-        substeps = {space: self._survey(rows, dt, travel, loaded) for space, rows in groups.items()}
+        groups = self._by_space(awake := np.flatnonzero(running))
+        substeps = {space: int(needs[rows].max(initial=1)) for space, rows in groups.items()}
+        self._survey(awake, travel, loaded)
+        self._seams.survey(awake, travel, self.terrain)
+        self._hitboxes.attach()
         if travel.max() >= k.MOST_TRAVEL:
             self._limit_speed(dt)
         observed = world.has_observers(Contact) or world.has_observers(ContactEnded)
         for space, count in substeps.items():
-            self._run_space(space, dt, count, observed)
+            try:
+                self._run_space(space, dt, count, observed)
+            except AssertionError:  # Panda3D's, for a body that the solver has made NaN
+                if not self._stop_overflowed(space):
+                    raise
         bodies.carried.clear()
         before = bodies.pose[:, VELOCITY].copy()
         self._read_back(running)
@@ -175,18 +214,24 @@ class Simulation:
             if substeps[space] > 1:
                 self._calm(rows, before[rows], dt / substeps[space])
         if observed:
-            self._report_contacts([space for space in self.sites.spaces if space not in groups])
-        else:
-            self._contacts.forget()
+            return self._contact_events([s for s in self.sites.spaces if s not in groups])
+        self._contacts.forget()
+        return []
 
-    def _survey(self, rows: Ints, dt: float, travel: Floats, loaded: Loaded | None) -> int:
-        """Put the world's boxes wherever some bodies may go. Returns the substeps they need."""
-        moved, bricks = np.empty(len(rows), np.int64), self.terrain.voxels.bricks()
-        substeps, count = k.survey(rows, self.bodies.rows(), dt, bricks, travel, moved)
-        if count:
+    def _stop_overflowed(self, space: Space) -> bool:
+        """Mark runaway bodies, so that reading back loses them. Returns whether there are any."""
+        found = False
+        for node in space.bullet.get_rigid_bodies():
+            if not sum(map(abs, (*node.linear_velocity, *node.angular_velocity))) < _RUNAWAY:
+                node.linear_velocity, found = p3d.LVector3f(math.inf), True
+        return found
+
+    def _survey(self, rows: Ints, travel: Floats, loaded: Loaded | None) -> None:
+        """Put the world's boxes wherever some bodies may go."""
+        moved = np.empty(len(rows), np.int64)
+        if count := k.survey(rows, self.bodies.rows(), travel, moved):
             self._hold(moved[:count], loaded)
             self._cover(moved[:count])
-        return substeps
 
     def _cover(self, rows: Ints) -> None:
         bodies = self.bodies
@@ -203,18 +248,19 @@ class Simulation:
             for row in carried:
                 bodies.put(row, _between(bodies.carried[row], bodies.pose[row], substep / substeps))
                 bodies.nodes[row].set_active(True, True)
+            self._hitboxes.advance(space, (substep - 1) / substeps)
             self.advance(space, dt / substeps)
             if observed:
                 self._contacts.collect(space.bullet)
 
-    def _report_contacts(self, resting: list[Space]) -> None:
+    def _contact_events(self, resting: list[Space]) -> list[Contact | ContactEnded]:
         bodies = self.bodies
         for space in resting:  # what sleeps there still touches
             self._contacts.collect(space.bullet)
         free = bodies.kinds == DYNAMIC
+        asleep = set(bodies.ids[free & ~bodies.awake].tolist())
         masses = zip(bodies.ids[free].tolist(), bodies.properties[free, 0].tolist(), strict=True)
-        for event in self._contacts.events(dict(masses), self._origin_of):
-            self._world.emit(event)
+        return self._contacts.events(dict(masses), self._origin_of, self._hitboxes.entities, asleep)
 
     def _origin_of(self, entity: int) -> Floats:
         if len(self.sites) == 1:
@@ -226,7 +272,7 @@ class Simulation:
         bodies, most = self.bodies, 1.1 * _RECOVERY / substep
         change = bodies.pose[rows, VELOCITY] - before
         size = np.linalg.norm(change, axis=1)
-        hit = (size > 4 * most) & (bodies.kinds[rows] == DYNAMIC)
+        hit = (size > 4 * most) & np.isfinite(size) & (bodies.kinds[rows] == DYNAMIC)
         rows, normal = rows[hit], change[hit] / size[hit, None]
         inwards = -(before[hit] * normal).sum(axis=1)
         extra = size[hit] - inwards * (1 + bodies.properties[rows, 2])
@@ -328,7 +374,7 @@ class Simulation:
     def _drop_unused_sites(self) -> None:
         if len(self.sites) == 1:
             return
-        used = {0, *self.bodies.sites[self.bodies.attached].tolist()}
+        used = {0, *self._hitboxes.sites, *self.bodies.sites[self.bodies.attached].tolist()}
         for site in list(self.sites.by_number.values()):
             if site.number not in used and not site.visited:
                 self.terrain.leave(site)

@@ -8,13 +8,13 @@ import numpy as np
 from tecs import Transform3D, World
 from tecs.support import lazy_module
 
-from ...components import VoxelInstance
 from .._cells import Ground
 from .._collider import Collider
-from .._components import Debris, Ints, RigidBody
-from .._pushing import give_colliders
+from .._components import Contact, ContactEnded, Debris, Ints, RigidBody, Sensor
 from .._settings import Settings
-from ..characters import CharacterStep
+from ..characters import Character
+from ..spatial import SpatialIndex
+from ._character_vs_bodies import CharacterVsBodies
 
 if TYPE_CHECKING:
     from . import _kernels, _simulation
@@ -24,27 +24,26 @@ else:
 
 
 class RigidBodies:
-    def __init__(self, world: World, settings: Settings) -> None:
-        self._world, self._settings = world, settings
+    def __init__(self, world: World, settings: Settings, index: SpatialIndex) -> None:
+        self._world, self._settings, self.index = world, settings, index
         self.ground = Ground(world)
-        self.colliders = world.new_query(Collider, Transform3D, on_added=self._check_places)
+        self._checked = world.new_query(Collider, Transform3D, on_added=self._check_places)
+        self.colliders = (  # all but hitboxes, and sensors that do not move by themselves
+            world.new_query(Collider, Transform3D, exclude=(Character, Sensor)),
+            world.new_query(Collider, Transform3D, Sensor, RigidBody, exclude=(Character,)),
+        )
         self.simulation: _simulation.Simulation | None = None
-        self._bare = world.new_query(RigidBody, VoxelInstance, exclude=(Collider,))
 
-    def give_colliders(self) -> None:
-        give_colliders(self._world, self._bare)
-
-    def step(self, dt: float) -> None:
-        self.give_colliders()
-        if self.colliders.count():
+    def step(self, dt: float) -> list[Contact | ContactEnded]:
+        """Returns what there is to report."""
+        if self.colliders[0].count() or self.colliders[1].count():
             if self.simulation is None:
                 self.simulation = _simulation.Simulation(
-                    self._world, self.colliders, self._settings, self.ground
+                    self._world, self.colliders, self._settings, self.ground, self.index
                 )
-            self.simulation.step(float(dt))
-        elif self.simulation is not None:
-            self.simulation.finish()
-            self.simulation = None
+            return self.simulation.step(float(dt))
+        ended, self.simulation = self.simulation, None
+        return ended.finish() if ended else []
 
     def reset(self) -> None:
         self.simulation = None
@@ -58,9 +57,10 @@ class RigidBodies:
         if self.simulation is not None:
             self.simulation.bodies.wake(self.simulation.bodies.ids == entity)
 
-    def limit_characters(self, step: CharacterStep) -> None:
-        if self.simulation is not None:
-            self.simulation.characters.limit(step)
+    def solids_for_characters(self) -> CharacterVsBodies | None:
+        if (table := self.index.solids()) is None:
+            return None
+        return CharacterVsBodies(self._world, self._settings, table, self.simulation)
 
     def count_rest(self, dt: float, longest: float) -> list[int]:
         """Add a step to the time that debris has slept. Returns those that have for longer."""
@@ -91,5 +91,5 @@ def warm_up_sites() -> None:
     """Use the kernels that only several sites need, on no bodies."""
     none, boxes = np.empty(0, np.int64), np.empty((0, 6))
     rows = _kernels.Rows(boxes, boxes, boxes, np.empty((0, 6), np.int64))
-    _kernels.survey_sites(none, np.empty(0, bool), none, rows, 0.0, boxes, boxes)
+    _kernels.survey_sites(none, np.empty(0, bool), none, rows, 0.0, none, boxes, boxes)
     _kernels.join_groups(none, boxes, none)

@@ -1,5 +1,6 @@
 """One blast, from the hole to the bodies and crumbs that it leaves."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class Blast:
 
     def run(self) -> list[int]:
         world = self._world
-        self._bodies.give_colliders()
+        self._bodies.index.give_colliders()
         broken: list[Breakage] = [*self._break_world()]
         near, pieces = self._near(), []
         for entity, collider in near:
@@ -86,7 +87,7 @@ class Blast:
     def _near(self) -> list[tuple[int, Collider]]:
         """Return the colliders that the blast may carve or push."""
         near: list[tuple[int, Collider]] = []
-        for archetype in self._bodies.colliders:
+        for archetype in chain(*self._bodies.colliders):
             at, colliders = archetype.get(Transform3D), archetype.objects(Collider)
             reach = np.array([c._reach for c in colliders]) * np.abs(at.scale).max(axis=1)
             distance = np.linalg.norm(at.position - self._centre, axis=1)
