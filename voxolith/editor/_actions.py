@@ -176,9 +176,10 @@ for _action in ACTIONS.values():
 
 
 def _shortcuts() -> dict[str, dict[str, str]]:
+    groups = MENUS | {"Selection": NUDGES, "Region": REGION_MENU + REGION_NUDGES}
     return {
         title: {a.name: a.keys.replace(" ", ", ") for a in actions if a.keys}
-        for title, actions in (*MENUS.items(), ("Selection", NUDGES))
+        for title, actions in groups.items()
     } | {"Mouse": MOUSE}
 
 

@@ -162,13 +162,13 @@ class Help:
 
     def draw(self, ui: Widgets) -> Callable[[], object] | None:
         columns = (
-            ("Mouse", "File", "Help"),
-            ("Edit", "Selection", "Add"),
+            ("Mouse", "File", "Add", "Help"),
+            ("Edit", "Selection", "View"),
             ("Tools",),
-            ("View", "Region"),
+            ("Region",),
         )
         if imgui.begin_table("columns", len(columns), imgui.TableFlags_.sizing_stretch_same):
-            for weight in (1.7, 1.25, 0.8, 1.0):
+            for weight in (1.7, 1.15, 0.75, 1.15):
                 imgui.table_setup_column("", imgui.TableColumnFlags_.width_stretch, weight)
             for titles in columns:
                 imgui.table_next_column()

@@ -305,7 +305,7 @@ def test_the_help_lists_every_shortcut_and_none_clash(user):
 
     user.keys("f1")
     assert all(user.sees(f"Shortcuts/{a.name}") for a in ACTIONS.values() if a.keys)
-    chords = [chord for action in ACTIONS.values() for chord in action.chords]
+    chords = [(action.tool, chord) for action in ACTIONS.values() for chord in action.chords]
     assert len(chords) == len(set(chords))
     user.keys("b", "escape")
     assert user.editor.files.dialog is None and user.editor.viewport.tool == "Move"

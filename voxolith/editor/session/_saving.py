@@ -47,10 +47,11 @@ class Saver:
         self.table = None if "edits" in stage.unread else stage.settings.get("edits")
         # Edits that lie on top of the stamps stay as they are, until either changes.
         self._on_top = self._cells() if stage.edits_checksum is None else None
+        self._trusts_checksum = True
 
     def forget_contents(self) -> None:
         """Note that the edits file may hold anything."""
-        self._on_top = None
+        self._on_top, self._trusts_checksum = None, False
 
     def _cells(self) -> object:
         stage = self._stage
@@ -78,14 +79,16 @@ class Saver:
         if writer or ("edits" in settings and "edits" not in self._stage.unread):
             table = {"source": own or _unused_name(target), "checksum": writer.checksum()}
             settings["edits"] = table
-        if table and checksum_of(path := table["source"]) != table["checksum"]:
-            self._write_both(target, entries, settings, writer, pending_path(path))
+        on_disk = checksum_of(table["source"]) if table and self._trusts_checksum else None
+        if table and on_disk != table["checksum"]:
+            self._write_both(target, entries, settings, writer, pending_path(table["source"]))
         else:
             self._write_scene(target, entries, settings)
         if own and "edits" not in settings:
             with suppress(OSError):
                 own.unlink()
         self.table, self._path, self._on_top = table, target, None
+        self._trusts_checksum = True
 
     def _write_both(
         self,

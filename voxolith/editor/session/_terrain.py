@@ -56,7 +56,7 @@ class Terrain:
         self._history.change("Remove terrain", {("table", "terrain"): None})
 
     def pick_ground(self, origin: ArrayLike, direction: ArrayLike, reach: float) -> Cell | None:
-        """Return the first solid cell along a ray that is no part of the terrain's trees or rocks."""
+        """Return the first solid cell along a ray that is no tree or rock of the terrain."""
         layers, start = self._cells.layers, np.array(origin, float)
         way = np.divide(direction, np.linalg.norm(direction))
         while reach > 0 and (hit := layers.voxels.raycast(start, way, reach, solid_only=True)):

@@ -166,3 +166,12 @@ def test_edits_from_another_save_are_noticed(s, folder, caplog):
     s.open(s.path)
     names = [line for line in text.splitlines() if line.startswith("edits =")]
     assert s.item(s.ids[-1]).problem and names[-1] in s.save().read_text()
+
+
+def test_overwriting_replaces_edits_that_were_changed_in_place(s, folder):
+    change(s, folder, 1)
+    s.save(folder / "old.toml")
+    theirs = vx.load_world(edits := folder / "old.edits.vxw")
+    theirs.set(-9, 0, 0, 2)
+    vx.save_world(edits, theirs)  # which keeps the checksum
+    assert same(loaded(s.save(overwrite=True)), seen(s.app.voxels))
