@@ -133,6 +133,7 @@ INTERNAL = {
     "MeshMorph": "pool_offset",
     "MeshSkin": "pool_offset",
     "Model": "borrowing original parts played_once source with_materials",
+    "Navigation": "graph",
     "Palette": "add_distinct adopt allocate_run allocations answer_to_originals become "
     "block_revision block_roles block_tables blocks changed_since copy declare declared "
     "define_block defined_blocks definition disagreement first_id hardness has_blocks "
@@ -148,7 +149,7 @@ INTERNAL = {
     "Stage": "has_shadows",
     "Streamer": "areas backlog lighter place residency",
     "Watcher": "take_background",
-    "World": "has_custom_derived total_writes",
+    "World": "has_custom_derived total_writes warm_up_jobs",
 }
 OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference
 HEADER = f"""# API reference
