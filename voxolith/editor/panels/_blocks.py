@@ -30,7 +30,7 @@ class BlocksPanel:
     def draw(self) -> None:
         ui, voxels = self._editor.ui, self._editor.app.voxels
         if not voxels.palette.has_blocks:
-            ui.text("There are no blocks. Open the editor with --game to use a game's.", DIM)
+            ui.text("There are no blocks. A game adds them with app.blocks.add.", DIM)
             return
         blocks = list(voxels.blocks)
         if len(blocks) >= _SEARCH_FROM:
