@@ -54,7 +54,7 @@ vec3 lamp_hue(vec4 hue, vec3 known) {
 // until one runs out. The brighter the place, the more levels it takes to fade to its guess.
 vec3 level_hue(vec3 levels, float peak) {
     vec4 hue = pow(vec4(VOLUME_HUE_RATIO), vec4(levels, 0.0) - peak);  // a: of a level of 0
-    vec3 known = min(levels / clamp(peak - 4.0, clamp(peak, 1e-3, 2.0), 5.0), 1.0);
+    vec3 known = min(levels / clamp(peak - 4.0, clamp(peak, 1e-3, 2.0), 4.0), 1.0);
     if (peak == 0.0 || min(known.r, min(known.g, known.b)) == 1.0) return hue.rgb;
     return mix(min(hue.rgb, lamp_hue(hue, known)), hue.rgb, known);
 }
