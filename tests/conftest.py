@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
@@ -7,8 +9,19 @@ from tecs.support import choose_freetype
 from tests.desktop import desktop  # noqa: F401 (a fixture)
 
 choose_freetype()  # before any test module imports ImageFont
+# Tests draw few pixels with many shaders, so Mesa's software renderer should not optimize those.
+os.environ.setdefault("GALLIVM_PERF", "nopt")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+WARM_UP = "import voxolith as vx\nwith vx.App((8, 8), offscreen=True) as app: app.warm_up()"
+
+
+def pytest_sessionstart(session):
+    """Fill the kernel cache before there are workers, which would each compile all of it."""
+    config = session.config
+    if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
+        subprocess.run([sys.executable, "-c", WARM_UP], cwd=config.rootpath, check=False)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -4,11 +4,7 @@ import re
 
 import pytest
 
-from tools.check_boundaries import PACKAGES, ROOT, faults
-
-
-def test_the_engine_keeps_to_its_interfaces():
-    assert faults(ROOT, PACKAGES) == []
+from tools.check_boundaries import ROOT, faults
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import types
 import pytest
 
 import tecs
+from tecs.ecs._component import INFOS
 from tests.corpus import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,6 +35,8 @@ def offscreen(monkeypatch):
     for app in opened:
         app.close()
     assert not hasattr(builtins, "base")
+    for key in [key for key, info in INFOS.items() if info.cls.__module__.startswith("manual_")]:
+        del INFOS[key]  # or it would hide a later test's component of the same name
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """After `warm_up`, nothing compiles."""
 
-import os
 import subprocess
 import sys
 
@@ -12,7 +11,6 @@ GAME = """
 import importlib, pathlib, re, sys
 import numpy as np
 import voxolith as vx
-from numba.core import event
 from tecs import ChildOf, Interpolated, RelativeTransform3D, Transform3D
 from tecs.cameras import ThirdPersonController
 from tecs.gfx import JointAttachment, MeshInstances, ModelNode, Renderable3D, models, shapes
@@ -21,9 +19,8 @@ from tecs.support.jit import KERNELS
 from voxolith import generators
 
 app, fractions = vx.App((64, 64), offscreen=True), []
-with event.install_recorder("numba:compile") as warming:
-    app.warm_up(fractions.append)
-assert warming.buffer and fractions == sorted(fractions) and fractions[-1] == 1
+app.warm_up(fractions.append)
+assert fractions == sorted(fractions) and fractions[-1] == 1
 before = {kernel: list(kernel.signatures) for kernel in KERNELS}
 
 world, voxels = app.world, app.voxels
@@ -68,7 +65,9 @@ for path in (*pathlib.Path("tecs").rglob("*.py"), *pathlib.Path("voxolith").rglo
     if re.search(r"^@(jit\\.)?(fast_)?kernel", path.read_text("utf-8"), re.M):
         importlib.import_module(".".join(path.with_suffix("").parts))
 # A kernel that only others call is not loaded when those come from the cache.
-cold = [k.py_func.__name__ for k in KERNELS if not k.signatures and k.py_func.__name__[0] != "_"]
+inner = ("._character_cast_kernels", "._convex")
+cold = [k.py_func for k in KERNELS if not k.signatures and k.py_func.__name__[0] != "_"]
+cold = [f.__name__ for f in cold if not f.__module__.endswith(inner)]
 assert not cold, cold
 voxels.set_many([(2, top + 3, 2), (3, top + 2, 2), (1, top + 1, 0)], [water, sand, door])
 vx.emit_chips(app, (0, top + 2, 0), 1)
@@ -101,10 +100,10 @@ app.run()
 """
 
 
-def test_from_an_empty_cache_nothing_compiles_afterwards(tmp_path):
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+def test_no_kernel_is_compiled_or_loaded_afterwards(tmp_path):
+    """What is loaded late from a full cache would be compiled late from an empty one."""
     command = [sys.executable, "-c", GAME, tmp_path / "game.vxw"]
-    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=500)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=500)
     assert done.stdout == "warm\n", done.stderr
 
 

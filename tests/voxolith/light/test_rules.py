@@ -176,7 +176,7 @@ def test_bad_input_is_refused_and_changes_nothing(voxels):
 
 
 def test_prepare_takes_one_box_as_well(voxels):
-    box = Box((0, 0, 0), (20, 1, 1))
+    box = Box((900, 0, 0), (920, 1, 1))
     assert not voxels.light.is_lit(box)
     voxels.light.prepare(box)
     assert voxels.light.is_lit(box)
