@@ -15,7 +15,7 @@ from ._harness import Row, race, show
 RADIUS = 256
 DT = 1 / 60
 FLIGHT = 400  # frames, at half a cell each
-SMALL_UPLOAD = 256 * 1024
+REST = 40  # updates, after which the light that a flight changed is no longer sent with an edit
 
 
 def _open_terrain(app: vx.App, *, light: bool) -> np.ndarray:
@@ -60,12 +60,17 @@ def _torch_rows(app: vx.App, ground: np.ndarray) -> Iterator[Row]:
         edit(0)
 
     place_and_remove(stone)
+    for _ in range(REST):
+        app.world.update(DT)
     edit(torch)
     sent = app.stats.uploaded_bytes
     edit(0)
     lit, plain = race(lambda: place_and_remove(torch), lambda: place_and_remove(stone))
-    result = f"{show(lit / 2)} an update, {lit / plain:.1f}x a stone's; uploads {sent:,} bytes"
-    yield Row("A torch placed or removed, and drawn", result, 0 < sent < SMALL_UPLOAD)
+    result = f"{show(lit / 2)} an update, {lit / plain:.1f}x a stone's"
+    yield Row("A torch placed or removed, and drawn", result)
+    share = sent / app.renderer.stage.volume.pool.settled.array.nbytes
+    result = f"{sent:,} bytes, {share:.2f}x the light volume; at most 0.15x"
+    yield Row("Its upload", result, 0 < share <= 0.15)
 
     app.world.spawn(PointLight3D(range=14, occluded=True), Transform3D(cell))
     app.step(DT)
