@@ -6,6 +6,8 @@ The game is unpacked into a read-only folder with spaces and accents in its name
 and its Python are gone. All that its environment holds is the display and an empty home.
 """
 
+import io
+import lzma
 import os
 import shutil
 import signal
@@ -148,11 +150,12 @@ def check(archive: Path, folder: Path, source: Path) -> None:
             play(built / NAME, {"DISPLAY": display, "HOME": str(home)})
         expect(list(home.rglob("*.vxw")), "it saved the world in the player's home")
         (cache,) = home.glob(".cache/*/kernels/*")
-        shipped = built / "_internal" / "kernels" / f"{cache.name.partition('-')[2]}.zip"
-        with zipfile.ZipFile(shipped) as packed:
+        target = cache.name.partition("-")[2]
+        shipped = built / "_internal" / "kernels" / f"{target}.zip.xz"
+        with zipfile.ZipFile(io.BytesIO(lzma.decompress(shipped.read_bytes()))) as packed:
             names = {Path(name).name for name in packed.namelist()}
         added = {p.name for p in cache.rglob("*")} - names
-        expect(not added, f"nothing was compiled, with the kernels for {shipped.stem}", added)
+        expect(not added, f"nothing was compiled, with the kernels for {target}", added)
 
         def run(argument: str) -> subprocess.CompletedProcess[str]:
             command = [*WITHOUT_PRIVILEGE, built / NAME, argument]

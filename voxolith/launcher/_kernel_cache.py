@@ -6,9 +6,12 @@ to write to it. A built game is moved and may be read-only, so this brings a loc
 
 import atexit
 import hashlib
+import io
+import lzma
 import os
 import shutil
 import tempfile
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
@@ -90,7 +93,18 @@ def _writable_copy(build: Build, target: str) -> Path:
     return _unpack(shipped, passing)
 
 
+def pack(cache: Path, shipped: Path) -> None:
+    """Compress a cache as a whole. Kernels share so much that this halves a zip's size."""
+    stored = io.BytesIO()
+    with zipfile.ZipFile(stored, "w", strict_timestamps=False) as archive:
+        for path in sorted(cache.rglob("*")):
+            archive.write(path, path.relative_to(cache))
+    shipped.parent.mkdir(exist_ok=True)
+    shipped.write_bytes(lzma.compress(stored.getvalue()))
+
+
 def _unpack(shipped: Path, target: Path) -> Path:
     if shipped.exists():
-        shutil.unpack_archive(shipped, target)
+        with zipfile.ZipFile(io.BytesIO(lzma.decompress(shipped.read_bytes()))) as archive:
+            archive.extractall(target)
     return target

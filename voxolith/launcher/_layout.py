@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 GAME_FOLDER = "game"  # holds the project's folder, under its own name, which a game may read
-KERNELS_FOLDER = "kernels"  # holds a zip for each kind of processor
+KERNELS_FOLDER = "kernels"  # holds an archive for each kind of processor
 BUILD_FILE = "voxolith-build.json"
 ICON_FILES = {"win32": "icon.ico", "other": "icon.png"}
 # `voxolith build` sets it to a JSON request, to have the program compile its kernels.
@@ -20,7 +20,7 @@ class Build(NamedTuple):
     game: Path  # the folder of game.py
 
     def packed_kernels(self, target: str) -> Path:
-        return self.root / KERNELS_FOLDER / f"{target}.zip"
+        return self.root / KERNELS_FOLDER / f"{target}.zip.xz"
 
     @property
     def icon(self) -> Path:

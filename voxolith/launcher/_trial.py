@@ -9,7 +9,6 @@ import faulthandler
 import gc
 import json
 import os
-import shutil
 import sys
 import threading
 import traceback
@@ -19,7 +18,7 @@ from typing import Any
 from tecs.support import choose_freetype
 
 from ._game import run_game
-from ._kernel_cache import point_numba_at
+from ._kernel_cache import pack, point_numba_at
 from ._layout import Build
 
 FRAMES = 60
@@ -59,8 +58,7 @@ class Trial:
         os._exit(0)  # the game may have left threads running
 
     def _write(self) -> None:
-        packed = self._build.packed_kernels(self._target)
-        shutil.make_archive(str(packed.with_suffix("")), "zip", self._cache)
+        pack(self._cache, self._build.packed_kernels(self._target))
         found = {"missing": self._missing, "warnings": self._warnings}
         self._report.write_text(json.dumps(found))
 

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from tests.corpus import ROOT
+from voxolith.launcher._kernel_cache import pack
 from voxolith.launcher._processors import runnable_targets, targets_for
 
 LAUNCH = """
@@ -112,12 +113,12 @@ def test_shipped_kernels_are_found_after_a_move_and_new_ones_go_elsewhere(tmp_pa
     target, hits, _ = play(tmp_path, KERNEL).stdout.split(maxsplit=2)
     assert (target, hits) == ("generic", "0")  # all that is safe, with nothing shipped
     (cache,) = (tmp_path / "cache" / "Voxolith test" / "kernels").iterdir()
-    shutil.make_archive(str(tmp_path / "built" / "kernels" / target), "zip", cache)
+    pack(cache, tmp_path / "built" / "kernels" / f"{target}.zip.xz")
     shutil.rmtree(cache)
     (tmp_path / "built").rename(tmp_path / "môved here")
     assert play(tmp_path, folder="môved here").stdout.startswith(f"generic 1 {cache}")
     quickest = runnable_targets()[0]
-    shutil.make_archive(str(tmp_path / "môved here" / "kernels" / quickest), "zip", cache)
+    pack(cache, tmp_path / "môved here" / "kernels" / f"{quickest}.zip.xz")
     assert play(tmp_path, folder="môved here").stdout.startswith(quickest)
 
 
