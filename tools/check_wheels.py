@@ -29,6 +29,7 @@ SYSTEMS = (
     System("macOS on Intel", "x86_64-apple-darwin", "3.13", lacks=("imgui-bundle",)),
 )
 MACOS = "14.0"
+FOR_WINDOWS = {"pyperclip"}  # other systems reach the clipboard without it
 
 
 def requirements() -> list[str]:
@@ -54,6 +55,8 @@ def fault(wanted: list[str], system: System, python: str) -> str | None:
         return done.stderr.strip()
     chosen = {line.partition("==")[0] for line in done.stdout.splitlines()}
     names = {line.partition(">")[0].lower() for line in wanted if ">" in line}
+    if "windows" not in system.platform:
+        names -= FOR_WINDOWS
     if absent := sorted(names - chosen - set(system.lacks)):
         return f"a marker leaves out {', '.join(absent)}"
     return None
