@@ -13,7 +13,6 @@ from ..aliases import follow_voxels
 from ..world import BrickWorld
 from ._chunks import Chunks
 from ._instances import instance_source
-from ._lamp_hues import LampHues
 from ._liquid_view import LiquidView
 from ._paths import PathLayer
 from ._shadow_caps import ShadowCaps
@@ -57,7 +56,6 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
     renderer.layers.append(chunks)
     renderer.layers.append(ShadowCaps(renderer.stage, chunks, voxels))
-    renderer.layers.append(LampHues(renderer.stage.volume, voxels))
     renderer.layers.append(LiquidView(renderer, voxels))
     renderer.layers.append(PathLayer(renderer.stage))
     return chunks

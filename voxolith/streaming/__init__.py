@@ -4,6 +4,7 @@ from typing import Any
 
 from ..aliases import old_name
 from ._areas import chunk_of as chunk_of
+from ._areas import in_world as in_world
 from ._components import ChunksLoaded, ChunksUnloaded, ChunkViewer
 from ._reach import KEPT as KEPT
 from ._reach import as_array as as_array

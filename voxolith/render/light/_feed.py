@@ -25,6 +25,7 @@ class VolumeFeed:
         self._obstacles = CellGrid(volume, volume_layout.OBSTACLES, voxels)
         self._ranges: bytes | None = None
         self._tables = Tables()
+        self._lamps: object = None  # the table that the volume was last given
         self._follow_light()
 
     def prepare(self, keys: list[ChunkKey]) -> None:
@@ -42,6 +43,9 @@ class VolumeFeed:
     @uninterrupted
     def sync(self, eye: Point, is_final: IsFinal, *, settle: bool) -> None:
         self._tables.follow(self._voxels.palette)
+        if self._lamps is not self._tables.lamps:
+            self._lamps = self._tables.lamps
+            self._volume.expect_lamps(self._tables.lamps)
         self._follow_light()
         if self._levels is not None:
             self._levels.sync(eye, is_final, settle=settle)

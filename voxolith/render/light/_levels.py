@@ -8,8 +8,8 @@ from functools import partial
 from tecs.panda.plugins import LightVolume, volume_layout
 
 from ...light import VoxelLight
-from ...streaming import as_keys, chunk_of
-from ...world import CHUNK, LIMIT, Box, BrickWorld, ChunkKey, Point
+from ...streaming import as_keys, chunk_of, in_world
+from ...world import CHUNK, Box, BrickWorld, ChunkKey, Point
 from ._around import Around
 from ._bricks import WHOLE, Masks, erase, packed_light, pages_over, write
 
@@ -20,11 +20,6 @@ _NEAR = tuple(itertools.product((-1, 0, 1), repeat=3))
 _BORDERS = pages_over([((0, 0, 0), WHOLE)])
 _BATCH = 8  # chunks with no surface that are lit and copied together
 _TRIED_PER_FRAME = 32
-_EDGE = LIMIT // CHUNK
-
-
-def _in_world(key: ChunkKey) -> bool:
-    return min(key) >= -_EDGE and max(key) < _EDGE
 
 
 def _box(key: ChunkKey, below: int) -> Box:
@@ -77,7 +72,7 @@ class Levels:
         needed = self._newly_shown | self._follow(chunk_of(eye))
         self._newly_shown = set()
         joined, left = self._around.take_changes()
-        self._waiting.update(dict.fromkeys(filter(_in_world, joined)))
+        self._waiting.update(dict.fromkeys(filter(in_world, joined)))
         for key in left:
             self._waiting.pop(key, None)
             self._being_lit.discard(key)
@@ -93,7 +88,7 @@ class Levels:
             held = self._held.get(key, 0)
             if key in self._stale:
                 due[key] = due.get(key, 0) | self._stale.pop(key)
-            if mask & ~held and _in_world(key):
+            if mask & ~held and in_world(key):
                 due[key] = due.get(key, 0) | mask & ~held
                 self._held[key] = held | mask
         try:

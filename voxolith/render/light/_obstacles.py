@@ -25,12 +25,13 @@ def _packed(filters: NDArray[np.uint8]) -> Table:
 
 
 class Tables:
-    """What each of a palette's values is to an occluded light, and to the sun."""
+    """What each of a palette's values is to an occluded light and to the sun, and its own light."""
 
     def __init__(self) -> None:
         self._optics: Optics | None = None
         self._palette: Palette | None = None
         self.obstacles = self.glass = np.zeros(1, np.uint16)
+        self.lamps = np.zeros((1, 3), np.uint8)
         self.has_glass = False
 
     def follow(self, palette: Palette) -> None:
@@ -38,6 +39,7 @@ class Tables:
         self._palette, self._optics = palette, optics_of(palette, known)
         if known is not None and known.revision == self._optics.revision:
             return
+        self.lamps = self._optics.emission[:, 1:]
         closed, filters = self._optics.closed, self._optics.filter[:, 1:]
         is_clear = closed != volume_layout.ALL_SIDES
         self.obstacles = closed | _packed(filters) * is_clear
