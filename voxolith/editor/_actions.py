@@ -53,9 +53,7 @@ def _add_light(editor: Workbench, kind: str) -> None:
 
 def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
     def run(editor: Workbench) -> None:
-        x, _, z = editor.navigator.view.axes[0]  # along the world axes nearest to the view's
-        x, z = (int(np.sign(x)), 0) if abs(x) >= abs(z) else (0, int(np.sign(z)))
-        offset = (x * right - z * back, up, z * right + x * back)
+        offset = editor.navigator.grid_step(right, up, back)
         editor.session.move(editor.session.selection, offset)
 
     return Action(f"Nudge {name}", key, run, _selected, repeats=True)

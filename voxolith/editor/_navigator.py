@@ -58,6 +58,12 @@ class Navigator:
     def distance(self) -> float:
         return max(float(np.linalg.norm(self.pivot - self.view.eye)), 1e-6)
 
+    def grid_step(self, right: int, up: int, back: int) -> tuple[int, int, int]:
+        """Return a step along the world's axes that are nearest to the view's."""
+        x, _, z = self.view.axes[0]
+        x, z = (int(np.sign(x)), 0) if abs(x) >= abs(z) else (0, int(np.sign(z)))
+        return x * right - z * back, up, z * right + x * back
+
     def turn(self, dx: float, dy: float, *, in_place: bool = False) -> None:
         """Circle the pivot by a drag of so many pixels, or look around from where the eye is."""
         view = self.view

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from ._action import Action
 from ._dialogs import FileChooser
 from ._region_tool import RegionTool
@@ -78,9 +76,7 @@ def _save(editor: Workbench) -> None:
 
 def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
     def run(editor: Workbench) -> None:
-        x, _, z = editor.navigator.view.axes[0]  # along the world axes nearest to the view's
-        x, z = (int(np.sign(x)), 0) if abs(x) >= abs(z) else (0, int(np.sign(z)))
-        editor.session.move_region((x * right - z * back, up, z * right + x * back))
+        editor.session.move_region(editor.navigator.grid_step(right, up, back))
 
     return _action(f"Nudge region {name}", key, run, repeats=True)
 

@@ -7,8 +7,8 @@ from imgui_bundle import imgui
 
 from tecs.panda.plugins import Floats, Ray
 
-from ..model import MAX_ROLES, Entity
-from ..scene.cells import MIRROR_X, box_around, combined, turned_size
+from ..model import MAX_ROLES, Entity, oriented_size
+from ..scene.cells import MIRROR_X, MIRROR_Z, box_around, combined
 from ..world import Box, Cell
 from ._brushes import Brushes, Ints, face_at
 from ._context import Context
@@ -67,7 +67,7 @@ class RegionTool:
 
     def mirror(self, axis: str) -> None:
         if self.waiting == "paste":
-            self._orientation = combined(self._orientation, MIRROR_X + 2 * (axis == "z"))
+            self._orientation = combined(self._orientation, MIRROR_X if axis == "x" else MIRROR_Z)
         else:
             self._editor.session.mirror_region(axis)
 
@@ -161,7 +161,7 @@ class RegionTool:
         if clip is None or (found := face_at(editor, ray, in_front=True, floor=True)) is None:
             self.hide()
             return
-        (cell, normal), size = found, np.array(turned_size(clip.size, self._orientation))
+        (cell, normal), size = found, np.array(oriented_size(clip.size, self._orientation))
         # It stands on the pointer's cell, clear of the face.
         back = np.where(normal > 0, 0, np.where(normal < 0, size - 1, size // 2 * (1, 0, 1)))
         corner: Cell = tuple((cell - back).tolist())

@@ -10,7 +10,6 @@ from ..world import Cell
 from ._context import Context
 from ._sketch import Sketch
 
-MODES = ("raise", "lower", "smooth", "flatten")
 LARGEST, STRONGEST = 64, 8  # cells across; cells of height in a dab
 _PAUSE = 0.09  # seconds between the dabs of a brush that is held still
 _MOST_DABS = 8  # in one frame

@@ -9,7 +9,7 @@ from ._context import Context
 from ._gizmo import Gizmo
 from ._overlays import Overlays
 from ._placer import Placer
-from ._voxel_tools import VoxelTools
+from ._voxel_tools import TAKE_VALUE, VoxelTools
 
 _LEFT, _RIGHT, _MIDDLE = range(3)
 _SLOP = 4  # pixels that a click may wander
@@ -19,7 +19,6 @@ _FLIGHT = ((_K.d, _K.a), (_K.e, _K.q), (_K.s, _K.w))  # along the camera's axes
 _H = imgui.HoveredFlags_
 _ANY_WINDOW = _H.any_window | _H.allow_when_blocked_by_active_item | _H.allow_when_blocked_by_popup
 _EMPTY_LOT = np.array([(-40.0, 0.0, -40.0), (40.0, 36.0, 40.0)])  # what an empty scene frames
-_TAKE_COLOR = ("Build", "Paint", "Fill", "Region")  # the tools that Pick goes back to
 HINTS = {
     "Move": "Click to select, drag an arrow to move.",
     "Rotate": "Click to select, drag a ring to turn.",
@@ -50,7 +49,7 @@ class Viewport:
 
     def use(self, tool: str) -> None:
         if tool == "Pick" and self.tool != "Pick":
-            self._last_brush = self.tool if self.tool in _TAKE_COLOR else "Paint"
+            self._last_brush = self.tool if self.tool in TAKE_VALUE else "Paint"
         self.tool = tool
         self.rest()
 

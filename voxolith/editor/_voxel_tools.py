@@ -11,6 +11,7 @@ from ._sculptor import Sculptor
 from ._sketch import Sketch
 
 MIRRORED = ("Build", "Erase", "Paint", "Fill", "Sculpt")  # the tools that symmetry repeats
+TAKE_VALUE = ("Build", "Paint", "Fill", "Region")  # those that use the brush's color or block
 _MIRROR_INKS = {0: (0.9, 0.1, 0.1, 0.8), 2: (0.1, 0.25, 1.0, 0.8)}
 _MIRROR_LINES = 9
 

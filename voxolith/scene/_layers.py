@@ -141,6 +141,9 @@ class Layers:
             self.stamps[id].lay_on(cells, box, self.colors)
         return cells
 
+    def value_at(self, cell: Cell) -> int:
+        return int(self.read(cell_box(cell))[0, 0, 0])
+
     def _edited(self, cells: Cells, box: Box) -> Cells:
         if any(key in self.edits for key in chunks_in(box)):
             marks, listed = read_chunks(self.edits.get, box), self.paints.listed

@@ -227,8 +227,7 @@ def _sky_option(name: str, example: str) -> Check:
     return check
 
 
-_components = mapping(text, mapping(text, data, "{points = 3}"), "{Health = {points = 3}}")
-component_tables = _components
+component_tables = mapping(text, mapping(text, data, "{points = 3}"), "{Health = {points = 3}}")
 _ITEM = {"name": (text, "")}
 _VOXELS = {"anchor": (_anchor, "base"), "kind": (text, "model"), "edits": (text, None)}
 _PLACED = {
@@ -237,7 +236,7 @@ _PLACED = {
     "pitch_degrees": (number(), 0.0),
     "roll_degrees": (number(), 0.0),
 }
-_LAST = {"hidden": (flag, False), "components": (_components, {})}
+_LAST = {"hidden": (flag, False), "components": (component_tables, {})}
 
 # For each table, each key's check and default.
 TABLES: dict[str, dict[str, tuple[Check, Any]]] = {

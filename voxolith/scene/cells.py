@@ -11,7 +11,7 @@ from ._edits_file import (
     settle,
 )
 from ._layers import Layers
-from ._orientations import MIRROR_X, MIRROR_Z, carried, combined, turned, turned_cell, turned_size
+from ._orientations import MIRROR_X, MIRROR_Z, carried, combined, turned
 from ._paints import (
     Cells,
     Mask,
@@ -59,7 +59,5 @@ __all__ = [
     "route",
     "settle",
     "turned",
-    "turned_cell",
-    "turned_size",
     "within",
 ]

@@ -116,13 +116,7 @@ class Painter:
         """ImGui rasterises glyphs as they are first used, and grows its atlas to hold them."""
         for atlas in imgui.get_platform_io().textures:
             if atlas.status == _Status.want_create:
-                texture = p3d.Texture("glyphs")
-                texture.setup_2d_texture(
-                    atlas.width, atlas.height, p3d.Texture.T_unsigned_byte, p3d.Texture.F_rgba8
-                )
-                texture.minfilter = texture.magfilter = p3d.SamplerState.FT_linear
-                atlas.set_tex_id(next(self._texture_ids))
-                self._textures[atlas.tex_id] = texture
+                atlas.set_tex_id(self._new_texture("glyphs", atlas.width, atlas.height))
             if atlas.status in (_Status.want_create, _Status.want_updates):
                 self._textures[atlas.tex_id].set_ram_image(atlas.get_pixels_array().tobytes())
                 atlas.set_status(_Status.ok)
@@ -134,10 +128,14 @@ class Painter:
     def add_image(self, pixels: NDArray[np.uint8]) -> int:
         """Return a texture's id for (height, width, 4) sRGB pixels, with the top row first."""
         height, width, _ = pixels.shape
-        texture = p3d.Texture("image")
+        id = self._new_texture("image", width, height)
+        self._textures[id].set_ram_image(pixels.tobytes())
+        return id
+
+    def _new_texture(self, name: str, width: int, height: int) -> int:
+        texture = p3d.Texture(name)
         texture.setup_2d_texture(width, height, p3d.Texture.T_unsigned_byte, p3d.Texture.F_rgba8)
         texture.minfilter = texture.magfilter = p3d.SamplerState.FT_linear
-        texture.set_ram_image(pixels.tobytes())
         self._textures[id := next(self._texture_ids)] = texture
         return id
 

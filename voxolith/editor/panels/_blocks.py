@@ -11,6 +11,7 @@ from ...blocks import Block
 from ...model import Role
 from ...world import Cell
 from .._brushes import AIMED
+from .._voxel_tools import TAKE_VALUE
 from .._widgets import DIM, printable
 from .._workbench import Workbench
 from ..session import Field
@@ -58,7 +59,7 @@ class BlocksPanel:
                 editor.ui.tip(block.name)
                 if clicked:
                     brushes.value, brushes.fixed = int(block), {}
-                    if editor.viewport.tool not in ("Build", "Paint", "Fill", "Region"):
+                    if editor.viewport.tool not in TAKE_VALUE:
                         editor.viewport.use("Build")
         imgui.pop_style_var(2)
 

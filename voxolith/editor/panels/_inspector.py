@@ -144,7 +144,7 @@ class Inspector:
         for name in present:
             if self._header(name):
                 edit = partial(editor.change, f"Edit {name}", session.set_field, item.id, name)
-                self._fields(name, session.fields(item.id, name), edit)
+                self.draw_fields(name, session.fields(item.id, name), edit)
                 if name in item.values["components"] and ui.button(f"{name}/Remove", "Remove"):
                     editor.later(partial(session.remove_component, item.id, name))
         addable = [name for name in session.component_names() if name not in present]
@@ -157,7 +157,7 @@ class Inspector:
         for name in components_on(world, entity):
             if self._header(name):
                 edit = partial(editor.attempt, _live.set_field, world, entity, name)
-                self._fields(name, _live.fields(world, entity, name), edit)
+                self.draw_fields(name, _live.fields(world, entity, name), edit)
 
     def _header(self, name: str) -> bool:
         shade = imgui.get_style_color_vec4(imgui.Col_.frame_bg)
@@ -167,7 +167,9 @@ class Inspector:
         self._editor.ui.mark(f"Component/{name}")
         return opened
 
-    def _fields(self, owner: str, fields: list[Field], edit: Callable[[str, Any], object]) -> None:
+    def draw_fields(
+        self, owner: str, fields: list[Field], edit: Callable[[str, Any], object]
+    ) -> None:
         ui = self._editor.ui
         for field in fields:
             name, value, new = f"{owner}/{field.name}", field.value, None

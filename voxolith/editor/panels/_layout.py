@@ -27,10 +27,8 @@ class Panels:
         self.outliner, self.assets = Outliner(editor), editor.assets
         self.inspector, self.palette = Inspector(editor), Palette(editor)
         self.statistics, self.messages = Statistics(editor), Messages(editor)
-        self.blocks, self.terrain = (
-            BlocksPanel(editor, self.inspector._fields),
-            TerrainPanel(editor),
-        )
+        self.blocks = BlocksPanel(editor, self.inspector.draw_fields)
+        self.terrain = TerrainPanel(editor)
         self._widths = [float(_LEFT), float(_RIGHT)]
         self._selection = editor.session.selection
 

@@ -12,6 +12,7 @@ from .._brushes import LARGEST, SHAPES
 from .._voxel_tools import MIRRORED
 from .._widgets import printable
 from .._workbench import Workbench
+from ..session import SCULPT_MODES
 from ._blocks import brush_states
 
 _SLIDER = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic
@@ -59,7 +60,7 @@ def _brush(editor: Workbench, tool: str) -> None:
 
 def _sculpting(editor: Workbench) -> None:
     sculptor, ui = editor.viewport.voxel_tools.sculptor, editor.ui
-    for mode in _sculptor.MODES:
+    for mode in SCULPT_MODES:
         if ui.button(mode.title(), on=mode == sculptor.mode):
             sculptor.mode = mode
         imgui.same_line(0, 3)

@@ -23,9 +23,6 @@ class BlockCommands:
     def __init__(self, history: History, cells: CellEditor) -> None:
         self._history, self._cells = history, cells
 
-    def _value_at(self, cell: Cell) -> int:
-        return int(self._cells.layers.read(cell_box(cell))[0, 0, 0])
-
     def _block(self, name_or_value: str | int) -> Any:
         try:
             return self._cells.layers.voxels.blocks[name_or_value]
@@ -42,7 +39,7 @@ class BlockCommands:
         start = int(found if isinstance(block, str) else block)
         value = layers.voxels.blocks.with_state(start, **state)
         if half := other_half(layers.colors.palette, value):
-            there = self._value_at((at[0], at[1] + half[0], at[2]))
+            there = layers.value_at((at[0], at[1] + half[0], at[2]))
             if layers.colors.palette.solid[there] and there not in found:
                 raise ValueError(f"There is no room for the other half of the {found.name}")
         with self._history.step(f"Place {found.name}"):
@@ -64,7 +61,7 @@ class BlockCommands:
     def set_block_state(self, cell: Iterable[int], /, **state: Any) -> None:
         """Change some keys of the state of the block in a cell. A door's other half follows."""
         at, layers = as_cell(cell, "cell"), self._cells.layers
-        block = self._block(old := self._value_at(at))
+        block = self._block(old := layers.value_at(at))
         value = layers.voxels.blocks.with_state(old, **state)
         halves = other_half(layers.colors.palette, old), other_half(layers.colors.palette, value)
         if halves[0] and halves[1] and halves[0][0] != halves[1][0]:
@@ -80,7 +77,7 @@ class BlockCommands:
 
     def live_components(self, box: Box) -> dict[Cell, str]:
         """Return what the block entities in a box hold, where a game has run and made some."""
-        world, found = self._history.app.world, {}
+        world, layers, found = self._history.app.world, self._cells.layers, {}
         entities = world.new_query(BlockEntity, include_disabled=True).entities()
         if not len(entities):
             return {}
@@ -89,11 +86,12 @@ class BlockCommands:
         for entity in entities[inside].tolist():
             mark = world.get(entity, BlockEntity)
             assert mark is not None
-            block = self._cells.layers.voxels.blocks.get(self._value_at(tuple(mark.cell.tolist())))
+            cell = tuple(mark.cell.tolist())
+            block = layers.voxels.blocks.get(layers.value_at(cell))
             if block is not None and mark.block in block and not mark.removed:
                 names = (name for name in components_on(world, entity) if name in settable)
                 tables = {name: self._plain(entity, name, None) for name in names}
-                found[tuple(mark.cell.tolist())] = data_text(tables)
+                found[cell] = data_text(tables)
         return {cell: text for cell, text in found.items() if text}
 
     def _saved(self, cell: Cell) -> Tables:
@@ -108,7 +106,7 @@ class BlockCommands:
         Without the game, only those that were set are known.
         """
         at, tables = as_cell(cell, "cell"), {}
-        block = self._cells.layers.voxels.blocks.get(self._value_at(at))
+        block = self._cells.layers.voxels.blocks.get(self._cells.layers.value_at(at))
         made = block.components() if block is not None and block.components else ()
         settable = self._settable()
         for part in made if isinstance(made, Iterable) else [made]:
@@ -120,7 +118,10 @@ class BlockCommands:
     def set_block_field(self, cell: Iterable[int], component: str, field: str, value: Any) -> None:
         """Set a field for the entity of the block in a cell, such as what a chest holds."""
         at = as_cell(cell, "cell")
-        block, tables = self._block(held := self._value_at(at)), self.block_components(at)
+        block, tables = (
+            self._block(held := self._cells.layers.value_at(at)),
+            self.block_components(at),
+        )
         if component not in tables:
             known = ", ".join(tables) or "none"
             raise ValueError(f"The {block.name} has no component {component!r}; it has {known}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model import Role
+from ...model import Role, orient_voxel, oriented_size
 from ...scene.cells import (
     CellEdit,
     Cells,
@@ -15,8 +15,6 @@ from ...scene.cells import (
     mapped,
     offset_in,
     turned,
-    turned_cell,
-    turned_size,
 )
 from ...world import Box, Cell, check_box
 from ._cells import array_edit
@@ -55,7 +53,7 @@ class Clip:
     def box(self, corner: Iterable[int], orientation: int) -> Box:
         """Return the cells that it covers when it is turned, and set down from its low corner."""
         lo = Box(corner, corner).lo
-        box = Box(lo, np.add(lo, turned_size(self.size, orientation)))
+        box = Box(lo, np.add(lo, oriented_size(self.size, orientation)))
         check_box(box)
         return box
 
@@ -68,7 +66,7 @@ class Clip:
         values = mapped(cells, lambda number: colors.painted(self.paints[number - 1], orientation))
         data = {}
         for cell, text in self.data.items():
-            x, y, z = np.add(turned_cell(cell, self.size, orientation), box.lo).tolist()
+            x, y, z = np.add(orient_voxel(self.size, cell, orientation), box.lo).tolist()
             data[x, y, z] = text
         mask = np.ones(box.size, bool) if air else cells != 0
         return array_edit(box, mask, values, data=data, attach=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...scene.cells import Layers, Mask, box_around, cell_box, offset_in
+from ...scene.cells import Layers, Mask, box_around, offset_in, within
 from ...world import Box, Cell
 
 REACHES = (16, 48, 128)  # cells each way; it looks further only if it must
@@ -14,7 +14,7 @@ def flooded(layers: Layers, start: Cell, limit: Box | None) -> tuple[Box, Mask]:
 
     Air is filled no higher than `start`. Raises ValueError if there is no `limit` and it runs on.
     """
-    value = int(layers.read(cell_box(start))[0, 0, 0])
+    value = layers.value_at(start)
     if limit is not None and limit.volume > _MOST_CELLS:
         raise ValueError(f"A flood fill takes a region of {_MOST_CELLS:,} cells at most")
     if limit is not None and start not in limit:
@@ -28,8 +28,7 @@ def flooded(layers: Layers, start: Cell, limit: Box | None) -> tuple[Box, Mask]:
         if limit or not (any(side.any() for side in sides) or (value and mask[:, -1].any())):
             tight = box_around(mask, box.lo)
             assert tight is not None
-            cut = tuple(map(slice, offset_in(tight.lo, box), offset_in(tight.hi, box)))
-            return tight, mask[cut]
+            return tight, mask[within(tight, box)]
     raise ValueError(
         f"The fill runs on for more than {REACHES[-1]} cells. "
         "Close the gap, or select a region to hold it"

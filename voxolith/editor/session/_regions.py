@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...formats import export_region
-from ...model import MAX_ROLES, Entity, as_orientation
+from ...model import MAX_ROLES, Entity, as_orientation, oriented_size
 from ...scene.cells import (
     MIRROR_X,
     MIRROR_Z,
@@ -21,7 +21,6 @@ from ...scene.cells import (
     check_size,
     combined,
     mapped,
-    turned_size,
 )
 from ...scene.editing import Entry, hex_color
 from ...world import VALUES, Box, BrickWorld, as_cell
@@ -150,7 +149,7 @@ class Regions:
         """Turn it about its middle, clockwise as seen from above."""
         box, orientation = self._box(), operator.index(quarters) % 4
         # Halved towards zero, so that the next turn takes back this one's half cell.
-        shift = np.trunc(np.subtract(box.size, turned_size(box.size, orientation)) / 2)
+        shift = np.trunc(np.subtract(box.size, oriented_size(box.size, orientation)) / 2)
         self._carry("Turn the region", box.lo + shift.astype(np.int64), orientation)
 
     def mirror_region(self, axis: str = "x") -> None:

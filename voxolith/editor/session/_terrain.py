@@ -13,7 +13,7 @@ from ._cells import CellEditor, array_edit
 from ._heights import SMOOTHING, TREE_WIDTH, Columns
 from ._history import History
 
-MODES = ("raise", "lower", "smooth", "flatten")
+SCULPT_MODES = ("raise", "lower", "smooth", "flatten")
 LARGEST, STRONGEST = 128, 16  # cells across; cells of height in a dab
 _LEAST_REACH = 24  # how far above and below the brush a surface is looked for
 
@@ -80,8 +80,9 @@ class Terrain:
         its neighbors' height, and "flatten" towards that of `cell`, by `strength` at most. Stamps
         are left alone. Parts of a cell count from 1 - `rounding`: vary it for round hills.
         """
-        if mode not in MODES:
-            raise ValueError(f"{mode!r} is no way to sculpt; expected one of: {', '.join(MODES)}")
+        if mode not in SCULPT_MODES:
+            known = ", ".join(SCULPT_MODES)
+            raise ValueError(f"{mode!r} is no way to sculpt; expected one of: {known}")
         if not 1 <= operator.index(size) <= LARGEST:
             raise ValueError(f"A sculpting brush is 1 to {LARGEST} cells across, not {size}")
         if not 0 < strength <= STRONGEST or not 0 <= rounding < 1:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model import Role
-from ...scene.cells import CellEdit, Cells, Mask, cell_box, check_size, within
+from ...scene.cells import CellEdit, Cells, Mask, check_size, within
 from ...scene.editing import hex_color
 from ...world import Box, as_cell, chunks_in
 from ._cells import CellEditor, array_edit
@@ -153,7 +153,7 @@ class Voxels:
     def pick_voxel(self, cell: Iterable[int]) -> int:
         layers = self._cells.layers
         if layers.voxels.pager and not self._history.playing:  # it may not be streamed in
-            return int(layers.read(cell_box(as_cell(cell, "cell")))[0, 0, 0])
+            return layers.value_at(as_cell(cell, "cell"))
         return layers.voxels.get(*cell)
 
     def add_color(self, color: str | Iterable[float]) -> int:
