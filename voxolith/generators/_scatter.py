@@ -84,11 +84,15 @@ def woodland(relief: int) -> tuple[Scatter, ...]:
 class ScatterTables:
     """Layers packed for the kernels. Making them gives their entities values in the palette.
 
-    `instead` has values that take the place of roles, by id.
+    `instead` has values that take the place of roles, by id. `biomes` numbers each layer's biome.
     """
 
     def __init__(
-        self, palette: Palette, layers: Sequence[Scatter], instead: Mapping[str, int]
+        self,
+        palette: Palette,
+        layers: Sequence[Scatter],
+        instead: Mapping[str, int],
+        biomes: Sequence[int] = (),
     ) -> None:
         self._instead = instead
         entities = [entity for layer in layers for entity in layer.entities]
@@ -104,7 +108,9 @@ class ScatterTables:
             reach = np.abs([table["corner"], table["corner"] + table["size"]])[..., ::2].max()
             foot = max(map(_foot, layer.entities))
             grid = ((index + 1) << 32, layer.spacing, foot, reach, len(poses), len(own))
-            rows.append((*grid, layer.chance, layer.clumping, layer.spacing * 9, *layer.altitude))
+            biome = biomes[index] if biomes else 0
+            groves = (layer.chance, layer.clumping, layer.spacing * 9)
+            rows.append((*grid, biome, *groves, *layer.altitude))
             poses += own
         self.layers, self.poses = np.array(rows, LAYER), np.array(poses, POSE)
         bottoms = self.poses["corner"][:, 1]
@@ -136,13 +142,22 @@ class ScatterTables:
                 cells = cells.reshape(model.size, order="F")
                 self._used += roles.size
                 cells[:] = self._values(palette, entity, orientation)[roles]
+                from_above = _from_above(cells)
             view: NDArray[np.uint16] = np.rot90(
                 cells[::-1] if orientation & 4 else cells, orientation & 3, axes=(0, 2)
             )
             start = (view.ctypes.data - self.atlas.ctypes.data) // view.itemsize
             steps = [stride // view.itemsize for stride in view.strides]
             corner = [-math.floor(c) for c in orient_anchor(model.size, model.anchor, orientation)]
-            yield start, footing, steps, view.shape, corner
+            yield start, footing, steps, view.shape, corner, *from_above
+
+
+def _from_above(cells: NDArray[np.uint16]) -> tuple[int, int]:
+    """Return how many columns hold something, and the value that is on top of the most."""
+    downwards = cells[:, ::-1]
+    tops = np.take_along_axis(downwards, (downwards != 0).argmax(axis=1)[:, None], axis=1)
+    tops = tops[tops != 0]
+    return len(tops), int(np.bincount(tops, minlength=1).argmax())
 
 
 def _foot(entity: Entity) -> int:

@@ -13,8 +13,9 @@ from tecs.support import lazy_module
 from ..blocks import unknown
 from ..world import LIMIT, Box, Palette, check_box
 from ._canvas import whole
+from ._coarse import MODELED_STRIDE, cubes_of, drops, grid_points
 from ._scatter import Scatter, ScatterTables, woodland
-from ._terrain_layout import CAVE_DEPTH, DEEPEST, ROLES, STONE, WATER
+from ._terrain_layout import CAVE_DEPTH, COARSE, DEEPEST, DIRT, GRASS, ROLES, SNOW, STONE, WATER
 
 if TYPE_CHECKING:
     from . import _terrain_kernels as _kernels
@@ -134,9 +135,34 @@ class Terrain:
             _kernels.fill(y, area.columns, self._values, out)
             if self._caves:
                 _kernels.carve(self._shape[0], x, y, z, area.columns, out)
-            if len(area.sites):
-                tables, water = self._scatter, int(self._values[WATER])
-                _kernels.plant(x, y, z, area.sites, tables.poses, tables.atlas, water, out)
+            self._plant(x, y, z, 1, area.sites, out)
+        return out.T
+
+    def sample(self, box: Box, stride: int) -> NDArray[np.uint16]:
+        """Return one value for each cube of `stride` cells in the box, as uint16 [x, y, z].
+
+        It is the land as seen from afar, at the cost of its columns of cubes. The top cube of each
+        is the surface's value, water or a tree's crown, and there are no caves. A stride of 1 gives
+        the real cells. Raises ValueError unless the box's sides are multiples of the stride.
+        """
+        out = cubes_of(box, stride)
+        stride = int(stride)
+        if stride == 1:
+            return self(box)
+        deep, _, wide = out.shape
+        x, y, z = box.lo[0], box.lo[1] - self._sea_level, box.lo[2]
+        if y >= self._ceiling + stride or not out.size:
+            return out.T
+        if box.hi[1] - self._sea_level <= self._floor - 3 * stride:
+            out[:] = self._values[STONE]
+            return out.T
+        columns = self._coarse_columns(grid_points(x, z, wide, deep, stride), stride)
+        tables, water = self._scatter, int(self._values[WATER])
+        canopy = tables.layers if stride > MODELED_STRIDE else tables.layers[:0]
+        _kernels.stack(self._shape[0], x, y, z, stride, columns, canopy, tables.poses, water, out)
+        if stride <= MODELED_STRIDE:
+            sites = self._sites(x - stride, z - stride, (wide + 2) * stride, (deep + 2) * stride)
+            self._plant(x, y, z, stride, sites, out)
         return out.T
 
     @overload
@@ -160,6 +186,33 @@ class Terrain:
         _kernels.survey(*self._shape, xs, zs, columns)
         return columns.reshape(*points.shape[1:], 3)
 
+    def _coarse_columns(self, points: NDArray[np.int64], stride: int) -> NDArray[np.void]:
+        surveyed = self._survey(points)
+        top = surveyed[1:-1, 1:-1, 1]
+        top = np.where((drops(surveyed[..., 0]) > 2 * stride) & (top != SNOW), STONE + 1, top)
+        soil = np.where(top < GRASS + 3, DIRT, np.where(top == SNOW, STONE + 1, top))
+        columns = np.zeros(top.shape, COARSE)
+        columns["height"] = surveyed[1:-1, 1:-1, 0]
+        columns["top"] = self._values[top]
+        columns["soil"] = self._values[soil]
+        columns["depth"] = 3
+        columns["rock"] = self._values[STONE]
+        return columns
+
+    def _sites(self, x: int, z: int, wide: int, deep: int) -> NDArray[np.int64]:
+        sites = np.empty((self._scatter.most_sites(wide, deep), 4), np.int64)
+        if not len(sites):
+            return sites
+        corners = np.array([x, z, x + wide - 1, z + deep - 1], np.int64)
+        return sites[: _kernels.choose_sites(*self._shape, self._scatter.layers, corners, sites)]
+
+    def _plant(
+        self, x: int, y: int, z: int, stride: int, sites: NDArray[np.int64], out: NDArray[np.uint16]
+    ) -> None:
+        if len(sites):
+            tables, water = self._scatter, int(self._values[WATER])
+            _kernels.plant(x, y, z, stride, sites, tables.poses, tables.atlas, water, out)
+
     def _area(self, x: int, z: int, wide: int, deep: int) -> _Area:
         if area := self._areas.get((x, z, wide, deep)):
             return area
@@ -170,11 +223,7 @@ class Terrain:
         )
         columns = self._survey(points)
         ceiling = max(0, int(columns[..., 0].max()))
-        sites = np.empty((self._scatter.most_sites(wide, deep), 4), np.int64)
-        if len(sites):
-            corners = np.array([x, z, x + wide - 1, z + deep - 1], np.int64)
-            count = _kernels.choose_sites(*self._shape, self._scatter.layers, corners, sites)
-            sites = sites[:count]
+        sites = self._sites(x, z, wide, deep)
         if len(sites):
             ceiling = max(ceiling, int(sites[:, 1].max()) + self._scatter.above)
         area = _Area(columns, sites, ceiling)

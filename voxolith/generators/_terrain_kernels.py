@@ -236,19 +236,108 @@ def choose_sites(
 
 @kernel
 def plant(
-    x0: int, y0: int, z0: int, sites: Any, poses: Any, atlas: Any, water: int, out: Any
+    x0: int, y0: int, z0: int, stride: int, sites: Any, poses: Any, atlas: Any, water: int, out: Any
 ) -> None:
-    """Write entities into air and water, repeating their lowest layer down to meet a slope."""
+    """Write entities into air and water, repeating their lowest layer down to meet a slope.
+
+    Each cube of `stride` cells takes one cell, in line with the anchor, so that trunks stay.
+    """
     depth, tall, wide = out.shape
+    half = stride // 2
     for i in range(len(sites)):
         pose = poses[sites[i, 3]]
-        left = sites[i, 0] + pose.corner[0] - x0
-        bottom = sites[i, 1] + pose.corner[1] - y0
-        back = sites[i, 2] + pose.corner[2] - z0
-        for z in range(max(0, back), min(depth, back + pose.size[2])):
-            for y in range(max(0, bottom - pose.footing), min(tall, bottom + pose.size[1])):
-                row = pose.start + (z - back) * pose.step[2] + max(y - bottom, 0) * pose.step[1]
-                for x in range(max(0, left), min(wide, left + pose.size[0])):
-                    value = atlas[row + (x - left) * pose.step[0]]
+        # The model's corner, in cells from the one that the first cube takes.
+        left = (sites[i, 0] - x0) // stride * stride + pose.corner[0]
+        bottom = _cubes(sites[i, 1] - y0, stride) * stride - half + pose.corner[1]
+        back = (sites[i, 2] - z0) // stride * stride + pose.corner[2]
+        x_from, x_to = _span(left, left + pose.size[0], stride, wide)
+        y_from, y_to = _span(bottom - pose.footing, bottom + pose.size[1], stride, tall)
+        z_from, z_to = _span(back, back + pose.size[2], stride, depth)
+        for z in range(z_from, z_to):
+            for y in range(y_from, y_to):
+                row = pose.start + (z * stride - back) * pose.step[2]
+                row += max(y * stride - bottom, 0) * pose.step[1]
+                for x in range(x_from, x_to):
+                    value = atlas[row + (x * stride - left) * pose.step[0]]
                     if value and (out[z, y, x] == 0 or out[z, y, x] == water):
                         out[z, y, x] = value
+
+
+@helper
+def _span(low: int, high: int, stride: int, count: int) -> tuple[int, int]:
+    """Return the range of the first `count` multiples of `stride` that are from low up to high."""
+    return max(0, -(-low // stride)), min(count, -(-high // stride))
+
+
+@helper
+def _cubes(cells: int, stride: int) -> int:
+    """Return the nearest whole number of cubes."""
+    return (cells + stride // 2) // stride
+
+
+@helper
+def _canopy(seed: int, layers: Any, poses: Any, column: Any, x: int, z: int, stride: int) -> int:
+    """Return the pose of what hides a column of cubes from above, or -1."""
+    for index in range(len(layers)):
+        layer = layers[index]
+        if layer.biome != column.biome or not layer.lowest <= column.height <= layer.highest:
+            continue
+        site_x, site_z, bits = _site(seed, layer, x // layer.spacing, z // layer.spacing)
+        if bits < 0 or max(abs(site_x), abs(site_z)) <= layer.reach + _CLEARING:
+            continue
+        pose = layer.first_pose + bits % layer.poses
+        area, tall = poses[pose].area, poses[pose].size[1]
+        if layer.spacing > 2 * stride:  # sparse enough to be shown where it stands
+            across = max(math.sqrt(area), stride)
+            near = 2 * max(abs(site_x - x), abs(site_z - z)) <= across
+            if near and 2 * area >= stride * stride:
+                return int(pose)
+        else:  # seen at a slant, a tall thing hides more ground than it stands over
+            hidden = area + tall * math.sqrt(area) / 2
+            if (_hash(seed ^ layer.salt ^ 2, x, z) & 0xFFF) < 0x1000 * hidden / layer.spacing**2:
+                return int(pose)
+    return -1
+
+
+@kernel
+def stack(
+    seed: int,
+    x0: int,
+    y0: int,
+    z0: int,
+    stride: int,
+    columns: Any,
+    layers: Any,
+    poses: Any,
+    water: int,
+    out: Any,
+) -> None:
+    """Write `COARSE` columns over air as cubes of `stride` cells, under a canopy of `layers`."""
+    depth, tall, wide = out.shape
+    for z in range(depth):
+        for x in range(wide):
+            column = columns[z, x]
+            ground = _cubes(column.height - y0, stride)
+            top, cover, covered = column.top, water, ground
+            if column.height < column.level:
+                covered = _cubes(column.level - y0, stride)
+                ground = min(ground, covered - 1)  # the shallowest sea is still a sea
+            else:
+                middle_x, middle_z = x0 + x * stride + stride // 2, z0 + z * stride + stride // 2
+                pose = _canopy(seed, layers, poses, column, middle_x, middle_z, stride)
+                if pose >= 0:
+                    rise = (poses[pose].corner[1] + poses[pose].size[1]) * 3 // 4
+                    covered = _cubes(column.height + rise - y0, stride)
+                    cover = poses[pose].crown
+                    if covered <= ground:
+                        top = cover
+            soil = ground - 1 - column.depth // stride
+            for y in range(min(tall, max(ground, covered))):
+                if y < soil:
+                    out[z, y, x] = column.rock
+                elif y < ground - 1:
+                    out[z, y, x] = column.soil
+                elif y < ground:
+                    out[z, y, x] = top
+                else:
+                    out[z, y, x] = cover

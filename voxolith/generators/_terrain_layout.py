@@ -25,9 +25,17 @@ FOOTING = 3  # how far a scattered entity's lowest layer is carried down
 
 LAYER = np.dtype(
     [(name, "i8") for name in ("salt", "spacing", "foot", "reach", "first_pose", "poses")]
+    + [("biome", "i8")]
     + [(name, "f8") for name in ("chance", "clumping", "grove", "lowest", "highest")]
 )
 # One entity in one orientation, as a strided view of the atlas.
+# From above it hides `area` columns, most of them with the value `crown`.
 POSE = np.dtype(
     [("start", "i8"), ("footing", "i8"), ("step", "i8", 3), ("size", "i8", 3), ("corner", "i8", 3)]
+    + [("area", "i8"), ("crown", "i8")]
+)
+# A column as it is seen from afar: the values of its top, of the `depth` cells below that, and of
+# the rest. It is under water if `height` is less than `level`. `biome` picks its scatter.
+COARSE = np.dtype(
+    [(name, "i4") for name in ["height", "level", "top", "soil", "depth", "rock", "biome"]]
 )

@@ -13,3 +13,4 @@ def warm_up() -> None:
     posts = Scatter([Entity("post", "post", model)], spacing=4)
     terrain = Terrain(Palette(), scatter=[posts])
     terrain(Box((32, -8, 32), (96, terrain.height(32, 32) + 8, 96)))
+    terrain.sample(Box((0, 0, 0), (8, 8, 8)), 8)
