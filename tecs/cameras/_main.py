@@ -27,6 +27,7 @@ class Eye:
         self, world: World, size: tuple[int, int] = (1280, 720), *, orbits: bool = False
     ) -> None:
         self.measure: Callable[[], tuple[int, int]] = lambda: size
+        self.orthographic_height: float | None = None  # what the picture spans, for an editor
         self._world, self._controllers = world, [OrbitController] if orbits else []
         self._marked = world.new_query(MainCamera, include_disabled=True)
         self._entity = 0
@@ -67,18 +68,21 @@ class Eye:
         at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
         lens = world.get(camera, Camera3D) or Camera3D()
         position, rotation, optics = at.position, at.rotation, (lens.fov, lens.near, lens.far)
-        key = (position.tobytes(), rotation.tobytes(), optics, size)
+        key = (position.tobytes(), rotation.tobytes(), optics, size, self.orthographic_height)
         if self._last is None or key != self._last[0]:
             Camera3D(*optics)  # checks what may have been written through get_mut
             if not math.isfinite(position.sum() + rotation.sum()):
                 raise ValueError(f"The camera's transform is not finite: {at}")
             axes = quaternion.to_matrix(rotation).T
-            self._last = key, View(position.copy(), axes, *optics, size)
+            view = View(position.copy(), axes, *optics, size)
+            if self.orthographic_height is not None:
+                view = view.orthographic(self.orthographic_height)
+            self._last = key, view
         return self._last[1]
 
     def frame(self, extent: Extent) -> float:
         """Fit a box into the view, and return the distance to its far side."""
-        view, camera = self.view(), self.find()
+        view, camera = self.view().perspective, self.find()
         target, distance = framing(view, extent)
         furthest, turn = distance + extent.radius, quaternion.from_matrix(view.axes.T)
         lens = Camera3D(view.fov, distance / 500, max(furthest * 10, min(view.far, distance * 1e3)))

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 
+_ORTHOGRAPHIC_SETBACK = 2000  # heights of the picture
+
 
 @dataclass(frozen=True, eq=False)
 class Ray:
@@ -44,6 +46,23 @@ class View:
     near: float
     far: float
     size: tuple[int, int]
+    flattened_from: "View | None" = None
+
+    @property
+    def perspective(self) -> "View":
+        """The view from where the camera stands, for all that goes by distance."""
+        return self.flattened_from or self
+
+    def orthographic(self, height: float) -> "View":
+        """Return this view with parallel rays, `height` units tall, and seeing behind it too.
+
+        Its eye is set so far back that a point one height deeper moves by 1/2000 of its way to the
+        picture's middle. So every pass, cull and ray works as it does in perspective.
+        """
+        setback = height * _ORTHOGRAPHIC_SETBACK
+        near, far = max(setback - self.far, setback / 2), setback + max(self.far, height * 10)
+        fov = 2 * math.atan(height / 2 / setback)
+        return View(self.eye + self.axes[2] * setback, self.axes, fov, near, far, self.size, self)
 
     @cached_property
     def tangents(self) -> tuple[float, float]:
