@@ -26,7 +26,7 @@ _ROWS = (
     "sky_color",  # w: the environment's roughest mip level
     "horizon_color",
     "fog_color",  # w: 1 to use it, 0 to use the sky
-    "fog_range",  # start, 1 / length
+    "fog_range",  # start, 1 / length; the thickness of haze, and 1 / its end or 0
     "tonemap",  # exposure, tone mapping, bloom; 1 while the scene is drawn straight to the window
     "transparent",  # 1 while the depth of transparent scenery is drawn
     "medium_color",  # of what the camera is in; w: its density, or 0 if there is none

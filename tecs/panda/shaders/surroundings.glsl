@@ -1,4 +1,13 @@
 // The light that arrives from far away: a gradient, or an environment.
+
+// The share of a surface that the air hides. Haze thickens all the way, and closes before its end.
+float hidden_by_air(float range) {
+    float fog = clamp((range - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
+    if (u_fog_range.w == 0.0) return fog;
+    float way = range * u_fog_range.w;
+    return 1.0 - (1.0 - fog) * exp(-way * u_fog_range.z) * (1.0 - smoothstep(0.7, 1.0, way));
+}
+
 #ifdef ENVIRONMENT
 uniform samplerCube u_radiance;
 uniform samplerCube u_irradiance;
