@@ -151,7 +151,7 @@ class Terrain:
             return self(box)
         deep, _, wide = out.shape
         x, y, z = box.lo[0], box.lo[1] - self._sea_level, box.lo[2]
-        if y >= self._ceiling + stride or not out.size:
+        if y >= self._ceiling + 2 * stride or not out.size:
             return out.T
         if box.hi[1] - self._sea_level <= self._floor - 3 * stride:
             out[:] = self._values[STONE]

@@ -240,27 +240,30 @@ def plant(
 ) -> None:
     """Write entities into air and water, repeating their lowest layer down to meet a slope.
 
-    Each cube of `stride` cells takes one cell, in line with the anchor, so that trunks stay.
+    A cube of `stride` cells shows one upright line of them, in step with the anchor so that trunks
+    stay. The highest that is not air wins.
     """
     depth, tall, wide = out.shape
-    half = stride // 2
     for i in range(len(sites)):
         pose = poses[sites[i, 3]]
-        # The model's corner, in cells from the one that the first cube takes.
+        # The model's corner, in cells from the first that the first cube takes.
         left = (sites[i, 0] - x0) // stride * stride + pose.corner[0]
-        bottom = _cubes(sites[i, 1] - y0, stride) * stride - half + pose.corner[1]
+        bottom = _cubes(sites[i, 1] - y0, stride) * stride + pose.corner[1]
         back = (sites[i, 2] - z0) // stride * stride + pose.corner[2]
         x_from, x_to = _span(left, left + pose.size[0], stride, wide)
-        y_from, y_to = _span(bottom - pose.footing, bottom + pose.size[1], stride, tall)
+        lowest = bottom - pose.footing
+        y_from, y_to = _span(lowest - stride + 1, bottom + pose.size[1], stride, tall)
         z_from, z_to = _span(back, back + pose.size[2], stride, depth)
         for z in range(z_from, z_to):
             for y in range(y_from, y_to):
-                row = pose.start + (z * stride - back) * pose.step[2]
-                row += max(y * stride - bottom, 0) * pose.step[1]
-                for x in range(x_from, x_to):
-                    value = atlas[row + (x * stride - left) * pose.step[0]]
-                    if value and (out[z, y, x] == 0 or out[z, y, x] == water):
-                        out[z, y, x] = value
+                highest = min((y + 1) * stride, bottom + pose.size[1]) - 1
+                for level in range(highest, max(y * stride, lowest) - 1, -1):
+                    row = pose.start + (z * stride - back) * pose.step[2]
+                    row += max(level - bottom, 0) * pose.step[1]
+                    for x in range(x_from, x_to):
+                        value = atlas[row + (x * stride - left) * pose.step[0]]
+                        if value and (out[z, y, x] == 0 or out[z, y, x] == water):
+                            out[z, y, x] = value
 
 
 @helper

@@ -67,7 +67,8 @@ def test_woods_water_and_snow_keep_their_shares(land):
         coarse = shares(palette, tops(terrain.sample(box, stride))[1])
         assert 0.6 < coarse["leaf"] / fine["leaf"] < 2, stride
         for family in ("water", "snow"):
-            assert coarse[family] == pytest.approx(fine[family], rel=0.3), (stride, family)
+            deviation = (fine[family] / (1024 // stride) ** 2) ** 0.5  # of so few columns
+            assert abs(coarse[family] - fine[family]) < 0.1 * fine[family] + 2 * deviation
 
 
 def test_the_games_values_stand_in_for_roles():
