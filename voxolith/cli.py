@@ -5,7 +5,7 @@ import logging
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -32,6 +32,38 @@ def _seconds(text: str) -> float:
     return seconds
 
 
+def _numbers(count: int, example: str) -> Callable[[str], tuple[float, ...]]:
+    def parse(text: str) -> tuple[float, ...]:
+        try:
+            numbers = tuple(map(float, text.replace(",", " ").split()))
+        except ValueError:
+            numbers = ()
+        if len(numbers) != count or not all(abs(number) < 1e12 for number in numbers):
+            raise argparse.ArgumentTypeError(
+                f"expected {count} numbers such as {example}, not {text!r}"
+            )
+        return numbers
+
+    return parse
+
+
+def _angle(text: str) -> tuple[float, ...]:
+    yaw, pitch = _numbers(2, "45,30")(text)
+    if abs(pitch) > 90:
+        raise argparse.ArgumentTypeError(f"a pitch is from -90 to 90 degrees, not {pitch:g}")
+    return yaw, pitch
+
+
+def _fov(text: str) -> float:
+    try:
+        degrees = float(text)
+    except ValueError:
+        degrees = 0
+    if not 1 <= degrees <= 179:
+        raise argparse.ArgumentTypeError(f"expected from 1 to 179 degrees, not {text!r}")
+    return degrees
+
+
 def _box(text: str) -> tuple[list[int], list[int]]:
     try:
         x0, y0, z0, x1, y1, z1 = map(int, text.replace(",", " ").split())
@@ -48,8 +80,17 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(f"{message} (see {self.prog} --help)")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *given: object) -> NoReturn:
+        from importlib import metadata
+
+        print("voxolith", metadata.version("voxolith"))
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="voxolith", description="View and convert files, and ship games.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> Any:
@@ -67,13 +108,26 @@ def _parser() -> argparse.ArgumentParser:
         add("--clip", metavar="NAME", help="the animation to play, by name or index")
         add("--time", type=_seconds, default=0.0, metavar="S", help="seconds into the clip")
     render("-o", "--output", type=Path, required=True, metavar="OUT.png")
-    command("info", "describe files")("files", nargs="+", type=Path, metavar="FILE")
+    point = {"type": _numbers(3, "20,12,-8"), "metavar": "X,Y,Z"}
+    render("--camera", **point, help="where the camera stands")
+    render("--target", **point, help="what it looks at; default: the middle of what is shown")
+    render("--fov", type=_fov, metavar="DEGREES", help="from the picture's top to its bottom")
+    render("--center", "--centre", action="store_true", help="fill the picture, centred")
+    render("--angle", type=_angle, metavar="YAW,PITCH", help="the same, from this side, in degrees")
+    render("--transparent", action="store_true", help="leave out the sky, in a .png or .webp")
+    # Scripts may shorten an option to what was once its unique start.
+    render("--c", dest="clip", help=argparse.SUPPRESS)
+    render("--t", dest="time", type=_seconds, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+    add = command("info", "describe files")
+    add("files", nargs="+", type=Path, metavar="FILE")
+    add("--json", action="store_true", help="print a list with an object for each file")
     add = command("convert", "write a model, a scene or a world as .vox or .glb")
     add("source", type=Path, metavar="IN", help="a .vox, .gltf, .glb, .vrm, .toml or .vxw file")
     add("target", type=Path, metavar="OUT", help="a .vox or .glb file")
     add("--box", type=_box, metavar="X0,Y0,Z0,X1,Y1,Z1", help="the cells of a scene or world")
     add("--resolution", type=int, metavar="N", help="voxels along a glTF's longest side (64)")
     add("--filled", action="store_true", help="fill the inside of a voxelised glTF")
+    add("--voxels-only", action="store_true", help="leave a scene's instances and lights out")
     command("new", "start a game project")("name", type=Path, metavar="NAME")
     add = command("build", "make a game that runs with no Python")
     add("folder", nargs="?", type=Path, default=Path(), metavar="FOLDER", help="holds game.py")
@@ -88,14 +142,16 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _with_box_joined(arguments: Sequence[str]) -> list[str]:
-    """Join --box to its numbers, as argparse would take a first one of -32,0 for an option."""
+def _with_numbers_joined(arguments: Sequence[str]) -> list[str]:
+    """Join options to their numbers, as argparse would take a first one of -32,0 for an option."""
     words = list(arguments)
-    if "--box" in words:
-        end = start = words.index("--box") + 1
-        while end < len(words) and re.fullmatch(r"[-\d,. ]+", words[end]):
-            end += 1
-        words[start - 1 : end] = [f"--box={' '.join(words[start:end])}"]
+    for option in ("--box", "--camera", "--target", "--angle"):
+        if option in words:
+            end = start = words.index(option) + 1
+            while end < len(words) and re.fullmatch(r"[-\d,. ][-+\d,. ]*", words[end]):
+                end += 1
+            if end > start:
+                words[start - 1 : end] = [f"{option}={' '.join(words[start:end])}"]
     return words
 
 
@@ -117,7 +173,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     expected: tuple[type[Exception], ...] = (ValueError, OSError, MemoryError)
     try:
         given = _parser().parse_args(
-            _with_box_joined(sys.argv[1:] if arguments is None else arguments)
+            _with_numbers_joined(sys.argv[1:] if arguments is None else arguments)
         )
         from tecs import AssetError, GraphicsError
 

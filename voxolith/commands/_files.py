@@ -14,5 +14,7 @@ def convert(given: argparse.Namespace) -> None:
     from ..world import Box
 
     box = Box(*given.box) if given.box else None
-    scene.convert(given.source, given.target, box, given.resolution, given.filled)
+    scene.convert(
+        given.source, given.target, box, given.resolution, given.filled, given.voxels_only
+    )
     print(f"Wrote {given.target} ({given.target.stat().st_size:,} bytes)")

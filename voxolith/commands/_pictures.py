@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from ..app import App
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".webp", ".bmp")
+_WITH_ALPHA = (".png", ".webp")
+_RENDER_OPTIONS = ("camera", "target", "fov", "center", "angle", "transparent")
 
 
 def _app(given: argparse.Namespace, *, offscreen: bool) -> "App":
@@ -24,8 +26,12 @@ def check_picture_name(path: Path) -> None:
 
 def render(given: argparse.Namespace) -> None:
     from ..scene import build_showcase, checked_stage, play_everywhere
+    from ._framing import aim, check_camera_options
 
     check_picture_name(given.output)
+    check_camera_options(given)
+    if given.transparent and given.output.suffix.lower() not in _WITH_ALPHA:
+        raise ValueError(f"{given.output}: --transparent needs a .png or .webp file")
     stage = checked_stage(given.files) if given.files else None
     with _app(given, offscreen=True) as app:
         if stage is None:
@@ -36,9 +42,23 @@ def render(given: argparse.Namespace) -> None:
         play_everywhere(app, given.clip, given.time)
         if stage is not None:
             stage.aim()
+        is_framed = stage is not None and "camera" not in stage.settings and not app.streamer
+        aim(app, given, is_framed=is_framed)
         if app.streamer:
             app.streamer.settle()
-        app.capture().save(given.output)
+        if given.transparent:
+            _save_transparent(app, given.output)
+        else:
+            app.capture().save(given.output)
+
+
+def _save_transparent(app: "App", path: Path) -> None:
+    from PIL import Image
+
+    from ._transparent import capture_rgba
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(capture_rgba(app)).save(path)
 
 
 def view(given: argparse.Namespace) -> None:
@@ -56,5 +76,5 @@ def view(given: argparse.Namespace) -> None:
             editor.run(app, given.files, clip=given.clip, time=given.time)
     else:
         given.output = Path("out", "view.png").resolve()
-        render(given)
+        render(argparse.Namespace(**vars(given), **dict.fromkeys(_RENDER_OPTIONS)))
         print(f"There is no display, so the picture is in {given.output}")

@@ -68,12 +68,19 @@ def entity_to_glb(entity: Entity) -> bytes:
     """
     if not isinstance(entity, Entity):
         raise TypeError(f"Expected an Entity, not {type(entity).__name__}")
-    model, writer = entity.model, GlbWriter()
+    writer = GlbWriter()
+    if (mesh := add_entity_mesh(writer, entity)) is not None:
+        writer.add_node(entity.id, mesh=mesh, translation=np.negative(entity.model.anchor))
+    return writer.to_bytes()
+
+
+def add_entity_mesh(writer: GlbWriter, entity: Entity) -> int | None:
+    """Add an entity's surface, with its low corner at the origin. Returns None if it has none."""
+    model = entity.model
     if model.bones is not None:
         model = EntityModel(model.size, model.data, model.anchor, model.roles, model.sparse)
     mesh = mesh_model(model, ambient_occlusion=False)
-    Surfaces(writer, model.roles).add(entity.id, mesh, np.negative(model.anchor))
-    return writer.to_bytes()
+    return Surfaces(writer, model.roles).add_mesh(entity.id, mesh)
 
 
 def rig_to_glb(entity: Entity) -> bytes:
@@ -99,8 +106,18 @@ def rig_to_glb(entity: Entity) -> bytes:
 
 def region_to_glb(voxels: BrickWorld, box: Box | None = None) -> bytes:
     """Like `entity_to_glb`, for a world's cells in a box, at their world coordinates."""
-    box, chunks = _filled(voxels, box)
     writer = GlbWriter()
+    add_region(writer, voxels, box)
+    return writer.to_bytes()
+
+
+class NoVoxels(ValueError):
+    """All that was to be exported is air."""
+
+
+def add_region(writer: GlbWriter, voxels: BrickWorld, box: Box | None) -> None:
+    """Add a node for each tile of a world's cells. Raises NoVoxels."""
+    box, chunks = _filled(voxels, box)
     surfaces = Surfaces(writer, voxels.palette.roles)
     tiles = sorted({tuple(part // _TILE for part in chunk.lo) for chunk in chunks})
     for tile in progress(tiles, "Meshing"):
@@ -110,7 +127,6 @@ def region_to_glb(voxels: BrickWorld, box: Box | None = None) -> bytes:
         assert area is not None
         mesh = mesh_voxels(voxels.read(area), ambient_occlusion=False, palette=voxels.palette)
         surfaces.add("tile_{}_{}_{}".format(*tile), mesh, lo, tile=Tile(area.lo - lo, _TILE))
-    return writer.to_bytes()
 
 
 def _filled(voxels: BrickWorld, box: Box | None) -> tuple[Box, list[Box]]:
@@ -123,7 +139,7 @@ def _filled(voxels: BrickWorld, box: Box | None) -> tuple[Box, list[Box]]:
     if not (filled := [part for part in parts if part and voxels.read(part).any()]):
         around = voxels.bounds()
         hint = f" in that box; they lie from {around.lo} to {around.hi}" if around else ""
-        raise ValueError(f"There are no voxels to export{hint}")
+        raise NoVoxels(f"There are no voxels to export{hint}")
     return box, filled
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Json = dict[str, Any]
 
+_LIGHTS = "KHR_lights_punctual"
 _COMPONENTS = {"uint16": 5123, "uint32": 5125, "float32": 5126}
 _SHAPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 
@@ -22,6 +23,7 @@ class Document:
         self._binary = bytearray()
         self._known: dict[object, int] = {}
         self._extensions: set[str] = set()
+        self._lights: list[Json] = []
 
     def append(self, table: str, row: Json) -> int:
         rows = self._tables.setdefault(table, [])
@@ -67,10 +69,16 @@ class Document:
         self._extensions.add(extension)
         row.setdefault("extensions", {})[extension] = values
 
+    def attach_light(self, node: Json, light: Json) -> None:
+        self.extend(node, _LIGHTS, {"light": len(self._lights)})
+        self._lights.append(light)
+
     def to_bytes(self) -> bytes:
         document: Json = {"asset": {"version": "2.0", "generator": "Voxolith"}, "scene": 0}
         document["scenes"] = [{"nodes": self.roots} if self.roots else {}]
         document |= self._tables
+        if self._lights:
+            document["extensions"] = {_LIGHTS: {"lights": self._lights}}
         if self._extensions:
             document["extensionsUsed"] = sorted(self._extensions)
         if self._binary:

@@ -86,6 +86,11 @@ class Surfaces:
         tile: Tile | None = None,
     ) -> None:
         """Add a node that shows the mesh, unless that is empty."""
+        if (index := self.add_mesh(name, mesh, tile)) is not None:
+            self._writer.add_node(name, parent=parent, mesh=index, translation=at)
+
+    def add_mesh(self, name: str, mesh: VoxelMesh, tile: Tile | None = None) -> int | None:
+        """Add the mesh alone, for nodes to share. Returns None if it is empty."""
         polygons = self._cubes(mesh, tile)
         if len(mesh.shapes) or len(mesh.blended_shapes):
             polygons = polygons.joined(self._shapes(mesh, tile))
@@ -93,9 +98,7 @@ class Surfaces:
         for number in np.unique(polygons.material):
             part, material = polygons.rows(polygons.material == number), self._materials[number]
             primitives.append((_mesh(name, part, material.base_map is not None), material))
-        if primitives:
-            index = self._writer.add_mesh(name, primitives)
-            self._writer.add_node(name, parent=parent, mesh=index, translation=at)
+        return self._writer.add_mesh(name, primitives) if primitives else None
 
     def _cubes(self, mesh: VoxelMesh, tile: Tile | None) -> _Polygons:
         quads, keep = mesh.unpack(), None

@@ -1,5 +1,6 @@
 """Writes the engine's own meshes and materials, with nodes, skins and clips, as one .glb file."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tecs.gfx import Mesh, MeshMaterial
+from tecs.gfx.animation import Light
 
 from ._glb_document import Document, Json
 from ._glb_materials import material_row
@@ -16,16 +18,21 @@ __all__ = ["GlbWriter", "Track"]
 _VERTICES, _INDICES = 34962, 34963
 _MODES = {"points": 0, "lines": 1, "triangles": 4}
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
+_ROWS_A_KEY = {"LINEAR": 1, "STEP": 1, "CUBICSPLINE": 3}
+_LEAST_ANGLE = 1e-6  # glTF wants a spot's inner cone strictly within the outer
 
 
 class Track(NamedTuple):
-    """The keys of one property of one node: a row of `values` for each of `times`, in seconds."""
+    """The keys of one property of one node: a row of `values` for each of `times`, in seconds.
+
+    A spline has three rows a key: the tangent in, the value and the tangent out.
+    """
 
     node: int
     path: Literal["translation", "rotation", "scale", "weights"]
     times: ArrayLike
     values: ArrayLike
-    interpolation: Literal["LINEAR", "STEP"] = "LINEAR"
+    interpolation: Literal["LINEAR", "STEP", "CUBICSPLINE"] = "LINEAR"
 
 
 class GlbWriter:
@@ -68,8 +75,13 @@ class GlbWriter:
         translation: ArrayLike | None = None,
         rotation: ArrayLike | None = None,
         scale: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        light: Light | None = None,
     ) -> int:
-        """Add a node under `parent`, or at the top of the scene. Rotations are (x, y, z, w)."""
+        """Add a node under `parent`, or at the top of the scene. Rotations are (x, y, z, w).
+
+        `weights` morph its mesh. A `light` shines down its -Z, whichever node that names.
+        """
         node: Json = {"name": name} if name else {}
         for path, value in (("translation", translation), ("rotation", rotation), ("scale", scale)):
             if value is not None:
@@ -79,6 +91,11 @@ class GlbWriter:
             if index is not None:
                 self._document.row(table, index)
                 node[key] = int(index)
+        if weights is not None:
+            count = self._morph_count(node)
+            node["weights"] = _finite("A node's weights", weights, (count,)).tolist()
+        if light is not None:
+            self._document.attach_light(node, _light_row(light))
         if parent is None:
             siblings = self._document.roots
         else:
@@ -166,20 +183,42 @@ class GlbWriter:
             primitive["material"] = index
         return primitive
 
+    def _morph_count(self, node: Json) -> int:
+        if "mesh" not in node:
+            return 0
+        return len(self._document.row("meshes", node["mesh"]).get("weights", ()))
+
     def _keys(self, track: Track) -> tuple[NDArray[Any], NDArray[Any]]:
         node = self._document.row("nodes", track.node)
-        width = _WIDTHS.get(track.path, 0)
-        if track.path == "weights" and "mesh" in node:
-            width = len(self._document.row("meshes", node["mesh"]).get("weights", ()))
-        if not width or track.interpolation not in ("LINEAR", "STEP"):
+        width = self._morph_count(node) if track.path == "weights" else _WIDTHS.get(track.path)
+        if not width or track.interpolation not in _ROWS_A_KEY:
             raise ValueError(f"Node {track.node} takes no {track.interpolation} {track.path} track")
         times = _finite("A track's times", track.times, (np.size(track.times),))
         if times[0] < 0 or (np.diff(times) <= 0).any():
             raise ValueError("A track's times must start at zero or later, and rise")
-        values = _finite("A track's values", track.values, (len(times), width))
-        if track.path == "rotation":
+        rows = len(times) * _ROWS_A_KEY[track.interpolation]
+        values = _finite("A track's values", track.values, (rows, width))
+        if track.path == "rotation" and rows == len(times):
             values = _unit(values)
         return times, values.ravel() if track.path == "weights" else values
+
+
+def _light_row(light: Light) -> Json:
+    """glTF's colors end at 1, so any more goes into the intensity, which is in candela or lux."""
+    peak = max(1.0, *map(float, light.color))
+    row: Json = {
+        "name": light.name,
+        "type": light.kind,
+        "color": [float(channel) / peak for channel in light.color],
+        "intensity": float(light.intensity) * peak * math.pi,
+    }
+    if light.kind != "directional" and 0 < light.range < math.inf:
+        row["range"] = float(light.range)
+    if light.kind == "spot":
+        outer = min(max(float(light.outer_angle), 2 * _LEAST_ANGLE), math.pi / 2)
+        inner = min(float(light.inner_angle), outer - _LEAST_ANGLE)
+        row["spot"] = {"innerConeAngle": inner, "outerConeAngle": outer}
+    return row
 
 
 def _finite(

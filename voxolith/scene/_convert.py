@@ -4,36 +4,42 @@ import os
 from collections import Counter
 from pathlib import Path
 
+from tecs import Disabled, Transform3D
+from tecs.gfx import ModelNode, PointLight3D, SpotLight3D
 from tecs.support import log
 
-from ..formats import export_model, export_region, output_suffix, voxelize
+from ..app import App
+from ..components import VoxelInstance
+from ..formats import SceneGlb, export_model, export_region, output_suffix, voxelize, write_atomic
 from ..model import Entity, voxel_count
 from ..world import Box
 from ._assets import read_asset
+from ._live_scene import LiveScene
 from ._opening import checked_stage, kind_of
 from ._schema import GLTF_SUFFIXES
 
 
 def convert(
-    source: Path, target: Path, box: Box | None, resolution: int | None, filled: bool
+    source: Path,
+    target: Path,
+    box: Box | None,
+    resolution: int | None,
+    filled: bool,
+    voxels_only: bool = False,
 ) -> None:
     """Raises ValueError for an option that does not suit the source."""
     kind, _ = kind_of(source), output_suffix(target)
     is_world, is_mesh = kind in (".toml", ".vxw"), kind in GLTF_SUFFIXES
     if box is not None and not is_world:
         raise ValueError(f"--box is for a scene or a world file, not {source}")
+    if voxels_only and not is_world:
+        raise ValueError(f"--voxels-only is for a scene or a world file, not {source}")
     if (resolution is not None or filled) and not is_mesh:
         raise ValueError(f"--resolution and --filled are for a glTF file, not {source}")
     if source.exists() and target.exists() and os.path.samefile(source, target):
         raise ValueError(f"{target} is the input: give the output another name")
     if is_world:
-        stage = checked_stage([source], editable=True)
-        voxels = stage.voxels_alone(box)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        export_region(target, voxels, box)
-        counts = Counter(e.kind for e in stage.file.entries.values() if e.kind != "stamp")
-        if others := " and ".join(f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in counts.items()):
-            log.warning("Only the world's voxels are exported, which leaves out %s", others)
+        _convert_scene(checked_stage([source], editable=True), target, box, voxels_only)
         return
     if is_mesh and output_suffix(target) == ".glb" and resolution is None:
         raise ValueError(f"{source} is glTF already: write a .vox, or voxelise with --resolution")
@@ -44,3 +50,50 @@ def convert(
         log.warning("%s has no voxels", source)
     target.parent.mkdir(parents=True, exist_ok=True)
     export_model(target, asset)
+
+
+def _convert_scene(stage: LiveScene, target: Path, box: Box | None, voxels_only: bool) -> None:
+    kinds = (entry.kind for entry in stage.file.entries.values())
+    counts = Counter(kind for kind in kinds if kind in ("instance", "light"))
+    if counts and not voxels_only and output_suffix(target) == ".glb":
+        with App(headless=True) as app:
+            stage.build_voxels()
+            stage.install(app, app.lighting)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            export_scene(target, stage, box)
+        return
+    voxels = stage.voxels_alone(box)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    export_region(target, voxels, box)
+    if counts and not voxels_only:
+        others = " and ".join(f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in counts.items())
+        log.warning("A .vox file holds only the world's voxels, which leaves out %s", others)
+
+
+def export_scene(path: str | os.PathLike[str], stage: LiveScene, box: Box | None) -> None:
+    """Write an installed scene's part in a box. Only a .glb holds the instances and lights."""
+    voxels = stage.whole(box)
+    if output_suffix(path) == ".vox":
+        export_region(path, voxels, box)
+        return
+    world, glb = stage.app.world, SceneGlb()
+    world.refresh()
+    for entity, id in stage.by_entity.items():
+        at, entry = world.get(entity, Transform3D), stage.entries[id]
+        if at is None or world.has(entity, Disabled) or not _touches(stage, id, box):
+            continue
+        name = entry["name"] or (entry["source"].stem if entry.kind == "instance" else entry.kind)
+        if (instance := world.get(entity, VoxelInstance)) is not None:
+            glb.add_voxel_instance(name, instance.entity, at)
+        elif (node := world.get(entity, ModelNode)) is not None:
+            glb.add_model_instance(name, node.instance, at)
+        elif light := world.get(entity, PointLight3D) or world.get(entity, SpotLight3D):
+            glb.add_light(name, light, at)
+    write_atomic(path, glb.finish(voxels, box))
+
+
+def _touches(stage: LiveScene, id: int, box: Box | None) -> bool:
+    if box is None:
+        return True
+    corners = stage.corners(id)
+    return bool((corners.max(axis=0) > box.lo).all() and (corners.min(axis=0) < box.hi).all())

@@ -1,7 +1,10 @@
 """What `voxolith info` says about a file."""
 
+import math
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +19,14 @@ from ._opening import checked_stage, kind_of
 from ._schema import ITEM_KINDS
 from ._text import spelled
 
-Facts = dict[str, object]
+
+class Fact(NamedTuple):
+    value: object  # for programs
+    text: str  # for people; without any, it has no line
+
+
+Facts = dict[str, Fact | str | int]
+_NONE = Fact(None, "")
 
 
 def _look(role: Role) -> str:
@@ -32,62 +42,73 @@ def _look(role: Role) -> str:
 
 def _vox_facts(path: Path, entity: Entity) -> Facts:
     summary, model = describe_vox(path), entity.model
-    looks = ", ".join(f"{count} {look}" for look, count in Counter(map(_look, model.roles)).items())
+    looks = Counter(map(_look, model.roles))
+    counted = ", ".join(f"{count} {look}" for look, count in looks.items())
     return {
         "format": f"MagicaVoxel {summary.version}",
-        "size": " x ".join(map(str, model.size)) + " (y is up)",
+        "size": Fact(model.size, " x ".join(map(str, model.size)) + " (y is up)"),
         "voxels": voxel_count(model),
-        "roles": f"{len(model.roles)} ({looks})" if looks else 0,
+        "roles": Fact(len(model.roles), f"{len(model.roles)} ({counted})" if looks else "0"),
+        "looks": Fact(looks, ""),
         "models": summary.models,
         "instances": summary.instances,
         "frames": summary.frames,
-        "parts": ", ".join(summary.part_names),
+        "parts": Fact(summary.part_names, ", ".join(summary.part_names)),
     }
 
 
 def _gltf_facts(model: models.Model) -> Facts:
     primitives, extent = model.new_instance().primitives, rest_extent(model)
+    size = (extent.hi - extent.lo).tolist() if extent else None
     return {
         "format": "glTF 2.0",
-        "size": " x ".join(f"{side:.4g}" for side in extent.hi - extent.lo) if extent else "",
+        "size": Fact(size, " x ".join(f"{side:.4g}" for side in size or ())),
         "primitives": len(primitives),
         "triangles": sum(
             len(p.mesh.indices) // 3 for p in primitives if p.mesh.mode == "triangles"
         ),
+        "meshes": Fact(model.mesh_names, ""),
         "materials": len(model.materials),
         "joints": max((len(p.skin) for p in primitives), default=0),
         "morph targets": max((len(p.morph) for p in primitives), default=0),
         "lights": len(model.lights),
-        "clips": ", ".join(f"{clip.name} ({clip.duration:.3g} s)" for clip in model.animations),
+        "clips": Fact(
+            [{"name": clip.name, "seconds": clip.duration} for clip in model.animations],
+            ", ".join(f"{clip.name} ({clip.duration:.3g} s)" for clip in model.animations),
+        ),
     }
 
 
 def _world_facts(path: Path) -> Facts:
     voxels, generator, snapshot = load_all(path)
     box, keys = voxels.bounds(), voxels.chunk_keys()
-    return {
+    facts: Facts = {
         "format": "Voxolith world",
-        "size": " x ".join(map(str, box.size)) if box else "",
-        "bounds": f"{box.lo} to {box.hi}" if box else "",
-        "voxels": sum(np.count_nonzero(voxels.read(chunk_box(key))) for key in keys),
+        "size": Fact(box.size, " x ".join(map(str, box.size))) if box else _NONE,
+        "bounds": Fact([box.lo, box.hi], f"{box.lo} to {box.hi}") if box else _NONE,
+        "voxels": sum(int(np.count_nonzero(voxels.read(chunk_box(key)))) for key in keys),
         "chunks": len(keys),
         "roles": len(voxels.palette),
-        "generator": f"{generator.name}, seed {generator.seed}" if generator else "",
-        "snapshot": f"{len(snapshot):,} bytes" if snapshot else "",
+        "generator": _NONE,
+        "snapshot": Fact(len(snapshot), f"{len(snapshot):,} bytes") if snapshot else _NONE,
     }
+    if generator:
+        name, seed = generator.name, generator.seed
+        facts["generator"] = Fact({"name": name, "seed": seed}, f"{name}, seed {seed}")
+    return facts
 
 
 def _scene_facts(path: Path) -> Facts:
     file = checked_stage([path]).file
     entries = file.entries.values()
     kinds, names = Counter(e.kind for e in entries), [e["name"] for e in entries if e["name"]]
-    sources = sorted({entry["source"].name for entry in entries if entry.kind != "light"})
+    sources = sorted({source for entry in entries if (source := entry.get("source"))})
     facts: Facts = {"format": "Voxolith scene", **{f"{kind}s": kinds[kind] for kind in ITEM_KINDS}}
-    facts |= {"names": _some(names), "assets": _some(sources)}
+    facts["names"] = Fact(names, _some(names))
+    facts["assets"] = Fact(sources, _some(sorted({source.name for source in sources})))
     for table, values in file.settings.items():
-        facts[table] = (
-            ", ".join(f"{key} = {_brief(value)}" for key, value in values.items()) or "yes"
-        )
+        text = ", ".join(f"{key} = {_brief(value)}" for key, value in values.items())
+        facts[table] = Fact(values, text or "yes")
     return facts
 
 
@@ -103,11 +124,34 @@ def _brief(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else spelled(value)
 
 
-def describe(path: Path) -> str:
-    """Return a line for each fact about a file. Raises AssetError."""
+def _facts(path: Path) -> dict[str, Fact]:
     if (kind := kind_of(path)) in (".toml", ".vxw"):
         facts = _scene_facts(path) if kind == ".toml" else _world_facts(path)
     else:
         asset = read_asset(path)
         facts = _vox_facts(path, asset) if isinstance(asset, Entity) else _gltf_facts(asset)
-    return "\n".join([str(path), *(f"  {k + ':':<15}{v}" for k, v in facts.items() if v != "")])
+    return {
+        name: fact if isinstance(fact, Fact) else Fact(fact, str(fact))
+        for name, fact in facts.items()
+    }
+
+
+def describe(path: Path) -> str:
+    """Return a line for each fact about a file. Raises AssetError."""
+    facts = _facts(path).items()
+    return "\n".join([str(path), *(f"  {k + ':':<15}{v.text}" for k, v in facts if v.text)])
+
+
+def describe_as_data(path: Path) -> dict[str, object]:
+    """Return the same facts, and some that are too long for a line, as JSON can hold them."""
+    return {name.replace(" ", "_"): _plain(fact.value) for name, fact in _facts(path).items()}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, Path) or (isinstance(value, float) and not math.isfinite(value)):
+        return str(value)
+    return value.item() if isinstance(value, np.generic) else value

@@ -15,6 +15,7 @@ from ._model import Part as Part
 from ._model import on_one_joint as on_one_joint
 from ._model import rigid_original as rigid_original
 from ._node import ModelNode as ModelNode
+from ._node_poses import node_poses as node_poses
 from ._node_system import NodeSystem as NodeSystem
 from ._pending import PendingControls as PendingControls
 from ._playback import Playable as Playable
