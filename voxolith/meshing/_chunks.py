@@ -16,9 +16,10 @@ from typing import Self
 import numpy as np
 
 from tecs.support import uninterrupted
-from voxolith.world import CHUNK, BrickWorld
+from voxolith.world import CHUNK, BrickWorld, Keys
 
 from ._batches import BATCH, Key, Meshed, mesh_batch
+from ._finished import Finished
 from ._media import Media, media_of
 from ._mesh import VoxelMesh
 
@@ -63,17 +64,22 @@ class ChunkMesher:
         self._newly_allowed: set[Key] = set()
         # A worker calls it with the chunks that it found a surface in, before handing them back.
         self.on_meshed: Callable[[list[Key]], None] | None = None
-        self.progress = 0  # grows whenever `finished` may have changed
+        # Each mesh goes through it, on the thread that made it.
+        self.pack: Callable[[VoxelMesh], VoxelMesh] | None = None
+        # While restricted: the chunks whose mesh, or lack of one, has been handed back.
+        self.finished = Finished()
 
     @property
     def pending(self) -> int:
         """The chunks that `update` has seen and not yet finished with."""
         return len(self._backlog) + len(self._running) + len(self._ready) + len(self._later)
 
-    def finished(self) -> set[Key]:
-        """Return the chunks of `restrict` whose mesh, or lack of one, has been handed back."""
-        waiting = self._newly_allowed.union(self._backlog, self._running, self._ready)
-        return (self._allowed or set()) - (waiting - self._shown - self._buried)
+    def shown_keys(self) -> Keys:
+        """Return, while restricted, the chunks that have a mesh or are known to need none.
+
+        A chunk leaves with the update that removes its mesh. The array is the same until then.
+        """
+        return self.finished.array()
 
     def restrict(self, keys: Iterable[Key] | None) -> None:
         """Mesh only these chunks from now on, and remove the meshes of others. None allows all.
@@ -85,12 +91,15 @@ class ChunkMesher:
         if self._allowed is not None:
             known = self._shown.union(self._backlog, self._running, self._ready)
             self.forbid((known | self._buried) - self._allowed)
+        empty = set() if self._allowed is None else self._allowed - self._voxels.stored_chunks()
+        finished = set() if self._allowed is None else self._shown | self._buried | empty
+        self.finished.keep(finished)
+        self.finished.add(finished)
         self._revision = None
 
     def allow(self, keys: Iterable[Key]) -> None:
         """Add chunks to those of `restrict`. They are meshed in the background."""
         if self._allowed is not None:
-            self.progress += 1
             added = set(keys) - self._allowed
             self._allowed |= added
             self._newly_allowed |= added
@@ -99,14 +108,14 @@ class ChunkMesher:
         """Take chunks out of those of `restrict`. `update` then removes their meshes."""
         if self._allowed is None:
             return
-        self.progress += 1
-        for key in keys:
-            for group in (self._allowed, self._newly_allowed, self._backlog, self._buried):
-                group.discard(key)
-            self._running.pop(key, None)
-            self._ready.pop(key, None)
-            if key in self._shown:
-                self._ready[key] = None
+        gone = set(keys)
+        for group in (self._allowed, self._newly_allowed, self._backlog, self._buried):
+            group.difference_update(gone)
+        for store in (self._running, self._ready):
+            for key in store.keys() & gone:
+                del store[key]
+        self._ready.update(dict.fromkeys(gone & self._shown))
+        self.finished.remove(gone - self._shown)
 
     @uninterrupted
     def update(
@@ -133,14 +142,13 @@ class ChunkMesher:
             urgent = self._admit(dirty, revision)
         elif not (self._backlog or self._tasks or self._ready):
             return []
-        self.progress += 1
         if len(urgent) > SMALL_EDIT:
             self._start(urgent)
             self._collect(wait=True)
         else:
             media = media_of(self._voxels.palette)
             for start in range(0, len(urgent), BATCH):
-                self._finish(mesh_batch(self._voxels, urgent[start : start + BATCH], media))
+                self._finish(self._mesh(urgent[start : start + BATCH], media))
             self._collect(wait=False)
         if wait:
             self._start(self._nearest(eye, len(self._backlog)))
@@ -185,11 +193,14 @@ class ChunkMesher:
     def _take_allowed(self, dirty: set[Key]) -> set[Key]:
         """Put newly allowed chunks in the backlog, and return the other changed ones."""
         added, self._newly_allowed = self._newly_allowed, set()
-        for key in added:
-            if self._voxels.has_chunk(key):
-                self._ready.pop(key, None)
-                self._backlog.add(key)
-                self._ordered_from = None
+        if not added:
+            return dirty
+        stored = self._voxels.stored_chunks() & added
+        for key in self._ready.keys() & stored:
+            del self._ready[key]
+        self._backlog |= stored
+        self._ordered_from = None
+        self.finished.add(added - stored)
         return dirty - added
 
     def _admit(self, dirty: set[Key], revision: int) -> list[Key]:
@@ -242,8 +253,14 @@ class ChunkMesher:
             self._running.update(dict.fromkeys(batch, task))
             self._backlog.difference_update(batch)
 
-    def _mesh_aside(self, keys: list[Key], media: Media) -> list[Meshed]:
+    def _mesh(self, keys: list[Key], media: Media) -> list[Meshed]:
         results = mesh_batch(self._voxels, keys, media)
+        if (pack := self.pack) is None:
+            return results
+        return [(key, None if mesh is None else pack(mesh), solid) for key, mesh, solid in results]
+
+    def _mesh_aside(self, keys: list[Key], media: Media) -> list[Meshed]:
+        results = self._mesh(keys, media)
         if (on_meshed := self.on_meshed) is not None:
             on_meshed([key for key, mesh, _ in results if mesh is not None])
         return results
@@ -273,6 +290,8 @@ class ChunkMesher:
                 self._buried.add(key)
             else:
                 self._buried.discard(key)
+        if self._allowed is not None:
+            self.finished.add({key for key, mesh, _ in results if mesh is None})
 
     def _hand_back(self, keys: list[Key]) -> list[tuple[Key, VoxelMesh | None]]:
         meshes = [(key, self._ready.pop(key)) for key in keys if key in self._ready]
@@ -281,4 +300,8 @@ class ChunkMesher:
                 self._shown.discard(key)
             else:
                 self._shown.add(key)
+        if meshes and self._allowed is not None:
+            handed = set(dict(meshes))
+            self.finished.add(handed & self._allowed)
+            self.finished.remove(handed - self._allowed)
         return meshes

@@ -50,20 +50,18 @@ def _moved(key: ChunkKey, axis: int, step: int) -> ChunkKey:
 class Caps:
     """The rectangles on the sun's sides of a mesher's finished chunks, kept up to date."""
 
-    def __init__(self, voxels: BrickWorld, ground: Ground, signs: list[int]) -> None:
+    def __init__(
+        self, voxels: BrickWorld, mesher: ChunkMesher, ground: Ground, signs: list[int]
+    ) -> None:
         self.ground, self.signs = ground, signs
         self.faces: dict[Face, Rectangles] = {}
         self._edits = voxels.watch(edits_only=True)
-        self._drawn: set[ChunkKey] = set()
         self._waiting: set[Face] = set()
-        self._progress = -1
+        self._finished, self._flips = mesher.finished, mesher.finished.watch()
 
-    def update(self, mesher: ChunkMesher, eye: Floats, sun: Floats, *, settle: bool) -> bool:
+    def update(self, eye: Floats, sun: Floats, *, settle: bool) -> bool:
         """Return whether `faces` has changed."""
-        changed = False
-        if mesher.progress != self._progress:
-            self._progress = mesher.progress
-            changed = self._follow(mesher.finished())
+        changed = self._follow(self._flips.take())
         if columns := {(x, z) for x, _, z in self._edits.take()}:
             self._waiting.update(face for face in self.faces if face[0][::2] in columns)
         for face in self._due(eye, sun, settle):
@@ -77,9 +75,8 @@ class Caps:
             self.faces[face] = rectangles
         return changed
 
-    def _follow(self, drawn: set[ChunkKey]) -> bool:
-        flipped, self._drawn = drawn ^ self._drawn, drawn
-        lost = False
+    def _follow(self, flipped: set[ChunkKey]) -> bool:
+        drawn, lost = self._finished, False
         for axis, sign in enumerate(self.signs):
             for key in flipped | {_moved(key, axis, sign) for key in flipped} if sign else ():
                 face = key, axis
@@ -136,8 +133,8 @@ class ShadowCaps(Layer):
         signs = np.sign(sun).astype(int).tolist()
         if self._caps is None or self._caps.signs != signs:
             self._drop()
-            self._caps = Caps(voxels, ground, signs)
-        changed = self._caps.update(self._chunks.mesher, view.eye, np.array(sun), settle=settle)
+            self._caps = Caps(voxels, self._chunks.mesher, ground, signs)
+        changed = self._caps.update(view.eye, np.array(sun), settle=settle)
         if changed or self._origin is not self._stage.origin:
             self._upload(self._caps)
         self._frames_out = 0

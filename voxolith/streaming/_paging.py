@@ -6,9 +6,9 @@ from time import perf_counter
 
 from tecs.support import uninterrupted
 
-from ..world import ChunkKey
+from ..world import ChunkKey, as_array, as_keys
 from ._areas import Area, Areas, Place, in_world
-from ._reach import KEPT, WANTED, as_array, as_keys
+from ._reach import KEPT, WANTED
 from ._residency import Residency
 from ._source import Made, Order
 

@@ -1,18 +1,17 @@
 """Which chunks belong around a point."""
 
 import math
-from collections.abc import Collection
 from functools import lru_cache
-from itertools import chain
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..world import CHUNK, ChunkKey
+from ..world import CHUNK, ChunkKey, as_keys
 
 MAX_RADIUS = 1024
+MAX_HORIZON = 8192
 # Layers of chunks beyond the radius. The first gives those within it their neighbours, and the
 # second keeps pacing over a border from loading anything.
 WANTED, KEPT = 1, 2
@@ -35,6 +34,17 @@ def checked_radius(radius: float) -> float:
     return float(radius)
 
 
+def checked_horizon(horizon: float, radius: float) -> float:
+    if isinstance(horizon, bool) or not isinstance(horizon, (float, Real)):
+        raise TypeError(f"horizon is a number of cells, not {horizon!r}")
+    if not radius < horizon <= MAX_HORIZON:
+        raise ValueError(
+            f"horizon is above the radius, {radius:g}, and at most {MAX_HORIZON:,} cells, "
+            f"not {horizon}"
+        )
+    return float(horizon)
+
+
 def within(offsets: NDArray[np.int64], radius: float, layers: int) -> NDArray[np.bool_]:
     """Say which chunks are within the radius, and some layers more, of any point of chunk 0."""
     gaps = np.maximum(np.abs(offsets) - 1.0 - layers, 0) * CHUNK
@@ -49,11 +59,3 @@ def reach_of(radius: float) -> Reach:
     wanted, kept = within(offsets, radius, WANTED), within(offsets, radius, KEPT)
     nearest_first = as_keys(offsets[wanted])
     return Reach(radius, nearest_first, set(nearest_first), as_keys(offsets[kept & ~wanted]))
-
-
-def as_keys(array: NDArray[np.int64]) -> list[ChunkKey]:
-    return [(x, y, z) for x, y, z in array.tolist()]
-
-
-def as_array(keys: Collection[ChunkKey]) -> NDArray[np.int64]:
-    return np.fromiter(chain.from_iterable(keys), np.int64, 3 * len(keys)).reshape(-1, 3)

@@ -7,9 +7,8 @@ from operator import itemgetter
 from tecs import World
 from tecs.support import uninterrupted
 
-from ..world import BrickWorld, ChunkKey, ChunkRecord, Generated, laid_over
+from ..world import BrickWorld, ChunkKey, ChunkRecord, Generated, as_array, laid_over
 from ._components import ChunksLoaded, ChunksUnloaded
-from ._reach import as_array
 from ._source import Made, Order, Source
 
 
@@ -83,8 +82,7 @@ class Residency:
             if self.keep_edits:
                 self.generated.put_away(self.voxels, key)
             else:
-                self.generated.edited.discard(key)
-                self.generated.packed.pop(key, None)
+                self.generated.forget(key)
             if self.voxels.has_chunk(key):
                 self.voxels.drop_chunk(key)
             self.loaded.remove(key)

@@ -31,6 +31,13 @@ def _uniform(value: int) -> ChunkRecord | None:
     return ChunkRecord.from_array(np.full((CHUNK,) * 3, value, np.uint16))
 
 
+def _checked(result: ArrayLike, shape: tuple[int, ...], who: str) -> NDArray[np.uint16]:
+    if np.shape(result) != shape:
+        found = f"shape {np.shape(result)}" if np.ndim(result) else repr(result)
+        raise ValueError(f"{who} must return an array of shape {shape}, not {found:.80}")
+    return as_values(result)
+
+
 class Source:
     """The generator is never called twice at once, so it may keep state without locks."""
 
@@ -43,6 +50,7 @@ class Source:
         self._made: deque[Made] = deque()
         self._closing = False
         self._height: Any = getattr(generator, "height", None)
+        self._sample: Any = getattr(generator, "sample", None)
         self.has_height = callable(self._height)
         self._takes_arrays = True  # until it fails to
         QUICK_SWITCHING.acquire()
@@ -56,18 +64,25 @@ class Source:
             with self._lock:  # until the array is copied, as the generator may use it again
                 with self._turns.generator_running():
                     result = self._generator(box)
-                if np.shape(result) != box.size:
-                    found = f"shape {np.shape(result)}" if np.ndim(result) else repr(result)
-                    raise ValueError(
-                        f"a generator must return an array of shape {box.size}, not {found:.80}"
-                    )
-                data = as_values(result).tobytes("F")
+                data = _checked(result, box.size, "a generator").tobytes("F")
         except Exception as error:
             error.add_note(f"While generating {box}")
             raise
         if data == data[:2] * box.volume:  # most chunks are sky or rock
             return _uniform(int.from_bytes(data[:2], sys.byteorder))
         return ChunkRecord.from_array(np.frombuffer(data, np.uint16).reshape(box.size, order="F"))
+
+    def sample(self, box: Box, stride: int) -> NDArray[np.uint16]:
+        """Return a copy, x fastest, of the generator's `sample`, on any thread."""
+        shape = tuple(side // stride for side in box.size)
+        try:
+            with self._lock:
+                with self._turns.generator_running():
+                    result = self._sample(box, stride)
+                return np.array(_checked(result, shape, "a generator's sample"), order="F")
+        except Exception as error:
+            error.add_note(f"While sampling {box} at stride {stride}")
+            raise
 
     def heights(self, x: int, z: int) -> NDArray[np.int64]:
         """Return the generator's `height` over a column of chunks, as [z, x], on any thread."""

@@ -15,7 +15,7 @@ from ..world import Box, BrickWorld, ChunkKey, Generated, GeneratorInfo, Point, 
 from ._areas import Areas, Place, chunk_of
 from ._lighter import Lighter
 from ._paging import BudgetedPaging, RepeatablePaging
-from ._reach import checked_radius
+from ._reach import checked_horizon, checked_radius
 from ._residency import Residency
 from ._source import Generator, Source
 
@@ -43,6 +43,7 @@ def stream(
     keep_edits: bool = True,
     budget: float = 0.002,
     repeatable: bool = False,
+    horizon: float | None = None,
 ) -> "Streamer":
     """Fill `app.voxels` from `generator(box) -> [x, y, z] array` around a focus, endlessly.
 
@@ -51,7 +52,8 @@ def stream(
     generator in saves, and default to its attributes of those names, or else its `__name__` and 0.
     Without `keep_edits`, unloading forgets a chunk's edits. `budget` is the seconds that a frame
     may spend on taking chunks in and out. With `repeatable` there is no budget: each fixed step
-    waits for its chunks, so that the same inputs give the same game.
+    waits for its chunks, so that the same inputs give the same game. With a `horizon`, of at most
+    8,192 cells, coarser terrain from `generator.sample(box, stride)` is drawn out to there.
 
     Cells that the world already holds stay, on top of the generated ones. An earlier streamer is
     closed. Raises ValueError if the world has edits, or was loaded, under another name or seed.
@@ -70,6 +72,10 @@ def stream(
         raise ValueError(f"budget is a finite number of seconds, zero or more, not {budget}")
     world, info = world_of(app), GeneratorInfo(name, index(seed))
     radius, focus = checked_radius(radius), _as_focus(world, focus)
+    if horizon is not None:
+        horizon = checked_horizon(horizon, radius)
+        if not callable(getattr(generator, "sample", None)):
+            raise ValueError("horizon= needs a generator with a method sample(box, stride)")
     plugin(app)
     voxels = world.resources[BrickWorld]
     known, earlier = voxels.generated, world.resources.get(Streamer)
@@ -96,7 +102,7 @@ def stream(
     generated.heights = residency.source.heights if residency.source.has_height else None
     generated.make = residency.source.make
     voxels.generated = generated
-    return Streamer(world, residency, radius, focus, budget, repeatable)
+    return Streamer(world, residency, radius, focus, budget, repeatable, horizon)
 
 
 def _as_focus(world: World, focus: Focus) -> int | Point | None:
@@ -120,8 +126,9 @@ class Streamer:
         focus: int | Point | None,
         budget: float,
         repeatable: bool,
+        horizon: float | None = None,
     ) -> None:
-        self.budget = budget
+        self.budget, self._horizon = budget, horizon
         self.residency, self.areas = residency, Areas(world)
         self.backlog: Callable[[], object] = lambda: False  # a renderer's, of chunks to mesh
         self._world, self._voxels = world, residency.voxels
@@ -155,6 +162,11 @@ class Streamer:
     @radius.setter
     def radius(self, radius: float) -> None:
         self._radius = checked_radius(radius)
+
+    @property
+    def horizon(self) -> float | None:
+        """How far coarser terrain is drawn, in cells, or None if there is none."""
+        return self._horizon
 
     @property
     def busy(self) -> bool:

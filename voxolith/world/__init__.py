@@ -16,9 +16,15 @@ from ._chunks import ChunkCalls as ChunkCalls
 from ._chunks import slices as slices
 from ._edit import Edit
 from ._frozen import FrozenChunks as FrozenChunks
+from ._generated import EditWatcher as EditWatcher
 from ._generated import Generated as Generated
 from ._generated import GeneratorInfo as GeneratorInfo
 from ._journal import Journal as Journal
+from ._keys import AROUND as AROUND
+from ._keys import NO_KEYS as NO_KEYS
+from ._keys import Keys as Keys
+from ._keys import as_array as as_array
+from ._keys import as_keys as as_keys
 from ._layout import CHUNK
 from ._layout import LIMIT as LIMIT
 from ._layout import VALUES as VALUES

@@ -69,7 +69,8 @@ def rebuild(
         voxels.import_chunk(key, record)
     if history is not None:
         generated = voxels.generated = Generated(history.generator, voxels.watch(edits_only=True))
-        generated.loaded, generated.packed = history.loaded, history.packed
+        generated.loaded = history.loaded
+        generated.restore(history.packed)
         generated.from_file, generated.held_values = history.from_file, history.held_values
         generated.edited.update(history.edited)
     if lit:

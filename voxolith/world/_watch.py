@@ -38,6 +38,11 @@ class Watcher:
         self._background: dict[ChunkKey, int] | None = None  # once they are asked for apart
         self._boxes: dict[ChunkKey, list[Sequence[int]]] | None = {} if boxes else None
 
+    @property
+    def _has_news(self) -> bool:
+        """Whether `take` would return anything."""
+        return bool(self._changed)
+
     def take(self) -> set[ChunkKey]:
         """Return the keys of the chunks that changed since the last call, and forget them."""
         if not self._changed:
