@@ -1,5 +1,6 @@
 """The entity component system. It needs no graphics."""
 
+from ._additions import Additions as Additions
 from ._archetype import Archetype
 from ._batch import Located
 from ._builtin import (
@@ -23,7 +24,8 @@ from ._component import Scalar, component, relationship
 from ._component import Storage as Storage
 from ._component import info_of as info_of
 from ._events import Despawned, SnapshotLoaded, Spawned
-from ._fields import DVec3, Numeric, Quat, Vec2, Vec3, Vec4
+from ._fields import ENTITY_REF as ENTITY_REF
+from ._fields import DVec3, EntityRef, Numeric, Quat, Vec2, Vec3, Vec4
 from ._fields import Field as Field
 from ._fields import Refers as Refers
 from ._fields import numeric_of as numeric_of
@@ -49,6 +51,7 @@ __all__ = [
     "Despawned",
     "Disabled",
     "EntityKey",
+    "EntityRef",
     "FlatQuery",
     "Interpolated",
     "Located",

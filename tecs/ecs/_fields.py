@@ -35,6 +35,11 @@ Vec4: TypeAlias = Annotated[NDArray[np.float32] | Any, Numeric(np.float32, (4,))
 Quat: TypeAlias = Annotated[NDArray[np.float32] | Any, Numeric(np.float32, (4,))]
 DVec3: TypeAlias = Annotated[NDArray[np.float64] | Any, Numeric(np.float64, (3,))]
 
+ENTITY_REF = Refers("EntityRef")
+
+EntityRef: TypeAlias = Annotated[int, ENTITY_REF]
+"""An entity's id, or 0 for none. Over a network it arrives as the id that the entity has there."""
+
 _PLAIN = {float: np.float32, int: np.int64, bool: np.bool_}
 
 
