@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from tecs.support import lazy_module
 
 from ..blocks import unknown
-from ..world import LIMIT, Box, Palette, check_box
+from ..world import CHUNK, LIMIT, Box, Palette, check_box
+from ._areas import Areas
 from ._canvas import whole
 from ._coarse import MODELED_STRIDE, cubes_of, drops, grid_points
 from ._scatter import Scatter, ScatterTables, woodland
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from . import _terrain_kernels as _kernels
 else:
     _kernels = lazy_module(f"{__package__}._terrain_kernels")
-
-_CACHED_AREAS, _CACHED_COLUMNS = 256, 32 * 32
 
 
 class _Area(NamedTuple):
@@ -101,7 +100,7 @@ class Terrain:
         self._scatter = ScatterTables(palette, layers, instead)
         self._ceiling = relief + self._scatter.above
         self._floor = -max(CAVE_DEPTH, math.ceil(relief * DEEPEST) + 4)
-        self._areas: dict[tuple[int, ...], _Area] = {}
+        self._areas = Areas[_Area]()
 
     @property
     def seed(self) -> int:
@@ -130,7 +129,7 @@ class Terrain:
         out = np.zeros((deep, tall, wide), np.uint16)
         if y >= self._ceiling or not out.size:
             return out.T
-        area = self._area(x, z, wide, deep)
+        area = self._areas.get((x, z, wide, deep), self._area)
         if y < area.ceiling:
             _kernels.fill(y, area.columns, self._values, out)
             if self._caves:
@@ -164,6 +163,12 @@ class Terrain:
             sites = self._sites(x - stride, z - stride, (wide + 2) * stride, (deep + 2) * stride)
             self._plant(x, y, z, stride, sites, out)
         return out.T
+
+    def uniform_chunks(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the value that fills each of (n, 3) chunks, or -1 where it may hold several."""
+        y = np.asarray(keys, np.int64)[:, 1] * CHUNK - self._sea_level
+        above_bedrock = np.where(y >= self._ceiling, 0, -1)
+        return np.where(y + CHUNK <= self._floor, int(self._values[STONE]), above_bedrock)
 
     @overload
     def height(self, x: float, z: float) -> int: ...
@@ -214,22 +219,9 @@ class Terrain:
             _kernels.plant(x, y, z, stride, sites, tables.poses, tables.atlas, water, out)
 
     def _area(self, x: int, z: int, wide: int, deep: int) -> _Area:
-        if area := self._areas.get((x, z, wide, deep)):
-            return area
-        points = np.empty((2, deep + 2, wide + 2), np.int64)
-        points[0], points[1] = (
-            np.arange(x - 1, x + wide + 1),
-            np.arange(z - 1, z + deep + 1)[:, None],
-        )
-        columns = self._survey(points)
+        columns = self._survey(grid_points(x, z, wide, deep, 1))
         ceiling = max(0, int(columns[..., 0].max()))
         sites = self._sites(x, z, wide, deep)
         if len(sites):
             ceiling = max(ceiling, int(sites[:, 1].max()) + self._scatter.above)
-        area = _Area(columns, sites, ceiling)
-        if wide * deep <= _CACHED_COLUMNS:
-            # Threads need no lock: each step is atomic, and a lost entry is only made again.
-            if len(self._areas) >= _CACHED_AREAS:
-                self._areas = {}
-            self._areas[x, z, wide, deep] = area
-        return area
+        return _Area(columns, sites.copy(), ceiling)

@@ -127,3 +127,12 @@ def test_bad_arguments_leave_the_palette_alone():
         Terrain(palette).height(float("nan"), 0)
     with pytest.raises(TypeError, match="Box"):
         Terrain(palette)((0, 0, 0))
+
+
+def test_chunks_that_are_said_to_be_uniform_are():
+    terrain = Terrain(Palette(), sea_level=9)
+    keys = np.array(list(product((-3, 8), range(-4, 6), (0, 11))))
+    said = terrain.uniform_chunks(keys)
+    assert set(said) == {-1, 0, terrain.values["stone.0"]}
+    for key, value in zip(keys[said >= 0], said[said >= 0], strict=True):
+        assert (terrain(Box(key * 32, key * 32 + 32)) == value).all()
