@@ -13,6 +13,7 @@ from ._state import Event as Event
 from ._state import Fed as Fed
 from ._state import Placed as Placed
 from ._state import Typed as Typed
+from ._wheel import WheelFilter as WheelFilter
 from ._window import QuadCanvas as QuadCanvas
 from ._window import Window as Window
 from ._window import window_of as window_of

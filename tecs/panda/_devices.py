@@ -3,13 +3,14 @@
 import codecs
 import math
 import sys
+import time
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
 from panda3d import core as p3d
 
-from ..input import MOUSE, PAD, RAW, SIDED, Input
+from ..input import MOUSE, PAD, RAW, SIDED, Input, WheelFilter
 from ._display import Display
 
 _WHEEL = {"wheel_up": 1, "wheel_down": -1}
@@ -58,6 +59,7 @@ class Devices:
         thrower.keystroke_event = "tecs-text"
         display.accept("tecs-text", self._text)
         self._decoder = codecs.getincrementaldecoder("utf-16-le")("ignore")
+        self._wheel = WheelFilter()
         self._placed: tuple[float, float] | None = None
         self._last: tuple[float, float] | None = None
         self._captured = self._focused = False
@@ -72,7 +74,7 @@ class Devices:
             self._input.feed(prefix + button, value)
             if prefix and button in SIDED:  # Panda3D adds "shift" only to the labelled keys
                 self._input.feed(prefix + SIDED[button], value)
-        elif value:
+        elif value and self._wheel.is_notch(time.monotonic()):
             self._input.scroll(_WHEEL[button])
 
     def _text(self, text: str) -> None:
