@@ -32,7 +32,8 @@ class User:
         if isinstance(target, str):
             assert self.sees(target), f"{target} is not among {sorted(self.editor.ui.places)}"
             left, top, right, bottom = self.editor.ui.places[target]
-            return np.array([left + (right - left) * across, (top + bottom) / 2])
+            units = np.array([left + (right - left) * across, (top + bottom) / 2])
+            return units * self.editor.gui.zoom
         return self.app.world_to_screen([target])[0] if len(target) == 3 else np.array(target)
 
     def point(self, target, across=0.5):

@@ -59,7 +59,9 @@ def run(
     if _has_panels():
         from ._editor import Editor
 
-        Editor(app, session).files.opened()
+        editor = Editor(app, session)
+        editor.gui.make_room()
+        editor.files.opened()
     else:
         print(f"Drag to orbit, right-drag to pan, scroll to zoom. {_ADVICE}", file=sys.stderr)
         for message in session.messages:

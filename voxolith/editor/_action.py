@@ -27,6 +27,7 @@ class Action:
     checked: Callable[[Workbench], bool] = lambda editor: False
     icon: str = ""
     always: bool = False  # also in play mode, and with the panels hidden
+    while_typing: bool = False  # also from a field, which it first finishes
     repeats: bool = False
     starts_group: bool = False
     tool: str = ""  # its keys work only with that tool, and there in place of any other action's

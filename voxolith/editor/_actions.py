@@ -1,6 +1,7 @@
 """Everything that a menu item, toolbar button or shortcut does. The help is made from this too."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from imgui_bundle import imgui
@@ -90,16 +91,22 @@ def _switch(name: str, key: str, owner: Callable[[Workbench], object], flag: str
     )
 
 
+def _zoom_ui(name: str, key: str, by: float) -> Action:
+    return Action(name, key, lambda e: setattr(e.gui, "zoom", e.gui.zoom + by))
+
+
+_file = partial(Action, while_typing=True)
+
 # fmt: off
 MENUS: dict[str, list[Action]] = {
     "File": [
-        Action("New", "Ctrl+N", lambda e: e.files.new()),
-        Action("Open...", "Ctrl+O", lambda e: e.files.open()),
-        Action("Save", "Ctrl+S", lambda e: e.files.save(), icon="\uf0c7", starts_group=True),
-        Action("Save as...", "Ctrl+Shift+S", lambda e: e.files.save_as()),
-        Action("Export...", "Ctrl+E", lambda e: e.files.export(), starts_group=True),
-        Action("Screenshot", "F12", lambda e: e.files.screenshot(), always=True),
-        Action("Quit", "Ctrl+Q", lambda e: e.files.quit(), starts_group=True),
+        _file("New", "Ctrl+N", lambda e: e.files.new()),
+        _file("Open...", "Ctrl+O", lambda e: e.files.open()),
+        _file("Save", "Ctrl+S", lambda e: e.files.save(), icon="\uf0c7", starts_group=True),
+        _file("Save as...", "Ctrl+Shift+S", lambda e: e.files.save_as()),
+        _file("Export...", "Ctrl+E", lambda e: e.files.export(), starts_group=True),
+        _file("Screenshot", "F12", lambda e: e.files.screenshot(), always=True),
+        _file("Quit", "Ctrl+Q", lambda e: e.files.quit(), starts_group=True),
     ],
     "Edit": [
         Action("Undo", "Ctrl+Z", lambda e: e.session.undo(), lambda e: e.session.undo_label,
@@ -132,7 +139,7 @@ MENUS: dict[str, list[Action]] = {
         Action("Larger brush", "]", lambda e: e.viewport.grow_brush(1), repeats=True),
         _switch("Snap", "N", lambda e: e.viewport.gizmo, "snap"),
         Action("Play", "F5", lambda e: e.viewport.toggle_play(), icon="\uf04b", always=True,
-               starts_group=True),
+               while_typing=True, starts_group=True),
     ],
     "Region": REGION_MENU,
     "View": [
@@ -141,12 +148,14 @@ MENUS: dict[str, list[Action]] = {
         Action("Front", "1", lambda e: e.navigator.face(0, 0)),
         Action("Side", "3", lambda e: e.navigator.face(90, 0)),
         Action("Top", "7", lambda e: e.navigator.face(0, 90)),
+        _switch("Orthographic", "5", lambda e: e.navigator, "orthographic"),
         _overlay("Grid", "G", True), _overlay("Axes", "Shift+G"), _overlay("Bounds", "Shift+B"),
         _overlay("Anchors", "Shift+A"), _overlay("Skeletons", "J"), _overlay("Wireframe", "Z"),
         Action("Keep this view in the scene", "", lambda e: e.session.store_camera(),
                starts_group=True),
         Action("Go to the scene's view", "0", _restore_view),
         _switch("Panels", "Tab", lambda e: e, "visible"),
+        _zoom_ui("Larger panels", "Ctrl+=", 0.25), _zoom_ui("Smaller panels", "Ctrl+-", -0.25),
     ],
     "Help": [Action("Shortcuts", "F1", lambda e: e.files.help(_shortcuts()))],
 }
@@ -181,7 +190,8 @@ def _shortcuts() -> dict[str, dict[str, str]]:
     } | {"Mouse": MOUSE}
 
 
-def run_pressed(editor: Workbench) -> None:
+def pressed(editor: Workbench) -> Iterator[Action]:
+    """Yield the actions whose keys went down in this frame."""
     bound = _BY_MODIFIERS.get(editor.gui.io.key_mods, [])
     tool = editor.viewport.tool if editor.editing else None
     # Esc leaves a tool that has nothing of its own to let go of.
@@ -190,4 +200,4 @@ def run_pressed(editor: Workbench) -> None:
         if action.tool != (tool if key in own else ""):
             continue
         if imgui.is_key_pressed(key, action.repeats) and (action.always or editor.editing):
-            action.trigger(editor)
+            yield action

@@ -23,7 +23,7 @@ AIMED = ("facing", "axis", "half", "hinge", "flooded")  # the keys of a state th
 LARGEST = 64  # cells across
 _LONGEST_SIDE = 1024  # of a rectangle; a drag towards the horizon has no end
 _MOST_DABS = 64  # in one frame
-_FIRST_COLOR = "#6a9f4b"
+FIRST_COLOR = "#6a9f4b"
 _INKS = {"Erase": (1.0, 0.15, 0.1, 1.0)}
 _INK = (1.0, 1.0, 1.0, 1.0)
 
@@ -204,12 +204,12 @@ class Brushes:
                 roles = [role, palette[half[1]]][:: half[0]]
             model = ghost_model(np.arange(1, len(roles) + 1).reshape(1, -1, 1), roles)
             self._preview = role, model, min(half[0], 0) if half else 0
-        self._ghost.show(self._preview[1], np.add(cell, (0, self._preview[2], 0)).tolist())
+        self._ghost.show_cells(self._preview[1], np.add(cell, (0, self._preview[2], 0)).tolist())
 
     def color(self) -> int:
         """Return the brush's value. If it has none, a first color is added."""
         if not 1 <= self.value <= len(self._editor.app.voxels.palette):
-            self.value = self._editor.session.add_color(_FIRST_COLOR)
+            self.value = self._editor.session.add_color(FIRST_COLOR)
         return self.value
 
     def _value(self, tool: str) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from tecs import AssetError
+from tecs.panda.plugins import Hit
 
 from ..app import App
 from ._navigator import Navigator, Rect
@@ -31,9 +32,13 @@ class Context:
         self._later: list[Callable[[], object]] = []
         self._faults: set[str] = set()
         self.gui, self.ui = Gui(app), Widgets()
-        self.navigator = Navigator(app)
+        self.navigator = Navigator(app, self.gui)
         self.navigator.find_pivot()
-        self.free_area: Callable[[], Rect] = lambda: (0, 0, *app.size)  # until there are panels
+        self.free_area: Callable[[], Rect] = lambda: (
+            0,
+            0,
+            *self.gui.size,
+        )  # until there are panels
 
     @property
     def editing(self) -> bool:
@@ -42,7 +47,11 @@ class Context:
     @property
     def area(self) -> Rect:
         """The part of the picture that no panel covers."""
-        return self.free_area() if self.editing else (0, 0, *self.app.size)
+        return self.free_area() if self.editing else (0, 0, *self.gui.size)
+
+    def pick(self, x: float, y: float) -> Hit | None:
+        """Return what is drawn at a point of the UI."""
+        return self.app.pick(x * self.gui.zoom, y * self.gui.zoom)
 
     def attempt(self, command: Callable[..., T], /, *arguments: Any, **options: Any) -> T | None:
         """Run a command. If it fails, say why and return None."""

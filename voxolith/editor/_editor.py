@@ -42,6 +42,8 @@ class Editor(Workbench):
         self._task = None
         self.viewport.rest()
         self.overlays.close()
+        self.navigator.close()
+        self.assets.close()
         self.files.close()
         self.gui.close()
         self.app.input.mouse_taken = self.app.input.keyboard_taken = False
@@ -58,6 +60,7 @@ class Editor(Workbench):
         self.ui.places = {}
         with self.gui.frame(dt):
             self.navigator.look()
+            self.assets.update()
             for part in (self._shortcuts, self.viewport.update, self.panels.draw, self.files.draw):
                 with self.guarded():
                     part()
@@ -65,6 +68,8 @@ class Editor(Workbench):
                 self._end_gesture()
         while self._later:
             self.attempt(self._later.pop(0))
+        self.navigator.suspended = not self.editing
+        self.navigator.look()
         try:
             self.overlays.update(idle=not self._in_gesture)
         except Exception as error:
@@ -79,4 +84,10 @@ class Editor(Workbench):
         if modal and self.files.dialog is None and imgui.is_key_pressed(imgui.Key.escape, False):
             imgui.internal.close_popups_except_modals()
         if not modal and (self.session.playing or not busy):
-            _actions.run_pressed(self)
+            for action in _actions.pressed(self):
+                action.trigger(self)
+        elif self.files.dialog is None and not any(self.gui.io.mouse_down):
+            for action in _actions.pressed(self):
+                if action.while_typing:
+                    imgui.internal.clear_active_id()  # the field then hands over what was typed
+                    action.trigger(self)

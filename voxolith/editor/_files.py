@@ -51,7 +51,7 @@ class Files:
             editor.app.base.win.request_properties(p3d.WindowProperties(title=printable(title)))
         if dialog is None:
             return
-        name, (width, height) = f"{dialog.title}###dialog", editor.app.size
+        name, (width, height) = f"{dialog.title}###dialog", editor.gui.size
         fresh, self._showing = dialog is not self._showing, dialog
         if fresh:
             imgui.open_popup(name)

@@ -1,9 +1,11 @@
-"""A see-through preview of cells that are about to be placed."""
+"""A see-through preview of a model, or of cells, that are about to be placed."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from tecs import Transform3D
 
 from .. import Entity, EntityModel, Role, VoxelInstance, instance_transform
 from ..model import orient_anchor
@@ -20,16 +22,19 @@ class Ghost:
         self._entity: int | None = None
         self._shown: object = None
 
-    def show(self, model: Entity, corner: Iterable[int], orientation: int = 0) -> None:
-        """Put a model from `ghost_model` in the scene, with its box's low corner on a cell."""
-        world, corner = self._editor.app.world, tuple(corner)
+    def show(self, model: Entity, at: Transform3D) -> None:
+        world = self._editor.app.world
         if self._entity is None or not world.is_alive(self._entity):
             self._entity, self._shown = world.spawn(), None
-        if (shown := (model, corner, orientation)) != self._shown:
+        if (shown := (model, at.matrix().tobytes())) != self._shown:
             self._shown = shown
-            anchor = orient_anchor(model.model.size, model.model.anchor, orientation)
-            at = instance_transform(model, np.add(corner, anchor).astype(int).tolist(), orientation)
             world.set(self._entity, VoxelInstance(model, ghost=True), at)
+
+    def show_cells(self, model: Entity, corner: Iterable[int], orientation: int = 0) -> None:
+        """Show a model from `ghost_model`, with its box's low corner on a cell."""
+        anchor = orient_anchor(model.model.size, model.model.anchor, orientation)
+        origin = np.add(tuple(corner), anchor).astype(int).tolist()
+        self.show(model, instance_transform(model, origin, orientation))
 
     def hide(self) -> None:
         if self._entity is not None:

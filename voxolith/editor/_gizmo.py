@@ -1,4 +1,4 @@
-"""Moves, turns and scales the selection with ImGuizmo's handles."""
+"""Moves, turns and scales the selection by its handles."""
 
 from typing import Any
 
@@ -10,11 +10,13 @@ from tecs.panda.plugins import Floats, View
 
 from . import _turns
 from ._context import Context
+from ._rings import Rings
 
 _guizmo = imguizmo.im_guizmo
 _OPERATION = _guizmo.OPERATION
 _LENGTH = 95  # of an arrow, in pixels
 _SMALLEST_SCALE = 1e-3
+_ORTHOGRAPHIC_DEPTH = 50  # of the handles, in half heights of the picture
 
 
 def _packed(linear: Floats, translation: Any = (0, 0, 0)) -> Any:
@@ -23,12 +25,24 @@ def _packed(linear: Floats, translation: Any = (0, 0, 0)) -> Any:
     return _guizmo.Matrix16(columns.ravel().tolist())
 
 
-def _projection(view: View, distance: float) -> Any:
-    """ImGuizmo unprojects in float32, so it gets a short depth range around the handles."""
-    near, far = distance / 20, distance * 20
-    columns = np.diag([1 / view.tangents[0], 1 / view.tangents[1], (far + near) / (near - far), 0])
-    columns[2, 3], columns[3, 2] = -1, 2 * far * near / (near - far)
-    return _guizmo.Matrix16(columns.ravel().tolist())
+def _camera(view: View, pivot: Floats) -> tuple[Any, Any]:
+    """Return the view and projection matrices about the pivot, which keeps float32 exact.
+
+    ImGuizmo unprojects in float32, so it gets a short depth range around the handles.
+    """
+    offset = view.axes @ (pivot - view.eye)
+    across, up = view.tangents
+    if view.flattened_from is None:
+        distance = float(np.linalg.norm(offset)) or 1.0
+        near, far = distance / 20, distance * 20
+        columns = np.diag([1 / across, 1 / up, (far + near) / (near - far), 0])
+        columns[2, 3], columns[3, 2] = -1, 2 * far * near / (near - far)
+    else:
+        across, up = across * -offset[2], up * -offset[2]
+        offset[2] = -_ORTHOGRAPHIC_DEPTH * up
+        columns = np.diag([1 / across, 1 / up, 1 / offset[2], 1])
+        columns[3, 2] = -1
+    return _packed(view.axes, offset), _guizmo.Matrix16(columns.ravel().tolist())
 
 
 class Gizmo:
@@ -46,7 +60,9 @@ class Gizmo:
         self._pivot: Floats = np.zeros(3)
         self._axes: Floats = np.eye(3)
         self._moved: Floats = np.zeros(3)
+        self._turned: Floats = np.eye(3)
         self._handles: Any = None
+        self.rings = Rings(editor)
         _guizmo.allow_axis_flip(False)
         _guizmo.enable(False)  # its state outlives a context: forget any drag
 
@@ -59,37 +75,50 @@ class Gizmo:
             self._follow(tool)
         if self._stamps and tool == "Scale":
             return False
-        view, local = editor.navigator.view, self.local or tool == "Scale"
-        operation = {
-            "Move": _OPERATION.translate,
-            "Rotate": _OPERATION.rotate_y if self._stamps else _OPERATION.rotate,
-            "Scale": _OPERATION.scale,
-        }[tool]
-        # Everything is relative to the pivot, which keeps float32 exact far from the origin.
-        offset = self._pivot - view.eye
+        step = self._step(tool)
+        if tool == "Rotate":
+            turn = self.rings.update(
+                self._pivot, self._axes, upright=self._stamps, step=step, free=free
+            )
+            self._hold(turn is not None)
+            if turn is not None and not np.array_equal(turn, self._turned):
+                self._turned = turn
+                editor.change(tool, self._turn, turn)
+            return self._dragging
+        changed = self._manipulate(tool, step, free=free)
+        self._hold(_guizmo.is_using())
+        if changed and self._start:
+            columns = np.array(self._handles.values, float).reshape(4, 4)
+            if tool == "Move":
+                editor.change(tool, self._move, columns[3, :3], step)
+            else:
+                editor.change(tool, self._scale, np.linalg.norm(columns[:3, :3], axis=1))
+        return self._dragging
+
+    def _manipulate(self, tool: str, step: float, *, free: bool) -> bool:
+        view = self._editor.navigator.view
         _guizmo.begin_frame()
         _guizmo.set_rect(0, 0, *view.size)
+        _guizmo.set_orthographic(view.flattened_from is not None)
         _guizmo.set_gizmo_size_clip_space(2 * _LENGTH / view.size[0])
         if not free:
             _guizmo.enable(False)  # drops a drag in progress
         _guizmo.enable(free or not imgui.is_mouse_down(0))
-        changed = _guizmo.manipulate(
-            _packed(view.axes, view.axes @ offset),
-            _projection(view, float(np.linalg.norm(offset)) or 1.0),
-            operation,
-            _guizmo.MODE.local if local else _guizmo.MODE.world,
+        return _guizmo.manipulate(
+            *_camera(view, self._pivot),
+            _OPERATION.translate if tool == "Move" else _OPERATION.scale,
+            _guizmo.MODE.local if self.local or tool == "Scale" else _guizmo.MODE.world,
             self._handles,
             None,
-            _guizmo.Matrix3([step] * 3) if (step := self._step(tool)) else None,
+            _guizmo.Matrix3([step] * 3) if step else None,
         )
-        if _guizmo.is_using() and not self._dragging:
+
+    def _hold(self, held: bool) -> None:
+        session = self._editor.session
+        if held and not self._dragging:
             self._start = {id: session.transform(id) for id in session.selection}
-            self._moved = np.zeros(3)
-        if changed and self._start:
-            columns = np.array(self._handles.values, float).reshape(4, 4)
-            editor.change(tool, self._apply, tool, columns, step)
-        self._dragging = _guizmo.is_using()
-        return self._dragging
+            self._moved, self._turned = np.zeros(3), np.eye(3)
+        self._dragging = held
 
     def _follow(self, tool: str) -> None:
         session = self._editor.session
@@ -106,34 +135,23 @@ class Gizmo:
             return 90.0 if tool == "Rotate" else max(round(self.steps[tool] * self.snap), 1)
         return self.steps[tool] if self.snap != self._editor.gui.io.key_ctrl else 0.0
 
-    def _apply(self, tool: str, columns: Floats, step: float) -> None:
-        session, linear = self._editor.session, columns[:3, :3].T
-        if tool == "Move":
-            moved = columns[3, :3] @ self._axes
-            moved = self._axes @ ((moved / step).round() * step if step else moved.round(4))
-            if (moved != self._moved).any():
-                session.move(list(self._start), (moved - self._moved).tolist())
-                self._moved = moved
-            return
-        factors = np.linalg.norm(linear, axis=0)
-        for id, at in self._start.items():
-            arm = at.position - self._pivot
-            if tool == "Rotate":
-                turn = self._snapped(linear / factors @ self._axes.T, step)
-                rotation = _turns.quaternion(turn @ _turns.matrix(at.rotation))
-                position = self._pivot + (turn @ arm).round(9)
-                session.set_transform(id, position=position, rotation=rotation)
-            else:
-                factors = np.maximum(factors.round(4), _SMALLEST_SCALE)
-                position = self._pivot + self._axes @ (arm @ self._axes * factors)
-                session.set_transform(id, position=position, scale=at.scale * factors)
+    def _move(self, offset: Floats, step: float) -> None:
+        moved = offset @ self._axes
+        moved = self._axes @ ((moved / step).round() * step if step else moved.round(4))
+        if (moved != self._moved).any():
+            self._editor.session.move(list(self._start), (moved - self._moved).tolist())
+            self._moved = moved
 
-    @staticmethod
-    def _snapped(turn: Floats, step: float) -> Floats:
-        """Take out the error that float32 gathers during a drag."""
-        *axis, cosine = _turns.quaternion(turn)
-        sine = float(np.linalg.norm(axis))
-        if not step or sine < 1e-6:
-            return turn
-        angle = round(np.degrees(2 * np.arctan2(sine, cosine)) / step) * step
-        return _turns.about(np.divide(axis, sine), np.radians(angle))
+    def _turn(self, turn: Floats) -> None:
+        for id, at in self._start.items():
+            rotation = _turns.quaternion(turn @ _turns.matrix(at.rotation))
+            position = self._pivot + (turn @ (at.position - self._pivot)).round(9)
+            self._editor.session.set_transform(id, position=position, rotation=rotation)
+
+    def _scale(self, factors: Floats) -> None:
+        factors = np.maximum(factors.round(4), _SMALLEST_SCALE)
+        for id, at in self._start.items():
+            arm = self._axes @ ((at.position - self._pivot) @ self._axes * factors)
+            self._editor.session.set_transform(
+                id, position=self._pivot + arm, scale=at.scale * factors
+            )

@@ -2,18 +2,20 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tecs import App, Transform3D
-from tecs.cameras import OrbitController
+from tecs.cameras import Eye, OrbitController
 from tecs.gfx import Camera3D
-from tecs.panda.plugins import Floats, View
+from tecs.panda.plugins import Floats, Ray, View
 
 from . import _turns
+from .gui import Gui
 
-Rect = tuple[float, float, float, float]  # left, top, right and bottom, in pixels
+Rect = tuple[float, float, float, float]  # left, top, right and bottom, in the UI's units
 
 _TURN = 0.006  # radians a pixel
 _ZOOM = 1.15  # for each notch
@@ -22,10 +24,17 @@ _FILL = 0.86  # of the free area
 
 
 class Navigator:
-    """Moves the app's camera from wherever it is. `pivot` is the point that it circles."""
+    """Moves the app's camera from wherever it is. `pivot` is the point that it circles.
 
-    def __init__(self, app: App) -> None:
-        self._app = app
+    `view` is what is drawn, measured in the UI's units. An `orthographic` one shows everything at
+    the size that it would have at the pivot, so the camera moves in the same way for both.
+    """
+
+    def __init__(self, app: App, gui: Gui) -> None:
+        self._app, self._gui = app, gui
+        self._eye = app.world.resources[Eye]
+        self.orthographic = False
+        self.suspended = False  # whether a game or play mode has the picture
         self._placed: object = None
         self.pivot: Floats = np.zeros(3)
         self.view: View
@@ -37,26 +46,44 @@ class Navigator:
         at = app.world.get(app.camera, Transform3D) or Transform3D()
         lens = app.world.get(app.camera, Camera3D) or Camera3D()
         placed = (at.position.tobytes(), at.rotation.tobytes(), lens.fov, lens.near, lens.far)
-        if (placed, app.size) != self._placed:
-            self._placed = (placed, app.size)
-            axes = _turns.matrix(at.rotation).T
-            self.view = View(at.position.copy(), axes, lens.fov, lens.near, lens.far, app.size)
+        height = None
+        if self.orthographic and not self.suspended:
+            height = 2 * math.tan(lens.fov / 2) * max(math.dist(self.pivot, at.position), 1e-6)
+        self._eye.orthographic_height = height
+        if (key := (placed, size := self._gui.size, height)) != self._placed:
+            self._placed, axes = key, _turns.matrix(at.rotation).T
+            units = round(size[0]), round(size[1])
+            view = View(at.position.copy(), axes, lens.fov, lens.near, lens.far, units)
+            self.view = view if height is None else view.orthographic(height)
+
+    def close(self) -> None:
+        self._eye.orthographic_height = None
+
+    def ray(self, x: float, y: float) -> Ray:
+        """Return the ray through a point of the picture. It starts where the picture does."""
+        ray = self.view.ray(x, y)
+        if self.view.flattened_from is None:
+            return ray
+        start = ray.origin + ray.direction * ray.near
+        return replace(ray, origin=start, near=0.0, far=ray.far - ray.near)
 
     def find_pivot(self) -> None:
         """Circle what is in the middle of the picture."""
         self.look()
-        eye, ahead = self.view.eye, -self.view.axes[2]
-        if hit := self._app.raycast(eye, ahead, self.view.far):
+        view = self.view.perspective
+        eye, ahead = view.eye, -view.axes[2]
+        if hit := self._app.raycast(eye, ahead, view.far):
             distance = hit.distance
         elif (extent := self._app.renderer.extent()) is not None:
             distance = float((extent.center - eye) @ ahead)
         else:
             distance = float(np.linalg.norm(eye))
-        self.pivot = eye + ahead * max(distance, self.view.near * 20)
+        self.pivot = eye + ahead * max(distance, view.near * 20)
+        self.look()
 
     @property
     def distance(self) -> float:
-        return max(float(np.linalg.norm(self.pivot - self.view.eye)), 1e-6)
+        return max(float(np.linalg.norm(self.pivot - self.view.perspective.eye)), 1e-6)
 
     def grid_step(self, right: int, up: int, back: int) -> tuple[int, int, int]:
         """Return a step along the world's axes that are nearest to the view's."""
@@ -66,7 +93,7 @@ class Navigator:
 
     def turn(self, dx: float, dy: float, *, in_place: bool = False) -> None:
         """Circle the pivot by a drag of so many pixels, or look around from where the eye is."""
-        view = self.view
+        view = self.view.perspective
         pitch = math.atan2(view.axes[2, 1], view.axes[1, 1])
         rise = min(max(pitch + dy * _TURN, -_STEEPEST), _STEEPEST) - pitch
         turn = _turns.about((0, 1, 0), -dx * _TURN) @ _turns.about(view.axes[0], -rise)
@@ -75,25 +102,29 @@ class Navigator:
         self._place(eye, pivot, turn @ view.axes.T)
 
     def pan(self, dx: float, dy: float) -> None:
-        pixel = 2 * self.view.tangents[1] * self.distance / self.view.size[1]
+        view = self.view.perspective
+        pixel = 2 * view.tangents[1] * self.distance / view.size[1]
         self.fly(np.array([-dx, dy, 0]) * pixel)
 
     def fly(self, offset: ArrayLike) -> None:
         """Move right, up and back."""
         shift = np.asarray(offset) @ self.view.axes
-        self._place(self.view.eye + shift, self.pivot + shift)
+        self._place(self.view.perspective.eye + shift, self.pivot + shift)
 
     def zoom(self, notches: float, x: float, y: float) -> None:
         """Close in on what is under a pixel."""
         wanted = min(max(self.distance / _ZOOM**notches, 1e-3), 1e6)
-        fixed = self.view.eye + self.view.ray(x, y).direction * self.distance
+        eye, way = self.view.perspective.eye, self.view.perspective.ray(x, y).direction
+        if self.orthographic:  # on to the pivot's plane, where both kinds of view agree
+            way = way / -(way @ self.view.axes[2])
+        fixed = eye + way * self.distance
         factor = wanted / self.distance
-        self._place(fixed + (self.view.eye - fixed) * factor, fixed + (self.pivot - fixed) * factor)
+        self._place(fixed + (eye - fixed) * factor, fixed + (self.pivot - fixed) * factor)
         self._fit_lens()
 
     def face(self, yaw_degrees: float, pitch_degrees: float) -> None:
         """Look at the pivot from one side."""
-        pitch = min(math.radians(pitch_degrees), _STEEPEST)
+        pitch = math.radians(pitch_degrees)
         turn = _turns.about((0, 1, 0), math.radians(yaw_degrees)) @ _turns.about((1, 0, 0), -pitch)
         self._place(self.pivot + turn[:, 2] * self.distance, self.pivot, turn)
 
@@ -101,16 +132,22 @@ class Navigator:
         """Fit a box into a part of the picture, still looking the same way."""
         if not np.any(hi > lo):
             lo, hi = lo - 2, hi + 2
-        far = self.view.far
+        far = self.view.perspective.far
         self._app.frame(lo, hi)
         self.look()
-        view, centre = self.view, (lo + hi) / 2
+        view, centre = self.view.perspective, (lo + hi) / 2
         corners = np.array(list(itertools.product(*zip(lo, hi, strict=True)))) - centre
         corners = corners @ view.axes.T
         left, top, right, bottom = area
         edges = (np.array([(left, bottom), (right, top)]) / view.size * 2 - 1) * (1, -1)
         middle = edges.mean(axis=0) * view.tangents
         half = np.maximum(edges[1] - edges[0], 0.1) / 2 * view.tangents * _FILL
+        if self.orthographic:
+            back = (np.abs(corners[:, :2]).max(axis=0) / half).max()
+            pivot = centre - middle * back @ view.axes[:2]
+            self._place(pivot + view.axes[2] * back, pivot)
+            self._fit_lens(far)
+            return
         # Sliding each side of the area's pyramid in until it touches a corner finds its apex.
         high = (corners[:, :2] + corners[:, 2:] * (middle + half)).max(axis=0)
         low = (corners[:, :2] + corners[:, 2:] * (middle - half)).min(axis=0)
@@ -121,13 +158,15 @@ class Navigator:
     def step_back(self, area: Rect) -> None:
         """Show in a part of the picture about as much as the whole of it shows now."""
         (width, height), (left, top, right, bottom) = self.view.size, area
-        eye = self.pivot + (self.view.eye - self.pivot) * (width / (right - left)) ** 0.7
+        eye = (
+            self.pivot + (self.view.perspective.eye - self.pivot) * (width / (right - left)) ** 0.7
+        )
         self._place(eye, self.pivot)
         self.pan((left + right - width) / 2, (top + bottom - height) / 2)
         self._fit_lens()
 
     def _fit_lens(self, far: float = 0.0) -> None:
-        view, distance = self.view, self.distance
+        view, distance = self.view.perspective, self.distance
         far = max(far, view.far, distance * 10)
         near = min(max(view.near, distance / 2000), distance / 100)
         self._app.world.set(self._app.camera, Camera3D(view.fov, near, far))

@@ -7,7 +7,7 @@ from tecs.panda.plugins import Floats
 
 from . import _turns
 from ._context import Context
-from ._sketch import Sketch, box_edges, crosses, sphere_rings
+from ._sketch import CROSS, Sketch, box_edges, sphere_rings
 
 _SELECTED = (1.0, 0.42, 0.02, 1.0)
 _BOUNDS = (0.05, 0.6, 0.9, 0.9)
@@ -52,6 +52,7 @@ class Overlays:
             sketch.root.stash()
             return
         sketch.root.unstash()
+        sketch.zoom = editor.gui.zoom
         sketch.grid, view = "Grid" in self.shown, editor.navigator.view
         if self._stale("axes", view, "Axes" in self.shown):
             reach = editor.navigator.distance * np.diag([1, 0.05, 1])
@@ -69,13 +70,12 @@ class Overlays:
             sketch.draw("bounds", self._boxes(session.ids * ("Bounds" in self.shown)), _BOUNDS)
         if idle and self._stale("anchors", "Anchors" in self.shown and (session.revision,)):
             self._anchors = self._positions(session.ids * ("Anchors" in self.shown))
-        if self._stale("markers", view, self._keys["lights"], self._keys.get("anchors")):
+        if self._stale("markers", self._keys["lights"], self._keys.get("anchors")):
             for name, points, color in (
                 ("lights", self.lights[1], _LIGHT),
                 ("anchors", self._anchors, _ANCHOR),
             ):
-                reach = (view.eye - points) @ view.axes[2] * view.tangents[1] / view.size[1]
-                sketch.draw(name, crosses(points, reach * 2 * _MARKER), color, width=2, on_top=True)
+                sketch.mark(name, points, CROSS * _MARKER, color)
         if "Skeletons" in self.shown:
             models = session.selection or self._models
             bones = [self._bones(id) for id in models[:_MOST_SINGLY]]

@@ -9,9 +9,10 @@ import numpy as np
 from tecs import Transform3D
 from tecs.panda.plugins import Floats, Ray
 
-from .. import Entity, VoxelInstance, instance_transform, orientation_yaw
+from .. import Entity, instance_transform, orientation_yaw
 from . import _turns
 from ._context import Context
+from ._ghost import Ghost
 from ._gizmo import Gizmo
 from ._sketch import Sketch, box_edges
 
@@ -39,7 +40,7 @@ class Placer:
         self.source: Path | None = None
         self.orientation, self.scale, self.as_stamp = 0, 1.0, True
         self.is_voxel = True
-        self._ghost: int | None = None
+        self._ghost = Ghost(editor)
         self._shown: object = None
         self._outline: tuple[object, Floats] = (None, np.empty((0, 2, 3)))
 
@@ -61,9 +62,8 @@ class Placer:
         self.orientation ^= 4
 
     def hide(self) -> None:
-        if self._ghost is not None:
-            self._editor.app.world.despawn(self._ghost)
-        self._ghost = self._shown = None
+        self._ghost.hide()
+        self._shown = None
         self._sketch.erase("placed")
 
     def update(self, ray: Ray, *, clicked: bool) -> None:
@@ -102,7 +102,6 @@ class Placer:
         return Transform3D(point, _turns.quaternion(_turns.about((0, 1, 0), yaw)), scale)
 
     def _preview(self, asset: Any, at: Transform3D) -> None:
-        world = self._editor.app.world
         if self._outline[0] is not asset:
             if isinstance(asset, Entity):
                 lo = -np.array(asset.model.anchor)
@@ -114,9 +113,7 @@ class Placer:
         edges = self._outline[1] * at.scale @ _turns.matrix(at.rotation).T + at.position
         self._sketch.draw("placed", edges, _PREVIEW)
         if isinstance(asset, Entity):
-            if self._ghost is None or not world.is_alive(self._ghost):
-                self._ghost = world.spawn()
-            world.set(self._ghost, VoxelInstance(asset, ghost=True), at)
+            self._ghost.show(asset, at)
 
     def _place(self, source: Path, point: Floats, at: Transform3D) -> None:
         session = self._editor.session

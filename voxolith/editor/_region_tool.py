@@ -171,7 +171,7 @@ class RegionTool:
             roles = [paint.role for paint in clip.paints]
             self._preview = clip, ghost_model(clip.cells, roles) if fits and roles else None
         if self._preview[1] is not None:
-            self._ghost.show(self._preview[1], corner, self._orientation)
+            self._ghost.show_cells(self._preview[1], corner, self._orientation)
         if clicked:
             editor.attempt(
                 editor.session.paste_region, corner, self._orientation, air=self.pastes_air

@@ -36,11 +36,7 @@ def sphere_rings(center: ArrayLike, radius: float) -> Floats:
     return np.concatenate([np.roll(ends, turn, axis=2) for turn in range(3)]) + np.asarray(center)
 
 
-def crosses(points: ArrayLike, reach: ArrayLike) -> Floats:
-    """Return three segments through each point."""
-    arms = np.stack([-np.eye(3), np.eye(3)], axis=1) * np.reshape(reach, (-1, 1, 1, 1))
-    ends: Floats = np.reshape(points, (-1, 1, 1, 3)) + arms
-    return ends.reshape(-1, 2, 3)
+CROSS = np.stack([-np.eye(3), np.eye(3)], axis=1)  # three segments through the origin
 
 
 class Sketch(plugins.Layer):
@@ -48,6 +44,7 @@ class Sketch(plugins.Layer):
 
     def __init__(self, app: App) -> None:
         self.grid = False
+        self.zoom = 1.0  # pixels to each unit of a line's width or a marker's size
         self._layers, self._stage = app.renderer.layers, app.renderer.stage
         self.root = root = self._stage.root.attach_new_node("sketch")
         root.hide(plugins.ALL_PASSES & ~plugins.COLOR_PASS)
@@ -58,7 +55,7 @@ class Sketch(plugins.Layer):
         self._grid = self._quad(plugins.Program.of(_SHADERS / "grid.glsl", GRID_RATIO=_GRID_RATIO))
         self._grid.set_bin("fixed", 0)
         self._sets: dict[str, _Lines] = {}
-        self._view: plugins.View | None = None
+        self._seen: tuple[plugins.View, float] | None = None
         self._layers.append(self)
 
     def _quad(self, program: plugins.Program) -> Any:
@@ -75,14 +72,25 @@ class Sketch(plugins.Layer):
         *,
         width: float = 1.5,
         on_top: bool = False,
+        anchors: ArrayLike | None = None,
     ) -> None:
-        """Show (n, 2, 3) world-space segments, with one colour or one each, in place of `name`."""
+        """Show (n, 2, 3) world-space segments, with one colour or one each, in place of `name`.
+
+        With (n, 3) `anchors`, each segment is an offset from its own, in pixels at any distance.
+        """
         if name not in self._sets:
             node = self._quad(plugins.Program.of(_SHADERS / "lines.glsl"))
             node.set_bin("fixed", 1 + on_top)
             node.set_depth_test(not on_top)
             self._sets[name] = _Lines(node)
-        self._sets[name].replace(np.asarray(segments, float).reshape(-1, 2, 3), color, width)
+        ends = np.asarray(segments, float).reshape(-1, 2, 3)
+        self._sets[name].replace(ends, color, width, anchors)
+
+    def mark(self, name: str, points: ArrayLike, shape: Floats, color: ArrayLike) -> None:
+        """Show (k, 2, 3) segments, in pixels, around each of some points and over everything."""
+        anchors = np.repeat(np.reshape(points, (-1, 3)), len(shape), axis=0)
+        segments = np.tile(shape, (len(anchors) // len(shape), 1, 1))
+        self.draw(name, segments, color, width=2, on_top=True, anchors=anchors)
 
     def erase(self, name: str) -> None:
         if name in self._sets and len(self._sets[name].segments):
@@ -98,10 +106,15 @@ class Sketch(plugins.Layer):
         for lines in self._sets.values():
             lines.upload(origin)
         (self._grid.show if self.grid else self._grid.hide)()
-        if view is self._view:
+        if (view, self.zoom) == self._seen:
             return
-        self._view = view
-        self.root.set_shader_input("u_size", p3d.LVecBase2f(*view.size))
+        self._seen, (width, rows) = (view, self.zoom), np.divide(view.size, self.zoom)
+        setback, slope = math.dist(view.eye, view.perspective.eye), 2 * view.tangents[1]
+        self.root.set_shader_inputs(
+            u_size=p3d.LVecBase2f(width, rows),
+            u_lens=p3d.LVecBase3f(slope / rows, setback, slope * setback),
+        )
+        view = view.perspective
         height = max(abs(view.eye[1]), view.near * 20)
         level = math.log(height / 12, _GRID_RATIO)
         if height > 3:  # a world voxel stays the smallest square until the camera is very near
@@ -110,6 +123,7 @@ class Sketch(plugins.Layer):
         reach = min(height * 10 + spacing * 40, view.far * 0.7)
         self._grid.set_shader_inputs(
             u_grid=p3d.LVecBase4f(-origin[1], spacing, reach, 1 - level % 1 * 0.7),
+            u_middle=p3d.LVecBase3f(*view.eye - origin),
             u_phase=p3d.LVecBase2f(*origin[::2] % (spacing * _GRID_RATIO)),
         )
 
@@ -131,8 +145,11 @@ class _Lines:
         self._origin: Floats | None = None
         node.set_shader_input("u_segments", self._buffer.texture)
 
-    def replace(self, segments: Floats, color: ArrayLike, width: float) -> None:
+    def replace(
+        self, segments: Floats, color: ArrayLike, width: float, anchors: ArrayLike | None
+    ) -> None:
         self.segments, self._color, self._width, self._origin = segments, color, width, None
+        self.anchors = None if anchors is None else np.asarray(anchors, float)
 
     def upload(self, origin: Floats) -> None:
         if origin is self._origin:
@@ -141,8 +158,13 @@ class _Lines:
         if not count:
             self._node.hide()
             return
-        texels = np.full((count, 3, 4), self._width, np.float32)
-        texels[:, :2, :3], texels[:, 2] = self.segments - origin, self._color
+        texels = np.zeros((count, 4, 4), np.float32)
+        texels[:, 0, 3], texels[:, 2] = self._width, self._color
+        if self.anchors is None:
+            texels[:, :2, :3] = self.segments - origin
+        else:
+            texels[:, :2, :3] = self.segments
+            texels[:, 3, :3], texels[:, 3, 3] = self.anchors - origin, 1
         self._buffer.fill(texels.reshape(-1, 4))
         self._node.set_instance_count(count)
         self._node.show()

@@ -65,7 +65,7 @@ class Viewport:
         """Return the point that the middle of the free area shows."""
         editor = self._editor
         left, top, right, bottom = editor.area
-        hit = editor.app.pick((left + right) / 2, (top + bottom) / 2)
+        hit = editor.pick((left + right) / 2, (top + bottom) / 2)
         return hit.position if hit else editor.navigator.pivot
 
     def update(self) -> None:
@@ -91,7 +91,7 @@ class Viewport:
                 self._drag = "tool"
         elif self._drag == "tool" or (over and self._drag is None):
             if imgui.is_mouse_pos_valid():
-                self._work(editor.navigator.view.ray(io.mouse_pos.x + 0.5, io.mouse_pos.y + 0.5))
+                self._work(editor.navigator.ray(io.mouse_pos.x + 0.5, io.mouse_pos.y + 0.5))
         else:
             self.rest()
         self.voxel_tools.draw(self.tool)
@@ -142,7 +142,7 @@ class Viewport:
 
     def _select(self, x: float, y: float, *, toggle: bool) -> None:
         editor, session = self._editor, self._editor.session
-        hit = editor.app.pick(x, y)
+        hit = editor.pick(x, y)
         found = session.pick_item(hit)
         lights, positions = self._overlays.lights
         if lights:

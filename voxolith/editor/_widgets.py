@@ -11,6 +11,7 @@ from ._navigator import Rect
 ERROR = (1.0, 0.48, 0.42, 1.0)
 DIM = (0.53, 0.56, 0.63, 1.0)
 _LABEL_WIDTH = 96
+_SEARCH_FROM, _MOST_LINES = 9, 12  # options of a menu
 _W = imgui.WindowFlags_
 FIXED = _W.no_title_bar | _W.no_resize | _W.no_move | _W.no_saved_settings
 FLOATING = FIXED | _W.always_auto_resize | _W.no_focus_on_appearing
@@ -19,6 +20,12 @@ FLOATING = FIXED | _W.always_auto_resize | _W.no_focus_on_appearing
 def printable(text: object) -> str:
     """Return text that ImGui takes whole, whatever bytes a file name held."""
     return str(text).encode(errors="replace").decode().replace("\0", "?")
+
+
+def matches(search: str, text: str) -> bool:
+    """Return whether a text has each word of a search, in any case and order."""
+    folded = text.casefold()
+    return all(word in folded for word in search.casefold().split())
 
 
 class Widgets:
@@ -30,6 +37,7 @@ class Widgets:
     def __init__(self) -> None:
         self.places: dict[str, Rect] = {}
         self._drafts: dict[int, str] = {}
+        self._option_search = ""
 
     def mark(self, name: str) -> None:
         if imgui.is_item_visible():
@@ -193,17 +201,38 @@ class Widgets:
         self.mark(name)
         return edited
 
-    def choice(self, name: str, current: str, options: Sequence[str]) -> Any:
-        """Return the index of the option that was picked."""
-        picked = None
-        opened = imgui.begin_combo(self.label(name), printable(current).replace("#", "#\u200b"))
-        if not opened:
+    def search(self, name: str, text: str, hint: str = "Search", width: float = -1) -> str:
+        """Return the text of a search field, as it is typed."""
+        imgui.set_next_item_width(width)
+        text = imgui.input_text_with_hint(f"##{name}", f"\uf002  {hint}", text)[1]
+        self.mark(name)
+        return text
+
+    def choice(self, name: str, current: str, options: Sequence[str]) -> int | None:
+        """Return the index of the option that was picked. A long menu has a search."""
+        shown = printable(current).replace("#", "#\u200b")
+        if not imgui.begin_combo(self.label(name), shown, imgui.ComboFlags_.height_largest):
             self.mark(name)
             return None
-        for index, option in enumerate(options):
+        picked, listed, is_long = None, list(range(len(options))), len(options) >= _SEARCH_FROM
+        if is_long:
+            if imgui.is_window_appearing():
+                self._option_search = ""
+                imgui.set_keyboard_focus_here()
+            self._option_search = self.search(f"{name} search", self._option_search)
+            listed = [index for index in listed if matches(self._option_search, options[index])]
+            if listed and imgui.is_key_pressed(imgui.Key.enter, False):
+                picked = listed[0]
+            lines = min(len(options), _MOST_LINES)
+            imgui.begin_child("options", (0, lines * imgui.get_text_line_height_with_spacing()))
+        for index in (listed[line] for line in self.rows(len(listed))):
             imgui.push_id(index)
-            if self.row(f"{name}={option}", option, option == current):
+            if self.row(f"{name}={options[index]}", options[index], options[index] == current):
                 picked = index
             imgui.pop_id()
+        if is_long:
+            imgui.end_child()
+        if picked is not None:
+            imgui.close_current_popup()
         imgui.end_combo()
         return picked

@@ -169,7 +169,9 @@ def test_palette_recolours_live(user):
     value = user.app.voxels.get(-8, 1, 0)
     x, y = user.find((-7.5, 1.5, 1)).astype(int)
     user.click(f"Palette/{value}")
-    user.fill("Palette/Recolour", "#2020f0", across=0.3)
+    user.click("Palette/Recolour")
+    user.fill("Recolour/Shade digits", "#2020f0")
+    user.keys("escape")
     assert user.app.capture().color[y, x].argmax() == 2
     user.keys("control+z")
     assert user.app.capture().color[y, x].argmax() == 0
@@ -369,7 +371,8 @@ def test_the_palette_recolours_instances(user):
     user.wait(2)
     original = next(iter(session.instance_colors))
     user.click(f"Palette/{original[1:]} loose")
-    user.fill("Palette/Recolour", "#0000ff", across=0.3)
+    user.click("Palette/Recolour")
+    user.fill("Recolour/Shade digits", "#0000ff")
     shown = user.app.world.get(session.item(id).entity, vx.VoxelInstance)
     assert shown.entity.model.roles[0].color == (0, 0, 1) and session.undo_label == "Recolour"
 

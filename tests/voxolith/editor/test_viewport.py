@@ -124,12 +124,10 @@ def test_escape_cancels_a_drag(user):
 
 def ring_radius(user, centre, way):
     """Feel outwards for the ring that lies in the ground."""
-    from imgui_bundle.imguizmo import im_guizmo
-
     for radius in np.arange(3, 9, 0.2):
         user.point(centre + way * radius)
-        if im_guizmo.get_hovered_handle_type() == im_guizmo.MOVETYPE.mt_rotate_y:
-            return radius + 0.3
+        if user.editor.viewport.gizmo.rings.hovered == "y":
+            return radius
     raise AssertionError("There is no ring")
 
 
@@ -223,7 +221,7 @@ def test_overlays(user):
     plain = user.app.capture().color
     user.keys("shift+b", "shift+a", "j")
     assert len(lines(user, "bounds")) == 3 * 24
-    anchors = lines(user, "anchors").reshape(3, 6, 3).mean(axis=1)
+    anchors = user.editor.overlays.sketch._sets["anchors"].anchors[::3]
     assert np.allclose(anchors, [(-8, 0, 0), (6, 0, 0), (0, 0, -10)])
     lo, hi = user.session.bounds(user.hero)
     bones = lines(user, "bones")

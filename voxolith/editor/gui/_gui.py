@@ -3,6 +3,7 @@
 import contextlib
 import string
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,7 +13,7 @@ from imgui_bundle import imgui
 from panda3d import core as p3d
 
 from tecs import App
-from tecs.input import window_of
+from tecs.input import WheelFilter, window_of
 
 from . import _theme
 from ._painter import Painter
@@ -40,11 +41,15 @@ KEYS = {
 _BUTTONS = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
 _WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
 _PASTING = {"v": {"control", "meta"}, "insert": {"shift"}}
+_LEAST_ROOM = (960, 540)  # units that the desktop's zoom leaves, if the window has as many pixels
+_ZOOMS = (0.5, 4.0)
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
 
 
 class Gui:
     """Widgets made inside `with gui.frame(dt):` are drawn over the app's picture, and captured.
+
+    They are laid out in units of `zoom` pixels.
 
     A window feeds it by itself. `move`, `press`, `release` and `type` do the same offscreen.
     """
@@ -61,7 +66,10 @@ class Gui:
         self._context.debug_log_flags &= ~imgui.internal.DebugLogFlags_.output_to_tty
         io.config_mac_osx_behaviors = sys.platform == "darwin"
         io.config_drag_click_to_input_text = True
-        self.clipboard = clipboard = window_of(app.world).clipboard
+        self._window = window_of(app.world)
+        self.clipboard = clipboard = self._window.clipboard
+        self._chosen_zoom: float | None = None
+        self._wheels = WheelFilter(), WheelFilter()
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: clipboard.text
         platform.platform_set_clipboard_text_fn = lambda _, text: clipboard.copy(text)
@@ -75,6 +83,36 @@ class Gui:
         if not app.offscreen:
             self._listen(app.base)
 
+    @property
+    def zoom(self) -> float:
+        """Pixels to the unit. Until it is set, the desktop's, as far as the window has room."""
+        if self._chosen_zoom is not None:
+            return self._chosen_zoom
+        (width, height), (across, down) = self._app.size, _LEAST_ROOM
+        room = int(min(width / across, height / down) * 4) / 4
+        return min(self._window.zoom, max(room, 1.0))
+
+    @zoom.setter
+    def zoom(self, zoom: float) -> None:
+        self._chosen_zoom = min(max(zoom, _ZOOMS[0]), _ZOOMS[1])
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """The picture's width and height in units."""
+        (width, height), zoom = self._app.size, self.zoom
+        return width / zoom, height / zoom
+
+    def make_room(self) -> None:
+        """Enlarge a window that is too small for the desktop's zoom, as far as the screen lets."""
+        window, (width, height) = self._app.base.win, self._app.size
+        if self._app.offscreen or self.zoom == self._window.zoom:
+            return
+        screen = window.pipe.get_display_width(), window.pipe.get_display_height()
+        factor = min(self._window.zoom, 0.9 * screen[0] / width, 0.9 * screen[1] / height)
+        if factor > 1:
+            size = round(width * factor), round(height * factor)
+            window.request_properties(p3d.WindowProperties(size=size))
+
     def _listen(self, base: Any) -> None:
         thrower = p3d.ButtonThrower("gui")
         thrower.specific_flag = False
@@ -86,19 +124,26 @@ class Gui:
         self._listener.accept("gui-text", self.type)
 
     def _from_window(self, down: bool, name: str) -> None:
+        if name in _WHEEL and not (down and self._is_notch(name)):
+            return
         self._follow_pointer()  # first, so that a click lands where the pointer now is
         self._send(name, down)
+
+    def _is_notch(self, name: str) -> bool:
+        """A swipe's sideways drift must not use up the notches of its main direction."""
+        is_sideways = bool(_WHEEL[name][0])
+        return self._wheels[is_sideways].is_notch(time.monotonic())
 
     def _follow_pointer(self) -> None:
         pointer = self._app.base.win.get_pointer(0)
         if pointer.in_window:
             self.move(pointer.x, pointer.y)
         elif not any(self.io.mouse_down):
-            self.move(*_NOWHERE)
+            self._in_turn(lambda: self.io.add_mouse_pos_event(*_NOWHERE))
 
     def move(self, x: float, y: float) -> None:
         """Put the pointer on a pixel."""
-        self._in_turn(lambda: self.io.add_mouse_pos_event(x, y))
+        self._in_turn(lambda: self.io.add_mouse_pos_event(x / self.zoom, y / self.zoom))
 
     def press(self, name: str) -> None:
         """Push a key or button, or turn the wheel: "a", "control", "mouse1", "wheel_up"."""
@@ -155,7 +200,8 @@ class Gui:
         self._feed_waiting()
         if self._thrower is not None:
             self._follow_pointer()
-        self.io.display_size = imgui.ImVec2(*self._app.size)
+        self.io.display_size = imgui.ImVec2(*self.size)
+        self.io.display_framebuffer_scale = imgui.ImVec2(self.zoom, self.zoom)
         self.io.delta_time = max(dt, 1e-4)
         imgui.new_frame()
         try:

@@ -78,10 +78,11 @@ class Painter:
             first_vertex += points.size()
             first_index += corners.size()
         size = (data.display_size.x, data.display_size.y)
-        frame = (b"".join(vertices), b"".join(indices), commands, size)
+        zoom = data.framebuffer_scale.x
+        frame = (b"".join(vertices), b"".join(indices), commands, size, zoom)
         if frame != self._drawn:
             self._drawn = frame
-            self.root.set_shader_input("u_size", p3d.LVecBase2f(*size))
+            self.root.set_shader_input("u_size", p3d.LVecBase3f(*size, zoom))
             self._build(*frame[:3])
 
     def _build(self, vertices: bytes, index_bytes: bytes, commands: list[Any]) -> None:

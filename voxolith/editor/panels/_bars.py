@@ -39,7 +39,7 @@ def menus(editor: Workbench) -> None:
 
 
 def toolbar(editor: Workbench) -> None:
-    roomy = editor.app.size[0] >= _ROOM_FOR_CAPTIONS
+    roomy = editor.gui.size[0] >= _ROOM_FOR_CAPTIONS
     for group in (*_TOOLBAR, _VOXEL_TOOLS, ("Play",)):
         for name in group:
             action = ACTIONS[name]

@@ -12,7 +12,7 @@ from ...model import Role
 from ...world import Cell
 from .._brushes import AIMED
 from .._voxel_tools import TAKE_VALUE
-from .._widgets import DIM, printable
+from .._widgets import DIM, matches, printable
 from .._workbench import Workbench
 from ..session import Field
 
@@ -20,6 +20,10 @@ ShowFields = Callable[[str, list[Field], Callable[[str, Any], object]], None]
 _ICON, _PAD, _GAP = 32, 2, 3  # pixels
 _AUTOMATIC = "as aimed"
 _SEARCH_FROM = 15  # blocks
+_NO_BLOCKS = (
+    "There are no blocks. To build with those that a game adds to app.blocks, "
+    "start the editor as: voxolith view --game game.py"
+)
 
 
 class BlocksPanel:
@@ -31,14 +35,12 @@ class BlocksPanel:
     def draw(self) -> None:
         ui, voxels = self._editor.ui, self._editor.app.voxels
         if not voxels.palette.has_blocks:
-            ui.text("There are no blocks. A game adds them with app.blocks.add.", DIM)
+            ui.text(_NO_BLOCKS, DIM)
             return
         blocks = list(voxels.blocks)
         if len(blocks) >= _SEARCH_FROM:
-            imgui.set_next_item_width(-1)
-            self._search = imgui.input_text_with_hint("##blocks", "Search", self._search)[1]
-            ui.mark("Blocks/Search")
-            blocks = [it for it in blocks if self._search.casefold() in it.name.casefold()]
+            self._search = ui.search("Blocks/Search", self._search)
+            blocks = [block for block in blocks if matches(self._search, block.name)]
         self._grid(blocks)
 
     def _grid(self, blocks: list[Block]) -> None:

@@ -93,7 +93,7 @@ class Inspector:
             self._placement(item)
         if item.kind == "light":
             self._light(item)
-        elif item.kind == "instance" and not item.problem:
+        elif item.kind == "instance":
             _animation.draw(editor, item)
         if item.entity is not None and item.kind != "stamp":
             self._components(item)

@@ -33,7 +33,7 @@ class Panels:
         self._selection = editor.session.selection
 
     def free_area(self) -> Rect:
-        width, height = self._editor.app.size
+        width, height = self._editor.gui.size
         left, right = (round(min(wanted, width * 0.33)) for wanted in self._widths)
         top = _MENU + _TOOLBAR
         return left, top, width - right, max(height - _STATUS, top + 2)
@@ -44,7 +44,7 @@ class Panels:
         if not editor.editing:
             _bars.way_back(editor)
             return
-        (width, height), (left, top, right, bottom) = editor.app.size, self.free_area()
+        (width, height), (left, top, right, bottom) = editor.gui.size, self.free_area()
         _bars.menus(editor)
         with ui.window("Toolbar", (0, _MENU, width, top), _BAR):
             _bars.toolbar(editor)
@@ -115,6 +115,6 @@ class Panels:
             imgui.get_window_draw_list().add_rect_filled((left, top), (right, bottom), ink)
         if imgui.is_item_active() and imgui.is_mouse_pos_valid():
             x = imgui.get_mouse_pos().x
-            self._widths[side] = max(self._editor.app.size[0] - x if side else x, 140) + 2
+            self._widths[side] = max(self._editor.gui.size[0] - x if side else x, 140) + 2
         imgui.end()
         imgui.pop_style_var(2)

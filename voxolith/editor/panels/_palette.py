@@ -1,9 +1,13 @@
 """The scene's colours: choose the brush's, add one, or recolour every voxel that has one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from imgui_bundle import imgui
 
+from ...model import PLAIN, Role, RoleMaterial
+from ...scene.editing import hex_color
+from .._brushes import FIRST_COLOR
 from .._widgets import DIM
 from .._workbench import Workbench
 from ._material import material_button
@@ -13,54 +17,112 @@ _STARTERS = ("6a9f4b", "7a5638", "8c8f96", "d9c58b", "4a90c8", "b5483a", "f0ece2
 _C = imgui.ColorEditFlags_
 
 
+def _look(role: Role) -> tuple[str, RoleMaterial]:
+    return _hex(role.color), role.material or PLAIN
+
+
 class Palette:
     def __init__(self, editor: Workbench) -> None:
         self._editor = editor
         self._new = [0.75, 0.6, 0.4]
-        self._colors: tuple[object, list[int]] = (None, [])
+        self._draft: list[float] | None = None  # of the brush's colour, while it is typed or picked
+        self._key: object = None
+        self._values: dict[tuple[str, RoleMaterial], int] = {}  # the first with each look
+        self._swatches: list[int] = []
         self._loose = "", 0  # the instances' colour that is chosen, and the brush's at the time
 
     def draw(self) -> None:
         editor, ui, brushes = self._editor, self._editor.ui, self._editor.viewport.brushes
-        palette = editor.app.voxels.palette
+        palette, loose = editor.app.voxels.palette, editor.session.instance_colors
+        if self._key != (key := (palette, palette.revision)):
+            self._key, self._values = key, {}
+            for value, role in enumerate(palette, 1):
+                if role.block is None:  # blocks have a tab of their own
+                    self._values.setdefault(_look(role), value)
+            self._swatches = list(self._values.values())
+        if self._loose[0] not in loose or self._loose[1] != brushes.value:
+            self._loose = "", 0
+        held = palette[brushes.value] if 1 <= brushes.value <= len(palette) else None
+        held = held if held is not None and held.block is None else None
+        self._brush_color(list(held.color) if held else _rgb(FIRST_COLOR))
         if ui.button("Palette/New", "+  New"):
             imgui.open_popup("new colour")
         self._new_color()
         imgui.same_line()
         material_button(editor)
-        loose = editor.session.instance_colors
-        if self._loose[0] not in loose or self._loose[1] != brushes.value:
-            self._loose = "", 0
-        chosen = self._loose[0]
-        if self._colors[0] != (key := (palette, palette.revision)):
-            self._colors = key, [v for v, role in enumerate(palette, 1) if role.block is None]
-        colors = self._colors[1]  # blocks have a tab of their own
-        if chosen or brushes.value in colors:
-            imgui.set_next_item_width(-1)
-            color = _rgb(loose[chosen]) if chosen else list(palette[brushes.value].color)
-            changed, rgb = imgui.color_edit3("##recolour", color, _C.display_hex)
-            ui.mark("Palette/Recolour")
-            ui.tip("Recolours every voxel that has this colour")
-            if changed and chosen:
-                editor.change("Recolour", editor.session.recolor, chosen, _hex(rgb))
-            elif changed:
-                editor.change("Recolour", editor.session.set_color, brushes.value, _hex(rgb))
+        if original := self._loose[0]:
+            self._recolor(_rgb(loose[original]), partial(editor.session.recolor, original))
+        elif held is not None:
+            self._recolor(list(held.color), self._recolor_brush)
         else:
-            ui.text("or choose the brush's colour", DIM)
+            imgui.new_line()
         imgui.begin_child("swatches")
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (_GAP, _GAP))
-        for index in self._grid(len(colors)):
-            role, value = palette[colors[index]], colors[index]
-            lit = value == brushes.value and not chosen
-            if self._swatch(value, role.color, f"{value}: {role.name or role.id}", lit):
+        chosen = self._values.get(_look(held)) if held and not original else None
+        for value in (self._swatches[index] for index in self._grid(len(self._swatches))):
+            role = palette[value]
+            if self._swatch(value, role.color, f"{value}: {role.name or role.id}", value == chosen):
                 brushes.value, self._loose = value, ("", 0)
         if names := list(loose):
             ui.text("In instances", DIM)
         for name in (names[index] for index in self._grid(len(names))):
-            if self._swatch(name[1:] + " loose", _rgb(loose[name]), name, name == chosen):
+            if self._swatch(name[1:] + " loose", _rgb(loose[name]), name, name == original):
                 self._loose = name, brushes.value
         imgui.pop_style_var()
         imgui.end_child()
+
+    def _brush_color(self, rgb: list[float]) -> None:
+        """Choose the brush's colour by its digits or with a picker. No voxel changes."""
+        editor, ui = self._editor, self._editor.ui
+        key = ui.label("Palette/Brush")
+        imgui.set_next_item_width(-imgui.get_frame_height() - _GAP)
+        typed = ui.line(key, _hex(self._draft or rgb))
+        ui.mark("Palette/Brush")
+        ui.tip("The colour to build and paint with, such as #ffcc88 or orange")
+        if typed is not None:
+            editor.attempt(self._take, typed)
+        imgui.same_line(0, _GAP)
+        if imgui.color_button("##brush", [*(self._draft or rgb), 1], _C.no_tooltip):
+            imgui.open_popup("brush")
+        ui.mark("Palette/Picker")
+        if imgui.begin_popup("brush"):
+            self._draft = self._picker("Palette/Shade", self._draft or rgb) or self._draft
+            imgui.end_popup()
+        elif self._draft is not None:  # only the last shade joins the palette
+            editor.attempt(self._take, _hex(self._draft))
+            self._draft = None
+
+    def _take(self, color: str) -> None:
+        """Give the brush a colour, which is added unless the palette shows it already."""
+        editor, wanted = self._editor, hex_color(color.strip())
+        known = self._values.get((wanted, PLAIN))
+        editor.viewport.brushes.value = known or editor.session.add_color(wanted)
+        self._loose = "", 0
+
+    def _picker(self, name: str, rgb: list[float]) -> list[float] | None:
+        imgui.set_next_item_width(200)
+        changed, new = imgui.color_picker3("##picker", rgb, _C.no_inputs | _C.no_side_preview)
+        self._editor.ui.mark(name)
+        imgui.set_next_item_width(200)
+        typed = self._editor.ui.line("##digits", _hex(rgb))
+        self._editor.ui.mark(f"{name} digits")
+        if typed is not None and (color := self._editor.attempt(hex_color, typed.strip())):
+            return _rgb(color)
+        return list(new) if changed else None
+
+    def _recolor(self, rgb: list[float], command: Callable[[str], object]) -> None:
+        editor, ui = self._editor, self._editor.ui
+        if ui.button("Palette/Recolour", "Recolour all..."):
+            imgui.open_popup("recolour")
+        ui.tip("Changes every voxel that has this colour")
+        if imgui.begin_popup("recolour"):
+            ui.text("Every voxel of this colour becomes:", DIM)
+            if new := self._picker("Recolour/Shade", rgb):
+                editor.change("Recolour", command, _hex(new))
+            imgui.end_popup()
+
+    def _recolor_brush(self, color: str) -> None:
+        self._editor.session.set_color(self._editor.viewport.brushes.value, color)
 
     def _grid(self, count: int) -> Iterator[int]:
         """Yield the numbers of the swatches in view, each with the cursor at its place."""
@@ -85,9 +147,7 @@ class Palette:
     def _new_color(self) -> None:
         editor = self._editor
         if imgui.begin_popup("new colour"):
-            imgui.set_next_item_width(200)
-            flags = _C.display_hex | _C.no_side_preview
-            self._new = list(imgui.color_picker3("##new", self._new, flags)[1])
+            self._new = self._picker("New/Shade", self._new) or self._new
             for index, color in enumerate(_STARTERS):
                 rgb = _rgb(color)
                 if imgui.color_button(color, [*rgb, 1], _C.no_tooltip, (22, 22)):
@@ -96,8 +156,7 @@ class Palette:
                 if index < len(_STARTERS) - 1:
                     imgui.same_line(0, _GAP)
             if editor.ui.button("Palette/Add", "Add", on=True, width=200):
-                if value := editor.attempt(editor.session.add_color, _hex(self._new)):
-                    editor.viewport.brushes.value = value
+                editor.attempt(self._take, _hex(self._new))
                 imgui.close_current_popup()
             imgui.end_popup()
 
@@ -106,5 +165,5 @@ def _rgb(color: str) -> list[float]:
     return [part / 255 for part in bytes.fromhex(color.lstrip("#"))]
 
 
-def _hex(rgb: list[float]) -> str:
+def _hex(rgb: Sequence[float]) -> str:
     return "#" + bytes(round(min(max(part, 0), 1) * 255) for part in rgb).hex()

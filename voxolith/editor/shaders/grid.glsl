@@ -1,6 +1,7 @@
 // The plane y = 0, ruled at two spacings that fade with distance.
 uniform vec4 u_grid;   // the plane's height, the spacing, how far it reaches, the fine lines' strength
 uniform vec2 u_phase;  // where the render origin lies within a coarse square
+uniform vec3 u_middle; // where the camera stands
 
 #ifdef VERTEX
 uniform mat4 p3d_ModelViewProjectionMatrix;
@@ -8,8 +9,9 @@ out vec2 v_at;
 
 void main() {
     int corner = int[6](0, 1, 2, 2, 1, 3)[gl_VertexID];
-    v_at = u_eye.xz + (vec2(corner & 1, corner >> 1) * 2.0 - 1.0) * u_grid.z;
-    vec3 point = mix(vec3(v_at.x, u_grid.x, v_at.y), u_eye.xyz, 0.001);
+    v_at = u_middle.xz + (vec2(corner & 1, corner >> 1) * 2.0 - 1.0) * u_grid.z;
+    vec3 point = vec3(v_at.x, u_grid.x, v_at.y);
+    point += normalize(u_eye.xyz - point) * 0.001 * distance(point, u_middle);
     gl_Position = p3d_ModelViewProjectionMatrix * vec4(point, 1.0);
 }
 #else
@@ -25,7 +27,7 @@ float ruled(float spacing) {
 
 void main() {
     float alpha = max(ruled(u_grid.y) * 0.25 * u_grid.w, ruled(u_grid.y * GRID_RATIO) * 0.5);
-    alpha *= 1.0 - smoothstep(0.3, 1.0, distance(v_at, u_eye.xz) / u_grid.z);
+    alpha *= 1.0 - smoothstep(0.3, 1.0, distance(v_at, u_middle.xz) / u_grid.z);
     o_color = vec4(vec3(0.02), 1.0) * alpha;
 }
 #endif

@@ -1,10 +1,10 @@
 // Dear ImGui's triangles. Each vertex carries its clip rectangle, so a frame is one draw.
 #ifdef VERTEX
-in vec2 vertex;  // pixels from the top left
+in vec2 vertex;  // units from the top left
 in vec2 uv;
 in vec4 tint;
 in vec4 clip;
-uniform vec2 u_size;
+uniform vec3 u_size;  // in units, and the pixels to a unit
 out vec2 v_uv;
 out vec4 v_tint;
 flat out vec4 v_clip;
@@ -12,8 +12,8 @@ flat out vec4 v_clip;
 void main() {
     v_uv = uv;
     v_tint = tint;
-    v_clip = vec4(clip.x, u_size.y - clip.w, clip.z, u_size.y - clip.y);
-    gl_Position = vec4((vertex / u_size * 2.0 - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
+    v_clip = vec4(clip.x, u_size.y - clip.w, clip.z, u_size.y - clip.y) * u_size.z;
+    gl_Position = vec4((vertex / u_size.xy * 2.0 - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
 }
 #else
 uniform sampler2D u_atlas;
