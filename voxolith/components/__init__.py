@@ -11,6 +11,7 @@ from ._instances import (
     instance_transform,
     show_instances,
 )
+from ._mirror import Mirror as Mirror
 from ._outline import BlockOutline as BlockOutline
 from ._outline import outline_block
 from ._voxels import VoxelsEntity as VoxelsEntity

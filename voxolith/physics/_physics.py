@@ -91,6 +91,9 @@ class Physics(Settings, Queries):
         self._destruction.forget_staged()
         self._index.give_colliders()
         self._sensors.begin()
+        if components.Mirror in self._world.resources:
+            self._bodies.reset()
+            return
         contacts = self._bodies.step(dt)
         self._sensors.sense_bodies()
         for event in contacts:
@@ -137,7 +140,7 @@ def blast(
     is thrown outwards at `push` cells a second within the radius, fading to nothing at twice that.
     A body that splits keeps its id for its largest part, and that id is among those returned.
     Raises ValueError, changing nothing, for a number that is negative or not finite, and
-    RuntimeError in a world with no physics.
+    RuntimeError in a world with no physics or on a multiplayer client.
     """
     point = as_point(centre, "centre")
     if max(map(abs, point)) > LIMIT:
@@ -148,6 +151,8 @@ def blast(
         if not 0 <= value < math.inf:
             raise ValueError(f"{name} must be finite and 0 or more, not {value}")
     world = world_of(app)
+    if components.Mirror in world.resources:
+        raise RuntimeError("A client cannot blast: send the server a message, and blast there")
     if Physics not in world.resources:
         if not hasattr(app, "voxels"):
             raise RuntimeError(

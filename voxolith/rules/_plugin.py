@@ -44,6 +44,12 @@ def rewind(world: World) -> None:
     runner.put_aside = earlier
 
 
+def follow_mirror(world: World) -> None:
+    """Stop the rules if the world has become a `Mirror`, and start them if it is one no longer."""
+    if (runner := world.resources.get(_Runner)) is not None:
+        runner.follow_mirror()
+
+
 def _install(world: World) -> None:
     settings = world.resources.add(BlockRules())
     settings._runner = world.resources.add(_Runner(world, settings))
@@ -116,6 +122,7 @@ class _Runner:
         self._voxels: BrickWorld | None = None
         self._is_installed = False
         self._saved: SavedRules | None = None  # the resource, unless a load has brought another
+        self._block_entities = world.new_query(BlockEntity)
         world.observe(GameSaving, self._save)
         world.observe(GameLoaded, self._load)
         world.new_query(FallingBlock, on_added=self._wake)
@@ -148,6 +155,14 @@ class _Runner:
             self.put_aside = self.simulation.saved()
         self._stop()
 
+    def follow_mirror(self) -> None:
+        self._stop()
+        self.put_aside = None
+        if components.Mirror in self._world.resources:  # the server's take their place
+            for kind in (BlockEntity, FallingBlock):
+                self._world.batch_despawn(self._world.new_query(kind, include_disabled=True))
+        self._resume()
+
     def _resume(self) -> None:
         if self.put_aside is not None and (simulation := self._start()):
             simulation.restore(self.put_aside)
@@ -168,7 +183,17 @@ class _Runner:
 
     def entity_at(self, x: int, y: int, z: int) -> int | None:
         as_cells([(x, y, z)])  # only to refuse a cell beyond the world
+        if components.Mirror in self._world.resources:
+            return self._mirrored_entity_at(x, y, z)
         return None if self.simulation is None else self.simulation.entity_at((x, y, z))
+
+    def _mirrored_entity_at(self, x: int, y: int, z: int) -> int | None:
+        for archetype in self._block_entities.archetypes:
+            marks = archetype.get(BlockEntity)
+            here = (marks.cell == (x, y, z)).all(axis=1) & np.logical_not(marks.removed)
+            if here.any():
+                return int(archetype.entities[here][0])
+        return None
 
     def _bind(self) -> None:
         assert self._voxels is not None
@@ -205,6 +230,8 @@ class _Runner:
         if self.simulation is not None or not self._enabled or self._voxels is None:
             return self.simulation
         world = self._world
+        if components.Mirror in world.resources:
+            return None
         self.simulation = _simulation.Simulation(world, self._voxels, self._settings)
         if not self._is_installed:
             self._is_installed = True

@@ -118,6 +118,14 @@ class Autosave:
             self._found = own_saves(self._world).pop(ours, self._found)
             self._world.resources[BrickWorld].saves.pop(ours, None)
 
+    def _is_displaced(self) -> bool:
+        """A server's world must not replace the player's own in the file."""
+        if displaced := components.Mirror in self._world.resources:
+            log.warning(
+                "This game has joined a server, so it no longer autosaves to %s", self._path
+            )
+        return displaced
+
     def _count(self, dt: float) -> None:
         self._waited += dt
         if self._thread is not None and not self._thread.is_alive():
@@ -134,6 +142,9 @@ class Autosave:
         if self._thread is not None or world.resources.get(Autosave) is not self:
             return
         self._waited = 0.0
+        if self._is_displaced():
+            self.stop()
+            return
         save = GameSave(world, self._path, background=True)
         thread = threading.Thread(target=self._work, args=[save], name="voxolith-autosave")
         try:
@@ -164,6 +175,8 @@ class Autosave:
     @uninterrupted
     def _save_now(self) -> None:
         self.stop()
+        if self._is_displaced():
+            return
         with closing(GameSave(self._world, self._path)) as save:
             try:
                 self._write(save)

@@ -111,6 +111,8 @@ def load_game(
     """
     components.plugin(app)
     world = world_of(app)
+    if components.Mirror in world.resources:
+        raise RuntimeError("A client shows the server's game, and cannot load one of its own")
     world.resources[BrickWorld].turns.take()  # only to refuse a generator
     with interrupts_guarded():
         _load(world, path, skip_unknown, remap)

@@ -8,6 +8,7 @@ from tecs import FlatQuery, Phase, Transform3D, World, world_of
 from tecs.ecs import HasWorld
 from tecs.support import lazy_module
 
+from ...components import Mirror
 from ...physics import characters
 from ...physics.characters import Character
 from ...world import Box, BrickWorld
@@ -152,7 +153,7 @@ class Steering:
                 archetype.get_mut(Character).walk[rows] = 0
 
     def step(self, dt: float) -> None:
-        if not self._flat.query.count():
+        if not self._flat.query.count() or Mirror in self._world.resources:
             self.crowd = None
             return
         if self.crowd is None or self.crowd.voxels is not self._world.resources[BrickWorld]:

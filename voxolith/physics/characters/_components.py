@@ -104,3 +104,13 @@ class Player:
         for name in PLAYER_SPEEDS:
             if not np.isfinite(value := getattr(self, name)).all():
                 raise ValueError(f"A Player's {name} must be finite, not {value}")
+
+
+@component(transient=True)
+class Driven:
+    """Marks a `Player` that follows some other input than the world's own."""
+
+
+@component(transient=True)
+class Replica:
+    """Marks a `Character` that the world's own step neither steers nor moves."""

@@ -1,19 +1,20 @@
 """Moves every character once a fixed step, and lets other kinds of collision have their say."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs import FlatQuery, Phase, SnapshotLoaded, Transform3D, World, world_of
+from tecs import FlatQuery, Phase, Query, SnapshotLoaded, Transform3D, World, world_of
 from tecs import input as tecs_input
 from tecs.cameras import Stance, obstacles_of
 from tecs.ecs import HasWorld
 
 from ... import components
 from ...world import LIMIT, Box, BrickWorld
-from ._components import PLUGIN, Character
+from ._components import PLUGIN, Character, Replica
 from ._crowd import Crowd, Rows, Solids
 from ._edges import cross_edges
 from ._hooks import CharacterHooks, CharacterStep
@@ -27,7 +28,7 @@ def characters_in(world: World, box: Box) -> NDArray[np.int64]:
     if not isinstance(box, Box):
         raise TypeError(f"characters_in takes a Box, not {box!r}")
     mover = world.resources.get(_Mover)
-    characters = mover.characters if mover else FlatQuery(world.new_query(Character, Transform3D))
+    characters = mover.everyone if mover else FlatQuery(world.new_query(Character, Transform3D))
     sizes = characters.get(Character, "width", "height", "crouch_scale", "crouching")
     position = characters.get(Transform3D, "position").position
     lo, hi = corners(position, sizes.width, sizes.box_height)
@@ -40,19 +41,29 @@ def collide_with(world: World, find_solids: Callable[[], Solids | None]) -> None
     world.resources[_Mover].find_solids = find_solids
 
 
+def mover_of(world: World, query: Query) -> Callable[[float], None]:
+    """Return a function that moves a query's `Replica` characters by a step, as the others move."""
+    main = world.resources[_Mover]
+    mover = _Mover(world, main.hooks, query, main.everyone)
+    mover.find_solids = lambda: main.find_solids()
+    return mover.move_all
+
+
+def _check_places(world: World, entities: NDArray[np.int64]) -> None:
+    position = world.gather(entities, Transform3D).position
+    if (bad := misplaced(position)).any() and not world.is_loading:
+        world.batch_despawn(entities[bad])
+        raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
+
+
 class _Mover:
-    def __init__(self, world: World, hooks: CharacterHooks) -> None:
-        self._world, self._hooks = world, hooks
-        query = world.new_query(Character, Transform3D, on_added=self._check_places)
-        self.characters = FlatQuery(query)
+    def __init__(
+        self, world: World, hooks: CharacterHooks, moved: Query, everyone: FlatQuery
+    ) -> None:
+        self._world, self.hooks = world, hooks
+        self.characters, self.everyone = FlatQuery(moved), everyone
         self.find_solids: Callable[[], Solids | None] = lambda: None
         self._last = np.empty(0, np.int64), np.empty((0, 3))  # ids and feet, after a good step
-
-    def _check_places(self, entities: NDArray[np.int64]) -> None:
-        position = self._world.gather(entities, Transform3D).position
-        if (bad := misplaced(position)).any() and not self._world.is_loading:
-            self._world.batch_despawn(entities[bad])
-            raise ValueError(f"A Character's position must be in the world, not {position[bad][0]}")
 
     def move_all(self, dt: float) -> None:
         if any(self.characters.query.archetypes):
@@ -76,7 +87,7 @@ class _Mover:
             if solids is not None:
                 solids.limit(crowd)
             lowered = cross_edges(crowd)
-            if not (hooked := bool(self._hooks.limits)):
+            if not (hooked := bool(self.hooks.limits)):
                 crowd.finish()
         if hooked:  # outside the edit, since a hook may reach a character through the world
             self._finish_with_hooks(crowd, lowered)
@@ -92,7 +103,7 @@ class _Mover:
         step = CharacterStep(
             crowd.dt, self.characters.entities, crowd.start, width, height, step_height, *results
         )
-        for hook in self._hooks.limits:
+        for hook in self.hooks.limits:
             hook(step)
         with self.characters.edit(Character) as character:
             crowd.bind(character)
@@ -147,11 +158,14 @@ def _install(world: World) -> None:
     tecs_input.plugin(world)
     if CharacterHooks not in world.resources:
         world.resources.add(CharacterHooks())
-    mover = world.resources.add(_Mover(world, world.resources[CharacterHooks]))
+    everyone = world.new_query(Character, Transform3D, on_added=partial(_check_places, world))
+    moved = world.new_query(Character, Transform3D, exclude=[Replica])
+    hooks = world.resources[CharacterHooks]
+    mover = world.resources.add(_Mover(world, hooks, moved, FlatQuery(everyone)))
     obstacles_of(world).tests.append(mover.free_share)
     obstacles_of(world).stance_of = mover.stance_of
     players = Players(world)
-    world.observe(SnapshotLoaded, lambda event: players.forget())
+    world.observe(SnapshotLoaded, lambda event: players.steering.forget())
     world.add_warm_up(_warm_up)
     phase = Phase.FIXED_UPDATE
     world.add_system(players.steer, phase=phase, name="voxolith.players", late=True)
