@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from voxolith.world import CHUNK, BrickWorld
 
 from ._media import Looks, Media, media_of
-from ._mesh import VoxelMesh, one_tile
+from ._mesh import VoxelMesh
 from ._windows import IS_CUTOUT, IS_SHAPED
 from ._workspace import MAX_CELLS, workspace
-
-Key = tuple[int, int, int]
-Meshed = tuple[Key, VoxelMesh | None, bool]  # The flag: the chunk holds something.
+from ._workspace import Key as Key
+from ._workspace import Meshed as Meshed
 
 BATCH = MAX_CELLS // CHUNK**3  # chunks to a task, and to a kernel call
 
@@ -27,8 +26,11 @@ def _gather_inner_faces(
     return mixed or bool(looks.traits[out[0, 0, 0, 0]] & (IS_CUTOUT | IS_SHAPED))
 
 
-def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Meshed]:
-    """Mesh up to BATCH chunks, on any thread. Those with no faces may come first."""
+def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media, *, grouped: bool = True) -> list[Meshed]:
+    """Mesh up to BATCH chunks, on any thread. Those with no faces may come first.
+
+    If they are `grouped`, each mesh has what culling needs.
+    """
     if len(keys) > BATCH:
         raise ValueError(f"A batch is at most {BATCH} chunks, not {len(keys)}")
     results: list[Meshed] = []
@@ -53,12 +55,10 @@ def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media) -> list[Me
             faced.append(key)
         else:
             results.append((key, None, True))
-    for key, (tile, solid) in zip(faced, space.mesh_chunks(len(faced), media), strict=True):
-        results.append((key, None if tile is None else one_tile(tile, media.tables), solid))
-    return results
+    return results + space.mesh_chunks(faced, media, grouped) if faced else results
 
 
 def mesh_chunk(voxels: BrickWorld, key: Iterable[int]) -> VoxelMesh | None:
     """Return one chunk's surface, relative to cell `CHUNK * key`, or None if it has none."""
     x, y, z = map(operator.index, key)
-    return mesh_batch(voxels, [(x, y, z)], media_of(voxels.palette))[0][1]
+    return mesh_batch(voxels, [(x, y, z)], media_of(voxels.palette), grouped=False)[0][1]

@@ -17,11 +17,12 @@ from ._greedy import list_solid_groups, mesh_direction, pitch_of
 from ._neighbors import read_near, value_at
 from ._quads import VALUE_BIT, X_BIT
 from ._rows import cell_at, int64
-from ._scan import mark_range, scan, sort_media
+from ._scan import keep_rows, mark_range, scan, sort_media
 from ._windows import (
     CLEAR,
     COVERS,
     CUTOUT,
+    ENDS,
     FACE_COUNTS,
     HIGH,
     INSIDE,
@@ -179,10 +180,11 @@ def mesh_block_windows(
         layout, pitch = window[LAYOUT], pitch_of(window)
         slabs = window[SIZE + 2]
         solid = window[SOLID] = scan(t, window, pitch)
+        any_marked = found = 0
         if solid:
-            list_solid_groups(t, window)
-        found = 0
-        if solid and mark_range(t, layout, (slabs + 4) * pitch, low, high):
+            any_marked = mark_range(t, layout, (slabs + 4) * pitch, low, high)
+            list_solid_groups(t, window, any_marked == 0)
+        if any_marked:
             found = _classify(t, layout, (slabs + 4) * pitch, looks.traits)
         if found & IS_CLEAR:
             sort_media(t, layout, pitch, (slabs + 2) * pitch, media)
@@ -203,6 +205,8 @@ def mesh_block_windows(
                 _put_level_tops(t, start, end, liquids, looks, out)
                 end = start
             else:
-                ends[index, stream] = end - OUTPUT
+                ends[index, stream] = window[ENDS + stream] = end - OUTPUT
+        if solid:
+            keep_rows(t, window)
         ends[index, 3] = t[FACE_COUNTS]
         ends[index, 4] = t[FACE_COUNTS + 1]

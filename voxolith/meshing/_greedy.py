@@ -58,8 +58,11 @@ def pitch_of(window: Any) -> int:
 
 
 @helper
-def list_solid_groups(t: Any, window: Any) -> None:
-    """Fill SOLID_GROUPS after a scan, and leave the other groups with no face in any direction."""
+def list_solid_groups(t: Any, window: Any, all_opaque: bool) -> None:
+    """Fill SOLID_GROUPS after a scan, and leave the other groups with no face in any direction.
+
+    If the cells are `all_opaque`, the groups that are buried in them are left out too.
+    """
     pitch = pitch_of(window)
     count = 0
     r, end = (window[LOW + 2] + 1) * pitch, (window[HIGH + 2] + 3) * pitch
@@ -70,7 +73,12 @@ def list_solid_groups(t: Any, window: Any) -> None:
         store(t, FLAT_U + r, nothing)
         store(t, FLAT_V + r, nothing)
         t[SOLID_GROUPS + 1 + count] = r
-        count += any_set(load(t, OPAQUE + r) & inside)
+        solid = load(t, OPAQUE + r)
+        shown = solid & inside
+        if all_opaque:
+            buried = (solid << 1) & (solid >> 1) & load(t, OPAQUE + r - 1) & load(t, OPAQUE + r + 1)
+            shown = shown & ~(buried & load(t, OPAQUE + r - pitch) & load(t, OPAQUE + r + pitch))
+        count += any_set(shown)
         r += LANES
     t[SOLID_GROUPS] = count
 

@@ -5,7 +5,7 @@ from tecs.support.jit import kernel
 
 from ._greedy import list_solid_groups, mesh_direction, pitch_of
 from ._rows import int64
-from ._scan import mark_range, scan, sort_media
+from ._scan import keep_rows, mark_range, scan, sort_media
 from ._windows import CLEAR, ENDS, LAYOUT, OPAQUE, OUTPUT, RECORD, SIZE, SOLID
 
 
@@ -25,10 +25,12 @@ def mesh_windows(
         layout, pitch = window[LAYOUT], pitch_of(window)
         slabs = window[SIZE + 2]
         solid = window[SOLID] = scan(t, window, pitch)
+        marked = clear = 0
+        if solid and low <= high:
+            marked = mark_range(t, layout, (slabs + 4) * pitch, low, high)
         if solid:
-            list_solid_groups(t, window)
-        clear = 0
-        if solid and low <= high and mark_range(t, layout, (slabs + 4) * pitch, low, high):
+            list_solid_groups(t, window, marked == 0)
+        if marked:
             clear = sort_media(t, layout, pitch, (slabs + 2) * pitch, media)
         # A bit for each opaque and blended direction. LLVM would unroll a loop that counts them,
         # and take twice as long to compile.
@@ -41,4 +43,6 @@ def mesh_windows(
             out = mesh_direction(t, window, face, own, int64(OPAQUE), shaded, out)
             if turn < 6:
                 window[ENDS] = out - OUTPUT
-        window[ENDS + 1] = out - OUTPUT
+        window[ENDS + 1] = window[ENDS + 2] = out - OUTPUT
+        if solid:
+            keep_rows(t, window)

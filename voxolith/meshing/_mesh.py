@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..model import frozen
 from ._faces import FaceArrays, Faces, unpack_faces
+from ._groups import Grouping
 from ._quads import QuadArrays, Quads, Tiled, unpack_quads
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ Words = NDArray[np.uint32]
 Triple = tuple[int, ...]
 T = TypeVar("T", bound=Tiled)
 
+QUAD_BYTES = 8
+_WORD = np.dtype(np.uint32)
 _AT_ORIGIN = frozen(np.zeros((1, 3), np.int32))
 _NO_TILES = _AT_ORIGIN[:0], frozen(np.empty(0, np.int32))
 NO_QUADS = Quads(frozen(np.empty((0, 2), np.uint32)), *_NO_TILES)
@@ -35,6 +38,7 @@ class VoxelMesh:
     shapes: Faces = NO_FACES  # shaped blocks and liquids that are opaque or cut out
     blended_shapes: Faces = NO_FACES
     tables: "BlockTables | None" = None  # what it was made with
+    grouping: Grouping | None = None  # for culling; only a `ChunkMesher`'s meshes have it
 
     def _streams(self) -> tuple[Tiled, ...]:
         return self.opaque, self.blended, self.cutout, self.shapes, self.blended_shapes
@@ -89,13 +93,21 @@ def _alone(words: Words, empty: T) -> T:
     return type(empty)(words, _AT_ORIGIN, _one_end(count)) if count else empty
 
 
-def one_tile(tile: TileWords, tables: "BlockTables | None") -> VoxelMesh:
+def one_tile(tile: TileWords, tables: "BlockTables | None", grouping: Grouping | None) -> VoxelMesh:
     """Return the mesh of a tile whose origin is (0, 0, 0)."""
     opaque, blended = _alone(tile.opaque, NO_QUADS), _alone(tile.blended, NO_QUADS)
-    if tables is None:
-        return VoxelMesh(opaque, blended)
     shapes = _alone(tile.shapes, NO_FACES), _alone(tile.blended_shapes, NO_FACES)
-    return VoxelMesh(opaque, blended, _alone(tile.cutout, NO_QUADS), *shapes, tables)
+    return VoxelMesh(opaque, blended, _alone(tile.cutout, NO_QUADS), *shapes, tables, grouping)
+
+
+def copy_quads(memory: memoryview, start: int, end: int) -> Words:
+    """NumPy's own copy would drop the GIL, and then queue to get it back."""
+    data = bytearray(memory[start * QUAD_BYTES : end * QUAD_BYTES])
+    return np.ndarray((end - start, 2), _WORD, data)
+
+
+def one_run(memory: memoryview, start: int, end: int) -> Quads:
+    return Quads(copy_quads(memory, start, end), _AT_ORIGIN, _one_end(end - start))
 
 
 def join_tiles(tiles: list[tuple[Triple, TileWords]], tables: "BlockTables | None") -> VoxelMesh:

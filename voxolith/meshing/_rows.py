@@ -164,6 +164,11 @@ def shift_right(builder: Any, bits: Any, count: Any) -> Any:
     return builder.lshr(bits, count)
 
 
+@instruction
+def count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
 def _rotate(builder: Any, name: str, bits: Any, count: Any) -> Any:
     function = builder.module.declare_intrinsic(name, [I64], ir.FunctionType(I64, [I64] * 3))
     return builder.call(function, [bits, bits, count])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tecs.support.intrinsics import load8, trailing_zeros
+from tecs.support.intrinsics import LANES, load8, load_lanes, pointer, store_lanes, trailing_zeros
 from tecs.support.jit import helper
 
 from ._quads import X_BIT, Y_BIT, Z_BIT
@@ -10,10 +10,13 @@ from ._rows import air_cells, cell_at, cells_between, equal_cells, int64, repeat
 from ._windows import (
     ADDRESS,
     BYTES,
+    CHUNK_PITCH,
     CHUNK_ROWS,
     CLEAR,
     HIGH,
     INSIDE,
+    KEEP,
+    KEPT_ROWS,
     LAYOUT,
     LONG_ROWS,
     LOW,
@@ -80,6 +83,17 @@ def scan(t: Any, window: Any, pitch: int) -> int:
                 t[INSIDE + r] = in_tile
                 any_solid |= t[OPAQUE + r]
     return any_solid & in_tile
+
+
+@helper
+def keep_rows(t: Any, window: Any) -> None:
+    """Copy a chunk's OPAQUE rows to where its record asks, if it does."""
+    if window[KEEP]:
+        kept = pointer(window[KEEP])
+        r = 0
+        while r < KEPT_ROWS:
+            store_lanes(kept, r, load_lanes(t, OPAQUE + 2 * CHUNK_PITCH + r))
+            r += LANES
 
 
 @helper

@@ -55,7 +55,7 @@ def mesh_voxels(
     table, occlusion = _chosen_media(media, palette), bool(ambient_occlusion)
     if cells.size and max(cells.shape) <= SIDE:
         tile = workspace().mesh_window(cells, _ORIGIN, cells.shape, occlusion, table)
-        return one_tile(tile, table.tables)
+        return one_tile(tile, table.tables, None)
     return _mesh_windows(_dense_windows(cells, None), occlusion, table)
 
 

@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from ..world import CHUNK, BrickWorld, Palette
+from ..world import BrickWorld, Palette
+from ._media import ALL_OPAQUE
 from ._volumes import mesh_voxels
+from ._workspace import workspace
 
 
 def warm_up() -> None:
     mesh_voxels(np.ones((1, 1, 1), np.uint16))
-    BrickWorld().gather_chunks([(0, 0, 0)], np.empty((1, *[CHUNK + 2] * 3), np.uint16))
+    space = workspace()
+    BrickWorld().gather_chunks([(0, 0, 0)], space.chunks.cells)
+    space.mesh_chunks([(0, 0, 0)], ALL_OPAQUE, grouped=True)
 
 
 def warm_up_blocks(palette: Palette) -> None:

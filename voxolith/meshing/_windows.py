@@ -14,10 +14,11 @@ ROW_LAYOUTS = ((1, SIDE), (2, 34), (2, SIDE))
 BYTES, CHUNK_ROWS, LONG_ROWS = range(len(ROW_LAYOUTS))
 
 # A window's record, in int64. Strides are in bytes. SIZE, LOW and HIGH each start an (x, y, z);
-# the tile runs from LOW up to HIGH. The kernel fills ENDS: one past the window's last opaque quad
-# and its last blended quad; and SOLID, which is 0 if the tile is all air.
-ADDRESS, LAYOUT, STRIDE_Y, STRIDE_Z, SIZE, LOW, HIGH = 0, 1, 2, 3, 4, 7, 10
-ENDS, SOLID, RECORD = 13, 15, 16
+# the tile runs from LOW up to HIGH. KEEP is 0, or where to copy a chunk's OPAQUE rows to. The kernel
+# fills ENDS: one past the window's last opaque, blended and cut-out quad; and SOLID, which is 0 if
+# the tile is all air. GROUP_COUNTS is for the kernel that finds rooms.
+ADDRESS, LAYOUT, STRIDE_Y, STRIDE_Z, SIZE, LOW, HIGH, KEEP = 0, 1, 2, 3, 4, 7, 10, 13
+ENDS, GROUP_COUNTS, SOLID, RECORD = 14, 17, 19, 20
 
 # A table has an int64 for each row of a window and its padding. The odd length keeps the same row
 # of different tables out of the same cache set.
@@ -65,3 +66,12 @@ MIDDLE = NEAR + 13
 
 # Bits of a value's traits.
 IS_CLEAR, IS_CUTOUT, IS_SHAPED, IS_WET = 1, 2, 4, 8
+
+# Finding a chunk's rooms takes its rows in pairs along Y and Z, and has working memory of its own.
+RIMMED = ROW_LAYOUTS[CHUNK_ROWS][1]
+CHUNK_PITCH = 36  # see `pitch_of`
+KEPT_ROWS = RIMMED * CHUNK_PITCH
+PAIRS = RIMMED // 2
+BIN = (RIMMED - 2) ** 3 + 8  # holds the quads that face one way
+BIN_ENDS, OPEN, FIRST_RUN = 0, 64, 64 + PAIRS**2  # by room; by row; by row
+RUN, PARENT, ROOM_OF, BINS = (FIRST_RUN + PAIRS**2 + i * PAIRS**3 for i in range(4))  # by run

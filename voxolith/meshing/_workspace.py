@@ -5,6 +5,7 @@ The kernel trusts the addresses and sizes that it is given, so they are all work
 
 import threading
 from collections import deque
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -15,29 +16,36 @@ from numpy.typing import NDArray
 from tecs.support import lazy_module
 
 from ..world import CHUNK
+from ._groups import GROUP_WORDS, MAX_GROUPS, MAX_ROOMS, NO_GROUPS, ROOMS_WORDS, Grouping
 from ._media import Media
-from ._mesh import NO_QUADS, TileWords, Triple, Words
+from ._mesh import NO_FACES, NO_QUADS, QUAD_BYTES, TileWords, Triple, VoxelMesh, Words, copy_quads, one_run, one_tile
 from ._windows import (
+    BIN,
+    BINS,
     BYTES,
+    KEEP,
+    KEPT_ROWS,
     CHUNK_ROWS,
     ENDS,
     LONG_ROWS,
     RECORD,
     SIDE,
-    SOLID,
     TABLE,
     TABLE_COUNT,
 )
 
 if TYPE_CHECKING:
-    from . import _block_kernel, _kernel
+    from . import _block_kernel, _kernel, _room_kernel
 else:
     _kernel = lazy_module(f"{__package__}._kernel")
     _block_kernel = lazy_module(f"{__package__}._block_kernel")
+    _room_kernel = lazy_module(f"{__package__}._room_kernel")
+
+Key = tuple[int, int, int]
+Meshed = tuple[Key, VoxelMesh | None, bool]  # The flag: the chunk holds something.
 
 # Every cell can show six faces. Pages that no quad reaches are never touched.
 MAX_CELLS = 2 * SIDE**3
-_QUAD_BYTES = 8
 _TABLE_BYTES = 8 * TABLE * TABLE_COUNT
 _CACHE_LINE = 64
 # A shape may have any number of faces, so the room for them grows, and the kernel runs again.
@@ -60,16 +68,19 @@ class Chunks:
         self.cells = np.zeros((count, n, n, n), np.uint16)
         self.records = np.zeros((count, RECORD), np.int64)
         self.address = self.records.ctypes.data
-        for record, cube in zip(self.records, self.cells, strict=True):
+        self._kept = np.empty((count, KEPT_ROWS), np.int64)
+        self._scratch = np.empty(BINS + MAX_ROOMS * BIN, np.int64)
+        self.scratch_address = self._scratch.ctypes.data
+        for record, cube, kept in zip(self.records, self.cells, self._kept, strict=True):
             box = (n, n, n, 1, 1, 1, n - 1, n - 1, n - 1)
-            record[:ENDS] = (cube.ctypes.data, CHUNK_ROWS, 2 * n, 2 * n * n, *box)
+            record[:ENDS] = (cube.ctypes.data, CHUNK_ROWS, 2 * n, 2 * n * n, *box, kept.ctypes.data)
 
 
 class Workspace:
     """The kernel's tables and output, for one thread."""
 
     def __init__(self) -> None:
-        memory = _aligned(_TABLE_BYTES + 6 * MAX_CELLS * _QUAD_BYTES)
+        memory = _aligned(_TABLE_BYTES + 6 * MAX_CELLS * QUAD_BYTES)
         self._address = memory.ctypes.data
         self._quads = memory[_TABLE_BYTES:].data
         record = np.zeros((1, RECORD), np.int64)
@@ -95,72 +106,86 @@ class Workspace:
             np.copyto(staged, cells, casting="unsafe")
             cells, layout = staged, _DIRECT[staged.dtype]
         records = self._record
-        records[0, :ENDS] = (cells.ctypes.data, layout, *cells.strides[1:], *shape, *low, *high)
-        return self._mesh(records, self._record_address, int(occlusion), media)[0][0] or _NOTHING
+        records[0, :KEEP] = (cells.ctypes.data, layout, *cells.strides[1:], *shape, *low, *high)
+        address = self._record_address
+        if media.looks is not None:
+            return self._tiles(*self._mesh_blocks(1, address, int(occlusion), media))[0] or _NOTHING
+        _kernel.mesh_windows(address, 1, int(occlusion), *media.arguments, self._address)
+        middle, end = records[0, ENDS : ENDS + 2].tolist()
+        return TileWords(self._words(0, middle), self._words(middle, end))
 
     @cached_property
     def chunks(self) -> Chunks:
         return Chunks()
 
-    def mesh_chunks(self, count: int, media: Media) -> list[tuple[TileWords | None, bool]]:
-        """Mesh the first of `chunks`."""
-        return self._mesh(self.chunks.records[:count], self.chunks.address, 1, media)
-
-    def _mesh(
-        self, records: NDArray[np.int64], address: int, occlusion: int, media: Media
-    ) -> list[tuple[TileWords | None, bool]]:
-        """Return each window's surface, if it has one, and whether its tile holds anything."""
-        if media.looks is not None:
-            return self._mesh_blocks(records, address, occlusion, media)
-        _kernel.mesh_windows(address, len(records), occlusion, *media.arguments, self._address)
-        results: list[tuple[TileWords | None, bool]] = []
-        start = 0
-        for middle, end, solid in records[:, ENDS:].tolist():
-            tile = None
-            if end > start:
-                tile = TileWords(self._words(start, middle), self._words(middle, end))
-            results.append((tile, solid != 0))
+    def mesh_chunks(self, keys: Sequence[Key], media: Media, grouped: bool) -> list[Meshed]:
+        """Mesh the first of `chunks`, which have these keys."""
+        chunks, count, faces = self.chunks, len(keys), None
+        if media.looks is None:
+            _kernel.mesh_windows(chunks.address, count, 1, *media.arguments, self._address)
+        else:
+            faces = self._mesh_blocks(count, chunks.address, 1, media)
+        if grouped:
+            groups = np.empty((count, 2, MAX_GROUPS, GROUP_WORDS), np.int32)
+            rooms = np.empty((count, ROOMS_WORDS), np.int64)
+            output = self._address + _TABLE_BYTES
+            _room_kernel.group_chunks(chunks.address, output, chunks.scratch_address, groups, rooms)
+        tiles = None if faces is None else self._tiles(*faces)
+        results: list[Meshed] = []
+        start, grouping, quads, tables = 0, None, self._quads, media.tables
+        for i, row in enumerate(chunks.records[:count, ENDS:].tolist()):
+            middle, end, _, opaque_groups, cutout_groups, solid = row
+            if grouped and solid:
+                cutout = groups[i, 1, :cutout_groups] if cutout_groups else NO_GROUPS
+                grouping = Grouping(groups[i, 0, :opaque_groups], cutout, rooms[i])
+            mesh = None
+            if tiles is not None:
+                if (tile := tiles[i]) is not None:
+                    mesh = one_tile(tile, tables, grouping)
+            elif end > start:
+                opaque = one_run(quads, start, middle) if middle > start else NO_QUADS
+                blended = one_run(quads, middle, end) if end > middle else NO_QUADS
+                mesh = VoxelMesh(opaque, blended, NO_QUADS, NO_FACES, NO_FACES, tables, grouping)
+            results.append((keys[i], mesh, solid != 0))
             start = end
         return results
 
     def _mesh_blocks(
-        self, records: NDArray[np.int64], address: int, occlusion: int, media: Media
-    ) -> list[tuple[TileWords | None, bool]]:
+        self, count: int, address: int, occlusion: int, media: Media
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return where each window's streams end, after a row of zeros, and the shapes' faces."""
         tables = media.tables
         assert tables is not None
         blocks = tables.shapes, tables.liquids, tables.faces, media.looks
-        ends, room = np.zeros((len(records) + 1, len(TileWords._fields)), np.int64), self._faces
+        ends, room = np.zeros((count + 1, len(TileWords._fields)), np.int64), self._faces
         while True:
             _block_kernel.mesh_block_windows(
                 address, occlusion, media.arguments, self._address, blocks, room, ends[1:]
             )
             if (needed := max(ends[-1, 3:].tolist())) <= room.shape[1]:
-                break
+                return ends, room
             room = np.empty((2, needed + needed // 4, 2), np.int64)
             if room.shape[1] <= _MAX_KEPT_FACES:
                 self._faces = room
-        results: list[tuple[TileWords | None, bool]] = []
-        for (before, after), solid in zip(
-            pairwise(ends.tolist()), records[:, SOLID].tolist(), strict=True
-        ):
+
+    def _tiles(self, ends: NDArray[np.int64], faces: NDArray[np.int64]) -> list[TileWords | None]:
+        """Copy out each window's surface, if it has one."""
+        tiles: list[TileWords | None] = []
+        for before, after in pairwise(ends.tolist()):
             tile = None
             if before[2:] != after[2:]:
                 tile = TileWords(
                     self._words(before[2], after[0]),
                     self._words(after[0], after[1]),
                     self._words(after[1], after[2]),
-                    _copy_faces(room[0, before[3] : after[3]]),
-                    _copy_faces(room[1, before[4] : after[4]]),
+                    _copy_faces(faces[0, before[3] : after[3]]),
+                    _copy_faces(faces[1, before[4] : after[4]]),
                 )
-            results.append((tile, solid != 0))
-        return results
+            tiles.append(tile)
+        return tiles
 
     def _words(self, start: int, end: int) -> Words:
-        """Copy quads out. NumPy's own copy would drop the GIL, and then queue to get it back."""
-        if start == end:
-            return _NOTHING.opaque
-        data = bytearray(self._quads[start * _QUAD_BYTES : end * _QUAD_BYTES])
-        return np.ndarray((end - start, 2), np.uint32, data)
+        return copy_quads(self._quads, start, end) if end > start else _NOTHING.opaque
 
 
 def _copy_faces(records: NDArray[np.int64]) -> Words:
