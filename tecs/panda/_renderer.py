@@ -92,7 +92,7 @@ class Renderer(RendererAliases):
         assert post is not None
         if view is not self._view:
             self._view = view
-            stage.follow(view.eye)
+            stage.follow(view.perspective.eye)
             self._aim(view)
             post.resize(view.size)
         upload_new_models(stage.uploads, self.display.win)
@@ -109,7 +109,7 @@ class Renderer(RendererAliases):
         self._sky.advance()
         glows = any(layer.glows for layer in self.layers)
         post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
-        axes, squares = self._fit_shadows(view, lighting)
+        axes, squares = self._fit_shadows(view.perspective, lighting)
         split = any(layer.transparent_depth for layer in self.layers)
         self.instancing.cull(view, axes, squares, split=split)
         self._particles.split(split)
@@ -146,7 +146,7 @@ class Renderer(RendererAliases):
         self._fit_lens(view)
         uniforms["eye"] = (*eye, 2 * up / view.size[1])
         uniforms["right"], uniforms["up"] = (*right, across), (*above, up)
-        uniforms["forward"] = -view.axes[2]
+        uniforms["forward"] = (*-view.axes[2], math.dist(view.eye, view.perspective.eye))
 
     def _fit_lens(self, view: View) -> None:
         lens = self.display.camLens

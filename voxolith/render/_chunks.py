@@ -105,10 +105,10 @@ class Chunks(Layer):
             self._origin = self._stage.origin
             for region, node in self._regions.items():
                 self._place(region, node)
-        self._streamed.follow(view.eye.tolist())
+        self._streamed.follow(view.perspective.eye.tolist())
         if self._feed is None and not self._hidden:
             self._start_feed()  # now, so that the mesher's workers light what they mesh
-        for key, mesh in mesher.update(view.eye, wait=settle):
+        for key, mesh in mesher.update(view.perspective.eye, wait=settle):
             self._replace(key, mesh)
         self.transparent_depth, self.opaque = bool(self._blended), not self._blended
         self._outline.sync(self._source())
@@ -119,7 +119,7 @@ class Chunks(Layer):
         elif self._feed is None:
             self._start_feed()
         if self._feed is not None:
-            self._feed.sync(view.eye.tolist(), self._streamed.may_draw, settle=settle)
+            self._feed.sync(view.perspective.eye.tolist(), self._streamed.may_draw, settle=settle)
             self._stage.volume.drawn_radius = self._streamed.radius
 
     def _start_feed(self) -> None:

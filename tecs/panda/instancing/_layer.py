@@ -160,7 +160,7 @@ class Instancer(Layer):
             origin = self._stage.origin
             self._view[:6], self._view[6, :3], self._view[7:, :3] = (
                 view.planes(origin),
-                view.eye - origin,
+                view.perspective.eye - origin,
                 sun_axes,
             )
             self._squares[:] = np.nan
@@ -207,7 +207,7 @@ class Instancer(Layer):
             bins = table.bins[slots]
             solid = table.floats[slots, TINT + 3] >= self._kinds.solid_tints[bins >> 1]
             self._draws.show_solid(np.bincount(bins[solid]).nonzero()[0].tolist())
-        eye, back = view.eye - origin, view.axes[2]
+        eye, back = view.perspective.eye - origin, view.axes[2]
         nearness = back @ table.spheres[:3, slots] - back @ eye
         sets = table.sets[slots]
         if sets.any():  # a set of copies is sorted as one thing, at its mean depth

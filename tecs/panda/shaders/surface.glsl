@@ -129,6 +129,7 @@ void draw(Surface surface) {
     vec3 to_eye = u_eye.xyz - surface.position;
     float range = length(to_eye);
     to_eye /= range;
+    range = max(range - u_forward.w, 0.0);  // an orthographic view's eye is set back
 
 #if defined(LIGHT_VOLUME) && defined(UNLIT)
     surface_glow = glow_at(volume_point(surface));  // for the fog

@@ -128,7 +128,7 @@ void main() {
     surface.emission = color.rgb * v_look.w;
 #if defined(BLENDED) && !defined(SHADOW_PASS) && !defined(ID_PASS)
     if (v_look.y > 0.0) {  // added light is dimmed by fog, and never takes its color
-        float fog = clamp((distance(u_eye.xyz, v_position) - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
+        float fog = clamp((distance(u_eye.xyz, v_position) - u_forward.w - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
         o_color = vec4(min(color.rgb + surface.emission, 1e3) * color.a * (1.0 - fog), 0.0);
 #ifdef IN_MEDIUM
         o_color.rgb *= medium_haze(medium_ray(), distance(u_eye.xyz, v_position)).passed;
