@@ -1,7 +1,7 @@
 """What comes back from a drawn frame."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -29,8 +29,12 @@ class Frame:
 
 @dataclass(frozen=True)
 class Stats:
-    """Counts for the last frame. Draws and triangles are the camera's, without sky or overlays."""
+    """Counts for the last frame. Draws and triangles are the camera's, without sky or overlays.
+
+    `total_draw_calls` has every pass: shadows, sky, effects and overlays too. `==` leaves it out.
+    """
 
     draw_calls: int
     triangles: int
     uploaded_bytes: int
+    total_draw_calls: int = field(default=0, compare=False)

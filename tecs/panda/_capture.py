@@ -40,8 +40,13 @@ class Capturer:
         )
         stage.programs.set_camera(camera, (("ID_PASS", 1),), overrides=True)
         self._target.make_display_region().camera = display.cam.attach_new_node(camera)
+        self._drawn_in = -1
         self._color = p3d.Texture("capture")
         window.add_render_texture(self._color, p3d.GraphicsOutput.RTM_triggered_copy_ram)
+
+    def just_drawn(self) -> list[Any]:
+        """Return its buffer, if the last frame was a capture."""
+        return [self._target] if self._drawn_in == self._display.clock.frame_count else []
 
     def capture(self, entity_of_copy: NDArray[np.int64]) -> Frame:
         window = self._display.win
@@ -52,6 +57,7 @@ class Capturer:
             self._display.draw()
         finally:
             self._target.active = False
+        self._drawn_in = self._display.clock.frame_count
         window.engine.extract_texture_data(self._ids, window.get_gsg())
         # The shaders write (blue, green, red) = the id's parts, or (copy, 0, -1); alpha = depth.
         ids = _pixels(self._ids, np.float32)
@@ -76,3 +82,16 @@ def count_draws(region: Any, uploaded_bytes: int) -> Stats:
                 if geom.primitive_type == p3d.GeomEnums.PT_polygons:
                     triangles += copies * sum(p.get_num_faces() for p in geom.get_primitives())
     return Stats(draws, triangles, uploaded_bytes)
+
+
+def count_all_draws(window: Any, also: list[Any]) -> int:
+    """Count the draw lists of every pass that is on, and of the buffers in `also`."""
+    gsg, draws = window.get_gsg(), 0
+    outputs = [each for each in window.engine.windows if each.active and each.get_gsg() == gsg]
+    for output in (*outputs, *also):
+        for region in output.active_display_regions:
+            graph = region.make_cull_result_graph()
+            for group in graph.children if graph is not None else ():
+                for node in group.children:
+                    draws += sum(geom.get_num_primitives() for geom in node.get_geoms())
+    return draws

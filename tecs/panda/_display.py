@@ -7,6 +7,7 @@ are compiled and assets uploaded once however many apps a test suite opens.
 import ctypes
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from direct.showbase.ShowBase import ShowBase
@@ -21,6 +22,7 @@ from ._window_icon import set_window_icon
 _CONFIG = """
 gl-version 3 3
 gl-cube-map-seamless true
+gl-force-fbo-color false
 textures-power-2 none
 print-pipe-types false
 want-render2dp false
@@ -97,6 +99,7 @@ class Display(ShowBase):
         super().__init__(fStartDirect=False, windowType="none")
         self.closed_by_user = False
         self.real_dt = 0.0  # the clock's `dt` before the game's time scale
+        self.before_draw: Callable[[], None] | None = None
         self._host: Any = None
         self._clock_mode = self.clock.mode
         self.clock.mode = p3d.ClockObject.M_slave
@@ -175,6 +178,8 @@ class Display(ShowBase):
         self.task_mgr.mgr.poll()
 
     def draw(self) -> None:
+        if self.before_draw is not None:
+            self.before_draw()
         self.clock.frame_time += _LEAST_TICK
         self.clock.frame_count += 1
         self.graphics_engine.render_frame()
@@ -184,6 +189,7 @@ class Display(ShowBase):
 
     def destroy(self) -> None:
         self.clock.mode = self._clock_mode
+        self.before_draw = None
         for task in set(self.task_mgr.getAllTasks()) - self._tasks_before:
             task.remove()
         self._tasks_before = set()  # they hold this object, in a cycle that Python cannot see

@@ -9,10 +9,24 @@ from panda3d import core as p3d
 
 from ..aliases import RendererAliases
 from ..ecs import World
-from ..gfx import QUALITIES, Extent, Frame, Hit, Lighting, PickTag, Ray, Stats, View, enclosing
+from ..gfx import (
+    QUALITIES,
+    Extent,
+    Floats,
+    Frame,
+    Hit,
+    Lighting,
+    PickTag,
+    Ray,
+    Stats,
+    View,
+    enclosing,
+)
 from ..support import compile_in_background
 from ._backdrop import Backdrop
-from ._capture import Capturer, count_draws
+from ._capture import Capturer, count_all_draws, count_draws
+from ._cascade import KEPT_SHADOWS
+from ._compiling import compile_early
 from ._display import Display
 from ._lights import LIGHT_DEFINES, Lights
 from ._medium import Submersion
@@ -21,13 +35,13 @@ from ._post import Post
 from ._scene_nodes import SceneNodes
 from ._shadows import Shadows
 from ._sky import Sky
-from ._stage import COLOR_PASS, REFRACTION_PASS, Layer, Stage
+from ._stage import COLOR_PASS, REFRACTION_PASS, Layer, Passes, Square, Stage
 from ._transparent_depth import TransparentDepth
 from ._warm_up import warm_up
 from .effects import LabelLayer, ParticleLayer
 from .instancing import Instancer
 
-_NO_AXES = np.zeros((2, 3))
+_NO_AXES = np.zeros((3, 3))
 
 
 class Renderer(RendererAliases):
@@ -74,6 +88,7 @@ class Renderer(RendererAliases):
         self._shadows = None
         if quality.cascades:
             self._shadows = Shadows(stage, window, quality.cascades, quality.shadow_texels)
+        self.display.before_draw = None if self._shadows is None else self._shadows.begin_frame
         self._view: View | None = None
         self._lit: tuple[Any, ...] = ()
         self._fitted: list[Any] = []
@@ -86,6 +101,8 @@ class Renderer(RendererAliases):
         if on:
             state = state.add_attrib(p3d.RenderModeAttrib.make(p3d.RenderModeAttrib.M_wireframe))
         self.display.camNode.initial_state = state
+        self._wireframe = on
+        self._passes: Passes | None = None
 
     def sync(self, view: View, lighting: Lighting, *, settle: bool) -> None:
         stage, post = self.stage, self._post
@@ -111,7 +128,8 @@ class Renderer(RendererAliases):
         post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
         axes, squares = self._fit_shadows(view.perspective, lighting)
         split = any(layer.transparent_depth for layer in self.layers)
-        self.instancing.cull(view, axes, squares, split=split)
+        self.instancing.cull(view, axes[:2], squares, split=split)
+        self._cull(view, axes, squares)
         self._particles.split(split)
         blended = not (self.instancing.opaque and self._particles.opaque)
         self._transparent_depth.show(view.size if split and blended else None)
@@ -121,6 +139,14 @@ class Renderer(RendererAliases):
             stage.programs.prepare_for(self.display.camNode, program, prepared)
         opaque = all(layer.opaque for layer in self.layers)
         post.set_direct(opaque and not self._quality.post_effects)
+
+    def _cull(self, view: View, axes: Floats, squares: list[Square]) -> None:
+        passes = self._passes
+        if passes is None or passes.view is not view or passes.sun_axes is not axes:
+            passes = self._passes = Passes(view, axes, squares, self._wireframe)
+        for layer in self.layers:
+            layer.cull_passes(passes)
+        self.stage.still_casters.any = any(layer.has_still_casters for layer in self.layers)
 
     def _fit_shadows(self, view: View, lighting: Lighting) -> tuple[Any, Any]:
         """Return the sun's axes and the cascades' squares."""
@@ -172,7 +198,10 @@ class Renderer(RendererAliases):
     def prepare_shaders(self) -> None:
         """Have the next frame compile what the scene and the layers may be drawn with."""
         programs = [program for layer in self.layers for program in layer.programs()]
-        self.stage.programs.prepare(programs, self.display.win.get_gsg().prepared_objects)
+        prepared = self.display.win.get_gsg().prepared_objects
+        self.stage.programs.prepare(programs, prepared)
+        if self._shadows is not None:
+            compile_early(KEPT_SHADOWS.shader(), prepared, optional=False)
 
     def capture(self) -> Frame:
         if self._capturer is None:
@@ -181,7 +210,10 @@ class Renderer(RendererAliases):
 
     def stats(self) -> Stats:
         assert self._post is not None
-        return count_draws(self._post.region, self._uploaded)
+        stats = count_draws(self._post.region, self._uploaded)
+        captured = [] if self._capturer is None else self._capturer.just_drawn()
+        total = count_all_draws(self.display.win, captured)
+        return dataclasses.replace(stats, total_draw_calls=total)
 
     def extent(self) -> Extent | None:
         return enclosing([layer.extent() for layer in self.layers])

@@ -7,14 +7,15 @@ the casters together, one square around the casters serves for the rest of the v
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from panda3d import core as p3d
 
 from ..gfx import Extent, Floats, View
 from ._buffers import close_target, render_target
-from ._stage import CASCADE_PASSES, Stage
+from ._cascade import Cascade
+from ._stage import Square, Stage
 
 _SLICE_GROWTH = 3.2  # each slice ends this many times further away than the one before
 _MARGIN = 8  # texels kept free at the border, for snapping and filtering
@@ -44,7 +45,7 @@ def _projection(half: float, depth: float) -> Any:
 
 def fit_squares(
     view: View, axes: Floats, casters: Extent, distance: float, count: int, texels: int
-) -> list[tuple[float, float, float]]:
+) -> list[Square]:
     """Return up to `count` squares as (x, y, half side), in world units along the sun's axes."""
     middle = axes[:2] @ casters.center
     reach = _stepped(float((np.abs(axes[:2]) @ (casters.hi - casters.lo)).max()) / 2)
@@ -66,46 +67,80 @@ def fit_squares(
     return squares
 
 
+class _Fit(NamedTuple):
+    """In world units along the sun's axes."""
+
+    squares: list[Square]
+    top: float = 0.0
+    depth: float = 0.0
+
+
+def _overlaps(square: Square, axes: Floats, box: Extent) -> bool:
+    reach = np.abs(axes[:2]) @ (box.hi - box.lo) / 2
+    return bool((np.abs(axes[:2] @ box.center - square[:2]) <= square[2] + reach).all())
+
+
 class Shadows:
     """One depth atlas with a column and a camera for each cascade."""
 
     def __init__(self, stage: Stage, window: Any, count: int, texels: int) -> None:
-        self._stage, self._count, self._texels = stage, count, texels
+        self._stage, self._window, self._count, self._texels = stage, window, count, texels
         stage.has_shadows = True
-        size = (texels * count, texels)
-        self.target, atlas = render_target(window, "shadows", size, -40, depth_bits=24)
+        self._size = (texels * count, texels)
+        self.target, atlas = render_target(window, "shadows", self._size, -40, depth_bits=24)
         atlas.minfilter = atlas.magfilter = p3d.SamplerState.FT_shadow
         stage.root.set_shader_input("u_shadow_atlas", atlas)
-        both_sides = p3d.CullFaceAttrib.make(p3d.CullFaceAttrib.M_cull_none)
-        self._regions = []
-        for i in range(count):
-            camera = p3d.Camera(f"cascade {i}", p3d.MatrixLens())
-            camera.get_lens().coordinate_system = p3d.CS_yup_right
-            camera.camera_mask = CASCADE_PASSES[i]
-            camera.initial_state = p3d.RenderState.make(both_sides, 1000)
-            stage.programs.set_camera(camera, (("SHADOW_PASS", 1),), overrides=True)
-            region = self.target.make_display_region(i / count, (i + 1) / count, 0, 1)
-            region.camera = stage.root.attach_new_node(camera)
-            region.set_clear_depth_active(True)
-            self._regions.append(region)
-        # For culling copies: the sun's right and up, and each square about the render origin.
-        self.axes: Floats = np.zeros((2, 3))
-        self.squares: list[tuple[float, float, float]] = []
+        self._cascades = [Cascade(stage, self.target, i, count) for i in range(count)]
+        self._kept: tuple[Any, Any] | None = None  # the second atlas, made when it is first needed
+        self._fit = _Fit([])
+        self._frame_of: tuple[float, ...] = ()  # the sun and the origin that the fit is for
+        self._view: View | None = None
+        self._drawn_from: View | None = None
+        # For culling: the sun's right, up and back, and each square about the render origin.
+        self.axes: Floats = np.zeros((3, 3))
+        self.squares: list[Square] = []
 
     def fit(self, view: View, towards_sun: Floats, casters: Extent | None, distance: float) -> None:
-        stage, axes = self._stage, _sun_axes(towards_sun)
-        self.axes, self.squares = axes[:2], []
+        stage, axes, fit = self._stage, _sun_axes(towards_sun), _Fit([])
+        frame_of = (*towards_sun, *stage.origin)
         if casters is not None and distance > 0:
-            ox, oy, oz = axes @ stage.origin
             squares = fit_squares(view, axes, casters, distance, self._count, self._texels)
-            self.squares = [(x - ox, y - oy, half) for x, y, half in squares]
             span = _stepped(float(np.abs(axes[2]) @ (casters.hi - casters.lo)) + squares[0][2] / 8)
             step = span / 16
-            top = (round(float(axes[2] @ casters.center) / step) + 9) * step - oz
-            self._aim(axes, top, 18 * step)
-        for i, region in enumerate(self._regions):
-            region.active = i < len(self.squares)
+            fit = _Fit(
+                squares, (round(float(axes[2] @ casters.center) / step) + 9) * step, 18 * step
+            )
+            if frame_of == self._frame_of and view is self._view and self._serves(fit, casters):
+                fit = self._fit
+        same_depths = frame_of == self._frame_of and fit[1:] == self._fit[1:]
+        for i, cascade in enumerate(self._cascades):
+            if not same_depths or fit.squares[i : i + 1] != self._fit.squares[i : i + 1]:
+                cascade.forget()
+            cascade.region.active = i < len(fit.squares)
+        self.axes, self._fit, self._frame_of, self._view = axes, fit, frame_of, view
+        ox, oy, oz = axes @ stage.origin
+        self.squares = [(x - ox, y - oy, half) for x, y, half in fit.squares]
+        if self.squares:
+            self._aim(axes, fit.top - oz, fit.depth)
         stage.uniforms["shadow"] = (len(self.squares), distance, 1 / self._texels, 1 / self._count)
+
+    def _serves(self, new: _Fit, casters: Extent) -> bool:
+        """Return whether the present fit is as fine as a new one, and still holds all casters.
+
+        A mover that is outside the still casters shifts their common box a little in every frame,
+        and nothing could be kept if the fit followed that.
+        """
+        old, axes = self._fit, self.axes
+        if not self._stage.still_casters.any or len(old.squares) != len(new.squares):
+            return False
+        (x, y, half), wanted = old.squares[-1], new.squares[-1]
+        if old.squares[:-1] != new.squares[:-1] or (half, old.depth) != (wanted[2], new.depth):
+            return False
+        middle, reach = axes @ casters.center, np.abs(axes) @ (casters.hi - casters.lo) / 2
+        ends = np.abs(middle - (x, y, old.top - old.depth / 2)) + reach
+        inner = half * (1 - 2 * (_MARGIN - 1) / self._texels)
+        holds_across = (x, y) == wanted[:2] or ends[:2].max() <= inner
+        return bool(holds_across and ends[2] <= old.depth * 17 / 36)
 
     def _aim(self, axes: Floats, top: float, depth: float) -> None:
         uniforms = self._stage.uniforms
@@ -115,13 +150,33 @@ class Shadows:
         for i, (x, y, half) in enumerate(self.squares):
             uniforms["cascades"][i] = (x, y, 0.5 / half, 2 * half / self._texels)
             matrix[3, :3] = (x, y, top) @ axes
-            camera = self._regions[i].camera
-            camera.set_mat(p3d.LMatrix4f(*matrix.ravel().tolist()))
-            camera.node().get_lens().user_mat = _projection(half, depth)
+            self._cascades[i].camera.set_mat(p3d.LMatrix4f(*matrix.ravel().tolist()))
+            self._cascades[i].lens.user_mat = _projection(half, depth)
+
+    def begin_frame(self) -> None:
+        """Choose what each cascade draws. A frame may sync many times, but is drawn once."""
+        still = self._stage.still_casters
+        changes = still.take_changes()
+        # A window that is minimized draws nothing, and so keeps nothing.
+        may_keep = still.any and changes is not None and self._window.is_active()
+        is_quiet, self._drawn_from = self._view is self._drawn_from, self._view
+        is_drawing = False
+        for cascade, square in zip(self._cascades, self._fit.squares, strict=False):
+            if not may_keep or any(_overlaps(square, self.axes, box) for box in changes or ()):
+                cascade.forget()
+            elif cascade.begin_frame(is_quiet=is_quiet):
+                self._kept = self._kept or render_target(
+                    self._window, "kept shadows", self._size, -41, depth_bits=24
+                )
+                cascade.keep(*self._kept)
+                is_drawing = True
+        if self._kept is not None:
+            self._kept[0].active = is_drawing
 
     def close(self) -> None:
         self._stage.has_shadows = False
-        for region in self._regions:
-            self._stage.programs.forget_camera(region.camera.node())
-            region.camera.remove_node()
+        for cascade in self._cascades:
+            cascade.close()
         close_target(self.target)
+        if self._kept is not None:
+            close_target(self._kept[0])

@@ -1,6 +1,7 @@
 """What a plugin needs to draw: the `Stage`, and the `Layer` that it adds to the renderer."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ SHADOW_PASSES = p3d.BitMask32.range(2, MAX_CASCADES)
 TRANSPARENT_DEPTH_PASS = p3d.BitMask32.bit(2 + MAX_CASCADES)
 # The main camera sees this as well as COLOR_PASS. The backdrop's does not.
 REFRACTION_PASS = p3d.BitMask32.bit(3 + MAX_CASCADES)
+# A cascade draws its still casters with this, and only when it has not kept them.
+STILL_PASSES = [p3d.BitMask32.bit(4 + MAX_CASCADES + i) for i in range(MAX_CASCADES)]
 ALL_PASSES = COLOR_PASS | ID_PASS | SHADOW_PASSES
 
 # Panda3D draws its opaque bin at 20 and its transparent one at 30. Hidden sky is never shaded.
@@ -38,6 +41,41 @@ _BINS = {
 # Float32 keeps a ten-thousandth of a unit this far from the render origin.
 _ORIGIN_GRID = 512.0
 _ID_BITS = 21  # a float holds a third of an entity id exactly
+_MOST_CHANGES = 8
+
+Square = tuple[float, float, float]  # x, y and half a side, along the sun's right and up
+
+
+@dataclass(frozen=True, eq=False)
+class Passes:
+    """What a frame's passes see. A frame in which that has not changed gets the same object."""
+
+    view: View
+    sun_axes: Floats  # rows: right, up, towards the sun
+    squares: list[Square]  # one for each cascade in use, about the render origin
+    wireframe: bool  # if so, nothing hides what is behind it
+
+
+class StillCasters:
+    """Where the shadows that may be kept between frames have changed."""
+
+    def __init__(self) -> None:
+        self.any = False
+        self._changes: list[Extent] | None = []
+
+    def change(self, box: Extent) -> None:
+        if self._changes is not None and len(self._changes) < _MOST_CHANGES:
+            self._changes.append(box)
+        else:
+            self.change_all()
+
+    def change_all(self) -> None:
+        self._changes = None
+
+    def take_changes(self) -> list[Extent] | None:
+        """Return the boxes since the last call, or None for everywhere."""
+        changes, self._changes = self._changes, []
+        return changes
 
 
 class Stage(StageAliases):
@@ -56,9 +94,12 @@ class Stage(StageAliases):
         self.volume = LightVolume(root, self.uploads, self.uniforms)
         self.origin: Floats = np.zeros(3)
         self.has_shadows = False  # whether the quality has any
+        self.still_casters = StillCasters()
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
         root.hide(TRANSPARENT_DEPTH_PASS | REFRACTION_PASS)
+        for still in STILL_PASSES:
+            root.hide(still)
         bins = p3d.CullBinManager.get_global_ptr()
         for name, (order, sort) in _BINS.items():
             if bins.find_bin(name) < 0:
@@ -80,6 +121,16 @@ class Stage(StageAliases):
     def add_to_scenery(self, node: Any) -> None:
         """Draw an opaque node before the rest, nearest first, as it may hide much of them."""
         node.set_bin("nearest first", 0)
+
+    def keep_to_cascade(self, node: Any, cascade: int, *, still: bool) -> None:
+        """Draw a node into one cascade of the shadows, and in no other pass.
+
+        A `still` one may be kept there between frames. Report its changes to `still_casters`, and
+        set the layer's `has_still_casters`.
+        """
+        node.hide(ALL_PASSES if still else ALL_PASSES & ~CASCADE_PASSES[cascade])
+        if still:
+            node.show_through(STILL_PASSES[cascade])
 
     def add_to_transparent_depth(self, node: Any) -> None:
         """Sort blended copies against a blended node pixel by pixel. See `Layer`."""
@@ -108,10 +159,14 @@ class Layer(LayerAliases):
 
     glows = False  # whether any of it is emissive, which turns bloom on
     opaque = False  # whether all of it, for now, is opaque and drawn through `surface.glsl`
+    has_still_casters = False  # see `Stage.keep_to_cascade`
 
     def sync(self, view: View, *, settle: bool) -> None:
         """Bring the nodes up to date with the ECS. With `settle`, finish background work first."""
         raise NotImplementedError(f"{type(self).__name__} is a Layer, so it must define sync")
+
+    def cull_passes(self, passes: Passes) -> None:
+        """Choose what each pass draws. It follows every layer's `sync`, and the shadows' fit."""
 
     def extent(self) -> Extent | None:
         """Return the box around all of it."""

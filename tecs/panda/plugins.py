@@ -11,7 +11,7 @@ from ._buffers import Buffer, Uploads, geom_node, vertexless_geom
 from ._geometry import joint_spheres
 from ._programs import Program
 from ._renderer import Renderer
-from ._stage import ALL_PASSES, COLOR_PASS, Layer, Stage, report_as
+from ._stage import ALL_PASSES, COLOR_PASS, Layer, Passes, Stage, report_as
 from ._stage import SHADOW_PASSES as SHADOW_PASSES
 from .instancing import COPY_DEFINES, Level, Part, Placed, Shape, Source
 from .light_volume import LightVolume as LightVolume
@@ -27,6 +27,7 @@ __all__ = [
     "Layer",
     "Level",
     "Part",
+    "Passes",
     "Placed",
     "Program",
     "Ray",

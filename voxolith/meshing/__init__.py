@@ -1,6 +1,6 @@
 """Voxels in, packed quads out."""
 
-from . import _groups as group_layout
+from . import group_layout as group_layout
 from ._batches import mesh_chunk
 from ._chunks import ChunkMesher
 from ._faces import FULL_HEIGHT as FULL_HEIGHT

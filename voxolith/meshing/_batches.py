@@ -26,7 +26,9 @@ def _gather_inner_faces(
     return mixed or bool(looks.traits[out[0, 0, 0, 0]] & (IS_CUTOUT | IS_SHAPED))
 
 
-def mesh_batch(voxels: BrickWorld, keys: Sequence[Key], media: Media, *, grouped: bool = True) -> list[Meshed]:
+def mesh_batch(
+    voxels: BrickWorld, keys: Sequence[Key], media: Media, *, grouped: bool = True
+) -> list[Meshed]:
     """Mesh up to BATCH chunks, on any thread. Those with no faces may come first.
 
     If they are `grouped`, each mesh has what culling needs.

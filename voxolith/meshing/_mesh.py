@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..model import frozen
 from ._faces import FaceArrays, Faces, unpack_faces
-from ._groups import Grouping
 from ._quads import QuadArrays, Quads, Tiled, unpack_quads
+from .group_layout import Grouping
 
 if TYPE_CHECKING:
     from ..blocks import BlockTables

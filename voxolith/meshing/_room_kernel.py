@@ -9,23 +9,6 @@ from typing import Any
 from tecs.support.intrinsics import bit_length, least, pointer, trailing_zeros
 from tecs.support.jit import helper, kernel
 
-from ._groups import (
-    FIRST_ROOM,
-    GROUP_COUNT,
-    GROUP_FACE,
-    GROUP_HIGH,
-    GROUP_LOW,
-    GROUP_ROOM,
-    MAX_ROOMS,
-    OPEN_SIDES,
-    ROCK_BEYOND,
-    ROOM_COUNT,
-    ROOM_WORDS,
-    ROOM_XS,
-    ROOM_YZS,
-    ROOMS_WORDS,
-    Z_PAIRS,
-)
 from ._quads import FACE_BIT, HEIGHT_BIT, WIDTH_BIT, X_BIT, Y_BIT, Z_BIT
 from ._rows import address_of, count_bits, int64
 from ._windows import (
@@ -45,6 +28,23 @@ from ._windows import (
     ROOM_OF,
     RUN,
     SOLID,
+)
+from .group_layout import (
+    FIRST_ROOM,
+    GROUP_COUNT,
+    GROUP_FACE,
+    GROUP_HIGH,
+    GROUP_LOW,
+    GROUP_ROOM,
+    MAX_ROOMS,
+    OPEN_SIDES,
+    ROCK_BEYOND,
+    ROOM_COUNT,
+    ROOM_WORDS,
+    ROOM_XS,
+    ROOM_YZS,
+    ROOMS_WORDS,
+    Z_PAIRS,
 )
 
 _ROW, _OWN = (1 << RIMMED) - 1, (1 << RIMMED - 1) - 2

@@ -16,23 +16,34 @@ from numpy.typing import NDArray
 from tecs.support import lazy_module
 
 from ..world import CHUNK
-from ._groups import GROUP_WORDS, MAX_GROUPS, MAX_ROOMS, NO_GROUPS, ROOMS_WORDS, Grouping
 from ._media import Media
-from ._mesh import NO_FACES, NO_QUADS, QUAD_BYTES, TileWords, Triple, VoxelMesh, Words, copy_quads, one_run, one_tile
+from ._mesh import (
+    NO_FACES,
+    NO_QUADS,
+    QUAD_BYTES,
+    TileWords,
+    Triple,
+    VoxelMesh,
+    Words,
+    copy_quads,
+    one_run,
+    one_tile,
+)
 from ._windows import (
     BIN,
     BINS,
     BYTES,
-    KEEP,
-    KEPT_ROWS,
     CHUNK_ROWS,
     ENDS,
+    KEEP,
+    KEPT_ROWS,
     LONG_ROWS,
     RECORD,
     SIDE,
     TABLE,
     TABLE_COUNT,
 )
+from .group_layout import GROUP_WORDS, MAX_GROUPS, MAX_ROOMS, NO_GROUPS, ROOMS_WORDS, Grouping
 
 if TYPE_CHECKING:
     from . import _block_kernel, _kernel, _room_kernel

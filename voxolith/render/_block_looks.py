@@ -86,6 +86,12 @@ def any_moves(looks: Looks) -> bool:
     )
 
 
+def any_shadow_moves(looks: Looks) -> bool:
+    """Return whether any look sways, or has holes in a picture that moves."""
+    with_holes = {value: look for value, look in looks.items() if look.flags & HAS_HOLES}
+    return any(look.sway for look in looks.values()) or any_moves(with_holes)
+
+
 def _look_of(role: Role) -> Look:
     sway, block = (role.material or PLAIN).sway, role.block
     if block is None:

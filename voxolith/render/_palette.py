@@ -7,7 +7,7 @@ import numpy as np
 from tecs.panda.plugins import Buffer, Stage
 
 from ..world import VALUES, Palette
-from ._block_looks import Looks, any_moves, look_words, looks_of
+from ._block_looks import Looks, any_moves, any_shadow_moves, look_words, looks_of
 from ._quads import palette_texels
 from ._textures import Textures, has_look, plain_texture, texture_words, textures_of
 
@@ -23,6 +23,8 @@ class PaletteBuffers:
         self._looks: Looks = {}
         node.set_shader_input("u_block_looks", Buffer(stage.uploads, np.int32, 2).texture)
         self.moves = False  # whether any look depends on the time
+        self.shadows_move = False
+        self.looks_revision = 0
         self._glowing: set[int] = set()
         self._palette: Palette | None = None
         self._revision = -1
@@ -90,6 +92,8 @@ class PaletteBuffers:
     def _take_looks(self, looks: Looks) -> None:
         if looks != self._looks:
             self._looks, self.moves = looks, any_moves(looks)
+            self.shadows_move = any_shadow_moves(looks)
+            self.looks_revision += 1
             words = Buffer.holding(self._uploads, look_words(looks))
             self._node.set_shader_input("u_block_looks", words.texture)
 

@@ -12,7 +12,7 @@ from tecs.support import srgb_to_linear
 
 from ..meshing import BONE_BIT, FACE_BIT, FIELD_BITS, U_AXES, V_AXES, X_BIT, Y_BIT, Z_BIT, Quads
 from ..model import PLAIN, Role
-from ..world import CHUNK, NO_ROLE
+from ..world import NO_ROLE
 from ._block_looks import LOOK_FORMAT
 from ._faces import FACE_FORMAT
 
@@ -37,7 +37,7 @@ def voxel_program(
     switches = {"BLENDED": blended, "TEXTURED": textured, "RIGGED": rigged, "GHOST": ghost}
     if blocks or faces:
         more = {**more, **LOOK_FORMAT, **FACE_FORMAT, "BLOCKS": True, "FACES": faces}
-    return Program.of(path, **_FORMAT, **more, **switches, CHUNK=CHUNK)
+    return Program.of(path, **_FORMAT, **more, **switches)
 
 
 def quad_texels(quads: Quads, blended: bool) -> NDArray[np.int32]:

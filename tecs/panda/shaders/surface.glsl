@@ -150,7 +150,7 @@ void draw(Surface surface) {
     body = mix(body, body * (1.0 - surface.metallic) * light.diffuse, surface.lit);
     shine = light.specular * surface.lit;
 #endif
-    float fog = clamp((range - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
+    float fog = hidden_by_air(range);
     vec3 fog_color = u_fog_color.rgb;
     if (fog > 0.0 && u_fog_color.w == 0.0) fog_color = sky_along(-to_eye);
 #ifdef LIGHT_VOLUME

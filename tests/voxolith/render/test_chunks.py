@@ -14,6 +14,7 @@ from tests.voxolith.render.voxel_views import (
     lumpy,
     trace,
 )
+from voxolith.render import Chunks
 from voxolith.world import CHUNK
 
 pytestmark = pytest.mark.voxolith(size=(128, 96), quality="low")
@@ -57,15 +58,16 @@ def test_only_what_changed_is_uploaded_and_the_next_step_draws_it(voxolith_app):
     assert uploaded(app) == uploaded(app) == 0
     voxels.set(8, 9, 8, green)
     in_chunk = voxels.read(vx.Box((0, 0, 0), (CHUNK,) * 3))
-    assert 0.8 < uploaded(app) / vx.mesh_voxels(in_chunk).nbytes <= 1
+    assert 0.8 < uploaded(app) / vx.mesh_voxels(in_chunk).nbytes <= 1.25  # with the list
     assert uploaded(app) == 0
     voxels.palette.set_color(green, "#123456")
     assert uploaded(app) == (len(ROLES) + 1) * 32
     look(app, (8.5, 9, 21), (8.5, 9, 8))
-    assert uploaded(app) == 0
+    assert uploaded(app) < 1000 and uploaded(app) == 0  # the list of what is in view, at most
     color = app.capture().color[camera.at((8.5, 9.4, 9))]
     assert np.abs(color - (0x12, 0x34, 0x56)).max() <= 1
 
+    app.world.resources[Chunks].culling = False
     app.step()
     before = app.stats.triangles
     voxels.set(10, 9, 8, red)

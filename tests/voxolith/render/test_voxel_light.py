@@ -263,7 +263,7 @@ def test_a_streamed_cave_is_dark_in_every_frame_and_beyond_the_shadows(voxolith_
     for _ in range(12):
         app.step()
         held = chunks._feed._levels._held
-        assert all(held[key] == 2**64 - 1 for key in chunks._nodes)
+        assert all(held[key] == 2**64 - 1 for key in chunks.shown)
     assert app.capture().color.max() == 0
     assert min(key[0] for key in held) > 8 and volume.pool.page_count == 0
 

@@ -137,4 +137,4 @@ def test_only_the_surroundings_of_the_camera_are_meshed(voxolith_app):
         app.world.set(app.camera, Transform3D.looking_at((x + 1, 9, 1), (x + 1, 0, 1)))
         assert app.capture().depth[16, 16] == pytest.approx(9)
         assert app.voxels.get(FAR, -1, 0) == 1
-        assert all(abs(key[0] * 32 - x) < 200 for key in app.world.resources[Chunks]._nodes)
+        assert all(abs(key[0] * 32 - x) < 200 for key in app.world.resources[Chunks].shown)

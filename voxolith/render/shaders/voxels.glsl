@@ -1,5 +1,5 @@
-// Packed quads, six vertices each, with no vertex buffer. The *_BIT macros give the format.
-// With COPIES it draws instances of a model, and otherwise one chunk of the world.
+// Packed quads, with no vertex buffer. The *_BIT macros give the format.
+// With COPIES it draws instances of a model, and otherwise a pool's list of the world's chunks.
 // BLOCKS adds the looks of blocks. FACES reads the wider records, which may have holes.
 #include "passes.glsl"
 #if DRAWS_COLOR || defined(FACES)
@@ -35,11 +35,11 @@ VARYING_IF(READS_PICTURE) flat float v_rustle;
 
 #ifdef VERTEX
 uniform mat4 p3d_ViewProjectionMatrix;
-uniform isamplerBuffer u_quads;
 uniform samplerBuffer u_palette;  // two texels a value; value 0 serves those with no role
 
 #ifdef COPIES
 #include "instancing.glsl"
+uniform isamplerBuffer u_quads;
 uniform vec3 u_anchor;
 uniform ivec2 u_tiles;  // where the tile table starts in u_quads, and its length
 
@@ -54,7 +54,7 @@ vec3 tile_origin(int quad) {
     return vec3(texelFetch(u_quads, u_tiles.x + 2 * low).y, texelFetch(u_quads, u_tiles.x + 2 * low + 1).xy);
 }
 #else
-uniform mat4 p3d_ModelMatrix;
+#include "../pool/shaders/pooled_quad.glsl"
 #endif
 
 #include "quad_corner.glsl"
@@ -63,8 +63,14 @@ uniform mat4 p3d_ModelMatrix;
 #endif
 
 void main() {
-    int quad = gl_VertexID / 6;
+#ifdef COPIES
+    int quad = gl_VertexID / 6, vertex = gl_VertexID - quad * 6;
     ivec4 words = texelFetch(u_quads, quad);
+#else
+    PooledQuad quad = pooled_quad();
+    int vertex = quad.vertex == 3 ? 5 : quad.vertex;  // of the two triangles' six
+    ivec4 words = quad.words;
+#endif
     int value = words.y >> VALUE_BIT & 0xffff;
 #ifdef COPIES
     int bone = value >> BONE_BIT;
@@ -73,9 +79,9 @@ void main() {
 #ifdef BLOCKS
     Look look = look_of(value);
     Paint paint;
-    Corner corner = block_corner(words, gl_VertexID - quad * 6, look, paint);
+    Corner corner = block_corner(words, vertex, look, paint);
 #else
-    Corner corner = quad_corner(words.xy, gl_VertexID - quad * 6);
+    Corner corner = quad_corner(words.xy, vertex);
 #endif
     vec3 local = corner.position, u = corner.u, v = corner.v, normal = corner.normal;
     v_corner = corner.within;
@@ -93,13 +99,13 @@ void main() {
     vec4 tint = copy.tint;
     bool mirrored = u_batch.y != 0;
 #else
-    v_position = local + (p3d_ModelMatrix[3].xyz - 0.5 * float(CHUNK));
+    v_position = local + quad.corner;
     vec4 tint = vec4(1.0);
     bool mirrored = false;
 #endif
 #ifdef VOLUME_POINT
     ivec3 counts = ivec3(1.5 + u * (corner.size.x - 1.0) + v * (corner.size.y - 1.0));
-    vec3 lowest = cell_of(words.x) + (p3d_ModelMatrix[3].xyz - 0.5 * float(CHUNK));
+    vec3 lowest = cell_of(words.x) + quad.corner;
     v_own_cells = ivec4(round(lowest), counts.x | counts.y << 8 | counts.z << 16);
 #endif
 #ifdef FACES

@@ -1,0 +1,88 @@
+"""One column of the shadow atlas, which can keep its still casters between frames.
+
+While the camera, the sun or those casters change, everything is drawn straight into it. Once they
+have held for a little, the still casters are drawn into a second atlas, once. Each frame then
+starts from a copy of that, and draws only what moves.
+"""
+
+from typing import Any
+
+from panda3d import core as p3d
+
+from ._buffers import geom_node, vertexless_geom
+from ._programs import SHADERS, Program
+from ._stage import CASCADE_PASSES, STILL_PASSES, Stage
+
+KEPT_SHADOWS = Program.of(SHADERS / "kept_shadows.glsl")
+# Keeping costs a copy, which is lost if the next frame changes again.
+_QUIET_FRAMES = 2
+
+
+class Cascade:
+    def __init__(self, stage: Stage, target: Any, index: int, count: int) -> None:
+        self._stage, self._index = stage, index
+        self._column = (index / count, (index + 1) / count, 0, 1)
+        self.lens = p3d.MatrixLens()
+        self.lens.coordinate_system = p3d.CS_yup_right
+        self._mask = CASCADE_PASSES[index] | STILL_PASSES[index]
+        self.camera = self._new_camera(stage.root, self._mask)
+        self.region = self._new_region(target, self.camera)
+        self._kept_region: Any = None
+        self._copy: Any = None
+        self._quiet = 0  # frames
+        self.is_kept = False
+
+    def _new_camera(self, parent: Any, mask: Any) -> Any:
+        camera = p3d.Camera(f"cascade {self._index}", self.lens)
+        camera.camera_mask = mask
+        both_sides = p3d.CullFaceAttrib.make(p3d.CullFaceAttrib.M_cull_none)
+        camera.initial_state = p3d.RenderState.make(both_sides, 1000)
+        self._stage.programs.set_camera(camera, (("SHADOW_PASS", 1),), overrides=True)
+        return parent.attach_new_node(camera)
+
+    def _new_region(self, target: Any, camera: Any) -> Any:
+        region = target.make_display_region(*self._column)
+        region.camera = camera
+        region.set_clear_depth_active(True)
+        return region
+
+    def forget(self) -> None:
+        """Go back to drawing everything."""
+        self._quiet = 0
+        if self.is_kept:
+            self.is_kept = self._kept_region.active = False
+            self.camera.node().camera_mask = self._mask
+            self.region.set_clear_depth_active(True)
+            self._copy.stash()
+
+    def begin_frame(self, *, is_quiet: bool) -> bool:
+        """Return whether it is time to `keep`."""
+        if self.is_kept:
+            self._kept_region.active = False
+            return False
+        self._quiet = self._quiet + 1 if is_quiet else 0
+        return self._quiet >= _QUIET_FRAMES
+
+    def keep(self, target: Any, atlas: Any) -> None:
+        """Have this frame draw the still casters into the second atlas."""
+        if self._kept_region is None:
+            camera = self._new_camera(self.camera, STILL_PASSES[self._index])
+            self._kept_region = self._new_region(target, camera)
+            self._copy = copy = geom_node(self._stage.root, vertexless_geom(3))
+            copy.set_shader(KEPT_SHADOWS.shader())
+            copy.set_shader_input("u_kept_atlas", atlas)
+            copy.set_attrib(p3d.DepthTestAttrib.make(p3d.RenderAttrib.M_always))
+            copy.set_bin("background", 0)
+            self._stage.keep_to_cascade(copy, self._index, still=False)
+        else:
+            self._copy.unstash()
+        self.is_kept = self._kept_region.active = True
+        self.camera.node().camera_mask = CASCADE_PASSES[self._index]
+        self.region.set_clear_depth_active(False)
+
+    def close(self) -> None:
+        self._stage.programs.forget_camera(self.camera.node())
+        if self._kept_region is not None:
+            self._stage.programs.forget_camera(self._kept_region.camera.node())
+            self._copy.remove_node()
+        self.camera.remove_node()
