@@ -2,6 +2,7 @@
 
 import atexit
 import builtins
+import functools
 import math
 import operator
 import os
@@ -55,6 +56,18 @@ def _begin_frame(screen: "Screen", dt: float) -> bool:
     return screen.begin_frame(dt)
 
 
+class _AppPlugin(functools.partial[object]):
+    """A plugin with its app, which the world takes for one of its own."""
+
+    def __call__(self, /, *world: object, **options: object) -> object:
+        return super().__call__()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _AppPlugin) and self.func == other.func
+
+    __hash__ = functools.partial.__hash__
+
+
 class App:
     """Runs an ECS world and draws it with Panda3D. Use it in `with`, or `close` it.
 
@@ -81,7 +94,6 @@ class App:
         self.offscreen = offscreen or headless
         self._headless = bool(headless)
         self._open = self._running = True
-        self._plugins: list[Callable[[Any], object]] = []
         self._eye = world.resources.add(Eye(world, size, orbits=not self.offscreen))
         world.resources.add(Lighting())
         for plugin in (gfx.plugin, gfx.particles.plugin, cameras.plugin, hud.plugin, audio.plugin):
@@ -104,15 +116,7 @@ class App:
         """
         if not callable(plugin):
             raise TypeError(f"A plugin is a function that takes the app, not {plugin!r}")
-        if plugin not in self._plugins:
-            self._plugins.append(plugin)
-            try:
-                plugin(self)
-            except BaseException:
-                self._plugins.remove(plugin)
-                raise
-        if name is not None:
-            self.world.add_plugin(lambda world: None, name=name)
+        self.world.add_plugin(_AppPlugin(plugin, self), name=name)
 
     def __enter__(self) -> Self:
         return self

@@ -120,6 +120,11 @@ class Hud:
         return name in self._shown
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """The items that are there, oldest first."""
+        return tuple(self._shown)
+
+    @property
     def crosshair(self) -> bool:
         """Whether a cross marks the middle of the picture."""
         return _CROSSHAIR in self

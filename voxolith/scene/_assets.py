@@ -1,6 +1,7 @@
 """Reads a model of either kind, measures it, and plays its clips."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,19 +27,31 @@ def read_asset(path: str | os.PathLike[str]) -> Asset:
     raise AssetError(f"{path}: expected a .vox, .gltf, .glb or .vrm file")
 
 
-def rest_extent(asset: Asset) -> Extent | None:
+def rest_extent(asset: Asset, hidden: Sequence[str] = ()) -> Extent | None:
     """Return the box around an asset at rest, about its anchor or origin. None if it is empty."""
     if isinstance(asset, Entity):
         anchor = np.array(asset.model.anchor, float)
         return Extent(-anchor, asset.model.size - anchor) if voxel_count(asset.model) else None
     instance = asset.new_instance()
+    if hidden:
+        instance.hide(*hidden)
     points = [instance.posed_triangles().reshape(-1, 3)]
     for primitive in instance.primitives:
-        if primitive.mesh.mode != "triangles":
+        if primitive.mesh.mode != "triangles" and (primitive.visible or not hidden):
             matrix = primitive.transform.matrix()
             points.append(primitive.mesh.positions @ matrix[:3, :3].T + matrix[:3, 3])
     corners = np.concatenate(points)
     return Extent(corners.min(axis=0), corners.max(axis=0)) if len(corners) else None
+
+
+def clip_number(names: Sequence[str], clip: str | int) -> int | None:
+    """Find a clip by its number or its name, in another case if only one is so spelled."""
+    if not isinstance(clip, str):
+        return clip if 0 <= clip < len(names) else None
+    if clip in names:
+        return names.index(clip)
+    alike = {name for name in names if name.casefold() == clip.casefold()}
+    return names.index(alike.pop()) if len(alike) == 1 else None
 
 
 def play_everywhere(app: App, clip: str | None, time: float) -> None:
@@ -52,10 +65,8 @@ def play_everywhere(app: App, clip: str | None, time: float) -> None:
         names = [animation.name for animation in node.model.animations]
         if clip is None:
             index = (node.instance.animation or 0) if time and names else None
-        elif clip in names:
-            index = names.index(clip)
-        else:
-            index = int(clip) if clip.isdecimal() and int(clip) < len(names) else None
+        elif (index := clip_number(names, clip)) is None and clip.isdecimal():
+            index = clip_number(names, int(clip))
         if index is not None:
             node.instance.play(index)
             node.instance.sample(index, time, loop=time != node.model.animations[index].duration)

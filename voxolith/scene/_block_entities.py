@@ -14,6 +14,7 @@ from tecs.ecs import Query
 from ..rules import BlockEntity
 from ..world import BrickWorld, Cell
 from . import _components
+from ._problems import Mistakes
 
 
 def mistakes(texts: Iterable[str]) -> Iterator[ValueError]:
@@ -22,6 +23,8 @@ def mistakes(texts: Iterable[str]) -> Iterator[ValueError]:
         for name, fields in json.loads(text).items():
             try:
                 _components.build(name, fields)
+            except Mistakes as several:
+                yield from several.found
             except ValueError as error:
                 yield error
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from .. import blocks as _blocks
 from ..model import PLAIN, Entity, Role, parse_color
 from ..world import Palette
+from ._checks import hex_color
 from ._orientations import combined, inverse
 from ._paints import ERASED, Paint
-from ._schema import Values, hex_color
+from ._schema import Values
 
 Source = Role | Entity | Callable[[Palette], Any]  # of values: a function adds them itself
 
@@ -159,3 +160,21 @@ class Colors:
             self._values = {role: v for role, v in self._values.items() if v <= size}
             del self.log[len(self.log) - len(removed) :]
         return removed
+
+
+def copy_blocks(source: Palette, colors: Colors) -> None:
+    """Define a game's blocks in a scene's palette, in place of any that have their names."""
+    target = colors.palette
+    for block in source.blocks if source.has_blocks else ():
+        if block.name not in source.defined_blocks:
+            continue
+        roles = {role.block.state: role for v in block.values if (role := source[v]).block}
+        known, held = target.blocks.get(block.name), {}
+        for value in known.values if known else ():
+            state = tuple(target.blocks.state(value).items())
+            held[value] = list(roles).index(_blocks.nearest_state(state, block.states))
+        target.define_block(block.name, list(roles.values()), held)
+        defined = target.blocks[block.name]
+        defined.components, defined.data = block.components, block.data
+        colors.catch_up()
+        colors.keep()

@@ -3,7 +3,7 @@
 import enum
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from tecs import World, component_fields, component_types
 from tecs.ecs import ComponentInfo, Field, Storage, info_of, numeric_of
 from tecs.gfx import Camera3D, ParticleEmitter
 
-from . import _schema
-from ._schema import suggestion
+from . import _checks
+from ._color_names import typed_color
+from ._problems import Mistake, raise_any, suggestion
 
 # An item's own keys set these, or they mean nothing on an item.
 _RESERVED = {
@@ -22,23 +23,55 @@ _RESERVED = {
     *("Mesh", "MeshMaterial", "Bounds3D", "Renderable3D", "Camera3D", "LevelsOfDetail"),
     *("JointAttachment", "SkinBinding", "Debris", "Crumb", "EmitterProgress"),
 }
-# These would move or remove an item while it is being edited.
-_RESTLESS = {"Character", "Player", "NavAgent", "RigidBody", "TTL"}
-_PLAIN = {str: _schema.text, bool: _schema.flag, int: _schema.whole(-(2**63), 2**63 - 1)}
+_MOVERS = {"Character", "Player", "NavAgent", "RigidBody"}
+_COLOR_FIELDS = ("color", "outline", "background", "color_curve")  # of the engine's components
+_EMPTY = {kind: kind for kind in (str, int, float, bool, list, dict)} | dict.fromkeys(
+    (tuple, set, frozenset), list
+)
+_PLAIN = {str: _checks.text, bool: _checks.flag, int: _checks.whole(-(2**63), 2**63 - 1)}
 
 
 def _registered() -> dict[str, ComponentInfo]:
     return {name: info_of(cls) for name, cls in component_types().items()}
 
 
+def _is_engines(info: ComponentInfo) -> bool:
+    return bool(info.cls.__module__.startswith(("tecs.", "voxolith.")))
+
+
+def _find(name: str) -> ComponentInfo | None:
+    """Look a component up as it was registered. The engine's also go by their class names."""
+    known = component_types()
+    kind = known.get(name) or known.get(f"voxolith.{name}") or known.get(f"tecs.{name}")
+    return None if kind is None else info_of(kind)
+
+
+def registered_name(name: str) -> str:
+    """Return the one name for all spellings of a component. An unknown name stays as it is."""
+    info = _find(name)
+    return name if info is None else info.name
+
+
 def _is_data(info: ComponentInfo) -> bool:
-    reserved = info.name in _RESERVED and info.cls.__module__.startswith(("tecs.", "voxolith."))
-    reserved |= Camera3D in info.requires
+    reserved = (info.name in _RESERVED and _is_engines(info)) or Camera3D in info.requires
     return not (reserved or info.own_init or info.relation or info.transient)
 
 
-def is_restless(name: str) -> bool:
-    return name in _RESTLESS
+def _is_or_requires(kind: object, names: Container[str]) -> bool:
+    info = info_of(kind)
+    if _is_engines(info) and info.cls.__name__ in names:
+        return True
+    return any(_is_or_requires(required, names) for required in info.requires)
+
+
+def is_restless(component: object) -> bool:
+    """Return whether a component would move or remove an item while it is being edited."""
+    return _is_or_requires(component, {*_MOVERS, "TTL"})
+
+
+def moves_itself(component: object) -> bool:
+    """Return whether the engine writes the `Transform3D` of an entity with this component."""
+    return _is_or_requires(component, _MOVERS)
 
 
 def component_names() -> list[str]:
@@ -47,7 +80,7 @@ def component_names() -> list[str]:
 
 
 def component_type(name: str) -> type | None:
-    info = _registered().get(name)
+    info = _find(name)
     return None if info is None else info.cls
 
 
@@ -62,7 +95,7 @@ def _plain(value: Any) -> Any:
         return value.name
     if isinstance(value, np.ndarray) and value.dtype == np.float32:
         return value.astype(str).astype(float).tolist()  # 0.1, not 0.10000000149
-    return _schema.data(value)
+    return _checks.data(value)
 
 
 def fields_of(world: World, entity: int, name: str, value: Any) -> list[tuple[str, Any, bool]]:
@@ -70,7 +103,7 @@ def fields_of(world: World, entity: int, name: str, value: Any) -> list[tuple[st
 
     A `value` that is not None is read in place of the entity's.
     """
-    info = _registered().get(name)
+    info = _find(name)
     if info is None or (value is None and not world.has(entity, info.cls)):
         raise ValueError(f"The item has no component {name!r}")
     if value is None and not info.many:
@@ -90,7 +123,7 @@ def _converted(annotation: Any, value: Any) -> Any:
     """Return plain data as the type that a field declares."""
     origin, parts = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
     if annotation is float:
-        return _schema.number(-np.inf, np.inf)(value)
+        return _checks.number(-np.inf, np.inf)(value)
     if isinstance(annotation, type) and annotation in _PLAIN:
         return _PLAIN[annotation](value)
     if numeric := numeric_of(annotation):
@@ -112,7 +145,7 @@ def _converted(annotation: Any, value: Any) -> Any:
         raise ValueError(f"{value!r} is unknown; {suggestion(str(value), map(str, parts))}")
     elif isinstance(annotation, enum.EnumType):
         members: Mapping[str, Any] = annotation.__members__
-        if _schema.text(value) in members:
+        if _checks.text(value) in members:
             return members[value]
         raise ValueError(f"{value!r} is unknown; {suggestion(value, members)}")
     elif origin in (list, tuple, set, frozenset) and isinstance(value, list):
@@ -123,42 +156,70 @@ def _converted(annotation: Any, value: Any) -> Any:
     elif origin is dict and isinstance(value, dict):
         return {key: _converted(parts[1] if parts else Any, part) for key, part in value.items()}
     elif annotation in (Any, object):
-        return _schema.data(value)
+        return _checks.data(value)
     raise ValueError(f"expected {getattr(annotation, '__name__', annotation)}, not {value!r:.60}")
 
 
-class UnknownComponent(ValueError):
+class UnknownComponent(Mistake):
     """A name that no imported module has registered."""
 
 
+def _typed_colors(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_typed_colors, value))
+    return typed_color(value) if isinstance(value, str) else value
+
+
 def build(name: str, fields: Mapping[str, Any]) -> Any:
-    """Return a component value. Raises ValueError, naming the component and the field."""
-    info = _registered().get(name)
+    """Return a component value. Raises ValueError, naming the component and each bad field."""
+    info = _find(name)
     if info is None:
-        fix = suggestion(name, component_names())
+        fix = suggestion(name, (known.removeprefix("voxolith.") for known in component_names()))
         fix = fix if fix.endswith("?") else "import the module that defines it first"
-        raise UnknownComponent(f"components: none is called {name!r}; {fix}")
+        raise UnknownComponent("components", f"none is called {name!r}; {fix}", name)
     if not _is_data(info):
-        raise ValueError(f"components: {name} cannot be set from a scene file")
+        raise Mistake("components", f"{name} cannot be set from a scene file", name)
     declared = {field.name: field.annotation for field in component_fields(info.cls)}
-    values = {}
+    values, mistakes = {}, []
     for field, value in fields.items():
         try:
             if field not in info.field_names:
                 raise ValueError(f"there is no such field; {suggestion(field, info.field_names)}")
             if (info.cls, field) == (ParticleEmitter, "texture"):
                 raise ValueError("a scene file cannot name it: set it from code")
+            if field in _COLOR_FIELDS and _is_engines(info):
+                value = _typed_colors(value)
             values[field] = _converted(declared[field], value)
         except (ValueError, TypeError, OverflowError) as error:
-            raise ValueError(f"components: {name}.{field}: {error}") from None
+            mistakes.append(Mistake("components", f"{name}.{field}: {error}", name))
+    raise_any(mistakes)
     try:
-        return info.cls(**values)
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"components: {name}: {error}") from None
+        made = info.cls(**values)
+        info.pack(made)  # as spawning will
+    except Exception as error:  # a game's own checks may raise anything
+        raise Mistake("components", f"{name}: {error}", name) from None
+    return made
+
+
+def _choices_of(annotation: Any) -> tuple[Any, ...]:
+    parts = typing.get_args(annotation)
+    if isinstance(annotation, enum.EnumType):
+        return tuple(annotation.__members__)
+    if typing.get_origin(annotation) in (typing.Union, types.UnionType):
+        each = [_choices_of(part) for part in parts if part is not type(None)]
+        return tuple(choice for some in each for choice in some) if all(each) else ()
+    return parts if typing.get_origin(annotation) is typing.Literal else ()
+
+
+def field_choices(name: str, field: str) -> tuple[Any, ...]:
+    """Return the names of an enum's members, or a literal's values. Other fields have none."""
+    kind = component_type(name)
+    fields = component_fields(kind) if kind else ()
+    return next((_choices_of(known.annotation) for known in fields if known.name == field), ())
 
 
 def starting_fields(name: str) -> dict[str, Any]:
-    """Return a zero or empty value for each field of a component that has no default."""
+    """Return a zero, empty or first value for each field of a component that has no default."""
     kind = component_type(name)
     found = {}
     for field in component_fields(kind) if kind else ():
@@ -166,6 +227,8 @@ def starting_fields(name: str) -> dict[str, Any]:
             continue
         if field.dtype is not None:
             found[field.name] = np.zeros(field.shape, field.dtype).tolist()
-        elif field.annotation in (str, int, float, bool, list, dict):
-            found[field.name] = field.annotation()
+        elif choices := _choices_of(field.annotation):
+            found[field.name] = choices[0]
+        elif (plain := typing.get_origin(field.annotation) or field.annotation) in _EMPTY:
+            found[field.name] = _EMPTY[plain]()
     return found

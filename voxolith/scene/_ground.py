@@ -1,14 +1,12 @@
 """What lies beneath a scene's edits and stamps: terrain, a world file, or nothing."""
 
 import copy
-from collections.abc import Mapping
 from functools import lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from ..formats.world_file import load_world
 from ..generators import Terrain, woodland
 from ..world import VALUES, Box, BrickWorld, Palette
 from ._colors import Colors, block_value
@@ -32,13 +30,12 @@ class Ground(NamedTuple):
     sea: Sea | None = None
 
 
-def new_ground(settings: Mapping[str, Values], game: Palette | None = None) -> Ground:
-    """Return a scene's ground in a new world, which begins with a copy of a game's palette."""
-    if "world" in settings:
-        voxels = load_world(settings["world"]["source"])
-        return Ground(voxels if game is None else _in_palette(voxels, copy.deepcopy(game)))
+def new_ground(terrain: Values | None, saved: BrickWorld | None, game: Palette | None) -> Ground:
+    """Return a saved world, or else new terrain, in a world that begins with a game's palette."""
+    if saved is not None:
+        return Ground(saved if game is None else _in_palette(saved, copy.deepcopy(game)))
     palette = Palette() if game is None else copy.deepcopy(game)
-    return terrain_ground(settings.get("terrain"), Colors(palette))
+    return terrain_ground(terrain, Colors(palette))
 
 
 def terrain_ground(table: Values | None, colors: Colors) -> Ground:

@@ -14,11 +14,13 @@ from tecs import AssetError
 from tecs.gfx import Extent, models
 from tecs.gfx.models import is_stale
 
+from ..formats import entities_from_vox, entity_from_vox
+from ..formats.vox import describe_vox
 from ..model import Entity, EntityModel, Role, RoleMaterial, as_anchor, unchecked_model
 from ._assets import Asset, read_asset, rest_extent
 from ._colors import Looks, recolored
 from ._paints import Patch
-from ._schema import suggestion
+from ._problems import suggestion
 from ._stamps import edited_entity
 
 
@@ -66,7 +68,9 @@ class Library:
         self._read: dict[Path, tuple[object, Asset | str]] = {}
         self._variants: dict[tuple[Any, ...], Entity] = {}
         self._tinted: dict[Entity, tuple[object, Entity]] = {}
-        self._extents: dict[Asset, Extent | None] = {}
+        self._extents: dict[Asset, dict[tuple[str, ...], Extent | None]] = {}  # by what is hidden
+        self._frames: dict[Path, int] = {}
+        self._parts: dict[Path, dict[int, dict[str, Entity]]] = {}  # by frame and name
         self._morphs: dict[models.Model, dict[str, list[tuple[int, int]]]] = {}
 
     def get(self, path: Path, anchor: Any = "base", kind: str = "model") -> Asset:
@@ -82,12 +86,34 @@ class Library:
                 )
         if isinstance(asset := self._read[path][1], str):
             raise AssetError(asset)
-        if not isinstance(asset, Entity) or (anchor, kind) == ("base", "model"):
-            return asset
-        if (key := (asset, anchor, kind)) not in self._variants:
-            model = _remade(asset.model, as_anchor(anchor, asset.model.size), asset.model.roles)
-            self._variants[key] = replace(asset, kind=kind, model=model)
+        return self.anchored(asset, anchor, kind) if isinstance(asset, Entity) else asset
+
+    def anchored(self, entity: Entity, anchor: Any, kind: str) -> Entity:
+        if (anchor, kind) == ("base", "model"):
+            return entity
+        if (key := (entity, anchor, kind)) not in self._variants:
+            model = _remade(entity.model, as_anchor(anchor, entity.model.size), entity.model.roles)
+            self._variants[key] = replace(entity, kind=kind, model=model)
         return self._variants[key]
+
+    def frame_count(self, path: Path) -> int:
+        """Return how many frames a .vox file has. Raises AssetError."""
+        if path not in self._frames:
+            self._frames[path] = describe_vox(path).frames
+        return self._frames[path]
+
+    def frame(self, path: Path, frame: int) -> Entity:
+        """Return all that a .vox file shows in one frame. Raises AssetError."""
+        if (key := (self.get(path), frame)) not in self._variants:
+            self._variants[key] = entity_from_vox(path, frame=frame)
+        return self._variants[key]
+
+    def parts(self, path: Path, frame: int) -> dict[str, Entity]:
+        """Return the objects in one frame of a .vox file, by name. Raises AssetError."""
+        frames = self._parts.setdefault(path, {})
+        if frame not in frames:
+            frames[frame] = {part.id: part for part, _ in entities_from_vox(path, frame=frame)}
+        return frames[frame]
 
     def edited(self, entity: Entity, patch: Patch | None) -> Entity:
         """Return an entity with a stamp's edits in it."""
@@ -109,10 +135,12 @@ class Library:
             self._tinted[entity] = changes, last
         return last
 
-    def extent(self, asset: Asset) -> Extent | None:
-        if asset not in self._extents:
-            self._extents[asset] = rest_extent(asset)
-        return self._extents[asset]
+    def extent(self, asset: Asset, hidden: tuple[str, ...] = ()) -> Extent | None:
+        """Return an asset's box at rest. Raises ValueError for a hidden mesh that it lacks."""
+        known = self._extents.setdefault(asset, {})
+        if hidden not in known:
+            known[hidden] = rest_extent(asset, hidden)
+        return known[hidden]
 
     def morphs(self, model: models.Model) -> dict[str, list[tuple[int, int]]]:
         """Return the primitives and targets of each morph name. A nameless one is its number."""
@@ -135,9 +163,14 @@ class Library:
         }
         for path in changed:
             old: Any = self._read.pop(path)[1]
-            gone = [self._variants.pop(key) for key in list(self._variants) if key[0] is old]
+            parts = self._parts.pop(path, {}).values()
+            gone = {old, *(part for frame in parts for part in frame.values())}
+            for key in list(self._variants):  # each comes after the one that it was made from
+                if key[0] in gone:
+                    gone.add(self._variants.pop(key))
             self._morphs.pop(old, None)
-            for asset in (old, *gone):
+            self._frames.pop(path, None)
+            for asset in gone:
                 self._tinted.pop(asset, None)
                 self._extents.pop(asset, None)
         return changed

@@ -1,42 +1,41 @@
-"""A scene in an app: the entries are the truth, and the voxels and entities follow them."""
+"""A scene in an app: its voxels, its tables, and (in `LiveItems`) its items."""
 
 import copy
-import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-import numpy as np
-
-from tecs import AssetError, Transform3D
-from tecs.gfx import Extent, Lighting, models
+from tecs import AssetError
+from tecs.gfx import Lighting
 from tecs.support import log
 
 from ..app import App
-from ..model import Entity
+from ..formats.world_file import load_world
 from ..world import Box, BrickWorld, Palette, chunks_in, count_touched
-from . import _block_entities, _placing, _settings
-from ._assets import Asset
-from ._colors import UNCHANGED, Looks, block_value
+from . import _block_entities, _settings
+from ._colors import UNCHANGED, Colors, Looks, block_value, copy_blocks
 from ._edits_file import SavedEdits, read_edits
-from ._file import Entry, SceneFile
+from ._entry import Entry
+from ._file import SceneFile
 from ._ground import Ground, new_ground, terrain_ground
-from ._items import Shown, prepare, show
+from ._items import prepare
 from ._layers import Layers
-from ._library import Library, placeholder
-from ._paints import Paint
+from ._library import Library
+from ._live_items import LiveItems
+from ._located import UnreadFile
+from ._paints import Paint, Patch
+from ._problems import Problem, summary
+from ._reading import problem_at
 from ._routing import beneath_stamps
-from ._schema import BY_COLOR, Values, absolute, checked, hex_color
-from ._stamps import Stamp
+from ._schema import BY_COLOR, Values, checked
 
-Changes = Mapping[int, Entry | None]
-_UNIT = Extent(np.full(3, -0.5), np.full(3, 0.5))
+T = TypeVar("T")
 _ALONG_ROWS = {"position": (2, 4, 12), "fov_degrees": 30}  # so that none hides its neighbour
 _MOST_CHUNKS = 2**14
 
 
-class LiveScene:
+class LiveScene(LiveItems):
     """Reads all that a scene needs, and changes nothing until `install`.
 
     Nothing raises for a bad asset: `problems` lists them. An `editable` stage has a world of its
@@ -46,23 +45,37 @@ class LiveScene:
     def __init__(
         self, file: SceneFile, *, editable: bool = False, library: Library | None = None
     ) -> None:
+        super().__init__(library or Library(), Looks.of(file.settings), still=editable)
         self.file, self.settings, self.editable = file, dict(file.settings), editable
-        self.library = library or Library()
-        self.entries: dict[int, Entry] = {}
-        self.names: dict[str, int] = {}
-        self.by_entity: dict[int, int] = {}
         self.unread: dict[str, AssetError] = {}  # the tables whose files cannot be read
-        self.looks, self._still = Looks.of(self.settings), editable
+        self.games_palette: Palette | None = None  # what `build_voxels` takes if it is given none
+        self._faults: list[tuple[Problem, Exception]] = []  # of the tables
         self._waiting: _block_entities.WaitingComponents | None = None
-        table = self._table("edits")
         self._edits: SavedEdits | None = None
-        if table:
-            self._edits = self._attempt("edits", lambda: read_edits(table))
+        self._world: BrickWorld | None = None
+        if edits := self._table("edits"):
+            self._edits = self._attempt("edits", lambda: read_edits(edits))
         self.edits_checksum = self._edits and self._edits.checksum  # of the file that was read
-        self._mistakes = list(_block_entities.mistakes(paint.data for paint in self._paints()))
-        self._shown = {id: self._prepare(self._patched(e)) for id, e in file.entries.items()}
-        self._ground = self._attempt("world", lambda: new_ground(self.settings))
+        for mistake in _block_entities.mistakes(paint.data for paint in self._paints()):
+            problem = problem_at(file.name, file.text, "edits", 0, mistake)
+            self._faults.append((problem._replace(message=f"a block entity's {mistake}"), mistake))
+        ready = self._prepared({id: self._patched(entry) for id, entry in file.entries.items()})
+        self._shown = {id: shown for id, shown in ready.items() if shown}
+        if world := self._table("world"):
+            self._world = self._attempt("world", lambda: load_world(world["source"]))
         self._attempt("lighting", lambda: _settings.lit(Lighting(), self._table("lighting")))
+
+    def for_a_game(self) -> "LiveScene":
+        """Return an edited scene as it is now, saved or not, as a game would load it."""
+        layers = self.layers
+        settings = {name: table for name, table in self.settings.items() if name != "edits"}
+        file = replace(self.file, entries=dict(self.entries), settings=settings)
+        other = LiveScene(file, library=self.library)
+        patch = Patch(dict(layers.edits), tuple(layers.paints.listed))
+        patches = [patch, *(entry.patch for entry in self.entries.values() if entry.patch)]
+        blocks = layers.colors.states_of(paint.role for each in patches for paint in each.paints)
+        other._edits = SavedEdits(patch, {}, blocks, "")
+        return other
 
     def _paints(self) -> list[Paint]:
         patches = (self._edits.ground, *self._edits.patches.values()) if self._edits else ()
@@ -83,46 +96,53 @@ class LiveScene:
             "so its hand edits may not fit"
         )
 
+    @property
+    def has_ground(self) -> bool:
+        return bool(self.settings.keys() & {"terrain", "world"})
+
     def _table(self, name: str) -> Values:
         return self.settings.get(name, {})
 
-    def _prepare(self, entry: Entry) -> Shown:
-        return prepare(entry, self.library, self.looks, still=self._still)
-
-    def _attempt(self, table: str, read: Any) -> Any:
+    def _attempt(self, table: str, read: Callable[[], T]) -> T | None:
         try:
             return read()
         except AssetError as error:
-            key = "environment" if table == "lighting" else "source"
-            self.unread[table] = AssetError(f"{self.file.where(table, 0, key)}: {key}: {error}")
+            mistake = UnreadFile("environment" if table == "lighting" else "source", error)
+            problem = problem_at(self.file.name, self.file.text, table, 0, mistake)
+            self.unread[table] = AssetError(str(problem))
+            self._faults.append((problem, self.unread[table]))
+            return None
+
+    def faults(self) -> Iterator[tuple[Problem, Exception]]:
+        """Yield the place and the cause of each thing that could not be loaded."""
+        yield from self._faults
+        file = self.file
+        for id, shown in self._shown.items():
+            for mistake in shown.problems:
+                if id in file.places:
+                    yield problem_at(file.name, file.text, *file.places[id], mistake), mistake
+                else:
+                    yield Problem("", None, "", None, mistake.key, str(mistake)), mistake
 
     def problems(self) -> Iterable[tuple[str, Exception]]:
         """Yield a message and the cause for each distinct thing that could not be loaded."""
-        yield from ((str(error), error) for error in self.unread.values())
-        for mistake in self._mistakes:
-            yield f"{self.file.where('edits')}: a block entity's {mistake}", mistake
-        seen = set()
-        for id, shown in self._shown.items():
-            for key, error in shown.problems:
-                if str(error) not in seen:
-                    seen.add(str(error))
-                    place = self.file.places.get(id)
-                    yield f"{self.file.where(*place, key)}: {error}" if place else str(error), error
-
-    def problem(self, id: int) -> str | None:
-        return "; ".join(str(error) for _, error in self._shown[id].problems) or None
+        faults = list(self.faults())
+        causes = {problem.message: cause for problem, cause in faults}
+        return zip(summary(problem for problem, _ in faults), causes.values(), strict=True)
 
     def build_voxels(self, voxels: BrickWorld | None = None, game: Palette | None = None) -> None:
         """Make `layers` on the scene's own ground, or else on `voxels`. No cell changes yet.
 
         A ground of its own begins with the values and the blocks of the palette `game`.
         """
-        ground = self._ground or Ground(BrickWorld())
         try:
-            if voxels is not None and not self.settings.keys() & {"world", "terrain"}:
+            if voxels is not None and not self.has_ground:
                 ground = Ground(voxels)
-            elif game is not None:
-                ground = new_ground({} if "world" in self.unread else self.settings, game)
+                if self.games_palette is not None:
+                    copy_blocks(self.games_palette, Colors(voxels.palette))
+            else:
+                palette = self.games_palette if game is None else game
+                ground = new_ground(self.settings.get("terrain"), self._world, palette)
             trial = copy.copy(ground.voxels.palette)
             for entity in {shown.stamp.entity for shown in self._shown.values() if shown.stamp}:
                 trial.allocate_for(entity)
@@ -137,7 +157,7 @@ class LiveScene:
 
     def _fill(self) -> None:
         layers, saved = self.layers, self._edits
-        self._ground = self._edits = None
+        self._world = self._edits = None
         if self.looks != UNCHANGED:
             layers.colors.recolor(self.looks)
         for role in saved.blocks if saved else ():
@@ -150,7 +170,8 @@ class LiveScene:
         if on_top and self.editable:
             chunks, patches = beneath_stamps(layers, edits)
             for id, patch in patches.items():
-                self._shown[id] = self._prepare(replace(self._shown[id].entry, patch=patch))
+                place = self.place(id)._replace(entry=replace(self.place(id).entry, patch=patch))
+                self._shown[id] = prepare(place, self.library, self.looks, still=True)
             layers.put_stamps({id: self._shown[id].stamp for id in patches})
             layers.put_edits(chunks)
         elif on_top:
@@ -182,8 +203,7 @@ class LiveScene:
                     self.file.name,
                 )
             app.voxels = self.layers.voxels
-        if self.layers.endless:
-            app.stream(self.layers.endless, radius=self.settings["terrain"]["radius"])
+        self.stream()
         self._fill()
         shown, self._shown = self._shown, {}
         self._show(shown)
@@ -195,68 +215,34 @@ class LiveScene:
         if "camera" in self.settings:
             self.aim()
 
+    def stream(self) -> None:
+        """Start the streaming of endless terrain, in an app that has the scene's voxels."""
+        if self.layers.endless:
+            self.app.stream(self.layers.endless, radius=self.settings["terrain"]["radius"])
+
     def await_block_entities(self) -> None:
         """Have the block entities take the components that the scene holds for their cells."""
-        if self._waiting is not None:
-            self._waiting.close()
+        self.stop_waiting()
         if data := self.layers.all_data():
             world, voxels = self.app.world, self.layers.voxels
             self._waiting = _block_entities.WaitingComponents(world, voxels, data)
 
-    def _show(self, changes: Mapping[int, Shown | None]) -> None:
-        for id in changes:
-            if old := self._shown.get(id):
-                self.names.pop(old.entry["name"], None)
-                self.by_entity.pop(old.entity or 0, None)
-        for id, new in changes.items():
-            show(self.app.world, self._shown.get(id), new)
-            if new is None:
-                self._shown.pop(id, None)
-                self.entries.pop(id, None)
-                continue
-            self._shown[id], self.entries[id] = new, new.entry
-            if new.entry["name"]:
-                self.names[new.entry["name"]] = id
-            if new.entity:
-                self.by_entity[new.entity] = id
-
-    def put(self, changes: Changes, *, check: bool = False) -> None:
-        """Add, replace or (with None) remove items. With `check`, a new problem raises."""
-        ready = {id: self._prepare(entry) if entry else None for id, entry in changes.items()}
-        for id, shown in ready.items() if check else ():
-            if shown and self.names.get(name := shown.entry["name"], id) != id:
-                raise ValueError(f"Another item is already called {name!r}")
-            known = {str(e) for _, e in self._shown[id].problems} if id in self._shown else set()
-            for _, error in shown.problems if shown else ():
-                if str(error) not in known:
-                    raise error
-        self.layers.put_stamps({id: new.stamp if new else None for id, new in ready.items()})
-        self._show(ready)
-
-    def stamp_of(self, entry: Entry | None) -> Stamp | None:
-        """Return what an entry would write into the world's cells."""
-        return self._prepare(entry).stamp if entry and entry.kind == "stamp" else None
+    def stop_waiting(self) -> None:
+        if self._waiting is not None:
+            self._waiting.close()
+            self._waiting = None
 
     def release(self) -> None:
         """Give the items those components that would have moved them while they were edited."""
-        self._still = False
-        self.put({id: shown.entry for id, shown in self._shown.items() if shown.withheld})
+        self._let_go()
         self.await_block_entities()
-
-    def withheld(self, id: int) -> Mapping[str, Any]:
-        return self._shown[id].withheld
 
     def respawn(self) -> None:
         """Make every item's entity anew from its entry, and hold it still."""
         self._still = True
-        if self._waiting is not None:
-            self._waiting.close()
-            self._waiting = None
+        self.stop_waiting()
         self.clear_entities()
         self.put(dict(self.entries))
-
-    def clear_entities(self) -> None:
-        self.app.world.batch_despawn(list(self.by_entity))
 
     def set_table(self, name: str, values: Values | None) -> None:
         """Replace any table but [world] and [edits]. The view does not move."""
@@ -289,7 +275,7 @@ class LiveScene:
         layers.remake_all()
         self.switch_voxel_light()
 
-    def _environment(self) -> Any:
+    def _environment(self) -> object:
         return self.file.settings.get("lighting", {}).get("environment")
 
     def relight(self) -> None:
@@ -331,81 +317,3 @@ class LiveScene:
 
     checked = staticmethod(checked)
     plain_value = staticmethod(_settings.plain_value)
-
-    def reload(self) -> set[Path]:
-        """Show the asset files that changed on disk as they are now, and return them."""
-        if changed := self.library.forget_changed():
-            self.put({id: e for id, e in self.entries.items() if e.get("source") in changed})
-            self.layers.colors.keep()
-        return changed
-
-    def read(self, path: Any) -> Asset:
-        return self.library.get(absolute(path))
-
-    def asset(self, id: int) -> Asset | None:
-        return self._shown[id].asset
-
-    def is_voxel(self, id: int) -> bool:
-        source = self.entries[id].get("source")
-        return source is not None and source.suffix.lower() == ".vox"
-
-    def entity(self, id: int) -> int | None:
-        return self._shown[id].entity
-
-    def morph_names(self, id: int) -> list[str]:
-        asset = self.asset(id)
-        return list(self.library.morphs(asset)) if isinstance(asset, models.Model) else []
-
-    def first_skinned(self) -> int | None:
-        """Return the first item in view whose model has a skin, as a character's does."""
-        for id in sorted(self._shown):
-            asset = self.asset(id)
-            skinned = isinstance(asset, models.Model) and any(p.skin for p in asset.parts)
-            if skinned and not self.entries[id]["hidden"]:
-                return id
-        return None
-
-    def instance_colors(self) -> list[str]:
-        """Return the colours of the voxel instances, as their files have them."""
-        shown = (s for id, s in sorted(self._shown.items()) if s.entry.kind == "instance")
-        assets = dict.fromkeys(s.asset for s in shown if isinstance(s.asset, Entity))
-        roles = (role for a in assets if a is not placeholder() for role in a.model.roles)
-        return list(dict.fromkeys(hex_color(role.color) for role in roles))
-
-    def tinted(self, id: int) -> Asset | None:
-        """Return an item's asset with its hand edits, in the scene's colours."""
-        asset = self.asset(id)
-        if not isinstance(asset, Entity):
-            return asset
-        return self.library.tinted(self.library.edited(asset, self.entries[id].patch), self.looks)
-
-    def transform(self, id: int) -> Transform3D:
-        return _placing.transform_of(self.entries[id], self.asset(id))
-
-    def corners(self, id: int) -> Any:
-        """Return the eight corners of an item's box at rest, in the world."""
-        asset, matrix = self.asset(id), self.transform(id).matrix()
-        extent = (asset and self.library.extent(asset)) or _UNIT
-        patch = self.entries[id].patch
-        if patch and patch.box and isinstance(asset, Entity):
-            lo, hi = np.subtract((patch.box.lo, patch.box.hi), asset.model.anchor)
-            extent = Extent(np.minimum(extent.lo, lo), np.maximum(extent.hi, hi))
-        local = np.array(list(itertools.product(*zip(*extent, strict=True))))
-        return local @ matrix[:3, :3].T + matrix[:3, 3]
-
-    def placed(self, id: int, position: Any, rotation: Any = None, scale: Any = None) -> Entry:
-        return _placing.placed(self.entries[id], self.asset(id), position, rotation, scale)
-
-    def lacking(self, entry: Entry) -> dict[str, Any]:
-        """Return the changes that drop the clip and morphs which an entry's asset does not have."""
-        shown = self._prepare(entry)
-        changes: dict[str, Any] = {key: None for key, _ in shown.problems if key == "clip"}
-        known = self.library.morphs(shown.asset) if isinstance(shown.asset, models.Model) else {}
-        return changes | {
-            "morphs": {k: v for k, v in entry["morphs"].items() if k in known} or None
-        }
-
-    def switched(self, id: int, order: int) -> Entry:
-        if self.entries[id].kind == "light" or not self.is_voxel(id):
-            raise ValueError("Only a .vox model can be a stamp")
-        return _placing.switched(self.entries[id], self.asset(id), order)

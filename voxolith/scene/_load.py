@@ -1,38 +1,51 @@
 """`load_scene`: a scene file in a game."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
 
-from tecs import AssetError, Transform3D
-from tecs.support import log
+from tecs import Transform3D
 
 from ..app import App
-from ._file import SceneFile
 from ._live_scene import LiveScene
-from ._placing import transform_of
-from ._schema import suggestion
+from ._opening import check, open_scene
+from ._problems import suggestion
 
 
 class Scene(Mapping[str, int]):
-    """The entity ids of a loaded scene's named instances and lights: `scene["hero"]`."""
+    """The entity ids of a loaded scene's named items, but for its stamps: `scene["hero"]`."""
 
     def __init__(self, stage: LiveScene) -> None:
-        self._items = {
-            name: (stage.entries[id], stage.asset(id)) for name, id in stage.names.items()
-        }
+        self._places = {name: stage.place(id) for name, id in stage.names.items()}
         self._named = {name: e for name, id in stage.names.items() if (e := stage.entity(id))}
         self._entities = tuple(stage.by_entity)
+        start = stage.player_start()
+        self._start = None if start is None else stage.place(start)
+        self._tagged: dict[str, list[int]] = {}
+        for entity, id in sorted(stage.by_entity.items(), key=lambda pair: pair[1]):
+            if (tag := stage.entries[id].get("tag")) and not stage.is_hidden(id):
+                self._tagged.setdefault(tag, []).append(entity)
 
     @property
     def entities(self) -> tuple[int, ...]:
         """Every entity that the scene spawned, named or not."""
         return self._entities
 
+    @property
+    def player_start(self) -> Transform3D | None:
+        """Where the first player start that is not hidden puts the feet. It looks along -Z."""
+        return None if self._start is None else self._start.transform()
+
+    def tagged(self, tag: str) -> tuple[int, ...]:
+        """Return the markers, sensors and player starts with a tag, but for hidden ones."""
+        return tuple(self._tagged.get(tag, ()))
+
     def transform(self, name: str) -> Transform3D:
-        """Return where the file put an item, which may be a stamp. Raises KeyError."""
-        if name not in self._items:
-            raise KeyError(f"No item is called {name!r}; {suggestion(str(name), self._items)}")
-        return transform_of(*self._items[name])
+        """Return where in the world the file put an item, which may be a stamp. Raises KeyError."""
+        if name not in self._places:
+            raise KeyError(f"No item is called {name!r}; {suggestion(str(name), self._places)}")
+        return self._places[name].transform()
 
     def __getitem__(self, name: str) -> int:
         if name not in self._named:
@@ -53,19 +66,25 @@ class Scene(Mapping[str, int]):
         return f"<Scene of {len(self._entities)} entities>"
 
 
+class SceneSource(NamedTuple):
+    """A resource by which a tool loads a scene in place of a game's file, or gives None."""
+
+    load: Callable[[Path], Scene | None]
+
+
 def load_scene(app: App, path: str | os.PathLike[str]) -> Scene:
     """Add a TOML scene to an app. See docs/scene-files.md.
 
     A scene with terrain or a world file replaces `app.voxels`; any other stamps into it. Raises
-    AssetError, and changes nothing, for a mistake in the file or an asset that cannot be read.
+    AssetError, and changes nothing, for a file that cannot be read. If it has mistakes, or assets
+    that cannot be read, that is a `SceneError` with all of them.
     """
     if not isinstance(app, App):
         raise TypeError(f"load_scene takes a voxolith.App and then a path, not {app!r:.80}")
-    stage = LiveScene(SceneFile.read(path))
-    for message, _ in stage.problems():
-        raise AssetError(message)
-    if warning := stage.mismatch():
-        log.warning("%s", warning)
+    source = app.world.resources.get(SceneSource)
+    if source is not None and (scene := source.load(Path(os.path.realpath(path)))) is not None:
+        return scene
+    stage = check(open_scene(path, lenient=False), lenient=False)
     stage.build_voxels(app.voxels)
     stage.install(app, app.lighting)
     return Scene(stage)

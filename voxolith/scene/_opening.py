@@ -4,18 +4,25 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tecs import AssetError
 from tecs.gfx import Extent
 from tecs.support import log
 
 from ._assets import rest_extent
+from ._checks import absolute
 from ._components import UnknownComponent
-from ._file import Entry, SceneFile
+from ._entry import Entry
+from ._file import SceneFile, read_leniently
 from ._library import Library, placeholder
 from ._live_scene import LiveScene
 from ._placing import placed
-from ._schema import ASSET_SUFFIXES, absolute
+from ._problems import Problem, SceneError
+from ._schema import ASSET_SUFFIXES
+
+if TYPE_CHECKING:
+    from .games import Game
 
 SUFFIXES = (*ASSET_SUFFIXES, ".toml", ".vxw")
 _GAP = 0.12  # between neighbours, as a share of their size
@@ -29,6 +36,36 @@ def kind_of(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
+def open_scene(
+    path: str | os.PathLike[str], *, editable: bool = False, lenient: bool = True
+) -> LiveScene:
+    """Read a scene file. Raises SceneError for mistakes in its text, with those of its assets.
+
+    If it is `lenient`, a component that only a game knows is not counted among those.
+    """
+    file, problems = read_leniently(path)
+    stage = LiveScene(file, editable=editable)
+    if problems:
+        raise SceneError([*problems, *_problems_of(stage, lenient=lenient)])
+    return stage
+
+
+def _problems_of(stage: LiveScene, *, lenient: bool) -> list[Problem]:
+    faults = stage.faults()
+    return [it for it, cause in faults if not (lenient and isinstance(cause, UnknownComponent))]
+
+
+def check(stage: LiveScene, *, lenient: bool) -> LiveScene:
+    """Raise SceneError for all that a scene lacks, and warn of what it can do without."""
+    if problems := _problems_of(stage, lenient=lenient):
+        raise SceneError(problems)
+    if unknown := [message for message, _ in stage.problems()]:
+        log.warning("Components are left out: %s", unknown[0])
+    if warning := stage.mismatch():
+        log.warning("%s", warning)
+    return stage
+
+
 def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> LiveScene:
     """Read a scene, a world, or assets to stand side by side. Raises AssetError for those files.
 
@@ -38,7 +75,7 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
     if len(kinds) > 1 and not set(kinds) <= set(ASSET_SUFFIXES):
         raise ValueError("Only models go side by side: open a scene or a world file by itself")
     if kinds == [".toml"]:
-        return LiveScene(SceneFile.read(paths[0]), editable=editable)
+        return open_scene(paths[0], editable=editable)
     if kinds == [".vxw"]:
         file = SceneFile(settings={"world": {"source": absolute(paths[0])}})
         if (stage := LiveScene(file, editable=editable)).unread:
@@ -64,18 +101,19 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
     return LiveScene(numbered(entries), editable=editable, library=library)
 
 
-def checked_stage(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> LiveScene:
-    """Like `open_files`, but any problem raises, except a component that only a game knows."""
-    stage = open_files(paths, editable=editable)
-    problems = list(stage.problems())
-    for message, error in problems:
-        if not isinstance(error, UnknownComponent):
-            raise AssetError(message)
-    if problems:
-        log.warning("Components are left out: %s", problems[0][0])
-    if warning := stage.mismatch():
-        log.warning("%s", warning)
-    return stage
+def checked_stage(
+    paths: Sequence[str | os.PathLike[str]], *, editable: bool = False, game: "Game | None" = None
+) -> LiveScene:
+    """Like `open_files`, but any problem raises, as a `SceneError` if it lies in a scene.
+
+    A scene has the blocks of a `game`. Without one, a component that is unknown is left out.
+    """
+    if game is not None and [kind_of(path) for path in paths] == [".toml"]:
+        stage = open_scene(paths[0], editable=editable, lenient=False)
+    else:
+        stage = open_files(paths, editable=editable)
+    stage.games_palette = game.palette if game else None
+    return check(stage, lenient=game is None)
 
 
 def numbered(entries: Sequence[Entry]) -> SceneFile:

@@ -18,11 +18,11 @@ from ..formats.world_file import save_world
 from ..model import Entity, EntityModel
 from ..world import BrickWorld
 from . import _settings, _showcase
-from ._file import Entry
+from ._checks import absolute
+from ._entry import Entry
 from ._live_scene import LiveScene
 from ._opening import numbered
 from ._placing import placed
-from ._schema import absolute
 
 
 def open_showcase(app: App, folder: Path) -> LiveScene:

@@ -102,18 +102,28 @@ def blocks_of(text: str) -> list[Block]:
     return [*blocks, Block(table, number, text[start:])]
 
 
-def line_of(text: str, table: str, number: int, key: str) -> int | None:
-    """Return the line of a table's key or else of its header, counting from 1."""
-    line, header = 1, None
+@lru_cache(1)
+def _rows_of(text: str) -> dict[tuple[str, int], list[tuple[int, str]]]:
+    """Return the lines of each table and its subtables, with their numbers."""
+    found: dict[tuple[str, int], list[tuple[int, str]]] = {}
+    line = 1
     for block in blocks_of(text):
-        if (block.table, block.number) == (table, number):
-            for offset, row in enumerate(block.text.split("\n")):
-                if key and re.match(rf"""\s*["']?{re.escape(key)}["']?\s*[=.]""", row):
-                    return line + offset
-                if table and header is None and row.lstrip().startswith("["):
-                    header = line + offset
+        rows = found.setdefault((block.table, block.number), [])
+        rows += enumerate(block.text.split("\n"), line)
         line += block.text.count("\n")
-    return header
+    return found
+
+
+def line_of(text: str, table: str, number: int, key: str, inner: str = "") -> int | None:
+    """Return the line of a key within a table's key, or of that key, or of the table's header."""
+    name = rf"""\s*["']?{re.escape(key)}["']?\s*"""
+    within = rf"""\s*["']?{re.escape(inner)}["']?\s*[=.\]]"""
+    patterns = [rf"(\s*\[[^.]*\.)?{name}\.{within}", within] if inner else []
+    patterns += [rf"{name}[=.]", rf"\s*\[[^.]*\.{name}[.\]]"] if key else []
+    patterns += [r"\s*\["] if table else []
+    rows = _rows_of(text).get((table, number), [])
+    found = (line for pattern in patterns for line, row in rows if re.match(pattern, row))
+    return next(found, None)
 
 
 def _key(key: str) -> str:

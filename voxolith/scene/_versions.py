@@ -20,12 +20,28 @@ _FIRST = {
     "world": "source",
     "edits": "source",
 }
+# And neither do the keys that version 2 added.
+_SECOND = {
+    "stamp": "edits",
+    "instance": "edits",
+    "light": "occluded",
+    "lighting": "voxel_light min_light block_light_intensity stars moon clouds",
+    "edits": "checksum",
+}
 _FIRST_KEYS = {table: frozenset(keys.split()) for table, keys in _FIRST.items()}
+_SECOND_KEYS = {
+    table: keys.union(_SECOND.get(table, "").split()) for table, keys in _FIRST_KEYS.items()
+}
+_BY_COLOR = {"recolor": 1, "materials": 2}
 
 
 def version_for(tables: Iterable[tuple[str, Values]]) -> int:
     """Return the oldest version that has all these tables and their keys."""
-    for name, values in tables:
-        if name != "recolor" and not (name in _FIRST_KEYS and values.keys() <= _FIRST_KEYS[name]):
-            return VERSION
-    return 1
+    return max((_version_of(name, values) for name, values in tables), default=1)
+
+
+def _version_of(table: str, values: Values) -> int:
+    for version, known in enumerate((_FIRST_KEYS, _SECOND_KEYS), 1):
+        if table in known and values.keys() <= known[table]:
+            return version
+    return _BY_COLOR.get(table, VERSION)

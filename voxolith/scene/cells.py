@@ -1,5 +1,6 @@
 """What the editor's voxel tools need of a scene's layers. None of it is public."""
 
+from ._checks import data as plain_data
 from ._components import build as build_component
 from ._edits_file import (
     PENDING,
@@ -26,7 +27,6 @@ from ._paints import (
 )
 from ._routing import CellEdit, check_size, route
 from ._schema import DEFAULTS
-from ._schema import data as plain_data
 from ._stamps import Stamp
 
 __all__ = [

@@ -5,6 +5,7 @@ from typing import Any
 from ..aliases import old_name
 from ..formats import write_atomic
 from ._assets import play_everywhere
+from ._checks import hex_color
 from ._components import (
     component_names,
     component_type,
@@ -12,12 +13,12 @@ from ._components import (
     fields_of,
     starting_fields,
 )
-from ._file import Entry, SceneFile
+from ._entry import Entry
+from ._file import SceneFile
 from ._layers import Edits
 from ._library import signature
 from ._live_scene import LiveScene
 from ._opening import open_files
-from ._schema import hex_color
 from ._showcase_files import open_showcase
 
 __all__ = [

@@ -89,6 +89,8 @@ def load(voxolith_app, tmp_path):
         SCENE.replace("art/tree", "art\\\\tree"),
         SCENE.replace('"art/tree.vox"', "'.\\Art\\TREE.VOX'"),
         SCENE.replace("[1, 2, -3]", "[1.0, 2.0, -3.0]").replace("n = 5", "n = 5.0"),
+        SCENE.replace('"Walk"', '"wALK"').replace("#ff8000", "FF8000"),
+        SCENE.replace("#ff8000", "#ff8000ff"),
         SCENE.replace("points = 7", "points = 7.0").replace("version = 1", ""),
     ],
     ids=lambda _: "",
@@ -123,7 +125,7 @@ def test_a_scene_loads_as_people_type_it(voxolith_app, load, tmp_path, content):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 3\nfuture = 1", "line 1: version: 3 is newer"),
+        ("version = 1", "version = 4\nfuture = 1", "line 1: version: 4 is newer"),
         ("position = [12", "postion = [12", "line 22, [[instance]] 1: postion: *mean 'position'"),
         ("origin", "position", "line 16, [[stamp]] 1: position: *mean 'origin'"),
         ("yaw_degrees = 90", "yaw = 90", "mean 'yaw_degrees'"),
@@ -140,7 +142,7 @@ def test_a_scene_loads_as_people_type_it(voxolith_app, load, tmp_path, content):
         ('source = "a.vox"', "", "[[instance]] 2: source: it is missing"),
         ("hero.glb", "heroe.glb", "line 21, [[instance]] 1: source: *mean 'hero.glb'"),
         ("art/tree.vox", "hero.glb", "make hero.glb an [[instance]]"),
-        ('"Walk"', '"walk"', "line 24*clip: *mean 'Walk'"),
+        ('"Walk"', '"Wolk"', "line 24*clip: *mean 'Walk'"),
         ("Smile", "Smiles", "mean 'Smile'"),
         ("[1, 0.5, 0]", "[255, 128, 0]", "color: *0 to 255"),
         ("scale = 2", "scale = 0", "scale: a scale cannot be zero"),

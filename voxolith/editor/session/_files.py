@@ -11,11 +11,14 @@ from pathlib import Path
 
 from tecs import AssetError
 from tecs.gfx import Lighting
+from tecs.support import Alias
 
-from ...formats import export_model, export_region, voxelize, write_through
+from ...formats import export_model, voxelize, write_through
 from ...model import Entity
+from ...scene import export_scene
 from ...scene.editing import LiveScene, SceneFile, open_files, open_showcase
 from ...world import Box, Palette
+from ._games import Games
 from ._history import History
 from ._items import Items, Source
 from ._play import PlayMode
@@ -31,9 +34,13 @@ def state_folder() -> Path:
 
 
 class Files:
-    def __init__(self, history: History, items: Items, play: PlayMode, folder: Path) -> None:
-        self._history, self._items, self._play, self._state_folder = history, items, play, folder
-        self.path: Path | None = None
+    path: Alias[Path | None] = Alias("_history.path")
+
+    def __init__(
+        self, history: History, items: Items, play: PlayMode, games: Games, folder: Path
+    ) -> None:
+        self._history, self._items, self._play, self._games = history, items, play, games
+        self._state_folder, play.before_a_game = folder, self.autosave
         self.recovery: Path | None = None  # an autosave that an earlier run left of what is open
         self._autosave: Path | None = None
         palette = history.app.voxels.palette
@@ -101,7 +108,7 @@ class Files:
         stage.install(self._history.app, self._history.app.lighting if first else Lighting())
         self.path, self._title = path, title
         if path is None or path != old_path:
-            self._play.player_height = None
+            self._play.avatar.player_height = None
         self._items.last_id = max(stage.entries, default=0)
         self._history.over_a_game, self._saver = over_a_game, Saver(stage, path)
         self._watch = Watch()
@@ -117,6 +124,8 @@ class Files:
 
     def _games_palette(self) -> Palette | None:
         """Return the values that the game's blocks need, so that the next scene has them too."""
+        if self._games.palette is not None:
+            return self._games.palette
         colors = self._history.stage.layers.colors
         names = [name for name in colors.palette.defined_blocks if name in colors.palette.blocks]
         if not names:
@@ -177,6 +186,7 @@ class Files:
             self._polled = 0.0
             self._follow_file()
             self.reload()
+            self._games.follow_files()
         if self._autosaved is not self._history.state:
             self._unsaved_for += dt
             if self._unsaved_for >= _AUTOSAVE_SECONDS:
@@ -279,6 +289,7 @@ class Files:
     def close(self) -> None:
         """Delete this run's autosave. One that was offered and not answered stays."""
         self._play.close()
+        self._games.close()
         self._history.stage.await_block_entities()
         self._drop_autosave()
 
@@ -297,11 +308,12 @@ class Files:
     ) -> None:
         """Write an item's model, or else the world's voxels in `box`, as .vox or .glb."""
         if item is None:
-            export_region(path, self._history.stage.whole(box), box)
+            export_scene(path, self._history.stage, box)
             return
         asset, problem = self._history.stage.tinted(item), self._items.item(item).problem
         if asset is None or (problem or "").startswith("source"):
-            raise ValueError(problem or "A light has no model to export")
+            kind = self._items.item(item).kind
+            raise ValueError(problem or f"A {kind.replace('_', ' ')} has no model to export")
         if not isinstance(asset, Entity):
             asset = voxelize(asset, resolution=resolution, filled=filled)
         export_model(path, asset)

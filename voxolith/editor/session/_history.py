@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...app import App
@@ -43,6 +44,7 @@ class History:
         self.messages: list[Message] = []
         self.revision = self.list_revision = 0
         self.playing = False
+        self.path: Path | None = None  # the scene's file
         self.over_a_game = False  # whether the ground is a game's own, which no file holds
 
     def restart(self, stage: LiveScene) -> None:
@@ -197,7 +199,7 @@ class History:
         """Return what a list of the items shows of one."""
         if (entry := self.stage.entries.get(id)) is None:
             return None
-        shown = (entry.get(key) for key in ("name", "source", "hidden", "type"))
+        shown = (entry.get(key) for key in ("name", "source", "hidden", "type", "parent", "tag"))
         return entry.kind, self.stage.problem(id), *shown
 
     def changed(self, *, listed: bool = False) -> None:

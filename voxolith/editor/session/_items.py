@@ -1,9 +1,10 @@
-"""Commands on stamps, instances and lights."""
+"""Commands that find, add, change and remove items."""
 
+import enum
 import os
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -12,19 +13,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tecs import Transform3D
-from tecs.gfx import Extent, Hit, models
+from tecs.gfx import Extent, Floats, Hit, models
 
 from ...model import Entity
-from ...scene.editing import Entry, play_everywhere
+from ...scene.arranging import Draft
+from ...scene.editing import Entry
 from ._history import History
 from ._stacking import restacked
 
 Source = str | os.PathLike[str]
+Ids = int | Iterable[int]
+
+
+class Mixed(enum.Enum):
+    MIXED = "mixed"
+
+
+MIXED = Mixed.MIXED  # stands for a value in which some items differ
 
 
 @dataclass(frozen=True)
 class Item:
-    """One item as it is now. `values` has the keys of its table, with defaults filled in."""
+    """One item as it is now. `values` has the keys of its table, with defaults filled in.
+
+    Those place it within its `parent`. It is `hidden` if it or anything that it lies within is.
+    """
 
     id: int
     kind: str
@@ -35,6 +48,19 @@ class Item:
     entity: int | None
     voxel: bool
     values: Mapping[str, Any]
+    parent: int | None = None
+    hidden: bool = False
+
+
+def listed(ids: Ids) -> list[int]:
+    return list(dict.fromkeys(ids)) if isinstance(ids, Iterable) else [int(ids)]
+
+
+def label_of(entry: Entry) -> str:
+    if source := entry.get("source"):
+        return str(entry["name"] or source.stem)
+    kind = f"{entry['type']} light" if entry.kind == "light" else entry.kind.replace("_", " ")
+    return entry["name"] or entry.get("tag") or kind
 
 
 class Items:
@@ -56,13 +82,17 @@ class Items:
     def item(self, id: int) -> Item:
         stage = self._history.stage
         entry = stage.entries[id]
-        name, source = entry["name"], entry.get("source")
-        label = name or (source.stem if source else f"{entry['type']} light")
+        named = id, entry.kind, entry["name"], label_of(entry), entry.get("source")
         shown = stage.problem(id), stage.entity(id), stage.is_voxel(id)
-        return Item(id, entry.kind, name, label, source, *shown, MappingProxyType(entry.all_values))
+        values = MappingProxyType(entry.all_values)
+        return Item(*named, *shown, values, stage.tree.parent(id), stage.is_hidden(id))
 
     def item_of(self, entity: int) -> int | None:
         return self._history.stage.by_entity.get(entity)
+
+    def entities(self, ids: Iterable[int]) -> list[int]:
+        """Return the entities of some items, with 0 for a stamp."""
+        return [self._history.stage.entity(id) or 0 for id in ids]
 
     def item_at(self, cell: Iterable[int]) -> int | None:
         """Return the topmost stamp with a voxel in a cell."""
@@ -74,14 +104,27 @@ class Items:
         return self.item_of(hit.entity) if hit.cell is None else self.item_at(hit.cell)
 
     def transform(self, id: int) -> Transform3D:
+        """Return an item's place in the world. A sensor's scale is its size."""
         return self._history.stage.transform(id)
 
     def bounds(self, *ids: int) -> Extent | None:
-        """Return the world's box around some items at rest."""
+        """Return the world's box around some items at rest, and all that lies within them."""
         if not ids:
             return None
-        corners = np.concatenate([self._history.stage.corners(id) for id in ids])
-        return Extent(corners.min(axis=0), corners.max(axis=0))
+        stage = self._history.stage
+        boxes = np.array([
+            stage.box(id)
+            for id in stage.tree.with_descendants(ids)
+            if stage.entries[id].kind != "group" or not stage.tree.children(id)
+        ])  # fmt: skip
+        return Extent(boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0))
+
+    def centers(self, ids: Iterable[int]) -> Floats:
+        """Return the middle of each item's `bounds`, as an (n, 3) array."""
+        stage = self._history.stage
+        boxes = [self.bounds(id) if stage.tree.children(id) else stage.box(id) for id in ids]
+        middles: Floats = np.array(boxes, float).reshape(-1, 2, 3).mean(axis=1)
+        return middles
 
     def select(self, *ids: int, add: bool = False, toggle: bool = False) -> None:
         if unknown := [id for id in ids if id not in self]:
@@ -94,33 +137,23 @@ class Items:
         """Return a file's asset, read once. Raises AssetError."""
         return self._history.stage.read(path)
 
-    def clips(self, id: int) -> list[tuple[str, float]]:
-        asset = self._history.stage.asset(id)
-        clips = asset.animations if isinstance(asset, models.Model) else ()
-        return [(clip.name, clip.duration) for clip in clips]
-
-    def morph_names(self, id: int) -> list[str]:
-        return self._history.stage.morph_names(id)
-
-    def play_clip(self, clip: str | None, time: float = 0.0) -> None:
-        """Play a clip on every model that has it. The scene does not keep this."""
-        play_everywhere(self._history.app, clip, time)
-
-    def _next(self) -> int:
+    def next_order(self) -> int:
+        """Return a number for a new item, which is also an `Entry.order` above all others."""
         self.last_id += 1
         return self.last_id
 
-    next_order = _next  # an `Entry.order` above all others
+    def draft(self) -> Draft:
+        return self._history.stage.draft()
 
     def put(self, label: str, entries: Mapping[int, Entry | None], *, check: bool = True) -> None:
-        entries = restacked(self._history.stage, entries, self._next)
+        entries = restacked(self._history.stage, entries, self.next_order)
         self._history.change(
             label, {("item", id): entry for id, entry in entries.items()}, check=check
         )
 
     def _add(self, kind: str, values: dict[str, Any]) -> int:
-        id = self._next()
-        self.put(f"Add {kind}", {id: Entry(kind, {}, id).changed(**values)})
+        id = self.next_order()
+        self.put(f"Add {kind}".replace("_", " "), {id: Entry(kind, {}, id).changed(**values)})
         return id
 
     def add_stamp(
@@ -137,57 +170,67 @@ class Items:
     def add_light(self, /, position: ArrayLike, type: str = "point", **values: Any) -> int:
         return self._add("light", {**values, "type": type, "position": position})
 
-    def duplicate(self, *ids: int, offset: ArrayLike = (0, 0, 0)) -> list[int]:
-        """Copy items, and return the copies. "door" becomes "door 2"."""
-        taken, copies = set(self._history.stage.names), {}
-        for id in sorted(dict.fromkeys(ids), key=lambda id: self._history.stage.entries[id].order):
-            entry = self._moved(id, offset)
-            if name := entry["name"]:
-                stem, number = re.sub(r" \d+$", "", name), 2
-                while (name := f"{stem} {number}") in taken:
-                    number += 1
-                taken.add(name)
-                entry = entry.changed(name=name)
-            copies[id] = replace(entry, order=self._next())
-        self.put("Duplicate", {entry.order: entry for entry in copies.values()}, check=False)
-        return [copies[id].order for id in dict.fromkeys(ids)]
+    def add_group(self, /, position: ArrayLike = (0, 0, 0), **values: Any) -> int:
+        """Add an empty group. `group` makes one of items that are there."""
+        return self._add("group", {**values, "position": position})
+
+    def add_marker(self, /, position: ArrayLike, **values: Any) -> int:
+        """Add a place that a game finds by its `name` or its `tag`."""
+        return self._add("marker", {**values, "position": position})
+
+    def add_sensor(self, /, position: ArrayLike, size: ArrayLike = (4, 4, 4), **values: Any) -> int:
+        """Add a box or a sphere, by its middle, that notices characters and bodies."""
+        return self._add("sensor", {**values, "position": position, "size": size})
+
+    def add_player_start(self, /, position: ArrayLike, **values: Any) -> int:
+        """Add the place for the player's feet. The player looks along its -Z."""
+        return self._add("player_start", {**values, "position": position})
 
     def delete(self, *ids: int) -> None:
-        self.put("Delete", {id: None for id in ids if self._history.stage.entries[id]})
+        """Remove items, with all that lies within them."""
+        self.put("Delete", dict.fromkeys(self._history.stage.tree.with_descendants(ids)))
 
     def rename(self, id: int, name: str) -> None:
-        self.put("Rename", {id: self._history.stage.entries[id].changed(name=name or None)})
+        self._set("Rename", {id: {"name": name or None}})
 
     def set(self, id: int, /, **values: Any) -> None:
         """Set any keys of an item's table. None gives a key its default.
 
-        A new `source` keeps the clip and the morphs that it also has.
+        A new `source` keeps the clip, morphs, meshes, part and frame that it also has.
         """
-        entry = self._history.stage.entries[id]
-        if "source" in values and entry.kind == "instance":
-            values = self._history.stage.lacking(entry.changed(source=values["source"])) | values
-        self.put(f"Set {', '.join(values)}".replace("_", " "), {id: entry.changed(**values)})
+        self._set(_label(values), {id: values})
 
-    def set_transform(
-        self,
-        id: int,
-        *,
-        position: ArrayLike | None = None,
-        rotation: ArrayLike | None = None,
-        scale: ArrayLike | None = None,
-    ) -> None:
-        """Place an item. A stamp snaps to cells and to the nearest of the eight orientations."""
-        label = "Move" if position is not None else "Scale" if rotation is None else "Rotate"
-        self.put(label, {id: self._history.stage.placed(id, position, rotation, scale)})
+    def set_all(self, ids: Ids, /, **values: Any) -> None:
+        """Like `set` for several items, each of which takes the keys that its kind has."""
+        entries = {id: self._history.stage.entries[id] for id in listed(ids)}
+        keys = {id: entry.all_values.keys() for id, entry in entries.items()}
+        unknown = {key for key in values if not any(key in own for own in keys.values())}
+        chosen = {
+            id: {key: value for key, value in values.items() if key in own or key in unknown}
+            for id, own in keys.items()
+        }
+        self._set(_label(values), chosen)
 
-    def _moved(self, id: int, offset: ArrayLike) -> Entry:
-        return self._history.stage.placed(
-            id, self.transform(id).position + np.asarray(offset, float)
-        )
+    def _set(self, label: str, changes: Mapping[int, Mapping[str, Any]]) -> None:
+        draft = self.draft()
+        for id, values in changes.items():
+            entry = draft[id]
+            if "source" in values and entry.get("source"):
+                other = entry.changed(source=values["source"])
+                values = {**self._history.stage.lacking(other), **values}
+            if isinstance(parent := values.get("parent"), Integral):
+                raise ValueError(f"parent is an item's name, not {parent}: see set_parent")
+            draft.set(id, entry.changed(**values))
+        self.put(label, draft.changes)
 
-    def move(self, ids: int | Iterable[int], offset: ArrayLike) -> None:
-        chosen = [ids] if isinstance(ids, int) else ids
-        self.put("Move", {id: self._moved(id, offset) for id in chosen})
+    def shared_values(self, *ids: int) -> dict[str, Any]:
+        """Return the keys that all of some items have, with `MIXED` where their values differ."""
+        tables = [self._history.stage.entries[id].all_values for id in ids]
+        return {
+            key: value if all(table[key] == value for table in tables) else MIXED
+            for key, value in (tables[0].items() if tables else ())
+            if all(key in table for table in tables)
+        }
 
     def to_instance(self, id: int) -> None:
         self._switch(id, "instance")
@@ -197,5 +240,13 @@ class Items:
         self._switch(id, "stamp")
 
     def _switch(self, id: int, kind: str) -> None:
-        if self._history.stage.entries[id].kind != kind:
-            self.put(f"Switch to {kind}", {id: self._history.stage.switched(id, self._next())})
+        stage, draft = self._history.stage, self.draft()
+        if stage.entries[id].kind != kind:
+            within = draft.poses(draft.children(id))
+            draft.set(id, stage.switched(id, self.next_order()))
+            draft.place(within)
+            self.put(f"Switch to {kind}", draft.changes)
+
+
+def _label(values: Mapping[str, Any]) -> str:
+    return f"Set {', '.join(values)}".replace("_", " ")

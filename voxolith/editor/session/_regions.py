@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...components import instance_transform
 from ...formats import export_region
 from ...model import MAX_ROLES, Entity, as_orientation, oriented_size
+from ...scene.arranging import Pose
 from ...scene.cells import (
     MIRROR_X,
     MIRROR_Z,
@@ -27,6 +29,7 @@ from ...world import VALUES, Box, BrickWorld, as_cell
 from ._blocks import BlockCommands
 from ._cells import CellEditor, array_edit
 from ._clips import Clip
+from ._groups import Groups
 from ._history import History, Part
 from ._items import Items, Source
 
@@ -46,8 +49,14 @@ class _Lifted(NamedTuple):
 
 class Regions:
     def __init__(
-        self, history: History, items: Items, cells: CellEditor, blocks: BlockCommands
+        self,
+        history: History,
+        items: Items,
+        groups: Groups,
+        cells: CellEditor,
+        blocks: BlockCommands,
     ) -> None:
+        self._groups = groups
         self._history, self._items, self._cells, self._blocks = history, items, cells, blocks
         self.copied: Clip | None = None  # it outlasts the scene
 
@@ -89,10 +98,11 @@ class Regions:
         self.copied = clip
 
     def erase_region(self) -> None:
-        """Empty the region. Stamps that lie wholly within it are deleted."""
+        """Empty the region. Stamps that lie wholly within it are deleted. Their children stay."""
         box = self._box()
         with self._history.step("Erase the region"):
-            self._items.delete(*self._stamps_within(box))
+            stamps = self._stamps_within(box)
+            self._groups.let_out("Erase", stamps, stamps)
             self._clear("Erase", box)
 
     def fill_region(self, value: int) -> None:
@@ -185,15 +195,16 @@ class Regions:
         edit = lifted.loose.pasted(layers, box, orientation, air=lifted.air)
         covered = self._cells.apply("Drop", edit)
         if lifted.stamps:
-            entries = {}
+            draft, poses = self._items.draft(), {}
             for id, (entry, stamp) in lifted.stamps.items():
                 frame = carried(stamp.frame, lifted.source, box.lo, orientation)
-                entry = _placed(
-                    entry, stamp.entity, frame, combined(stamp.orientation, orientation)
-                )
-                entries[id] = replace(entry, order=self._items.next_order()) if buried else entry
-                covered["item", id] = history.now(("item", id))
-            self._items.put("Drop", entries, check=False)
+                turn = combined(stamp.orientation, orientation)
+                origin = _origin(stamp.entity, frame, turn)
+                poses[id] = Pose.of(instance_transform(stamp.entity, origin, turn))
+                draft.set(id, replace(entry, order=self._items.next_order()) if buried else entry)
+            draft.place({id: poses[id] for id in draft.with_descendants(poses) if id in poses})
+            covered |= {("item", id): history.now(("item", id)) for id in draft.changes}
+            self._items.put("Drop", draft.changes, check=False)
             # A stamp that was left behind may have covered some of theirs.
             edit = lifted.seen.pasted(layers, box, orientation)
             covered = self._cells.apply("Drop", edit) | covered
@@ -247,7 +258,3 @@ def _origin(entity: Entity, frame: Box, orientation: int) -> list[int]:
     """Return the origin that puts a model's box on `frame`."""
     at_zero = Stamp(0, entity, (0, 0, 0), orientation).frame
     return [lo - offset for lo, offset in zip(frame.lo, at_zero.lo, strict=True)]
-
-
-def _placed(entry: Entry, entity: Entity, frame: Box, orientation: int) -> Entry:
-    return entry.changed(origin=_origin(entity, frame, orientation), orientation=orientation)

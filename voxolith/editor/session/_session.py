@@ -10,17 +10,23 @@ from tecs.support import Alias
 
 from ...app import App
 from ...world import Box
+from ._avatar import Avatar
 from ._blocks import BlockCommands
 from ._cells import CellEditor, Symmetry
 from ._clips import Clip
 from ._components import Components
+from ._copies import Copies
 from ._files import Files, state_folder
+from ._games import Games
+from ._groups import Groups
 from ._history import History, Message
 from ._items import Items
+from ._models import Models
 from ._play import PlayMode
 from ._regions import Regions
 from ._settings import Settings
 from ._terrain import Terrain
+from ._transforms import Transforms
 from ._voxels import Voxels
 
 P = ParamSpec("P")
@@ -48,15 +54,21 @@ class Session:
         folder = state_folder() if state is None else Path(state).absolute()
         self._history = history = History(app)
         self._items = Items(history)
+        self._groups = Groups(history, self._items)
+        self._transforms = Transforms(history, self._items)
+        self._copies = Copies(history, self._items)
+        self._models = Models(history, self._items)
         self._components = Components(history, self._items)
         self._cells = cells = CellEditor(history)
         self._voxels = Voxels(history, cells)
         self._blocks = BlockCommands(history, cells)
-        self._regions = Regions(history, self._items, cells, self._blocks)
+        self._regions = Regions(history, self._items, self._groups, cells, self._blocks)
         self._terrain = Terrain(history, cells)
         self._settings = Settings(history)
-        self._play = PlayMode(history)
-        self._files = Files(history, self._items, self._play, folder)
+        self._avatar = Avatar(history)
+        self._games = Games(history)
+        self._play = PlayMode(history, self._avatar, self._games)
+        self._files = Files(history, self._items, self._play, self._games, folder)
         self._files.new()
 
     app: Alias[App] = Alias("_history.app")
@@ -96,29 +108,66 @@ class Session:
     __contains__ = _command("_items", Items.__contains__)
     item = _command("_items", Items.item)
     item_of = _command("_items", Items.item_of)
+    entities = _command("_items", Items.entities)
     item_at = _command("_items", Items.item_at)
     pick_item = _command("_items", Items.pick_item)
     transform = _command("_items", Items.transform)
     bounds = _command("_items", Items.bounds)
+    centers = _command("_items", Items.centers)
     select = _command("_items", Items.select)
     asset = _command("_items", Items.asset)
-    clips = _command("_items", Items.clips)
-    morph_names = _command("_items", Items.morph_names)
-    play_clip = _command("_items", Items.play_clip)
     add_stamp = _command("_items", Items.add_stamp)
     add_instance = _command("_items", Items.add_instance)
     add_light = _command("_items", Items.add_light)
-    duplicate = _command("_items", Items.duplicate)
+    add_group = _command("_items", Items.add_group)
+    add_marker = _command("_items", Items.add_marker)
+    add_sensor = _command("_items", Items.add_sensor)
+    add_player_start = _command("_items", Items.add_player_start)
     delete = _command("_items", Items.delete)
     rename = _command("_items", Items.rename)
     set = _command("_items", Items.set)
-    set_transform = _command("_items", Items.set_transform)
-    move = _command("_items", Items.move)
+    set_all = _command("_items", Items.set_all)
+    shared_values = _command("_items", Items.shared_values)
     to_instance = _command("_items", Items.to_instance)
     to_stamp = _command("_items", Items.to_stamp)
 
+    parent = _command("_groups", Groups.parent)
+    children = _command("_groups", Groups.children)
+    descendants = _command("_groups", Groups.descendants)
+    root_of = _command("_groups", Groups.root_of)
+    topmost = _command("_groups", Groups.topmost)
+    on_grid = _command("_groups", Groups.on_grid)
+    set_parent = _command("_groups", Groups.set_parent)
+    group = _command("_groups", Groups.group)
+    ungroup = _command("_groups", Groups.ungroup)
+
+    set_transform = _command("_transforms", Transforms.set_transform)
+    move = _command("_transforms", Transforms.move)
+    turn = _command("_transforms", Transforms.turn)
+    mirror = _command("_transforms", Transforms.mirror)
+    fit_height = _command("_transforms", Transforms.fit_height)
+
+    copied_items: Alias[int] = Alias("_copies.copied_items")
+    duplicate = _command("_copies", Copies.duplicate)
+    copy = _command("_copies", Copies.copy)
+    cut = _command("_copies", Copies.cut)
+    paste = _command("_copies", Copies.paste)
+
+    clips = _command("_models", Models.clips)
+    morph_names = _command("_models", Models.morph_names)
+    play_clip = _command("_models", Models.play_clip)
+    preview_clip = _command("_models", Models.preview_clip)
+    is_previewed = _command("_models", Models.is_previewed)
+    end_preview = _command("_models", Models.end_preview)
+    keep_preview = _command("_models", Models.keep_preview)
+    mesh_names = _command("_models", Models.mesh_names)
+    show_mesh = _command("_models", Models.show_mesh)
+    parts = _command("_models", Models.parts)
+    frame_count = _command("_models", Models.frame_count)
+
     components = _command("_components", Components.components)
     component_names = _command("_components", Components.component_names)
+    choices = _command("_components", Components.choices)
     fields = _command("_components", Components.fields)
     set_field = _command("_components", Components.set_field)
     add_component = _command("_components", Components.add_component)
@@ -176,7 +225,14 @@ class Session:
     store_camera = _command("_settings", Settings.store_camera)
     restore_camera = _command("_settings", Settings.restore_camera)
 
-    player: Alias[int | None] = Alias("_play.player")
-    player_height: Alias[float] = Alias("_play.player_height")
+    game: Alias[Path | None] = Alias("_games.game")
+    game_scene: Alias[Path | None] = Alias("_games.game_scene")
+    load_game = _command("_games", Games.load_game)
+
+    player: Alias[int | None] = Alias("_avatar.player")
+    player_start: Alias[int | None] = Alias("_avatar.player_start")
+    player_height: Alias[float] = Alias("_avatar.player_height")
+    respawn = _command("_avatar", Avatar.respawn)
     play = _command("_play", PlayMode.play)
     stop = _command("_play", PlayMode.stop)
+    run = _command("_play", PlayMode.run)

@@ -64,7 +64,7 @@ class Settings:
     @property
     def has_ground(self) -> bool:
         """Whether the scene has terrain or a world file."""
-        return bool(self._history.stage.settings.keys() & {"terrain", "world"})
+        return self._history.stage.has_ground
 
     def store_camera(self) -> None:
         """Make the present view the scene's."""

@@ -14,9 +14,9 @@ def restacked(
     Stamps that overlapped before keep their order, so nudging a house does not bury its lamp.
     """
     layers, moved = stage.layers, {}
-    for id, entry in entries.items():
+    after = stage.stamps_after(entries) if layers.stamps else {}
+    for id, now in after.items():
         was = layers.stamps.get(id)
-        now = stage.stamp_of(entry) if was else None
         if was is None or now is None or now.order != was.order:
             continue
         if (now.origin, now.orientation) != (was.origin, was.orientation):
@@ -24,7 +24,7 @@ def restacked(
 
     def above(id: int) -> list[int]:
         stamp = moved.get(id) or layers.stamps[id]
-        near = (other for other in layers.stamps_in(stamp.box) if other not in entries)
+        near = (other for other in layers.stamps_in(stamp.box) if other not in after)
         later = (other for other in near if layers.stamps[other].order > stamp.order)
         return [other for other in later if layers.stamps[other].box.intersection(stamp.box)]
 
