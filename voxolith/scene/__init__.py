@@ -10,6 +10,7 @@ from ._opening import checked_stage as checked_stage
 from ._opening import kind_of as kind_of
 from ._problems import Problem, SceneError
 from ._showcase import build_showcase as build_showcase
+from .games import import_game as import_game
 from .games import read_game as read_game
 
 __all__ = ["Problem", "Scene", "SceneError", "load_scene"]

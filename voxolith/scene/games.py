@@ -23,9 +23,14 @@ from ._library import signature
 from ._live_scene import LiveScene
 from ._load import Scene, SceneSource
 
-__all__ = ["Game", "SceneSource", "copy_blocks", "read_game"]
+__all__ = ["Game", "SceneSource", "copy_blocks", "import_game", "read_game"]
 
 _ENGINE = ("tecs", "voxolith")
+
+
+def import_game(path: str | os.PathLike[str]) -> ModuleType:
+    """Run a game's file, but not as the main program. Raises AssetError with the line at fault."""
+    return Game(path).import_anew()
 
 
 def read_game(path: str | os.PathLike[str]) -> "Game":
@@ -81,7 +86,7 @@ class Game:
         """Return whether one of its files has changed since it was last read."""
         return any(signature(file) != seen for file, seen in self._signatures.items())
 
-    def import_anew(self) -> None:
+    def import_anew(self) -> ModuleType:
         """Run its file, and the modules of its folder that it imports. Raises AssetError."""
         self.forget_modules()
         sys.path.insert(0, str(self.path.parent))
@@ -99,6 +104,7 @@ class Game:
         if not callable(getattr(module, "build", None)):
             raise AssetError(f"{self.path.name} has no function build(app), to set the game up")
         self._module = module
+        return module
 
     def build(self, app: App) -> None:
         """Set the game up in an app, from its own folder. A trial never autosaves."""
