@@ -58,6 +58,33 @@ def _first_not_above(chunks: Any, y: int) -> int:
 
 
 @helper
+def _set_source(column: int, y: int, source: int) -> bool:
+    """Return whether the chunk is listed, with no record, beside another that is loaded."""
+    chunks = pointer(load64(column + 8 * at.CHUNK_LIST))
+    listed = others = 0
+    for i in range(chunks[0]):
+        if chunks[1 + 2 * i] != y:
+            others += chunks[2 + 2 * i] == at.LOADED
+        elif chunks[2 + 2 * i] <= at.LOADED:
+            chunks[2 + 2 * i] = source
+            listed = 1
+    return listed * others != 0
+
+
+@kernel
+def note_sources(state_at: int, keys: Any, source: int, unlisted: Any) -> None:
+    """Mark chunks as `LOADED` or `STAND_IN` in their cached columns' lists.
+
+    Flags those whose column must be listed anew: it lacks them, or has no other that is loaded.
+    """
+    state = pointer(state_at)
+    for n in range(len(keys)):
+        column = m.find_column(state, keys[n, 0], keys[n, 2])
+        if column:
+            unlisted[n] = not _set_source(column, keys[n, 1], source)
+
+
+@helper
 def _height(heights: int, brick_x: int, brick_z: int, place: int) -> int:
     """`place` is x + 8 * z within the brick."""
     x, z = 8 * (brick_x & 3) + (place & 7), 8 * (brick_z & 3) + (place >> 3)

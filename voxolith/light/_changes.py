@@ -1,12 +1,9 @@
 """Turns what has happened to a world into the boxes that the kernels follow."""
 
-from collections.abc import Collection
-from itertools import chain
-
 import numpy as np
 from numpy.typing import NDArray
 
-from ..world import CHUNK, LIMIT, ChunkCalls, ChunkKey, Logged
+from ..world import CHUNK, LIMIT, ChunkCalls, Logged, as_array
 from . import _layout as at
 from ._kernels import cell_kernels
 from ._optics import Optics
@@ -29,25 +26,22 @@ def from_log(logged: Logged, optics: Optics | None) -> Changes:
         changes = np.concatenate([changes, _cubes(cells, 1)])
     if len(changes) > _MOST_IN_A_CHUNK:
         changes = _merge_crowds(changes)
-    if whole:  # first, so that nothing is patched that is about to be forgotten
-        changes = np.concatenate([_cubes(CHUNK * _as_array(whole), CHUNK), changes])
+    if whole or logged.paged:  # first, so that nothing is patched that is about to be forgotten
+        keys = np.concatenate([as_array(whole), *(keys for keys, _ in logged.paged)])
+        changes = np.concatenate([_cubes(CHUNK * keys, CHUNK), changes])
     return changes
 
 
 def from_palette(voxels: ChunkCalls, state_address: int, flags: NDArray[np.bool_]) -> Changes:
     """Return boxes around the cells of the flagged values, and the edits that are put away."""
-    keys, values = _as_array(voxels.stored_chunks()), np.flatnonzero(flags)
+    keys, values = as_array(voxels.stored_chunks()), np.flatnonzero(flags)
     changes = np.zeros((len(keys), at.CHANGE), np.int64)
     changes[:, :3], changes[:, 3:6] = LIMIT, -LIMIT
     cell_kernels.find_values(state_address, keys, flags, int(values[0]), int(values[-1]), changes)
     generated = voxels.generated
     unloaded = () if generated is None else generated.packed.keys() - generated.loaded
     found = changes[changes[:, 0] < changes[:, 3]]
-    return np.concatenate([_cubes(CHUNK * _as_array(unloaded), CHUNK), found])
-
-
-def _as_array(keys: Collection[ChunkKey]) -> NDArray[np.int64]:
-    return np.fromiter(chain.from_iterable(keys), np.int64, 3 * len(keys)).reshape(-1, 3)
+    return np.concatenate([_cubes(CHUNK * as_array(unloaded), CHUNK), found])
 
 
 def _cubes(corners: NDArray[np.int64], side: int) -> Changes:

@@ -1,12 +1,14 @@
 """Columns of chunks: which chunks each has, where their cells come from, and their tops."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from itertools import chain, compress, repeat
+from operator import itemgetter
 from sys import getsizeof
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..world import AIR, CHUNK, LIMIT, ChunkCalls, ChunkKey, unpack
+from ..world import AIR, CHUNK, LIMIT, ChunkCalls, ChunkKey, Keys, as_keys, unpack
 from . import _layout as at
 from ._cache import table_size
 from ._kernels import cache_kernels, cell_kernels
@@ -16,6 +18,8 @@ Place = tuple[int, int]  # a column's x and z, in chunks
 Heights = NDArray[np.uint32]
 
 _MOST_IDLE = 64  # cached columns in which no chunk is loaded or stored
+_GROUP = 4  # chunks above one another that are listed together, so that a list seldom changes
+_SPARE_LEVELS = 64
 
 
 def _cells_of(place: Place) -> NDArray[np.int64]:
@@ -50,42 +54,73 @@ class Columns:
         self._state_address = state.ctypes.data
         self.cached: dict[Place, Column] = {}
         self._idle: dict[Place, None] = {}  # oldest first
-        self._chunks: dict[Place, set[int]] = {}  # the y of each loaded, stored or edited chunk
+        # The chunks that are stored or edited, and not loaded: as keys, and the y of each by place.
+        self._others: set[ChunkKey] = set()
+        self._chunks: dict[Place, set[int]] = {}
+        self._levels: set[int] = set()  # the y of every loaded chunk, and some more
+        self._most_levels = 0
         self._use_table(empty_table(table_size(0)), 0)
         generated = voxels.generated
         state[at.GENERATED] = generated is not None
-        sources = () if generated is None else (generated.loaded, generated.packed)
-        for keys in (voxels.stored_chunks(), *sources):
-            for x, y, z in keys:
-                self._chunks.setdefault((x, z), set()).add(y)
+        self._find_levels()
+        loaded, packed = self._origins()
+        self.note_replaced({*voxels.stored_chunks(), *packed}.difference(loaded))
 
     @property
     def nbytes(self) -> int:
-        index = getsizeof(self._chunks) + sum(map(getsizeof, self._chunks.values()))
+        index = sum(map(getsizeof, (self._others, self._chunks, *self._chunks.values())))
         return self._table.nbytes + index + sum(it.nbytes for it in self.cached.values())
 
     def note_edited(self, keys: Iterable[ChunkKey]) -> None:
         """Learn of chunks whose cells have changed."""
-        stored, listed = self._voxels.stored_chunks(), self._chunks.get
-        if news := [k for k in keys if k not in stored or k[1] not in listed((k[0], k[2]), ())]:
+        stored, others, (loaded, _) = self._voxels.stored_chunks(), self._others, self._origins()
+        if news := [k for k in keys if k not in loaded and not (k in stored and k in others)]:
             self.note_replaced(news)
+
+    def note_paged(self, keys: Keys, is_loaded: bool) -> None:
+        """Like `note_replaced` for what a streamer has loaded or unloaded, with no loop here."""
+        if is_loaded:
+            self._levels.update(keys[:, 1].tolist())
+            if len(self._levels) > self._most_levels:
+                self._find_levels()
+        unlisted = np.zeros(len(keys), np.bool_)
+        source = at.LOADED if is_loaded else at.STAND_IN
+        cell_kernels.note_sources(self._state_address, keys, source, unlisted)
+        special, (_, packed) = as_keys(keys[unlisted]), self._origins()
+        if self._others or packed:
+            listed = as_keys(keys)
+            special += filter(self._others.__contains__, listed)
+            special += filter(packed.__contains__, listed)
+        self.note_replaced(special)
 
     def note_replaced(self, keys: Iterable[ChunkKey]) -> None:
         """Learn of chunks that may have come or gone."""
-        generated, stored = self._voxels.generated, self._voxels.stored_chunks()
-        loaded, packed = ((), ()) if generated is None else (generated.loaded, generated.packed)
+        stored, (loaded, packed) = self._voxels.stored_chunks(), self._origins()
         places = set()
         for key in keys:
             place = key[0], key[2]
             places.add(place)
-            if key in loaded or key in stored or key in packed:
+            if key in loaded:
+                self._levels.add(key[1])
+            if key not in loaded and (key in stored or key in packed):
+                self._others.add(key)
                 self._chunks.setdefault(place, set()).add(key[1])
-            elif place in self._chunks:
-                self._chunks[place].discard(key[1])
+            elif key in self._others:
+                self._others.remove(key)
+                self._chunks[place].remove(key[1])
                 if not self._chunks[place]:
                     del self._chunks[place]
-        for place in places & self.cached.keys():
+        for place in self.cached.keys() & places:
             self._list_chunks(place, self.cached[place])
+
+    def _origins(self) -> tuple[Collection[ChunkKey], Collection[ChunkKey]]:
+        """Return the chunks that are loaded, and those that have edits put away."""
+        generated = self._voxels.generated
+        return ((), ()) if generated is None else (generated.loaded, generated.packed)
+
+    def _find_levels(self) -> None:
+        self._levels = set(map(itemgetter(1), self._origins()[0]))
+        self._most_levels = 2 * len(self._levels) + _SPARE_LEVELS
 
     def fetch_heights(self, place: Place) -> Heights | None:
         """Ask the generator. This needs no turn."""
@@ -135,25 +170,30 @@ class Columns:
 
     def _list_chunks(self, place: Place, column: Column) -> None:
         generated, (x, z) = self._voxels.generated, place
-        words, records, idle = [0], {}, True
-        for y in sorted(self._chunks.get(place, ()), reverse=True):
-            if generated is None or (x, y, z) in generated.loaded:
-                words += y, at.LOADED
-                idle = False
+        keys = zip(repeat(x), self._levels, repeat(z))
+        loaded = list(compress(self._levels, map(self._origins()[0].__contains__, keys)))
+        sources = {}
+        for first in {y - y % _GROUP for y in loaded}:
+            sources.update(dict.fromkeys(range(first, first + _GROUP), at.STAND_IN))
+        records = {}
+        for y in self._chunks.get(place, ()):
+            if generated is None:
+                loaded.append(y)
             elif (packed := generated.packed.get((x, y, z))) is None:
-                words += y, at.STAND_IN
+                sources[y] = at.STAND_IN
             else:
                 known = column.records.get(y)
                 if known is None or known[0] is not packed:
                     known = packed, np.frombuffer((unpack(packed) or AIR).data, np.uint8)
                 records[y] = known
-                words += y, known[1].ctypes.data
-        words[0] = len(words) // 2
-        chunk_list = np.array(words, np.int64)
+                sources[y] = known[1].ctypes.data
+        sources.update(dict.fromkeys(loaded, at.LOADED))
+        from_the_top = chain.from_iterable(sorted(sources.items(), reverse=True))
+        chunk_list = np.array([len(sources), *from_the_top], np.int64)
         self._retire((column.chunk_list, column.records))
         column.words[at.CHUNK_LIST] = chunk_list.ctypes.data
         column.chunk_list, column.records = chunk_list, records
-        if idle:
+        if not loaded:
             self._idle[place] = None
         else:
             self._idle.pop(place, None)

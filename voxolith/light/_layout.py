@@ -26,6 +26,7 @@ KNOWN, CHANGED, BRICKS = 3, 4, 5
 # A column is the address of its list of chunks, that of the generator's int32 heights or 0, and
 # the tops with x fastest. The list is a count, then each chunk's y and source from the top down.
 # Stored cells lie over the source, which is one of these two or the address of a record.
+# A chunk that is not listed is a stand-in too.
 CHUNK_LIST, HEIGHTS, TOPS = range(3)
 STAND_IN, LOADED = range(2)
 DROPPED = 1  # in place of the address of a column that is gone, if known bricks depend on it

@@ -178,6 +178,8 @@ class Solver:
 
     def _follow(self) -> _changes.Changes:
         voxels, logged, old = self._voxels, self._log.take(), self.optics
+        for keys, is_loaded in logged.paged:
+            self.columns.note_paged(keys, is_loaded)
         self.columns.note_edited(logged.edited)
         if logged.replaced:
             self.columns.note_replaced(logged.replaced)

@@ -6,7 +6,7 @@ from ..model import Role, RoleMaterial
 from ..world import Box, BrickWorld
 from . import _layout as at
 from ._cache import Cache
-from ._kernels import cache_kernels
+from ._kernels import cache_kernels, cell_kernels
 from ._workspace import workspace
 
 
@@ -20,4 +20,5 @@ def warm_up() -> None:
     cache = Cache(state)
     cache.make_room(1000)
     cache_kernels.move_blocks(state.ctypes.data)
+    cell_kernels.note_sources(0, np.zeros((0, 3), np.int64), at.LOADED, np.zeros(0, np.bool_))
     cache_kernels.touch(state.ctypes.data, workspace().target_address, at.PROBE)

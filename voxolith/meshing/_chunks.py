@@ -16,9 +16,10 @@ from typing import Self
 import numpy as np
 
 from tecs.support import uninterrupted
-from voxolith.world import CHUNK, BrickWorld, Keys
+from voxolith.world import CHUNK, BrickWorld, Keys, as_array
 
 from ._batches import BATCH, Key, Meshed, mesh_batch
+from ._buried import SIDES, find_buried
 from ._finished import Finished
 from ._media import Media, media_of
 from ._mesh import VoxelMesh
@@ -30,9 +31,6 @@ LEAST_PER_UPDATE = 4
 SPREAD = 10  # updates, over which a burst of streamed meshes is handed back
 LOOK_AHEAD = 256  # chunks given to workers or finished, but not yet handed back
 MAX_THREADS = 4
-
-
-_SIDES = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
 
 
 class ChunkMesher:
@@ -81,6 +79,13 @@ class ChunkMesher:
         """
         return self.finished.array()
 
+    def is_allowed(self, key: Key) -> bool:
+        return self._allowed is None or key in self._allowed
+
+    def follow_paging(self, follows: bool) -> None:
+        """Say whether a chunk that a streamer loads or unloads has its neighbors meshed again."""
+        self._watch.follows_paging = follows
+
     def restrict(self, keys: Iterable[Key] | None) -> None:
         """Mesh only these chunks from now on, and remove the meshes of others. None allows all.
 
@@ -111,9 +116,7 @@ class ChunkMesher:
         gone = set(keys)
         for group in (self._allowed, self._newly_allowed, self._backlog, self._buried):
             group.difference_update(gone)
-        for store in (self._running, self._ready):
-            for key in store.keys() & gone:
-                del store[key]
+        self._withdraw(gone)
         self._ready.update(dict.fromkeys(gone & self._shown))
         self.finished.remove(gone - self._shown)
 
@@ -173,6 +176,12 @@ class ChunkMesher:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def _withdraw(self, keys: set[Key]) -> None:
+        """Disown the meshes of these chunks that are being made, or wait to be handed back."""
+        for store in (self._running, self._ready):
+            for key in store.keys() & keys:
+                del store[key]
+
     def _share(self) -> int:
         """Return how many finished meshes this update may hand back."""
         if self._allowed is None:
@@ -196,12 +205,20 @@ class ChunkMesher:
         if not added:
             return dirty
         stored = self._voxels.stored_chunks() & added
-        for key in self._ready.keys() & stored:
-            del self._ready[key]
-        self._backlog |= stored
+        self._withdraw(stored)
+        self._backlog |= self._without_buried(stored)
         self._ordered_from = None
         self.finished.add(added - stored)
         return dirty - added
+
+    def _without_buried(self, keys: set[Key]) -> set[Key]:
+        """Finish with those that lie deep in one value, such as bedrock, and return the others."""
+        buried = find_buried(self._voxels, keys - self._shown)
+        self._buried |= buried
+        self._backlog -= buried
+        if self._allowed is not None:
+            self.finished.add(buried)
+        return keys - buried
 
     def _admit(self, dirty: set[Key], revision: int) -> list[Key]:
         """Put changed chunks in the backlog, and return those that cannot wait."""
@@ -211,19 +228,17 @@ class ChunkMesher:
             if self._allowed is not None:
                 stale &= self._allowed
             self._revision = revision
-        for key in stale:
-            self._running.pop(key, None)
-            self._ready.pop(key, None)
-        self._backlog |= stale
+        self._withdraw(stale)
+        self._backlog |= self._without_buried(stale - dirty) | (stale & dirty)
         self._ordered_from = None
         if len(stale) <= SMALL_EDIT:
-            return list(stale)
+            return list(stale & self._backlog)
         edited = stale & dirty
         if len(edited) <= SMALL_EDIT:
             return list(edited)
         seen = (edited & self._shown) | (edited & self._buried)
         # A face that an edit covers may be replaced by one in the next chunk.
-        beside = {(x + i, y + j, z + k) for x, y, z in seen for i, j, k in _SIDES}
+        beside = {(x + i, y + j, z + k) for x, y, z in seen for i, j, k in SIDES}
         return list(seen | (beside & edited))
 
     def _nearest(self, eye: Iterable[float], count: int) -> list[Key]:
@@ -234,9 +249,9 @@ class ChunkMesher:
             raise ValueError(f"eye is three finite numbers, not {eye!r}")
         if (place := (math.floor(x), math.floor(y), math.floor(z))) != self._ordered_from:
             keys = list(self._backlog)
-            offsets = np.array(keys, np.float64) + 0.5 - (x, y, z)
+            offsets = as_array(keys) + 0.5 - (x, y, z)
             order = np.argsort(-(offsets * offsets).sum(axis=1)).tolist()
-            self._order, self._ordered_from = [keys[i] for i in order], place
+            self._order, self._ordered_from = list(map(keys.__getitem__, order)), place
         chosen: list[Key] = []
         while self._order and len(chosen) < count:
             if (key := self._order.pop()) in self._backlog:

@@ -14,6 +14,7 @@ from ._reach import MAX_RADIUS as MAX_RADIUS
 from ._reach import checked_horizon as checked_horizon
 from ._reach import within as within
 from ._streamer import Streamer, plugin, stream
+from ._surrounded import Surrounded as Surrounded
 
 __all__ = [
     "ChunkViewer",

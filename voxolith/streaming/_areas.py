@@ -1,17 +1,17 @@
 """The areas that must be loaded: one around the focus, and one around each `ChunkViewer`."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
 from tecs import Transform3D, World
 
-from ..world import CHUNK, LIMIT, ChunkKey, Point
+from ..world import AROUND, CHUNK, LIMIT, NO_KEYS, ChunkKey, Keys, Point, as_keys
 from ._components import ChunkViewer
-from ._reach import MAX_RADIUS, reach_of, within
+from ._reach import MAX_RADIUS, WANTED, reach_of, shells_of, within
 
 _EDGE = LIMIT // CHUNK
+_FEW_AREAS = 2
+_STEPS = as_keys(AROUND)
 Place = tuple[ChunkKey, float]  # a chunk, and a radius around it
 
 
@@ -25,20 +25,51 @@ def in_world(key: ChunkKey) -> bool:
     return min(key) >= -_EDGE and max(key) < _EDGE
 
 
+def inside_world(keys: Keys) -> Keys:
+    if not len(keys) or (keys.min() >= -_EDGE and keys.max() < _EDGE):
+        return keys
+    inside: Keys = keys[((keys >= -_EDGE) & (keys < _EDGE)).all(axis=1)]
+    return inside
+
+
 class Area:
-    """The chunks around one place. All of the first `cursor` offsets are loaded or ordered."""
+    """The chunks around one place. Those that it wants are loaded, ordered, or in `queue`."""
 
     def __init__(self, center: ChunkKey, radius: float) -> None:
         self.center, self.reach = center, reach_of(radius)
-        self.cursor = 0
+        self.queue = NO_KEYS  # nearest first
 
-    def wants(self, key: ChunkKey) -> bool:
-        x, y, z = self.center
-        return (key[0] - x, key[1] - y, key[2] - z) in self.reach.wanted
+    def holds(self, keys: Keys, layers: int) -> NDArray[np.bool_]:
+        return within(keys - self.center, self.reach.radius, layers)
 
-    def keys(self, offsets: list[ChunkKey]) -> Iterator[ChunkKey]:
-        x, y, z = self.center
-        return ((x + i, y + j, z + k) for i, j, k in offsets)
+    def distance_reached(self) -> int:
+        """Return the square of how far away, in chunks, the first of the queue is."""
+        (x, y, z), (i, j, k) = self.center, self.queue[0].tolist()
+        return int((x - i) ** 2 + (y - j) ** 2 + (z - k) ** 2)
+
+    def drop(self, count: int) -> None:
+        self.queue = self.queue[count:] if count < len(self.queue) else NO_KEYS
+
+    def rewind(self) -> None:
+        self.queue = inside_world(self.reach.nearest_first + self.center)
+
+    def put_back(self, keys: Keys) -> None:
+        """Queue those of some chunks that it wants."""
+        if len(keys) and len(keys := keys[self.holds(keys, WANTED)]):
+            queue = np.concatenate([keys, self.queue])
+            offsets = queue - self.center
+            squares = np.einsum("ij,ij->i", offsets, offsets).astype(np.uint16)  # for a radix sort
+            self.queue = queue.take(np.argsort(squares, kind="stable"), axis=0)
+
+    def take_over(self, old: "Area", step: ChunkKey) -> Keys:
+        """Go on from an area that is one chunk back. Return the chunks that only that one kept."""
+        gained, lost = shells_of(self.reach.radius, step)
+        self.queue = inside_world(gained + self.center)
+        self.put_back(old.queue)
+        return lost + old.center
+
+    def kept(self) -> Keys:
+        return np.concatenate([self.reach.beyond, self.reach.nearest_first]) + self.center
 
 
 class Areas:
@@ -48,14 +79,15 @@ class Areas:
         self.all: list[Area] = []
         self._viewers = world.new_query(ChunkViewer, Transform3D)
         self._by_place: dict[Place, Area] = {}
+        self._places = np.zeros((0, 4))  # the same, as rows
         self._seen: tuple[Place | None, bytes] | None = None
 
     @property
     def has_viewers(self) -> bool:
         return bool(self._viewers.count())
 
-    def follow(self, focus: Place | None) -> list[Area] | None:
-        """Return the areas that are new, or None if they are all as they were."""
+    def follow(self, focus: Place | None) -> list[Keys] | None:
+        """Return chunks that may now be out of reach, or None if the areas are as they were."""
         rows = self._viewer_rows() if self._viewers.count() else None
         seen = focus, b"" if rows is None else rows.tobytes()
         if seen == self._seen:
@@ -67,22 +99,52 @@ class Areas:
         old = self._by_place
         self._by_place = {place: old.get(place) or Area(*place) for place in places}
         self.all = list(self._by_place.values())
+        self._places = np.array([(*center, radius) for center, radius in self._by_place])
         new = [area for place, area in self._by_place.items() if place not in old]
-        return new if new or len(old) != len(self.all) else None
+        gone = {place: area for place, area in old.items() if place not in self._by_place}
+        if not (new or gone):
+            return None
+        left = [self._start(area, gone) for area in new]
+        return left + [area.kept() for area in gone.values()]
 
-    def want(self, key: ChunkKey) -> bool:
-        return any(area.wants(key) for area in self.all)
+    def inside(self, keys: Keys, layers: int) -> Keys:
+        """Return those of some chunks that are in an area, with so many layers around it."""
+        return keys[self._are_held(keys, layers)]
 
-    def outside(self, keys: NDArray[np.int64], layers: int) -> NDArray[np.int64]:
-        """Return those of some chunks that are in no area, with so many layers around it."""
-        for area in self.all:
-            if len(keys):
-                keys = keys[~within(keys - area.center, area.reach.radius, layers)]
-        return keys
+    def outside(self, keys: Keys, layers: int) -> Keys:
+        return keys[~self._are_held(keys, layers)]
+
+    def put_back(self, keys: Keys) -> None:
+        for area in self._near(keys, WANTED):
+            area.put_back(keys)
 
     def rewind(self) -> None:
         for area in self.all:
-            area.cursor = 0
+            area.rewind()
+
+    @staticmethod
+    def _start(area: Area, gone: dict[Place, Area]) -> Keys:
+        """Most new areas are an old one that has moved on, and so cost only their shell."""
+        x, y, z = area.center
+        for i, j, k in _STEPS:
+            if old := gone.pop(((x - i, y - j, z - k), area.reach.radius), None):
+                return area.take_over(old, (i, j, k))
+        area.rewind()
+        return NO_KEYS
+
+    def _are_held(self, keys: Keys, layers: int) -> NDArray[np.bool_]:
+        held = np.zeros(len(keys), np.bool_)
+        for area in self._near(keys, layers):
+            held |= area.holds(keys, layers)
+        return held
+
+    def _near(self, keys: Keys, layers: int) -> list[Area]:
+        """Return the areas that may hold any of some chunks."""
+        if len(self.all) <= _FEW_AREAS or not len(keys):
+            return self.all
+        centers, radii = self._places[:, :3], self._places[:, 3]
+        gaps = np.maximum(keys.min(axis=0) - centers, centers - keys.max(axis=0)).max(axis=1)
+        return [self.all[i] for i in np.flatnonzero((gaps - 1 - layers) * CHUNK < radii).tolist()]
 
     def _viewer_rows(self) -> NDArray[np.float64]:
         """Return each viewer's chunk and radius."""

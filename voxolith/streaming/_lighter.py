@@ -1,18 +1,17 @@
 """Lights streamed chunks on a worker thread, so that whoever reads their light finds it ready."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import product
 from typing import TYPE_CHECKING
 
 from tecs.support import uninterrupted
 
-from ..world import CHUNK, Box, ChunkKey
-from ._residency import Residency
+from ..world import CHUNK, MIXED, Box, ChunkKey, as_array, as_keys, uniform_values
+from ._components import ChunksLoaded
+from ._residency import News, Residency
+from ._surrounded import Surrounded
 
 if TYPE_CHECKING:
     from ..light import VoxelLight
-
-_AROUND = list(product((-1, 0, 1), repeat=3))
 
 
 class Lighter:
@@ -23,27 +22,30 @@ class Lighter:
 
     def __init__(self, residency: Residency, light: "VoxelLight") -> None:
         self.light = light
-        self._residency, self._loaded = residency, residency.loaded
+        self._residency = residency
         self._pool = ThreadPoolExecutor(1, "voxolith-light")
         self._task: Future[None] | None = None
-        self._waiting: dict[ChunkKey, set[ChunkKey]] = {}  # by a neighbor that they lack
+        self._surrounded = Surrounded()
+        self._due: dict[ChunkKey, None] = {}  # in order
         self._closing = False
-        voxels = residency.voxels
-        with voxels.turns.take():
-            residency.arrivals = [(key, voxels.is_mixed(key)) for key in self._loaded]
+        with residency.voxels.turns.take():
+            residency.unlit_news = [(ChunksLoaded, as_array(residency.loaded))]
 
     @uninterrupted
-    def update(self) -> None:
-        """Hand over the chunks that have arrived, or raise what the generator's `height` did."""
+    def update(self, *, hold: bool = False) -> None:
+        """Hand over the chunks that have arrived, or raise what the generator's `height` did.
+
+        With `hold`, it only keeps count of them, as another thread is lighting the same chunks.
+        """
         if self._task is not None:
             if not self._task.done():
                 return
             task, self._task = self._task, None
             task.result()
-        if self._residency.arrivals:
+        if self._residency.unlit_news or (self._due and not hold):
             with self._residency.voxels.turns.take():
-                arrivals, self._residency.arrivals = self._residency.arrivals, []
-            self._task = self._pool.submit(self._light_all, arrivals)
+                news, self._residency.unlit_news = self._residency.unlit_news or [], []
+            self._task = self._pool.submit(self._follow, news, hold)
 
     def finish(self) -> None:
         """Block until all that can be lit is."""
@@ -55,27 +57,24 @@ class Lighter:
     @uninterrupted
     def close(self) -> None:
         self._closing = True
-        self._residency.arrivals = None
+        self._residency.unlit_news = None
         self._pool.shutdown()
 
-    def _light_all(self, arrivals: list[tuple[ChunkKey, bool]]) -> None:
+    def _follow(self, news: list[News], hold: bool) -> None:
+        voxels = self._residency.voxels
+        for kind, keys in news:
+            if kind is ChunksLoaded:
+                completed = self._surrounded.add(keys)
+                mixed = completed[uniform_values(voxels, completed) == MIXED]
+                self._due.update(dict.fromkeys(as_keys(mixed)))
+            else:
+                for key in self._due.keys() & as_keys(self._surrounded.remove(keys)):
+                    del self._due[key]
         self.light.prepare(())  # it follows the loading and unloading, which frees memory
-        candidates: list[ChunkKey] = []
-        for key, is_mixed in arrivals:
-            candidates += self._waiting.pop(key, ())
-            if is_mixed:
-                candidates.append(key)
-        for key in candidates:
-            if not self._closing and key in self._loaded:
-                self._light_or_wait(key)
-        if len(self._waiting) > len(self._loaded):
-            kept = {key: keys & self._loaded for key, keys in self._waiting.items()}
-            self._waiting = {key: keys for key, keys in kept.items() if keys}
-
-    def _light_or_wait(self, key: ChunkKey) -> None:
-        x, y, z = key
-        for i, j, k in _AROUND:
-            if (neighbor := (x + i, y + j, z + k)) not in self._loaded:
-                self._waiting.setdefault(neighbor, set()).add(key)
-                return
-        self.light.prepare([Box([CHUNK * c - 1 for c in key], [CHUNK * (c + 1) + 1 for c in key])])
+        if not hold:
+            due, self._due = self._due, {}
+            self.light.prepare(
+                Box([CHUNK * c - 1 for c in key], [CHUNK * (c + 1) + 1 for c in key])
+                for key in due
+                if not self._closing and key in self._residency.loaded
+            )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..world import CHUNK, ChunkKey, as_keys
+from ..world import CHUNK, ChunkKey, Keys
 
 MAX_RADIUS = 1024
 MAX_HORIZON = 8192
@@ -21,9 +21,9 @@ class Reach(NamedTuple):
     """Offsets from a point's chunk."""
 
     radius: float
-    nearest_first: list[ChunkKey]  # those that are wanted
-    wanted: set[ChunkKey]
-    beyond: list[ChunkKey]  # those that are only kept, nearest first
+    nearest_first: Keys  # those that are wanted
+    rim: Keys  # the outermost layer of those
+    beyond: Keys  # those that are only kept, nearest first
 
 
 def checked_radius(radius: float) -> float:
@@ -57,5 +57,16 @@ def reach_of(radius: float) -> Reach:
     offsets = np.indices((2 * most + 1,) * 3).reshape(3, -1).T - most
     offsets = offsets[np.argsort((offsets**2).sum(axis=1), kind="stable")]
     wanted, kept = within(offsets, radius, WANTED), within(offsets, radius, KEPT)
-    nearest_first = as_keys(offsets[wanted])
-    return Reach(radius, nearest_first, set(nearest_first), as_keys(offsets[kept & ~wanted]))
+    rim = wanted & ~within(offsets, radius, WANTED - 1)
+    return Reach(radius, offsets[wanted], offsets[rim], offsets[kept & ~wanted])
+
+
+@lru_cache(64)
+def shells_of(radius: float, step: ChunkKey) -> tuple[Keys, Keys]:
+    """Return what a step to a neighboring chunk brings into reach, and what it leaves behind.
+
+    The first are offsets from the new chunk, nearest first, and the second from the old one.
+    """
+    reach = reach_of(radius)
+    gained = reach.rim[~within(reach.rim + step, radius, WANTED)]
+    return gained, reach.beyond[~within(reach.beyond - step, radius, KEPT)]

@@ -1,15 +1,32 @@
 """Puts chunks into the world and takes them out, keeping their edits and telling the game."""
 
 from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
+from itertools import compress, filterfalse, groupby, repeat
+from operator import attrgetter, itemgetter, ne
+
+import numpy as np
 
 from tecs import World
 from tecs.support import uninterrupted
 
-from ..world import BrickWorld, ChunkKey, ChunkRecord, Generated, as_array, laid_over
+from ..world import (
+    BrickWorld,
+    ChunkKey,
+    ChunkRecord,
+    Generated,
+    Keys,
+    as_array,
+    laid_over,
+    page_in,
+    page_out,
+)
 from ._components import ChunksLoaded, ChunksUnloaded
-from ._source import Made, Order, Source
+from ._source import Made, Source
+
+News = tuple[type[ChunksLoaded] | type[ChunksUnloaded], Keys]
+
+_NOT_MADE = Made(b"", 0, packed=b"")  # which no edits pack to
+_AT_ONCE = 64  # chunks that are made before any is taken in, when they cannot wait
 
 
 class Residency:
@@ -20,11 +37,10 @@ class Residency:
     ) -> None:
         self.voxels, self.generated, self.source = voxels, generated, source
         self.loaded = generated.loaded
-        self.strayed = False  # whether a chunk may have been loaded outside every area
-        # While the world has light: the chunks that have come, and whether their cells are mixed.
-        self.arrivals: list[tuple[ChunkKey, bool]] | None = None
+        self.strays: list[Keys] = []  # chunks that may have been loaded outside every area
+        self.unlit_news: list[News] | None = None  # for the lighter, while there is one
         self.keep_edits, self._world = keep, world
-        self._news: list[tuple[type, ChunkKey]] = []
+        self._news: list[News] = []
 
     @uninterrupted
     def take_over(self) -> None:
@@ -32,77 +48,99 @@ class Residency:
         voxels, generated, loaded = self.voxels, self.generated, self.loaded
         stale = loaded - generated.packed.keys() - generated.edited
         merged = {
-            key: laid_over(built, self.source.make(*self.order_for(key)))
-            for key in voxels.chunk_keys()
-            if key not in loaded and (built := voxels.export_chunk(key))
+            key: laid_over(built, self.source.make(key, generated.packed.get(key)))
+            for key in voxels.stored_chunks() - loaded
+            if (built := voxels.export_chunk(key))
         }
         if generated.announced:
-            self._news += [(ChunksUnloaded, key) for key in sorted(loaded)]
-        for key in stale:
-            voxels.drop_chunk(key)
-            loaded.remove(key)
+            self._note(ChunksUnloaded, as_array(sorted(loaded)))
+        if stale:
+            page_out(voxels, sorted(stale))
         for key, record in merged.items():
             voxels.import_chunk(key, record)
         loaded.update(merged)
         generated.edited.intersection_update(loaded)
         generated.edited.update(merged)
-        generated.announced = self.strayed = True
-        self._news += [(ChunksLoaded, key) for key in sorted(loaded)]
+        generated.announced = True
+        self.strays.append(as_array(sorted(loaded)))
+        self._note(ChunksLoaded, self.strays[-1])
 
-    def order_for(self, key: ChunkKey) -> Order:
-        return key, self.generated.packed.get(key)
+    def packed_for(self, keys: list[ChunkKey]) -> list[bytes | None]:
+        return list(map(self.generated.packed.get, keys))
 
-    def is_current(self, made: Made) -> bool:
-        """Say whether no edit or saved game has come since a chunk was ordered."""
-        return made.packed is self.generated.packed.get(made.key)
+    def missing(self, keys: Iterable[ChunkKey]) -> list[ChunkKey]:
+        return list(filterfalse(self.loaded.__contains__, keys))
+
+    def out_of_date(self, keys: list[ChunkKey], made: dict[ChunkKey, Made]) -> list[ChunkKey]:
+        """Return those that have not been made, or whose edits have changed since."""
+        then = map(attrgetter("packed"), map(made.get, keys, repeat(_NOT_MADE)))
+        return list(compress(keys, map(ne, then, self.packed_for(keys))))
 
     def load(self, keys: Iterable[ChunkKey]) -> None:
         """Make chunks now, on this thread."""
-        for key in keys:
-            if key not in self.loaded:
-                self.take_in(key, self.source.make(*self.order_for(key)))
-                self.strayed = True
+        missing = list(dict.fromkeys(self.missing(keys)))
+        for start in range(0, len(missing), _AT_ONCE):
+            some = missing[start : start + _AT_ONCE]
+            self.strays.append(as_array(some))
+            self.take_in(some, self.source.make_all(some, self.packed_for(some)))
 
     @uninterrupted
-    def take_in(self, key: ChunkKey, record: ChunkRecord | None) -> None:
+    def take_in(self, keys: list[ChunkKey], made: dict[ChunkKey, Made]) -> list[ChunkKey]:
+        """Load those that are not loaded. Return any whose edits changed since they were made."""
         with self.voxels.turns.take():
-            if key in self.loaded:  # by an edit on another thread
+            keys = self.missing(keys)
+            if stale := self.out_of_date(keys, made):
+                keys = list(filterfalse(set(stale).__contains__, keys))
+            if keys:
+                records, highest, _ = zip(*map(made.__getitem__, keys), strict=True)
+                self._note(ChunksLoaded, page_in(self.voxels, keys, records, max(highest)))
+        return stale
+
+    @uninterrupted
+    def unload(self, keys: Iterable[ChunkKey]) -> None:
+        """Unload those of some chunks that are loaded."""
+        generated = self.generated
+        with self.voxels.turns.take():
+            if not (keys := list(dict.fromkeys(filter(self.loaded.__contains__, keys)))):
                 return
-            if record is not None:
-                self.voxels.import_chunk(key, record)
-            self.loaded.add(key)
-            self.voxels.note_loading(key)
-            self._news.append((ChunksLoaded, key))
-            if self.arrivals is not None:
-                self.arrivals.append((key, record is not None and self.voxels.is_mixed(key)))
-
-    @uninterrupted
-    def unload(self, key: ChunkKey) -> None:
-        with self.voxels.turns.take():
+            edited = generated.edited.intersection(keys)
             if self.keep_edits:
-                self.generated.put_away(self.voxels, key)
+                for key in edited:
+                    generated.put_away(self.voxels, key)
             else:
-                self.generated.forget(key)
-            if self.voxels.has_chunk(key):
-                self.voxels.drop_chunk(key)
-            self.loaded.remove(key)
-            self.voxels.note_loading(key)
-            self._news.append((ChunksUnloaded, key))
+                for key in edited.union(filter(generated.packed.__contains__, keys)):
+                    generated.forget(key)
+            self._note(ChunksUnloaded, page_out(self.voxels, keys))
 
-    def announce(self, at_least: int = 1) -> None:
-        """Emit the events that are waiting, in order, if they are for so many chunks."""
-        if len(self._news) < at_least:
+    def take_strays(self) -> list[Keys]:
+        if not self.strays:
+            return []
+        with self.voxels.turns.take():
+            strays, self.strays = self.strays, []
+        return strays
+
+    def announce(self) -> None:
+        """Emit the events that are waiting, in order."""
+        if not self._news:
             return
-        news, self._news = self._news, []
+        with self.voxels.turns.take():
+            news, self._news = self._news, []
         with self._world.defer():  # an observer's error waits until all have been told
             for kind, run in groupby(news, itemgetter(0)):
                 if self._world.has_observers(kind):
-                    keys = as_array([key for _, key in run])
+                    keys = np.concatenate([part for _, part in run])
                     keys.flags.writeable = False
                     self._world.emit(kind(keys))
 
     def differences(self, packed: dict[ChunkKey, bytes]) -> dict[ChunkKey, ChunkRecord | None]:
         """Return what loaded chunks would become under other edits. It changes nothing."""
         old, edited = self.generated.packed, self.generated.edited
-        keys = [key for key in self.loaded if key in edited or old.get(key) != packed.get(key)]
+        suspects = sorted(self.loaded & edited.union(old, packed))
+        keys = [key for key in suspects if key in edited or old.get(key) != packed.get(key)]
         return {key: self.source.make(key, packed.get(key)) for key in keys}
+
+    def _note(self, kind: type[ChunksLoaded] | type[ChunksUnloaded], keys: Keys) -> None:
+        if len(keys):
+            self._news.append((kind, keys))
+            if self.unlit_news is not None:
+                self.unlit_news.append((kind, keys))

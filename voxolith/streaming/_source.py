@@ -1,34 +1,64 @@
-"""Makes chunks on a worker thread, from a game's generator or from packed edits."""
+"""Makes chunks, from a game's generator or from packed edits. Any thread may ask."""
 
-import sys
 import threading
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tecs.support import QUICK_SWITCHING, uninterrupted
-
-from ..world import CHUNK, LIMIT, Box, ChunkKey, ChunkRecord, Turns, as_values, chunk_box, unpack
+from ..world import (
+    CHUNK,
+    LIMIT,
+    MIXED,
+    VALUES,
+    Box,
+    ChunkKey,
+    ChunkRecord,
+    Turns,
+    as_array,
+    as_values,
+    chunk_box,
+    record_data,
+    unpack,
+)
 
 Generator = Callable[[Box], ArrayLike]
-Order = tuple[ChunkKey, bytes | None]  # a chunk, and its packed edits if it has any
+
+_SHAPE = (CHUNK,) * 3
+_COLUMN = np.indices((CHUNK, CHUNK), np.int64)
 
 
 class Made(NamedTuple):
-    key: ChunkKey
-    packed: bytes | None
-    record: ChunkRecord | None
+    """A chunk that is ready to be loaded."""
+
+    data: bytes  # its record's, or none for air
+    highest: int  # of its values
+    packed: bytes | None  # the edits that it was made from
 
 
 @lru_cache(64)
-def _uniform(value: int) -> ChunkRecord | None:
-    return ChunkRecord.from_array(np.full((CHUNK,) * 3, value, np.uint16))
+def _uniform(value: int) -> Made:
+    return Made(*record_data(np.full(_SHAPE, max(value, 0), np.uint16)), None)
+
+
+def _shortcut_of(generator: Generator) -> Any:
+    """Return its `uniform_chunks`, unless that was written for a `__call__` that is overridden."""
+    method = getattr(generator, "uniform_chunks", None)
+    if not callable(method):
+        return None
+    if "uniform_chunks" in getattr(generator, "__dict__", ()):
+        return method
+    for kind in type(generator).__mro__:
+        if "uniform_chunks" in vars(kind):
+            return method
+        if "__call__" in vars(kind):
+            break
+    return None
 
 
 def _checked(result: ArrayLike, shape: tuple[int, ...], who: str) -> NDArray[np.uint16]:
@@ -42,35 +72,78 @@ class Source:
     """The generator is never called twice at once, so it may keep state without locks."""
 
     def __init__(self, generator: Generator, turns: Turns) -> None:
-        self._turns = turns
-        self.ordered: set[ChunkKey] = set()  # and not yet taken
-        self._generator, self._lock = generator, threading.Lock()
-        self._pool = ThreadPoolExecutor(1, "voxolith-generator")
-        self._tasks: deque[tuple[Future[list[Made]], list[ChunkKey]]] = deque()
-        self._made: deque[Made] = deque()
-        self._closing = False
+        self.calls = 0  # chunks that were generated or unpacked, and not known to be uniform
+        self._generator, self._lock, self._turns = generator, threading.Lock(), turns
         self._height: Any = getattr(generator, "height", None)
         self._sample: Any = getattr(generator, "sample", None)
+        self._uniform_chunks = _shortcut_of(generator)
         self.has_height = callable(self._height)
         self._takes_arrays = True  # until it fails to
-        QUICK_SWITCHING.acquire()
+        self._abandoning = False
 
     def make(self, key: ChunkKey, packed: bytes | None) -> ChunkRecord | None:
-        """Return one chunk, on any thread."""
+        """Return one chunk."""
         if packed is not None:
             return unpack(packed)
+        data = self._make(key, None).data
+        return ChunkRecord(data) if data else None
+
+    def make_all(
+        self, keys: list[ChunkKey], packed: list[bytes | None], *, may_abandon: bool = False
+    ) -> dict[ChunkKey, Made]:
+        """Return chunks in their order, given each one's packed edits."""
+        values = self._uniform_values(keys)
+        values[np.fromiter(map(is_not, packed, repeat(None)), np.bool_, len(keys))] = MIXED
+        made = dict(zip(keys, map(_uniform, values.tolist()), strict=True))
+        for key, edits in compress(zip(keys, packed, strict=True), (values == MIXED).tolist()):
+            if may_abandon and self._abandoning:
+                return {}
+            made[key] = self._make(key, edits)
+        return made
+
+    def abandon_batches(self) -> None:
+        """Have `make_all` stop between two chunks, where it may."""
+        self._abandoning = True
+
+    def _make(self, key: ChunkKey, packed: bytes | None) -> Made:
+        self.calls += 1
+        if packed is not None:
+            record = unpack(packed)
+            return (
+                Made(record.data, record.highest_value(), packed)
+                if record
+                else Made(b"", 0, packed)
+            )
         box = chunk_box(key)
         try:
             with self._lock:  # until the array is copied, as the generator may use it again
                 with self._turns.generator_running():
                     result = self._generator(box)
-                data = _checked(result, box.size, "a generator").tobytes("F")
+                return Made(*record_data(_checked(result, _SHAPE, "a generator")), None)
         except Exception as error:
             error.add_note(f"While generating {box}")
             raise
-        if data == data[:2] * box.volume:  # most chunks are sky or rock
-            return _uniform(int.from_bytes(data[:2], sys.byteorder))
-        return ChunkRecord.from_array(np.frombuffer(data, np.uint16).reshape(box.size, order="F"))
+
+    def _uniform_values(self, keys: list[ChunkKey]) -> NDArray[np.int64]:
+        if self._uniform_chunks is None or not keys:
+            return np.full(len(keys), MIXED)
+        try:
+            with self._lock, self._turns.generator_running():
+                values = np.array(self._uniform_chunks(as_array(keys)))
+            if values.dtype.kind not in "iu":
+                raise TypeError(f"uniform_chunks must return integers, not {values.dtype}")
+            if values.shape != (len(keys),):
+                raise ValueError(
+                    f"uniform_chunks must return shape {(len(keys),)}, not {values.shape}"
+                )
+            if len(bad := values[(values < MIXED) | (values >= VALUES)]):
+                raise ValueError(
+                    f"uniform_chunks must return -1 or values up to {VALUES - 1:,}, not {bad[0]}"
+                )
+        except Exception as error:
+            error.add_note(f"While asking the generator's uniform_chunks near {chunk_box(keys[0])}")
+            raise
+        return values.astype(np.int64)
 
     def sample(self, box: Box, stride: int) -> NDArray[np.uint16]:
         """Return a copy, x fastest, of the generator's `sample`, on any thread."""
@@ -86,7 +159,7 @@ class Source:
 
     def heights(self, x: int, z: int) -> NDArray[np.int64]:
         """Return the generator's `height` over a column of chunks, as [z, x], on any thread."""
-        cells = np.indices((CHUNK, CHUNK), np.int64) + CHUNK * np.array([z, x])[:, None, None]
+        cells = _COLUMN + CHUNK * np.array([z, x])[:, None, None]
         zs, xs = np.clip(cells, -LIMIT, LIMIT - 1)
         try:
             with self._lock, self._turns.generator_running():
@@ -108,45 +181,3 @@ class Source:
         heights = np.array([self._height(x, z) for x, z in points], np.float64).reshape(xs.shape)
         self._takes_arrays = False
         return heights
-
-    @uninterrupted
-    def order(self, batch: list[Order]) -> None:
-        keys = [key for key, _ in batch]
-        self._tasks.append((self._pool.submit(self._make_all, batch), keys))
-        self.ordered.update(keys)
-
-    @uninterrupted
-    def cancel(self) -> list[ChunkKey]:
-        """Withdraw the orders that have not been started, and return their chunks."""
-        withdrawn: list[ChunkKey] = []
-        while self._tasks and self._tasks[-1][0].cancel():
-            withdrawn += self._tasks.pop()[1]
-        self.ordered.difference_update(withdrawn)
-        return withdrawn
-
-    @uninterrupted
-    def take(self, *, wait: bool) -> Made | None:
-        """Return the next finished chunk, or raise what the generator did."""
-        if not self._made:
-            if not self._tasks or not (wait or self._tasks[0][0].done()):
-                return None
-            error = self._tasks[0][0].exception()
-            task, keys = self._tasks.popleft()
-            if error is not None:
-                self.ordered.difference_update(keys)
-                raise error
-            self._made.extend(task.result())
-        self.ordered.remove(self._made[0].key)
-        return self._made.popleft()
-
-    @uninterrupted
-    def close(self) -> None:
-        self._closing = True
-        self._pool.shutdown(cancel_futures=True)
-        self._tasks.clear()
-        self._made.clear()
-        self.ordered.clear()
-        QUICK_SWITCHING.release()
-
-    def _make_all(self, batch: list[Order]) -> list[Made]:
-        return [Made(*order, self.make(*order)) for order in batch if not self._closing]

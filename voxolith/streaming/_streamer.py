@@ -18,6 +18,7 @@ from ._paging import BudgetedPaging, RepeatablePaging
 from ._reach import checked_horizon, checked_radius
 from ._residency import Residency
 from ._source import Generator, Source
+from ._surrounded import warm_up
 
 Focus = int | Iterable[float] | None
 
@@ -27,6 +28,7 @@ _SYSTEM, _SHUTDOWN = "voxolith.streaming", "voxolith.streaming.close"
 def plugin(app: World | HasWorld) -> None:
     """Let `ChunkViewer`s be in a world. It adds no system until `stream` is called."""
     components.plugin(app)
+    world_of(app).add_warm_up(warm_up)
     view_distance_of(world_of(app))  # a settings screen offers it before anything is streamed
     world_of(app).add_plugin(components.plugin, name="voxolith.streaming.plugin")
 
@@ -92,12 +94,8 @@ def stream(
         earlier.close()
     generated = known or Generated(info, voxels.watch(edits_only=True))
     residency = Residency(world, voxels, generated, Source(generator, voxels.turns), keep_edits)
-    try:
-        with voxels.turns.take():
-            residency.take_over()
-    except BaseException:
-        residency.source.close()
-        raise
+    with voxels.turns.take():
+        residency.take_over()
     generated.generator, generated.held_values = info, len(voxels.palette)
     generated.heights = residency.source.heights if residency.source.has_height else None
     generated.make = residency.source.make
@@ -221,7 +219,7 @@ class Streamer:
         view_distance_of(self._world).attach(None)
         if self.lighter is not None:
             self.lighter.close()
-        self.residency.source.close()
+        self._paging.close()
         self._voxels.pager = None
         self._world.remove_system(_SYSTEM)
         try:
@@ -257,4 +255,5 @@ class Streamer:
             self.lighter = None
         if light is not None:
             self.lighter = self.lighter or Lighter(self.residency, light)
-            self.lighter.update()
+            # A renderer lights what it meshes, and with no viewers that is all that has a surface.
+            self.lighter.update(hold=bool(self.backlog()) and not self.areas.has_viewers)

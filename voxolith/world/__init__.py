@@ -27,7 +27,12 @@ from ._keys import as_array as as_array
 from ._keys import as_keys as as_keys
 from ._layout import CHUNK
 from ._layout import LIMIT as LIMIT
+from ._layout import MIXED as MIXED
 from ._layout import VALUES as VALUES
+from ._paging import page_in as page_in
+from ._paging import page_out as page_out
+from ._paging import record_data as record_data
+from ._paging import uniform_values as uniform_values
 from ._palette import NO_ROLE as NO_ROLE
 from ._palette import Palette, PaletteRun
 from ._palette import model_of as model_of

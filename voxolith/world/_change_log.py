@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from . import _layout as at
 from ._box import ChunkKey
+from ._keys import Keys
 from ._store import Store, Tables
 from ._watch import Change
 
@@ -17,12 +18,13 @@ Writes = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[np.uint16]]
 
 
 class Logged(NamedTuple):
-    """Every changed cell is in `boxes`, `writes` or `replaced`."""
+    """Every changed cell is in `boxes`, `writes`, `replaced` or `paged`."""
 
     boxes: list[Change]
     writes: list[Writes]
     edited: set[ChunkKey]  # the chunks of those two
     replaced: set[ChunkKey]  # loaded, unloaded, or changed who knows where
+    paged: list[tuple[Keys, bool]]  # in order: chunks that came, with True, or that went
 
 
 class ChangeLog:
@@ -31,7 +33,7 @@ class ChangeLog:
     def __init__(self, store: Store) -> None:
         self.is_open, self.has_news = True, False
         self._store = store
-        self._logged = Logged([], [], set(), set())
+        self._logged = Logged([], [], set(), set(), [])
         self._entries = 0
 
     @property
@@ -46,13 +48,13 @@ class ChangeLog:
 
     def take(self) -> Logged:
         """Return all since the last call, and forget it."""
-        logged, self._logged = self._logged, Logged([], [], set(), set())
+        logged, self._logged = self._logged, Logged([], [], set(), set(), [])
         self.has_news, self._entries = False, 0
         return logged
 
     def note(self, changes: list[Change], logged: bool) -> None:
         self.has_news = True
-        boxes, writes, edited, replaced = self._logged
+        boxes, writes, edited, replaced, _ = self._logged
         for change in changes:
             edited.add(change[0])
         if not logged:
@@ -71,6 +73,10 @@ class ChangeLog:
         self._logged.writes.append((cells.copy(), self._store.get_cells(cells), values.copy()))
         self._entries += len(cells)
         return True
+
+    def note_paging(self, keys: Keys, *, is_loaded: bool) -> None:
+        self.has_news = True
+        self._logged.paged.append((keys, is_loaded))
 
     def note_replaced(self, key: ChunkKey) -> None:
         self.has_news = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, KeysView, Sequence
 from functools import partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -12,7 +13,7 @@ from tecs.support import lazy_module, uninterrupted
 from ._box import Box, Cell, ChunkKey, as_cell, check_box, chunk_box, chunks_in, count_touched
 from ._change_log import ChangeLog
 from ._generated import Generated
-from ._layout import CHUNK, LIMIT, ROW
+from ._layout import CHUNK, LIMIT
 from ._overlay import Overlay
 from ._palette import Palette
 from ._record import AIR, ChunkRecord, unpack
@@ -39,7 +40,7 @@ class Pager(Protocol):
 
 class Recording(Protocol):
     def _remember(self, key: ChunkKey) -> None: ...
-    def _close_chunk(self, key: ChunkKey) -> None: ...
+    def _close_chunks(self, keys: Sequence[ChunkKey]) -> None: ...
 
 
 def slices(box: Box, corner: Iterable[int]) -> tuple[slice, ...]:
@@ -95,12 +96,6 @@ class ChunkCalls:
     def has_chunk(self, key: ChunkKey) -> bool:
         """Return whether a chunk holds anything. Safe on any thread."""
         return key in self._store.row_of
-
-    def is_mixed(self, key: ChunkKey) -> bool:
-        """Return whether a chunk holds more than one value. Safe on any thread."""
-        row_of, entries = self._store.lookup
-        start = ROW * row_of.get(key, 0)
-        return entries[start : start + 63] != entries[start + 1 : start + 64]
 
     def watch(self, *, margin: int = 0, edits_only: bool = False, boxes: bool = False) -> Watcher:
         """Return a watcher of the chunks that change from now on.
@@ -161,7 +156,7 @@ class ChunkCalls:
             self._palette._note_written(record.highest_value())
         with self.turns.take():
             for edit in self._recording:
-                edit._close_chunk(key)
+                edit._close_chunks((key,))
             self._overlay.beneath.pop(key, None)
             if record is not None or key in self._store.row_of:
                 self._store.replace(key, record or AIR)
@@ -254,18 +249,27 @@ class ChunkCalls:
         if not (self.pager or self._recording or self._overlay.layers):
             return []
         if isinstance(where, Box):
-            self.ensure_loaded(where)
+            if not self._is_in_a_loaded_chunk(where):
+                self.ensure_loaded(where)
+            if not (self._recording or self._overlay.layers):
+                return []
             keys = list(chunks_in(where))
         else:
             keys = list(where())
             if self.pager is not None:
-                _check_load("This edit", sum(key not in self.pager.loaded for key in keys))
-                self.pager.load(keys)
+                missing = list(filterfalse(self.pager.loaded.__contains__, keys))
+                _check_load("This edit", len(missing))
+                self.pager.load(missing)
         for edit in self._recording:
             for key in keys:
                 edit._remember(key)
         self._overlay.lift(keys)
         return keys
+
+    def _is_in_a_loaded_chunk(self, box: Box) -> bool:
+        (x, y, z), (x1, y1, z1) = box.lo, box.hi
+        is_in_one = (x ^ x1 - 1 | y ^ y1 - 1 | z ^ z1 - 1) >> 5 == 0
+        return is_in_one and (self.pager is None or (x >> 5, y >> 5, z >> 5) in self.pager.loaded)
 
     @uninterrupted
     def _load_without_streamer(self, box: Box) -> None:

@@ -1,5 +1,6 @@
 """Undo and redo that leave other changes alone."""
 
+from collections.abc import Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -39,8 +40,7 @@ class Edit:
     ) -> None:
         with self._voxels.turns.take():
             self._voxels._recording.remove(self)
-            for key in list(self._before):
-                self._close_chunk(key)
+            self._close_chunks(list(self._before))
 
     @uninterrupted
     def undo(self) -> None:
@@ -66,8 +66,9 @@ class Edit:
         if key not in self._before:
             self._before[key] = self._voxels.export_chunk(key) or AIR
 
-    def _close_chunk(self, key: ChunkKey) -> None:
-        """Close the account of one chunk, at the end or because streaming is replacing it."""
-        before = self._before.pop(key, None)
-        if before is not None and before != (after := self._voxels.export_chunk(key) or AIR):
-            self._steps.append((key, *changed_bricks(before, after)))
+    def _close_chunks(self, keys: Sequence[ChunkKey]) -> None:
+        """Close the account of some chunks, at the end or because streaming is replacing them."""
+        for key in filter(self._before.__contains__, keys):
+            before = self._before.pop(key)
+            if before != (after := self._voxels.export_chunk(key) or AIR):
+                self._steps.append((key, *changed_bricks(before, after)))

@@ -24,11 +24,10 @@ from tecs.support.jit import helper, kernel
 
 from . import _layout as at
 from . import _memory as m
-from ._layout import BRICK_BYTES, VALUES
+from ._layout import BRICK_BYTES, MIXED, VALUES
 from ._memory import BLOCK_BYTES
 
 _rim_bits = helper(at.rim_bits)
-_MIXED = -1
 
 
 @helper
@@ -46,7 +45,7 @@ def _one_value(cells: int) -> int:
     offset = 0
     while offset < BRICK_BYTES and not m.block_is_not(cells + offset, first):
         offset += BLOCK_BYTES
-    return first if offset == BRICK_BYTES else _MIXED
+    return first if offset == BRICK_BYTES else MIXED
 
 
 @helper
@@ -311,7 +310,7 @@ def edit(
             new = _paint(old, (x0, y0, z0, x1, y1, z1), piece, job, sphere, scratch)
             if new != old and new >= VALUES:
                 value = _one_value(new)
-                if value != _MIXED:
+                if value != MIXED:
                     new = value
                 elif old >= VALUES:
                     new = old if _same_cells(old, new) else new
@@ -342,7 +341,7 @@ def _tidy(rows: Any, heads: Any, counters: Any, out: Any, line: int) -> None:
     for brick in range(64):
         if out[line, at.LINE_BRICKS] >> brick & 1:
             value = _one_value(rows[row, brick])
-            if value != _MIXED:
+            if value != MIXED:
                 slot = rows.ctypes.data + 8 * (row * at.ROW + brick)
                 _store(slot, rows[row, brick], value, counters)
     rows[row, at.OCCUPIED] = 0

@@ -1,6 +1,6 @@
 """Chunks as they were at one moment, for a save that is written while the game goes on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ._box import ChunkKey
@@ -38,5 +38,6 @@ class FrozenChunks:
         if key in self.keys and key not in self._changed:
             self._changed[key] = self._voxels.export_chunk(key)
 
-    def _close_chunk(self, key: ChunkKey) -> None:
-        self._remember(key)
+    def _close_chunks(self, keys: Sequence[ChunkKey]) -> None:
+        for key in self.keys.intersection(keys):
+            self._remember(key)

@@ -5,7 +5,7 @@ reader, who can spread a huge edit over many steps.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -61,8 +61,8 @@ class Journal:
     def shelve(self) -> None:
         """Shelve every edited chunk, so that what happens to it from now on does not count."""
         with self._voxels.turns.take():
-            for key in list(self.edited):
-                self._close_chunk(key)
+            if self.edited:
+                self._close_chunks(list(self.edited))
 
     def reopen(self, key: ChunkKey) -> None:
         """Count those edits of a shelved chunk that it still has, now that it is loaded again."""
@@ -138,8 +138,8 @@ class Journal:
             if key not in self.edited:
                 self.edited[key] = self._record(key)
 
-    def _close_chunk(self, key: ChunkKey) -> None:
-        self._imported.add(key)
+    def _close_chunks(self, keys: Sequence[ChunkKey]) -> None:
+        self._imported.update(keys)
         self._revision = -1
-        if key in self.edited:
+        for key in filter(self.edited.__contains__, keys):
             self.shelved[key] = self.edited.pop(key), self._record(key)

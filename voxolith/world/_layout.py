@@ -12,6 +12,7 @@ from typing import Any
 CHUNK = 32
 LIMIT = 2**31  # cells run from -LIMIT to LIMIT - 1 on each axis
 VALUES = 65536
+MIXED = -1  # in place of the value that fills a brick or a chunk
 BRICK_BYTES = 1024
 RECORD_HEADER = 256  # bytes: an int32 code for each brick
 

@@ -106,6 +106,12 @@ def block_is_not(b: Any, address: Any, value: Any) -> Any:
 
 
 @instruction
+def block_exceeds(b: Any, address: Any, value: Any) -> Any:
+    above = b.icmp_unsigned(">", emit_load(b, address, _BLOCK), emit_splat(b, value, _BLOCK))
+    return b.bitcast(above, ir.IntType(_BLOCK.count))
+
+
+@instruction
 def swap_block(b: Any, target: Any, expected: Any, source: Any) -> None:
     """Copy from `source` into the cells that hold what `expected` does."""
     held = emit_load(b, target, _BLOCK)

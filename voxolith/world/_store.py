@@ -2,7 +2,11 @@
 
 import threading
 import weakref
+from collections import deque
+from collections.abc import Callable
 from ctypes import memmove, string_at
+from itertools import compress
+from operator import not_
 from sys import getsizeof
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +17,7 @@ from tecs.support import lazy_module, uninterrupted
 
 from . import _layout as at
 from ._box import Box, Cell, ChunkKey
+from ._keys import Keys, as_keys
 from ._layout import BRICK_BYTES, LIMIT, VALUES
 from ._record import ChunkRecord
 from ._turns import Turns
@@ -113,18 +118,27 @@ class Store:
         if isinstance(pieces, tuple):
             self._piece[0] = pieces
             pieces = self._piece
+        take_report = self._take_report if edit else self._take_quiet_report
+        self._run_edit(pieces, (mode, value, *strides), self._report, take_report)
+
+    def _run_edit(
+        self,
+        pieces: NDArray[np.int64],
+        task: tuple[int, ...],
+        report: NDArray[np.int64],
+        take_report: Callable[[NDArray[np.int64]], None],
+    ) -> None:
         job = self._job
-        job[:] = (mode, value, *strides, 0, 0, 0, *_NOTHING)
+        job[:] = (*task, 0, 0, 0, *_NOTHING)
         status = None
         while status != at.DONE:
             rows, heads, counters, _ = self.tables
             try:
                 status = _edit_kernel.edit(
-                    rows, heads, counters, pieces, job, self.sphere, self._scratch_address,
-                    self._report,
-                )  # fmt: skip
+                    rows, heads, counters, pieces, job, self.sphere, self._scratch_address, report
+                )
             finally:  # Ctrl-C arrives just as the kernel returns
-                self._take_report(self._report, edit)
+                take_report(report)
             if status != at.DONE:
                 self._make_room(status)
         self._shrink_if_sparse()
@@ -173,12 +187,39 @@ class Store:
         """Give a chunk other content, which does not count as an edit."""
         self.apply(record_piece(key, record, record), at.RECORD, edit=False)
 
+    def page(self, keys: Keys, addresses: NDArray[np.int64]) -> None:
+        """Like `replace` for distinct chunks, given their records' addresses. Nothing is logged."""
+        pieces = np.empty((len(keys), at.PIECE), np.int64)
+        pieces[:, :3] = keys * at.CHUNK
+        pieces[:, 3:6] = pieces[:, :3] + at.CHUNK
+        pieces[:, at.SOURCE :] = addresses[:, None]
+        report = np.empty((min(len(keys), _LONGEST_REPORT), at.LINE), np.int64)
+        self._run_edit(pieces, (at.RECORD, 0, 0, 0, 0), report, self._take_paging_report)
+
+    def _take_paging_report(self, report: NDArray[np.int64]) -> None:
+        lines = report[: self._job[at.REPORTED]]
+        self._job[at.REPORTED] = 0
+        if not len(lines):
+            return
+        keys, rows = as_keys(lines[:, :3]), lines[:, at.LINE_ROW].tolist()
+        self.row_of.update(compress(zip(keys, rows, strict=True), rows))
+        deque(map(self.row_of.pop, compress(keys, map(not_, rows))), 0)
+        self.revision += 1
+        for reference in self.watchers:
+            if (watcher := reference()) is not None and watcher.follows_paging:
+                watcher._paged.update(keys)
+
     def written(self) -> Box | None:
         """Return the box around the model cells of the last `apply`."""
         box = self._job[at.WRITTEN :].tolist()
         return Box(box[:3], box[3:]) if box[0] < box[3] else None
 
-    def _take_report(self, report: NDArray[np.int64], edit: bool, logged: bool = False) -> None:
+    def _take_quiet_report(self, report: NDArray[np.int64]) -> None:
+        self._take_report(report, edit=False)
+
+    def _take_report(
+        self, report: NDArray[np.int64], edit: bool = True, logged: bool = False
+    ) -> None:
         lines = report[: self._job[at.REPORTED]].tolist()
         self._job[at.REPORTED] = 0
         changes = []

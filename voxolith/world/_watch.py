@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._box import Box, ChunkKey
-from ._layout import ITSELF
+from ._keys import AROUND, as_array, as_keys
+from ._layout import CHUNK, ITSELF
 from ._turns import Turns
 
 # A chunk, the bits of the chunks that see its change, and a box (lo, hi) around the change.
@@ -27,13 +31,17 @@ class Watcher:
         "_changed",
         "_edits_only",
         "_margin",
+        "_paged",
         "_turns",
+        "follows_paging",
     )
 
     def __init__(self, margin: int, edits_only: bool, boxes: bool, turns: Turns) -> None:
         self._turns = turns
         self._margin = margin
         self._edits_only = edits_only
+        self.follows_paging = not edits_only  # whether it reports what a streamer loads and unloads
+        self._paged: set[ChunkKey] = set()
         self._changed: dict[ChunkKey, int] = {}
         self._background: dict[ChunkKey, int] | None = None  # once they are asked for apart
         self._boxes: dict[ChunkKey, list[Sequence[int]]] | None = {} if boxes else None
@@ -41,13 +49,16 @@ class Watcher:
     @property
     def _has_news(self) -> bool:
         """Whether `take` would return anything."""
-        return bool(self._changed)
+        return bool(self._changed or self._paged)
 
     def take(self) -> set[ChunkKey]:
         """Return the keys of the chunks that changed since the last call, and forget them."""
-        if not self._changed:
+        if not (self._changed or self._paged):
             return set()
-        return self._keys(self._forget()[0])
+        changed, _, paged = self._forget()
+        if self._margin and paged:
+            paged = set(as_keys((as_array(paged)[:, None] + AROUND).reshape(-1, 3)))
+        return self._keys(changed) | paged if paged else self._keys(changed)
 
     def take_background(self) -> set[ChunkKey]:
         """Like `take`, for the edits of block rules. From the first call, `take` omits those."""
@@ -71,18 +82,28 @@ class Watcher:
         They may overlap, and hold cells that did not change. Raises ValueError unless the watcher
         was made with `boxes=True`.
         """
+        if self._boxes is not None and not self._has_news:
+            return []
+        return [Box(box[:3], box[3:]) for box in self.take_box_array().tolist()]
+
+    def take_box_array(self) -> NDArray[np.int64]:
+        """Like `take_boxes`, as (n, 6) rows of `lo` and `hi`. It is far quicker while streaming."""
         if self._boxes is None:
             raise ValueError("take_boxes needs a watcher from voxels.watch(boxes=True)")
-        if not self._changed:
-            return []
-        _, found = self._forget()
-        return [Box(box[:3], box[3:]) for boxes in found.values() for box in boxes]
+        if not self._has_news:
+            return np.empty((0, 6), np.int64)
+        _, found, paged = self._forget()
+        edited = np.array([box for boxes in found.values() for box in boxes], np.int64)
+        corners = as_array(paged) * CHUNK
+        return np.concatenate([edited.reshape(-1, 6), np.hstack([corners, corners + CHUNK])])
 
-    def _forget(self) -> tuple[dict[ChunkKey, int], dict[ChunkKey, list[Sequence[int]]]]:
-        """Start afresh, and return the changes and the boxes that were known."""
+    def _forget(
+        self,
+    ) -> tuple[dict[ChunkKey, int], dict[ChunkKey, list[Sequence[int]]], set[ChunkKey]]:
+        """Start afresh, and return the changes, the boxes and the paged chunks that were known."""
         with self._turns.take():
-            known = self._changed, self._boxes or {}
-            self._changed = {}
+            known = self._changed, self._boxes or {}, self._paged
+            self._changed, self._paged = {}, set()
             if self._boxes:
                 self._boxes = {}
             return known

@@ -2,6 +2,7 @@
 
 from ._layout import VALUES as VALUES
 from ._memory import brick_of as brick_of
+from ._memory import bucket as bucket
 from ._memory import cell_of as cell_of
 from ._memory import find_entries as find_entries
 from ._memory import find_row as find_row

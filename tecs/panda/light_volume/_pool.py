@@ -2,29 +2,32 @@
 
 Panda3D uploads a buffer whole. So changes go to a small buffer of recent chunks, which the shader
 tries first, and move to the large settled one only when that costs less than sending them again.
-Each buffer holds pages, then tables of bricks, then a hash table of chunks.
+Each buffer holds pages, then tables of bricks, then a hash table of chunks. A settled page
+or table keeps its place, so settling costs what has changed and not what is held.
 """
+
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._buffers import Buffer, Uploads
+from ._hash_table import Words, seat_all, write_hash_table
 from ._layout import (
     BRICKS,
     DEFAULTS,
     GRIDS,
-    HASH_FACTORS,
-    HASH_SHIFT,
     PAGE_TEXELS,
     PAGE_WORDS,
     TABLE_TEXELS,
     UNCHANGED,
 )
 
-Words = NDArray[np.int32]
+_TEXEL_BYTES = 16
 _RECENT = 1  # the lowest bit of an address
 _PAGE_STRIDE = 2 * PAGE_TEXELS  # between the addresses of pages
-_MOST_EVICTIONS = 48  # in a row, before a hash table is made larger
+_BLANKS = ~np.array(DEFAULTS, np.int32)
+_SETTLED_ROOM, _RECENT_ROOM = 2.5, 8  # slots of a hash table for each key
 _SMALL = 256 * 1024  # bytes of recent pages that may stay so for good
 _QUIET_UPLOADS = 30  # without a change, after which more than that are settled
 
@@ -37,47 +40,22 @@ def _grown(array: Words, rows: int) -> Words:
     return larger
 
 
-def _seat(places: NDArray[np.intp], length: int) -> NDArray[np.intp] | None:
-    """Return the key in each slot, or -1, with every key in one of its two places. It may fail."""
-    owners, choices = np.full(length, -1), np.zeros(len(places), np.intp)
-    waiting = np.arange(len(places))
-    for _ in range(_MOST_EVICTIONS):
-        if not len(waiting):
-            return owners
-        wanted = places[waiting, choices[waiting]] & (length - 1)
-        before = owners[wanted]
-        owners[wanted] = waiting
-        has_won = owners[wanted] == waiting
-        waiting = np.concatenate([waiting[~has_won], before[has_won & (before >= 0)]])
-        choices[waiting] ^= 1
-    return None
+def _copy_pages(pages: Words, rows: Words, out: Words) -> None:
+    if len(rows):
+        pages.take(rows, axis=0, out=out, mode="wrap")  # the default mode makes a second copy
 
 
-def _hash_table(keys: Words, entries: Words) -> Words:
-    """Return the texels, (key, entry), of a cuckoo table, which a shader reads with no loop."""
-    sums = keys.view(np.uint32) @ np.array(HASH_FACTORS, np.uint32).T
-    places = ((sums ^ sums >> HASH_SHIFT) * np.uint32(HASH_FACTORS[0][0]) >> HASH_SHIFT).astype(
-        np.intp
-    )
-    length = 1 << (5 * len(keys) // 2).bit_length()
-    while (owners := _seat(places, length)) is None:
-        length *= 2
-    table = np.zeros((length, 4), np.int32)
-    used = np.flatnonzero(owners >= 0)
-    table[used, :3], table[used, 3] = keys[owners[used]], entries[owners[used]]
-    return table
+def _tables_start(pages: int) -> int:
+    """Return the first texel after so many pages at which a table of bricks may start."""
+    return -(-pages * PAGE_TEXELS // TABLE_TEXELS) * TABLE_TEXELS
 
 
-def _index(keys: Words, entries: Words, pages: int, flag: int) -> tuple[Words, list[int]]:
-    """Return the texels that follow so many pages, and their part of `PagePool.tables`."""
-    heads = entries[:, 0].copy()
-    mixed = np.flatnonzero((entries != heads[:, None]).any(axis=1))
-    padding = np.zeros((-pages * PAGE_TEXELS % TABLE_TEXELS, 4), np.int32)
-    start = pages * PAGE_TEXELS + len(padding)
-    heads[mixed] = 2 * (start + TABLE_TEXELS * np.arange(len(mixed))) | flag
-    hashed = _hash_table(keys, heads)
-    texels = np.concatenate([padding, entries[mixed].reshape(-1, 4), hashed])
-    return texels, [start // TABLE_TEXELS + len(mixed), len(hashed)]
+def _are_settled(entries: Words) -> NDArray[np.bool_]:
+    return (entries >= 0) & (entries & _RECENT == 0)
+
+
+def _are_mixed(entries: Words) -> NDArray[np.bool_]:
+    return np.asarray((entries != entries[:, :1]).any(axis=1))
 
 
 class PagePool:
@@ -87,19 +65,25 @@ class PagePool:
         self.settled = Buffer(uploads, np.int32, 4, rotating=True)
         self.recent = Buffer(uploads, np.int32, 4, rotating=True)
         self.tables = [0, 1, 0, 1]
-        self._slots: dict[tuple[int, ...], int] = {}  # rows of the next two
+        self._uploads = uploads
+        self._slots: dict[tuple[int, ...], int] = {}  # rows of the next three
         self._keys: Words = np.zeros((0, 3), np.int32)
         self._entries: Words = np.zeros((0, BRICKS), np.int32)
+        self._heads: Words = np.zeros(0, np.int32)  # what the settled hash table has, or 0
+        self._free_slots: list[int] = []
         self._changed: set[int] = set()  # slots, since the last settling
         self._recent_pages: Words = np.zeros((0, PAGE_WORDS), np.int32)
         self._recent_count = self._settled_count = 0  # pages, used or not
+        self._sent_count = 0  # recent pages that are in their buffer as they are now
+        self._free_pages: list[int] = []  # of the settled ones
+        self._table_count = 0  # slots that the settled buffer has a table for
         self._resent = 0  # bytes of the recent buffer since the last settling
         self._quiet = 0
         self._is_behind = False
 
     @property
     def page_count(self) -> int:
-        return int((self._entries[: len(self._slots)] >= 0).sum())
+        return int((self._entries[list(self._slots.values())] >= 0).sum())
 
     def write(self, grid: int, keys: NDArray[np.int64], entries: Words, pages: Words) -> None:
         named = keys * (GRIDS, 1, 1) + (grid, 0, 0)
@@ -109,8 +93,9 @@ class PagePool:
         before = self._entries[slots]
         after = np.where(entries == UNCHANGED, before, entries)
         paged = entries >= 0
-        after[paged], rewritten = self._store(pages[entries[paged]], before[paged])
+        after[paged], rewritten = self._store(pages, entries[paged], before[paged])
         differs = after != before
+        self._free_pages += (before[differs & _are_settled(before)] // _PAGE_STRIDE).tolist()
         differs[paged] |= rewritten
         self._entries[slots] = after
         if len(changed := slots[differs.any(axis=1)]):
@@ -119,34 +104,45 @@ class PagePool:
 
     def _slots_of(self, named: NDArray[np.int64], entries: Words, default: int) -> NDArray[np.intp]:
         """Find or add chunks. One that is not stored, and has nothing to store, gets -1."""
-        has_content = ((entries != default) & (entries != UNCHANGED)).any(axis=1).tolist()
-        known, count = self._slots, len(self._slots)
-        found = [
-            known.setdefault(key, len(known)) if needed else known.get(key, -1)
-            for key, needed in zip(map(tuple, named.tolist()), has_content, strict=True)
-        ]
-        slots = np.array(found, np.intp)
-        self._keys = _grown(self._keys, len(known))
-        self._entries = _grown(self._entries, len(known))
-        self._keys[slots[slots >= count]] = named[slots >= count]
-        self._entries[count : len(known)] = default
+        names = list(zip(*named.T.tolist(), strict=True))
+        slots = np.fromiter(map(self._slots.get, names, repeat(-1)), np.intp, len(names))
+        has_content = ((entries != default) & (entries != UNCHANGED)).any(axis=1)
+        if len(new := np.flatnonzero(has_content & (slots < 0))):
+            taken = slots[new] = self._take_slots(len(new))
+            self._slots.update(zip(map(names.__getitem__, new.tolist()), taken, strict=True))
+            self._keys[taken], self._entries[taken] = named[new], default
         return slots
 
-    def _store(self, pages: Words, before: Words) -> tuple[Words, NDArray[np.bool_]]:
-        """Return the addresses of pages that replace entries, and which of the pages are new."""
+    def _take_slots(self, count: int) -> list[int]:
+        free = self._free_slots
+        if len(free) < count:
+            first, end = len(self._slots) + len(free), len(self._slots) + count
+            free += range(first, end)
+            self._keys, self._entries = _grown(self._keys, end), _grown(self._entries, end)
+            self._heads = _grown(self._heads, end)
+        taken = free[-count:]
+        del free[-count:]
+        return taken
+
+    def _store(self, pages: Words, rows: Words, before: Words) -> tuple[Words, NDArray[np.bool_]]:
+        """Return the addresses of some rows of pages that replace entries, and which are new."""
         was_page, index = before >= 0, before // _PAGE_STRIDE
         was_recent = was_page & (before & _RECENT != 0)
         is_new = ~was_page
-        for held, rows in (
-            (self._recent_pages, was_recent),
-            (self._settled_pages(), was_page & ~was_recent),
-        ):
-            is_new[rows] = (held[index[rows]] != pages[rows]).any(axis=1)
+        if was_page.any():
+            for held, which in (
+                (self._recent_pages, was_recent),
+                (self._settled_pages(), was_page & ~was_recent),
+            ):
+                is_new[which] = (held[index[which]] != pages[rows[which]]).any(axis=1)
+            if len(rewritten := np.flatnonzero(is_new & was_recent)):
+                self._recent_pages[index[rewritten]] = pages[rows[rewritten]]
+                self._sent_count = min(self._sent_count, int(index[rewritten].min()))
         added = np.flatnonzero(is_new & ~was_recent)
-        index[added] = self._recent_count + np.arange(len(added))
-        self._recent_count += len(added)
-        self._recent_pages = _grown(self._recent_pages, self._recent_count)
-        self._recent_pages[index[is_new]] = pages[is_new]
+        first, end = self._recent_count, self._recent_count + len(added)
+        index[added] = np.arange(first, end)
+        self._recent_pages, self._recent_count = _grown(self._recent_pages, end), end
+        _copy_pages(pages, rows[added], self._recent_pages[first:end])
         return np.where(is_new, index * _PAGE_STRIDE | _RECENT, before), is_new
 
     def _settled_pages(self) -> Words:
@@ -165,46 +161,99 @@ class PagePool:
             self._settle()
         else:
             return
+        self._send_recent()
+        self._is_behind = False
+
+    def _send_recent(self) -> None:
         slots = np.array(sorted(self._changed), np.intp)
-        index, table = _index(self._keys[slots], self._entries[slots], self._recent_count, _RECENT)
-        pages = self._recent_pages[: self._recent_count].reshape(-1, 4)
-        self.recent.fill(np.concatenate([pages, index]))
-        self.tables[2:], self._is_behind = table, False
+        keys, entries = self._keys[slots], self._entries[slots]
+        mixed, owners = np.flatnonzero(_are_mixed(entries)), seat_all(keys, _RECENT_ROOM)
+        start = _tables_start(self._recent_count)
+        hashed = start + TABLE_TEXELS * len(mixed)
+        end = hashed + len(owners)
+        if not end <= len(self.recent.array) <= (2 * end if _TEXEL_BYTES * end > _SMALL else end):
+            spare = end // 2 if _TEXEL_BYTES * end > _SMALL else 0  # as it will go on growing
+            self.recent.resize(end + spare if self._fits(end + spare) else end)
+            self._sent_count = 0
+        texels, first, count = self.recent.array, self._sent_count, self._recent_count
+        unsent = self._recent_pages[first:count].reshape(-1, 4)
+        texels[first * PAGE_TEXELS : count * PAGE_TEXELS] = unsent
+        texels[start:hashed] = entries[mixed].reshape(-1, 4)
+        heads = entries[:, 0].copy()
+        heads[mixed] = 2 * (start + TABLE_TEXELS * np.arange(len(mixed))) | _RECENT
+        write_hash_table(texels[hashed:end], owners, keys, heads)
+        self.recent.upload()
+        self.tables[2:], self._sent_count = (hashed // TABLE_TEXELS, len(owners)), count
+
+    def _fits(self, texels: int) -> bool:
+        return texels < self._uploads.most_texels
 
     def _settle(self) -> None:
-        """Move the recent pages into the settled buffer's gaps, or pack it anew.
+        """Move the recent pages into the settled buffer's gaps, after making room if need be.
 
         If the driver's limit makes it raise, all is as it was.
         """
-        keys, entries = self._keys[: len(self._slots)], self._entries[: len(self._slots)]
-        has_content = (entries != ~np.array(DEFAULTS)[keys[:, :1] % GRIDS]).any(axis=1)
-        keys, entries = keys[has_content], entries[has_content]
-        is_recent = (entries >= 0) & (entries & _RECENT != 0)
-        is_settled = (entries >= 0) & ~is_recent
-        moved = self._recent_pages[entries[is_recent] // _PAGE_STRIDE]
-        places = old_places = entries[is_settled] // _PAGE_STRIDE
-        used, count = len(moved) + len(places), self._settled_count
-        packs = not used <= count <= 2 * used
-        if packs:
-            places, count = np.arange(len(places), dtype=np.int32), used + used // 8
-        is_free = np.ones(count, np.bool_)
-        is_free[places] = False
-        gaps = np.flatnonzero(is_free)[: len(moved)]
-        entries[is_settled], entries[is_recent] = places * _PAGE_STRIDE, gaps * _PAGE_STRIDE
-
-        index, table = _index(keys, entries, count, 0)
-        start = count * PAGE_TEXELS
-        if packs or start + len(index) > len(self.settled.array):
-            kept = self._settled_pages()[old_places]
-            self.settled.resize(start + len(index) + len(index) // 4)
-            self._settled_count = count
-            self._settled_pages()[places] = kept
-        self._settled_pages()[gaps] = moved
-        self.settled.array[start : start + len(index)] = index
+        slots = np.array(sorted(self._changed), np.intp)
+        entries = self._entries[slots]
+        is_blank = (entries == _BLANKS[self._keys[slots, :1] % GRIDS]).all(axis=1)
+        is_held = self._heads != 0
+        is_held[slots] = ~is_blank
+        held = np.flatnonzero(is_held)
+        owners = seat_all(self._keys[held], _SETTLED_ROOM)
+        moving = int(np.count_nonzero((entries >= 0) & (entries & _RECENT != 0)))
+        used = self._settled_count - len(self._free_pages) + moving
+        tables = int(held[-1]) + 1 if len(held) else 0
+        if not (
+            used <= self._settled_count <= 3 * used
+            and tables <= self._table_count
+            and self._hash_start() + len(owners) <= len(self.settled.array)
+        ):
+            self._lay_out(held, used, tables, len(owners))
+            self._move_in(held)
+        else:
+            self._move_in(slots[~is_blank])
+        blank, start = slots[is_blank], self._hash_start()
+        self._heads[blank] = 0
+        self._free_slots += map(self._slots.pop, zip(*self._keys[blank].T.tolist(), strict=True))
+        texels = self.settled.array[start : start + len(owners)]
+        write_hash_table(texels, owners, self._keys[held], self._heads[held])
         self.settled.upload()
-        self._keys, self._entries, self.tables[:2] = keys, entries, table
-        if not has_content.all():
-            self._slots = {tuple(key): slot for slot, key in enumerate(keys.tolist())}
+        self.tables[:2] = start // TABLE_TEXELS, len(owners)
         self._changed.clear()
-        self._recent_pages = np.zeros((0, PAGE_WORDS), np.int32)
-        self._recent_count = self._resent = 0
+        if len(self._recent_pages) > self._settled_count // 2:  # far more than a flight needs
+            self._recent_pages = np.zeros((0, PAGE_WORDS), np.int32)
+        self._recent_count = self._sent_count = self._resent = 0
+
+    def _hash_start(self) -> int:
+        return _tables_start(self._settled_count) + TABLE_TEXELS * self._table_count
+
+    def _lay_out(self, slots: NDArray[np.intp], pages: int, tables: int, hashed: int) -> None:
+        """Start a settled buffer with room for so much and more, and copy these slots' pages."""
+        roomy = pages + pages // 4, tables + tables // 4, 2 * hashed
+        if self._fits(_tables_start(roomy[0]) + TABLE_TEXELS * roomy[1] + roomy[2]):
+            pages, tables, hashed = roomy
+        old = self._settled_pages()
+        self.settled.resize(_tables_start(pages) + TABLE_TEXELS * tables + hashed)
+        self._settled_count, self._table_count = pages, tables
+        entries = self._entries[slots]
+        kept = _are_settled(entries)
+        places = entries[kept] // _PAGE_STRIDE
+        _copy_pages(old, places, self._settled_pages()[: len(places)])
+        entries[kept] = np.arange(len(places)) * _PAGE_STRIDE
+        self._entries[slots] = entries
+        self._free_pages = list(range(len(places), pages))
+
+    def _move_in(self, slots: NDArray[np.intp]) -> None:
+        """Write these slots' tables and recent pages to the settled buffer, which has room."""
+        entries, start = self._entries[slots], _tables_start(self._settled_count)
+        is_recent = (entries >= 0) & (entries & _RECENT != 0)
+        sources = entries[is_recent] // _PAGE_STRIDE
+        first = len(self._free_pages) - len(sources)
+        gaps = np.array(self._free_pages[first:], np.intp)
+        del self._free_pages[first:]
+        self._settled_pages()[gaps] = self._recent_pages[sources]
+        entries[is_recent] = gaps * _PAGE_STRIDE
+        self._entries[slots] = entries
+        self.settled.array[start : self._hash_start()].reshape(-1, BRICKS)[slots] = entries
+        tables = 2 * (start + TABLE_TEXELS * slots)
+        self._heads[slots] = np.where(_are_mixed(entries), tables, entries[:, 0])

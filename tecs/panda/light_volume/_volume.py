@@ -10,8 +10,9 @@ from ...support import log
 from .._buffers import Uploads
 from .._programs import Defines
 from .._uniforms import MAX_LAMP_HUES, Uniforms
+from ._hash_table import Words
 from ._layout import BRICKS, CHUNK, DEFAULTS, HUE_RATIO, PAGE_WORDS, VOLUME_FORMAT
-from ._pool import PagePool, Words
+from ._pool import PagePool
 
 _FURTHEST_CHUNK = 2**28  # so that a key still fits its word
 

@@ -74,7 +74,7 @@ def test_after_edits_unloads_and_loads_in_any_order(app, keep_edits):
         action = random.random()
         if action < 0.35:
             if key in residency.loaded:
-                residency.unload(key)
+                residency.unload([key])
         elif action < 0.4:
             residency.load([key])
         elif action < 0.45 and edits:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tecs.panda.plugins import LightVolume, volume_layout
 
 from ...light import VoxelLight
-from ...world import CHUNK, BrickWorld, ChunkKey
+from ...world import CHUNK, BrickWorld, ChunkKey, as_array
 from . import _kernels
 
 Masks = dict[ChunkKey, int]
@@ -22,6 +22,7 @@ _SIDE = CHUNK // volume_layout.BRICK
 _PLACES = np.indices((_SIDE,) * 3).reshape(3, -1).T[:, ::-1]  # of each bit's brick
 _LOWEST = [sum(1 << int(bit) for bit in np.flatnonzero(part == 0)) for part in _PLACES.T]
 _BATCH = 32  # chunks, which bounds the scratch space
+_BRICKS_A_TURN = 192
 
 
 def pages_over(bricks: Iterable[tuple[ChunkKey, int]]) -> Masks:
@@ -38,22 +39,35 @@ def pages_over(bricks: Iterable[tuple[ChunkKey, int]]) -> Masks:
     return masks
 
 
+def _flags(masks: Masks) -> NDArray[np.bool_]:
+    bits = np.array(list(masks.values()), "<u8").view(np.uint8)
+    return np.unpackbits(bits, bitorder="little").reshape(-1, BRICKS).view(np.bool_)
+
+
+def chosen_entries(entries: NDArray[np.int32], masks: Masks) -> NDArray[np.int32]:
+    """Return a row of entries for each chunk, with `UNCHANGED` outside its mask."""
+    return np.where(_flags(masks), entries, np.int32(volume_layout.UNCHANGED))
+
+
+def pack_masks(masks: Masks, pack: Packer) -> Packed:
+    """Return a row of entries for each chunk, and their pages."""
+    chunk, brick = _flags(masks).nonzero()
+    entries = np.full((len(masks), BRICKS), volume_layout.UNCHANGED, np.int32)
+    corners = as_array(masks)[chunk] * CHUNK + _PLACES[brick] * volume_layout.BRICK
+    entries[chunk, brick], pages = pack(corners)
+    return entries, pages
+
+
 def write(volume: LightVolume, grid: int, masks: Masks, pack: Packer) -> None:
     items = iter(masks.items())
     while batch := dict(islice(items, _BATCH)):
-        keys = np.array(list(batch), np.int64)
-        bits = np.array(list(batch.values()), "<u8").view(np.uint8)
-        chunk, brick = np.unpackbits(bits, bitorder="little").reshape(-1, BRICKS).nonzero()
-        entries = np.full((len(keys), BRICKS), volume_layout.UNCHANGED, np.int32)
-        entries[chunk, brick], pages = pack(
-            keys[chunk] * CHUNK + _PLACES[brick] * volume_layout.BRICK
-        )
-        volume.write(grid, keys, entries, pages.view(np.int32))
+        entries, pages = pack_masks(batch, pack)
+        volume.write(grid, as_array(batch), entries, pages.view(np.int32))
 
 
 def erase(volume: LightVolume, grid: int, keys: Iterable[ChunkKey]) -> None:
     if listed := list(keys):
-        volume.erase(grid, np.array(listed, np.int64))
+        volume.erase(grid, as_array(listed))
 
 
 def _room(bricks: int) -> Packed:
@@ -61,12 +75,21 @@ def _room(bricks: int) -> Packed:
 
 
 def packed_light(voxels: BrickWorld, light: VoxelLight, corners: NDArray[np.int64]) -> Packed:
-    levels = np.empty((len(corners), SPAN, SPAN, SPAN), np.uint16)
-    mixed = np.flatnonzero(~light.gather(corners, levels))
-    entries = ~levels[:, 0, 0, 0].astype(np.int32)
-    flat = levels[mixed].reshape(len(mixed), SPAN**3)
-    entries[mixed], pages = packed_levels(voxels, light.optics.closed, corners[mixed], flat)
-    return entries, pages
+    """It takes the world's turn for a few bricks at a time, so that no frame waits long for it."""
+    entries = np.empty(len(corners), np.int32)
+    parts, count = [], 0
+    for start in range(0, len(corners), _BRICKS_A_TURN):
+        some, found = corners[start:][:_BRICKS_A_TURN], entries[start:][:_BRICKS_A_TURN]
+        levels = np.empty((len(some), SPAN, SPAN, SPAN), np.uint16)
+        mixed = np.flatnonzero(~light.gather(some, levels))
+        found[:] = ~levels[:, 0, 0, 0].astype(np.int32)
+        if len(mixed):
+            flat = levels[mixed].reshape(len(mixed), SPAN**3)
+            own, pages = packed_levels(voxels, light.optics.closed, some[mixed], flat)
+            found[mixed] = np.where(own >= 0, own + count, own)
+            parts.append(pages)
+            count += len(pages)
+    return entries, np.concatenate([_room(0)[1], *parts])
 
 
 def packed_levels(

@@ -12,14 +12,15 @@ from ...streaming import as_keys, chunk_of, in_world
 from ...world import CHUNK, Box, BrickWorld, ChunkKey, Point
 from ._around import Around
 from ._bricks import WHOLE, Masks, erase, packed_light, pages_over, write
+from ._prepared import Prepared
 
 IsFinal = Callable[[ChunkKey], bool]  # whether a chunk's neighbors are loaded, so its light lasts
 
 _NEAR = tuple(itertools.product((-1, 0, 1), repeat=3))
 # For each offset, the bricks there whose pages a shown chunk at (0, 0, 0) is drawn with.
 _BORDERS = pages_over([((0, 0, 0), WHOLE)])
-_BATCH = 8  # chunks with no surface that are lit and copied together
-_TRIED_PER_FRAME = 32
+_BATCH = 16  # chunks with no surface that are lit and copied together
+_TRIED_PER_FRAME = 48
 
 
 def _box(key: ChunkKey, below: int) -> Box:
@@ -39,9 +40,10 @@ class Levels:
         light: VoxelLight,
         shown: Collection[ChunkKey],
     ) -> None:
-        self.light = light
+        self.light, self._voxels = light, voxels
         self._volume, self._pack = volume, partial(packed_light, voxels, light)
         self._watcher = light.watch()
+        self._prepared = Prepared(volume, self._pack)
         self._shown = shown
         self._around = Around()
         self._held: Masks = {}
@@ -53,12 +55,27 @@ class Levels:
         self._eye: ChunkKey | None = None
         self._near_eye: set[ChunkKey] = set()
         self._newly_shown: set[ChunkKey] = set()
-        self.prepare(shown)
+        light.prepare(_box(key, 1) for key in shown)
         self.show(shown)
 
-    def prepare(self, keys: Iterable[ChunkKey]) -> None:
-        """Light chunks that are about to be shown. Any thread may call it."""
+    def prepare(self, keys: Collection[ChunkKey]) -> None:
+        """Light and pack chunks that are about to be shown. Any thread may call it."""
         self.light.prepare(_box(key, 1) for key in keys)
+        self._pack_ahead(pages_over((key, WHOLE) for key in keys))
+
+    def _prepare_around(self, keys: Collection[ChunkKey]) -> None:
+        self.light.prepare(_box(key, 0) for key in keys)
+        self._pack_ahead(dict.fromkeys(keys, WHOLE))
+
+    def _pack_ahead(self, masks: Masks) -> None:
+        """What is held may change under it, which costs some packing and does no harm."""
+        held, stale = self._held.get, self._stale.get
+        lacking = ((key, mask & ~held(key, 0) | stale(key, 0)) for key, mask in masks.items())
+        try:
+            self._prepared.add({key: mask for key, mask in lacking if mask and in_world(key)})
+        except RuntimeError:
+            if self._voxels.light is self.light:  # or else it was turned off meanwhile
+                raise
 
     def show(self, keys: Collection[ChunkKey]) -> None:
         self._around.count(keys, 1)
@@ -92,12 +109,14 @@ class Levels:
                 due[key] = due.get(key, 0) | mask & ~held
                 self._held[key] = held | mask
         try:
-            write(self._volume, volume_layout.LIGHT, due, self._pack)
+            write(self._volume, volume_layout.LIGHT, self._prepared.write(due), self._pack)
         except BaseException:  # such as a generator's: ask for all of it again
             self._held |= dict.fromkeys(due, 0)
             self._waiting |= dict.fromkeys(due)
             self._newly_shown, self._eye = set(self._shown), None
             raise
+        self._prepared.discard(wanted)
+        self._prepared.end_frame()
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
@@ -122,8 +141,10 @@ class Levels:
         due: Masks = {}
         if not len(keys):
             return due
-        for key, mask in pages_over(zip(as_keys(keys), bricks.tolist(), strict=True)).items():
-            mask &= self._held.get(key, 0)
+        changed = pages_over(zip(as_keys(keys), bricks.tolist(), strict=True))
+        self._prepared.discard(changed)
+        for key in self._held.keys() & changed.keys():
+            mask = changed[key] & self._held[key]
             if mask and not is_final(key):
                 seen = mask & self._seen_bricks(key)
                 self._held[key] &= seen | ~mask
@@ -156,7 +177,7 @@ class Levels:
             return lit | keys
         if keys:
             self._being_lit = keys
-            self._lighting = self._worker.submit(self.light.prepare, [_box(key, 0) for key in keys])
+            self._lighting = self._worker.submit(self._prepare_around, list(keys))
         return lit
 
     def _take_waiting(self, is_final: IsFinal, settle: bool) -> set[ChunkKey]:
