@@ -147,7 +147,9 @@ def fields_of(cls: Any, value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in names if hasattr(value, name)}
 
 
-def from_fields(codec: Codec, saved: dict[str, Any], mapping: "FieldMapping | None" = None) -> Any:
+def from_fields(
+    codec: Codec, saved: dict[str, Any], mappings: "Iterable[FieldMapping]" = ()
+) -> Any:
     """Rebuild a value. Saved fields are found by name, and a missing one takes its default."""
     cls, info = codec.cls, INFOS.get(codec.cls)
     # A game's class may have gained its codec since the save. Ours check what kernels will index.
@@ -160,7 +162,7 @@ def from_fields(codec: Codec, saved: dict[str, Any], mapping: "FieldMapping | No
             raise Unknown(error) from None
     if info and codec.migrate and set(saved) != set(info.field_names):
         saved = codec.migrate(saved)
-    if mapping is not None:
+    for mapping in mappings:
         saved = mapping.fields(cls, saved)
     if info and info.fields:
         return cls(**{name: saved[name] for name in info.field_names if name in saved})

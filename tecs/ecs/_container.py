@@ -21,14 +21,20 @@ def can_store(array: NDArray[Any]) -> bool:
     return bool(_DTYPE.fullmatch(array.dtype.newbyteorder("<").str))
 
 
-def seal(manifest: dict[str, Any], arrays: list[NDArray[Any]]) -> bytes:
+def flatten(manifest: dict[str, Any], arrays: list[NDArray[Any]]) -> tuple[bytes, list[memoryview]]:
+    """Return the JSON, and the bytes of each array."""
     arrays = [np.asarray(array, array.dtype.newbyteorder("<"), order="C") for array in arrays]
     manifest = manifest | {"arrays": [[array.dtype.str, array.shape] for array in arrays]}
     text = json.dumps(manifest, separators=(",", ":")).encode()
-    size = len(text) + sum(array.nbytes for array in arrays)
+    return text, [array.reshape(-1).view(np.uint8).data for array in arrays]
+
+
+def seal(manifest: dict[str, Any], arrays: list[NDArray[Any]]) -> bytes:
+    text, views = flatten(manifest, arrays)
+    size = len(text) + sum(view.nbytes for view in views)
     deflate = zlib.compressobj(1)
     parts = [_HEADER.pack(MAGIC, VERSION, len(text), size), deflate.compress(text)]
-    parts += [deflate.compress(array.reshape(-1).view(np.uint8).data) for array in arrays]
+    parts += [deflate.compress(view) for view in views]
     body = b"".join([*parts, deflate.flush()])
     return body + _CHECKSUM.pack(zlib.crc32(body))
 
@@ -51,6 +57,10 @@ def unseal(data: memoryview, max_bytes: int) -> tuple[dict[str, Any], list[NDArr
     raw = inflate.decompress(body[_HEADER.size :], size + 1)
     if len(raw) != size or not inflate.eof or inflate.unused_data or text_size > size:
         raise ValueError("its contents are not the size that its header gives")
+    return unflatten(raw, text_size)
+
+
+def unflatten(raw: bytes, text_size: int) -> tuple[dict[str, Any], list[NDArray[Any]]]:
     manifest = json.loads(raw[:text_size])
     arrays, offset = [], text_size
     for dtype, shape in manifest["arrays"]:

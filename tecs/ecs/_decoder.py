@@ -2,7 +2,7 @@
 
 import dataclasses
 import pathlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,10 +31,10 @@ class Decoder:
         manifest: Any,
         arrays: list[Any],
         skip_unknown: bool,
-        mapping: FieldMapping | None,
+        mappings: Sequence[FieldMapping],
     ) -> None:
         self.left_out: dict[str, None] = {}  # the reasons, each once
-        self._arrays, self._skip_unknown, self._mapping = arrays, skip_unknown, mapping
+        self._arrays, self._skip_unknown, self._mappings = arrays, skip_unknown, mappings
         self.types = [self._find(registry, name, module) for name, module in manifest["types"]]
         known = [codec for codec in self.types if codec is not GONE]
         if len(set(known)) != len(known):
@@ -87,7 +87,9 @@ class Decoder:
         return self.decode(value, thin=not is_engine_module(codec.cls.__module__))
 
     def mapped(self, cls: type, fields: dict[str, Any]) -> dict[str, Any]:
-        return fields if self._mapping is None else self._mapping.fields(cls, fields)
+        for mapping in self._mappings:
+            fields = mapping.fields(cls, fields)
+        return fields
 
     def from_fields(self, codec: Codec, fields: dict[str, Any]) -> Any:
         """A game's field whose value is gone counts as not saved, if it can do without."""
@@ -96,7 +98,7 @@ class Decoder:
                 return GONE
             fields = {name: value for name, value in fields.items() if name not in lost}
         try:
-            return from_fields(codec, fields, self._mapping)
+            return from_fields(codec, fields, self._mappings)
         except Unknown as error:
             return self.leave_out(str(error))
 
@@ -113,7 +115,9 @@ class Decoder:
             if isinstance(error, ValueError) and not ours:
                 raise
             return self.leave_out(str(error))
-        return value if ours or self._mapping is None else self._mapping.instance(value)
+        for mapping in () if ours else self._mappings:
+            value = mapping.instance(value)
+        return value
 
     def _find(self, registry: Registry, name: str, module: str) -> Any:
         try:

@@ -58,6 +58,15 @@ class FieldMapping:
             return values
         return values | {name: rule(values[name]) for name, rule in rules.items() if name in values}
 
+    def marked_fields(self, cls: type) -> set[str]:
+        """Return the names of the fields that can hold a number with this mark."""
+        return set(self._rules_of(cls))
+
+    def forget_numbers(self) -> None:
+        """Ask `convert` afresh from now on, as its answers have changed."""
+        self._arrays.clear()
+        self._numbers.clear()
+
     def instance(self, value: Any) -> Any:
         """Return an object with its fields mapped: a shallow copy, if it has such fields."""
         rules = self._rules_of(type(value))

@@ -68,7 +68,8 @@ def read(
         with collector_paused(), assets, loading_for(world):
             manifest, arrays = unseal(view, max_bytes)
             with held_effects() as effects:
-                decoder = Decoder(Registry(in_use), manifest, arrays, skip_unknown, mapping)
+                mappings = [] if mapping is None else [mapping]
+                decoder = Decoder(Registry(in_use), manifest, arrays, skip_unknown, mappings)
                 contents = _read(decoder, manifest, fixed_step)
     except Exception as error:  # codecs and migrations are the game's code, and may raise anything
         cause = error if type(error) is ValueError else f"it is malformed ({error!r:.200})"

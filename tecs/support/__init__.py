@@ -9,7 +9,9 @@ from ._aliases import Assignable as Assignable
 from ._aliases import alias_modules as alias_modules
 from ._aliases import aliased_name as aliased_name
 from ._asset_paths import AssetFolder as AssetFolder
+from ._asset_paths import assets_confined as assets_confined
 from ._asset_paths import assets_in as assets_in
+from ._asset_paths import assets_only_in as assets_only_in
 from ._asset_paths import found_path as found_path
 from ._asset_paths import note_asset as note_asset
 from ._asset_paths import saved_paths as saved_paths

@@ -8,6 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ._errors import AssetError
+
 _clock = count()
 # The files that have been read, by name and then by path, each with the `_clock` of its last read.
 _read: dict[str, dict[str, int]] = {}
@@ -37,6 +39,7 @@ class _Places(NamedTuple):
     assets: Path | None = None
     opened: int = 0
     save: Path | None = None  # the folder of the file that is being loaded
+    confined: bool = False
 
 
 _NOWHERE = _Places()
@@ -54,6 +57,24 @@ def assets_in(folder: AssetFolder | None, save: Path | None = None) -> Iterator[
         _places.reset(token)
 
 
+@contextmanager
+def assets_only_in(folder: AssetFolder | None) -> Iterator[None]:
+    """Like `assets_in`, for what goes to or comes from another machine.
+
+    A path then tells nothing of where the game is, and can lead only to a file within its assets.
+    """
+    token = _places.set(_Places((folder or AssetFolder()).path, confined=True))
+    try:
+        yield
+    finally:
+        _places.reset(token)
+
+
+def assets_confined() -> bool:
+    """Say whether this is within `assets_only_in`."""
+    return _places.get().confined
+
+
 def note_asset(path: str | os.PathLike[str]) -> None:
     """Remember that a file was read, since a save from before a move may want it."""
     absolute = os.path.abspath(path)
@@ -68,13 +89,32 @@ def saved_paths(source: str) -> dict[str, str]:
         real = os.path.join(os.path.realpath(os.path.dirname(source)), os.path.basename(source))
         ways = _relative(source, assets), _relative(real, os.path.realpath(assets))
         saved["asset"] = min(ways, key=lambda way: way.split("/").count(os.pardir))
+    if assets_confined():
+        if not _stays_within(saved["asset"]):
+            raise AssetError(f"{source} lies outside the game's assets, {assets}")
+        return dict.fromkeys(saved, saved["asset"])
     return saved
 
 
 def found_path(saved: dict[str, Any]) -> str:
     """Return where a saved asset is now, or else its old path, for the error to name."""
+    if assets_confined():
+        return _confined_path(str(saved.get("asset")))
     source = str(saved["source"])
     return next(filter(os.path.isfile, _candidates(saved, source, _places.get())), source)
+
+
+def _stays_within(relative: str) -> bool:
+    """Windows also reads a backslash as a separator, a colon as a drive, and ".. " as ".."."""
+    parts = relative.split("/")
+    return all(part.strip(". ") and not set(part) & set("\\:\0") for part in parts)
+
+
+def _confined_path(relative: str) -> str:
+    path = os.path.join(str(_places.get().assets), relative)
+    if not _stays_within(relative) or not os.path.isfile(path):
+        raise AssetError(f"{relative!r:.200} is not among the game's assets")
+    return path
 
 
 def _relative(path: str, start: str | Path) -> str:
