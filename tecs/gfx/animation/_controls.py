@@ -109,6 +109,9 @@ class Controls:
         ]
         for commit in commits:
             commit()
+        if control is not _players.set_column or args[-1] is not None:  # not a rate of the base
+            for chosen in selections:
+                chosen.batch.revisions[chosen.slots] += 1
 
     def _are_playing(self, clip: str | int | Blend | None, layer: str | None) -> Array:
         check_blend(clip)

@@ -270,6 +270,7 @@ class Instance(MeshControls):
         state[: at.VALUE] = number, 0, speed, loop_code(self._model, number, bool(loop))
         state[at.FADE], state[at.FADED], state[at.STALE] = fade, 0, 1
         state[at.HEARD], self.playing = at.NOT_BEGUN, playing
+        self._batch.revisions[self._index] += 1
         self._pose(0.0)
 
     def is_playing(
@@ -291,6 +292,7 @@ class Instance(MeshControls):
         state[at.TIME] = time % duration if loop and duration else min(time, duration)
         state[at.HEARD] = state[at.TIME] or at.NOT_BEGUN
         self._batch.shown[self._index].fill(math.nan)
+        self._batch.revisions[self._index] += 1
         self._pose(0.0)
 
     def update(self, dt: float) -> list[Event]:
@@ -367,6 +369,8 @@ class Instance(MeshControls):
         return self._batch.state.item(self._index, column)
 
     def _set(self, column: int, value: float) -> None:
+        if column != at.SPEED and value != self._get(column):
+            self._batch.revisions[self._index] += 1
         self._batch.state[self._index, column] = value
         self._batch.touches += 1
 

@@ -34,6 +34,7 @@ _NOT_FOR_MODELS = {
     MeshInstances: "spawn an entity for each copy",
     LevelsOfDetail: "set another ModelNode for the distance",
 }
+_RATES = [at.SPEED, at.VALUE]
 
 
 class _Group:
@@ -130,6 +131,32 @@ class NodeSystem:
 
     def select(self, entities: Array) -> list[Selection]:
         """Return the instances of the living entities, by model. Raises if one has none."""
+        places = self._places(entities)
+        if len(lacking := entities[(places[:, 2] == 0) & self._world.are_alive(entities)]):
+            waits = ", or one that waits for the scope to close" if self._world.is_deferring else ""
+            raise ValueError(f"Entity {lacking[0]} of the crowd has no animated model{waits}")
+        return self._by_model(entities, places)
+
+    def revisions_and_rates(self, entities: Array) -> tuple[Array, Array]:
+        """Return for each entity a number that changes with each control, or 0 if it has no model.
+
+        The exceptions are its rates, which may change in every frame: its base's speed and blend.
+        """
+        revisions, rates = np.zeros(len(entities), np.int64), np.zeros((len(entities), 2))
+        for chosen in self._by_model(entities, self._places(entities)):
+            revisions[chosen.places] = (
+                chosen.batch.revisions[chosen.slots] + 1 << 32
+            ) + chosen.slots
+            rates[chosen.places] = chosen.batch.state[chosen.slots[:, None], _RATES]
+        return revisions, rates
+
+    def set_rates(self, entities: Array, rates: Array) -> None:
+        """Give a speed and a blend value to each of the entities that has a model."""
+        for chosen in self._by_model(entities, self._places(entities)):
+            chosen.batch.state[chosen.slots[:, None], _RATES] = rates[chosen.places]
+            chosen.touch()
+
+    def _places(self, entities: Array) -> Array:
         for provide in self._arrivals:
             provide()
         self.sync()
@@ -137,10 +164,10 @@ class NodeSystem:
         for archetype, rows, found in self._world.locate(entities):
             if (home := self._homes.get(archetype)) and not home.tracker.is_stale:
                 places[found] = home.places[rows]
+        return places
+
+    def _by_model(self, entities: Array, places: Array) -> list[Selection]:
         ids = places[:, 2]
-        if len(lacking := entities[(ids == 0) & self._world.are_alive(entities)]):
-            waits = ", or one that waits for the scope to close" if self._world.is_deferring else ""
-            raise ValueError(f"Entity {lacking[0]} of the crowd has no animated model{waits}")
         runs = [np.flatnonzero(ids == number) for number in np.unique(ids[ids > 0])]
         return [Selection(self._shown[entities[r[0]]][0].model, places[r, 1], r) for r in runs]
 

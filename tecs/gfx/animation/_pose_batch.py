@@ -67,6 +67,7 @@ class PoseBatch:
         self.world: Array = np.zeros((0, nodes + 1, 3, 4))  # the last is the placement's
         self.placed: Array = np.zeros((0, len(anchors), at.TRS))
         self.bound: Array = np.zeros((0, len(anchors)), np.int64)  # the entity at each anchor
+        self.revisions: Array = np.zeros(0, np.int64)  # counts each one's controls, but its rates
         self.free: list[int] = []
         self.mixer: Mixer | None = None
         self.markers: Markers | None = None
@@ -114,7 +115,7 @@ class PoseBatch:
     def _grow(self) -> None:
         count = len(self.state)
         capacity = max(2 * count, 1)
-        for name in ("state", "held", "shown", "offsets", "world", "placed", "bound"):
+        for name in ("state", "held", "shown", "offsets", "world", "placed", "bound", "revisions"):
             setattr(self, name, grown(getattr(self, name), 0, capacity))
         for extra in self._extras:
             extra.resize(capacity)
