@@ -11,7 +11,7 @@ GAME = """
 import importlib, pathlib, re, sys
 import numpy as np
 import voxolith as vx
-from tecs import ChildOf, Interpolated, RelativeTransform3D, Transform3D
+from tecs import ChildOf, Interpolated, RelativeTransform3D, Transform3D, net
 from tecs.cameras import ThirdPersonController
 from tecs.gfx import JointAttachment, MeshInstances, ModelNode, Renderable3D, models, shapes
 from tecs.gfx import ParticleEmitter, PointLight3D
@@ -19,6 +19,7 @@ from tecs.support.jit import KERNELS
 from voxolith import generators
 
 app, fractions = vx.App((64, 64), offscreen=True), []
+net.Server(app, link=net.Link())  # only a game that serves warms the network's kernel
 app.warm_up(fractions.append)
 assert fractions == sorted(fractions) and fractions[-1] == 1
 before = {kernel: list(kernel.signatures) for kernel in KERNELS}
