@@ -1,28 +1,31 @@
 """Rules for strewing entities over terrain, and the tables that the kernels read them from."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model import Entity, orient_anchor, voxel_count
+from ..model import Entity, EntityModel, Role, orient_anchor, voxel_count
 from ..world import Palette
 from ._canvas import whole
+from ._checks import number
 from ._nature import broadleaf_tree, bush, conifer_tree, rock
 from ._terrain_layout import BEACH, FOOTING, LAYER, POSE
+from ._tree import Tree, models_of, parts_of
+from ._values import check_in_palette, resolve
 
 
 @dataclass(frozen=True, init=False)
 class Scatter:
-    """One layer of things on a `Terrain`: at most one in each square of side `spacing`.
+    """One layer of things on the ground: at most one in each square of side `spacing`.
 
-    Each is one of `entities`, in any of the eight orientations. `chance` is the share of squares
-    that get one. `clumping`, from 0 to 1, empties about half of the land to leave groves.
-    `altitude` is the lowest and highest ground to stand on, in cells above the sea.
+    Each is one of `entities`, which are voxel entities or `Tree`s, in any of the eight
+    orientations. `chance` is the share of squares that get one. `clumping`, from 0 to 1, empties
+    about half of the land to leave groves. `altitude` is the lowest and highest ground to stand
+    on, in cells above the sea.
     """
 
     entities: tuple[Entity, ...]
@@ -30,36 +33,45 @@ class Scatter:
     chance: float
     clumping: float
     altitude: tuple[float, float]
+    trees: tuple[Tree, ...]
 
     def __init__(
         self,
-        entities: Entity | Iterable[Entity],
+        entities: Entity | Tree | Iterable[Entity | Tree],
         *,
         spacing: int = 12,
         chance: float = 0.5,
         clumping: float = 0.0,
         altitude: tuple[float, float] = (BEACH + 1, math.inf),
     ) -> None:
-        variants = (entities,) if isinstance(entities, Entity) else tuple(entities)
-        if not all(isinstance(entity, Entity) for entity in variants):
-            raise TypeError(f"entities are voxel Entity objects, not {variants!r}")
-        if not variants or not all(voxel_count(entity.model) for entity in variants):
+        given = (entities,) if isinstance(entities, Entity | Tree) else tuple(entities)
+        if not all(isinstance(entity, Entity | Tree) for entity in given):
+            raise TypeError(f"entities are voxel Entity or Tree objects, not {given!r}")
+        variants = tuple(entity for entity in given if isinstance(entity, Entity))
+        if not given or not all(voxel_count(entity.model) for entity in variants):
             raise ValueError("entities must hold at least one entity, and none without voxels")
-        for name, share in (("chance", chance), ("clumping", clumping)):
-            if not isinstance(share, float | Real):
-                raise TypeError(f"{name} is a number, not {share!r}")
-            if not 0 <= share <= 1:
-                raise ValueError(f"{name} is from 0 to 1, not {share}")
         limits = tuple(map(float, altitude))
         if len(limits) != 2 or not limits[0] <= limits[1]:
             raise ValueError(f"altitude is (lowest, highest), not {altitude!r}")
         vars(self).update(
             entities=variants,
             spacing=whole("spacing", spacing, 1, 1 << 16),
-            chance=float(chance),
-            clumping=float(clumping),
+            chance=number("chance", chance, 0, 1),
+            clumping=number("clumping", clumping, 0, 1),
             altitude=limits,
+            trees=tuple(tree for tree in given if isinstance(tree, Tree)),
         )
+
+
+def roles_in(layers: Iterable[Scatter], palette: Palette) -> Iterator[Role]:
+    """Return the roles of all that is scattered. Raises if a tree's value is not the palette's."""
+    for layer in layers:
+        for entity in layer.entities:
+            yield from entity.model.roles
+        for part in (part for tree in layer.trees for part in parts_of(tree)):
+            check_in_palette("a tree's trunk or leaves", part, palette)
+            if isinstance(part, Role):
+                yield part
 
 
 def woodland(relief: int) -> tuple[Scatter, ...]:
@@ -95,18 +107,19 @@ class ScatterTables:
         biomes: Sequence[int] = (),
     ) -> None:
         self._instead = instead
-        entities = [entity for layer in layers for entity in layer.entities]
+        variants = [list(_variants(layer)) for layer in layers]
+        models = [model for own in variants for _, model in own]
         # The states of blocks turn too, so each of their orientations needs cells of its own.
-        size = sum(math.prod(e.model.size) * (8 if e.model.has_blocks else 1) for e in entities)
+        size = sum(math.prod(model.size) * (8 if model.has_blocks else 1) for model in models)
         self.atlas = np.zeros(size, np.uint16)
         self._used = 0
         poses: list[tuple[Any, ...]] = []
         rows = []
         for index, layer in enumerate(layers):
-            own = [pose for entity in layer.entities for pose in self._poses(palette, entity)]
+            own = [pose for variant in variants[index] for pose in self._poses(palette, *variant)]
             table = np.array(own, POSE)
             reach = np.abs([table["corner"], table["corner"] + table["size"]])[..., ::2].max()
-            foot = max(map(_foot, layer.entities))
+            foot = max(_foot(model) for _, model in variants[index])
             grid = ((index + 1) << 32, layer.spacing, foot, reach, len(poses), len(own))
             biome = biomes[index] if biomes else 0
             groves = (layer.chance, layer.clumping, layer.spacing * 9)
@@ -125,15 +138,21 @@ class ScatterTables:
             for step, reach in self._grids
         )
 
-    def _values(self, palette: Palette, entity: Entity, orientation: int) -> NDArray[np.uint16]:
+    def _values(
+        self, palette: Palette, entity: Entity | Tree, orientation: int
+    ) -> NDArray[np.uint16]:
+        if isinstance(entity, Tree):
+            parts = [resolve(part, palette, self._instead) for part in parts_of(entity)]
+            return np.array([0, *parts], np.uint16)
         values = palette.values_for(entity, orientation).copy()
-        for number, role in enumerate(entity.model.roles, 1):
+        for value, role in enumerate(entity.model.roles, 1):
             if role.block is None and role.id in self._instead:
-                values[number] = self._instead[role.id]
+                values[value] = self._instead[role.id]
         return values
 
-    def _poses(self, palette: Palette, entity: Entity) -> Iterable[tuple[Any, ...]]:
-        model = entity.model
+    def _poses(
+        self, palette: Palette, entity: Entity | Tree, model: EntityModel
+    ) -> Iterable[tuple[Any, ...]]:
         roles = model.to_array()
         footing = FOOTING if model.anchor[1] >= 0 else 0  # one anchored below itself hovers
         for orientation in range(8):
@@ -152,6 +171,14 @@ class ScatterTables:
             yield start, footing, steps, view.shape, corner, *from_above
 
 
+def _variants(layer: Scatter) -> Iterator[tuple[Entity | Tree, EntityModel]]:
+    for entity in layer.entities:
+        yield entity, entity.model
+    for tree in layer.trees:
+        for model in models_of(tree):
+            yield tree, model
+
+
 def _from_above(cells: NDArray[np.uint16]) -> tuple[int, int]:
     """Return how many columns hold something, and the value that is on top of the most."""
     downwards = cells[:, ::-1]
@@ -160,7 +187,7 @@ def _from_above(cells: NDArray[np.uint16]) -> tuple[int, int]:
     return len(tops), int(np.bincount(tops, minlength=1).argmax())
 
 
-def _foot(entity: Entity) -> int:
+def _foot(model: EntityModel) -> int:
     """Return how far the lowest layer reaches from the anchor, and at least one cell."""
-    cells = np.argwhere(entity.model.to_array()[:, 0]) + 0.5
-    return math.ceil(np.abs(cells - entity.model.anchor[::2]).max(initial=1))
+    cells = np.argwhere(model.to_array()[:, 0]) + 0.5
+    return math.ceil(np.abs(cells - model.anchor[::2]).max(initial=1))

@@ -1,6 +1,5 @@
 """Endless hills, seas and caves, made one box at a time in any order and on any thread."""
 
-import hashlib
 import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -10,17 +9,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from tecs.support import lazy_module
 
-from ..blocks import unknown
-from ..world import CHUNK, LIMIT, Box, Palette, check_box
+from ..world import CHUNK, Box, Palette, check_box
 from ._areas import Areas
 from ._canvas import whole
+from ._checks import cells_at, hashed
 from ._coarse import MODELED_STRIDE, cubes_of, drops, grid_points
-from ._scatter import Scatter, ScatterTables, woodland
+from ._scatter import Scatter, ScatterTables, roles_in, woodland
 from ._terrain_layout import CAVE_DEPTH, COARSE, DEEPEST, DIRT, GRASS, ROLES, SNOW, STONE, WATER
+from ._values import replacements
 
 if TYPE_CHECKING:
+    from . import _scatter_kernels
     from . import _terrain_kernels as _kernels
 else:
+    _scatter_kernels = lazy_module(f"{__package__}._scatter_kernels")
     _kernels = lazy_module(f"{__package__}._terrain_kernels")
 
 
@@ -30,27 +32,6 @@ class _Area(NamedTuple):
     columns: NDArray[np.int32]  # [z, x, (height, top role, cave roof)], with a margin of one
     sites: NDArray[np.int64]  # rows of (x, y, z, pose)
     ceiling: int  # only air from here up
-
-
-def _replacements(
-    palette: Palette, blocks: Mapping[str, int], layers: Iterable[Scatter]
-) -> dict[str, int]:
-    """Return the value that takes the place of each role that has one, by the role's own id."""
-    if not isinstance(blocks, Mapping):
-        raise TypeError(f'blocks is a dictionary such as {{"water": water}}, not {blocks!r}')
-    scattered = (role for layer in layers for it in layer.entities for role in it.model.roles)
-    families = {r.id: r.id.rpartition(".")[0] or r.id for r in (*ROLES, *scattered) if not r.block}
-    for id, value in blocks.items():
-        if id not in families and id not in families.values():
-            raise ValueError(unknown("The terrain has no role", id, families.values()))
-        if not isinstance(value, int | np.integer):
-            raise TypeError(f"blocks[{id!r}] is a block or a value of the palette, not {value!r}")
-        if not 0 <= value <= len(palette):
-            raise ValueError(f"blocks[{id!r}] is {value}, which is no value of this palette")
-        if (name := getattr(value, "name", None)) and palette.blocks.get(name) != value:
-            raise ValueError(f"blocks[{id!r}] is {value}, which belongs to another world")
-    found = {id: blocks.get(id, blocks.get(family)) for id, family in families.items()}
-    return {id: int(value) for id, value in found.items() if value is not None}
 
 
 class Terrain:
@@ -86,15 +67,12 @@ class Terrain:
         self._seed = whole("seed", seed)
         self._sea_level = whole("sea_level", sea_level, -(1 << 30), 1 << 30)
         relief = whole("relief", relief, 0, 4096)
-        # Hashed, so that neighbouring seeds share nothing.
-        digest = hashlib.blake2b(str(self._seed).encode(), digest_size=8).digest()
-        key = int.from_bytes(digest, "little", signed=True)
-        self._shape = (key, relief, whole("hill_width", hill_width, 8, 1 << 16))
+        self._shape = (hashed(self._seed), relief, whole("hill_width", hill_width, 8, 1 << 16))
         self._caves = bool(caves)
         layers = woodland(relief) if scatter is None else tuple(scatter)
         if not all(isinstance(layer, Scatter) for layer in layers):
             raise TypeError(f"scatter is a list of Scatter layers, not {scatter!r}")
-        instead = {} if blocks is None else _replacements(palette, blocks, layers)
+        instead = replacements(palette, blocks, [*ROLES, *roles_in(layers, palette)])
         values = [instead[role.id] if role.id in instead else palette.add(role) for role in ROLES]
         self._values = np.array(values, np.uint16)
         self._scatter = ScatterTables(palette, layers, instead)
@@ -158,7 +136,9 @@ class Terrain:
         columns = self._coarse_columns(grid_points(x, z, wide, deep, stride), stride)
         tables, water = self._scatter, int(self._values[WATER])
         canopy = tables.layers if stride > MODELED_STRIDE else tables.layers[:0]
-        _kernels.stack(self._shape[0], x, y, z, stride, columns, canopy, tables.poses, water, out)
+        _scatter_kernels.stack(
+            self._shape[0], x, y, z, stride, columns, canopy, tables.poses, water, out
+        )
         if stride <= MODELED_STRIDE:
             sites = self._sites(x - stride, z - stride, (wide + 2) * stride, (deep + 2) * stride)
             self._plant(x, y, z, stride, sites, out)
@@ -179,10 +159,7 @@ class Terrain:
 
         That is the first cell above the ground or the sea bed, ignoring scatter and cave mouths.
         """
-        points = np.floor(np.array(np.broadcast_arrays(x, z), np.float64))
-        if not (np.abs(points) <= LIMIT).all():
-            raise ValueError(f"x and z must be finite and within {LIMIT:,} cells of the origin")
-        heights = self._survey(points.astype(np.int64))[..., 0].astype(np.int64) + self._sea_level
+        heights = self._survey(cells_at(x, z))[..., 0].astype(np.int64) + self._sea_level
         return heights if heights.ndim else int(heights)
 
     def _survey(self, points: NDArray[np.int64]) -> NDArray[np.int32]:
@@ -216,7 +193,7 @@ class Terrain:
     ) -> None:
         if len(sites):
             tables, water = self._scatter, int(self._values[WATER])
-            _kernels.plant(x, y, z, stride, sites, tables.poses, tables.atlas, water, out)
+            _scatter_kernels.plant(x, y, z, stride, sites, tables.poses, tables.atlas, water, out)
 
     def _area(self, x: int, z: int, wide: int, deep: int) -> _Area:
         columns = self._survey(grid_points(x, z, wide, deep, 1))

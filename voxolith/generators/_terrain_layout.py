@@ -35,7 +35,5 @@ POSE = np.dtype(
     + [("area", "i8"), ("crown", "i8")]
 )
 # A column as it is seen from afar: the values of its top, of the `depth` cells below that, and of
-# the rest. It is under water if `height` is less than `level`. `biome` picks its scatter.
-COARSE = np.dtype(
-    [(name, "i4") for name in ["height", "level", "top", "soil", "depth", "rock", "biome"]]
-)
+# the rest. `height` is above the sea, and `biome` picks its scatter.
+COARSE = np.dtype([(name, "i4") for name in ["height", "top", "soil", "depth", "rock", "biome"]])
