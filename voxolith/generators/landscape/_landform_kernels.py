@@ -4,6 +4,7 @@ Like the noise that it is made of, it is the same on every processor. Saved worl
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +32,16 @@ from ._layout import (
 Records = NDArray[np.void]
 Integers = NDArray[np.int64]
 
-# The first salt of each noise. numba would compile a callee anew for each plain integer constant.
-_CONTINENT, _RANGES, _CRAGS, _BLUFFS, _HILLS, _MEANDER = np.arange(16, 112, 16, dtype=np.int64)
-_WARMTH, _RAIN, _PATCHES, _CAVES, _DITHER, _NODES = np.arange(112, 208, 16, dtype=np.int64)
-_COARSE, _MEDIUM, _FINE = np.array([2, 3, 6], np.int64)  # counts of octaves
+
+def _opaque(numbers: Sequence[int]) -> list[int]:
+    """numba would compile a callee anew for each plain integer constant that it is given."""
+    return list(np.array(numbers, np.int64))
+
+
+# The first salt of each noise.
+_CONTINENT, _RANGES, _CRAGS, _BLUFFS, _HILLS, _MEANDER = _opaque(range(16, 112, 16))
+_WARMTH, _RAIN, _PATCHES, _CAVES, _DITHER, _NODES = _opaque(range(112, 208, 16))
+_COARSE, _MEDIUM, _FINE = _opaque([2, 3, 6])  # counts of octaves
 _BLEND = 0.16  # of a climate's range, over which hills blend
 _TUNNEL_SCALE = 120
 _RIVER_DEPTH = 5
