@@ -10,7 +10,6 @@ from ._files import move_over as move_over
 from ._files import read_source as read_source
 from ._files import reading as reading
 from ._files import write_atomic as write_atomic
-from ._files import write_through as write_through
 from ._glb_scene import SceneGlb as SceneGlb
 from ._voxelize import voxelize
 from ._voxelize import warm_up as warm_up

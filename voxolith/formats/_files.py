@@ -72,15 +72,13 @@ def _check_head(head: bytes, length: int, check: Callable[[bytes, int], None]) -
     check(head, length)
 
 
-def write_atomic(path: PathLike, data: bytes) -> None:
-    """Replace a file whole: after a crash or an OSError it holds the old content or the new."""
-    write_through(f".{secrets.token_hex(8)}.tmp", path, data)
+def write_atomic(path: PathLike, data: bytes, *, draft_name: str | None = None) -> None:
+    """Replace a file whole: after a crash or an OSError it holds the old content or the new.
 
-
-def write_through(draft_name: str, path: PathLike, data: bytes) -> None:
-    """Like `write_atomic`. A draft whose name is always the same cannot pile up after crashes."""
+    It is first written under a random name. With one `draft_name`, crashes leave one draft at most.
+    """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(draft_name)
+    draft = target.with_name(draft_name or f".{secrets.token_hex(8)}.tmp")
     try:
         draft.unlink(missing_ok=True)
         with open(draft, "xb") as file:

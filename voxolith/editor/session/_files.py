@@ -13,7 +13,7 @@ from tecs import AssetError
 from tecs.gfx import Lighting
 from tecs.support import Alias
 
-from ...formats import export_model, voxelize, write_through
+from ...formats import export_model, voxelize, write_atomic
 from ...model import Entity
 from ...scene import export_scene
 from ...scene.editing import LiveScene, SceneFile, open_files, open_showcase
@@ -245,7 +245,7 @@ class Files:
                     writer.write(edits)
             saved = {"folder": str(folder), "text": text, "edits": edits and edits.name}
             data = json.dumps({**saved, "files": self._watch.digests}).encode()
-            write_through(f"{self._autosave.stem}.tmp", self._autosave, data)
+            write_atomic(self._autosave, data, draft_name=f"{self._autosave.stem}.tmp")
             self._delete_autosaves(but=(self._autosave, edits))
         else:
             self.discard_recovery()

@@ -1,6 +1,7 @@
-"""Finds the cells that a flood fill reaches."""
+"""Finds the cells that are joined to others, as for a flood fill."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...scene.cells import Layers, Mask, box_around, offset_in, within
 from ...world import Box, Cell
@@ -23,7 +24,7 @@ def flooded(layers: Layers, start: Cell, limit: Box | None) -> tuple[Box, Mask]:
         box = limit or Box(np.subtract(start, reach), np.add(start, reach + 1))
         if not value:
             box = Box(box.lo, (box.hi[0], start[1] + 1, box.hi[2]))
-        mask = _connected(layers.read(box) == value, offset_in(start, box))
+        mask = nearest_start(layers.read(box) == value, np.array([offset_in(start, box)])) != 0
         sides = mask[0], mask[-1], mask[:, 0], mask[:, :, 0], mask[:, :, -1]
         if limit or not (any(side.any() for side in sides) or (value and mask[:, -1].any())):
             tight = box_around(mask, box.lo)
@@ -35,20 +36,22 @@ def flooded(layers: Layers, start: Cell, limit: Box | None) -> tuple[Box, Mask]:
     )
 
 
-def _connected(inside: Mask, start: Cell) -> Mask:
-    """A search in breadth, a whole front at a time."""
+def nearest_start(inside: Mask, starts: NDArray[np.int64]) -> NDArray[np.unsignedinteger]:
+    """Give each cell of a mask the number, from 1, of the start that has the shortest way to it.
+
+    `starts` is (n, 3). Cells that none reaches have 0. It searches a whole front at a time.
+    """
     unvisited = np.ascontiguousarray(np.pad(inside, 1))
-    flat = unvisited.reshape(-1)
-    front = np.array([np.ravel_multi_index(tuple(np.add(start, 1)), unvisited.shape)])
-    flat[front] = False
+    numbers = np.zeros(unvisited.shape, np.min_scalar_type(len(starts)))
+    is_open, number_at = unvisited.reshape(-1), numbers.reshape(-1)
+    front = np.ravel_multi_index(tuple(starts.T + 1), unvisited.shape)
+    is_open[front], number_at[front] = False, np.arange(1, len(starts) + 1)
     steps = [sign * stride for stride in unvisited.strides for sign in (1, -1)]
     while len(front):
         found = []
         for step in steps:
-            reached = front + step
-            reached = reached[flat[reached]]
-            flat[reached] = False
-            found.append(reached)
+            sources = front[is_open[front + step]]
+            found.append(reached := sources + step)
+            is_open[reached], number_at[reached] = False, number_at[sources]
         front = np.concatenate(found)
-    reached_all: Mask = inside & ~unvisited[1:-1, 1:-1, 1:-1]
-    return reached_all
+    return numbers[1:-1, 1:-1, 1:-1]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...scene.cells import Cells, Layers, Mask
 from ...world import VALUES, Box
+from ._flood import nearest_start
 
 Heights = NDArray[np.int64]
 TREE_WIDTH = 12  # how far beyond a brush the trees that it moves, and their neighbors, reach
@@ -110,20 +111,11 @@ class Columns:
         """
         cells = self.cells
         plants = (cells != 0) & ~self._solid[cells] & ~self._liquid[cells]
-        loose = np.ascontiguousarray(np.pad(self._scenery[cells] | plants, 1))
-        x, y, z = np.nonzero(loose[1:-1, 2:-1, 1:-1] & self._ground[:, :-1])
+        loose = self._scenery[cells] | plants
+        x, y, z = np.nonzero(loose[:, 1:] & self._ground[:, :-1])
         roots = np.stack([x, z, np.where(y == top[x, z], change[x, z], 0)], axis=1)
-        front, owners = np.ravel_multi_index((x + 1, y + 2, z + 1), loose.shape), np.arange(len(x))
-        flat, found = loose.reshape(-1), [(front, owners)]
-        flat[front] = False
-        while len(front) and roots[:, 2].any():
-            start = len(found)
-            for step in (sign * stride for stride in loose.strides for sign in (1, -1)):
-                fresh = flat[front + step]
-                found.append((front[fresh] + step, owners[fresh]))
-                flat[found[-1][0]] = False
-            front, owners = map(np.concatenate, zip(*found[start:], strict=True))
-        places, owners = map(np.concatenate, zip(*found, strict=True))
-        moving = roots[owners, 2] != 0
-        riders = np.stack(np.unravel_index(places[moving], loose.shape), axis=1) - 1
-        return riders, roots[owners[moving]]
+        if not roots[:, 2].any():
+            return roots[:0], roots[:0]
+        owners = nearest_start(loose, np.stack([x, y + 1, z], axis=1))
+        riders = np.argwhere(np.concatenate([[False], roots[:, 2] != 0])[owners])
+        return riders, roots[owners[tuple(riders.T)] - 1]

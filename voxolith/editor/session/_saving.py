@@ -12,7 +12,7 @@ from typing import Any
 
 from tecs import AssetError
 
-from ...formats import write_through
+from ...formats import write_atomic
 from ...scene.cells import (
     PENDING,
     EditsWriter,
@@ -107,7 +107,7 @@ class Saver:
 
     def _write_scene(self, target: Path, entries: Entries, settings: Mapping[str, Any]) -> None:
         text = self._stage.file.rewritten(entries, settings, target.parent)
-        write_through(f".{target.stem}.tmp", target, text.encode())
+        write_atomic(target, text.encode(), draft_name=f".{target.stem}.tmp")
 
     def _own_file(self, target: Path, settings: Mapping[str, Any]) -> Path | None:
         """Return the edits file that the scene at `target` has now, if it may be replaced."""
@@ -129,7 +129,7 @@ def with_own_copies(
         copy = target.with_suffix(".assets") / source.name
         if not copy.exists():
             copy.parent.mkdir(exist_ok=True)
-            write_through(".copy.tmp", copy, source.read_bytes())
+            write_atomic(copy, source.read_bytes(), draft_name=".copy.tmp")
         return {**values, "source": copy}
 
     return (

@@ -73,8 +73,8 @@ def project(s, folder):
 
 
 @pytest.fixture
-def level(s, project):
-    """A level that is not saved yet, with a floor of ore, a start and a guard."""
+def guard(s, project):
+    """The guard of a level that is not saved yet, with a floor, some ore and a start."""
     s.load_game(project)
     assert s.game_scene == project.with_name("level.toml") and not s.messages
     s.fill_box(vx.Box((-6, -1, -6), (6, 0, 0)), s.add_color("gray"))
@@ -105,25 +105,25 @@ def state(s):
     )
 
 
-def test_a_games_components_and_blocks_are_there_to_edit(s, level):
+def test_a_games_components_and_blocks_are_there_to_edit(s, guard):
     assert "games.Guard" in s.component_names()
     assert s.choices("games.Guard", "mood") == ("CALM", "CROSS")
     assert s.choices("games.Guard", "post") == ("gate", "wall")
     assert s.choices("games.Guard", "pace") == ()
-    s.set_field(level, "games.Guard", "mood", "CROSS")
+    s.set_field(guard, "games.Guard", "mood", "CROSS")
     with pytest.raises(ValueError, match="did you mean 'CROSS'"):
-        s.set_field(level, "games.Guard", "mood", "CROS")
+        s.set_field(guard, "games.Guard", "mood", "CROS")
     assert guards(s) == [("CROSS", 0, 0, 0)]
     assert s.block_components((5, 0, 5))["games.Guard"]["mood"] == "CALM"
     s.new()
     assert [block.name for block in s.app.blocks] == ["ore"]
 
 
-def test_play_runs_the_game_on_the_unsaved_scene_and_stop_takes_it_away(s, level, folder):
+def test_play_runs_the_game_on_the_unsaved_scene_and_stop_takes_it_away(s, guard, folder):
     s.set_block_field((5, 0, 5), "games.Guard", "pace", 7)
     world = s.app.world
     for x in (0, 10):
-        s.move(level, (x, 0, 0))
+        s.move(guard, (x, 0, 0))
         before = state(s)
         s.play()
         for _ in range(3):
@@ -138,7 +138,7 @@ def test_play_runs_the_game_on_the_unsaved_scene_and_stop_takes_it_away(s, level
         log = sys.modules["rules_of_play"].LOG
         assert {*log} == {"guard", "spawned"}
         log.clear()
-        s.duplicate(level)
+        s.duplicate(guard)
         s.undo()
         assert state(s) == before and guards(s) == [("CALM", x, 0, 0)] and not log
         assert sys.modules["game"].Score not in world.resources
@@ -156,7 +156,7 @@ def test_play_runs_the_game_on_the_unsaved_scene_and_stop_takes_it_away(s, level
         ("pass\ndel build", "game.py has no function build"),
     ],
 )
-def test_a_game_that_cannot_start_says_where_and_loses_nothing(s, level, project, new, message):
+def test_a_game_that_cannot_start_says_where_and_loses_nothing(s, guard, project, new, message):
     before = state(s)
     project.write_text(GAME.replace("# more", new))
     with pytest.raises(AssetError, match=message):
@@ -174,7 +174,7 @@ def test_a_game_that_cannot_start_says_where_and_loses_nothing(s, level, project
         ("app.quit()", []),
     ],
 )
-def test_an_error_or_a_quit_in_the_game_only_ends_play(s, level, project, fault, messages):
+def test_an_error_or_a_quit_in_the_game_only_ends_play(s, guard, project, fault, messages):
     project.write_text(GAME.replace("# more", f"app.world.add_system(lambda dt: {fault})"))
     before, frames = state(s), []
 
@@ -190,7 +190,7 @@ def test_an_error_or_a_quit_in_the_game_only_ends_play(s, level, project, fault,
     assert [message.text for message in s.messages] == messages
 
 
-def test_the_session_follows_the_games_files(s, level, project):
+def test_the_session_follows_the_games_files(s, guard, project):
     project.write_text(
         GAME.replace("#c08020", "#0000ff").replace("# more", "app.blocks.add('tin')")
     )
@@ -243,7 +243,7 @@ def test_a_new_project_plays_on_the_scenes_ground(s, project):
     assert same(seen(s.app.voxels, box), cells) and s.app.streamer.radius == 32
 
 
-def test_build_scripts_get_a_games_blocks_and_make_the_ground_once(s, level, project, monkeypatch):
+def test_build_scripts_get_a_games_blocks_and_make_the_ground_once(s, guard, project, monkeypatch):
     s.set_terrain(size=(8, 8), scatter=False)
     path = s.save(project.with_name("other.toml"))
     project.write_text(GAME.replace("#c08020", "#0000ff"))
