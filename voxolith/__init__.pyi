@@ -25,6 +25,7 @@ from .formats import (
     voxelize,
 )
 from .formats.world_file import load_world, save_world
+from .horizon import Horizon
 from .light import VoxelLight
 from .meshing import QuadArrays, VoxelMesh, mesh_voxels
 from .model import (
@@ -126,6 +127,7 @@ __all__ = [
     "Flipbook",
     "GameLoaded",
     "GameSaving",
+    "Horizon",
     "Liquid",
     "NavAgent",
     "Navigation",

@@ -12,6 +12,7 @@ from . import (
     components,
     formats,
     generators,
+    horizon,
     meshing,
     navigation,
     particles,
@@ -20,6 +21,7 @@ from . import (
     saving,
     streaming,
 )
+from .horizon import Horizon
 from .navigation import Navigation, agents
 from .physics import Physics
 from .world import BrickWorld
@@ -65,6 +67,7 @@ class App(tecs.app.App):
             rules.plugin(world)
             navigation.plugin(world)
             agents.plugin(world)
+            horizon.plugin(world)
             for job in (generators.warm_up, formats.warm_up, meshing.warm_up):
                 world.add_warm_up(job)
             world.add_warm_up(self._warm_up_blocks)
@@ -109,6 +112,11 @@ class App(tecs.app.App):
     def streamer(self) -> streaming.Streamer | None:
         """What `stream` last returned, until it is closed."""
         return self.world.resources.get(streaming.Streamer)
+
+    @Assignable
+    def horizon(self) -> Horizon:
+        """The settings of far terrain, and the way to give it to a world that is not streamed."""
+        return self.world.resources[Horizon]
 
     @property
     def physics(self) -> Physics:

@@ -11,7 +11,7 @@ from ._follow import FirstPersonController, ThirdPersonController
 from ._orbit import OrbitController, framing
 
 _START = ((11, 10, 17), (0, 0, 0))
-# With a horizon at most this many near planes away, 24 bits of depth resolve 1/400 of the way there.
+# If the horizon is this many near planes away, 24 bits of depth resolve 1/400 of the way there.
 _DEPTH_RATIO = 40960
 
 
@@ -30,7 +30,7 @@ class Eye:
     ) -> None:
         self.measure: Callable[[], tuple[int, int]] = lambda: size
         self.orthographic_height: float | None = None  # what the picture spans, for an editor
-        self.horizon = 0.0  # how far the view must reach, whatever the camera's `far`
+        self.horizon: Callable[[], float] = lambda: 0.0  # the view reaches at least this far
         self._world, self._controllers = world, [OrbitController] if orbits else []
         self._marked = world.new_query(MainCamera, include_disabled=True)
         self._entity = 0
@@ -71,18 +71,18 @@ class Eye:
         at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
         lens = world.get(camera, Camera3D) or Camera3D()
         position, rotation, optics = at.position, at.rotation, (lens.fov, lens.near, lens.far)
-        key: tuple[object, ...] = (position.tobytes(), rotation.tobytes(), optics, size)
-        key += (self.orthographic_height, self.horizon)
+        horizon, height = self.horizon(), self.orthographic_height
+        key = (position.tobytes(), rotation.tobytes(), optics, size, height, horizon)
         if self._last is None or key != self._last[0]:
             Camera3D(*optics)  # checks what may have been written through get_mut
             if not math.isfinite(position.sum() + rotation.sum()):
                 raise ValueError(f"The camera's transform is not finite: {at}")
             axes = quaternion.to_matrix(rotation).T
-            near = max(lens.near, self.horizon / _DEPTH_RATIO)
-            far = max(lens.far, self.horizon)
+            near = max(lens.near, horizon / _DEPTH_RATIO)
+            far = max(lens.far, horizon)
             view = View(position.copy(), axes, lens.fov, near, far, size)
-            if self.orthographic_height is not None:
-                view = view.orthographic(self.orthographic_height)
+            if height is not None:
+                view = view.orthographic(height)
             self._last = key, view
         return self._last[1]
 

@@ -8,7 +8,7 @@ from tecs.ecs import HasWorld
 from tecs.panda import Renderer
 from tecs.support import compile_in_background
 
-from .. import animation, components, meshing
+from .. import animation, components, horizon, meshing
 from ..aliases import follow_voxels
 from ..world import BrickWorld
 from ._chunks import Chunks
@@ -16,6 +16,7 @@ from ._instances import instance_source
 from ._liquid_view import LiquidView
 from ._paths import PathLayer
 from ._shadow_caps import ShadowCaps
+from .horizon import HorizonLayer, NearBall
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -48,13 +49,16 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     if renderer is None:
         raise GraphicsError("Drawing voxels needs the renderer of an App that is not headless")
     animation.plugin(world)
+    horizon.plugin(world)
     compile_in_background(meshing.warm_up)
     world.add_warm_up(meshing.warm_up)
     world.add_warm_up(lambda: meshing.warm_up_blocks(voxels().palette))
     world.add_warm_up(_warm_up_light)
+    world.add_warm_up(horizon.warm_up)
     chunks = world.resources.add(Chunks(renderer.stage, voxels))
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
-    renderer.layers.append(chunks)
+    far_terrain = HorizonLayer(renderer.stage, chunks, voxels)
+    renderer.layers += [NearBall(world, chunks), chunks, far_terrain]
     renderer.layers.append(ShadowCaps(renderer.stage, chunks, voxels))
     renderer.layers.append(LiquidView(renderer, voxels))
     renderer.layers.append(PathLayer(renderer.stage))

@@ -1,0 +1,213 @@
+"""Far terrain as it is drawn: its place, its seams, its colors and the player's edits."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import voxolith as vx
+from tecs import Disabled
+from tests.drawing import look, wrong_depths
+from tests.far_lands import Land, flight_faults, ground, hills, plain, unlit
+
+pytestmark = pytest.mark.voxolith(size=(96, 64), quality="low")
+GREEN, RED = (0, 255, 0), (255, 0, 0)
+
+
+@pytest.fixture
+def app(voxolith_app):
+    voxolith_app.horizon.haze, voxolith_app.horizon.detail = 0, 16
+    return voxolith_app
+
+
+@pytest.mark.parametrize("offset", [0, 2**30])
+def test_every_level_lies_where_the_cells_do_out_to_the_horizon(app, offset):
+    """All of these are whole cubes at every stride, so each pixel's depth is known."""
+    corners = np.array([(64, 0, -128), (-192, 32, -384), (320, 0, -1024), (-1024, 0, -3072)])
+    boxes = [
+        (lo, lo + np.array([2, 3, 1]) * size)
+        for lo, size in zip(corners, (32, 64, 128, 256), strict=True)
+    ]
+
+    def cells(x, y, z):
+        solid = y < 0
+        for lo, hi in boxes:
+            across = (lo[0] <= x - offset) & (x - offset < hi[0]) & (lo[2] <= z) & (z < hi[2])
+            solid = solid | (across & ((lo[1] <= y) & (y < hi[1])))
+        return solid.astype(np.uint8)
+
+    unlit(app.voxels.palette, "#0f0")
+    camera = look(app, (5.5, 50, 7.5), (0, 30, -200))
+    look(app, (offset + 5.5, 50, 7.5), (offset, 30, -200))
+    app.stream(Land(cells), radius=16, horizon=4096)
+    frame = app.capture()
+    everything = [*boxes, (np.array([-1e5, -9, -1e5]), np.array([1e5, 0, 1e5]))]
+    expected = np.min([camera.box_depth(lo, hi) for lo, hi in everything], axis=0)
+    expected[expected > 4096] = np.inf
+    assert (expected[np.isfinite(expected)] > 2000).sum() > 40
+    assert wrong_depths(frame.depth, expected) < 25
+    assert np.array_equal(frame.entity == app.voxels_entity, np.isfinite(frame.depth))
+    assert np.array_equal((frame.color == GREEN).all(axis=2), np.isfinite(frame.depth))
+
+
+def test_layers_one_cube_apart_do_not_fight_at_the_horizon(app):
+    palette = app.voxels.palette
+    green, red = unlit(palette, "#0f0"), unlit(palette, "#f00")
+
+    def sheets(x, y, z):
+        return np.where(z // 32 == -239, green, np.where(z // 32 == -241, red, 0)).astype(np.uint8)
+
+    look(app, (0, 0, 0), (300, 100, -7000), fov=8, near=0.001)
+    app.stream(Land(sheets), radius=1, horizon=8192)
+    assert (app.capture().color == GREEN).all()
+
+
+def test_no_frame_of_a_flight_with_edits_shows_a_gap(app):
+    app.stream(ground(hills, unlit(app.voxels.palette, "#0f0")), radius=32, horizon=400)
+    assert flight_faults(app, hills, frames=45, speed=6) == []
+
+
+def test_near_chunks_are_closed_where_they_are_seen_from_outside(app):
+    """The cells stand higher than the samples, so the near chunks' sides are bare."""
+    green = unlit(app.voxels.palette, "#0f0")
+    land = ground(lambda x, z: 9, green)
+    land.sample = plain(green).sample
+    app.stream(land, radius=1, horizon=400, focus=(16, 16, 16))
+    camera = look(app, (130, 6, 100), (16, 4, 16), fov=30)
+    near = camera.box_depth(np.array([-32, -9, -32]), np.array([64, 9, 64]))
+    depth = app.capture().depth
+    wall = np.isfinite(near) & (camera.eye[1] + camera.rays()[..., 1] * near > 0.5)
+    assert wall.sum() > 300 and wrong_depths(depth[wall], near[wall]) < 10
+
+
+def tower_and_pit(app):
+    """Return whether each shows."""
+    camera = look(app, (0, 420, 0), (10, 0, -560), fov=25)
+    frame = app.capture()
+    tower = (frame.color[:, :44] == RED).all(axis=2).any(axis=1).sum()
+    row, column = camera.at(np.array([96, 0, -576]))
+    below = camera.eye[1] + camera.rays()[row, column, 1] * frame.depth[row, column]
+    return bool(tower >= 10), bool(below < -20)
+
+
+@pytest.mark.parametrize("keep_edits", [True, False])
+def test_a_thin_tower_and_a_pit_show_from_afar_and_after_a_load(app, tmp_path, keep_edits):
+    voxels = app.voxels
+    green, red = unlit(voxels.palette, "#0f0"), unlit(voxels.palette, "#f00")
+    app.stream(plain(green), radius=1, horizon=1024, keep_edits=keep_edits)
+    assert tower_and_pit(app) == (False, False)
+    app.save(tmp_path / "bare.vxw")
+    voxels.fill(vx.Box((-71, 0, -551), (-70, 100, -550)), red)
+    voxels.fill(vx.Box((64, -64, -608), (128, 0, -544)), 0)
+    assert tower_and_pit(app) == (keep_edits, keep_edits)
+    if keep_edits:
+        app.save(tmp_path / "built.vxw")
+        app.load(tmp_path / "bare.vxw")
+        assert tower_and_pit(app) == (False, False)
+        app.voxels = vx.BrickWorld()
+        assert [unlit(app.voxels.palette, color) for color in ("#0f0", "#f00")] == [green, red]
+        app.load(tmp_path / "built.vxw")
+        app.stream(plain(green), radius=1, horizon=1024)
+        assert tower_and_pit(app) == (True, True)
+
+
+def test_an_edit_far_away_shows_in_stepped_frames(app):
+    palette = app.voxels.palette
+    green, red = unlit(palette, "#0f0"), unlit(palette, "#f00")
+    app.stream(plain(green), radius=1, horizon=400)
+    look(app, (0, 20, 0), (0, 20, -300))
+    app.capture()
+    app.voxels.fill(vx.Box((0, 0, -300), (1, 64, -299)), red)
+    app.step()
+    for _ in range(10_000):
+        if not app.horizon.busy:
+            break
+        app.step()
+    assert (app.renderer.capture().color == RED).all(axis=2).sum() > 10
+
+
+@pytest.mark.parametrize(("hour", "has_light"), [(10, False), (17, True), (0, True)])
+def test_far_blocks_and_water_have_the_color_of_near_ones(app, hour, has_light):
+    blocks = app.blocks
+    top = np.array([[(250, 30, 20), (40, 200, 90)], [(40, 200, 90), (250, 30, 20)]], np.uint8)
+    turf = blocks.add("turf", texture=vx.RoleTexture([[(9, 9, 200)]], top=np.tile(top, (8, 8, 1))))
+    sand, lava = blocks.add("sand", color="#dc9"), blocks.add("lava", color="#f40", emission=0.7)
+    water = blocks.add("water", color="#26c", opacity=0.6, liquid=vx.Liquid(), light_filter=1)
+    app.lighting.time_of_day = hour
+    if has_light:
+        app.voxels.enable_light()
+
+    def stripes(x, y, z):
+        top = np.select([x < -8, x < 16], [turf, water], lava).astype(np.uint8)
+        return np.where(y < -4, np.uint8(sand), top * (y < 0)) + np.zeros_like(z, np.uint8)
+
+    camera = look(app, (4, 70, 30), (4, 0, 0))
+    app.stream(Land(stripes), radius=1, horizon=128, focus=(0, 0, 0))
+    near = app.capture().color.astype(int)
+    app.streamer.focus = (0, 500, 0)
+    far = app.capture().color.astype(int)
+    assert app.voxels.get(0, -9, 0) == 0
+    for x in (-28, 4, 40) if not has_light else (-28, 4):  # near lava also lights itself
+        pixel = camera.at(np.array([x, 0, 0]))
+        assert np.abs(near[pixel] - far[pixel]).max() <= 8, (x, near[pixel], far[pixel])
+    assert far[camera.at(np.array([40, 0, 0]))][0] > 200
+
+
+def test_haze_grows_with_distance_and_hides_the_edge(app):
+    app.stream(plain(unlit(app.voxels.palette, "#000")), radius=1, horizon=512)
+    camera = look(app, (0, 100, 0), (0, 60, -200))
+    app.horizon.haze = 1
+    frame = app.capture()
+    ranges = (frame.depth * np.linalg.norm(camera.rays(), axis=2))[:, 48]
+    blues = frame.color[:, 48, 2].astype(int)
+    assert (np.diff(blues[ranges < 480]) < 0).all() and blues[-1] > 0
+    app.world.set(app.voxels_entity, Disabled)
+    sky = app.capture()
+    assert np.isinf(sky.depth).all()
+    edge = np.isfinite(frame.depth) & (frame.depth * np.linalg.norm(camera.rays(), axis=2) > 500)
+    assert edge.any() and np.abs(frame.color[edge].astype(int) - sky.color[edge]).max() <= 2
+
+
+def test_closing_the_streamer_ends_far_terrain_its_haze_and_its_threads(app):
+    app.horizon.haze = 1
+    app.stream(plain(unlit(app.voxels.palette, "#0f0")), radius=1, horizon=128)
+    camera = look(app, (0, 20, 0), (0, 0, -30))
+    middle = camera.at(np.array([0, 0, -30]))
+    assert tuple(app.capture().color[middle]) != GREEN
+    app.streamer.close()
+    frame = app.capture()
+    assert tuple(frame.color[middle]) == GREEN and frame.depth[frame.entity != 0].max() < 70
+    assert not any("horizon" in thread.name for thread in threading.enumerate())
+
+
+def test_a_world_that_is_not_streamed_gets_levels_when_asked(app):
+    voxels = app.voxels
+    green, red = unlit(voxels.palette, "#0f0"), unlit(voxels.palette, "#f00")
+    x, y, z = np.ogrid[-64:64, -32:32, -640:32]
+    voxels.write((-64, -32, -640), (y < hills(x, z)) * np.uint8(green))
+    look(app, (0, 70, 20), (0, 0, -200), fov=30)
+    whole, triangles = app.capture(), app.stats.triangles
+    app.horizon.enable(1024, radius=32)
+    coarse = app.capture()
+    assert app.stats.triangles < triangles / 2
+    assert np.isfinite(coarse.depth)[np.isfinite(whole.depth)].mean() > 0.98
+    assert not (coarse.color == RED).all(axis=2).any()
+    voxels.fill(vx.Box((3, 0, -500), (4, 90, -499)), red)
+    assert (app.capture().color == RED).all(axis=2).sum() > 12
+    voxels.fill(vx.Box((3, 0, -500), (4, 90, -499)), 0)
+    voxels.write((-64, -32, -640), (y < hills(x, z)) * np.uint8(green))
+    look(app, (0, 70, -400), (0, 0, -600), fov=30)
+    app.step()
+    look(app, (0, 70, 20), (0, 0, -200), fov=30)
+    assert np.array_equal(app.capture().depth, coarse.depth)
+    app.horizon.disable()
+    assert np.array_equal(app.capture().depth, whole.depth)
+
+
+def test_a_step_raises_what_a_worker_found_wrong(app):
+    land = plain(app.voxels.palette.add("#888"))
+    land.sample = lambda box, stride: land(vx.Box((0, 0, 0), (2, 2, 2)))
+    app.stream(land, radius=1, horizon=100)
+    with pytest.raises(ValueError, match=r"sample.*shape"):
+        for _ in range(10_000):
+            app.step()
