@@ -92,6 +92,14 @@ class User:
         return [message.text for message in self.session.messages if message.error]
 
 
+def on_ring(user, middle, degrees):
+    """Return a point of the level ring, which is 95 pixels wide where it passes the pivot."""
+    right = user.editor.navigator.view.axes[0]
+    radius = 95 / np.linalg.norm(user.find(middle + right) - user.find(middle))
+    angle = np.radians(degrees)
+    return middle + radius * np.array([np.cos(angle), 0, -np.sin(angle)])
+
+
 SCENE = """version = 1
 
 # The author's note.

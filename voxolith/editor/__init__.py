@@ -46,15 +46,26 @@ def run(
     *,
     clip: str | None = None,
     time: float = 0.0,
+    game: str | os.PathLike[str] | None = None,
 ) -> None:
     """Open files (with none, the showcase) in an empty app, and edit until the user quits.
+
+    `game` is a game.py, whose components and blocks the scene may use, and whose systems run in
+    play mode. With no files, the scene that it loads is opened.
 
     Without the `editor` extra it is an orbit viewer. Raises AssetError for a file it cannot read.
     """
     from .session import Session
 
     session = Session(app)
-    session.open(*map(Path, files))
+    if game is not None:
+        session.load_game(game)
+    if files or game is None:
+        session.open(*map(Path, files))
+    elif session.game_scene is not None and session.game_scene.exists():
+        session.open(session.game_scene)
+    else:
+        session.new()
     session.play_clip(clip, time)
     if _has_panels():
         from ._editor import Editor
@@ -72,4 +83,4 @@ def run(
             return task.cont
 
         app.base.task_mgr.add(reload, "reload")
-    app.run()
+    session.run()

@@ -3,39 +3,18 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
 from imgui_bundle import imgui
 
 from ._action import Action
-from ._gizmo import Gizmo
+from ._item_actions import ADD_MENU, EDIT_ITEMS, NUDGES
 from ._region_actions import REGION_MENU, REGION_NUDGES
 from ._workbench import Workbench
-
-
-def _selected(editor: Workbench) -> bool:
-    return bool(editor.session.selection)
-
-
-def _duplicate(editor: Workbench) -> None:
-    """Put the copies beside the originals, where they can be seen."""
-    session = editor.session
-    bounds = session.bounds(*session.selection)
-    width = 1 if bounds is None else int(np.ceil(bounds[1][0] - bounds[0][0])) + 1
-    session.select(*session.duplicate(*session.selection, offset=(width, 0, 0)))
-
-
-def _switch_kind(editor: Workbench) -> None:
-    session = editor.session
-    with session.step("Switch stamp and instance"):
-        for item in map(session.item, session.selection):
-            if item.voxel:
-                (session.to_instance if item.kind == "stamp" else session.to_stamp)(item.id)
 
 
 def _escape(editor: Workbench) -> None:
     if editor.session.playing:
         editor.viewport.toggle_play()
-    elif editor.viewport.tool not in Gizmo.TOOLS:
+    elif not editor.viewport.selects:
         editor.viewport.use("Move")
     elif editor.visible:
         editor.session.select()
@@ -44,20 +23,6 @@ def _escape(editor: Workbench) -> None:
 def _restore_view(editor: Workbench) -> None:
     editor.session.restore_camera()
     editor.navigator.find_pivot()
-
-
-def _add_light(editor: Workbench, kind: str) -> None:
-    spot = editor.viewport.middle() + np.array([0, 4, 0])
-    editor.session.select(editor.session.add_light(spot.round().tolist(), type=kind))
-    editor.viewport.use("Move")
-
-
-def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
-    def run(editor: Workbench) -> None:
-        offset = editor.navigator.grid_step(right, up, back)
-        editor.session.move(editor.session.selection, offset)
-
-    return Action(f"Nudge {name}", key, run, _selected, repeats=True)
 
 
 def _tool(name: str, key: str, icon: str, starts_group: bool = False) -> Action:
@@ -113,33 +78,27 @@ MENUS: dict[str, list[Action]] = {
                icon="\uf0e2", repeats=True),
         Action("Redo", "Ctrl+Y Ctrl+Shift+Z", lambda e: e.session.redo(),
                lambda e: e.session.redo_label, icon="\uf01e", repeats=True),
-        Action("Duplicate", "Ctrl+D", _duplicate, _selected, starts_group=True),
-        Action("Delete", "Delete Backspace", lambda e: e.session.delete(*e.session.selection),
-               _selected),
-        Action("Stamp / instance", "K", _switch_kind, _selected),
-        Action("Select all", "Ctrl+A", lambda e: e.session.select(*e.session.ids),
-               starts_group=True),
+        *EDIT_ITEMS,
         Action("Deselect or stop", "Esc", _escape, always=True),
     ],
-    "Add": [
-        Action("Model from a file...", "Ctrl+I", lambda e: e.files.choose_asset()),
-        Action("Point light", "L", lambda e: _add_light(e, "point")),
-        Action("Spot light", "Shift+L", lambda e: _add_light(e, "spot")),
-    ],
+    "Add": ADD_MENU,
     "Tools": [
+        _tool("Select", "Q", "\uf245"),
         _tool("Move", "W", "\uf0b2"), _tool("Rotate", "E", "\uf2f1"), _tool("Scale", "R", "\uf424"),
         _tool("Place", "T", "\uf5bf", True),
         _tool("Build", "B", "\uf1b2", True), _tool("Erase", "X", "\uf12d"),
         _tool("Paint", "P", "\uf1fc"), _tool("Pick", "I", "\uf1fb"),
         _tool("Fill", "Y", "\uf576"), _tool("Sculpt", "U", "\uf6fc"),
         _tool("Region", "V", "\uf5cb"),
-        Action("Turn the stamp", "O", lambda e: e.viewport.placer.turn(), starts_group=True),
-        Action("Mirror the stamp", "M", lambda e: e.viewport.placer.mirror()),
-        Action("Smaller brush", "[", lambda e: e.viewport.grow_brush(-1), repeats=True),
+        Action("Smaller brush", "[", lambda e: e.viewport.grow_brush(-1), repeats=True,
+               starts_group=True),
         Action("Larger brush", "]", lambda e: e.viewport.grow_brush(1), repeats=True),
         _switch("Snap", "N", lambda e: e.viewport.gizmo, "snap"),
         Action("Play", "F5", lambda e: e.viewport.toggle_play(), icon="\uf04b", always=True,
                while_typing=True, starts_group=True),
+        Action("Play from here", "Shift+F5", lambda e: e.viewport.toggle_play(from_here=True)),
+        Action("Respawn", "F6", lambda e: e.session.respawn(), lambda e: e.session.playing,
+               always=True),
     ],
     "Region": REGION_MENU,
     "View": [
@@ -151,6 +110,7 @@ MENUS: dict[str, list[Action]] = {
         _switch("Orthographic", "5", lambda e: e.navigator, "orthographic"),
         _overlay("Grid", "G", True), _overlay("Axes", "Shift+G"), _overlay("Bounds", "Shift+B"),
         _overlay("Anchors", "Shift+A"), _overlay("Skeletons", "J"), _overlay("Wireframe", "Z"),
+        _overlay("Markers", "Shift+H"),
         Action("Keep this view in the scene", "", lambda e: e.session.store_camera(),
                starts_group=True),
         Action("Go to the scene's view", "0", _restore_view),
@@ -159,14 +119,10 @@ MENUS: dict[str, list[Action]] = {
     ],
     "Help": [Action("Shortcuts", "F1", lambda e: e.files.help(_shortcuts()))],
 }
-NUDGES = [
-    _nudge("left", "Left", -1, 0, 0), _nudge("right", "Right", 1, 0, 0),
-    _nudge("away", "Up", 0, 0, -1), _nudge("nearer", "Down", 0, 0, 1),
-    _nudge("up", "PgUp", 0, 1, 0), _nudge("down", "PgDn", 0, -1, 0),
-]
 # fmt: on
 MOUSE = {
     "Select; with Ctrl, add or remove": "Click",
+    "Select with a box": "Ctrl+drag",
     "Orbit": "Right-drag, Alt+drag",
     "Pan": "Middle-drag, Shift+drag",
     "Zoom": "Wheel",

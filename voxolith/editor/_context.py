@@ -12,7 +12,7 @@ from ..app import App
 from ._navigator import Navigator, Rect
 from ._widgets import Widgets
 from .gui import Gui
-from .session import Session
+from .session import Item, Session
 
 T = TypeVar("T")
 
@@ -31,6 +31,7 @@ class Context:
         self._in_gesture = False
         self._later: list[Callable[[], object]] = []
         self._faults: set[str] = set()
+        self._listed: tuple[int, list[Item]] = (-1, [])
         self.gui, self.ui = Gui(app), Widgets()
         self.navigator = Navigator(app, self.gui)
         self.navigator.find_pivot()
@@ -48,6 +49,21 @@ class Context:
     def area(self) -> Rect:
         """The part of the picture that no panel covers."""
         return self.free_area() if self.editing else (0, 0, *self.gui.size)
+
+    @property
+    def items(self) -> list[Item]:
+        """Every item, as it was when the list last changed: their places are not up to date."""
+        session = self.session
+        if self._listed[0] != session.list_revision:
+            self._listed = session.list_revision, [session.item(id) for id in session.ids]
+        return self._listed[1]
+
+    def ancestors(self, id: int) -> list[int]:
+        """Return an item's parent, and so on up to the top."""
+        found: list[int] = []
+        while (parent := self.session.item(found[-1] if found else id).parent) is not None:
+            found.append(parent)
+        return found
 
     def pick(self, x: float, y: float) -> Hit | None:
         """Return what is drawn at a point of the UI."""

@@ -155,7 +155,7 @@ class FileChooser:
 
 
 class Help:
-    title, width = "Shortcuts", 960.0
+    title, width = "Shortcuts", 1200.0
 
     def __init__(self, groups: dict[str, dict[str, str]]) -> None:
         self._groups = groups  # by title, the keys of each action
@@ -163,12 +163,13 @@ class Help:
     def draw(self, ui: Widgets) -> Callable[[], object] | None:
         columns = (
             ("Mouse", "File", "Add", "Help"),
-            ("Edit", "Selection", "View"),
+            ("Edit", "Selection"),
             ("Tools",),
+            ("View",),
             ("Region",),
         )
         if imgui.begin_table("columns", len(columns), imgui.TableFlags_.sizing_stretch_same):
-            for weight in (1.7, 1.15, 0.75, 1.15):
+            for weight in (1.7, 1.15, 0.9, 1.0, 1.2):
                 imgui.table_setup_column("", imgui.TableColumnFlags_.width_stretch, weight)
             for titles in columns:
                 imgui.table_next_column()

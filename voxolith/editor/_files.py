@@ -78,6 +78,7 @@ class Files:
 
     def quit(self) -> None:
         def leave() -> None:
+            self._session.stop()
             self._session.close()
             self._editor.app.quit()
 
@@ -141,9 +142,12 @@ class Files:
             self._save(None, then)
 
     def save_as(self, then: Callable[[], object] = nothing) -> None:
-        name = self._session.path.name if self._session.path else "level.toml"
+        session, folder = self._session, self.folder
+        name = session.path.name if session.path else "level.toml"
+        if session.path is None and (wanted := session.game_scene) and not wanted.exists():
+            folder, name = wanted.parent, wanted.name
         self.dialog = FileChooser(
-            "Save as", self.folder, (".toml",), lambda path: self._save(path, then), name=name
+            "Save as", folder, (".toml",), lambda path: self._save(path, then), name=name
         )
 
     def _save(self, path: Path | None, then: Callable[[], object]) -> None:
@@ -204,7 +208,7 @@ class _Export:
 
     def __init__(self, editor: Context) -> None:
         self._session = session = editor.session
-        chosen = [id for id in session.selection if session.item(id).kind != "light"]
+        chosen = [id for id in session.selection if session.item(id).source is not None]
         self._item = chosen[-1] if chosen else None
         self._choices = ["The voxel world", "A region of it"] + ["The selected item"] * bool(chosen)
         self._choice = 2 if chosen else 0

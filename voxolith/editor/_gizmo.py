@@ -116,7 +116,7 @@ class Gizmo:
     def _hold(self, held: bool) -> None:
         session = self._editor.session
         if held and not self._dragging:
-            self._start = {id: session.transform(id) for id in session.selection}
+            self._start = {id: session.transform(id) for id in session.topmost(*session.selection)}
             self._moved, self._turned = np.zeros(3), np.eye(3)
         self._dragging = held
 
@@ -124,7 +124,7 @@ class Gizmo:
         session = self._editor.session
         if (key := (session.selection, session.revision, tool, self.local)) != self._key:
             self._key, at = key, session.transform(session.selection[-1])
-            self._stamps = any(session.item(id).kind == "stamp" for id in session.selection)
+            self._stamps = session.on_grid(*session.selection)
             turned = (self.local or tool == "Scale") and not self._stamps
             self._pivot = np.array(at.position, float)
             self._axes = _turns.matrix(at.rotation) if turned else np.eye(3)

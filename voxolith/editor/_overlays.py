@@ -7,28 +7,26 @@ from tecs.panda.plugins import Floats
 
 from . import _turns
 from ._context import Context
+from ._markers import ARROW, SELECTED, Markers
 from ._sketch import CROSS, Sketch, box_edges, sphere_rings
 
-_SELECTED = (1.0, 0.42, 0.02, 1.0)
 _BOUNDS = (0.05, 0.6, 0.9, 0.9)
 _ANCHOR = (1.0, 0.05, 0.6, 1.0)
-_LIGHT = (1.0, 0.85, 0.2, 1.0)
 _BONE = (0.1, 1.0, 0.5, 1.0)
 _AXES = [(0.8, 0.04, 0.04, 0.9), (0.08, 0.6, 0.04, 0.9), (0.04, 0.15, 0.9, 0.9)]
 _MOST_SINGLY = 32  # a larger selection gets one box, and only so many models show their bones
-_MARKER = 8  # pixels from a marker's middle to its tips
+_MARKER = 8  # pixels from an anchor's middle to its tips
 
 
 class Overlays:
-    """`shown` names those that are on. `lights` holds the lights' ids and positions."""
+    """`shown` names those that are on."""
 
     def __init__(self, editor: Context) -> None:
         self._editor = editor
         self.sketch = Sketch(editor.app)
-        self.shown = {"Grid", "Axes"}
-        self.lights: tuple[list[int], Floats] = ([], np.empty((0, 3)))
+        self.shown = {"Grid", "Axes", "Markers"}
+        self.markers = Markers(editor, self.sketch)
         self._models: list[int] = []
-        self._anchors: Floats = np.empty((0, 3))
         self._keys: dict[str, object] = {}
 
     def toggle(self, name: str) -> None:
@@ -59,23 +57,15 @@ class Overlays:
             axes = np.stack([0 * reach, reach], axis=1)
             sketch.draw("axes", axes, _AXES) if "Axes" in self.shown else sketch.erase("axes")
         if self._stale("list", session.list_revision):
-            items = list(map(session.item, session.ids))
-            self._models = [i.id for i in items if i.kind == "instance" and not i.voxel]
-            self.lights = ([i.id for i in items if i.kind == "light"], self.lights[1])
-        if self._stale("lights", session.revision, session.list_revision):
-            self.lights = (self.lights[0], self._positions(self.lights[0]))
+            self._models = [i.id for i in editor.items if i.kind == "instance" and not i.voxel]
+        self.markers.update(shown="Markers" in self.shown, idle=idle)
         if self._stale("selection", session.revision, session.selection):
             self._selection()
         if idle and self._stale("bounds", "Bounds" in self.shown and (session.revision,)):
             sketch.draw("bounds", self._boxes(session.ids * ("Bounds" in self.shown)), _BOUNDS)
         if idle and self._stale("anchors", "Anchors" in self.shown and (session.revision,)):
-            self._anchors = self._positions(session.ids * ("Anchors" in self.shown))
-        if self._stale("markers", self._keys["lights"], self._keys.get("anchors")):
-            for name, points, color in (
-                ("lights", self.lights[1], _LIGHT),
-                ("anchors", self._anchors, _ANCHOR),
-            ):
-                sketch.mark(name, points, CROSS * _MARKER, color)
+            anchors = self._positions(session.ids if "Anchors" in self.shown else [])
+            sketch.mark("anchors", anchors, CROSS * _MARKER, _ANCHOR)
         if "Skeletons" in self.shown:
             models = session.selection or self._models
             bones = [self._bones(id) for id in models[:_MOST_SINGLY]]
@@ -97,12 +87,21 @@ class Overlays:
             bounds = session.bounds(*selection)
             lines = [box_edges(*bounds) if bounds else self._boxes([])]
         else:
-            lights = [id for id in selection if session.item(id).kind == "light"]
-            lines = [self._boxes([id for id in selection if id not in lights])]
-            lines += map(self._light_reach, lights)
-        self.sketch.draw("selection", np.concatenate(lines), _SELECTED, width=2)
-        faint = (*_SELECTED[:3], 0.3)
+            lines = [self._boxes([]), *map(self._outline, selection)]
+        self.sketch.draw("selection", np.concatenate(lines), SELECTED, width=2)
+        faint = (*SELECTED[:3], 0.3)
         self.sketch.draw("hidden selection", np.concatenate(lines), faint, width=1, on_top=True)
+
+    def _outline(self, id: int) -> Floats:
+        session = self._editor.session
+        kind = session.item(id).kind
+        if kind == "light":
+            return self._light_reach(id)
+        if kind == "marker":  # which way it faces
+            at = session.transform(id)
+            arrow: Floats = 2 * ARROW @ _turns.matrix(at.rotation).T + at.position
+            return arrow
+        return self._boxes([] if kind in ("sensor", "player_start") else [id])
 
     def _light_reach(self, id: int) -> Floats:
         values, at = self._editor.session.item(id).values, self._editor.session.transform(id)

@@ -58,8 +58,9 @@ class Placer:
     def turn(self) -> None:
         self.orientation = self.orientation & 4 | (self.orientation + 1) & 3
 
-    def mirror(self) -> None:
-        self.orientation ^= 4
+    def mirror(self, axis: str = "x") -> None:
+        """Mirror the model in its own x, or its own z, which is that and half a turn."""
+        self.orientation ^= 4 if axis == "x" else 6
 
     def hide(self) -> None:
         self._ghost.hide()

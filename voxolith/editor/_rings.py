@@ -10,6 +10,7 @@ from tecs.panda.plugins import Floats, View
 
 from . import _turns
 from ._context import Context
+from ._sketch import gaps_to
 
 _RADIUS, _OUTER, _GRIP = 95, 1.18, 8  # in pixels; the ring that faces the eye; in pixels
 _ANGLES = np.linspace(0, math.tau, 65)
@@ -20,7 +21,7 @@ _NAMES = ("x", "y", "z", "view")
 
 
 class _Ring(NamedTuple):
-    index: int
+    number: int
     axis: Floats
     points: Floats  # anticlockwise about the axis, and closed
     pixels: Floats
@@ -56,9 +57,9 @@ class Rings:
             held = _Hold(found, pointer)
             if imgui.is_mouse_clicked(0):
                 self._hold, self._angle = held, 0.0
-        self.hovered = _NAMES[held.ring.index] if held else None
+        self.hovered = _NAMES[held.ring.number] if held else None
         for ring in rings:
-            _draw(ring, view, pivot, lit=_NAMES[ring.index] == self.hovered)
+            _draw(ring, view, pivot, lit=_NAMES[ring.number] == self.hovered)
         if self._hold is None:
             return None
         if imgui.is_mouse_pos_valid():
@@ -82,7 +83,7 @@ class Rings:
             if (direction @ axis) * (sight @ axis) <= 0:  # beyond the plane's horizon
                 return
             arms.append(direction * (sight @ axis) / (direction @ axis) - sight)
-        angle = math.atan2(np.cross(*arms) @ axis, arms[0] @ arms[1])
+        angle = math.atan2(np.cross(arms[0], arms[1]) @ axis, arms[0] @ arms[1])
         self._angle += math.remainder(angle - self._angle, math.tau)
 
 
@@ -104,9 +105,7 @@ def _nearest(rings: list[_Ring], pointer: Floats) -> _Ring | None:
     """Return the ring that passes closest to a pixel, if one is in reach."""
     best, found = float(_GRIP), None
     for ring in rings:
-        starts, ways = ring.pixels[:-1], np.diff(ring.pixels, axis=0)
-        shares = ((pointer - starts) * ways).sum(axis=1) / ((ways * ways).sum(axis=1) + 1e-9)
-        gaps = np.linalg.norm(starts + ways * shares.clip(0, 1)[:, None] - pointer, axis=1)
+        gaps = gaps_to(pointer, np.stack([ring.pixels[:-1], ring.pixels[1:]], axis=1))
         if gaps.min() < best:
             best, found = float(gaps.min()), ring
     return found
@@ -114,7 +113,7 @@ def _nearest(rings: list[_Ring], pointer: Floats) -> _Ring | None:
 
 def _draw(ring: _Ring, view: View, pivot: Floats, *, lit: bool) -> None:
     canvas, pixels = imgui.get_background_draw_list(), ring.pixels.tolist()
-    ink = _HELD_INK if lit else _INKS[ring.index]
+    ink = _HELD_INK if lit else _INKS[ring.number]
     behind = ((ring.points - pivot) @ view.axes[2] < -1e-6).tolist()
     for start, end, is_behind in zip(pixels, pixels[1:], behind, strict=False):
         canvas.add_line(start, end, ink & _DIMMED if is_behind else ink, 2.0 if is_behind else 3.0)

@@ -39,6 +39,14 @@ def sphere_rings(center: ArrayLike, radius: float) -> Floats:
 CROSS = np.stack([-np.eye(3), np.eye(3)], axis=1)  # three segments through the origin
 
 
+def gaps_to(point: ArrayLike, segments: Floats) -> Floats:
+    """Return how far a point of the picture is from each of (n, 2, 2) segments in it."""
+    offsets, ways = np.asarray(point) - segments[:, 0], segments[:, 1] - segments[:, 0]
+    shares = (offsets * ways).sum(axis=1) / ((ways * ways).sum(axis=1) + 1e-9)
+    gaps: Floats = np.linalg.norm(offsets - ways * shares.clip(0, 1)[:, None], axis=1)
+    return gaps
+
+
 class Sketch(plugins.Layer):
     """Named sets of lines, which stay until they are replaced, and the ground grid."""
 

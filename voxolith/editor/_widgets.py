@@ -11,6 +11,7 @@ from ._navigator import Rect
 ERROR = (1.0, 0.48, 0.42, 1.0)
 DIM = (0.53, 0.56, 0.63, 1.0)
 _LABEL_WIDTH = 96
+_MIXED = "mixed"
 _SEARCH_FROM, _MOST_LINES = 9, 12  # options of a menu
 _W = imgui.WindowFlags_
 FIXED = _W.no_title_bar | _W.no_resize | _W.no_move | _W.no_saved_settings
@@ -38,6 +39,17 @@ class Widgets:
         self.places: dict[str, Rect] = {}
         self._drafts: dict[int, str] = {}
         self._option_search = ""
+        self._mixed: tuple[bool, ...] = ()
+        self._to_open = ""
+
+    @contextlib.contextmanager
+    def mixed(self, *flags: bool) -> Iterator[None]:
+        """Have a widget say that it stands for values that differ: all, or number by number."""
+        self._mixed = flags if any(flags) else ()
+        try:
+            yield
+        finally:
+            self._mixed = ()
 
     def mark(self, name: str) -> None:
         if imgui.is_item_visible():
@@ -82,10 +94,17 @@ class Widgets:
         return clicked
 
     def row(
-        self, name: str, text: object, selected: bool = False, color: Sequence[float] | None = None
+        self,
+        name: str,
+        text: object,
+        selected: bool = False,
+        color: Sequence[float] | None = None,
+        *,
+        indent: float = 0,
     ) -> bool:
         """Show a line of a list, and return whether it was clicked."""
         at = imgui.get_cursor_screen_pos()
+        at.x += indent
         imgui.push_id(printable(name).replace("#", "\x01"))
         if selected:  # or it would look unselected under the pointer
             lit = imgui.get_style_color_vec4(imgui.Col_.header)
@@ -115,6 +134,21 @@ class Widgets:
         self.mark(name)
         return opened
 
+    def header(self, name: str, caption: str = "") -> bool:
+        """Show a bar that folds, and return whether it is open."""
+        if name == self._to_open:
+            self._to_open = ""
+            imgui.set_next_item_open(True)
+        caption = printable(caption or name.partition("/")[2]).replace("#", " ")
+        imgui.push_style_color(imgui.Col_.header, imgui.get_style_color_vec4(imgui.Col_.frame_bg))
+        opened = imgui.collapsing_header(f"{caption}###{printable(name).replace('#', ' ')}")
+        imgui.pop_style_color()
+        self.mark(name)
+        return opened
+
+    def open_header(self, name: str) -> None:
+        self._to_open = name
+
     def label(self, name: str) -> str:
         """Start a labelled line, and return its widget's id. "Group/Label" shows as "Label"."""
         caption = printable(name.partition("/")[2] or name)
@@ -130,14 +164,20 @@ class Widgets:
         return result[1] if result[0] else None
 
     def check(self, name: str, value: bool) -> Any:
-        return self._result(name, imgui.checkbox(self.label(name), value))
+        key = self.label(name)
+        imgui.push_item_flag(imgui.ItemFlags_.mixed_value, bool(self._mixed))
+        result = imgui.checkbox(key, value and not self._mixed)
+        imgui.pop_item_flag()
+        return self._result(name, result)
 
     def slider(self, name: str, value: float, low: float, high: float, form: str = "%.2f") -> Any:
+        form = _MIXED if self._mixed else form
         return self._result(name, imgui.slider_float(self.label(name), value, low, high, form))
 
     def color(self, name: str, rgb: Sequence[float]) -> Any:
         flags = imgui.ColorEditFlags_.display_hex
-        found = self._result(name, imgui.color_edit3(self.label(name), list(rgb), flags))
+        self.label(f"{name} ({_MIXED})" if self._mixed else name)
+        found = self._result(name, imgui.color_edit3(f"##{name}", list(rgb), flags))
         return found and tuple(min(max(part, 0.0), 1.0) for part in found)
 
     def light_color(self, name: str, linear: Sequence[float]) -> Any:
@@ -154,6 +194,15 @@ class Widgets:
         self, name: str, values: Sequence[Any], speed: float = 0.1, forms: Sequence[str] = ()
     ) -> Any:
         """Edit ints or floats, four to a line. Those that are left alone keep every digit."""
+        if (edit := self.one_of_numbers(name, values, speed, forms)) is None:
+            return None
+        index, new = edit
+        return [*values[:index], new, *values[index + 1 :]]
+
+    def one_of_numbers(
+        self, name: str, values: Sequence[float], speed: float = 0.1, forms: Sequence[str] = ()
+    ) -> tuple[int, float] | None:
+        """Show `numbers`, and return the index and the new value of the one that was edited."""
         key, edited = self.label(name), None
         across = min(len(values), 4) or 1
         width = (imgui.get_content_region_avail().x - 3 * (across - 1)) / across
@@ -162,21 +211,25 @@ class Widgets:
             if index % across:
                 imgui.same_line(0, 3)
             imgui.set_next_item_width(width)
-            new: float | None
+            is_mixed = bool(self._mixed) and self._mixed[index % len(self._mixed)]
+            new: float
             if isinstance(value, float):
                 exact = imgui.SliderFlags_.no_round_to_format
-                form = forms[index] if forms else "%.6g"
+                form = _MIXED if is_mixed else forms[index] if forms else "%.6g"
                 changed, new = imgui.drag_float(f"{key}{index}", value, speed, 0, 0, form, exact)
                 new = float(f"{new:.6g}")
             elif abs(value) < 2**31:
-                changed, new = imgui.drag_int(f"{key}{index}", value, max(speed, 0.1))
+                form = _MIXED if is_mixed else "%d"
+                changed, new = imgui.drag_int(f"{key}{index}", value, max(speed, 0.1), 0, 0, form)
             else:  # too large for ImGui's own integers
                 typed = self.line(f"{key}{index}", str(value))
                 changed = bool(typed and typed.removeprefix("-").isdecimal())
-                new = int(typed) if changed else None
+                new = int(typed) if changed else value
             self.mark(f"{name}.{index}")
-            if changed:
-                edited = [*values[:index], new, *values[index + 1 :]]
+            # Entering the number that is shown is a change too, for the others that it stands for.
+            is_entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+            if changed or (is_mixed and is_entered):
+                edited = index, new
         imgui.end_group()
         return edited
 
@@ -197,7 +250,7 @@ class Widgets:
         return self._drafts.pop(slot)
 
     def string(self, name: str, value: str) -> Any:
-        edited = self.line(self.label(name), value)
+        edited = self.line(self.label(name), f"({_MIXED})" if self._mixed else value)
         self.mark(name)
         return edited
 
@@ -210,6 +263,7 @@ class Widgets:
 
     def choice(self, name: str, current: str, options: Sequence[str]) -> int | None:
         """Return the index of the option that was picked. A long menu has a search."""
+        current = f"({_MIXED})" if self._mixed else current
         shown = printable(current).replace("#", "#\u200b")
         if not imgui.begin_combo(self.label(name), shown, imgui.ComboFlags_.height_largest):
             self.mark(name)

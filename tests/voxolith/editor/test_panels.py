@@ -149,7 +149,15 @@ def test_clips_play_scrub_and_change_speed(user):
     user.wait(dt=0.01)
     assert (instance().time - before) % duration == pytest.approx(0.02, abs=0.002)
     user.click("Clip/Play")
-    assert not instance().playing
+    assert not instance().playing and not user.session.dirty and user.session.undo_label is None
+    user.click(f"Outliner/{user.loose}")
+    assert instance().animation is None
+    user.click(f"Outliner/{user.hero}", "Clip/Clip", "Clip/Clip=Walk", "Clip/Speed")
+    user.scroll_to("Clip/Keep", INSPECTOR)
+    user.click("Clip/Keep")
+    values = user.session.item(user.hero).values
+    assert values["clip"] == "Walk" and values["speed"] == pytest.approx(2, abs=0.05)
+    assert user.session.dirty and not user.sees("Clip/Keep")
 
 
 def test_morph_sliders(user):

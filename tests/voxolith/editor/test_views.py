@@ -5,7 +5,9 @@ import pytest
 
 import voxolith as vx
 from tecs.cameras import current_view
+from tecs.gfx import Fog
 from tecs.input import window_of
+from tests.editing import on_ring
 
 pytestmark = pytest.mark.voxolith(size=(1280, 720), quality="low")
 ON_LOOSE = (6.5, 1.5, 1)
@@ -61,6 +63,8 @@ def test_an_orthographic_view_draws_near_and_far_alike(user):
     assert far_x.min() - near_x.min() == pytest.approx(8 * cell, abs=3)
     assert abs(far_y.min() - near_y.min()) <= 1 and abs(far_y.max() - near_y.max()) <= 1
     assert user.editor.area[0] < near_x.min() < far_x.max() < user.editor.area[2]
+    app.lighting.fog = Fog(500, 900)  # it is measured from where the camera stands
+    assert np.array_equal(app.capture().color[masks[0]], frame.color[masks[0]])
     user.keys("tab")
     assert current_view(app.world).flattened_from is None
 
@@ -90,14 +94,6 @@ def test_tools_work_from_straight_above(user):
     user.point(spot), user.keys("wheel_up")
     assert user.find((4.5, 1, 8.5)) == pytest.approx(spot, abs=1)
     assert user.find((0, 0, 0)) - spot == pytest.approx((before - spot) * 1.15, abs=1)
-
-
-def on_ring(user, middle, degrees):
-    """Return a point of the level ring, which is 95 pixels wide where it passes the pivot."""
-    right = user.editor.navigator.view.axes[0]
-    radius = 95 / np.linalg.norm(user.find(middle + right) - user.find(middle))
-    angle = np.radians(degrees)
-    return middle + radius * np.array([np.cos(angle), 0, -np.sin(angle)])
 
 
 @pytest.mark.parametrize("start", [30, 130, 210, 320])

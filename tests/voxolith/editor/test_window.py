@@ -24,6 +24,7 @@ WATCHED = """if True:
               "floor": (-3.5, 0, 4.5), "floor's end": (2.5, 0, 8.5), "middle": (-0.5, 1, 6.5)}
 
     def watched(editor, dt):
+        editor.assets.tiles = False  # they would start another process
         update(editor, dt)
         app, session, io = editor.app, editor.session, editor.gui.io
         cells = app.voxels.read(vx.Box((-10, 0, -1), (-6, 3, 1))).ravel().tolist()
@@ -38,6 +39,7 @@ WATCHED = """if True:
             "selected": [session.item(id).name for id in session.selection],
             "items": {session.item(i).name: [*session.transform(i).position] for i in session.ids},
             "region": session.region and [session.region.lo, session.region.size],
+            "parents": {session.item(i).name: session.item(i).parent for i in session.ids},
             "step": session.undo_label,
             "heights": (app.voxels.read(vx.Box((-4, 0, 4), (3, 9, 9))) != 0).sum(1).tolist(),
             "colors": [v and [round(c * 255) for c in app.voxels.palette[v].color] for v in cells],
@@ -151,7 +153,7 @@ def test_click_drag_paint_undo_save_and_reopen(desktop, tmp_path):
     assert "# The author's note." in scene.read_text() and "Dialog/Recover" not in again["places"]
 
 
-def test_sculpt_and_carry_a_region(desktop, tmp_path):
+def test_sculpt_carry_a_region_and_group(desktop, tmp_path):
     scene = write_level(tmp_path)
     desktop.env["XDG_STATE_HOME"] = str(tmp_path)
     window = Window(desktop, scene, tmp_path / "state.json")
@@ -179,6 +181,30 @@ def test_sculpt_and_carry_a_region(desktop, tmp_path):
     hill = window.until(lambda state: state["step"] == "Raise the ground")["heights"]
     assert sum(map(sum, hill)) > sum(map(sum, flat))
     window.key("ctrl+z", lambda state: state["heights"] == flat)
+
+    start = window.state["items"]
+    window.key("q", lambda state: state["tool"] == "Select")
+    window.drag((230, 70), (690, 565))
+    window.until(lambda state: state["selected"] == ["block", "loose", "hero"])
+    parents = window.key("ctrl+g", lambda state: state["parents"]["hero"])["parents"]
+    assert parents["block"] == parents["loose"] == parents["hero"]
+    group = parents["hero"]
+
+    window.click(f"Outliner/{group}/Arrow")
+    window.point("Outliner/3")
+    window.button(True)
+    window.point(f"Outliner/{group}")
+    window.point("Outliner/Top level")
+    window.button(False)
+    window.until(lambda state: state["parents"]["hero"] is None)
+    moved = window.key("Prior", lambda state: state["items"]["loose"] == [6, 1, 0])["items"]
+    assert moved["block"] == [-8, 1, 0] and moved["hero"] == start["hero"]
+
+    window.click("Item/Name")
+    window.until(lambda state: state["typing"])
+    desktop.xdotool("type", "yard")
+    window.key("ctrl+s", lambda state: not state["dirty"])
+    assert 'name = "yard"' in scene.read_text()
 
 
 def ask_to_close(display, window):

@@ -1,4 +1,4 @@
-"""The inspector's clips and morph sliders."""
+"""The inspector's clips and morph sliders. Trying a clip changes the scene only once it is kept."""
 
 from functools import partial
 
@@ -6,55 +6,94 @@ from imgui_bundle import imgui
 
 from tecs.gfx import ModelNode
 
+from .._widgets import DIM
 from .._workbench import Workbench
-from ..session import Item
+from ._chosen import Chosen
 
 _REST = "(rest pose)"
 
 
-def draw(editor: Workbench, item: Item) -> None:
-    if clips := editor.session.clips(item.id):
+def draw(editor: Workbench, chosen: Chosen) -> None:
+    session, item = editor.session, chosen.item
+    if clips := session.clips(item.id):
         imgui.separator_text("Animation")
-        _clips(editor, item, clips)
-    if names := editor.session.morph_names(item.id):
+        _clips(editor, chosen, clips)
+        if session.is_previewed(item.id):
+            _keep_or_revert(editor, chosen)
+    if names := session.morph_names(item.id):
         imgui.separator_text("Morphs")
-        weights = dict(item.values.get("morphs") or {})
+        weights = item.values.get("morphs") or {}
         for name in names:
             if (new := editor.ui.slider(f"Morph/{name}", weights.get(name, 0), 0, 1)) is not None:
-                morphs = weights | {name: round(new, 3)}
-                editor.change("Set a morph", editor.session.set, item.id, morphs=morphs)
+                editor.change("Set a morph", _set_morph, editor, chosen, name, round(new, 3))
 
 
-def _clips(editor: Workbench, item: Item, clips: list[tuple[str, float]]) -> None:
-    ui, values = editor.ui, item.values
-    change = partial(editor.change, "Set the animation", editor.session.set, item.id)
+def _set_morph(editor: Workbench, chosen: Chosen, name: str, weight: float) -> None:
+    for item in map(editor.session.item, chosen.ids):
+        editor.session.set(item.id, morphs={**(item.values.get("morphs") or {}), name: weight})
+
+
+def _clips(editor: Workbench, chosen: Chosen, clips: list[tuple[str, float]]) -> None:
+    ui, item, names = editor.ui, chosen.item, [name for name, _ in clips]
     node = editor.app.world.get(item.entity, ModelNode) if item.entity else None
-    instance = node.instance if node else None
-    names = [name for name, _ in clips]
-    index = instance.animation if instance else None
-    if instance is None and values.get("clip") in names:
-        index = names.index(values["clip"])
-    picked = ui.choice("Clip/Clip", _REST if index is None else names[index], [_REST, *names])
+    if node is None:
+        return
+    instance, index = node.instance, node.instance.animation
+    now = {
+        "clip": None if index is None else names[index],
+        "time": round(instance.time, 3),
+        "playing": instance.playing,
+        "speed": round(instance.speed, 2),
+        "loop": instance.loop,
+    }
+
+    def preview(**changes: object) -> None:
+        for id in chosen.ids:
+            editor.attempt(editor.session.preview_clip, id, **(now | changes))
+
+    with ui.mixed(chosen.is_mixed("clip") and not editor.session.is_previewed(item.id)):
+        picked = ui.choice("Clip/Clip", _REST if index is None else names[index], [_REST, *names])
     if picked is not None:
-        change(clip=names[picked - 1] if picked else None, time=None, playing=None)
+        first = {"speed": None, "loop": None} if index is None else {}
+        preview(clip=names[picked - 1] if picked else None, time=0.0, playing=True, **first)
     if index is None:
         return
-    now, playing = (instance.time, instance.playing) if instance else (values["time"], False)
     duration = clips[index][1]
     ui.label("Clip/Time")
-    if ui.button("Clip/Play", "\uf04c" if playing else "\uf04b", width=28):
-        ended = not playing and now >= duration
-        change(clip=names[index], playing=not playing, time=0.0 if ended else round(now, 3))
+    if ui.button("Clip/Play", "\uf04c" if instance.playing else "\uf04b", width=28):
+        ended = not instance.playing and instance.time >= duration
+        preview(playing=not instance.playing, time=0.0 if ended else now["time"])
     imgui.same_line(0, 3)
     imgui.set_next_item_width(-1)
-    clamp = imgui.SliderFlags_.always_clamp
-    scrubbed, time = imgui.slider_float(
-        "##time", now, 0, duration, f"%.2f / {duration:.2f} s", clamp
-    )
+    form, clamp = f"%.2f / {duration:.2f} s", imgui.SliderFlags_.always_clamp
+    scrubbed, time = imgui.slider_float("##time", instance.time, 0, duration, form, clamp)
     ui.mark("Clip/Time")
     if scrubbed:
-        change(clip=names[index], playing=False, time=round(time, 3))
-    if (speed := ui.slider("Clip/Speed", values["speed"], 0, 4)) is not None:
-        change(speed=round(speed, 2))
-    if (loop := ui.check("Clip/Loop", values["loop"])) is not None:
-        change(loop=loop)
+        preview(playing=False, time=round(time, 3))
+    if (speed := ui.slider("Clip/Speed", instance.speed, 0, 4)) is not None:
+        preview(speed=round(speed, 2))
+    if (loop := ui.check("Clip/Loop", instance.loop)) is not None:
+        preview(loop=loop)
+
+
+def _keep_or_revert(editor: Workbench, chosen: Chosen) -> None:
+    session, ui = editor.session, editor.ui
+
+    def keep() -> None:
+        with session.step("Set the animation"):
+            for id in filter(session.is_previewed, chosen.ids):
+                session.keep_preview(id)
+
+    ui.label("Preview")
+    if ui.button("Clip/Keep", "Keep in the scene", on=True):
+        editor.later(keep)
+    imgui.same_line(0, 3)
+    if ui.button("Clip/Revert", "Revert"):
+        editor.later(partial(end_previews, editor, chosen.ids))
+    ui.text("This is not saved unless you keep it.", DIM)
+
+
+def end_previews(editor: Workbench, ids: tuple[int, ...]) -> None:
+    for id in ids:
+        if id in editor.session and editor.session.is_previewed(id):
+            editor.session.end_preview(id)

@@ -10,9 +10,9 @@ from .._widgets import FLOATING, printable
 from .._workbench import Workbench
 from . import _voxel_options
 
-_TOOLBAR = (("Save", "Undo", "Redo"), Gizmo.TOOLS, ("Place",))
+_TOOLBAR = (("Save", "Undo", "Redo"), ("Select", *Gizmo.TOOLS), ("Place",))
 _VOXEL_TOOLS = ("Build", "Erase", "Paint", "Fill", "Pick", "Sculpt", "Region")
-_ROOM_FOR_CAPTIONS = 960  # pixels
+_ROOM_FOR_CAPTIONS = 1100  # the window's width
 
 
 def _caption(editor: Workbench, action: Action) -> str:
@@ -55,7 +55,7 @@ def toolbar(editor: Workbench) -> None:
 
 def tool_options(editor: Workbench, x: float, y: float) -> None:
     tool = editor.viewport.tool
-    if tool == "Pick":
+    if tool in ("Select", "Pick"):
         return
     imgui.set_next_window_pos((x, y))
     imgui.set_next_window_bg_alpha(0.9)
@@ -130,6 +130,7 @@ def way_back(editor: Workbench) -> None:
     imgui.set_next_window_pos((8, 8))
     imgui.set_next_window_bg_alpha(0.6)
     imgui.begin("Way back", None, FLOATING | imgui.WindowFlags_.no_inputs)
-    playing = "Playing: WASD walks, Space jumps, Esc returns to the editor"
+    keys = "" if editor.session.game else "WASD walks, Space jumps, "
+    playing = f"Playing: {keys}F6 respawns, Esc returns to the editor"
     imgui.text_unformatted(playing if editor.session.playing else "Tab shows the editor")
     imgui.end()

@@ -1,9 +1,7 @@
 """The blocks to build with, the brush's states, and the block that was last picked in the scene."""
 
 import json
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from imgui_bundle import imgui
 
@@ -15,8 +13,8 @@ from .._voxel_tools import TAKE_VALUE
 from .._widgets import DIM, matches, printable
 from .._workbench import Workbench
 from ..session import Field
+from ._components import draw_fields
 
-ShowFields = Callable[[str, list[Field], Callable[[str, Any], object]], None]
 _ICON, _PAD, _GAP = 32, 2, 3  # pixels
 _AUTOMATIC = "as aimed"
 _SEARCH_FROM = 15  # blocks
@@ -27,8 +25,8 @@ _NO_BLOCKS = (
 
 
 class BlocksPanel:
-    def __init__(self, editor: Workbench, show_fields: ShowFields) -> None:
-        self._editor, self._show_fields = editor, show_fields
+    def __init__(self, editor: Workbench) -> None:
+        self._editor = editor
         self._search = ""
         self._icons: dict[str, tuple[Role, imgui.ImTextureRef]] = {}
 
@@ -91,7 +89,7 @@ class BlocksPanel:
         for name, fields in session.block_components(cell).items():
             imgui.separator_text(name.replace("#", " "))
             edit = partial(editor.change, f"Edit {name}", session.set_block_field, cell, name)
-            self._show_fields(name, [Field(key, it, True) for key, it in fields.items()], edit)
+            draw_fields(editor, name, [Field(key, it, True) for key, it in fields.items()], edit)
         return True
 
 

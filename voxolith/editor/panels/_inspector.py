@@ -1,63 +1,72 @@
-"""Shows and edits the selection: its entry in the scene file, its clips, and its components."""
+"""Shows and edits the selection, be it one item or many: the keys that its items share."""
 
-import json
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from imgui_bundle import imgui
 
 from tecs.gfx import PointLight3D, SpotLight3D
 
-from ...scene.editing import components_on
-from .. import _live
 from .._actions import ACTIONS
-from .._widgets import DIM, ERROR, printable
+from .._widgets import DIM, ERROR
 from .._workbench import Workbench
-from ..session import Field, Item
-from . import _animation
+from ..session import Item
+from . import _animation, _components, _model
+from ._chosen import Chosen
 
 _ORIENTATIONS = [f"{90 * (o & 3)}\u00b0{', mirrored' * (o > 3)}" for o in range(8)]
-_LIGHT_TYPES = ("point", "spot")
+_LIGHT_TYPES, _SHAPES = ("point", "spot"), ("box", "sphere")
 _ANGLES = ("pitch_degrees", "yaw_degrees", "roll_degrees")  # about X, Y and Z
 _ANGLE_FORMS = [f"{axis} %.5g\u00b0" for axis in "XYZ"]
-_MOST_NUMBERS = 16  # a longer list, like any other nested value, is edited as JSON
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        raise ValueError(f'Expected JSON, such as [1, 2] or {{"a": true}}, not {text}') from None
 
 
 class Inspector:
     def __init__(self, editor: Workbench) -> None:
         self._editor = editor
+        self._chosen: Chosen | None = None
 
     def draw(self) -> None:
-        editor, session, ui = self._editor, self._editor.session, self._editor.ui
-        if session.selection:
-            item = session.item(session.selection[-1])
-            imgui.push_id(item.id)
-            self._item(item)
+        editor = self._editor
+        if editor.session.selection:
+            if self._chosen is None or not self._chosen.is_current:
+                self._chosen = Chosen(editor)
+            imgui.push_id(self._chosen.item.id)
+            self._items(self._chosen)
             imgui.pop_id()
         elif editor.entity is not None and editor.app.world.is_alive(editor.entity):
             imgui.push_id(f"entity {editor.entity}")
-            self._entity(editor.entity)
+            _components.draw_entity(editor, editor.entity)
             imgui.pop_id()
         else:
-            ui.text("Click something in the scene or in the outliner.", DIM)
+            editor.ui.text("Click something in the scene or in the outliner.", DIM)
 
-    def _set(self, item: Item, key: str, value: Any) -> None:
-        if value is not None:
-            label = f"Set {key.replace('_', ' ')}"
-            self._editor.change(label, self._editor.session.set, item.id, **{key: value})
+    def _items(self, chosen: Chosen) -> None:
+        editor, ui, item = self._editor, self._editor.ui, chosen.item
+        if chosen.is_single:
+            self._identity(item)
+        else:
+            ui.text(f"{len(chosen.ids):,} items. A change here goes to all of them.", DIM)
+        self._check(chosen, "hidden")
+        if chosen.has("tag"):
+            with ui.mixed(chosen.is_mixed("tag")):
+                chosen.set("tag", ui.string("Item/Tag", item.values["tag"] or ""))
+        _model.draw(editor, chosen)
+        self._placement(chosen)
+        if chosen.has("intensity"):
+            self._light(chosen)
+        if item.kind == "instance" and not chosen.is_mixed("source"):
+            _animation.draw(editor, chosen)
+        if item.entity is not None and item.kind != "stamp" and chosen.has("components"):
+            _components.draw(editor, chosen)
+        imgui.spacing()
+        grouping = ("Group",) if not chosen.is_single else ("Ungroup",) * (item.kind == "group")
+        for name in (*grouping, "Duplicate", "Delete"):
+            if ui.button(f"Item/{name}", name):
+                ACTIONS[name].trigger(editor)
+            imgui.same_line()
+        imgui.new_line()
 
-    def _item(self, item: Item) -> None:
+    def _identity(self, item: Item) -> None:
         editor, session, ui = self._editor, self._editor.session, self._editor.ui
-        if len(session.selection) > 1:
-            ui.text(f"{len(session.selection):,} items are selected. The last is shown.", DIM)
         if item.problem:
             ui.text(editor.brief(item.problem), ERROR)
         if (name := ui.string("Item/Name", item.name)) is not None:
@@ -83,112 +92,77 @@ class Inspector:
             ui.label("Hand edits")
             if ui.button("Item/Discard edits", "Discard"):
                 editor.later(partial(session.discard_edits, item.id))
-        self._set(item, "hidden", ui.check("Item/Hidden", bool(item.values.get("hidden"))))
-        imgui.separator_text("Placement")
-        if item.kind == "stamp":
-            self._set(item, "origin", ui.numbers("Item/Origin", list(item.values["origin"])))
-            current = _ORIENTATIONS[item.values["orientation"]]
-            self._set(item, "orientation", ui.choice("Item/Orientation", current, _ORIENTATIONS))
-        else:
-            self._placement(item)
-        if item.kind == "light":
-            self._light(item)
-        elif item.kind == "instance":
-            _animation.draw(editor, item)
-        if item.entity is not None and item.kind != "stamp":
-            self._components(item)
-        imgui.spacing()
-        for name in ("Duplicate", "Delete"):
-            if ui.button(f"Item/{name}", name):
-                ACTIONS[name].trigger(editor)
-            imgui.same_line()
-        imgui.new_line()
 
-    def _placement(self, item: Item) -> None:
-        ui, values = self._editor.ui, item.values
-        self._set(item, "position", ui.numbers("Item/Position", [*map(float, values["position"])]))
-        angles = [float(values[key]) for key in _ANGLES]
-        turned = ui.numbers("Item/Rotation", angles, 1.0, _ANGLE_FORMS) or angles
-        ui.tip("Pitch about X, yaw about Y and roll about Z")
-        for key, old, new in zip(_ANGLES, angles, turned, strict=True):
-            self._set(item, key, new if new != old else None)
-        if "scale" in values:
-            self._set(item, "scale", ui.numbers("Item/Scale", [*map(float, values["scale"])], 0.01))
+    def _check(self, chosen: Chosen, key: str) -> None:
+        ui = self._editor.ui
+        with ui.mixed(chosen.is_mixed(key)):
+            chosen.set(key, ui.check(f"Item/{key.title()}", bool(chosen.item.values[key])))
 
-    def _light(self, item: Item) -> None:
-        ui, values = self._editor.ui, item.values
+    def _choice(self, chosen: Chosen, key: str, options: tuple[str, ...]) -> None:
+        ui = self._editor.ui
+        with ui.mixed(chosen.is_mixed(key)):
+            picked = ui.choice(f"Item/{key.title()}", chosen.item.values[key], options)
+        chosen.set(key, None if picked is None else options[picked])
+
+    def _vector(self, chosen: Chosen, key: str, kind: type[float], speed: float = 0.1) -> None:
+        if chosen.has(key):
+            ui, numbers = self._editor.ui, [*map(kind, chosen.item.values[key])]
+            with ui.mixed(*chosen.mixed_parts(key)):
+                if edit := ui.one_of_numbers(f"Item/{key.title()}", numbers, speed):
+                    chosen.set_part(key, *edit)
+
+    def _placement(self, chosen: Chosen) -> None:
+        editor, ui, item = self._editor, self._editor.ui, chosen.item
+        if not (chosen.has("origin") or chosen.has("position")):
+            ui.text("Stamps and other items move together by the handles.", DIM)
+            return
+        is_within = chosen.is_single and item.parent is not None
+        imgui.separator_text("Placement in its parent" if is_within else "Placement")
+        self._vector(chosen, "origin", int)
+        if chosen.has("orientation"):
+            with ui.mixed(chosen.is_mixed("orientation")):
+                current = _ORIENTATIONS[item.values["orientation"]]
+                chosen.set("orientation", ui.choice("Item/Orientation", current, _ORIENTATIONS))
+        self._vector(chosen, "position", float)
+        if all(map(chosen.has, _ANGLES)):
+            angles = [float(item.values[key]) for key in _ANGLES]
+            with ui.mixed(*map(chosen.is_mixed, _ANGLES)):
+                if edit := ui.one_of_numbers("Item/Rotation", angles, 1.0, _ANGLE_FORMS):
+                    chosen.set(_ANGLES[edit[0]], edit[1])
+            ui.tip("Pitch about X, yaw about Y and roll about Z")
+        self._vector(chosen, "scale", float, 0.01)
+        if chosen.has("height") and (bounds := editor.session.bounds(item.id)) is not None:
+            now = float(item.values["height"] or round(bounds.hi[1] - bounds.lo[1], 4))
+            with ui.mixed(not chosen.is_single and item.values["height"] is None):
+                height = ui.number("Item/Fit to height", now, now / 200)
+            ui.tip("Scales the model evenly, until it is so many cells tall")
+            if height is not None:
+                editor.change("Fit to height", editor.session.fit_height, chosen.ids, height)
+        if chosen.has("shape"):
+            self._choice(chosen, "shape", _SHAPES)
+        self._vector(chosen, "size", float)
+
+    def _light(self, chosen: Chosen) -> None:
+        ui, values = self._editor.ui, chosen.item.values
         imgui.separator_text("Light")
-        if (picked := ui.choice("Item/Type", values["type"], _LIGHT_TYPES)) is not None:
-            self._set(item, "type", _LIGHT_TYPES[picked])
-        self._set(item, "color", ui.light_color("Item/Colour", self._light_color(item)))
+        self._choice(chosen, "type", _LIGHT_TYPES)
+        with ui.mixed(chosen.is_mixed("color")):
+            chosen.set("color", ui.light_color("Item/Colour", self._light_color(chosen.item)))
         for key in ("intensity", "range"):
-            new = ui.number(f"Item/{key.title()}", float(values[key]), 0.1 + values[key] / 100)
-            self._set(item, key, new and max(new, 0.01))
-        self._set(item, "occluded", ui.check("Item/Occluded", values["occluded"]))
+            with ui.mixed(chosen.is_mixed(key)):
+                new = ui.number(f"Item/{key.title()}", float(values[key]), 0.1 + values[key] / 100)
+            chosen.set(key, new and max(new, 0.01))
+        self._check(chosen, "occluded")
         ui.tip("Solid cells stop its light")
-        if values["type"] == "spot":
+        if values["type"] == "spot" and not chosen.is_mixed("type"):
             inner, outer = values["inner_degrees"], values["outer_degrees"]
-            self._set(item, "inner_degrees", ui.slider("Item/Inner", inner, 0, outer - 1, "%.0f"))
-            self._set(item, "outer_degrees", ui.slider("Item/Outer", outer, inner + 1, 89, "%.0f"))
+            with ui.mixed(chosen.is_mixed("inner_degrees")):
+                chosen.set("inner_degrees", ui.slider("Item/Inner", inner, 0, outer - 1, "%.0f"))
+            with ui.mixed(chosen.is_mixed("outer_degrees")):
+                chosen.set("outer_degrees", ui.slider("Item/Outer", outer, inner + 1, 89, "%.0f"))
 
     def _light_color(self, item: Item) -> list[float]:
         """The file may spell it in several ways; the component always has it linear."""
         world, entity = self._editor.app.world, item.entity or 0
         light = world.get(entity, PointLight3D) or world.get(entity, SpotLight3D)
         return [1.0, 1.0, 1.0] if light is None else [float(part) for part in light.color]
-
-    def _components(self, item: Item) -> None:
-        editor, session, ui = self._editor, self._editor.session, self._editor.ui
-        imgui.separator_text("Components")
-        present = session.components(item.id)
-        for name in present:
-            if self._header(name):
-                edit = partial(editor.change, f"Edit {name}", session.set_field, item.id, name)
-                self.draw_fields(name, session.fields(item.id, name), edit)
-                if name in item.values["components"] and ui.button(f"{name}/Remove", "Remove"):
-                    editor.later(partial(session.remove_component, item.id, name))
-        addable = [name for name in session.component_names() if name not in present]
-        if (picked := ui.choice("Item/Add", "a component...", addable)) is not None:
-            editor.later(partial(session.add_component, item.id, addable[picked]))
-
-    def _entity(self, entity: int) -> None:
-        editor, world = self._editor, self._editor.app.world
-        editor.ui.text("This entity is not in the scene file: edits are not undone or saved.", DIM)
-        for name in components_on(world, entity):
-            if self._header(name):
-                edit = partial(editor.attempt, _live.set_field, world, entity, name)
-                self.draw_fields(name, _live.fields(world, entity, name), edit)
-
-    def _header(self, name: str) -> bool:
-        shade = imgui.get_style_color_vec4(imgui.Col_.frame_bg)
-        imgui.push_style_color(imgui.Col_.header, shade)
-        opened = imgui.collapsing_header(printable(name).replace("#", " "))
-        imgui.pop_style_color()
-        self._editor.ui.mark(f"Component/{name}")
-        return opened
-
-    def draw_fields(
-        self, owner: str, fields: list[Field], edit: Callable[[str, Any], object]
-    ) -> None:
-        ui = self._editor.ui
-        for field in fields:
-            name, value, new = f"{owner}/{field.name}", field.value, None
-            if not field.editable:
-                ui.label(name)
-                ui.text(f"{value!s:.200}", DIM)
-            elif isinstance(value, bool):
-                new = ui.check(name, value)
-            elif isinstance(value, str):
-                new = ui.string(name, value)
-            elif isinstance(value, int | float):
-                new = ui.number(name, value, 0.02)
-            elif (
-                isinstance(value, list)
-                and 0 < len(value) <= _MOST_NUMBERS
-                and all(type(part) in (int, float) for part in value)
-            ):
-                new = ui.numbers(name, value, 0.02)
-            elif (typed := ui.string(name, json.dumps(value, ensure_ascii=False))) is not None:
-                new = self._editor.attempt(_parsed, typed)
-            if new is not None:
-                edit(field.name, new)

@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from .._navigator import Rect
 from .._widgets import FLOATING
 from .._workbench import Workbench
-from . import _bars, _environment
+from . import _animation, _bars, _environment
 from ._blocks import BlocksPanel
 from ._inspector import Inspector
 from ._messages import Messages
@@ -27,7 +27,7 @@ class Panels:
         self.outliner, self.assets = Outliner(editor), editor.assets
         self.inspector, self.palette = Inspector(editor), Palette(editor)
         self.statistics, self.messages = Statistics(editor), Messages(editor)
-        self.blocks = BlocksPanel(editor, self.inspector.draw_fields)
+        self.blocks = BlocksPanel(editor)
         self.terrain = TerrainPanel(editor)
         self._widths = [float(_LEFT), float(_RIGHT)]
         self._selection = editor.session.selection
@@ -54,8 +54,11 @@ class Panels:
         imgui.pop_style_var()
         _bars.tool_options(editor, left + 8, top + 8)
         selection = editor.session.selection
-        front = "Inspector" if selection and selection != self._selection else ""
-        self._selection = selection
+        front = ""
+        if selection is not self._selection:
+            front = "Inspector" if selection and selection != self._selection else ""
+            _animation.end_previews(editor, tuple({*self._selection} - {*selection}))
+            self._selection = selection
         upper, lower = (round(top + (bottom - top) * part) for part in (0.52, 0.68))
         lists = {"Outliner": self.outliner.draw, "Entities": self.outliner.draw_entities}
         self._tabs((0, top, left, upper), lists)
