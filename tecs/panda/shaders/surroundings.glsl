@@ -5,7 +5,7 @@ float hidden_by_air(float range) {
     float fog = clamp((range - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
     if (u_fog_range.w == 0.0) return fog;
     float way = range * u_fog_range.w;
-    return 1.0 - (1.0 - fog) * exp(-way * u_fog_range.z) * (1.0 - smoothstep(0.7, 1.0, way));
+    return 1.0 - (1.0 - fog) * exp(-way * sqrt(way) * u_fog_range.z) * (1.0 - smoothstep(0.72, 1.0, way));
 }
 
 #ifdef ENVIRONMENT
@@ -41,3 +41,9 @@ vec3 reflected_along(vec3 direction, float roughness) {
     return mix(sharp, ambient_on(direction), roughness);
 }
 #endif
+
+// What air that hides so much of a surface shows instead. Thin haze has the blue of the high sky.
+vec3 color_of_air(vec3 direction, float hidden) {
+    if (u_fog_range.w == 0.0) return sky_along(direction);
+    return mix(sky_along(normalize(direction + vec3(0.0, 1.01, 0.0))), sky_along(direction), hidden);
+}

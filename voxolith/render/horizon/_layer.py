@@ -24,7 +24,7 @@ PROGRAM = Program.of(
     LOOK_TEXELS=LOOK_TEXELS,
     INDEX_STEP=INDEX_STEP,
 )
-_HAZE = 1.0  # the air's optical depth at the horizon
+_HAZE = 1.5  # the air's optical depth at the horizon
 # Up to the limit, a cube is about three pixels wide at most, in a view of 60 degrees.
 _DETAIL_PER_PIXEL = 128 / 360
 _LEAST_DETAIL, _MOST_DETAIL = 24.0, 192.0
