@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ._files import game_of
+
 if TYPE_CHECKING:
     from ..app import App
 
@@ -32,7 +34,7 @@ def render(given: argparse.Namespace) -> None:
     check_camera_options(given)
     if given.transparent and given.output.suffix.lower() not in _WITH_ALPHA:
         raise ValueError(f"{given.output}: --transparent needs a .png or .webp file")
-    stage = checked_stage(given.files) if given.files else None
+    stage = checked_stage(given.files, game=game_of(given)) if given.files else None
     with _app(given, offscreen=True) as app:
         if stage is None:
             build_showcase(app)
@@ -70,10 +72,12 @@ def view(given: argparse.Namespace) -> None:
 
         for path in given.files:  # fail before a window opens
             kind_of(path)
-        if given.files and not any(path.exists() for path in given.files):
+        if given.game:
+            given.game.stat()
+        if given.files and not given.game and not any(path.exists() for path in given.files):
             given.files[0].stat()
         with _app(given, offscreen=False) as app:
-            editor.run(app, given.files, clip=given.clip, time=given.time)
+            editor.run(app, given.files, clip=given.clip, time=given.time, game=given.game)
     else:
         given.output = Path("out", "view.png").resolve()
         render(argparse.Namespace(**vars(given), **dict.fromkeys(_RENDER_OPTIONS)))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tecs import Transform3D
+from tecs.ecs import Transform3D
 from tecs.gfx import PointLight3D, SpotLight3D
 from tecs.gfx.animation import Instance, Light, Part, Primitive, Skin, node_poses
 

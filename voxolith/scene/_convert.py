@@ -17,6 +17,7 @@ from ._assets import read_asset
 from ._live_scene import LiveScene
 from ._opening import checked_stage, kind_of
 from ._schema import GLTF_SUFFIXES
+from .games import Game
 
 
 def convert(
@@ -25,7 +26,9 @@ def convert(
     box: Box | None,
     resolution: int | None,
     filled: bool,
+    *,
     voxels_only: bool = False,
+    game: Game | None = None,
 ) -> None:
     """Raises ValueError for an option that does not suit the source."""
     kind, _ = kind_of(source), output_suffix(target)
@@ -39,7 +42,7 @@ def convert(
     if source.exists() and target.exists() and os.path.samefile(source, target):
         raise ValueError(f"{target} is the input: give the output another name")
     if is_world:
-        _convert_scene(checked_stage([source], editable=True), target, box, voxels_only)
+        _convert_scene(checked_stage([source], editable=True, game=game), target, box, voxels_only)
         return
     if is_mesh and output_suffix(target) == ".glb" and resolution is None:
         raise ValueError(f"{source} is glTF already: write a .vox, or voxelise with --resolution")

@@ -18,6 +18,7 @@ from ._assets import read_asset, rest_extent
 from ._opening import checked_stage, kind_of
 from ._schema import ITEM_KINDS
 from ._text import spelled
+from .games import Game
 
 
 class Fact(NamedTuple):
@@ -98,12 +99,17 @@ def _world_facts(path: Path) -> Facts:
     return facts
 
 
-def _scene_facts(path: Path) -> Facts:
-    file = checked_stage([path]).file
+def _scene_facts(path: Path, game: Game | None) -> Facts:
+    file = checked_stage([path], game=game).file
     entries = file.entries.values()
     kinds, names = Counter(e.kind for e in entries), [e["name"] for e in entries if e["name"]]
     sources = sorted({source for entry in entries if (source := entry.get("source"))})
-    facts: Facts = {"format": "Voxolith scene", **{f"{kind}s": kinds[kind] for kind in ITEM_KINDS}}
+    facts: Facts = {"format": "Voxolith scene"}
+    for kind in ITEM_KINDS:
+        is_listed = kinds[kind] or kind in ("stamp", "instance", "light")
+        facts[f"{kind}s".replace("_", " ")] = Fact(
+            kinds[kind], str(kinds[kind]) if is_listed else ""
+        )
     facts["names"] = Fact(names, _some(names))
     facts["assets"] = Fact(sources, _some(sorted({source.name for source in sources})))
     for table, values in file.settings.items():
@@ -124,9 +130,9 @@ def _brief(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else spelled(value)
 
 
-def _facts(path: Path) -> dict[str, Fact]:
+def _facts(path: Path, game: Game | None) -> dict[str, Fact]:
     if (kind := kind_of(path)) in (".toml", ".vxw"):
-        facts = _scene_facts(path) if kind == ".toml" else _world_facts(path)
+        facts = _scene_facts(path, game) if kind == ".toml" else _world_facts(path)
     else:
         asset = read_asset(path)
         facts = _vox_facts(path, asset) if isinstance(asset, Entity) else _gltf_facts(asset)
@@ -136,15 +142,15 @@ def _facts(path: Path) -> dict[str, Fact]:
     }
 
 
-def describe(path: Path) -> str:
+def describe(path: Path, game: Game | None = None) -> str:
     """Return a line for each fact about a file. Raises AssetError."""
-    facts = _facts(path).items()
+    facts = _facts(path, game).items()
     return "\n".join([str(path), *(f"  {k + ':':<15}{v.text}" for k, v in facts if v.text)])
 
 
-def describe_as_data(path: Path) -> dict[str, object]:
+def describe_as_data(path: Path, game: Game | None = None) -> dict[str, object]:
     """Return the same facts, and some that are too long for a line, as JSON can hold them."""
-    return {name.replace(" ", "_"): _plain(fact.value) for name, fact in _facts(path).items()}
+    return {name.replace(" ", "_"): _plain(fact.value) for name, fact in _facts(path, game).items()}
 
 
 def _plain(value: object) -> object:
