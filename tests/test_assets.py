@@ -9,7 +9,7 @@ import pytest
 from tecs.gfx import models
 from tecs.support._images import decode_image
 from tools.assets.skeleton import JOINTS
-from tools.make_assets import ROOT, build
+from tools.make_assets import ROOT, SURVIVAL, build
 from voxolith.formats import entity_from_vox
 
 CHARACTERS = [ROOT / "assets/hero.glb", ROOT / "assets/knight.glb"]
@@ -45,6 +45,8 @@ def test_files_are_what_the_script_writes(tmp_path):
     files = build()
     committed = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("assets/**/[!.]*.*")}
     assert committed == {name for name in files if name.startswith("assets/")}
+    art = {path.relative_to(ROOT).as_posix() for path in (ROOT / SURVIVAL).iterdir()}
+    assert art == {name for name in files if name.startswith(SURVIVAL)}
     for name, data in files.items():
         fresh = tmp_path / name.replace("/", "-")
         fresh.write_bytes(data)

@@ -40,7 +40,7 @@ def test_the_pins_and_the_reference_are_up_to_date():
 
 
 def test_the_manual_and_the_examples_import_only_what_is_listed():
-    patterns = ("README.md", "docs/*.md", "scenes/*.py", "voxolith/commands/templates/*.tmpl")
+    patterns = ("README.md", "docs/*.md", "scenes/*.py", "voxolith/commands/*/*/*.py")
     text = "\n".join(
         path.read_text(encoding="utf-8")
         for pattern in patterns

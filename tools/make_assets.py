@@ -4,11 +4,12 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+SURVIVAL = "voxolith/commands/templates/survival/art"
 
 
 def build() -> dict[str, bytes]:
     """Return the contents of every file, by its path from the project's root."""
-    from tools.assets import blocks, characters, moves, props, sky, sounds
+    from tools.assets import blocks, characters, moves, props, sky, sounds, survival
     from voxolith import generators
     from voxolith.formats import entity_to_vox
 
@@ -30,6 +31,7 @@ def build() -> dict[str, bytes]:
         "assets/hero.glb": hero,
         "assets/knight.glb": characters.knight(),
         "assets/chop.glb": moves.chop(),
+        **{f"{SURVIVAL}/{name}": data for name, data in survival.files().items()},
         "voxolith/scene/hero.glb": hero,  # the built-in showcase has no assets/ to read
     }
 

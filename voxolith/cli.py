@@ -98,6 +98,7 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(command=name)
         return added.add_argument
 
+    game = {"type": Path, "metavar": "GAME.py", "help": "run this for its components and blocks"}
     view = command("view", "open files in the editor")
     render = command("render", "draw files into an image")
     for add in (view, render):
@@ -107,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
         add("--quality", choices=("low", "medium", "high"), default="medium")
         add("--clip", metavar="NAME", help="the animation to play, by name or index")
         add("--time", type=_seconds, default=0.0, metavar="S", help="seconds into the clip")
+        add("--game", **game)
     render("-o", "--output", type=Path, required=True, metavar="OUT.png")
     point = {"type": _numbers(3, "20,12,-8"), "metavar": "X,Y,Z"}
     render("--camera", **point, help="where the camera stands")
@@ -120,6 +122,7 @@ def _parser() -> argparse.ArgumentParser:
     render("--t", dest="time", type=_seconds, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
     add = command("info", "describe files")
     add("files", nargs="+", type=Path, metavar="FILE")
+    add("--game", **game)
     add("--json", action="store_true", help="print a list with an object for each file")
     add = command("convert", "write a model, a scene or a world as .vox or .glb")
     add("source", type=Path, metavar="IN", help="a .vox, .gltf, .glb, .vrm, .toml or .vxw file")
@@ -127,8 +130,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--box", type=_box, metavar="X0,Y0,Z0,X1,Y1,Z1", help="the cells of a scene or world")
     add("--resolution", type=int, metavar="N", help="voxels along a glTF's longest side (64)")
     add("--filled", action="store_true", help="fill the inside of a voxelised glTF")
+    add("--game", **game)
     add("--voxels-only", action="store_true", help="leave a scene's instances and lights out")
-    command("new", "start a game project")("name", type=Path, metavar="NAME")
+    add = command("new", "start a game project")
+    add("name", type=Path, metavar="NAME")
+    add(
+        "--template", choices=("building", "survival"), default="building", help="default: building"
+    )
     add = command("build", "make a game that runs with no Python")
     add("folder", nargs="?", type=Path, default=Path(), metavar="FOLDER", help="holds game.py")
     add("-o", "--output", type=Path, metavar="OUT", help="default: FOLDER/dist")
@@ -137,6 +145,16 @@ def _parser() -> argparse.ArgumentParser:
     repeated = {"action": "append", "default": []}
     add("--include", **repeated, metavar="MODULE", help="bundle what no import statement names")
     add("--exclude", **repeated, metavar="PATTERN", help="leave out these files or folders")
+    add = command("serve", "run a game as a dedicated server")
+    add("game", nargs="?", type=Path, default=Path("game.py"), metavar="GAME.py")
+    add("--port", type=int, metavar="N", help="UDP; default: the game's, or 24800")
+    add("--bind", metavar="ADDRESS", help="0.0.0.0 lets other machines in; default: loopback")
+    add("--password", help="default: $VOXOLITH_PASSWORD, or the game's")
+    add("--max-players", type=int, metavar="N", help="default: the game's, or 32")
+    add("--data", type=Path, metavar="FOLDER", help="holds the save, the key and the log")
+    add("--save", type=Path, metavar="FILE", help="default: world.vxw in that folder")
+    add("--autosave", type=_seconds, default=30.0, metavar="S", help="default: 30")
+    add("--assets", type=Path, metavar="FOLDER", help="default: the game's folder")
     add = command("doctor", "print the driver and versions, and draw a self-test")
     add("-o", "--output", type=Path, metavar="OUT.png", help="keep the self-test's pictures")
     return parser
@@ -155,6 +173,11 @@ def _with_numbers_joined(arguments: Sequence[str]) -> list[str]:
     return words
 
 
+def _lines(error: Exception) -> list[str]:
+    """Return a line for each mistake, of which a scene may have several."""
+    return str(error).splitlines() if hasattr(error, "problems") else [_one_line(error)]
+
+
 def _one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         if isinstance(error, FileExistsError | NotADirectoryError):  # from making a folder
@@ -166,7 +189,7 @@ def _one_line(error: Exception) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. Bad input prints one line to standard error and gives 1."""
+    """Run a command. Bad input prints a line for each mistake to standard error, and gives 1."""
     logging.basicConfig(format="voxolith: warning: %(message)s")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -182,7 +205,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         expected += (AssetError, GraphicsError)
         getattr(commands, given.command)(given)
     except expected as error:
-        print("voxolith:", _one_line(error), file=sys.stderr)
+        for line in _lines(error):
+            print("voxolith:", line, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -87,6 +87,27 @@ def knight() -> bytes:
     return figure.to_glb("Knight")
 
 
+def ghoul() -> bytes:
+    """It comes in crowds, so it wears little."""
+    swatches = FACE | {
+        "skin": "#9cc47c #6a9458",
+        "dark": "#c9302a #7d1a1c",
+        "leather": "#4a3a34 #30251f",
+        "gold": "#8a8468 #5c5844",
+        "hair": "#39492f #273320",
+        "rags": "#6a5a86 #43385c",
+    }
+    figure = Figure(swatches, list(JOINTS), metals=[])
+    _torso(figure, "rags")
+    _limbs(figure, sleeve="rags", glove="skin", hand="skin", leg="leather", boot="leather")
+    _head(figure)
+    for _, sign in SIDES:
+        ear = [(0, 0, 0, 0.3, 0.12), (1.1, 0, -0.2, 0.02, 0.02)]
+        place = {"at": (sign * 1.1, 6.3, 0.1), "turn": (0, 0, -sign * 1.1)}
+        figure.rigid("skin", "Head", ear, sides=4, smooth=False, **place)
+    return figure.to_glb("Ghoul")
+
+
 def _torso(figure: Figure, cloth: str) -> None:
     tunic = [
         (2.35, 0, 0, 1.2, 0.92, "Hips"),

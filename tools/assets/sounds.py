@@ -35,3 +35,17 @@ def build() -> bytes:
     t = np.arange(RATE // 7) / RATE
     partials = ((190, 1.0), (437, 0.6), (811, 0.3))
     return _struck(sum(gain * np.sin(2 * np.pi * hz * t) for hz, gain in partials), 0.03)
+
+
+def hurt() -> bytes:
+    """A grunt that falls in pitch."""
+    t = np.arange(RATE // 4) / RATE
+    phase = 2 * np.pi * (170 * t - 130 * t * t)
+    return _struck(sum(np.sin(n * phase) / n for n in range(1, 7)), 0.12)
+
+
+def bow() -> bytes:
+    """A plucked string, and a rush of air."""
+    t = np.arange(RATE // 4) / RATE
+    air = np.convolve(np.random.RandomState(2).uniform(-1, 1, len(t)), np.hanning(5), "same")
+    return _struck(np.sin(2 * np.pi * 260 * t) + 0.4 * np.sin(2 * np.pi * 530 * t) + air / 3, 0.06)

@@ -6,15 +6,14 @@ import os
 import re
 import sys
 from contextlib import suppress
-from importlib import resources
 from pathlib import Path
 
 from tecs.support import checked_file_name, choose_freetype
 
-_TEMPLATES = {
-    "game.py": "game.py.tmpl",
-    "test_game.py": "test_game.py.tmpl",
-    "README.md": "README.md.tmpl",
+_TEMPLATES = Path(__file__).parent / "templates"
+_EXTRAS = {"building": "build,codecs", "survival": "build,codecs,net"}
+# Besides the files in its own folder, every template has these.
+_SHARED = {
     "requirements.txt": "requirements.txt.tmpl",
     ".gitignore": "gitignore.tmpl",
     ".github/workflows/build.yml": "build.yml.tmpl",
@@ -29,7 +28,7 @@ _ICON = (
 )
 
 
-def create(path: str | os.PathLike[str]) -> None:
+def create(path: str | os.PathLike[str], template: str = "building") -> None:
     """Write the project into a folder that is new or empty.
 
     Raises FileExistsError if anything else is there. After any OSError none of its files is left.
@@ -37,7 +36,7 @@ def create(path: str | os.PathLike[str]) -> None:
     folder = Path(path)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} already exists and is not an empty folder")
-    files = _files(_game_name(folder))
+    files = _files(_game_name(folder), template)
     written = []
     try:
         for name, data in files.items():
@@ -63,21 +62,28 @@ def _game_name(folder: Path) -> str:
         return f"game {name}".strip()
 
 
-def _files(name: str) -> dict[str, bytes]:
+def _files(name: str, template: str) -> dict[str, bytes]:
     from ._wheel import engine_wheel
 
     wheel_name, wheel = engine_wheel()
     blanks = {
         "{{wheel}}": f"vendor/{wheel_name}",
         "{{python}}": f"{sys.version_info.major}.{sys.version_info.minor}",
+        "{{extras}}": _EXTRAS[template],
         "{{name}}": name,
     }
     files = {f"vendor/{wheel_name}": wheel, "icon.png": _icon()}
-    for file, template in _TEMPLATES.items():
-        text = (resources.files(__package__) / "templates" / template).read_text(encoding="utf-8")
-        for blank, value in blanks.items():
-            text = text.replace(blank, value)
-        files[file] = text.encode("utf-8", "replace")
+    sources = {file: _TEMPLATES / source for file, source in _SHARED.items()}
+    for source in sorted((_TEMPLATES / template).rglob("*.*")):
+        if "__pycache__" not in source.parts:
+            sources[source.relative_to(_TEMPLATES / template).as_posix()] = source
+    for file, source in sources.items():
+        files[file] = source.read_bytes()
+        if source.suffix in (".py", ".md", ".tmpl"):
+            text = source.read_text(encoding="utf-8")
+            for blank, value in blanks.items():
+                text = text.replace(blank, value)
+            files[file] = text.encode("utf-8", "replace")
     return files
 
 
@@ -94,5 +100,5 @@ def _icon() -> bytes:
 
 
 def new(given: argparse.Namespace) -> None:
-    create(given.name)
+    create(given.name, given.template)
     print(f"Created {given.name}. Its README.md says how to run, test and build it.")
