@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...ecs import register_codec
-from ...support import AssetError, found_path, saved_paths
+from ...support import AssetError, assets_confined, found_path, saved_paths
 from .._authoring import named_material, named_mesh
 from .._material import DEFAULT_MATERIAL, MATERIAL_LAMBERT, Image, MeshMaterial, TextureMap
 from .._mesh import Mesh
@@ -27,6 +27,7 @@ Asset = TypeVar("Asset", Mesh, MeshMaterial)
 _TUNABLE = tuple(field.name for field in dataclasses.fields(_library.MaterialInfo))
 _WIDTHS = {"positions": 3, "normals": 3, "tangents": 4, "uv0": 2, "uv1": 2, "colors": 4}
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
+_SMALL = 2**20  # bytes of arrays, up to which a named asset goes to another machine whole
 
 
 def _fields(value: Any) -> dict[str, Any]:
@@ -52,9 +53,25 @@ def _registered(asset: Asset | None, name: str, maker: str) -> Asset:
     return asset
 
 
+def _size(value: object) -> int:
+    if isinstance(value, Image):
+        return value.pixels.nbytes
+    if isinstance(value, Mesh | MeshMaterial | TextureMap):
+        return sum(map(_size, _fields(value).values()))
+    return value.nbytes if isinstance(value, np.ndarray) else 0
+
+
+def _by_name(asset: Mesh | MeshMaterial) -> dict[str, Any]:
+    """Another machine may never have run the code that made it, so it gets the fields as well."""
+    saved: dict[str, Any] = {"from": "name", "name": asset.name}
+    if assets_confined() and _size(asset) <= _SMALL:
+        saved["fields"] = _fields(asset)
+    return saved
+
+
 def _save_mesh(mesh: Mesh) -> dict[str, Any]:
     if named_mesh(mesh.name) is mesh:
-        return {"from": "name", "name": mesh.name}
+        return _by_name(mesh)
     if origin := _library.origin_of(mesh):
         return {"from": "file", **saved_paths(origin[0]), "index": origin[1], "name": mesh.name}
     if rigid := rigid_original(mesh):
@@ -64,7 +81,7 @@ def _save_mesh(mesh: Mesh) -> dict[str, Any]:
 
 def _load_mesh(saved: dict[str, Any]) -> Mesh:
     match saved["from"]:
-        case "name":
+        case "name" if "fields" not in saved or named_mesh(saved["name"]) is not None:
             return _registered(named_mesh(saved["name"]), saved["name"], "new_mesh")
         case "file":
             model = _library.load(found_path(saved))
@@ -107,8 +124,9 @@ def _save_material(material: MeshMaterial) -> dict[str, Any]:
     if material is DEFAULT_MATERIAL:
         return {"from": "default"}
     if named_material(material.name) is material:
-        shader = {} if material.shader is None else {"shader": material.shader}  # its uniforms
-        return {"from": "name", "name": material.name, **shader}
+        if material.shader is None:
+            return _by_name(material)
+        return {"from": "name", "name": material.name, "shader": material.shader}  # its uniforms
     if origin := _library.origin_of(material):
         saved = {"from": "file", **saved_paths(origin[0]), "index": origin[1]}
         model = _library._models.get(origin[0])
@@ -122,7 +140,7 @@ def _load_material(saved: dict[str, Any]) -> MeshMaterial:
     match saved["from"]:
         case "default":
             return DEFAULT_MATERIAL
-        case "name":
+        case "name" if "fields" not in saved or named_material(saved["name"]) is not None:
             return _registered(named_material(saved["name"]), saved["name"], "new_material")
         case "file":
             model = _library.load(found_path(saved))
