@@ -13,7 +13,7 @@ from tecs.gfx import Lighting, ModelNode, models
 from voxolith.formats.vox._import import describe_vox
 from voxolith.scene import load_scene
 
-from . import formats, samples
+from . import formats, network, samples
 from .cases import Case
 
 # A world may be saved with such values, so it loads. These systems refuse them, whoever wrote them.
@@ -67,6 +67,14 @@ def _use_snapshot(app: vx.App, _: None) -> None:
     app.world.save_snapshot()
 
 
+def _replay(app: vx.App, path: Path) -> None:
+    try:
+        network.replay(app, path)
+    except ValueError as error:
+        if not _CHECKED_IN_USE.match(str(error)):
+            raise
+
+
 def _use_world(app: vx.App, voxels: vx.BrickWorld) -> None:
     app.voxels = voxels
     voxels.read(vx.Box((-32, -32, -32), (32, 32, 32)))
@@ -96,6 +104,7 @@ READERS = {
         _use_world,
     ),
     "scene": Reader(".toml", lambda _: samples.scene(), formats.toml_bytes, load_scene, _run),
+    "net": Reader(".session", network.sessions, network.session_bytes, _replay, _run),
 }
 
 
