@@ -18,7 +18,7 @@ PACKAGES = ("tecs", "voxolith")
 # Underscored members that the standard library documents, and two of numba's with no other way in.
 FOREIGN = {"_exit", "_asdict", "_fields", "_getframe", "_make", "_replace"}
 FOREIGN |= {"_getvalue", "_index_key"}
-FOREIGN |= {"_close_event", "_core", "_hazmat"}  # and likewise qh3's
+FOREIGN |= {"_close_event", "_core", "_hazmat", "_receive_buffer"}  # and likewise qh3's
 
 Folder = tuple[str, ...]
 

@@ -1,7 +1,7 @@
 """One value at a time as bytes, through the snapshot codecs, for another machine."""
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..support import AssetError, AssetFolder, assets_only_in
@@ -73,6 +73,12 @@ class Packer:
         self._world = world
         self._registry = Registry(())
         self._classes = len(INFOS), len(CODECS)
+        self._preferred: set[ComponentInfo] = set()
+
+    def prefer(self, infos: Iterable[ComponentInfo]) -> None:
+        """Of several classes with one name and module, take these and the world's own."""
+        self._preferred = {*infos, *(info for each in self._world._by_infos for info in each)}
+        self._registry = Registry(self._preferred)
 
     def find_component(self, name: str, module: str) -> ComponentInfo:
         """Raises ValueError unless exactly one component that can be saved fits."""
@@ -138,5 +144,6 @@ class Packer:
 
     def _current(self) -> Registry:
         if self._classes != (len(INFOS), len(CODECS)):
-            self._registry, self._classes = Registry(()), (len(INFOS), len(CODECS))
+            self._registry = Registry(self._preferred)
+            self._classes = len(INFOS), len(CODECS)
         return self._registry

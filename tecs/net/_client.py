@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from ..ecs import ENTITY_REF, HasWorld, World
+from ..ecs import ENTITY_REF, HasWorld, World, info_of
 from ..support import log
 from . import _protocol as protocol
 from ._admission import write_hello
@@ -69,6 +69,8 @@ class Client(Endpoint):
         password = "" if password is None else password
         self._password = protocol.checked_text("password", password, protocol.MAX_PASSWORD)
         self._allowed = None if replicate is None else checked_classes("replicate", replicate)
+        for component in self._allowed or ():
+            info_of(component)
         self._keys = KeyStore(identity)
         self._secret = self._keys.secret("client.key")
         self._given = None if fingerprint is None else checked_fingerprint(fingerprint)

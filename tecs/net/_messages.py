@@ -6,7 +6,6 @@ import sys
 import zlib
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar, dataclass_transform
-from weakref import WeakKeyDictionary
 
 from ..support import log
 from ._bytes import ProtocolError, Reader, blob
@@ -25,7 +24,7 @@ class _Declared(NamedTuple):
     checksum: int
 
 
-_MESSAGES: WeakKeyDictionary[type, _Declared] = WeakKeyDictionary()
+_MESSAGES: dict[type, _Declared] = {}
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))

@@ -188,13 +188,14 @@ class Server(Endpoint):
                 del self._lingering[connection]
 
     def _greet(self, connection: "Connection", now: float) -> None:
-        connection.datagrams.clear()
         if connection.ended is not None:
             return
         if now - connection.opened_at > min(_HANDSHAKE_TIME, self.limits.timeout):
             connection.close("The client took too long to join.")
             return
         try:
+            if connection.datagrams:
+                raise ProtocolError("it did not wait for the welcome")
             if (record := next(connection.records(1), None)) is None:
                 return
             if record[0] != protocol.HELLO:
@@ -259,7 +260,7 @@ class Server(Endpoint):
 
     def _dispatch(self, peer: Peer, kind: int, data: bytes) -> None:
         if kind == protocol.MOTION_ACK:
-            peer._view.confirm(Reader(data).varint())
+            peer._view.frames.confirm(Reader(data).varint())
         elif kind == protocol.MESSAGE:
             message = self._inbox.decode(data, peer._incoming)
             try:
@@ -314,7 +315,7 @@ class Server(Endpoint):
                 peer._flush_outbox()
             if despawns:
                 connection.send_record(protocol.DESPAWN, b"")
-            if not connection.is_backed_up and (pieces := sender.frame(view)):
+            if not connection.is_backed_up and (pieces := sender.frame(view, connection.rtt)):
                 connection.send_datagrams(pieces)
 
     def _state_time(self) -> float:

@@ -20,6 +20,7 @@ from voxolith import generators
 
 app, fractions = vx.App((64, 64), offscreen=True), []
 net.Server(app, link=net.Link())  # only a game that serves warms the network's kernel
+generators.Landscape(vx.BrickWorld().palette), generators.Noise()  # warmed only once one is made
 app.warm_up(fractions.append)
 assert fractions == sorted(fractions) and fractions[-1] == 1
 before = {kernel: list(kernel.signatures) for kernel in KERNELS}

@@ -1,7 +1,7 @@
 """One QUIC connection, as records on a few streams and datagrams, in bounded memory.
 
-qh3 queues datagrams without limit, and tells of a close only after its draining period. Both need
-what it keeps to itself, `_core` and `_close_event`, which no other module touches.
+qh3 does not publish its congestion window, gathers TLS messages of up to 16 MB, and tells of a
+close only after its draining period. So this module alone reads three of its private attributes.
 """
 
 import logging
@@ -20,17 +20,19 @@ from .._limits import STREAMS, Limits
 from .._protocol import ALPN
 from .._sockets import Address, Packet
 from ._certificate import fingerprint_of
+from ._datagrams import DatagramQueue
 
 _HEADER = struct.Struct("<BI")  # a record's kind and length
 _FIRST_TLS_ERROR = 0x100
 _GOODBYE = 0x1000  # the application's error code, for a close that has a sentence
-_PACKET_OVERHEAD = 26  # the least: flags, connection id, packet number and tag
-_FRAME_OVERHEAD = 2
-_BURST = 12_000  # bytes of datagrams that qh3 is given at a time
-_STARVED = 0.1  # seconds for which datagrams may keep the streams waiting
-_WAITING_DATAGRAMS = 64
+_LARGEST_PACKET = 1232  # what fits in IPv6's least MTU
+_AMPLE_ROOM = 2**14  # in the congestion window, for a frame's datagrams and records to go together
 _HANDSHAKE_BYTES = 2**17
+_DATAGRAMS_A_FRAME = 2**14
 _HELLO_WAIT = 0.1
+# Packets arrive between frames. Dating them so makes their acknowledgement due in this frame, in
+# which it shares a packet with our own data.
+_ARRIVED_BEFORE = 0.002
 
 # We report why a connection ended. qh3 would also warn of each, in a peer's own words.
 logging.getLogger("quic").addFilter(lambda record: not str(record.msg).startswith("Native p"))
@@ -46,7 +48,7 @@ def configuration_for(limits: Limits, *, is_client: bool) -> QuicConfiguration:
         max_data=window,
         max_stream_data=window,
         max_datagram_frame_size=1280,
-        max_datagram_size=1232,  # what fits in IPv6's least MTU
+        max_datagram_size=_LARGEST_PACKET,
         probe_datagram_size=False,
     )
 
@@ -85,11 +87,10 @@ class Connection:
         self._arrived = {theirs + 4 * number: bytearray() for number in range(STREAMS)}
         self._has_records = False
         self._handshake_bytes = 0
-        self._urgent: deque[bytes] = deque(maxlen=_WAITING_DATAGRAMS)
-        self._bulk: deque[bytes] = deque()
-        self._owed = 0  # bytes of datagrams that qh3 has been given and has not sent
-        self._unsent = 0  # and the same for the streams
-        self._streamed_at = self._sent_at = now
+        self._queue = DatagramQueue()
+        self._unsent = 0  # bytes of the streams
+        self._streams_wait = False
+        self._sent_at = self._polled_at = now
 
     @property
     def fingerprint(self) -> str | None:
@@ -105,7 +106,7 @@ class Connection:
     @property
     def is_backed_up(self) -> bool:
         """Whether earlier datagrams still wait for room on the path."""
-        return bool(self._owed or self._bulk)
+        return bool(self._queue.pieces)
 
     def backlog(self, stream: int | None = None) -> int:
         if stream is None or not self._unsent or self.ended is not None:
@@ -120,8 +121,14 @@ class Connection:
                 self._handshake_bytes += sum(map(len, packets))
                 if self._handshake_bytes > _HANDSHAKE_BYTES:
                     raise ProtocolError("the handshake is too long")
-            self._quic.receive_many_datagrams(packets, address, now)
+            arrived = max(now - _ARRIVED_BEFORE, self._polled_at)
+            self._quic.receive_many_datagrams(packets, address, arrived)
             self._take_events()
+            tls = self._quic.tls
+            if tls is not None and len(tls._receive_buffer) > _HANDSHAKE_BYTES:
+                raise ProtocolError("a TLS message is too long")
+            if len(self.datagrams) > _DATAGRAMS_A_FRAME:
+                raise ProtocolError("it sent too much, too fast")
         except Exception as error:  # qh3's parsers raise many kinds, and each is the peer's doing
             self._fail(error)
 
@@ -159,11 +166,11 @@ class Connection:
 
     def send_datagram(self, datagram: bytes) -> None:
         """Queue one. While the path is full, newer ones push out the oldest."""
-        self._urgent.append(datagram)
+        self._queue.single.append(datagram)
 
     def send_datagrams(self, datagrams: list[bytes]) -> None:
         """Queue some that belong together, in place of any such that still wait."""
-        self._bulk = deque(datagrams)
+        self._queue.pieces = deque(datagrams)
 
     def close(self, reason: str) -> None:
         """End it. The next `transmit` tells the other side."""
@@ -183,6 +190,7 @@ class Connection:
         quic, core = self._quic, self._quic._core
         if core is None:
             return []
+        self._polled_at = now
         timer = quic.get_timer()
         if timer is not None and timer <= now:
             quic.handle_timer(now)
@@ -195,36 +203,22 @@ class Connection:
             if not core.bytes_in_flight:
                 quic.send_ping(0)
         packets: list[Packet] = []
-        while True:
-            streams_starve = self._unsent and now - self._streamed_at > _STARVED
-            if not self._owed and not streams_starve:
-                self._hand_over_datagrams()
-            in_flight = core.bytes_in_flight
-            fresh = quic.datagrams_to_send(now)
-            packets += fresh
-            if carried := core.bytes_in_flight - in_flight:  # a bare acknowledgement adds nothing
-                self._sent_at = now
-                self._owed = max(self._owed - max(carried - _PACKET_OVERHEAD * len(fresh), 0), 0)
-            elif not in_flight and not self._is_paced():
-                self._owed = 0
-            unsent = quic.get_send_buffer_size() if self._unsent else 0
-            if unsent < self._unsent or not unsent:
-                self._streamed_at = now
-            self._unsent = unsent
-            if self._owed or not carried or not (self._urgent or self._bulk):
-                return packets
-
-    def _is_paced(self) -> bool:
-        core = self._quic._core
-        timer = None if core is None else core.get_timer()
-        return timer is not None and timer[0] == "pacing"
-
-    def _hand_over_datagrams(self) -> None:
-        for waiting in (self._urgent, self._bulk):
-            while waiting and self._owed < _BURST:
-                datagram = waiting.popleft()
-                self._quic.send_datagram_frame(datagram)
-                self._owed += len(datagram) + _FRAME_OVERHEAD
+        in_flight = core.bytes_in_flight
+        if self._unsent and core.congestion_window - in_flight < _AMPLE_ROOM:
+            packets += quic.datagrams_to_send(now)  # first, or datagrams would take their room
+            self._unsent = quic.get_send_buffer_size()
+            self._streams_wait = self._unsent > 0
+        if self._queue.single or self._queue.pieces:
+            path = self.rtt, core.congestion_window, core.bytes_in_flight, self._streams_wait
+            for datagram in self._queue.take(now, *path):
+                quic.send_datagram_frame(datagram)
+        packets += quic.datagrams_to_send(now)
+        if self._unsent:
+            self._unsent = quic.get_send_buffer_size()
+        self._streams_wait = self._unsent > 0
+        if core.bytes_in_flight > in_flight:  # more has gone than a bare acknowledgement
+            self._sent_at = now
+        return packets
 
     def _take_events(self) -> None:
         while (event := self._quic.next_event()) is not None:

@@ -26,6 +26,8 @@ PREDICTED = 64  # in a lane's mode: its differences are from where its last pace
 RATIO_BITS = 8
 MAX_NUMBERS = 2**18  # in a frame
 MAX_PIECES = 255
+MAX_SECTIONS = 64
+HISTORY = 64  # frames that a client keeps
 TIME = struct.Struct("<d")
 TICK = struct.Struct("<I")
 _PIECE = struct.Struct("<IBB")  # a frame's tick, which piece this is, and of how many
@@ -47,6 +49,7 @@ class Frame:
     tick: int
     time: float
     blocks: dict[int, Block]  # by table
+    sections: int = 1  # an entity is in one frame in so many
 
 
 def _block_of(frame: Frame | None, table: int, width: int) -> Block:
@@ -70,7 +73,7 @@ class FrameWriter:
         if not 0 < ratio <= _MAX_RATIO:
             older, ratio = None, 0
         ages = [0 if other is None else frame.tick - other.tick for other in (base, older)]
-        parts = [TIME.pack(frame.time), *map(varint, (*ages, ratio, resumed))]
+        parts = [TIME.pack(frame.time), *map(varint, (*ages, ratio, resumed, frame.sections))]
         for table, block in frame.blocks.items():
             width = block.lanes.shape[1]
             earlier = _block_of(base, table, width), _block_of(older, table, width)
@@ -228,20 +231,18 @@ def read_time(reader: Reader) -> float:
     return time
 
 
-class Decoded(NamedTuple):
-    frame: Frame
-    resumed: bool
-    oldest: int  # the earliest tick that it was built on, or 0
-
-
 def read_frame(
     tick: int, data: bytes, history: Mapping[int, Frame], widths: Sequence[int], limit: int
-) -> Decoded | None:
-    """Return None if it builds on a frame that is gone. `widths` has each table's lanes."""
+) -> tuple[Frame, bool] | None:
+    """Return it and its `resumed`, or None if it builds on a frame that is gone.
+
+    `widths` has each table's lanes.
+    """
     reader = Reader(data)
     time = read_time(reader)
     ages = reader.varint(tick), reader.varint(tick)
     ratio, resumed = reader.varint(_MAX_RATIO), bool(reader.varint(1))
+    sections = max(reader.varint(MAX_SECTIONS), 1)
     if any(age and tick - age not in history for age in ages):
         return None
     base, older = (history[tick - age] if age else None for age in ages)
@@ -256,4 +257,4 @@ def read_frame(
         numbers += blocks[table].lanes.size
         if numbers > MAX_NUMBERS:
             raise ProtocolError("a frame is too large")
-    return Decoded(Frame(tick, time, blocks), resumed, tick - max(ages) if any(ages) else 0)
+    return Frame(tick, time, blocks, sections), resumed

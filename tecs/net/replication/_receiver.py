@@ -10,14 +10,11 @@ from .._limits import Limits
 from .._mapping import Mapping
 from ._components import ENGINE_COMPONENTS, SMOOTHED, PlaybackRates, Remote, Replicated
 from ._copies import Copies
-from ._frames import TICK, Frame, Pieces, read_frame, read_time
+from ._frames import HISTORY, TICK, Frame, Pieces, read_frame, read_time
 from ._layout import Layout, Slots, grown, read_layouts, read_slots
 from ._object_replicas import ObjectReplica
 from ._replicas import NumericReplica, RatesReplica, Replica, SmoothReplica
 from ._smoothing import PlaybackClock
-from ._view import MAX_UNCONFIRMED
-
-_HISTORY = MAX_UNCONFIRMED + 8
 
 
 class Receiver:
@@ -36,7 +33,8 @@ class Receiver:
     def begin(self, reader: Reader, interval: float, allowed: Iterable[type] | None) -> None:
         """Read what the server replicates. Raises Refused if this game cannot take it."""
         only = None if allowed is None else {*ENGINE_COMPONENTS, *allowed}
-        self.clock.interval = interval
+        self.copies.packer.prefer(map(info_of, only or ()))
+        self.clock.interval = self.clock.spacing = interval
         self._replicas = list(map(self._replica, read_layouts(reader, self.copies.packer, only)))
 
     def predict(self, entity: int, components: Sequence[type]) -> None:
@@ -100,11 +98,11 @@ class Receiver:
         decoded = read_frame(*whole, self._history, widths, self._limits.entities)
         if decoded is None:
             return None
-        frame = decoded.frame
-        kept = [(at, old) for at, old in self._history.items() if at >= decoded.oldest]
-        # The first two may be the bases of all that come until the server hears from us again.
-        self._history = dict([*kept[:2], *kept[2:][-_HISTORY:], (frame.tick, frame)])
-        self.clock.note_frame(frame.time, decoded.resumed)
+        frame, resumed = decoded
+        self._history[frame.tick] = frame
+        if len(self._history) > HISTORY:
+            del self._history[next(iter(self._history))]
+        self.clock.note_frame(frame.time, resumed, frame.sections)
         for number, block in frame.blocks.items():
             if isinstance(replica := self._replicas[number], NumericReplica):
                 replica.move(block, frame.tick, frame.time)

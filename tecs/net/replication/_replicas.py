@@ -219,7 +219,12 @@ class SmoothReplica(NumericReplica):
         super().read(reader, slots, tick, time)
         self._smoother.place(slots[~had], self._exact[slots[~had]], time)
         if had.any():
-            self._smoother.add(slots[had], self._exact[slots[had]], time, True)
+            known = slots[had]
+            for archetype, rows, places in self._world.locate(self._copies.local[known]):
+                if archetype.has(self.cls):
+                    shown = np.hstack([array[rows] for array in archetype.arrays(self.cls)])
+                    self._smoother.start_from(known[places], shown)
+            self._smoother.add(known, self._exact[known], time, True)
 
     def move(self, block: Block, tick: int, time: float) -> None:
         if len(slots := self._take(block, tick)):

@@ -29,13 +29,13 @@ from ._layout import (
 from ._object_tables import ObjectTable, PlayableTable, RatesTable
 from ._roster import Roster
 from ._tables import Mask, NumericTable, Table
-from ._view import MAX_UNCONFIRMED, View
+from ._view import View
 
 Record = tuple[int, bytes]
 
 _REST = 0.15  # seconds without a change, after which a value has stopped
 _SPAWNS = 4096  # in one update
-_PROBE_TICKS = 15  # between frames for a client that confirms none
+_RUN = 8  # slots in a row that are in one section, as a run is cheaper to name
 
 
 class _Update(NamedTuple):
@@ -54,6 +54,7 @@ class Sender:
         self.tick = 0
         self._world = world
         self._limits = limits
+        self._rate = rate
         self._rest = max(round(_REST * rate), 3)
         self._assets = Assets(world, shared, limits.server_message // 2)
         self._layouts: dict[type, Layout] = {}
@@ -62,7 +63,7 @@ class Sender:
         self._changed_at = 0
         self._wanted: dict[View, tuple[bytes, Mask]] = {}
         self._updates: dict[tuple[bytes, bytes, int], _Update] = {}
-        self._frames: dict[bytes, Frame] = {}
+        self._frames: dict[tuple[bytes, int, int], Frame] = {}
         self._pieces: dict[tuple[Frame, Frame | None, Frame | None, bool], list[bytes] | None] = {}
         self._dropped: set[int] = set()
         self._warned = False
@@ -131,30 +132,38 @@ class Sender:
             records.append((UPDATE, update.data))
         return records, update.despawns
 
-    def frame(self, view: View) -> list[bytes]:
+    def frame(self, view: View, rtt: float) -> list[bytes]:
         """Return the datagrams of what moves near a view."""
-        if len(view.unconfirmed) >= MAX_UNCONFIRMED and self.tick < view.framed_at + _PROBE_TICKS:
+        frames = view.frames
+        if not frames.is_due(self.tick):
             return []
-        if (frame := self._frames.get(view.key)) is None:
-            frame = self._frames[view.key] = self._make_frame(view.mask, 1)
-        resumed, view.was_idle = view.was_idle, not frame.blocks
-        share = 1
-        while frame.blocks:
-            case = frame, view.base, view.older, resumed
-            if case not in self._pieces:
-                fits = sum(block.lanes.size for block in frame.blocks.values()) <= MAX_NUMBERS
-                self._pieces[case] = (
-                    pieces_of(self.tick, self._writer.write(*case)) if fits else None
-                )
-            if (pieces := self._pieces[case]) is not None:
-                view.note_sent(frame)
+        frames.next_turn(self.tick, rtt * self._rate)
+        while True:
+            part = view.key, frames.section, frames.sections
+            if (frame := self._frames.get(part)) is None:
+                frame = self._frames[part] = self._make_frame(view.mask, *part[1:])
+            if not frame.blocks:
+                frames.was_idle = True
+                return []
+            if (pieces := self._encoded(frame, *frames.bases(), frames.was_idle)) is not None:
+                frames.was_idle = False
+                frames.note_sent(frame, len(pieces))
                 return pieces
             if not self._warned:
                 self._warned = True
                 log.warning("Too much moves near a client for one frame, so entities take turns")
-            share *= 2
-            frame = self._frames[view.key] = self._make_frame(view.mask, share)
-        return []
+            if not frames.split():
+                return []
+
+    def _encoded(
+        self, frame: Frame, base: Frame | None, older: Frame | None, resumed: bool
+    ) -> list[bytes] | None:
+        """Return None if it is too large."""
+        case = frame, base, older, resumed
+        if case not in self._pieces:
+            fits = sum(block.lanes.size for block in frame.blocks.values()) <= MAX_NUMBERS
+            self._pieces[case] = pieces_of(self.tick, self._writer.write(*case)) if fits else None
+        return self._pieces[case]
 
     def _table(self, layout: Layout) -> Table:
         if layout.info.cls is PlaybackRates:
@@ -229,8 +238,7 @@ class Sender:
                 parts.append(table.values(given, needs) if len(given) else b"")
         return parts
 
-    def _make_frame(self, mask: Mask, share: int) -> Frame:
-        """With a `share` above 1, only one slot in so many is in it."""
+    def _make_frame(self, mask: Mask, section: int, sections: int) -> Frame:
         blocks = {}
         for number, table in enumerate(self._tables):
             if (block := table.block) is None:
@@ -238,13 +246,13 @@ class Sender:
             if len(mask) < len(table.present):
                 mask = grown(mask, len(table.present))
             near = mask[block.slots]
-            if share > 1:
-                near &= block.slots % share == self.tick % share
+            if sections > 1:
+                near &= block.slots // _RUN % sections == section
             if near.all():
                 blocks[number] = block
             elif len(rows := np.flatnonzero(near)):
                 blocks[number] = Block(block.slots[rows], block.lanes.take(rows, 0))
-        return Frame(self.tick, self._time, blocks)
+        return Frame(self.tick, self._time, blocks, sections)
 
 
 def _add_assets(needs: Iterable[Packed], known: set[int], records: list[Record]) -> None:

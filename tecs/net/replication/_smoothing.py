@@ -12,7 +12,7 @@ from ._layout import Rows, Slots, grown
 Poses = NDArray[np.float64]  # position, rotation and scale in each row
 
 _ROTATION = slice(3, 7)
-_LONGEST_DELAY = 0.5  # seconds behind the quickest of the frames
+_LONGEST_DELAY = 0.75  # seconds behind the quickest of the frames
 _OUT_OF_STEP = 1.0  # seconds of error at which the clock jumps, and does not drift
 _DRIFT = 0.1  # by how much the clock may run fast or slow
 _MARGIN = 0.005
@@ -27,6 +27,7 @@ class PlaybackClock:
 
     def __init__(self, interval: float) -> None:
         self.interval = interval  # between the server's sends
+        self.spacing = interval  # and between two that have the same entity
         self.time = -np.inf
         self._local = 0.0
         self._lag: float | None = None
@@ -37,9 +38,10 @@ class PlaybackClock:
 
     def note_update(self, time: float) -> None:
         if self._lag is None or time > self._local - self._lag + _OUT_OF_STEP:
-            self.note_frame(time, True)
+            self.note_frame(time, True, 1)
 
-    def note_frame(self, time: float, resumed: bool) -> None:
+    def note_frame(self, time: float, resumed: bool, sections: int) -> None:
+        self.spacing = sections * self.interval
         transit = self._local - time
         if self._lag is None or abs(transit - self._lag) > _OUT_OF_STEP:
             self._transits.clear()
@@ -47,7 +49,8 @@ class PlaybackClock:
             self._lag = transit + 2 * self.interval
             resumed = True
         self._transits.append(transit)
-        self._needs.append(transit + self.interval if resumed else self._local - self._newest)
+        waited = transit + self.interval if resumed else self._local - self._newest
+        self._needs.append(waited + self.spacing - self.interval)
         self._newest = time
         needs = sorted(self._needs)
         need = needs[-1 - len(needs) // 45] + _MARGIN  # a lone hiccup is not worth a longer delay
@@ -106,6 +109,11 @@ class Smoother:
         self._rests[slots] = True
         self._under_way[slots] = False
 
+    def start_from(self, slots: Slots, poses: Poses) -> None:
+        """Say where resting slots are. A parent may have carried them elsewhere."""
+        resting = self._rests[slots] & ~self._under_way[slots]
+        self._end[slots[resting]] = poses[resting]
+
     def add(self, slots: Slots, rows: Rows, time: float, is_exact: bool) -> None:
         poses = _poses_of(rows)
         if not is_exact:
@@ -141,7 +149,7 @@ class Smoother:
         slots, starts = sample.slots[rows], ends[rows]
         # One that has had to wait goes on from now, and one that rested has only just set out.
         starts = np.where(self._under_way[slots], starts, np.maximum(starts, self._shown_at))
-        set_out = np.maximum(starts, sample.time - self._clock.interval)
+        set_out = np.maximum(starts, sample.time - self._clock.spacing)
         self._start_time[slots] = np.where(self._rests[slots], set_out, starts)
         self._start[slots] = self._end.take(slots, 0)
         self._end[slots] = sample.poses.take(rows, 0)

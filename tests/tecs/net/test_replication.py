@@ -289,6 +289,38 @@ def test_a_mesh_is_sent_once_shared_and_forgotten():
     assert not client._receiver.copies._assets and abs(client._receiver.copies._held) < 1e-6
 
 
+def test_a_named_asset_is_the_clients_own_or_else_arrives_whole(monkeypatch):
+    session = Session()
+    paint = models.new_material(name="net paint", base_color=(0.25, 0.5, 0.75, 1))
+    entity = session.world.spawn(net.Replicated, shapes.box(), paint)
+    knowing = session.join()
+    session.step(4)
+    for lookup in ("named_mesh", "named_material"):
+        monkeypatch.setattr(f"tecs.gfx.models._saving.{lookup}", lambda name: None)
+    other = session.join()
+    session.step(4)
+    assert mirrored(knowing, entity, gfx.MeshMaterial) is paint
+    arrived = mirrored(other, entity, gfx.MeshMaterial)
+    assert arrived is not paint and tuple(arrived.base_color) == (0.25, 0.5, 0.75, 1)
+    assert np.array_equal(mirrored(other, entity, Mesh).positions, shapes.box().positions)
+
+
+def test_a_child_that_is_let_go_stays_where_it_was_carried():
+    session = Session(delay=0.03)
+    world = session.world
+    cart = world.spawn(net.Replicated, Transform3D)
+    load = world.spawn(net.Replicated, ChildOf(cart), RelativeTransform3D((0, 1, 0)))
+    client = session.join()
+    session.step(8)
+    world.set(cart, Transform3D((5, 0, 0)))
+    session.step(30)
+    world.remove(load, ChildOf)
+    for _ in range(20):
+        session.step()
+        assert mirrored(client, load, Transform3D).position.tolist() == [5, 1, 0]
+    assert not client.world.has(client.local_id(load), ChildOf)
+
+
 def _with_assets(world, folder):
     world.resources.add(AssetFolder(folder))
     gfx.plugin(world)
@@ -377,6 +409,20 @@ def test_a_moving_entity_costs_a_few_bytes_and_a_still_one_none():
     assert session.server.bytes_sent - before < 200
 
 
+def test_frames_shrink_for_a_path_that_drops_bursts_and_grow_again(monkeypatch):
+    session, entities, _ = _crowd(600, 0)
+    client, socket = session.join(), session.server._listener.socket
+    send, frames = socket.send, session.peer(client)._view.frames
+    session.until(lambda: len(copies(client)))
+    with monkeypatch.context() as patch:
+        patch.setattr(socket, "send", lambda packets: send(packets[:1]))
+        session.step(170, dt=1 / 30)
+        before = positions(client, entities)
+        session.step(30, dt=1 / 30)
+    assert frames.sections > 1 and (positions(client, entities) != before).any(axis=1).all()
+    session.until(lambda: frames.sections == 1, dt=1 / 30)
+
+
 def test_python_does_no_more_for_more_entities():
     def calls(count):
         session, profile = _crowd(count, 1)[0], cProfile.Profile()
@@ -413,6 +459,6 @@ def test_frames_decode_to_what_was_encoded():
         ticks = sorted(random.permutation(list(history))[: random.integers(3)], reverse=True)
         base, older = [*(history[at] for at in ticks), None, None][:2]
         data = writer.write(frame, base, older, False)
-        found = _frames.read_frame(tick, data, history, [0, 3], 256).frame.blocks[1]
+        found = _frames.read_frame(tick, data, history, [0, 3], 256)[0].blocks[1]
         assert np.array_equal(found.slots, slots) and np.array_equal(found.lanes, lanes)
         history[tick] = frame

@@ -234,8 +234,9 @@ def test_a_slow_client_cannot_grow_the_server():
         peer.send_datagram(16, bytes(1000))
         session.step(dt=1 / 30)
     connection = peer._connection
-    assert peer.connected and connection._owed < 14_000 and len(connection._urgent) <= 64
-    assert len(peer._view.unconfirmed) <= 32
+    assert peer.connected and len(connection._queue.single) <= 64
+    assert connection._quic._core.bytes_in_flight < 3 * connection._quic._core.congestion_window
+    assert len(peer._view.frames.unconfirmed) <= 32
     for _ in range(20):
         session.server.send(Say("x" * 10_000))
         session.step(2)
