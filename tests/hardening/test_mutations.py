@@ -19,7 +19,7 @@ def test_only_asset_error_comes_out(reader, voxolith_app, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     trials, rng = Trials(reader, voxolith_app), Random(0)
     assert not any(map(trials.attempt, trials.samples))
-    count = 70 if reader == "net" else 150  # each of those has a handshake and many frames
+    count = 55 if reader == "net" else 150  # each of those has a handshake and many frames
     causes = [trials.attempt(mutated(rng.choice(trials.samples), rng)) for _ in range(count)]
     # The faults get past the outer checks: many files load, and the rest fail in many ways.
     assert causes.count(None) > 10

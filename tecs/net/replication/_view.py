@@ -11,6 +11,7 @@ _MAX_UNCONFIRMED = 32
 _PROBE_TICKS = 15  # between frames for a client that confirms none
 _WINDOW = 16  # ticks, and two round trips, over which a path is judged
 _FAILING, _SOUND = 0.45, 0.75  # shares of frames that arrive whole
+_STUCK = 5  # frames of one section in a row, besides those under way
 _LONGEST_PATIENCE = 32  # windows
 _SECTIONS_FOR_LOSS = 16
 
@@ -34,6 +35,7 @@ class FrameLog:
         self.was_idle = True
         self.unconfirmed: dict[int, _Sent] = {}
         self._confirmed: list[tuple[_Sent, ...]] = [()]  # each section's last two, newest first
+        self._unheard = [0]  # each section's frames since its last confirmation
         self._serial = self._sent_at = self._pieces = 0
         self._judged_at = self._sent = self._arrived = 0  # since then
         self._patience = self._waited = 1  # sound windows before larger frames are tried
@@ -50,6 +52,7 @@ class FrameLog:
     def note_sent(self, frame: Frame, pieces: int) -> None:
         self._serial += 1
         self._sent += 1
+        self._unheard[self.section] += 1
         self._sent_at = frame.tick
         self._pieces = max(self._pieces, pieces)
         self.unconfirmed[frame.tick] = _Sent(frame, self._serial, self.section)
@@ -61,6 +64,7 @@ class FrameLog:
         if (sent := self.unconfirmed.get(tick)) is not None:
             self._arrived += 1
             section = sent.section % self.sections
+            self._unheard[section] = 0
             self._confirmed[section] = (sent, *self._confirmed[section][:1])
             self.unconfirmed = {at: kept for at, kept in self.unconfirmed.items() if at > tick}
 
@@ -69,7 +73,8 @@ class FrameLog:
         if tick - self._judged_at >= _WINDOW + 2 * round_trip:
             overdue = next(iter(self.unconfirmed), tick) < tick - _WINDOW - round_trip
             if self._sent > 2 * round_trip + 1 or (self._sent and overdue):  # not just under way
-                self._judge(self._arrived / self._sent)
+                is_stuck = max(self._unheard) > _STUCK + round_trip / self.sections
+                self._judge(0.0 if is_stuck else self._arrived / self._sent)
             self._judged_at = tick
             self._sent = self._arrived = self._pieces = 0
         self.section = (self.section + 1) % self.sections
@@ -80,6 +85,7 @@ class FrameLog:
             return False
         self.sections *= 2
         self._confirmed = self._confirmed * 2
+        self._unheard = [0] * self.sections
         return True
 
     def _judge(self, arrived: float) -> None:
@@ -93,7 +99,7 @@ class FrameLog:
             self._waited += 1
             if self.sections > 1 and self._waited > self._patience + 1:
                 self.sections //= 2
-                del self._confirmed[self.sections :]
+                del self._confirmed[self.sections :], self._unheard[self.sections :]
                 self._waited = 0
 
 

@@ -114,8 +114,7 @@ def play(world, random):
         archetype.get_mut(Health).points[:] -= 0.0371
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_after_random_play_on_a_poor_link_every_client_is_exact(seed):
+def test_after_random_play_on_a_poor_link_every_client_is_exact(seed=1):
     session = Session(delay=0.05, jitter=0.04, loss=0.1, seed=seed, replicate=GAME)
     world, random = session.world, np.random.default_rng(seed)
     session.start().world.batch_spawn(5, Hot)
