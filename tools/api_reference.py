@@ -31,6 +31,7 @@ MODULES = (
     "tecs.hud",
     "tecs.ui",
     "tecs.audio",
+    "tecs.net",
     "tecs.kernels",
     "tecs.panda",
     "tecs.panda.plugins",
