@@ -144,13 +144,12 @@ class NavGraph:
         if self._basis[0] != weakref.ref(self._resources[BrickWorld]):
             self.clear()  # which lets go of the old world's cells
             return
-        boxes: list[tuple[int, ...]]
-        boxes = [(*box.lo, *box.hi) for box in self._watcher.take_boxes()]
-        for key in self._take_streamed():
-            lo = [CHUNK * part for part in key]
-            boxes.append((*lo, *(side + CHUNK for side in lo)))
-        if boxes:
-            self._repair(np.array(boxes, np.int64))
+        boxes = self._watcher.take_box_array()
+        if streamed := list(self._take_streamed()):
+            corners = CHUNK * np.array(streamed, np.int64)
+            boxes = np.concatenate([boxes, np.hstack([corners, corners + CHUNK])])
+        if len(boxes):
+            self._repair(boxes)
 
     def changed_near(
         self, since: ArrayLike, starts: ArrayLike, ends: ArrayLike

@@ -39,9 +39,9 @@ class LowestLayer:
         self._revision = -1
 
     def level(self) -> int | None:
-        voxels, changed = self.voxels, self._watcher.take_boxes()
+        voxels, changed = self.voxels, self._watcher.take_box_array()
         if self._cell is None:
-            stale = bool(changed) or self._revision != voxels.palette.revision
+            stale = bool(len(changed)) or self._revision != voxels.palette.revision
         else:
             stale = not voxels.palette.solid[voxels.get(*self._cell)]
         self._revision = voxels.palette.revision
@@ -52,9 +52,9 @@ class LowestLayer:
                 self._lower((key for key in keys if key[1] == bottom // CHUNK), bottom)
                 if self._cell is None:  # liquid all through
                     self._lower(sorted(keys, key=lambda key: key[1]), bottom)
-        elif self._cell is not None:
-            lower = (box.lo for box in changed if box.lo[1] < self._cell[1])
-            self._lower({(x // CHUNK, y // CHUNK, z // CHUNK) for x, y, z in lower}, -math.inf)
+        elif self._cell is not None and len(changed):
+            lower = changed[changed[:, 1] < self._cell[1], :3] // CHUNK
+            self._lower({(x, y, z) for x, y, z in lower.tolist()}, -math.inf)
         return None if self._cell is None else self._cell[1]
 
     def _lower(self, keys: Iterable[ChunkKey], bottom: float) -> None:

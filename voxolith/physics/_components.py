@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs import Interpolated, Numeric, Transform3D, Vec3, component
+from tecs import EntityRef, Interpolated, Numeric, Transform3D, Vec3, component
 
 from ._collider import Collider
 
@@ -93,7 +93,7 @@ class Sensor:
     colliders. A mesh counts as its hull.
     """
 
-    inside: tuple[int, ...] = ()  # the ids of what is in it; the engine writes this
+    inside: tuple[EntityRef, ...] = ()  # the ids of what is in it; the engine writes this
 
 
 @component(name="voxolith.Debris")

@@ -90,15 +90,19 @@ class Physics(Settings, Queries):
     def _step(self, dt: float) -> None:
         self._destruction.forget_staged()
         self._index.give_colliders()
-        self._sensors.begin()
         if components.Mirror in self._world.resources:
             self._bodies.reset()
             return
+        self._sensors.begin()
         contacts = self._bodies.step(dt)
         self._sensors.sense_bodies()
         for event in contacts:
             self._world.emit(event)
         self._destruction.stamp_resting(dt)
+
+    def _sense_characters(self, dt: float) -> None:
+        if components.Mirror not in self._world.resources:
+            self._sensors.sense_characters(dt)
 
     def _reset(self, _: object) -> None:
         self._destruction.forget_staged()
@@ -117,7 +121,7 @@ def install(world: World) -> None:
     world.observe(SnapshotLoaded, physics._reset)
     characters.plugin(world)
     add(
-        physics._sensors.sense_characters,
+        physics._sense_characters,
         phase=Phase.FIXED_UPDATE,
         name="voxolith.sensors",
         after="voxolith.characters",

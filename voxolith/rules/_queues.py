@@ -1,7 +1,7 @@
 """Work that waits: for its turn within the budget, or for chunks to be loaded."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import product
 
 import numpy as np
@@ -105,6 +105,14 @@ class Queue:
     def restore(self, saved: SavedQueue) -> None:
         self.add(saved.waiting.rows())
         self.park(saved.parked.rows())
+
+
+def beside(keys: set[ChunkKey], others: Collection[ChunkKey]) -> set[ChunkKey]:
+    """Return those of some chunks that touch one of the others, working from the fewer."""
+    if len(others) <= len(keys):
+        return keys & around(others)
+    known = set(others)
+    return {key for key in keys if not known.isdisjoint(around([key]))}
 
 
 def around(keys: Iterable[ChunkKey]) -> set[ChunkKey]:

@@ -24,7 +24,7 @@ from ._entities import BlockEntities
 from ._falling import Falling
 from ._layout import EPSILON, PREVIOUS, VALUE, Rows, as_rows
 from ._liquids import Flow
-from ._queues import Queue, are_loaded, around, is_loaded, joined
+from ._queues import Queue, are_loaded, beside, is_loaded, joined
 from ._random_ticks import RandomTicks
 from ._saved import SavedChunk, SavedEdit, SavedRules, SavedTicks
 from ._timers import Timers
@@ -269,13 +269,15 @@ class Simulation:
 
     def _resume(self, behaviors: Behaviors, paged: set[ChunkKey]) -> None:
         """Take up the work that was waiting for these chunks."""
-        loaded = sorted(key for key in paged if is_loaded(self._voxels, key))
-        for key in loaded:
+        generated = self._voxels.generated
+        loaded = paged if generated is None else paged & generated.loaded
+        for key in sorted(self.journal.shelved.keys() & loaded):
             self.journal.reopen(key)
         if behaviors.in_use & at.ENTITY or self.entities.chunks():
             self._unscanned.update(dict.fromkeys(sorted(paged)))
         if loaded and any(queue.parked for queue in self._all_queues()):
-            near = around(loaded)
+            parked = set[ChunkKey]().union(*(queue.parked for queue in self._all_queues()))
+            near = beside(parked, loaded)
             for queue in self._queues.values():
                 queue.add(queue.unpark(near))
             for flow in self._flows.values():
@@ -289,6 +291,8 @@ class Simulation:
         counts = count_cells(voxels, as_array(keys), (flags != 0).view(np.uint8))
         for key, has_any in zip(keys, counts.max(axis=1).tolist(), strict=True):
             del self._unscanned[key]
+            if not has_any and key not in entities.chunks():
+                continue
             loaded, cells = is_loaded(voxels, key), set(entities.cells_in(key))
             entities.set_loaded(key, loaded)
             if has_any:

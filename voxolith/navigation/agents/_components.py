@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tecs import DVec3, component
+from tecs import DVec3, EntityRef, component
 
 from ...physics.characters import Character
 
@@ -46,7 +46,7 @@ class NavAgent:
 
     NO_GOAL: ClassVar[tuple[float, float, float]] = _NO_GOAL
 
-    target: int = 0
+    target: EntityRef = 0
     goal: DVec3 = _NO_GOAL
     speed: float = 3.0
     stop_distance: float = 1.0
