@@ -49,6 +49,7 @@ CHECKSUMS = {
     "level.toml": 0xE833895C,
     "night.toml": 0x9B0F379B,
     "occluded.snapshot": 0x2144DF1C,
+    "players.snapshot": 0x2144DF1C,
     "quarry.edits.vxw": 0xEFCDC030,
     "quarry.toml": 0x1CB8A50C,
     "rules.snapshot": 0x2144DF1C,
@@ -58,6 +59,7 @@ CHECKSUMS = {
     "sky.png": 0x4F981F5D,
     "sky.snapshot": 0x2144DF1C,
     "viewers.snapshot": 0x2144DF1C,
+    "yard.toml": 0x90E64DA6,
 }
 
 
@@ -222,6 +224,18 @@ def test_viewers_and_the_tick(app):
     app.world.load_snapshot(Path("viewers.snapshot").read_bytes())
     assert app.world.get(app.world.by_key("viewer"), vx.ChunkViewer).radius == 96
     assert app.world.resources[tecs.Time].tick == 7
+
+
+def test_an_absent_player(app):
+    from voxolith import net
+    from voxolith.net._accounts import Accounts
+
+    app.world.load_snapshot(Path("players.snapshot").read_bytes())
+    accounts, ada = Accounts(app.world), app.world.by_key("ada")
+    assert accounts.entities() == {"ab" * 32: ada} and app.world.has(ada, tecs.Disabled)
+    accounts.bring_back(ada)
+    assert app.world.get(ada, net.Account).name == "Ada"
+    assert set(app.world.new_query(net.Replicated).entities()) == {ada, app.world.by_key("crate")}
 
 
 def test_occluded_lights(app):

@@ -5,13 +5,14 @@ A model is saved by path only if importing that file again is seen to give the s
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tecs import AssetError, register_codec
-from tecs.support import found_path, saved_paths
+from tecs.support import assets_confined, found_path, saved_paths
 
 from ..formats import entity_from_vox
 from ..formats.world_file import decode_role, encode_role
@@ -81,7 +82,29 @@ def _load_import(saved: dict[str, Any]) -> Any:
 
 def _save_entity(entity: Entity) -> dict[str, Any]:
     plain = {name: getattr(entity, name) for name in ("id", "kind", "meta", "rig", "clips")}
-    return plain | {"model": _as_import(entity) or entity.model}
+    file = _as_import(entity)
+    if assets_confined():  # it is for a peer, who has the game's assets and no other file
+        plain["meta"] = _without_source(entity.meta)
+        file = file if file is not None and _is_an_asset(file.source) else None
+    return plain | {"model": file or entity.model}
+
+
+def _load_entity(saved: dict[str, Any]) -> Entity:
+    if assets_confined():  # or a later save would look at whichever file a peer had named
+        saved = saved | {"meta": _without_source(saved["meta"])}
+    return Entity(**saved)
+
+
+def _without_source(meta: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: meta[key] for key in meta if key != "source"}
+
+
+def _is_an_asset(source: str) -> bool:
+    try:
+        saved_paths(source)
+    except AssetError:
+        return False
+    return True
 
 
 def _save_model(model: EntityModel) -> dict[str, Any]:
@@ -110,7 +133,7 @@ def _by_constructor(cls: type, *names: str) -> None:
 register_codec(
     Entity,
     serialize=_save_entity,
-    deserialize=lambda saved: Entity(**saved),
+    deserialize=_load_entity,
     name="voxolith.Entity",
 )
 register_codec(

@@ -2,4 +2,4 @@
 
 
 class Mirror:
-    """A resource. While a world has it, its block rules, bodies, blasts and agents rest."""
+    """A resource. While a world has it, its block rules, bodies, sensors and agents rest."""

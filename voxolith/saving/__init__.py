@@ -2,6 +2,7 @@
 
 from tecs.support import user_folder
 
+from ._autosave import Autosave as Autosave
 from ._autosave import AutosaveFailed, autosave, request_save
 from ._games import GameLoaded, GameSaving, load_game, save_game
 

@@ -29,6 +29,7 @@ _UNNEEDED = (
 # OpenSSL is left out of a game that imports none of these, and no package but ours.
 _OPENSSL = ("ssl", "_ssl", "_hashlib")
 _NEED_OPENSSL = {"ssl", "hashlib", "asyncio", "urllib", "http", "ftplib", "smtplib", "xmlrpc"}
+_NETWORKING = ("tecs.net", "voxolith.net")
 _OURS = {"tecs", "voxolith", "numpy", "numba", "panda3d", "direct", "PIL", "platformdirs"}
 # Panda3D's larger plugins, and the files that call for them.
 _PLUGINS = {
@@ -88,6 +89,9 @@ def _is_wanted(module: str, imports: list[str]) -> bool:
 def _left_out(imports: list[str]) -> list[str]:
     names = [name for name in _UNNEEDED if not _is_wanted(name, imports)]
     packages = {name.partition(".")[0] for name in imports}
+    if any(_is_wanted(module, imports) for module in _NETWORKING):
+        return names  # with OpenSSL, which qh3 imports
+    names += _NETWORKING
     if packages <= _OURS | (sys.stdlib_module_names - _NEED_OPENSSL):
         names += _OPENSSL
     return names

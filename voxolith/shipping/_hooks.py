@@ -9,6 +9,7 @@ from pathlib import Path
 
 # A game that imports one of these gets it all the same.
 _TOOLS = ("__main__", "_pictures", "cli", "commands", "editor", "shipping", "testing")
+_ON_REQUEST = ("net",)  # it has a hook of its own
 # Panda3D loads these by name while it runs.
 DISPLAY_AND_SOUND = ("pandagl", "p3headlessgl", "p3openal_audio", "pandaegg")
 _LIBRARY_SUFFIXES = (".so", ".dll", ".dylib")
@@ -25,19 +26,27 @@ def folder_of(package: str) -> Path:
     return Path(spec.origin).parent
 
 
-def _files_of(package: str) -> list[Path]:
+def _files_of(package: str, left_out: tuple[str, ...] = _TOOLS + _ON_REQUEST) -> list[Path]:
     """Return the files that a game may need, from the folder that holds the package."""
     folder = folder_of(package)
     files = [path.relative_to(folder.parent) for path in folder.rglob("*") if path.is_file()]
     return [
         file
         for file in sorted(files)
-        if "__pycache__" not in file.parts and Path(file.parts[1]).stem not in _TOOLS
+        if "__pycache__" not in file.parts and Path(file.parts[1]).stem not in left_out
     ]
 
 
 def modules_of(package: str) -> list[str]:
-    modules = [file.with_suffix("").parts for file in _files_of(package) if file.suffix == ".py"]
+    return _module_names(_files_of(package))
+
+
+def net_modules_of(package: str) -> list[str]:
+    return _module_names([file for file in _files_of(package, ()) if file.parts[1] == "net"])
+
+
+def _module_names(files: list[Path]) -> list[str]:
+    modules = [file.with_suffix("").parts for file in files if file.suffix == ".py"]
     return [".".join(parts).removesuffix(".__init__") for parts in modules]
 
 
