@@ -45,6 +45,7 @@ CHECKSUMS = {
     "flag.glb": 0xC908B5B3,
     "game.vxw": 0x6F6FF972,
     "island.toml": 0x9D1C2DFD,
+    "landscape.json": 0xBCC1CAB9,
     "level.edits.vxw": 0x8F06863D,
     "level.toml": 0xE833895C,
     "night.toml": 0x9B0F379B,
