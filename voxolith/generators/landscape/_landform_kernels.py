@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from tecs.support.jit import helper, kernel
 
 from .._noise_kernels import Floats, centered_noise2, clamp, ease, hash2, mix, noise2
+from ._cave_kernels import cave_fields, tunnel
 from ._layout import (
     BANK,
-    HALL,
     HEIGHT,
     MOISTURE,
     NARROWEST,
@@ -40,10 +40,9 @@ def _opaque(numbers: Sequence[int]) -> list[int]:
 
 # The first salt of each noise.
 _CONTINENT, _RANGES, _CRAGS, _BLUFFS, _HILLS, _MEANDER = _opaque(range(16, 112, 16))
-_WARMTH, _RAIN, _PATCHES, _CAVES, _DITHER, _NODES = _opaque(range(112, 208, 16))
+_WARMTH, _RAIN, _PATCHES, _DITHER, _NODES = _opaque([112, 128, 144, 176, 192])
 _COARSE, _MEDIUM, _FINE = _opaque([2, 3, 6])  # counts of octaves
 _BLEND = 0.16  # of a climate's range, over which hills blend
-_TUNNEL_SCALE = 120
 _RIVER_DEPTH = 5
 
 
@@ -135,10 +134,13 @@ def _hill_height(biomes: Records, height: float, warmth: float, moisture: float)
     for index in range(len(biomes)):
         biome = biomes[index]
         weight = left * _within(warmth, biome.coldest, biome.hottest, _BLEND)
-        weight *= _within(moisture, biome.driest, biome.wettest, _BLEND)
-        weight *= _within(height, biome.lowest, biome.highest, 8 + tallest)
-        hills += weight * biome.hills
-        left -= weight
+        if weight:
+            weight *= _within(moisture, biome.driest, biome.wettest, _BLEND)
+            weight *= _within(height, biome.lowest, biome.highest, 8 + tallest)
+            hills += weight * biome.hills
+            left -= weight
+        if not left:
+            break
     return hills / (1 - left)
 
 
@@ -146,9 +148,9 @@ def _hill_height(biomes: Records, height: float, warmth: float, moisture: float)
 def meander(seed: int, x: float, z: float) -> tuple[float, float]:
     """Bend the plane, in which rivers are straight, by at most 81 cells along each axis."""
     u, v = x / 250, z / 250
-    return x + 54 * _octaves(seed, _MEANDER, _COARSE, u, v), z + 54 * _octaves(
-        seed, _MEANDER + 2, 2, u, v
-    )
+    bent_x = x + 54 * _octaves(seed, _MEANDER, _COARSE, u, v)
+    bent_z = z + 54 * _octaves(seed, _MEANDER + 2, _COARSE, u, v)
+    return bent_x, bent_z
 
 
 @kernel
@@ -207,12 +209,7 @@ def _fields(shape: Shape, biomes: Records, levels: int, x: float, z: float, out:
     out[HEIGHT], out[PATCH] = height, patch
     out[TEMPERATURE], out[MOISTURE] = warmth + patch * 0.035, moisture - patch * 0.03
     if levels:
-        along = shape.cave_spacing * 4.5
-        out[RAMP] = noise2(seed, _CAVES, x / along, z / along)
-        out[HALL] = noise2(seed, _CAVES + 1, x / 90, z / 90)
-        for index in range(levels + 1):
-            wander = noise2(seed, _CAVES + 2 + index, x / _TUNNEL_SCALE, z / _TUNNEL_SCALE)
-            out[TUNNEL + index] = wander * _TUNNEL_SCALE + patch * 7
+        cave_fields(shape, levels, x, z, patch, out)
 
 
 @helper
@@ -234,35 +231,6 @@ def _biome(biomes: Records, height: int, warmth: float, moisture: float) -> int:
         if fits and biome.driest <= moisture <= biome.wettest:
             return index
     return len(biomes) - 1
-
-
-@helper
-def _tunnel(
-    shape: Shape, level: int, fields: Floats, height: float, x: int, z: int
-) -> tuple[int, int]:
-    """Return the depths from which and up to which a level of caves is hollow.
-
-    A level follows the lines where either of two noises is zero. It shares one with the level
-    below, and the two rise and fall against each other, so that they meet.
-    """
-    hall = ease(fields[HALL] * 3.5 - 0.9) if level and shape.caverns else 0.0
-    off = min(abs(fields[TUNNEL + level]), abs(fields[TUNNEL + level + 1]))
-    off /= shape.cave_width * (0.62 + 3 * hall)
-    if off >= 1:
-        return 0, 0
-    radius = (0.9 + shape.cave_width * 0.3) * (1 + 1.8 * hall)
-    ramp = fields[RAMP] * (-1.4 if level & 1 else 1.4)
-    lift = max(ramp, -0.5) if level == 0 else clamp(ramp, -0.5, 0.5)
-    middle = (level + 0.5 - lift) * shape.cave_spacing + 2
-    middle -= max(9 - middle, 0.0) * 0.9  # a mouth is steeper, or it would be a long trench
-    # The highest level is let up to the surface only on dry land, and not at x = z = 0.
-    freedom = min(height - 3, (max(abs(x), abs(z)) - 16) * 0.25) if shape.entrances else 0.0
-    middle = max(middle, radius + 7 - 2 * max(freedom, 0.0))
-    rough = noise2(shape.seed, _CAVES + 10, x / 9, z / 9)
-    half = radius * math.sqrt(1 - off * off)
-    top = math.floor(middle - half * (1.3 + 0.5 * rough))
-    bottom = math.floor(min(middle + half * 0.6 + rough * 0.7 + 1, shape.cave_depth))
-    return (top, bottom) if bottom > max(top + 1, 0) else (0, 0)
 
 
 @kernel
@@ -303,7 +271,9 @@ def survey(
             if keys[slot] != key:
                 keys[slot] = key
                 _fields(shape, biomes, levels, float(i * STEP), float(k * STEP), lattice[slot])
-                lattice[slot, BANK] = _bank(shape.seed, links, left, back, i * STEP, k * STEP)
+                lattice[slot, BANK] = VALLEY
+                if lattice[slot, HEIGHT] > -3 * _RIVER_DEPTH:  # no river shows in deep water
+                    lattice[slot, BANK] = _bank(shape.seed, links, left, back, i * STEP, k * STEP)
             for field in range(count):
                 fields[field] += weight * lattice[slot, field]
         point = points[n]
@@ -315,4 +285,4 @@ def survey(
         warmth = _cooled(shape, fields[TEMPERATURE], level) + dither
         point.biome = _biome(biomes, point.height, warmth, fields[MOISTURE] + dither)
         for index in range(levels):
-            caves[n, index, 0], caves[n, index, 1] = _tunnel(shape, index, fields, level, x, z)
+            caves[n, index, 0], caves[n, index, 1] = tunnel(shape, index, fields, level, x, z)
