@@ -14,6 +14,7 @@ from tecs.support import lazy_module
 from ..world import LIMIT, Box, check_box
 from ._canvas import whole
 from ._checks import flag, hashed, number
+from ._in_use import IN_USE
 
 if TYPE_CHECKING:
     from . import _noise_kernels as _kernels
@@ -60,6 +61,7 @@ class Noise:
                 f"the last of {self.octaves} octaves would have a scale of {finest:.2g}, and the "
                 "least is 1/256: use fewer octaves or a larger scale"
             )
+        IN_USE.add(Noise)
 
     @overload
     def __call__(self, *coordinates: float) -> float: ...

@@ -80,6 +80,8 @@ def plant(
     depth, tall, wide = out.shape
     for i in range(len(sites)):
         pose = poses[sites[i, 3]]
+        if 4 * pose.area < stride * stride:  # a cactus would swell to a cube
+            continue
         # The model's corner, in cells from the first that the first cube takes.
         left = (sites[i, 0] - x0) // stride * stride + pose.corner[0]
         bottom = _cubes(sites[i, 1] - y0, stride) * stride + pose.corner[1]

@@ -14,6 +14,7 @@ from .._areas import Areas
 from .._canvas import whole
 from .._checks import cells_at, flag, hashed, number
 from .._coarse import MODELED_STRIDE, cubes_of
+from .._in_use import IN_USE
 from .._values import Value, as_value
 from ._biome import Biome, check_biomes
 from ._columns import Area, Columns
@@ -106,6 +107,7 @@ class Landscape:
         hills = max(biome.hills for biome in self._biomes)
         self._ceiling = (TALLEST if height else shape.relief + hills) + tables.scatter.above + 1
         self._floor = -(TALLEST if height else shape.relief * 0.4 + hills + 6)
+        IN_USE.add(Landscape)
 
     @property
     def seed(self) -> int:
