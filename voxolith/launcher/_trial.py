@@ -210,10 +210,12 @@ def _compile_engine() -> None:
     """Compile all of it, with no need of OpenGL, whatever the game uses in its first second."""
     from tecs import panda
 
+    from .. import generators
     from ..app import App
 
     with App(headless=True) as app:
         app.warm_up()
+    generators.warm_up(everything=True)
     panda.warm_up()
 
 
