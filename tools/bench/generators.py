@@ -46,9 +46,8 @@ def _landscape() -> Iterator[Row]:
     def new_columns(generator: Landscape | Terrain) -> Callable[[], None]:
         """Make the chunk at the surface and the one below it, in a column that is new each time."""
         x, z = np.mgrid[-40:40, 0:8].reshape(2, -1) * 32
-        corners = zip(
-            x.tolist(), (generator.height(x, z) // 32 * 32).tolist(), z.tolist(), strict=True
-        )
+        y = np.asarray(generator.height(x, z)) // 32 * 32
+        corners = np.stack([x, y, z], axis=1).tolist()
         boxes = (
             Box((x, y - down, z), (x + 32, y - down + 32, z + 32))
             for x, y, z in corners
