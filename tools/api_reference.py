@@ -37,6 +37,7 @@ MODULES = (
     "tecs.panda.plugins",
     "voxolith",
     "voxolith.generators",
+    "voxolith.net",
     "voxolith.editor",
     "voxolith.editor.session",
 )

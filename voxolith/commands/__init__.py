@@ -9,5 +9,6 @@ from ._new_project import create as create
 from ._new_project import new as new
 from ._pictures import render as render
 from ._pictures import view as view
+from ._serve import serve as serve
 from ._shipping import build as build
 from ._shipping import doctor as doctor
