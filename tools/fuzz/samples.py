@@ -56,6 +56,23 @@ yaw_degrees = 30.0
 scale = 0.5
 components = {TTL = {remaining = 5.0}, PickTag = {value = [1, "two"]}}
 """
+_GROUPS = """
+version = 3
+materials = {orange = {emission = 2.0, opacity = 0.5}}
+group = [
+    {name = "g", position = [2, 0, 1], yaw_degrees = 90, scale = [-1, 1, 1]},
+    {name = "h", parent = "g", pitch_degrees = 20.0, scale = 2.0, hidden = false},
+]
+stamp = [{name = "s", parent = "g", source = "lamp.vox", frame = 0, origin = [1, 0, 2]}]
+light = [{parent = "s", color = "ffcc88", occluded = false}]
+marker = [{name = "m", parent = "h", tag = "post", components = {Tint = {color = "orange"}}}]
+sensor = [{parent = "m", shape = "sphere", size = 3.0}, {tag = "post", size = [1.0, 2.0, 3.0]}]
+player_start = [{parent = "h", tag = "red", position = [0.0, 1.0, 0.0], yaw_degrees = 45.0}]
+instance = [
+    {parent = "h", source = "figure.glb", clip = "walk", height = 2.0, hidden_meshes = ["prop"]},
+    {parent = "g", source = "sword.vox", part = "sword.0", components = {RigidBody = {mass = 1.0}}},
+]
+"""
 
 
 def make_assets() -> None:
@@ -186,4 +203,5 @@ def scene() -> list[Case]:
     return [
         case_of(tables | {"world": {"source": "ground.vxw"}}),
         case_of({"terrain": terrain, "stamp": tables["stamp"], "light": tables["light"]}),
+        case_of(tomllib.loads(_GROUPS)),
     ]
