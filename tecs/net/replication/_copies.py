@@ -94,7 +94,7 @@ class Copies:
             raise Unavailable(asset)
         return asset
 
-    def warn(self, name: str, reason: object) -> None:
+    def warn(self, name: str, reason: object, outcome: str = "is left out") -> None:
         if name not in self._warned and len(self._warned) < _MOST_WARNINGS:
             self._warned.add(name)
-            log.warning("A %s from the server is left out: %s", name, printable(str(reason)))
+            log.warning("A %s from the server %s: %s", name, outcome, printable(str(reason)))

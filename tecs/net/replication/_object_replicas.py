@@ -102,7 +102,7 @@ class ObjectReplica(Replica):
         holder = self._world.by_key(key)
         if holder is not None and holder != entity:
             if not self._copies.remote_ids(np.array([holder]))[0]:
-                self._copies.warn("key of this client's", f"the server's entity has {key!r:.60}")
+                self._copies.warn("key", f"{key!r:.60}", "is taken from this game's own entity")
             self._world.remove(holder, EntityKey)
         self._world.set(entity, EntityKey(key))
 

@@ -5,6 +5,7 @@ import dataclasses
 import gc
 import pstats
 import shutil
+from typing import Annotated, Any
 
 import numpy as np
 import pytest
@@ -196,6 +197,31 @@ def test_each_client_has_what_is_near_it_and_children_follow():
     assert has(here) == {score}
     there.close()
     assert not len(copies(there))
+
+
+def test_every_kind_of_storage_arrives():
+    def declared(name, fields, decorate=tecs.component):
+        return decorate(type(name, (), {"__annotations__": fields}))
+
+    grid = Annotated[Any, tecs.Numeric(np.int16, (2, 2))]
+    wide = declared("Wide", {"grid": grid, "big": np.uint64, "half": np.float16})
+    score = declared("Score", {"value": int}, tecs.component(scalar=True))
+    team = declared("Team", {"number": int}, tecs.component(frozen=True))
+    holds = declared("Holds", {"item": int, "grip": float}, tecs.relationship(exclusive=True))
+    names = declared("Names", {"item": int, "word": str}, tecs.relationship(exclusive=True))
+    session = Session(replicate=[wide, score, team, holds, names])
+    client = session.join()
+    client.world.spawn(EntityKey("owner"))
+    owner, item = session.world.batch_spawn(2, net.Replicated).tolist()
+    for n in range(9):
+        values = wide([[n, -n], [1, 2]], 2**64 - 1 - n, n / 3), score(n), team(n)
+        session.world.set(owner, *values, holds(item, n), names(item, f"{n}"), EntityKey("owner"))
+        session.step()
+    session.step(16)
+    local = client.local_id(item)
+    arrived = [mirrored(client, owner, cls) for cls in (wide, score, team, holds, names)]
+    assert arrived == [values[0], 8, team(8), holds(local, 8), names(local, "8")]
+    assert client.world.by_key("owner") == client.local_id(owner)
 
 
 def test_callbacks_meet_an_entity_whole():

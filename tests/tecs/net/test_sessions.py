@@ -200,6 +200,7 @@ def _raw(client):
         (lambda c: _raw(c).send_record(4, b""), "unknown kind 4"),
         (lambda c: _raw(c).send_datagram(b""), "no kind"),
         (lambda c: _raw(c)._quic.send_stream_data(0, b"x"), "stream"),
+        (lambda c: _raw(c)._quic._core.send_crypto(3, 0, b"\xff" * 200_000), "TLS message"),
         (lambda c: c.send(Say("crash")), "failed on the message Say"),
     ],
 )
