@@ -92,6 +92,7 @@ def flight_rows() -> Iterator[Row]:
     with vx.App((160, 90), offscreen=True, quality="low") as app:
         app.voxels.enable_light()
         app.stream(vx.generators.Terrain(app.voxels.palette, seed=1), radius=RADIUS)
+        app.warm_up()
         list(fly(app, range(1)))
         app.capture()
         (baseline,) = race(lambda: count_faces(hills))

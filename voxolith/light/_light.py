@@ -111,12 +111,15 @@ class VoxelLight:
 
         Unlike a read, it does nothing once the light has been turned off.
         """
+        give_way = self._voxels.turns.frame.give_way
+        give_way()
         with self._turn():
             if self._solver.is_on:
                 self._solver.update()
         for box in [boxes] if isinstance(boxes, Box) else boxes:
             _check_box(box)
             for tile in tiles_of(bricks_around(box.lo, box.hi)) if box.volume else ():
+                give_way()
                 self._solver.light_aside(tile)
 
     def is_lit(self, box: Box) -> bool:

@@ -130,6 +130,7 @@ class Solver:
             flood = _Flood(work.target.tolist(), self._state, held)
             self._floods.add(flood)
         status = self._flood(flood.state.ctypes.data, work)
+        turns.frame.give_way()
         with turns.take():
             if not self.is_on:
                 return

@@ -275,7 +275,9 @@ class ChunkMesher:
         return [(key, None if mesh is None else pack(mesh), solid) for key, mesh, solid in results]
 
     def _mesh_aside(self, keys: list[Key], media: Media) -> list[Meshed]:
+        self._voxels.turns.frame.give_way()
         results = self._mesh(keys, media)
+        self._voxels.turns.frame.give_way()
         if (on_meshed := self.on_meshed) is not None:
             on_meshed([key for key, mesh, _ in results if mesh is not None])
         return results
@@ -283,6 +285,7 @@ class ChunkMesher:
     def _collect(self, *, wait: bool) -> None:
         """Take in finished tasks, leaving out chunks that have changed since they started."""
         if wait and self._tasks:
+            self._voxels.turns.frame.release()
             self._tasks[-1][0].exception()  # Waking for each task would take the GIL from workers.
         while self._tasks and (wait or self._tasks[0][0].done()):
             error = self._tasks[0][0].exception()

@@ -62,6 +62,7 @@ class Lighter:
 
     def _follow(self, news: list[News], hold: bool) -> None:
         voxels = self._residency.voxels
+        voxels.turns.frame.give_way()
         for kind, keys in news:
             if kind is ChunksLoaded:
                 completed = self._surrounded.add(keys)

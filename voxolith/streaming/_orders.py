@@ -6,12 +6,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from tecs.support import QUICK_SWITCHING, uninterrupted
 
 from ..world import ChunkKey
+from ._heap import trim_heap
 from ._residency import Residency
 from ._source import Made
 
 _WORK = 16  # chunks of a batch that the generator is called for, as far as can be foreseen
 _LARGEST = 512  # chunks in a batch, with those that it is not
 _AHEAD = 8  # batches
+_TRIM_AFTER = 1024  # chunks that were generated: about five seconds of a brisk flight
 
 Batch = dict[ChunkKey, Made]
 
@@ -21,6 +23,7 @@ class Orders:
         self.keys: set[ChunkKey] = set()  # that are ordered and not yet taken
         self.batch_size = _WORK
         self._residency, self._source = residency, residency.source
+        self._trimmed_at = 0
         self._pool = ThreadPoolExecutor(1, "voxolith-generator")
         self._tasks: deque[tuple[Future[Batch], list[ChunkKey]]] = deque()
         QUICK_SWITCHING.acquire()
@@ -63,8 +66,12 @@ class Orders:
         QUICK_SWITCHING.release()
 
     def _make(self, keys: list[ChunkKey], packed: list[bytes | None]) -> Batch:
+        self._residency.voxels.turns.frame.give_way()
         before = self._source.calls
-        batch = self._source.make_all(keys, packed, may_abandon=True)
+        batch = self._source.make_all(keys, packed, in_background=True)
         share = len(keys) / max(self._source.calls - before, 1)
         self.batch_size = max(min(int(_WORK * share), 2 * self.batch_size, _LARGEST), _WORK)
+        if self._source.calls - self._trimmed_at >= _TRIM_AFTER:
+            self._trimmed_at = self._source.calls
+            trim_heap()
         return batch

@@ -89,20 +89,22 @@ class Source:
         return ChunkRecord(data) if data else None
 
     def make_all(
-        self, keys: list[ChunkKey], packed: list[bytes | None], *, may_abandon: bool = False
+        self, keys: list[ChunkKey], packed: list[bytes | None], *, in_background: bool = False
     ) -> dict[ChunkKey, Made]:
         """Return chunks in their order, given each one's packed edits."""
         values = self._uniform_values(keys)
         values[np.fromiter(map(is_not, packed, repeat(None)), np.bool_, len(keys))] = MIXED
         made = dict(zip(keys, map(_uniform, values.tolist()), strict=True))
         for key, edits in compress(zip(keys, packed, strict=True), (values == MIXED).tolist()):
-            if may_abandon and self._abandoning:
-                return {}
+            if in_background:
+                self._turns.frame.give_way()
+                if self._abandoning:
+                    return {}
             made[key] = self._make(key, edits)
         return made
 
     def abandon_batches(self) -> None:
-        """Have `make_all` stop between two chunks, where it may."""
+        """Have `make_all` stop between two chunks, where it runs in the background."""
         self._abandoning = True
 
     def _make(self, key: ChunkKey, packed: bytes | None) -> Made:
@@ -148,6 +150,7 @@ class Source:
     def sample(self, box: Box, stride: int) -> NDArray[np.uint16]:
         """Return a copy, x fastest, of the generator's `sample`, on any thread."""
         shape = tuple(side // stride for side in box.size)
+        self._turns.frame.give_way()
         try:
             with self._lock:
                 with self._turns.generator_running():

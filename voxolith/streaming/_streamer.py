@@ -23,6 +23,7 @@ from ._surrounded import warm_up
 Focus = int | Iterable[float] | None
 
 _SYSTEM, _SHUTDOWN = "voxolith.streaming", "voxolith.streaming.close"
+_END_OF_FRAME = "voxolith.streaming.end_frame"
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -141,6 +142,7 @@ class Streamer:
         add(self._update, phase=Phase.POST_UPDATE, name=_SYSTEM, derived=True)
         if repeatable:
             add(self._catch_up, phase=Phase.FIXED_UPDATE, name=f"{_SYSTEM}.fixed", derived=True)
+        add(self._end_frame, phase=Phase.LAST, name=_END_OF_FRAME, late=True, real_time=True)
         add(lambda dt: self._stop(), phase=Phase.SHUTDOWN, name=_SHUTDOWN, late=True)
 
     @property
@@ -190,6 +192,7 @@ class Streamer:
         A repeatable streamer keeps the others that its last steps did.
         """
         self._check_open()
+        self._voxels.turns.frame.release()
         self._paging.finish(self.place())
         self._keep_lit()
         self.residency.announce()
@@ -216,12 +219,14 @@ class Streamer:
 
     def _stop(self) -> None:
         self._closed = True
+        self._voxels.turns.frame.release()
         view_distance_of(self._world).attach(None)
         if self.lighter is not None:
             self.lighter.close()
         self._paging.close()
         self._voxels.pager = None
         self._world.remove_system(_SYSTEM)
+        self._world.remove_system(_END_OF_FRAME)
         try:
             self.residency.announce()
         finally:
@@ -244,9 +249,14 @@ class Streamer:
             return
         if (frame := world.resources[Time].frame) != self._frame:  # a pick also gets here
             self._frame = frame
+            if not self._repeatable:  # which may wait for its worker
+                self._voxels.turns.frame.claim()
             self._paging.update(self.place(), self.budget)
             self._keep_lit()
         self.residency.announce()
+
+    def _end_frame(self, dt: float) -> None:
+        self._voxels.turns.frame.release()
 
     def _keep_lit(self) -> None:
         light = self._voxels.light

@@ -132,10 +132,8 @@ class ChunkCalls:
         if len(out) < len(keys):
             raise ValueError(f"out has room for {len(out)} chunks, not {len(keys)}")
         wanted = np.array(keys, np.int64).reshape(len(keys), 3)
-        if (
-            len(keys)
-            and not -LIMIT <= CHUNK * int(wanted.min()) <= CHUNK * int(wanted.max()) < LIMIT
-        ):
+        parts = wanted.ravel().tolist()  # for so few, quicker than NumPy's reductions
+        if parts and not -LIMIT <= CHUNK * min(parts) <= CHUNK * max(parts) < LIMIT:
             raise ValueError("a chunk is beyond the world, which runs from -2**31 to 2**31")
         return self._store.gather(wanted, out)
 

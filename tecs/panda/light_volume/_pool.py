@@ -93,7 +93,9 @@ class PagePool:
         before = self._entries[slots]
         after = np.where(entries == UNCHANGED, before, entries)
         paged = entries >= 0
-        after[paged], rewritten = self._store(pages, entries[paged], before[paged])
+        rewritten = np.zeros(0, np.bool_)
+        if len(rows := entries[paged]):
+            after[paged], rewritten = self._store(pages, rows, before[paged])
         differs = after != before
         self._free_pages += (before[differs & _are_settled(before)] // _PAGE_STRIDE).tolist()
         differs[paged] |= rewritten

@@ -1,6 +1,7 @@
 """How the world's light is drawn on its own cells."""
 
 import copy
+import threading
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tecs import Transform3D
 from tecs.gfx import Fog, Lighting, PointLight3D
 from tests.drawing import assert_shows, look
 from tests.voxolith.render.light_views import SHARES, brightness, floor_of, lamp, room, seen, start
+from voxolith.render.light import _levels
 
 pytestmark = pytest.mark.voxolith(size=(48, 48), quality="low")
 TORCH = np.array((14, 12, 9))
@@ -266,6 +268,38 @@ def test_a_streamed_cave_is_dark_in_every_frame_and_beyond_the_shadows(voxolith_
         assert all(held[key] == 2**64 - 1 for key in chunks.shown)
     assert app.capture().color.max() == 0
     assert min(key[0] for key in held) > 8 and volume.pool.page_count == 0
+
+
+def test_a_frame_copies_the_light_that_workers_packed_unless_it_has_changed(
+    voxolith_app, monkeypatch
+):
+    app, voxels, packed_here = voxolith_app, voxolith_app.voxels, []
+    real = _levels.packed_light
+
+    def packed_light(voxels, light, corners):
+        if threading.current_thread() is threading.main_thread():
+            packed_here.extend(corners.tolist())
+        return real(voxels, light, corners)
+
+    monkeypatch.setattr(_levels, "packed_light", packed_light)
+    white, torch = start(app), lamp(app, "torch", TORCH.tolist())
+    app.step()
+    levels = app.world.resources[vx.render.Chunks]._feed._levels
+    for x, is_changed in ((1000, False), (2000, True)):
+        room(app, white, (x, 2, 2), (x + 12, 6, 12))
+        voxels.set(x + 2, 2, 4, torch)
+        worker = threading.Thread(target=levels.prepare, args=([(x // 32, 0, 0)],))
+        worker.start()
+        worker.join()
+        if is_changed:
+            voxels.set_many([(x + 2, 2, 4), (x + 4, 2, 4)], [0, torch])
+        packed_here.clear()
+        app.step()
+        assert any(corner[0] > 900 for corner in packed_here) == is_changed
+        steps = 2 if is_changed else 4
+        assert_shows(seen(app, floor_of((x + 6, 2, 4))), brightness(*TORCH - steps), 1.5)
+        look(app, (0, 0, 0), (1, 0, 0))
+        app.capture()
 
 
 @pytest.mark.parametrize(("value", "error"), [("dim", ValueError), ((0.1, 0, 0), TypeError)])

@@ -11,7 +11,15 @@ import voxolith as vx
 from tests.voxolith.streaming.test_viewers import around, listen, run_until
 from voxolith.meshing import ChunkMesher, _chunks
 from voxolith.streaming import Surrounded
-from voxolith.world import MIXED, ChunkRecord, as_array, as_keys, record_data, uniform_values
+from voxolith.world import (
+    MIXED,
+    ChunkRecord,
+    _turns,
+    as_array,
+    as_keys,
+    record_data,
+    uniform_values,
+)
 
 pytestmark = pytest.mark.voxolith(headless=True)
 NEAR = list(itertools.product((-1, 0, 1), repeat=3))
@@ -171,6 +179,22 @@ def test_a_flight_with_no_surface_makes_fewer_calls_than_it_pages_chunks(voxolit
     fly(1)  # loads the kernels
     paged.clear()
     assert count_calls(lambda: fly(512)) < sum(paged)
+
+
+def test_a_worker_gives_way_until_the_frame_ends_or_its_claim_lapses(monkeypatch):
+    frame = vx.BrickWorld().turns.frame
+    for seconds in (600, 0.01):
+        monkeypatch.setattr(_turns, "_LONGEST_WAIT", seconds)
+        frame.claim()
+        frame.give_way()  # the frame's own thread goes on
+        worker = threading.Thread(target=frame.give_way, daemon=True)
+        worker.start()
+        if seconds > 1:
+            worker.join(0.02)
+            assert worker.is_alive()
+            frame.release()
+        worker.join(60)
+        assert not worker.is_alive()
 
 
 def test_watchers_hear_of_batches(voxolith_app):

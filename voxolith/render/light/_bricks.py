@@ -80,6 +80,7 @@ def packed_light(voxels: BrickWorld, light: VoxelLight, corners: NDArray[np.int6
     parts, count = [], 0
     for start in range(0, len(corners), _BRICKS_A_TURN):
         some, found = corners[start:][:_BRICKS_A_TURN], entries[start:][:_BRICKS_A_TURN]
+        voxels.turns.frame.give_way()
         levels = np.empty((len(some), SPAN, SPAN, SPAN), np.uint16)
         mixed = np.flatnonzero(~light.gather(some, levels))
         found[:] = ~levels[:, 0, 0, 0].astype(np.int32)
