@@ -2,14 +2,14 @@
 
 While the camera, the sun or those casters change, everything is drawn straight into it. Once they
 have held for a little, the still casters are drawn into a second atlas, once. Each frame then
-starts from a copy of that, and draws only what moves.
+starts from a copy of that, and draws only what moves. With no movers, nothing is drawn at all.
 """
 
 from typing import Any
 
 from panda3d import core as p3d
 
-from ._buffers import geom_node, vertexless_geom
+from ._post import full_screen
 from ._programs import SHADERS, Program
 from ._stage import CASCADE_PASSES, STILL_PASSES, Stage
 
@@ -26,11 +26,13 @@ class Cascade:
         self.lens.coordinate_system = p3d.CS_yup_right
         self._mask = CASCADE_PASSES[index] | STILL_PASSES[index]
         self.camera = self._new_camera(stage.root, self._mask)
-        self.region = self._new_region(target, self.camera)
+        self._region = self._new_region(target, self.camera)
+        self._target = target
         self._kept_region: Any = None
-        self._copy: Any = None
+        self._copy_region: Any = None
         self._quiet = 0  # frames
-        self.is_kept = False
+        self._is_kept = False
+        self._is_clean = False  # whether the column holds the still casters and nothing else
 
     def _new_camera(self, parent: Any, mask: Any) -> Any:
         camera = p3d.Camera(f"cascade {self._index}", self.lens)
@@ -46,19 +48,19 @@ class Cascade:
         region.set_clear_depth_active(True)
         return region
 
-    def forget(self) -> None:
-        """Go back to drawing everything."""
-        self._quiet = 0
-        if self.is_kept:
-            self.is_kept = self._kept_region.active = False
+    def reset(self, *, in_use: bool = True) -> None:
+        """Go back to drawing everything, if anything."""
+        self._quiet, self._region.active = 0, in_use
+        if self._is_kept:
+            self._is_kept = self._kept_region.active = self._copy_region.active = False
             self.camera.node().camera_mask = self._mask
-            self.region.set_clear_depth_active(True)
-            self._copy.stash()
+            self._region.set_clear_depth_active(True)
 
     def begin_frame(self, *, is_quiet: bool) -> bool:
         """Return whether it is time to `keep`."""
-        if self.is_kept:
+        if self._is_kept:
             self._kept_region.active = False
+            self._draw_movers()
             return False
         self._quiet = self._quiet + 1 if is_quiet else 0
         return self._quiet >= _QUIET_FRAMES
@@ -68,21 +70,29 @@ class Cascade:
         if self._kept_region is None:
             camera = self._new_camera(self.camera, STILL_PASSES[self._index])
             self._kept_region = self._new_region(target, camera)
-            self._copy = copy = geom_node(self._stage.root, vertexless_geom(3))
+            self._copy_region = self._target.make_display_region(*self._column)
+            self._copy_region.sort = -1
+            copy = full_screen(self._copy_region, self._stage.uniforms)
             copy.set_shader(KEPT_SHADOWS.shader())
             copy.set_shader_input("u_kept_atlas", atlas)
             copy.set_attrib(p3d.DepthTestAttrib.make(p3d.RenderAttrib.M_always))
-            copy.set_bin("background", 0)
-            self._stage.keep_to_cascade(copy, self._index, still=False)
-        else:
-            self._copy.unstash()
-        self.is_kept = self._kept_region.active = True
+            copy.set_depth_write(True)
+        self._is_kept = self._kept_region.active = True
+        self._is_clean = False
         self.camera.node().camera_mask = CASCADE_PASSES[self._index]
-        self.region.set_clear_depth_active(False)
+        self._region.set_clear_depth_active(False)
+        self._draw_movers()
+
+    def _draw_movers(self) -> None:
+        # Panda3D knows which passes any node of the scene is shown in.
+        shown = self._stage.root.node().get_net_draw_show_mask()
+        has_movers = shown.has_bits_in_common(CASCADE_PASSES[self._index])
+        self._region.active = has_movers
+        self._copy_region.active = not self._is_clean
+        self._is_clean = not has_movers
 
     def close(self) -> None:
         self._stage.programs.forget_camera(self.camera.node())
         if self._kept_region is not None:
             self._stage.programs.forget_camera(self._kept_region.camera.node())
-            self._copy.remove_node()
         self.camera.remove_node()

@@ -11,7 +11,7 @@ from ._uniforms import Uniforms
 _BLOOM_LEVELS = 5
 
 
-def _full_screen(region: Any, uniforms: Uniforms) -> Any:
+def full_screen(region: Any, uniforms: Uniforms) -> Any:
     """Return a triangle that covers a display region."""
     root = p3d.NodePath("screen")
     region.camera = root.attach_new_node(p3d.Camera("screen", p3d.OrthographicLens()))
@@ -41,7 +41,7 @@ class Post:
         self._direct.set_clear_depth_active(True)
         self._direct.active = False
         uniforms["tonemap"][3] = 0
-        self._screen = _full_screen(self._tone_mapping, uniforms)
+        self._screen = full_screen(self._tone_mapping, uniforms)
         self._screen.set_shader_input("u_image", self._image)
         self._steps: list[tuple[Any, int]] = []  # each buffer, and how often its size is halved
         self._blooms: bool | None = None
@@ -81,7 +81,7 @@ class Post:
             target, image = render_target(
                 self._window, "bloom", self._halved(level), sort, color_bits=16
             )
-            triangle = _full_screen(target.make_display_region(), self._uniforms)
+            triangle = full_screen(target.make_display_region(), self._uniforms)
             triangle.set_shader(Program.of(SHADERS / "bloom.glsl", **{stage: True}).shader())
             triangle.set_shader_inputs(**images)
             self._steps.append((target, level))

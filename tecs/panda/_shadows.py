@@ -115,8 +115,7 @@ class Shadows:
         same_depths = frame_of == self._frame_of and fit[1:] == self._fit[1:]
         for i, cascade in enumerate(self._cascades):
             if not same_depths or fit.squares[i : i + 1] != self._fit.squares[i : i + 1]:
-                cascade.forget()
-            cascade.region.active = i < len(fit.squares)
+                cascade.reset(in_use=i < len(fit.squares))
         self.axes, self._fit, self._frame_of, self._view = axes, fit, frame_of, view
         ox, oy, oz = axes @ stage.origin
         self.squares = [(x - ox, y - oy, half) for x, y, half in fit.squares]
@@ -163,7 +162,7 @@ class Shadows:
         is_drawing = False
         for cascade, square in zip(self._cascades, self._fit.squares, strict=False):
             if not may_keep or any(_overlaps(square, self.axes, box) for box in changes or ()):
-                cascade.forget()
+                cascade.reset()
             elif cascade.begin_frame(is_quiet=is_quiet):
                 self._kept = self._kept or render_target(
                     self._window, "kept shadows", self._size, -41, depth_bits=24
