@@ -89,7 +89,8 @@ def draw_blocks(image: Path, *, lit: bool) -> None:
             app.world.spawn(PointLight3D(occluded=True))
             light_voxels(app)
         app.frame_all()
-        app.capture()
+        for _ in range(4):  # the last of them start from kept shadows
+            app.capture()
 
 
 def draw_sky() -> None:

@@ -20,7 +20,10 @@ EYE = (0, 0, 0)
 
 
 def from_bricks(volume: NDArray[np.uint8]) -> tuple[Callable[[], list], Callable[[], list]]:
-    """Return the work of meshing a volume from a world: as `ChunkMesher` does, and by the chunk."""
+    """Return the work of meshing a volume from a world: as the renderer does, and by the chunk.
+
+    The first also finds the rooms and groups that culling needs.
+    """
     world = BrickWorld()
     world.write((0, 0, 0), volume)
 
