@@ -19,19 +19,23 @@ from voxolith.world import BrickWorld
 EYE = (0, 0, 0)
 
 
-def from_bricks(volume: NDArray[np.uint8]) -> tuple[Callable[[], list], Callable[[], list]]:
-    """Return the work of meshing a volume from a world: as the renderer does, and by the chunk.
+def from_bricks(volume: NDArray[np.uint8]) -> list[Callable[[], list]]:
+    """Return the work of meshing a volume from a world, in three ways.
 
-    The first also finds the rooms and groups that culling needs.
+    The first is the renderer's, which also finds the rooms and groups that culling needs. The
+    second leaves those out, and the third also takes a chunk a call.
     """
     world = BrickWorld()
     world.write((0, 0, 0), volume)
 
-    def batched() -> list:
-        meshed = mesh_batch(world, list(world.chunk_keys()), media_of(world.palette))
-        return [mesh for _, mesh, _ in meshed]
+    def batched(grouped: bool) -> list:
+        keys, media = list(world.chunk_keys()), media_of(world.palette)
+        return [mesh for _, mesh, _ in mesh_batch(world, keys, media, grouped=grouped)]
 
-    return batched, lambda: [mesh_chunk(world, key) for key in world.chunk_keys()]
+    def singly() -> list:
+        return [mesh_chunk(world, key) for key in world.chunk_keys()]
+
+    return [partial(batched, True), partial(batched, False), singly]
 
 
 def hills_world(side: int) -> tuple[BrickWorld, NDArray[np.float64]]:
@@ -56,6 +60,7 @@ def workload_rows() -> Iterator[Row]:
         "no ambient occlusion": 0.9,
         "ambient occlusion": 1,
         "from bricks": 2,
+        "from bricks, quads alone": 2,
         "from bricks, a chunk a call": 3,
     }
     times = []

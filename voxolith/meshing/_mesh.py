@@ -106,8 +106,31 @@ def copy_quads(memory: memoryview, start: int, end: int) -> Words:
     return np.ndarray((end - start, 2), _WORD, data)
 
 
-def one_run(memory: memoryview, start: int, end: int) -> Quads:
-    return Quads(copy_quads(memory, start, end), _AT_ORIGIN, _one_end(end - start))
+def _one_run(memory: memoryview, start: int, end: int) -> Quads:
+    quads = object.__new__(Quads)
+    fields = quads.__dict__
+    fields["words"] = copy_quads(memory, start, end)
+    fields["tile_origins"], fields["tile_ends"] = _AT_ORIGIN, _one_end(end - start)
+    return quads
+
+
+def cubes_mesh(
+    memory: memoryview,
+    ends: tuple[int, int, int],
+    tables: "BlockTables | None",
+    grouping: Grouping | None,
+) -> VoxelMesh:
+    """Return the mesh of a chunk of cubes, given where its opaque and blended quads start and end.
+
+    It goes round the `__init__` of these frozen classes, which makes a call for each field.
+    """
+    start, middle, end = ends
+    mesh = object.__new__(VoxelMesh)
+    fields = mesh.__dict__
+    fields["opaque"] = _one_run(memory, start, middle) if middle > start else NO_QUADS
+    fields["blended"] = _one_run(memory, middle, end) if end > middle else NO_QUADS
+    fields["tables"], fields["grouping"] = tables, grouping
+    return mesh
 
 
 def join_tiles(tiles: list[tuple[Triple, TileWords]], tables: "BlockTables | None") -> VoxelMesh:

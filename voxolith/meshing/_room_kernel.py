@@ -4,7 +4,10 @@ The runs of open cells along X are joined by union-find. Most rows repeat the on
 its runs. Nothing is done for each cell, and a chunk with one room has its quads only measured.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
 
 from tecs.support.intrinsics import bit_length, least, pointer, trailing_zeros
 from tecs.support.jit import helper, kernel
@@ -17,9 +20,9 @@ from ._windows import (
     BINS,
     CHUNK_PITCH,
     ENDS,
-    FIRST_RUN,
     GROUP_COUNTS,
     KEEP,
+    MAIN,
     OPEN,
     PAIRS,
     PARENT,
@@ -27,7 +30,10 @@ from ._windows import (
     RIMMED,
     ROOM_OF,
     RUN,
+    RUN_BEFORE,
     SOLID,
+    SPANS,
+    STARTS,
 )
 from .group_layout import (
     FIRST_ROOM,
@@ -48,6 +54,8 @@ from .group_layout import (
 )
 
 _ROW, _OWN = (1 << RIMMED) - 1, (1 << RIMMED - 1) - 2
+_word = cast(Callable[[Any], int], np.uint32)
+_EACH_BYTE = 0x0101_0101_0101_0101
 _LAST = RIMMED - 1
 
 
@@ -78,8 +86,7 @@ def _note_sides(rows: Any, rooms: Any) -> None:
 
 @helper
 def _run_at(s: Any, row: int, x: int) -> int:
-    cells = s[OPEN + row]
-    return s[FIRST_RUN + row] + count_bits(cells & ~(cells << 1) & (2 << x) - 1) - 1
+    return s[RUN_BEFORE + row] + count_bits(s[STARTS + row] << (63 - x))
 
 
 @helper
@@ -94,7 +101,7 @@ def _root(s: Any, run: int) -> int:
 @helper
 def _join(s: Any, row: int, other: int) -> None:
     """Join the runs of two rows where they touch. The earlier run becomes the root."""
-    both = s[OPEN + row] & s[OPEN + other]
+    both = s[OPEN + row] & s[OPEN + other] & ~(s[MAIN + row] & s[MAIN + other])
     starts = both & ~(both << 1)
     while starts:
         x = trailing_zeros(starts)
@@ -105,32 +112,42 @@ def _join(s: Any, row: int, other: int) -> None:
 
 
 @helper
-def _find_runs(s: Any, rows: Any) -> int:
-    """Fill OPEN, FIRST_RUN, RUN and PARENT from the top down, and return the number of runs."""
-    runs = 0
-    for y in range(PAIRS - 1, -1, -1):
-        for z in range(PAIRS):
-            r, row = 2 * (z * CHUNK_PITCH + y), y * PAIRS + z
-            shut = rows[r] & rows[r + 1] & rows[r + CHUNK_PITCH] & rows[r + CHUNK_PITCH + 1]
-            cells = s[OPEN + row] = ~shut & _ROW
-            above = row + PAIRS
-            if z and cells == s[OPEN + row - 1]:
-                s[FIRST_RUN + row] = s[FIRST_RUN + row - 1]
-                if y == PAIRS - 1 or s[OPEN + above] == s[OPEN + above - 1]:
-                    continue
-            else:
-                s[FIRST_RUN + row] = runs
-                while cells:
-                    rest = cells & cells + (cells & -cells)
-                    s[RUN + runs] = cells ^ rest
-                    s[PARENT + runs] = runs
+def _find_runs(s: Any, rows: Any) -> tuple[int, int]:
+    """Fill the tables from the top down, and return the numbers of runs and of spans.
+
+    MAIN has the cells that were joined to the first run when they were met. That is mostly the
+    sky, which then needs no union-find. A span is equal rows, which share their runs.
+    """
+    runs = spans = 0
+    for y in range(PAIRS):
+        pair, first = 2 * (PAIRS - 1 - y), y * PAIRS
+        before = above_before = -1
+        main = starts = run_before = 0
+        for row in range(first, first + PAIRS):
+            shut = rows[pair] & rows[pair + 1] & rows[pair + CHUNK_PITCH]
+            cells = s[OPEN + row] = ~(shut & rows[pair + CHUNK_PITCH + 1]) & _ROW
+            pair += 2 * CHUNK_PITCH
+            above, is_new = s[OPEN + row - PAIRS], cells != before
+            if is_new:
+                s[SPANS + spans] = row
+                spans += 1
+                seeds, left = main | s[MAIN + row - PAIRS], cells
+                main, starts, run_before = 0, cells & ~(cells << 1), runs - 1
+                while left:
+                    run = left & ~(left + (left & -left))
+                    is_main = run & seeds != 0 or runs == 0
+                    s[RUN + runs], s[PARENT + runs] = run, 0 if is_main else runs
+                    main |= run if is_main else 0
                     runs += 1
-                    cells = rest
-                if z:
-                    _join(s, row, row - 1)
-            if y < PAIRS - 1:
-                _join(s, row, above)
-    return runs
+                    left ^= run
+            s[MAIN + row], s[STARTS + row], s[RUN_BEFORE + row] = main, starts, run_before
+            if is_new and row != first:
+                _join(s, row, row - 1)
+            if is_new or above != above_before:
+                _join(s, row, row - PAIRS)
+            before, above_before = cells, above
+    s[SPANS + spans] = PAIRS * PAIRS
+    return runs, spans
 
 
 @helper
@@ -141,50 +158,68 @@ def _patches(cells: int) -> int:
 
 
 @helper
+def _note_span(s: Any, row: int, end: int, rooms: Any) -> None:
+    """Add the runs of equal rows to their rooms."""
+    down = row // PAIRS
+    y, first, last = PAIRS - 1 - down, row - down * PAIRS, end - 1 - down * PAIRS
+    patch_y, low, high = 8 * least(y >> 1, 7), least(first >> 1, 7), least(last >> 1, 7)
+    on_x_side = (2 << high) - (1 << low) << patch_y
+    shadows = 1 << y | (2 << last) - (1 << first) << Z_PAIRS
+    is_outer = y == 0 or y == PAIRS - 1 or first == 0 or last == PAIRS - 1
+    left, run = s[OPEN + row], s[RUN_BEFORE + row]
+    while left:
+        run += 1
+        cells, room = s[RUN + run], FIRST_ROOM + ROOM_WORDS * s[ROOM_OF + run]
+        left ^= cells
+        rooms[room] |= on_x_side if cells >> _LAST - 1 else 0
+        rooms[room + 1] |= on_x_side if cells & 3 else 0
+        rooms[room + ROOM_XS] |= cells
+        rooms[room + ROOM_YZS] |= shadows
+        if is_outer:
+            patches = _patches(cells)
+            if y == 0 or y == PAIRS - 1:
+                each_z = _EACH_BYTE >> 8 * (7 - high + low) << 8 * low
+                rooms[room + 2 + (y == 0)] |= patches * each_z
+            rooms[room + 4] |= patches << patch_y if last == PAIRS - 1 else 0
+            rooms[room + 5] |= patches << patch_y if first == 0 else 0
+
+
+@helper
 def _find_rooms(s: Any, rows: Any, rooms: Any) -> None:
     """Fill `rooms`, and ROOM_OF for each run."""
     for word in range(ROOMS_WORDS):
         rooms[word] = 0
+    runs, spans = _find_runs(s, rows)
     count = 0
-    for run in range(_find_runs(s, rows)):
+    for run in range(runs):
         parent = s[PARENT + run]
         s[ROOM_OF + run] = least(count, MAX_ROOMS - 1) if parent == run else s[ROOM_OF + parent]
         count += parent == run
     rooms[ROOM_COUNT] = least(count, MAX_ROOMS)
     _note_sides(rows, rooms)
-    for y in range(PAIRS):
-        for z in range(PAIRS):
-            left, run = s[OPEN + y * PAIRS + z], s[FIRST_RUN + y * PAIRS + z]
-            patch_y, patch_z = least(y >> 1, 7), least(z >> 1, 7)
-            while left:
-                cells, room = s[RUN + run], FIRST_ROOM + ROOM_WORDS * s[ROOM_OF + run]
-                rooms[room] |= (cells >> _LAST - 1 != 0) << 8 * patch_y + patch_z
-                rooms[room + 1] |= (cells & 3 != 0) << 8 * patch_y + patch_z
-                if y == 0 or y == PAIRS - 1:
-                    rooms[room + 2 + (y == 0)] |= _patches(cells) << 8 * patch_z
-                if z == 0 or z == PAIRS - 1:
-                    rooms[room + 4 + (z == 0)] |= _patches(cells) << 8 * patch_y
-                rooms[room + ROOM_XS] |= cells
-                rooms[room + ROOM_YZS] |= 1 << y | 1 << Z_PAIRS + z
-                left ^= cells
-                run += 1
+    for span in range(spans):
+        if s[OPEN + s[SPANS + span]]:
+            _note_span(s, s[SPANS + span], s[SPANS + span + 1], rooms)
 
 
 @helper
 def _measure(quads: Any, count: int, face: int, group: Any) -> None:
-    """Fill a group's box. Unlike least and most, masks have vector instructions."""
+    """Fill a group's box. Least and most have vector instructions only for 32 bits."""
     u_bit, v_bit = Z_BIT if face < 2 else X_BIT, Z_BIT if face >> 1 == 1 else Y_BIT
-    xs = ys = zs = 0
+    x0 = y0 = z0 = _word(-1)
+    x1 = y1 = z1 = _word(0)
     for i in range(count):
-        low = quads[i]
-        high = low + ((low >> WIDTH_BIT & 63) << u_bit) + ((low >> HEIGHT_BIT & 63) << v_bit)
-        xs |= 1 << (low >> X_BIT & 63) | 1 << (high >> X_BIT & 63)
-        ys |= 1 << (low >> Y_BIT & 63) | 1 << (high >> Y_BIT & 63)
-        zs |= 1 << (low >> Z_BIT & 63) | 1 << (high >> Z_BIT & 63)
+        low = _word(quads[i])
+        width, height = _word(low >> WIDTH_BIT & 63), _word(low >> HEIGHT_BIT & 63)
+        high = _word(low + _word(width * _word(1 << u_bit)) + _word(height * _word(1 << v_bit)))
+        x0, x1 = min(x0, _word(low & 63 << X_BIT)), max(x1, _word(high & 63 << X_BIT))
+        y0, y1 = min(y0, _word(low & 63 << Y_BIT)), max(y1, _word(high & 63 << Y_BIT))
+        z0, z1 = min(z0, _word(low & 63 << Z_BIT)), max(z1, _word(high & 63 << Z_BIT))
+    first, last = int64(x0 | y0 | z0), int64(x1 | y1 | z1)
     for axis in range(3):
-        layers = xs if axis == 0 else ys if axis == 1 else zs
-        group[GROUP_LOW + axis] = trailing_zeros(layers) + (face == 2 * axis)
-        group[GROUP_HIGH + axis] = bit_length(layers) - (face == 2 * axis + 1)
+        bit = X_BIT + (Y_BIT - X_BIT) * axis
+        group[GROUP_LOW + axis] = (first >> bit & 63) + (face == 2 * axis)
+        group[GROUP_HIGH + axis] = (last >> bit & 63) + (face != 2 * axis + 1)
 
 
 @helper
@@ -193,18 +228,24 @@ def _sort_by_room(s: Any, quads: Any, start: int, end: int, face: int, rooms: in
     ahead = (1 - 2 * (face & 1)) << (X_BIT if face < 2 else Y_BIT if face < 4 else Z_BIT)
     ahead += 1 << X_BIT | 1 << Y_BIT | 1 << Z_BIT
     for room in range(rooms):
-        s[BIN_ENDS + room] = 0
+        s[BIN_ENDS + room] = BINS + BIN * room
+    lowest = pointer(address_of(s, (PAIRS - 1) * PAIRS))  # the tables, from their last rows
+    first = start  # those of the first room close up where they are
     for i in range(start, end):
-        front = quads[i] + ahead
-        row = (front >> Y_BIT + 1 & 31) * PAIRS + (front >> Z_BIT + 1 & 31)
-        room = s[ROOM_OF + _run_at(s, row, front >> X_BIT & 63)]
-        s[BINS + BIN * room + s[BIN_ENDS + room]] = quads[i]
-        s[BIN_ENDS + room] += 1
-    for room in range(rooms):
-        count = s[BIN_ENDS + room]
+        quad = quads[i]
+        front = quad + ahead
+        row = (front >> Z_BIT + 1 & 31) - (front >> Y_BIT + 1 & 31) * PAIRS
+        room = s[ROOM_OF + _run_at(lowest, row, front >> X_BIT & 63)]
+        to = s[BIN_ENDS + room]
+        s[BIN_ENDS + room] = to + 1
+        s[to] = quads[first] = quad
+        first += room == 0
+    s[BIN_ENDS] = first - start
+    for room in range(1, rooms):
+        count = s[BIN_ENDS + room] = s[BIN_ENDS + room] - BINS - BIN * room
         for i in range(count):
-            quads[start + i] = s[BINS + BIN * room + i]
-        start += count
+            quads[first + i] = s[BINS + BIN * room + i]
+        first += count
 
 
 @helper

@@ -18,7 +18,6 @@ from tecs.support import lazy_module
 from ..world import CHUNK
 from ._media import Media
 from ._mesh import (
-    NO_FACES,
     NO_QUADS,
     QUAD_BYTES,
     TileWords,
@@ -26,7 +25,7 @@ from ._mesh import (
     VoxelMesh,
     Words,
     copy_quads,
-    one_run,
+    cubes_mesh,
     one_tile,
 )
 from ._windows import (
@@ -80,7 +79,7 @@ class Chunks:
         self.records = np.zeros((count, RECORD), np.int64)
         self.address = self.records.ctypes.data
         self._kept = np.empty((count, KEPT_ROWS), np.int64)
-        self._scratch = np.empty(BINS + MAX_ROOMS * BIN, np.int64)
+        self._scratch = np.zeros(BINS + MAX_ROOMS * BIN, np.int64)
         self.scratch_address = self._scratch.ctypes.data
         for record, cube, kept in zip(self.records, self.cells, self._kept, strict=True):
             box = (n, n, n, 1, 1, 1, n - 1, n - 1, n - 1)
@@ -154,9 +153,7 @@ class Workspace:
                 if (tile := tiles[i]) is not None:
                     mesh = one_tile(tile, tables, grouping)
             elif end > start:
-                opaque = one_run(quads, start, middle) if middle > start else NO_QUADS
-                blended = one_run(quads, middle, end) if end > middle else NO_QUADS
-                mesh = VoxelMesh(opaque, blended, NO_QUADS, NO_FACES, NO_FACES, tables, grouping)
+                mesh = cubes_mesh(quads, (start, middle, end), tables, grouping)
             results.append((keys[i], mesh, solid != 0))
             start = end
         return results

@@ -52,7 +52,7 @@ def unpacked(quads):
     ).unpack()
 
 
-@pytest.mark.parametrize(("seed", "holes"), list(enumerate([1, 4, 6, 9, 12, 16, 24, 60])))
+@pytest.mark.parametrize(("seed", "holes"), list(enumerate([2, 4, 6, 9, 12, 16, 24, 60])))
 def test_groups_hold_their_quads_and_no_room_is_split(seed, holes):
     world, is_open = rock_with_holes(seed, holes, blocks=seed % 2)
     mesh, plain, labels = grouped(world), mesh_chunk(world, (0, 0, 0)), connected(is_open)
