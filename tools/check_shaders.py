@@ -94,7 +94,7 @@ def draw_blocks(image: Path, *, lit: bool) -> None:
 
 
 def draw_sky() -> None:
-    """Also from under water and from a streamed cave, which each have a pass."""
+    """Also from under water and from a streamed cave, which each have a pass; and far terrain."""
     for quality in ("low", "high"):
         with vx.App((32, 32), offscreen=True, quality=quality) as app:
             app.lighting.stars, app.lighting.moon, app.lighting.clouds = Stars(), Moon(), Clouds()
@@ -103,6 +103,12 @@ def draw_sky() -> None:
             water = app.blocks.add("water", liquid=vx.Liquid(), opacity=0.5)
             app.voxels.fill(vx.Box((-40, -20, -40), (40, 20, 40)), water)
             app.voxels.enable_light()
+            app.capture()
+            app.streamer.close()
+            app.horizon.enable(64, radius=1)
+            app.frame((-400,) * 3, (400,) * 3)
+            app.capture()
+            app.voxels.disable_light()
             app.capture()
 
 

@@ -4,7 +4,8 @@ A ray only ever moves away from the eye along each axis. So one sweep outwards d
 chunk takes what reaches it from the three neighbors that are nearer.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,6 +28,7 @@ _IN_ROCK = -1
 # In the grid, a chunk with a mesh has its slot, which is above 0. One without has one of these.
 _UNREACHED, _REACHED, _REACHED_IN_ROCK = 0, -1, -2
 _FIRST_REACH = 64
+_int64 = cast(Callable[[Any], int], np.int64)
 
 
 @helper
@@ -129,14 +131,14 @@ def find_sight(keys: Any, rooms: Any, eye: Any, box: Any, grid: Any, sight: Any)
             for i in range(box[3]):
                 x = _outwards(i, box[0], box[3], eye[0])
                 cell = _cell(box, x, y, z)
-                own, reached, stride = np.int64(grid[cell]), 0, 1
+                own, reached, stride = _int64(grid[cell]), 0, 1
                 for axis in range(3):
                     place = x if axis == 0 else y if axis == 1 else z
                     if place != eye[axis]:
                         step = 1 if place > eye[axis] else -1
                         before = _REACHED
                         if 0 <= place - step - box[axis] < box[3 + axis]:
-                            before = np.int64(grid[cell - step * stride])
+                            before = _int64(grid[cell - step * stride])
                         reached |= _entering(rooms, sight, own, before, 2 * axis + (step < 0))
                     stride *= box[3 + axis]
                 if x == eye[0] and y == eye[1] and z == eye[2]:

@@ -67,7 +67,7 @@ class Caves:
 
     def bounds(self) -> tuple[list[int], list[int]]:
         """Return the least and the greatest key on each axis. There must be a chunk."""
-        x, y, z, _ = np.compress(self._keys[:, 3], self._keys, axis=0).T
+        x, y, z, _ = np.compress(self._keys[:, 3] != 0, self._keys, axis=0).T
         return [x.min(), y.min(), z.min()], [x.max(), y.max(), z.max()]
 
     def sight_from(self, cell: Cell) -> NDArray[np.int32]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..meshing import VoxelMesh
-from ..world import CHUNK
 from ._faces import faces_glow
 from ._streams import Kind, streams_of
 from .pool import Part, Style, one_group
@@ -38,9 +37,9 @@ def pack(mesh: VoxelMesh) -> PackedMesh:
     parts, glows = [], False
     for kind, records, _, _ in streams_of(mesh):
         if kind.blended:
-            groups = one_group(len(records), CHUNK)
+            groups = one_group(len(records))
         elif kind.faces:
-            groups = np.concatenate([grouping.cutout, one_group(len(mesh.shapes), CHUNK)])
+            groups = np.concatenate([grouping.cutout, one_group(len(mesh.shapes))])
         else:
             groups = grouping.opaque
         if kind.faces and tables is not None:

@@ -152,7 +152,7 @@ void draw(Surface surface) {
 #endif
     float fog = hidden_by_air(range);
     vec3 fog_color = u_fog_color.rgb;
-    if (fog > 0.0 && u_fog_color.w == 0.0) fog_color = sky_along(-to_eye);
+    if (fog > 0.0 && u_fog_color.w == 0.0) fog_color = color_of_air(-to_eye, fog);
 #ifdef LIGHT_VOLUME
     if (fog > 0.0) fog_color *= sky_in_air(surface_glow.sky);
 #endif

@@ -14,7 +14,6 @@ from tests.voxolith.render.voxel_views import (
     lumpy,
     trace,
 )
-from voxolith.render import Chunks
 from voxolith.world import CHUNK
 
 pytestmark = pytest.mark.voxolith(size=(128, 96), quality="low")
@@ -67,12 +66,11 @@ def test_only_what_changed_is_uploaded_and_the_next_step_draws_it(voxolith_app):
     color = app.capture().color[camera.at((8.5, 9.4, 9))]
     assert np.abs(color - (0x12, 0x34, 0x56)).max() <= 1
 
-    app.world.resources[Chunks].culling = False
-    app.step()
     before = app.stats.triangles
-    voxels.set(10, 9, 8, red)
+    voxels.set(10, 49, 8, red)  # in a chunk of its own
+    look(app, (12.5, 52, 14), (10.5, 52, 0))
     app.step()
-    assert app.stats.triangles == before + 12
+    assert app.stats.triangles == 6 < before
 
 
 def test_assigning_a_world_replaces_cells_and_palette(voxolith_app):

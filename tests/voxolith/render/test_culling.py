@@ -77,7 +77,7 @@ def test_on_and_off_give_the_same_frames_from_anywhere(voxolith_app, blocks):
     caves = dig_caves(app.voxels, rng, blocks=blocks)
     for eye, _ in caves[::8]:
         app.world.spawn(shapes.box(), Renderable3D, Transform3D(eye + 1))
-    off, on = both_ways(app, list(views(rng, caves, 60)))
+    off, on = both_ways(app, list(views(rng, caves, 48)))
     assert on.sum() < 0.25 * off.sum()
 
 

@@ -11,7 +11,7 @@ from tecs.panda.plugins import Uploads
 from tests.drawing import assert_shows, look
 from tests.voxolith.render.voxel_views import ROLES, lumpy
 from voxolith.render import Chunks
-from voxolith.render.pool import Part, Style, groups_of, one_group
+from voxolith.render.pool import Part, Style, one_group
 from voxolith.render.pool import _layout as at
 from voxolith.render.pool._store import Store
 
@@ -21,16 +21,16 @@ PLAIN = Style(blended=False, margin=0, look=None)
 
 
 def test_after_any_changes_each_part_is_where_the_table_says():
-    store, rng, held = Store(Uploads(), 32, 2), np.random.default_rng(0), {}
+    store, rng, held = Store(Uploads()), np.random.default_rng(0), {}
     for _ in range(300):
-        for key in map(tuple, rng.integers(-2, 2, (rng.integers(4), 3)).tolist()):
+        for key in map(tuple, rng.integers(-1, 2, (rng.integers(4), 3)).tolist()):
             if key in held:
                 store.remove(held.pop(key)[0])
             if rng.random() < 0.6:
                 shape = rng.integers(1, 90), rng.choice((2, 4))
                 records = rng.integers(-(2**31), 2**31, shape, np.int32)
-                part = Part(PLAIN, records, one_group(len(records), 32))
-                held[key] = store.add(key, 0, part, 0), records
+                part = Part(PLAIN, records, one_group(len(records)))
+                held[key] = store.add(key, part, 0), records
         store.upload()
         for slot, records in held.values():
             bank, start, is_recent = store.parts[slot, [at.BANK, at.START, at.RECENT]]
@@ -45,15 +45,11 @@ def test_after_any_changes_each_part_is_where_the_table_says():
 
 
 def test_bad_parts_are_refused():
-    store, records = Store(Uploads(), 32, 2), np.zeros((60, 2), np.int32)
+    store, records = Store(Uploads()), np.zeros((60, 2), np.int32)
     with pytest.raises(ValueError, match="two or four int32"):
-        store.check([Part(PLAIN, records.astype(float), one_group(60, 32))], 0)
+        store.check([Part(PLAIN, records.astype(float), one_group(60))])
     with pytest.raises(ValueError, match="at most 49 groups"):
-        store.check([Part(PLAIN, records, groups_of([1] * 60, 0, 0, 1))], 0)
-    with pytest.raises(ValueError, match="level"):
-        store.check([], 16)
-    with pytest.raises(ValueError, match="face"):
-        groups_of([1], [-1], 0, 1)
+        store.check([Part(PLAIN, records, one_group(1).repeat(60, axis=0))])
 
 
 def test_edits_upload_little_and_draw_as_a_new_world_does(voxolith_app):

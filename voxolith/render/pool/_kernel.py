@@ -8,6 +8,7 @@ from tecs.support.intrinsics import least
 from tecs.support.jit import helper, kernel
 
 from ...meshing import group_layout
+from ...world import CHUNK
 from . import _layout as at
 
 _COUNT, _FACE, _ROOM = group_layout.GROUP_COUNT, group_layout.GROUP_FACE, group_layout.GROUP_ROOM
@@ -18,11 +19,11 @@ _DEEPEST = 2.0**24
 
 @helper
 def _is_seen(part: Any, group: Any, origin: Any, view: Any, fronts_only: bool) -> bool:
-    scale, margin = 1 << part[at.LEVEL], part[at.MARGIN] / at.MARGIN_STEPS
+    margin = part[at.MARGIN] / at.MARGIN_STEPS
     face = group[_FACE]
     if fronts_only and face < 6:
         axis = face >> 1
-        eye = (view[at.EYE, axis] + origin[axis] - part[at.CORNER + axis]) / scale
+        eye = view[at.EYE, axis] + origin[axis] - part[at.CORNER + axis]
         behind = eye - group[_HIGH + axis] if face & 1 else group[_LOW + axis] - eye
         if behind > margin:
             return False
@@ -31,25 +32,24 @@ def _is_seen(part: Any, group: Any, origin: Any, view: Any, fronts_only: bool) -
         for axis in range(3):
             way = view[plane, axis]
             far = group[_HIGH + axis] + margin if way > 0 else group[_LOW + axis] - margin
-            inside += way * (part[at.CORNER + axis] - origin[axis] + far * scale)
+            inside += way * (part[at.CORNER + axis] - origin[axis] + far)
         if inside < 0:
             return False
     return True
 
 
 @helper
-def _depth(part: Any, size: int, origin: Any, view: Any) -> float:
-    """Each tile's middle is moved by an amount of its own, so that no two tie.
+def _depth(part: Any, origin: Any, view: Any) -> float:
+    """Each chunk's middle is moved by an amount of its own, so that no two tie.
 
     Where their faces meet in a pixel, the same one then wins on every run.
     """
-    side = size << part[at.LEVEL]
-    x, y, z = part[at.CORNER] / side, part[at.CORNER + 1] / side, part[at.CORNER + 2] / side
+    x, y, z = part[at.CORNER] / CHUNK, part[at.CORNER + 1] / CHUNK, part[at.CORNER + 2] / CHUNK
     spare = x * 2**0.5 + y * 3**0.5 + z * 5**0.5
     spare -= np.floor(spare)
     depth = 0.0
     for axis in range(3):
-        middle = part[at.CORNER + axis] - origin[axis] + side / 2 + spare * (0.15 + 0.1 * axis)
+        middle = part[at.CORNER + axis] - origin[axis] + CHUNK / 2 + spare * (0.15 + 0.1 * axis)
         depth += middle * view[at.FORWARD, axis]
     return depth if abs(depth) < _DEEPEST else _DEEPEST
 
@@ -77,7 +77,6 @@ def _start_blocks(blocks: Any, started: int, quad: int, runs: int) -> int:
 def list_quads(
     parts: Any,
     groups: Any,
-    size: int,
     sight: Any,
     origin: Any,
     view: Any,
@@ -99,10 +98,10 @@ def list_quads(
         bits = 0
         for i in range(part[at.GROUPS]):
             group = groups[slot, i]
-            if part[at.SHOWN] >> i & rooms >> group[_ROOM] & 1:
+            if rooms >> group[_ROOM] & 1:
                 bits |= _is_seen(part, group, origin, view, options & at.FRONTS_ONLY != 0) << i
         if bits:
-            depth = _depth(part, size, origin, view)
+            depth = _depth(part, origin, view)
             keys[count] = -depth if part[at.BLENDED] else depth + 4 * _DEEPEST * (part[at.BANK] + 1)
             order[count], seen[slot] = slot, bits
             count += 1
@@ -115,7 +114,7 @@ def list_quads(
         if not drawn or draws[drawn - 1, at.DRAW_BANK] != part[at.BANK]:
             draws[drawn, at.DRAW_BANK], draws[drawn, at.DRAW_FIRST] = part[at.BANK], quads
             for axis in range(3):
-                middle = part[at.CORNER + axis] + (size << part[at.LEVEL] >> 1)
+                middle = part[at.CORNER + axis] + CHUNK // 2
                 draws[drawn, at.DRAW_MIDDLE + axis] = middle - origin[axis]
             drawn += 1
         passed, goes_on = 0, False
@@ -129,8 +128,8 @@ def list_quads(
                 blocks[2 * (quads // at.BLOCK) + 1] |= 1 << (quads & at.BLOCK - 1)
                 for axis in range(3):
                     texels[4 * runs + axis] = part[at.CORNER + axis] - origin[axis]
-                offset = part[at.START] + passed - quads << at.OFFSET_BIT
-                texels[4 * runs + 3] = offset | part[at.RECENT] << at.RECENT_BIT | part[at.LEVEL]
+                offset = part[at.START] + passed - quads << 1
+                texels[4 * runs + 3] = offset | part[at.RECENT]
                 runs += 1
             quads += length if shown else 0
             passed += length

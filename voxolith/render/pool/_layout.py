@@ -1,25 +1,21 @@
 """What the store, the kernel and `pooled_quad.glsl` agree on.
 
-A list is texels of four words. First come runs of quads: a tile's corner, and a word with its
-level, whether it is among the recent records, and what to add to a quad's place in the list to find
-its record. Then each BLOCK quads have two words: the last run that starts before them, and a bit
-for each of them that starts one.
+A list is texels of four words. First come runs of quads: a chunk's corner; and twice what to add to
+a quad's place in the list to find its record, plus 1 if that is among the recent ones. Then each
+BLOCK quads have two words: the last run that starts before them, and a bit for each start.
 """
 
 # A part's row. CORNER starts an (x, y, z) in cells. A free row has no GROUPS.
-CORNER, LEVEL, BANK, LENGTH, GROUPS, BLENDED, MARGIN, SIGHT, SHOWN = 0, *range(3, 11)
-START, RECENT, PART_WORDS = 11, 12, 13
-MARGIN_STEPS = 16  # to a unit
+CORNER, BANK, LENGTH, GROUPS, BLENDED, MARGIN, SIGHT, START, RECENT, PART_WORDS = 0, *range(3, 12)
+MARGIN_STEPS = 16  # to a cell
 
 # A view's rows, about the render origin: six planes, the eye, and the way in which depth grows.
 EYE, FORWARD, VIEW_ROWS = 6, 7, 8
 # What a list holds, as bits.
 WITH_BLENDED, FRONTS_ONLY = 1, 2
 
-# A draw's row: its bank, its quads in the list, and the middle of its first tile.
+# A draw's row: its bank, its quads in the list, and the middle of its first chunk.
 DRAW_BANK, DRAW_FIRST, DRAW_END, DRAW_MIDDLE, DRAW_WORDS = 0, 1, 2, 3, 6
 
 BLOCK = 32
-RECENT_BIT, OFFSET_BIT = 4, 5
-MAX_LEVEL = (1 << RECENT_BIT) - 1
-MAX_QUADS = 1 << 31 - OFFSET_BIT
+MAX_QUADS = 1 << 30

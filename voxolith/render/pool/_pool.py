@@ -1,4 +1,4 @@
-"""`QuadPool`: tiles go in, and each pass draws what it can see of them."""
+"""`QuadPool`: chunks go in, and each pass draws what it can see of them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -24,7 +24,7 @@ else:
     _kernel = lazy_module(f"{__package__}._kernel")
 
 _ALL_ROOMS = np.empty(0, np.int32)
-_SPILL = 0.125  # of its side: how far out of a tile its shadow casters may reach
+_SPILL = 2.0  # cells; no style has a wider margin
 
 
 class _Scratch(NamedTuple):
@@ -62,8 +62,7 @@ def _open_view(forward: Floats) -> Floats:
 class QuadPool:
     """Its shaders include `pooled_quad.glsl`. `dress` gives a new node its program and inputs.
 
-    A tile is `size` units a side, and a unit is 2 ** level cells. Opaque tiles of one level and
-    style share a draw in regions that are `span` wide and twice as tall. Blended ones all do.
+    Opaque parts of one style share a draw in each region. Blended ones all do.
     """
 
     def __init__(
@@ -71,15 +70,10 @@ class QuadPool:
         stage: Stage,
         parent: p3d.NodePath,
         dress: Callable[[p3d.NodePath, Style], None],
-        *,
-        size: int = CHUNK,
-        span: int = 4,
-        casts_shadows: bool = True,
     ) -> None:
         self._stage, self._parent, self._dress = stage, parent, dress
-        self._casts_shadows = casts_shadows
-        self._store = Store(stage.uploads, size, span)
-        self._slots: dict[tuple[Key, int], list[int]] = {}
+        self._store = Store(stage.uploads)
+        self._slots: dict[Key, list[int]] = {}
         self._scratch: _Scratch | None = None
         self._camera = DrawList(stage, parent, self._dress_for_camera)
         self._cascades: list[DrawList] = []
@@ -87,46 +81,35 @@ class QuadPool:
         self._swaying = False
         self._is_changed = False
         self._passes: Passes | None = None
-        self._recast: list[tuple[Key, int]] = []  # tiles whose still shadows have changed
+        self._recast: list[Key] = []  # chunks whose still shadows have changed
         self._culling = True
 
-    def put(self, key: Key, parts: Sequence[Part], level: int = 0, sight: int = 0) -> None:
-        """Replace a tile. Its records must then not change. `sight` is its index for `see`."""
+    def put(self, key: Key, parts: Sequence[Part], sight: int) -> None:
+        """Replace a chunk. Its records must then not change. `sight` is its index for `see`."""
         store = self._store
-        store.check(parts, level)
-        old, slots = self._slots.get((key, level), []), []
+        store.check(parts)
+        old, slots = self._slots.get(key, []), []
         for part in parts:
             if not len(part.records):
                 continue
             if old and (same := [slot for slot in old if store.holds(slot, part)]):
                 old.remove(same[0])
                 slots.append(same[0])
-                store.parts[same[0], at.SIGHT : at.SHOWN + 1] = sight, -1
+                store.parts[same[0], at.SIGHT] = sight
             else:
-                slots.append(store.add(key, level, part, sight))
-                self._note(key, level, part.style)
-        self.remove(key, level)
-        self._slots[key, level] = slots
+                slots.append(store.add(key, part, sight))
+                self._note(key, part.style)
+        self.remove(key)
+        self._slots[key] = slots
         self._is_changed = True
 
-    def remove(self, key: Key, level: int = 0) -> None:
-        for slot in self._slots.pop((key, level), ()):
-            self._note(key, level, self._store.style_of(slot))
+    def remove(self, key: Key) -> None:
+        for slot in self._slots.pop(key, ()):
+            self._note(key, self._store.style_of(slot))
             self._store.remove(slot)
 
-    def clear(self) -> None:
-        for key, level in list(self._slots):
-            self.remove(key, level)
-
-    def show(self, key: Key, level: int, mask: int) -> None:
-        """Draw only the groups of a tile's parts that have a bit in `mask`. -1 is all."""
-        for slot in self._slots[key, level]:
-            if self._store.parts[slot, at.SHOWN] != mask:
-                self._store.parts[slot, at.SHOWN] = mask
-                self._note(key, level, self._store.style_of(slot))
-
     def see(self, sight: NDArray[np.int32] | None) -> None:
-        """Give each tile a bit for each of its rooms that the camera may see into. None is all."""
+        """Give each chunk a bit for each of its rooms that the camera may see into. None is all."""
         self._sight = _ALL_ROOMS if sight is None else sight
         self._camera.made_for = self._passes = None
 
@@ -157,8 +140,7 @@ class QuadPool:
         for draws in (self._camera, *self._cascades):
             draws.forget()
         self._passes = None
-        if self._casts_shadows:
-            self._stage.still_casters.change_all()
+        self._stage.still_casters.change_all()
 
     def cull(self, passes: Passes) -> None:
         """Call it from `Layer.cull_passes`. It uploads changes, and lists what each pass sees."""
@@ -170,14 +152,13 @@ class QuadPool:
         if self._camera.made_for is not passes.view:
             self._camera.made_for = passes.view
             self._list_for_camera(passes)
-        if self._casts_shadows:
-            for cascade, square in enumerate(passes.squares):
-                self._list_for_sun(cascade, square, passes.sun_axes)
+        for cascade, square in enumerate(passes.squares):
+            self._list_for_sun(cascade, square, passes.sun_axes)
 
-    def _note(self, key: Key, level: int, style: Style) -> None:
+    def _note(self, key: Key, style: Style) -> None:
         self._is_changed = True
-        if self._casts_shadows and not style.blended and not (style.may_sway and self._swaying):
-            self._recast.append((key, level))
+        if not style.blended and not (style.may_sway and self._swaying):
+            self._recast.append(key)
 
     def _upload(self) -> None:
         emptied = self._store.upload()
@@ -186,9 +167,8 @@ class QuadPool:
                 draws.forget(emptied)
             draws.made_for = None
         if self._recast and self._stage.has_shadows:
-            tiles = np.array([(*key, self._store.size << level) for key, level in self._recast])
-            keys, sides = tiles[:, :3], tiles[:, 3:].astype(float)
-            low, high = (keys - _SPILL) * sides, (keys + 1 + _SPILL) * sides
+            corners = np.array(self._recast, float) * CHUNK
+            low, high = corners - _SPILL, corners + CHUNK + _SPILL
             self._stage.still_casters.change(Extent(low.min(axis=0), high.max(axis=0)))
         self._recast.clear()
         self._is_changed, self._passes = False, None
@@ -225,7 +205,6 @@ class QuadPool:
         runs, texels, count = _kernel.list_quads(
             store.parts,
             store.groups,
-            store.size,
             sight,
             self._stage.origin,
             view,
@@ -247,6 +226,6 @@ class QuadPool:
 
 
 def warm_up() -> None:
-    store = Store(Uploads(), CHUNK, 1)
+    store = Store(Uploads())
     view, scratch = _open_view(np.zeros(3)), tuple(_scratch_for(store, None))
-    _kernel.list_quads(store.parts, store.groups, CHUNK, _ALL_ROOMS, np.zeros(3), view, 0, scratch)
+    _kernel.list_quads(store.parts, store.groups, _ALL_ROOMS, np.zeros(3), view, 0, scratch)

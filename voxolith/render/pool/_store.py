@@ -1,9 +1,9 @@
-"""Keeps tiles' records on the GPU, and the table that says where they are.
+"""Keeps chunks' records on the GPU, and the table that says where they are.
 
-Panda3D uploads a buffer whole. So the tiles of a region share a buffer, its *bank*, and records
+Panda3D uploads a buffer whole. So the chunks of a region share a buffer, its *bank*, and records
 that have just changed wait in a small one that all draws can read. They move to their bank once
-sending them again has cost as much as sending the bank. Which draw a tile is in depends only on
-where it is, so the order in which tiles arrive changes no pixel.
+sending them again has cost as much as sending the bank. Which draw a chunk is in depends only on
+where it is, so the order in which chunks arrive changes no pixel.
 """
 
 import math
@@ -15,10 +15,12 @@ from tecs.panda.plugins import Buffer, Uploads
 from tecs.support import GraphicsError
 
 from ...meshing import group_layout
+from ...world import CHUNK
 from . import _layout as at
 from ._parts import MAX_GROUPS, Part, Style
 
 Key = tuple[int, int, int]
+_SPAN = 4  # a region is this many chunks wide, and twice as many tall
 
 
 class Bank:
@@ -39,8 +41,8 @@ def _bytes_of(buffer: Buffer) -> memoryview:
 class Store:
     """Each part has a slot: a row of `parts`, and one of `groups`."""
 
-    def __init__(self, uploads: Uploads, size: int, span: int) -> None:
-        self._uploads, self.size, self._span = uploads, size, span
+    def __init__(self, uploads: Uploads) -> None:
+        self._uploads = uploads
         self.parts = np.zeros((0, at.PART_WORDS), np.int64)
         self.groups = np.zeros((0, MAX_GROUPS, group_layout.GROUP_WORDS), np.int32)
         self.quads = self.group_count = 0
@@ -52,9 +54,7 @@ class Store:
         self._changed: set[Bank] = set()
         self._grown: set[int] = set()  # the widths that have new recent records
 
-    def check(self, parts: Sequence[Part], level: int) -> None:
-        if not 0 <= level <= at.MAX_LEVEL:
-            raise ValueError(f"A tile's level is from 0 to {at.MAX_LEVEL}, not {level}")
+    def check(self, parts: Sequence[Part]) -> None:
         quads = self.quads
         for _, records, groups in parts:
             if records.dtype != np.int32 or records.shape[1:] not in ((2,), (4,)):
@@ -66,27 +66,16 @@ class Store:
         if quads >= at.MAX_QUADS:
             raise GraphicsError(f"The world has over {at.MAX_QUADS:,} quads. Draw less of it.")
 
-    def add(self, key: Key, level: int, part: Part, sight: int) -> int:
+    def add(self, key: Key, part: Part, sight: int) -> int:
         """Return the slot of a part, which is checked and not empty. `upload` sends it."""
         style, records, groups = part
-        bank, side = self._bank(key, level, style, records.shape[1]), self.size << level
+        bank = self._bank(key, style, records.shape[1])
         if not self._free:
             self._grow()
         slot, margin = self._free.pop(), math.ceil(style.margin * at.MARGIN_STEPS)
-        corner = key[0] * side, key[1] * side, key[2] * side
+        corner = key[0] * CHUNK, key[1] * CHUNK, key[2] * CHUNK
         counts = len(records), len(groups)
-        self.parts[slot] = (
-            *corner,
-            level,
-            bank.number,
-            *counts,
-            style.blended,
-            margin,
-            sight,
-            -1,
-            0,
-            1,
-        )
+        self.parts[slot] = *corner, bank.number, *counts, style.blended, margin, sight, 0, 1
         self.groups[slot, : len(groups)] = groups
         self.quads += len(records)
         self.group_count += len(groups)
@@ -143,17 +132,16 @@ class Store:
         self._grown.clear()
         return emptied
 
-    def _bank(self, key: Key, level: int, style: Style, width: int) -> Bank:
+    def _bank(self, key: Key, style: Style, width: int) -> Bank:
         """Blended parts share a bank wherever they are, so that one draw has them in order."""
-        span = self._span
         # The ground is mostly near a height of 0, so no region ends there.
-        region = key[0] // span, (key[1] + span) // (2 * span), key[2] // span
-        name = (style, width) if style.blended else (style, width, level, region)
+        region = key[0] // _SPAN, (key[1] + _SPAN) // (2 * _SPAN), key[2] // _SPAN
+        name = (style, width) if style.blended else (style, width, region)
         if (bank := self._named.get(name)) is None:
             number = next(i for i in range(len(self.banks) + 1) if i not in self.banks)
             bank = Bank(number, name, style, Buffer(self._uploads, np.int32, width))
             self.banks[number] = self._named[name] = bank
-            (x, y, z), side = region, span * self.size << level
+            (x, y, z), side = region, _SPAN * CHUNK
             spare = (x * 2**0.5 + y * 3**0.5 + z * 5**0.5 + style.margin) % 1  # so that no two tie
             bank.middle = (
                 (x + 0.5) * side + spare,

@@ -6,8 +6,7 @@ uniform ivec4 u_draw;  // its first quad in the list, its end, quads an instance
 
 struct PooledQuad {
     ivec4 words;
-    vec3 corner;  // of its tile, from the render origin
-    float scale;
+    vec3 corner;  // of its chunk, from the render origin
     int vertex;  // 0 to 3 round the quad, whose triangles are 0 1 2 and 0 2 3
 };
 
@@ -24,7 +23,7 @@ PooledQuad pooled_quad() {
     ivec4 blocks = texelFetch(u_list, u_draw.w + (quad >> 6));
     ivec2 block = (quad & 32) == 0 ? blocks.xy : blocks.zw;
     ivec4 run = texelFetch(u_list, block.x + bit_count(uint(block.y) << uint(31 - (quad & 31))));
-    int record = quad + (run.w >> 5);
-    ivec4 words = (run.w & 16) == 0 ? texelFetch(u_quads, record) : texelFetch(u_recent_quads, record);
-    return PooledQuad(words, vec3(run.xyz), float(1 << (run.w & 15)), vertex);
+    int record = quad + (run.w >> 1);
+    ivec4 words = (run.w & 1) == 0 ? texelFetch(u_quads, record) : texelFetch(u_recent_quads, record);
+    return PooledQuad(words, vec3(run.xyz), vertex);
 }
