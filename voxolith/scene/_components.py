@@ -74,6 +74,19 @@ def moves_itself(component: object) -> bool:
     return _is_or_requires(component, _MOVERS)
 
 
+def unmet_requirement(component: object, given: Container[type]) -> str | None:
+    """Return a component that this one needs, and that cannot come by itself: it lacks defaults."""
+    for required in info_of(component).requires:
+        kind = info_of(required).cls
+        if kind in given:
+            continue
+        if kind is required and not all(field.has_default for field in component_fields(kind)):
+            return info_of(kind).name
+        if found := unmet_requirement(kind, given):
+            return found
+    return None
+
+
 def component_names() -> list[str]:
     """Return the components that a scene file can put on an item."""
     return sorted(name for name, info in _registered().items() if _is_data(info))
@@ -194,11 +207,9 @@ def build(name: str, fields: Mapping[str, Any]) -> Any:
             mistakes.append(Mistake("components", f"{name}.{field}: {error}", name))
     raise_any(mistakes)
     try:
-        made = info.cls(**values)
-        info.pack(made)  # as spawning will
+        return info.cls(**values)
     except Exception as error:  # a game's own checks may raise anything
         raise Mistake("components", f"{name}: {error}", name) from None
-    return made
 
 
 def _choices_of(annotation: Any) -> tuple[Any, ...]:

@@ -10,8 +10,10 @@ from tecs.gfx import Extent, ModelNode, PointLight3D, SpotLight3D, models
 
 from ..components import VoxelInstance
 from ..physics import Collider, Sensor
+from ..world import check_box
 from . import _components
 from ._assets import clip_number
+from ._checks import REACH
 from ._colors import Looks
 from ._entry import Entry
 from ._library import Library, placeholder
@@ -61,6 +63,12 @@ def prepare(
         shown.problems.append(UnreadFile("edits", cause))
     if entry.kind == "stamp" and place.asset is not placeholder():
         shown.stamp = place.stamp()
+        if shown.stamp and entry.patch:
+            try:
+                check_box(shown.stamp.box)
+            except ValueError as error:
+                shown.problems.append(Mistake("edits", error))
+                shown.stamp = shown.stamp._replace(patch=None)
         return shown
     parts: list[Any] = []
     if place.asset is not None:
@@ -74,7 +82,8 @@ def prepare(
         parts.append(Name(entry["name"]))
     if place.hidden:
         parts.append(Disabled())
-    for name, part in _own_components(shown).items():
+    own = _possible(shown, _own_components(shown), parts) if "components" in entry.values else {}
+    for name, part in own.items():
         if still and _components.is_restless(part):
             shown.withheld[name] = part
         else:
@@ -96,6 +105,21 @@ def _own_components(shown: Shown) -> dict[str, Any]:
             shown.problems.append(mistake)
         except Mistakes as several:
             shown.problems += several.found
+    return found
+
+
+def _possible(shown: Shown, own: dict[str, Any], parts: list[Any]) -> dict[str, Any]:
+    """Return those of an item's own components that can be spawned with its other parts."""
+    given, found = {type(part) for part in (*parts, *own.values())}, {}
+    for name, part in own.items():
+        if lacking := _components.unmet_requirement(part, given):
+            cause = f"{name} needs {lacking}, whose fields must be set: add that first"
+            shown.problems.append(Mistake("components", cause, name))
+        elif _components.moves_itself(part) and max(map(abs, shown.place.pose().position)) > REACH:
+            cause = f"{name} cannot be more than {REACH:,} cells from the origin"
+            shown.problems.append(Mistake("components", cause, name))
+        else:
+            found[name] = part
     return found
 
 

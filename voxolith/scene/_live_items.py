@@ -47,6 +47,8 @@ class LiveItems:
 
     def _located(self, changes: Changes) -> dict[int, Located | None]:
         """Return the changed items, and those that they carry along. Parents come first."""
+        if self.tree.is_flat_with(changes):
+            return {id: locate(e, None, self.library) if e else None for id, e in changes.items()}
         draft = self.draft()
         draft.update(changes)
         draft.check()
@@ -136,7 +138,9 @@ class LiveItems:
         self._show(ready)
 
     def stamps_after(self, changes: Changes) -> dict[int, Stamp | None]:
-        """Return what the items that some changes touch would write into the world's cells."""
+        """Return what would be in the cells for the items that change, if any is there now."""
+        if not any(id in self.entries and self.holds_stamps(id) for id in changes):
+            return {}
         return {id: place and place.stamp() for id, place in self._located(changes).items()}
 
     def stamp_of(self, entry: Entry | None) -> Stamp | None:
@@ -246,7 +250,12 @@ class LiveItems:
 
     def holds_stamps(self, id: int) -> bool:
         """Return whether an item is a stamp or has one within it, and so keeps to the grid."""
-        return any(self.entries[each].kind == "stamp" for each in self.tree.with_descendants([id]))
+        unseen = [id]
+        while unseen:
+            if self.entries[each := unseen.pop()].kind == "stamp":
+                return True
+            unseen += self.tree.children(each)
+        return False
 
     def placed(self, id: int, position: Any, rotation: Any = None, scale: Any = None) -> Entry:
         """Return an item with those of the three that are not None. Stamps snap to the grid."""

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from tecs import AssetError, Transform3D
 from tecs.gfx import Extent, models
 
-from ..components import instance_transform
 from ..model import Entity
 from ..world import Cell
 from . import _placing
@@ -69,7 +68,7 @@ class Located(NamedTuple):
         """Return its place in the world, with all the scale that its parents give it."""
         if self.entry.kind == "stamp":
             assert isinstance(self.asset, Entity)
-            return Pose.of(instance_transform(self.asset, *self.cell_place()))
+            return _placing.stamp_pose(self.asset, *self.cell_place())
         local = _placing.pose_of(self.entry, self.asset, self.fit)
         return local if self.above is None else self.above.pose.then(local)
 

@@ -25,12 +25,15 @@ _ORIENTATIONS = [
 _ORIENTED_AXES = np.array([pose.axes() for pose in _ORIENTATIONS])
 
 
+def stamp_pose(asset: Entity, origin: Cell, orientation: int) -> Pose:
+    return _ORIENTATIONS[orientation].moved(instance_transform(asset, origin, orientation).position)
+
+
 def pose_of(entry: Entry, asset: object, fit: float = 1.0) -> Pose:
     """Return where an item stands. It is rolled about Z, pitched about X, then yawed about Y."""
     if entry.kind == "stamp":
         assert isinstance(asset, Entity)
-        at = instance_transform(asset, entry["origin"], entry["orientation"])
-        return _ORIENTATIONS[entry["orientation"]].moved(at.position)
+        return stamp_pose(asset, entry["origin"], entry["orientation"])
     y, x, z = (math.radians(entry[key]) / 2 for key in _ANGLES)
     sx, sy, sz, cx, cy, cz = (f(a) for f in (math.sin, math.cos) for a in (x, y, z))
     rotation = (
@@ -121,11 +124,10 @@ def posed(entry: Entry, asset: object, pose: Pose, fit: float = 1.0) -> Entry:
         origin, orientation = on_cells(asset, pose)
         return entry.changed(origin=origin, orientation=orientation)
     now = pose_of(entry, asset, fit)
-    position = np.round(pose.position, 6)
     if now._replace(position=pose.position).is_near(pose):
-        return placed(entry, asset, position, None, None)
+        return placed(entry, asset, pose.position, None, None)
     rotation = pose.rotation if entry.get("scale") else pose.unscaled().rotation
-    return placed(entry, asset, position, rotation, pose.scale, fit)
+    return placed(entry, asset, pose.position, rotation, pose.scale, fit)
 
 
 def switched(entry: Entry, asset: object, pose: Pose, order: int) -> Entry:

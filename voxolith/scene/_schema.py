@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tecs.gfx import Clouds, Moon, Stars
+from tecs.gfx import Camera3D, Clouds, Moon, Stars
 
 from ..streaming import MAX_RADIUS
 from . import _checks
@@ -300,6 +300,11 @@ def _conflicts(table: str, values: Values, wrong: set[str]) -> Iterator[Mistake]
     for low, high in (("near", "far"), ("start", "end")):
         if low in full and not wrong & {low, high} and full[low] >= full[high]:
             yield Mistake(high, f"it must be more than {low}, which is {full[low]:g}")
+        elif low == "near" and table == "camera" and not wrong & {low, high}:
+            try:
+                Camera3D(near=full[low], far=full[high])  # which holds them in float32
+            except ValueError:
+                yield Mistake(low, f"{full[low]:g} is too close to zero, or to far")
     is_aimed = table == "camera" and not wrong & {"position", "target"}
     if is_aimed and math.dist(full["position"], full["target"]) < 1e-150:  # its square would be 0
         yield Mistake("target", "it must differ from position")

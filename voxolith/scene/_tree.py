@@ -88,7 +88,17 @@ class Tree:
             self.changes.update(changes)
 
     def parent(self, id: int) -> int | None:
-        return self.named(self[id]["parent"])
+        name = self[id].values.get("parent")
+        return None if name is None else self.named(name)
+
+    def is_flat_with(self, changes: Changes) -> bool:
+        """Return whether no item that changes will have a parent, or has children."""
+        for id, new in changes.items():
+            if new is not None and "parent" in new.values:
+                return False
+            if id in self.entries and self._children.get(self.entries[id].values.get("name", "")):
+                return False
+        return True
 
     def ancestors(self, id: int) -> Iterator[int]:
         """Yield an item's parent, then that one's, and so on. Raises ValueError for a cycle."""
@@ -106,13 +116,17 @@ class Tree:
         return sorted([*self._children.get(name, ()), *(i for i in kept if i not in self.changes)])
 
     def children(self, id: int) -> list[int]:
-        name = self[id]["name"]
-        return self.children_of(name) if name else []
+        name = self[id].values.get("name")
+        return self.children_of(name) if name and (self._base or name in self._children) else []
 
     def topmost(self, ids: Iterable[int]) -> list[int]:
         """Return those of some items that lie within none of the others, in the same order."""
         given = dict.fromkeys(ids)
-        return [id for id in given if not any(above in given for above in self.ancestors(id))]
+        return [
+            id
+            for id in given
+            if self.parent(id) is None or given.keys().isdisjoint(self.ancestors(id))
+        ]
 
     def with_descendants(self, ids: Iterable[int]) -> list[int]:
         """Return some items and all that lies within them, each once, and after its parent."""

@@ -6,8 +6,10 @@ Only a person's own command names such a file: a scene never does.
 import importlib
 import os
 import sys
+import tempfile
 import traceback
-from contextlib import chdir, suppress
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -23,14 +25,29 @@ from ._library import signature
 from ._live_scene import LiveScene
 from ._load import Scene, SceneSource
 
-__all__ = ["Game", "SceneSource", "copy_blocks", "import_game", "read_game"]
+__all__ = ["Game", "SceneSource", "apart_from_saves", "copy_blocks", "import_game", "read_game"]
 
+_USER_FOLDER = "TECS_USER_FOLDER"
 _ENGINE = ("tecs", "voxolith")
 
 
 def import_game(path: str | os.PathLike[str]) -> ModuleType:
     """Run a game's file, but not as the main program. Raises AssetError with the line at fault."""
     return Game(path).import_anew()
+
+
+@contextmanager
+def apart_from_saves() -> Iterator[None]:
+    """Make `user_folder` give empty folders, so that a trial meets no player's saves."""
+    before = os.environ.get(_USER_FOLDER)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        os.environ[_USER_FOLDER] = folder
+        try:
+            yield
+        finally:
+            os.environ.pop(_USER_FOLDER, None)
+            if before is not None:
+                os.environ[_USER_FOLDER] = before
 
 
 def read_game(path: str | os.PathLike[str]) -> "Game":
@@ -119,8 +136,9 @@ class Game:
         files = {self.path, *self._signatures}
         self._signatures = {file: signature(file) for file in files}
         try:
-            self.import_anew()
-            self._try_out()
+            with apart_from_saves():
+                self.import_anew()
+                self._try_out()
         finally:
             for file in self._own_modules().values():
                 self._signatures.setdefault(file, signature(file))

@@ -1,28 +1,24 @@
 """Opening, saving, autosaves, and assets that change on disk."""
 
 import copy
-import dataclasses
-import hashlib
-import json
 import os
-from collections.abc import Container
-from contextlib import suppress
 from pathlib import Path
 
 from tecs import AssetError
 from tecs.gfx import Lighting
 from tecs.support import Alias
 
-from ...formats import export_model, voxelize, write_atomic
+from ...formats import export_model, voxelize
 from ...model import Entity
 from ...scene import export_scene
 from ...scene.editing import LiveScene, SceneFile, open_files, open_showcase
 from ...world import Box, Palette
+from ._autosaves import Autosaves
 from ._games import Games
 from ._history import History
 from ._items import Items, Source
 from ._play import PlayMode
-from ._saving import Saver, gathered, with_own_copies
+from ._saving import Saver, with_own_copies
 from ._watch import Watch
 
 _POLL_SECONDS, _AUTOSAVE_SECONDS = 0.5, 15.0
@@ -35,14 +31,15 @@ def state_folder() -> Path:
 
 class Files:
     path: Alias[Path | None] = Alias("_history.path")
+    recovery: Alias[Path | None] = Alias("_autosaves.recovery")
 
     def __init__(
         self, history: History, items: Items, play: PlayMode, games: Games, folder: Path
     ) -> None:
         self._history, self._items, self._play, self._games = history, items, play, games
         self._state_folder, play.before_a_game = folder, self.autosave
-        self.recovery: Path | None = None  # an autosave that an earlier run left of what is open
-        self._autosave: Path | None = None
+        self._autosaves = Autosaves(history, folder / "autosave")
+        self._is_first = True  # a session starts on the app as it stands
         palette = history.app.voxels.palette
         self._games_values = len(palette) if palette.defined_blocks else 0
 
@@ -93,7 +90,7 @@ class Files:
         return self._watch.changed()
 
     def _install(self, stage: LiveScene, path: Path | None, title: str, identity: str) -> None:
-        first = self._autosave is None  # a session starts on the app as it stands
+        first, self._is_first = self._is_first, False
         old_path = None if first else self.path
         over_a_game = first and bool(
             self._history.app.streamer or self._history.app.voxels.bounds()
@@ -103,7 +100,7 @@ class Files:
         else:
             stage.build_voxels(None, self._games_palette())
             self._play.stop()
-            self._drop_autosave()
+            self._autosaves.drop()
             self._history.stage.clear_entities()
         stage.install(self._history.app, self._history.app.lighting if first else Lighting())
         self.path, self._title = path, title
@@ -113,9 +110,7 @@ class Files:
         self._history.over_a_game, self._saver = over_a_game, Saver(stage, path)
         self._watch = Watch()
         self._history.restart(stage)
-        self._name_autosave(identity)
-        assert self._autosave is not None
-        self.recovery = self._autosave if self._autosave.is_file() else None
+        self._autosaves.follow(identity)
         self._polled = self._unsaved_for = 0.0
         for message, _ in stage.problems():
             self._history.report(message, error=True)
@@ -135,11 +130,6 @@ class Files:
         for value in range(1, len(palette) + 1):
             palette.set_role(value, colors.role_of(value))
         return palette
-
-    def _name_autosave(self, identity: str) -> None:
-        self._identity, self._autosaved = identity, self._history.state
-        digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
-        self._autosave = self._state_folder / "autosave" / f"{digest}.json"
 
     def save(self, path: Source | None = None, *, overwrite: bool = False) -> Path:
         """Write the scene, and its hand edits beside it. A failure leaves the old file whole.
@@ -171,9 +161,9 @@ class Files:
         self._watch = Watch()
         self._watch.note(target)
         self._watch.note(settings.get("edits", {}).get("source"))
-        self._drop_autosave()
+        self._autosaves.drop()
         self.path, self._history.saved = target, self._history.state
-        self._name_autosave(str(target))
+        self._autosaves.follow(str(target))
         self.discard_recovery()
         return target
 
@@ -187,7 +177,7 @@ class Files:
             self._follow_file()
             self.reload()
             self._games.follow_files()
-        if self._autosaved is not self._history.state:
+        if self._autosaves.is_behind:
             self._unsaved_for += dt
             if self._unsaved_for >= _AUTOSAVE_SECONDS:
                 self._unsaved_for = 0.0
@@ -228,74 +218,25 @@ class Files:
 
     def autosave(self) -> None:
         """Keep the unsaved scene where `recovery` finds it, unless an offer is still open."""
-        if self.recovery is not None:
-            return
-        assert self._autosave is not None
-        stage = self._history.stage
-        if self._history.dirty:
-            self._autosave.parent.mkdir(parents=True, exist_ok=True)
-            folder = stage.file.folder or Path(os.path.realpath(self._autosave.parent))
-            writer, entries = gathered(stage, stage.entries)
-            text = stage.file.rewritten(entries, stage.settings, folder)
-            edits = None
-            if writer or ("edits" in stage.settings and "edits" not in stage.unread):
-                # Each has a name of its own, so the last pair is whole until this one is.
-                edits = self._autosave.with_suffix(f".{writer.checksum()}.vxw")
-                if not edits.exists():
-                    writer.write(edits)
-            saved = {"folder": str(folder), "text": text, "edits": edits and edits.name}
-            data = json.dumps({**saved, "files": self._watch.digests}).encode()
-            write_atomic(self._autosave, data, draft_name=f"{self._autosave.stem}.tmp")
-            self._delete_autosaves(but=(self._autosave, edits))
-        else:
-            self.discard_recovery()
-        self._autosaved = self._history.state
+        self._autosaves.write(self._watch.digests)
 
     def recover(self) -> None:
         """Open the autosave in place of the scene. It is then unsaved. Raises AssetError."""
-        if (autosave := self.recovery) is None:
-            raise ValueError("There is no autosave to recover")
-        try:
-            saved = json.loads(autosave.read_bytes())
-            data, folder, edited = saved["text"].encode(), Path(saved["folder"]), saved["edits"]
-            digests = {**saved.get("files", self._watch.digests)}
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            raise AssetError(f"{autosave}: the autosave is damaged") from None
-        file, saver = SceneFile.parse(data, self.title, folder), self._saver
-        settings = dict(file.settings)
-        if edited:
-            name = Path(edited).name if isinstance(edited, str) else f"{autosave.stem}.vxw"
-            settings["edits"] = {"source": autosave.with_name(name)}
-        stage = LiveScene(dataclasses.replace(file, settings=settings), editable=True)
-        stage.file, stage.settings = file, dict(file.settings)
-        stage.edits_checksum = file.settings.get("edits", {}).get("checksum")
-        self._install(stage, self.path, self._title, self._identity)
+        saver, (stage, digests) = self._saver, self._autosaves.read(self.title, self._watch.digests)
+        self._install(stage, self.path, self._title, self._autosaves.identity)
         self.recovery, self._history.saved, self._watch.digests = None, object(), digests
         self._saver.table = saver.table
         self._saver.forget_contents()
 
     def discard_recovery(self) -> None:
-        self.recovery = None
-        self._delete_autosaves()
-
-    def _delete_autosaves(self, but: Container[Path | None] = ()) -> None:
-        assert self._autosave is not None
-        with suppress(OSError):
-            # The list of contents goes first, so that it never names a file which has gone.
-            for path in (self._autosave, *self._autosave.parent.glob(f"*{self._autosave.stem}.*")):
-                if path not in but:
-                    path.unlink(missing_ok=True)
+        self._autosaves.discard()
 
     def close(self) -> None:
         """Delete this run's autosave. One that was offered and not answered stays."""
         self._play.close()
         self._games.close()
         self._history.stage.await_block_entities()
-        self._drop_autosave()
-
-    def _drop_autosave(self) -> None:
-        if self.recovery is None:
-            self.discard_recovery()
+        self._autosaves.drop()
 
     def export(
         self,

@@ -39,10 +39,14 @@ class Games:
         self._history.refuse_in_play()
         if self._history.over_a_game:
             raise ValueError("A game is running here already: start a new scene to load another")
-        game = Game(path)
         self.close()
-        game.read()
-        self._take(game)
+        game = Game(path)
+        try:
+            game.read()
+            self._take(game)
+        except AssetError:
+            game.forget_modules()
+            raise
 
     def _take(self, game: Game) -> None:
         stage = self._history.stage
@@ -68,12 +72,10 @@ class Games:
                 self._history.report(str(error), error=True)
 
     def current(self) -> Game | None:
-        """Return the game, imported anew so that it starts afresh. Raises AssetError."""
-        if (game := self._game) is not None:
-            if game.has_changed():
-                game.read()
-                self._take(game)
-            game.import_anew()
+        """Return the game as its files now have it. Raises AssetError."""
+        if (game := self._game) is not None and game.has_changed():
+            game.read()
+            self._take(game)
         return game
 
     def close(self) -> None:

@@ -104,6 +104,12 @@ class Columns:
         cells[landed] = np.where(cells[landed] == 0, values[stays], cells[landed])
         return cells
 
+    def cleared(self, top: Heights, chosen: Mask) -> Cells:
+        """Return the cells without what grows on some columns."""
+        cells = self.cells.copy()
+        cells[tuple(self._riders(top, chosen.astype(np.int64))[0].T)] = 0
+        return cells
+
     def _riders(self, top: Heights, change: Heights) -> tuple[Heights, Heights]:
         """Return the (n, 3) cells of what grows on ground that moves, and each one's (x, z, lift).
 

@@ -14,6 +14,7 @@ from ...world import Box
 Part = tuple[str, Any]
 Region = tuple[Box | None, object]  # the selected cells, and what their last move left to know
 _MOST_MESSAGES = 200
+_LISTED = ("name", "source", "hidden", "type", "parent", "tag", "shape")
 
 
 class Message(NamedTuple):
@@ -199,8 +200,7 @@ class History:
         """Return what a list of the items shows of one."""
         if (entry := self.stage.entries.get(id)) is None:
             return None
-        shown = (entry.get(key) for key in ("name", "source", "hidden", "type", "parent", "tag"))
-        return entry.kind, self.stage.problem(id), *shown
+        return entry.kind, self.stage.problem(id), *map(entry.values.get, _LISTED)
 
     def changed(self, *, listed: bool = False) -> None:
         self.revision += 1

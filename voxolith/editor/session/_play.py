@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tecs import AssetError, Transform3D
+from tecs import AssetError, Phase, Transform3D
 from tecs.cameras import FirstPersonController, FlyController, ThirdPersonController
-from tecs.gfx import Camera3D
+from tecs.gfx import Camera3D, particles_of
 
 from ...physics.characters import Player
 from ...rules import BlockRules, rewind
 from ...scene.editing import component_type, components_on
-from ...scene.games import Game
+from ...scene.games import Game, apart_from_saves
 from ._avatar import Avatar
 from ._games import Games
 from ._history import History
@@ -28,6 +28,7 @@ class PlayMode:
         self.before_a_game: Callable[[], None] = lambda: None
         self._ending = ExitStack()  # what `stop` does, last first
         self._running: Game | None = None
+        self._players = history.app.world.new_query(Player)
         self._rules = history.app.world.resources[BlockRules]
         self._rules_were_enabled = self._rules.enabled
         self._rules.enabled = False  # they rest while the scene is edited
@@ -83,31 +84,47 @@ class PlayMode:
         app, stage, world = self._history.app, self._history.stage, self._history.app.world
         with suppress(OSError, AssetError):  # the editor's own autosave reports those
             self.before_a_game()
+        ending.enter_context(apart_from_saves())
+        game.import_anew()  # so that its globals start afresh too
         ending.callback(self._restorer(lambda: None))
         ending.callback(self.avatar.leave)
         try:
             loads_it = start_game(app, game, stage, self._history.path, ending)
         except (Exception, SystemExit) as error:
             raise AssetError(game.describe(error)) from error
-        if (player := self._games_player()) is not None:
-            feet = world.get(player, Transform3D) or Transform3D()
-            starts = [stage.transform(id).position for id in stage.in_view("player_start")]
+        starts = [stage.transform(id).position for id in stage.in_view("player_start")]
+        places_it = not starts and (loads_it or not stage.has_ground)
+        stand_in: int | None = None
+
+        def find_player(dt: float) -> None:
+            """A game may spawn its player later, as after a menu."""
+            nonlocal stand_in
+            if self.avatar.player != stand_in or (player := self._games_player()) is None:
+                return
+            self.avatar.leave()
+            world.batch_despawn([] if stand_in is None else [stand_in])
+            feet, stand_in = world.get(player, Transform3D) or Transform3D(), None
             is_at_one = any(np.linalg.norm(feet.position - each) < 2 for each in starts)
-            is_placed = is_at_one or (not starts and (loads_it or not stage.has_ground))
-            self.avatar.adopt(player, None if is_placed and not chosen else start)
-        elif start is not None and not world.has(app.camera, FlyController):
+            self.avatar.adopt(player, start if chosen or not (is_at_one or places_it) else None)
+
+        find_player(0.0)
+        if start and self.avatar.player is None and not world.has(app.camera, FlyController):
             self.avatar.spawn(start)
+            stand_in = self.avatar.player
+        world.add_system(find_player, phase=Phase.UPDATE, late=True)
+        ending.callback(world.remove_system, find_player)
 
     def _games_player(self) -> int | None:
-        """Return what the game's camera follows, or else its first `Player`."""
+        """Return what the camera follows, or else the first `Player`, but never the editor's."""
         world, camera = self._history.app.world, self._history.app.camera
         followers = (
             world.get(camera, FirstPersonController),
             world.get(camera, ThirdPersonController),
         )
         targets = [int(each.target) for each in followers if each is not None]
-        found = (*targets, *world.new_query(Player).entities().tolist())
-        return next((entity for entity in found if world.has(entity, Transform3D)), None)
+        found = (*targets, *self._players.entities().tolist())
+        others = (entity for entity in found if entity != self.avatar.player)
+        return next((entity for entity in others if world.has(entity, Transform3D)), None)
 
     def _restorer(self, restore_voxels: Callable[[], None], *kinds: type) -> Callable[[], None]:
         """Note how things are, and return what puts them back. New entities of `kinds` go."""
@@ -122,6 +139,7 @@ class PlayMode:
             app.camera = camera if world.is_alive(camera) else world.spawn(Camera3D)
             world.set(app.camera, *parts)
             world.batch_despawn(spawned)
+            particles_of(world).clear()
             if app.voxels is not stage.layers.voxels:
                 app.voxels = stage.layers.voxels
                 stage.stream()

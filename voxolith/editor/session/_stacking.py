@@ -14,7 +14,7 @@ def restacked(
     Stamps that overlapped before keep their order, so nudging a house does not bury its lamp.
     """
     layers, moved = stage.layers, {}
-    after = stage.stamps_after(entries) if layers.stamps else {}
+    after = stage.stamps_after(entries)
     for id, now in after.items():
         was = layers.stamps.get(id)
         if was is None or now is None or now.order != was.order:

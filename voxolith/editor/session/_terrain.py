@@ -13,7 +13,7 @@ from ._cells import CellEditor, array_edit
 from ._heights import SMOOTHING, TREE_WIDTH, Columns
 from ._history import History
 
-SCULPT_MODES = ("raise", "lower", "smooth", "flatten")
+SCULPT_MODES = ("raise", "lower", "smooth", "flatten", "clear")
 LARGEST, STRONGEST = 128, 16  # cells across; cells of height in a dab
 _LEAST_REACH = 24  # how far above and below the brush a surface is looked for
 
@@ -77,7 +77,8 @@ class Terrain:
         """Move the ground's surface in a round brush, `size` cells across, that fades to its rim.
 
         "raise" and "lower" move the middle by `strength` cells. "smooth" moves each column towards
-        its neighbors' height, and "flatten" towards that of `cell`, by `strength` at most. Stamps
+        its neighbors' height, and "flatten" towards that of `cell`, by `strength` at most. "clear"
+        takes away the trees, rocks and plants that stand in the brush, each one whole. Stamps
         are left alone. Parts of a cell count from 1 - `rounding`: vary it for round hills.
         """
         if mode not in SCULPT_MODES:
@@ -113,6 +114,9 @@ class Terrain:
         weight = _eased(inward if mode in ("raise", "lower") else 2 * inward)
         columns = Columns(self._cells.layers, box)
         top, found = surface = columns.surface(center[1])
+        if mode == "clear":
+            cells = columns.cleared(top, found & (inward > 0))
+            return array_edit(box, cells != columns.cells, cells, ground_only=True)
         if mode in ("raise", "lower"):
             change = weight * (strength if mode == "raise" else -strength)
         elif mode == "flatten":

@@ -1,9 +1,10 @@
 """Starts a game in the editor's app as it would start in its own, and notes how to take it out."""
 
+import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from tecs import Time, Transform3D
+from tecs import Phase, Time, Transform3D
 from tecs.cameras import OrbitController
 from tecs.ecs import Additions
 from tecs.gfx import Camera3D, Lighting
@@ -15,6 +16,8 @@ from ...scene import Scene
 from ...scene.editing import LiveScene
 from ...scene.games import Game, SceneSource
 from ...world import BrickWorld
+
+_NO_AUTOSAVE = "voxolith.editor.no_autosave"  # a game may start one at any time
 
 
 def start_game(
@@ -35,6 +38,8 @@ def start_game(
     ending.callback(_settle, app)
     ending.callback(Additions(world).remove)
     _note_interface(app, ending)
+    world.add_system(lambda dt: app.autosave(None), phase=Phase.LAST, name=_NO_AUTOSAVE)
+    ending.callback(world.remove_system, _NO_AUTOSAVE)
     app.voxels, app.lighting = BrickWorld(), Lighting()
     app.camera = world.spawn(Camera3D(), view, *([] if app.offscreen else [OrbitController()]))
     app.block_rules.enabled = True
@@ -93,7 +98,14 @@ def _note_interface(app: App, ending: ExitStack) -> None:
 
 
 def _settle(app: App) -> None:
-    """End the game's autosave, and drop the errors that its last frame left unreported."""
+    """End the game's autosave and connections, and drop its last frame's unreported errors."""
     with suppress(Exception):
         app.world.commit()
     app.autosave(None)
+    if "voxolith.net" in sys.modules:
+        from ... import net
+
+        for kind in (net.Client, net.Server):
+            if (found := app.world.resources.get(kind)) is not None:
+                found.close()
+                del app.world.resources[kind]

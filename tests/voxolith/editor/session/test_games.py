@@ -6,6 +6,7 @@ from pytest import approx
 
 import voxolith as vx
 from tecs import AssetError, Time, Transform3D
+from tecs.gfx import particles_of
 from tests.corpus import ROOT
 from tests.levels import same, seen
 from voxolith.generators import Terrain
@@ -18,8 +19,8 @@ from typing import Literal
 import voxolith as vx
 from tecs import Phase, Spawned, Time, Transform3D, component
 from tecs.cameras import FirstPersonController
+from tecs.gfx import ParticleEmitter
 from tecs.ui import Label
-
 import rules_of_play
 
 class Mood(enum.Enum):
@@ -54,7 +55,7 @@ def build(app):
     app.world.add_system(lambda dt: open("closed", "w").close(), phase=Phase.SHUTDOWN)
     player = app.world.spawn(vx.Player, Transform3D((0, 30, 0)))
     app.world.set(app.camera, FirstPersonController(player))
-    app.hud.text("help", "Walk")
+    app.hud.text("help", "Walk"), app.world.spawn(ParticleEmitter(rate=100, life=9))
     app.ui.show(Label("Score"))
     app.input.bind("jump", "j")
     app.world.resources[Time].scale = 0.5
@@ -101,7 +102,7 @@ def state(s):
         seen(app.voxels).tobytes(),
         world.new_query(include_disabled=True).count(),
         [app.hud.names, app.ui.screens, app.input.bindings["jump"], world.resources[Time].scale],
-        [app.camera, app.assets, os.getcwd(), s.playing, s.undo_label],
+        [app.camera, app.assets, os.getcwd(), s.playing, s.undo_label, particles_of(app).count],
     )
 
 
@@ -219,13 +220,15 @@ def test_a_scene_that_was_opened_without_its_game_is_mended_by_it(s, project, fo
     assert "none is called" in s.item(1).problem
     late = "\n@component(name='games.Late')\nclass Late: pass\n"
     project.write_text(GAME.replace("# more", "scene['boss']") + late)
-    s.load_game(folder)
+    for _ in range(2):
+        s.load_game(folder)
+    assert sys.modules["game"].Late
     assert s.item(1).problem is None and "ore" in s.app.blocks
     assert "line 48, in build: KeyError" in s.messages[-1].text
 
 
 def test_a_new_project_plays_on_the_scenes_ground(s, project):
-    template = (ROOT / "voxolith/commands/templates/game.py.tmpl").read_text()
+    template = (ROOT / "voxolith/commands/templates/building/game.py").read_text()
     project.write_text(template.replace("app.voxels.enable_light()", "").replace("=96", "=32"))
     s.load_game(project)
     s.set_terrain(radius=32, scatter=False, relief=0, caves=False, sea_level=200)
@@ -241,6 +244,40 @@ def test_a_new_project_plays_on_the_scenes_ground(s, project):
     assert not s.app.voxels.get(0, 219, 0)
     s.stop()
     assert same(seen(s.app.voxels, box), cells) and s.app.streamer.radius == 32
+
+
+def test_the_editors_character_stands_in_until_the_game_has_one(s, guard, project):
+    project.write_text("def build(app): pass")
+    s.play()
+    world, stand_in = s.app.world, s.player
+    s.app.step(0.1)
+    assert s.player == stand_in and world.has(stand_in, vx.Player)
+    own = world.spawn(vx.Player, Transform3D((0, 30, 0)))
+    s.app.step(0.1)
+    assert s.player == own and not world.is_alive(stand_in)
+    assert world.get(own, Transform3D).position == approx((2, 0, -3), abs=0.01)
+
+
+def test_a_trial_leaves_the_players_saves_and_no_server(s, guard, project, monkeypatch):
+    monkeypatch.setenv("TECS_USER_FOLDER", str(saves := project.parent / "saves"))
+    more = """
+    def begin(dt):
+        from voxolith import net
+        assert net.server_of(app).on_join is None and not any(vx.user_folder("Mine").iterdir())
+        net.server_of(app).on_join = lambda peer: None
+        net.client_of(app)
+        app.save(vx.user_folder("Mine") / "world.vxw")
+        app.autosave(app.assets / "late.vxw", 0)
+
+    app.world.add_system(begin, phase=Phase.STARTUP)
+"""
+    project.write_text(GAME.replace("app.world.resources.add(Score())", "") + more)
+    for _ in range(2):
+        s.play()
+        s.app.step(0.1)
+        s.app.step(0.1)
+        s.stop()
+    assert not list(project.parent.rglob("*.vxw")) and vx.user_folder("Mine") == saves / "Mine"
 
 
 def test_build_scripts_get_a_games_blocks_and_make_the_ground_once(s, guard, project, monkeypatch):

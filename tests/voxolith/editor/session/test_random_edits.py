@@ -1,15 +1,20 @@
 """Random edits with every tool. Give a new tool an `@operation`."""
 
+import inspect
 import os
 import random
+import re
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tecs import Disabled, Transform3D
 from tests.levels import AREA, loaded, same, seen
 from voxolith import Box
-from voxolith.editor.session import Brush, Symmetry
+from voxolith.editor.session import SCULPT_MODES, Brush, Session, Symmetry
+from voxolith.scene.editing import hex_color
 
 OPERATIONS = []
 SCENE = """\
@@ -76,6 +81,108 @@ def change_item(s, rng, folder):
     ])()  # fmt: skip
 
 
+def some_items(s, rng):
+    return [any_item(s, rng) for _ in range(rng.randint(1, 3))]
+
+
+def any_of_kind(s, rng, *kinds):
+    if not (ids := [id for id in s.ids if s.item(id).kind in kinds]):
+        raise ValueError("There is none of that kind")
+    return rng.choice(ids)
+
+
+@operation
+def add_item(s, rng, folder):
+    at, yaw = np.add(any_cell(rng), rng.choice([0, 0.3])), rng.choice([0, 90, 37])
+    rng.choice([
+        lambda: s.add_instance(folder / rng.choice(["a.vox", "mill.vox"]), at, yaw_degrees=yaw),
+        lambda: s.add_light(at, rng.choice(["point", "spot"]), color="orange"),
+        lambda: s.add_group(at, yaw_degrees=yaw),
+        lambda: s.add_marker(at, tag="post", yaw_degrees=yaw),
+        lambda: s.add_sensor(at, rng.randint(1, 5), shape=rng.choice(["box", "sphere"])),
+        lambda: s.add_player_start(at, yaw_degrees=yaw),
+    ])()  # fmt: skip
+
+
+@operation
+def regroup(s, rng, folder):
+    s.group(*some_items(s, rng))
+    rng.choice([
+        lambda: s.ungroup(*some_items(s, rng)),
+        lambda: s.set_parent(some_items(s, rng), rng.choice([None, *s.ids])),
+        lambda: s.rename(any_of_kind(s, rng, "group"), rng.choice(["", "yard", '"家"'])),
+    ])()  # fmt: skip
+
+
+@operation
+def change_several(s, rng, folder):
+    ids = some_items(s, rng)
+    rng.choice([
+        lambda: s.move(ids, np.subtract(any_cell(rng), (0, 2, 0)) // 2),
+        lambda: s.turn(ids, rng.choice([90, -90, 180, 20])),
+        lambda: s.mirror(ids, rng.choice("xz")),
+        lambda: s.set_all(ids, hidden=rng.random() < 0.3),
+        lambda: s.set_transform(ids[0], rotation=[rng.gauss(0, 1) for _ in range(4)]),
+        lambda: s.set_transform(ids[0], scale=rng.choice([(-1, 1, 1), (2, 0.5, 1)])),
+    ])()  # fmt: skip
+
+
+@operation
+def paste_items(s, rng, folder):
+    rng.choice([s.copy, s.cut])(*some_items(s, rng)[:2])
+    s.paste(rng.choice([None, any_cell(rng)]))
+
+
+@operation
+def change_components(s, rng, folder):
+    id = any_of_kind(s, rng, "instance", "light", "group", "marker", "sensor")
+    s.add_component(id, name := rng.choice(["levels.Loot", "RigidBody"]))
+    s.set_field(id, name, "mass" if name == "RigidBody" else "coins", rng.randrange(99))
+    if rng.random() < 0.3:
+        s.remove_component(id, name)
+
+
+@operation
+def choose_part(s, rng, folder):
+    id = any_of_kind(s, rng, "stamp", "instance")
+    s.set(id, source=folder / "mill.vox", frame=rng.randrange(2))
+    s.set(id, part=rng.choice([None, *s.parts(id)]))
+
+
+@operation
+def dress_model(s, rng, folder):
+    id = s.add_instance(folder / "knight.glb", any_cell(rng))
+    s.show_mesh(id, rng.choice(s.mesh_names(id)), False)
+    s.fit_height(id, rng.uniform(1, 4))
+    s.set(id, source=folder / rng.choice(["hero.glb", "knight.glb"]))
+    s.preview_clip(id, "run" if s.clips(id) else None, time=0.25)
+    rng.choice([s.keep_preview, s.end_preview])(id)
+
+
+@operation
+def change_settings(s, rng, folder):
+    rng.choice([
+        lambda: s.set_lighting(time_of_day=rng.uniform(0, 24), sky_color="sky blue"),
+        lambda: s.switch_lighting(rng.choice(["stars", "moon", "clouds"]), rng.random() < 0.7),
+        lambda: s.recolor(hex_color(s.app.voxels.palette[1].color), "teal"),
+        s.store_camera,
+        s.remove_terrain,
+    ])()  # fmt: skip
+
+
+@operation
+def fill_box(s, rng, folder):
+    s.fill_box(any_box(rng), any_value(s, rng))
+
+
+@operation
+def play(s, rng, folder):
+    s.play(any_cell(rng))
+    s.app.voxels.fill(any_box(rng), 0)
+    s.respawn()
+    s.stop()
+
+
 @operation
 def use_brush(s, rng, folder):
     command = rng.choice([s.add_voxels, s.paint_voxels])
@@ -101,7 +208,7 @@ def flood_fill(s, rng, folder):
 
 @operation
 def sculpt(s, rng, folder):
-    mode = rng.choice(["raise", "lower", "smooth", "flatten"])
+    mode = rng.choice(SCULPT_MODES)
     s.sculpt(mode, any_cell(rng), rng.randint(1, 15), rng.uniform(1, 4), rounding=rng.random())
 
 
@@ -177,21 +284,28 @@ def random_edit(s, rng, folder):
         rng.choice(OPERATIONS)(s, rng, folder)
 
 
+def shown(s, id):
+    """Return where an item's entity is and whether it is seen, which its parents decide."""
+    world, entity = s.app.world, s.item(id).entity
+    return entity and (world.get(entity, Transform3D), world.has(entity, Disabled))
+
+
 def contents(s):
     """Return the cells, the chests' contents and the items, as a reopened scene has them too."""
     chests = np.argwhere(s.app.blocks["chest"].mask(s.app.voxels.read(AREA))) + AREA.lo
     items = [
-        repr((s.item(id).kind, sorted(s.item(id).values.items()), s.has_edits(id))) for id in s.ids
+        repr((s.item(id).kind, sorted(s.item(id).values.items()), s.has_edits(id), shown(s, id)))
+        for id in s.ids
     ]
     loot = [s.block_components(cell) for cell in chests[:: max(len(chests) // 40, 1)]]
-    return seen(s.app.voxels).tobytes(), loot, sorted(items), s.terrain
+    return seen(s.app.voxels).tobytes(), loot, sorted(items), s.terrain, s.has_camera
 
 
 def exact(s):
     return s.app.voxels.read(AREA).tobytes(), s.app.voxels.palette.roles, s.ids, contents(s)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SESSION_SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SESSION_SEEDS", 3))))
 def test_undo_redo_save_and_reopen(game, folder, seed):
     s, rng = game, random.Random(seed)
     (folder / "level.toml").write_text(SCENE)
@@ -218,3 +332,19 @@ def test_undo_redo_save_and_reopen(game, folder, seed):
     assert contents(s) == expected and not s.messages and same(loaded(path), seen(s.app.voxels))
     s.save()
     assert {file: file.read_bytes() for file in path.parent.glob(f"{path.stem}.*")} == files
+
+
+# Commands that change nothing in a scene, or that have tests of their own.
+NO_TOOLS = """
+asset autosave bounds block_components centers children choices clips close component_names
+components descendants discard_recovery entities export fields frame_count is_previewed item item_at
+item_of load_game morph_names new on_grid parent pick_ground pick_item play_clip recover reload
+report restore_camera revert root_of run select set_quality shared_values step topmost transform
+update
+"""
+
+
+def test_every_tool_has_an_operation():
+    commands = {name for name, it in vars(Session).items() if inspect.isfunction(it)}
+    used = re.findall(r"\bs\.(\w+)", Path(__file__).read_text("utf-8"))
+    assert commands - {*used, "__init__", "__contains__"} <= set(NO_TOOLS.split())
