@@ -8,13 +8,13 @@ from ._builtin import (
     ChildOf,
     Disabled,
     EntityKey,
+    Ephemeral,
     Interpolated,
     Name,
     RelativeTransform3D,
     Transform3D,
 )
 from ._builtin import DrawnTransform3D as DrawnTransform3D
-from ._builtin import Ephemeral as Ephemeral
 from ._builtin import LastStep as LastStep
 from ._builtin import drawn_type as drawn_type
 from ._clock import Time
@@ -52,6 +52,7 @@ __all__ = [
     "Disabled",
     "EntityKey",
     "EntityRef",
+    "Ephemeral",
     "FlatQuery",
     "Interpolated",
     "Located",

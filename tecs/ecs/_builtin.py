@@ -110,7 +110,7 @@ class TTL:
 
 @component(transient=True)
 class Ephemeral:
-    """Marks an entity that the engine rebuilds. Snapshots leave it out, with its descendants."""
+    """Marks an entity that is never saved. Snapshots leave it out, with its descendants."""
 
 
 @component(transient=True)
