@@ -21,6 +21,7 @@ from ._schemas import register_field
 from ._server import Server
 from .replication import Precision as Precision
 from .replication import Remote, Replicated
+from .replication import warm_up as warm_up
 
 __all__ = [
     "Client",

@@ -14,7 +14,7 @@ pytestmark = [
 ]
 
 
-@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("reader", [name for name in READERS if name != "multiplayer"])
 def test_only_asset_error_comes_out(reader, voxolith_app, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     trials, rng = Trials(reader, voxolith_app), Random(0)

@@ -26,7 +26,9 @@ _MEGABYTES, _SECONDS_EACH, _LARGEST_CASE = 3072, 30, 256 << 10
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tools.fuzz", description=__doc__)
-    parser.add_argument("reader", choices=["vox", "gltf", "snapshot", "world", "scene", "net"])
+    parser.add_argument(
+        "reader", choices=["vox", "gltf", "snapshot", "world", "scene", "net", "multiplayer"]
+    )
     parser.add_argument("--seconds", type=float, default=240)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "voxolith-fuzz"))
     parser.add_argument("--replay", type=lambda path: Path(path).read_bytes(), metavar="FAULT")
@@ -125,7 +127,7 @@ def _instrument(atheris) -> None:
     import types
 
     traced = ("tecs.gfx", "tecs.ecs", "voxolith.formats", "voxolith.model", "voxolith.scene")
-    traced += ("voxolith._saving", "voxolith.world", "tecs.net")
+    traced += ("voxolith._saving", "voxolith.world", "tecs.net", "voxolith.net")
     for function in gc.get_objects():
         if type(function) is types.FunctionType and str(function.__module__).startswith(traced):
             names = function.__globals__

@@ -13,7 +13,7 @@ from tecs.gfx import Lighting, ModelNode, models
 from voxolith.formats.vox._import import describe_vox
 from voxolith.scene import load_scene
 
-from . import formats, network, samples
+from . import formats, multiplayer, network, samples
 from .cases import Case
 
 # A world may be saved with such values, so it loads. These systems refuse them, whoever wrote them.
@@ -105,6 +105,9 @@ READERS = {
     ),
     "scene": Reader(".toml", lambda _: samples.scene(), formats.toml_bytes, load_scene, _run),
     "net": Reader(".session", network.sessions, network.session_bytes, _replay, _run),
+    "multiplayer": Reader(
+        ".session", multiplayer.sessions, multiplayer.session_bytes, multiplayer.replay, _run
+    ),
 }
 
 

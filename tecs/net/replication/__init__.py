@@ -6,6 +6,7 @@ from send to send goes in *frames*, as datagrams, until it rests and an update h
 
 from ._components import Remote as Remote
 from ._components import Replicated as Replicated
+from ._frames import warm_up as warm_up
 from ._layout import Precision as Precision
 from ._receiver import Receiver as Receiver
 from ._sender import Sender as Sender
