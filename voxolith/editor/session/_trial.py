@@ -105,7 +105,10 @@ def _settle(app: App) -> None:
     if "voxolith.net" in sys.modules:
         from ... import net
 
-        for kind in (net.Client, net.Server):
-            if (found := app.world.resources.get(kind)) is not None:
-                found.close()
-                del app.world.resources[kind]
+        resources = app.world.resources
+        if (client := resources.get(net.Client)) is not None:
+            client.close()
+            del resources[net.Client]
+        if (server := resources.get(net.Server)) is not None:
+            server.close()
+            del resources[net.Server]
