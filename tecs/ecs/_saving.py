@@ -1,4 +1,4 @@
-"""Writes a world as a snapshot. docs/snapshots.md describes the format."""
+"""Writes a world as a snapshot. docs/file-formats.md describes the format."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

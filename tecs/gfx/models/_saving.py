@@ -1,7 +1,7 @@
 """How meshes and materials go into a snapshot.
 
 An asset is saved as the way to get it again: its file, or its registered name. One that has
-neither, as when its name has since been given to another, is saved by value. docs/snapshots.md
+neither, as when its name has since been given to another, is saved by value. docs/file-formats.md
 lists the stored forms, which must stay readable.
 """
 
