@@ -145,12 +145,16 @@ def play(app: vx.App, client: net.Client, materials: list[vx.Block]) -> None:
             if len(vx.characters_in(world, vx.Box(cell, cell + 1))) == 0:
                 ask(cell, int(chosen))
 
-    client.on(News, lambda news: app.hud.text("news", news.text, anchor="top_right", seconds=4))
+    small = max(app.size[1] // 45, 9)
+    client.on(
+        News,
+        lambda news: app.hud.text("news", news.text, anchor="bottom_right", size=small, seconds=4),
+    )
     world.add_system(aim)
     follower = ThirdPersonController(distance=4, shoulder=0.8, avoid_meshes=False)
     world.set(app.camera, Transform3D.looking_at((0, 2, 0), (-1, 0, -9)), follower)
     app.lighting.fog = Fog(60, RADIUS)
-    app.hud.text("help", HELP, size=max(app.size[1] // 45, 9))
+    app.hud.text("help", HELP, size=small)
     app.hud.crosshair = True
 
 

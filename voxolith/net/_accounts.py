@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from tecs import Disabled, World, component
 from tecs.net import Replicated
 
+LOCAL = "local"  # the identity of whoever plays at the server; all others are hexadecimal
+
 
 @component(name="voxolith.Account", frozen=True)
 class Account:

@@ -84,7 +84,7 @@ def decode_frames(data: bytes, after: int) -> list[tuple[int, Frame]]:
     frames = []
     for number in range(newest, max(newest - count, after), -1):
         yaw, pitch, used = reader.unpack(_FRAME)
-        frames.append((number, Frame(yaw, pitch, bytes(reader.take(3 * used)))))
+        frames.append((number, Frame(yaw, pitch, reader.take(3 * used))))
     return frames[::-1]
 
 

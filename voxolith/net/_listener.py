@@ -137,7 +137,7 @@ class Listener(net.Server):
     def _steer(self, dt: float) -> None:
         players = self._steering.players
         if players.query.count():
-            intents = {remote.entity: remote.intent() for remote in self._remotes.values()}
+            intents = {remote.entity: remote.input.intent() for remote in self._remotes.values()}
             rows = [intents.get(entity, _IDLE) for entity in players.entities.tolist()]
             intent = Intent(*map(np.array, zip(*rows, strict=True)))
             self._steering.steer(lambda crouch, fly: intent, dt)

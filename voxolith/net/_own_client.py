@@ -6,6 +6,7 @@ from functools import partial
 
 from tecs import Phase, World
 
+from ._accounts import LOCAL
 from ._client import Client
 from ._events import Connected, Disconnected
 from ._handlers import check_message
@@ -13,7 +14,6 @@ from ._peer import Peer
 from ._peer_input import OwnInput
 from ._roster import Roster
 
-_IDENTITY = "local"  # no remote peer's, as those are hexadecimal
 _RADIUS = 32.0  # the streamer's own focus loads the rest
 
 
@@ -21,7 +21,7 @@ class _OwnPeer(Peer):
     is_local = True
 
     def __init__(self, client: "OwnClient") -> None:
-        super().__init__(client.world, client.name, _IDENTITY, OwnInput(client.world), _RADIUS)
+        super().__init__(client.world, client.name, LOCAL, OwnInput(client.world), _RADIUS)
         self._client = client
 
     def send(self, message: object) -> None:

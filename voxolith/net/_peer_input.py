@@ -7,7 +7,7 @@ from tecs import Time, World
 from tecs.input import DOWN, Input
 from tecs.support import log
 
-from ..physics.characters import camera_angles
+from ..physics.characters import Intent, Keys, camera_angles, intent_of, keys_of
 from ..world import Point
 from ._frames import FULL, PRESSED, RELEASED, Frame
 
@@ -98,18 +98,25 @@ class FramedInput(PeerInput):
         self._frame_changes: dict[str, int] = {}
         self._shown_in = -1  # the frame of the world that those changes belong to
         self._checked: set[str] = set()
+        self._keys: Keys | None = None  # as long as the actions stay the same
 
     def show(self, frame: Frame) -> None:
         if self._shown_in != self._time.frame:
             self._shown_in, self._frame_changes = self._time.frame, {}
         if frame.actions != self.frame.actions:
-            names = self.names
+            names, self._keys = self.names, None
             entries = [entry for entry in frame.entries() if entry[0] < len(names)]
             self._levels = {names[action]: level / FULL for action, level, _ in entries}
             self._step_changes = {names[action]: how for action, _, how in entries if how}
         self.frame = frame
         for name, how in self._step_changes.items():
             self._frame_changes[name] = self._frame_changes.get(name, 0) | how
+
+    def intent(self) -> Intent:
+        """Return what this step's frame asks of a `Player`."""
+        if self._keys is None:
+            self._keys = keys_of(self)
+        return intent_of(self._keys, self.frame.yaw, self.frame.pitch)
 
     @property
     def yaw(self) -> float:

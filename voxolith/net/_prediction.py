@@ -19,7 +19,6 @@ from ..physics.characters import (
     PlayerSteering,
     bind_options,
     camera_angles,
-    intent_of,
     mover_of,
 )
 from ._frames import LONGEST_ACTION, MOST_ACTIONS, Frame, capture, encode_frames
@@ -142,7 +141,7 @@ class Prediction:
 
     def _play(self, number: int, frame: Frame, dt: float) -> None:
         self._input.show(frame)
-        intent = intent_of(self._input, frame.yaw, frame.pitch)
+        intent = self._input.intent()
         self._steering.steer(lambda crouch, fly: intent, dt)
         self._move(dt)
         self._results[number] = MOTION.read(self._rows)

@@ -1,21 +1,19 @@
 """A player at the other end of a connection, and all that the server keeps for them."""
 
+import math
 import struct
 from collections import deque
 from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
-
 from tecs import Transform3D, World, net
 
-from ..physics.characters import Intent, intent_of
 from ..streaming import chunk_of, in_world
 from ..world import ChunkKey, chunk_box
 from ._cell_feed import CellFeed
 from ._cell_source import CellSource, News
-from ._frames import Frame, decode_actions
+from ._frames import decode_actions
 from ._greeting import Greeting
 from ._input_queue import InputQueue
 from ._palettes import encode_roles
@@ -49,7 +47,6 @@ class RemotePeer(Peer):
         self._blocks, self._generator = greeting.blocks, greeting.generator
         self._shared_blocks: set[str] = set()
         self._before_message = before_message
-        self._intent: tuple[Frame, Intent] | None = None
         self._edits: deque[_Edits] = deque(maxlen=64)  # deciding one decides all before it
         self._center: ChunkKey = (0, 0, 0)
         self._has_arrived = False
@@ -83,12 +80,6 @@ class RemotePeer(Peer):
         self._edits.append(
             _Edits(batch, input + _INPUTS_AFTER_EDIT, self._sends + _LONGEST_UNDECIDED)
         )
-
-    def intent(self) -> Intent:
-        frame = self.input.frame
-        if self._intent is None or self._intent[0] != frame:
-            self._intent = frame, intent_of(self.input, frame.yaw, frame.pitch)
-        return self._intent[1]
 
     def restart(self, source: CellSource, blocks: dict[str, int]) -> None:
         """Have the client start on these voxels from nothing."""
@@ -143,7 +134,7 @@ class RemotePeer(Peer):
         if position is None:
             at = self._world.get(self._entity, Transform3D)
             position = None if at is None else at.position.tolist()
-        if position is not None and np.isfinite(sum(position)):
+        if position is not None and math.isfinite(sum(position)):
             self._center = chunk_of((position[0], position[1], position[2]))
 
     def _near(self) -> list[ChunkKey]:

@@ -1,18 +1,27 @@
 """`Server`: the side of a game that decides. It exists whether or not anyone can connect."""
 
 from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from tecs import World
+from tecs import World, net
 from tecs.ecs import info_of
 from tecs.support import log
 
+from ._accounts import LOCAL
 from ._handlers import check_message
 from ._listener import Listener
 from ._peer import Peer
 from ._roster import OnJoin, Roster
 
 M = TypeVar("M")
+
+
+def _warm_up() -> None:
+    """A game that plays alone may start to host at any time, if it has the extra `net`."""
+    if find_spec("qh3") is not None:
+        with net.Server(World(), link=net.Link()) as server:
+            server.world.warm_up()
 
 
 class Server:
@@ -23,6 +32,7 @@ class Server:
         self._roster = Roster(world)
         self._listener: Listener | None = None
         self._replicated: list[type] = []
+        world.add_warm_up(_warm_up)
 
     @property
     def listening(self) -> bool:
@@ -102,7 +112,7 @@ class Server:
         self._replicated = kinds
         for kind in self._roster.handlers.kinds:
             self._listener.forward(kind)
-        if options["identity"] is None and len(self._roster.accounts.entities()) > 1:
+        if options["identity"] is None and self._roster.accounts.entities().keys() - {LOCAL}:
             log.warning(
                 "This server has no identity folder, so it cannot recognize the saved players"
             )

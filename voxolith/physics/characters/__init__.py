@@ -10,10 +10,12 @@ from ._crowd import Crowd as Crowd
 from ._crowd import Floors as Floors
 from ._hooks import CharacterHooks, CharacterStep
 from ._player import Intent as Intent
+from ._player import Keys as Keys
 from ._player import PlayerSteering as PlayerSteering
 from ._player import bind_options as bind_options
 from ._player import camera_angles as camera_angles
 from ._player import intent_of as intent_of
+from ._player import keys_of as keys_of
 from ._rules import RAILING as RAILING
 from ._rules import SINK as SINK
 from ._rules import TOUCH as TOUCH

@@ -39,23 +39,36 @@ class Intent(NamedTuple):
     toggles_flight: Any
 
 
-def intent_of(
-    controls: Controls, yaw: float, pitch: float, *, crouch: bool = True, fly: bool = True
-) -> Intent:
-    """Read one player's controls. The actions "crouch" and "fly" are read only if asked for."""
-    right, ahead = controls.vector("move_left", "move_right", "move_back", "move_forward")
-    sin, cos = math.sin(yaw), math.cos(yaw)
-    x, z = right * cos - ahead * sin, -right * sin - ahead * cos
-    return Intent(
-        (x, ahead * math.sin(pitch), z),
-        (x, controls.axis("crouch", "jump") if crouch else 0.0, z),
-        math.atan2(x, z),
-        bool(right or ahead),
+class Keys(NamedTuple):
+    """What one player's actions say, whichever way they look."""
+
+    right: float
+    ahead: float
+    up: float
+    sprints: bool
+    jumps: bool
+    crouches: bool
+    toggles_flight: bool
+
+
+def keys_of(controls: Controls, *, crouch: bool = True, fly: bool = True) -> Keys:
+    """The actions "crouch" and "fly" are read only if asked for, as they may not be bound."""
+    return Keys(
+        *controls.vector("move_left", "move_right", "move_back", "move_forward"),
+        controls.axis("crouch", "jump") if crouch else 0.0,
         controls.down("sprint"),
         controls.down("jump") or controls.pressed("jump"),
         crouch and controls.down("crouch"),
         fly and controls.pressed("fly"),
     )
+
+
+def intent_of(keys: Keys, yaw: float, pitch: float) -> Intent:
+    right, ahead, up, *buttons = keys
+    sin, cos = math.sin(yaw), math.cos(yaw)
+    x, z = right * cos - ahead * sin, -right * sin - ahead * cos
+    walk, flight = (x, ahead * math.sin(pitch), z), (x, up, z)
+    return Intent(walk, flight, math.atan2(x, z), bool(right or ahead), *buttons)
 
 
 class PlayerSteering:
@@ -132,7 +145,8 @@ class Players:
     def _read(self, crouch: bool, fly: bool) -> Intent:
         if crouch:
             bind_options(self._input, crouch=True, fly=fly)
-        return intent_of(self._input, *camera_angles(self._world), crouch=crouch, fly=fly)
+        keys = keys_of(self._input, crouch=crouch, fly=fly)
+        return intent_of(keys, *camera_angles(self._world))
 
     def _welcome(self, entities: NDArray[np.int64]) -> None:
         player: Any = self._world.gather(entities, Player)
