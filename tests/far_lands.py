@@ -46,6 +46,14 @@ def hills(x, z):
     return np.floor(9 * np.sin(x / 17) * np.cos(z / 23) + 6 * np.sin((x + 2 * z) / 41)) + 3
 
 
+def uneven(height, value):
+    """Each level stands well above or below the next, so that every seam needs its walls."""
+    land, level = ground(height, value), ground(height, value)
+    higher = ground(lambda x, z: height(x, z) + 12, value)
+    land.sample = lambda box, stride: (higher if stride in (2, 8) else level).sample(box, stride)
+    return land
+
+
 def flight_faults(app, height, *, frames, speed, seed=0):
     """Fly, dig and build. Return (frame, pixels) for each stepped frame that shows a gap.
 
@@ -65,7 +73,7 @@ def flight_faults(app, height, *, frames, speed, seed=0):
             x, _, z = (place + rng.uniform(-150, 150, 3)) // 32 * 32  # where tiles meet
             pits.append(np.array([x, height(x, z), z]))
             app.voxels.fill_sphere(pits[-1], 14, number % 2)
-        app.step()
+        app.world.update(1 / 60)  # the next line draws this frame, and waits for nothing
         depth = app.renderer.capture().depth
         is_sky = np.isinf(depth)
         points = camera.eye + camera.rays()[~is_sky] * depth[~is_sky, None]

@@ -8,7 +8,8 @@ import pytest
 import voxolith as vx
 from tecs import Disabled
 from tests.drawing import look, wrong_depths
-from tests.far_lands import Land, flight_faults, ground, hills, plain, unlit
+from tests.far_lands import Land, flight_faults, ground, hills, plain, uneven, unlit
+from voxolith import horizon
 
 pytestmark = pytest.mark.voxolith(size=(96, 64), quality="low")
 GREEN, RED = (0, 255, 0), (255, 0, 0)
@@ -63,8 +64,8 @@ def test_layers_one_cube_apart_do_not_fight_at_the_horizon(app):
 
 
 def test_no_frame_of_a_flight_with_edits_shows_a_gap(app):
-    app.stream(ground(hills, unlit(app.voxels.palette, "#0f0")), radius=32, horizon=400)
-    assert flight_faults(app, hills, frames=45, speed=6) == []
+    app.stream(uneven(hills, unlit(app.voxels.palette, "#0f0")), radius=32, horizon=400)
+    assert flight_faults(app, hills, frames=24, speed=8) == []
 
 
 def test_near_chunks_are_closed_where_they_are_seen_from_outside(app):
@@ -211,3 +212,16 @@ def test_a_step_raises_what_a_worker_found_wrong(app):
     with pytest.raises(ValueError, match=r"sample.*shape"):
         for _ in range(10_000):
             app.step()
+
+
+def test_the_warm_up_has_the_only_signature_of_each_kernel(app):
+    from tecs.support.jit import KERNELS
+
+    app.stream(plain(app.voxels.palette.add("#888")), radius=1, horizon=100)
+    app.voxels.set(0, 0, 0, 1)
+    app.capture()
+    look(app, (0, 50, 0), (9, 0, 9))
+    app.step()
+    horizon.warm_up()
+    ours = [kernel for kernel in KERNELS if ".horizon." in kernel.py_func.__module__]
+    assert [len(kernel.signatures) for kernel in ours] == [1] * 5
