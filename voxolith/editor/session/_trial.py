@@ -106,7 +106,7 @@ def _settle(app: App) -> None:
         from ... import net
 
         resources = app.world.resources
-        if (client := resources.get(net.Client)) is not None:
+        if (client := resources.get(net.Client)) is not None:  # type: ignore[type-abstract]
             client.close()
             del resources[net.Client]
         if (server := resources.get(net.Server)) is not None:
