@@ -136,6 +136,7 @@ class FarTerrain:
             self._unordered = len(wishes) > room
             if not (self._tasks and (wait or self._tiles.is_overlapping)):
                 return
+            self._source.voxels.turns.frame.release()
             self._collect(wait=True)
 
     def _order(self, wishes: NDArray[np.int32]) -> None:
@@ -153,7 +154,11 @@ class FarTerrain:
         return len(self._tasks) < count
 
     def _make(self, batch: list[Order], traits: Traits) -> list[Children]:
-        return [make_children(order, self._source, self._edits, traits) for order in batch]
+        made = []
+        for order in batch:
+            self._source.voxels.turns.frame.give_way()
+            made.append(make_children(order, self._source, self._edits, traits))
+        return made
 
     def _collect(self, *, wait: bool) -> bool:
         """Attach what is finished, and return whether there was any."""
