@@ -111,13 +111,18 @@ class Navigator:
         shift = np.asarray(offset) @ self.view.axes
         self._place(self.view.perspective.eye + shift, self.pivot + shift)
 
+    def focus_on(self, point: Floats) -> None:
+        """Bring the pivot to a point's depth, so that zooming and panning go by that."""
+        view = self.view
+        if not self.orthographic and (depth := (view.eye - point) @ view.axes[2]) > view.near:
+            self._place(view.eye, view.eye - view.axes[2] * depth)
+
     def zoom(self, notches: float, x: float, y: float) -> None:
         """Close in on what is under a pixel."""
         wanted = min(max(self.distance / _ZOOM**notches, 1e-3), 1e6)
         eye, way = self.view.perspective.eye, self.view.perspective.ray(x, y).direction
-        if self.orthographic:  # on to the pivot's plane, where both kinds of view agree
-            way = way / -(way @ self.view.axes[2])
-        fixed = eye + way * self.distance
+        # On the pivot's plane, where both kinds of view agree.
+        fixed = eye + way / -(way @ self.view.axes[2]) * self.distance
         factor = wanted / self.distance
         self._place(fixed + (eye - fixed) * factor, fixed + (self.pivot - fixed) * factor)
         self._fit_lens()

@@ -48,7 +48,7 @@ class Placer:
         """Take up a model. Raises AssetError if it cannot be read."""
         self.is_voxel = isinstance(self._editor.session.asset(source), Entity)
         if source != self.source:
-            self.source, self.scale = source, 1.0
+            self.source, self.scale, self.orientation = source, 1.0, 0
         self._take_up()
 
     @property

@@ -1,4 +1,4 @@
-"""The tool that raises, lowers, smooths and flattens the ground."""
+"""The tool that raises, lowers, smooths, flattens and clears the ground."""
 
 import math
 

@@ -156,6 +156,8 @@ class Viewport:
     def _navigate(self, io: imgui.IO, over: bool) -> None:
         navigator, (dx, dy) = self._editor.navigator, io.mouse_delta
         if over and io.mouse_wheel and self._drag != "tool":
+            if hit := self._editor.pick(*io.mouse_pos):  # or it would stop short of a cave's end
+                navigator.focus_on(hit.position)
             navigator.zoom(io.mouse_wheel, *io.mouse_pos)
         if self._drag is None or imgui.is_mouse_clicked(self._button):
             return

@@ -184,7 +184,8 @@ def test_fit_to_height_and_hiding_a_mesh(user):
     lo, hi = session.bounds(user.hero)
     assert hi[1] - lo[1] == pytest.approx(12)
     name, before = session.mesh_names(user.hero)[0], covered()
-    user.click("Item/Meshes", f"Mesh/{name}")
+    for widget in ("Item/Meshes", f"Mesh/{name}"):
+        user.scroll_to(widget, INSPECTOR), user.click(widget)
     assert session.item(user.hero).values["hidden_meshes"] == (name,) and covered() < before
 
 

@@ -153,7 +153,6 @@ def test_clips_play_scrub_and_change_speed(user):
     user.click(f"Outliner/{user.loose}")
     assert instance().animation is None
     user.click(f"Outliner/{user.hero}", "Clip/Clip", "Clip/Clip=Walk", "Clip/Speed")
-    user.scroll_to("Clip/Keep", INSPECTOR)
     user.click("Clip/Keep")
     values = user.session.item(user.hero).values
     assert values["clip"] == "Walk" and values["speed"] == pytest.approx(2, abs=0.05)

@@ -35,7 +35,19 @@ def test_the_zoom_leaves_room_until_it_is_chosen(user):
     user.wait()
     assert user.editor.gui.zoom == 1.25
     user.keys("control+=")
+    picture = user.app.capture().color
     assert user.editor.gui.zoom == 1.5
+    assert picture[:, 2].max() < 0x40 and picture[:, -1].max() < 0x40  # no sky between panels
+
+
+def test_the_wheel_closes_in_on_what_is_under_the_pointer(user):
+    wall = np.array([0.5, 3.5, -49])
+    user.session.fill_box(vx.Box((-9, 0, -50), (9, 9, -49)), 1)
+    user.session.delete(user.hero)
+    before = np.linalg.norm(user.editor.navigator.view.eye - wall)
+    user.point(wall), user.keys(*["wheel_up"] * 8)
+    after = np.linalg.norm(user.editor.navigator.view.eye - wall)
+    assert after == pytest.approx(before / 1.15**8, rel=0.05)
 
 
 def test_a_swipe_zooms_by_a_few_notches(user, monkeypatch):

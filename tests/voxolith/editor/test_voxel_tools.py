@@ -7,6 +7,7 @@ import voxolith as vx
 from tests.drawing import look
 from tests.levels import AREA, add_blocks, same, seen
 from voxolith import Box
+from voxolith.editor.session._flood import nearest_start
 
 pytestmark = pytest.mark.voxolith(size=(1100, 640), quality="low")
 
@@ -57,6 +58,28 @@ def test_a_held_sculpting_brush_is_one_step(builder):
     user.click("Flatten")
     user.drag((6.5, 0, 0.5), (0.5, -1, 0.5))
     assert voxels.get(0, -1, 0)
+
+
+def test_clearing_takes_whole_trees_and_leaves_the_ground(user):
+    def cells(scatter):
+        user.session.new()
+        user.session.set_terrain(seed=7, size=(64, 64), relief=36, caves=False, scatter=scatter)
+        return user.app.voxels.read(box) != 0
+
+    box = vx.Box((-32, -8, -32), (32, 40, 32))
+    bare, wooded = cells(False), cells(True)
+    user.keys("7", "5", "home", "u"), user.click("Clear")
+    user.editor.viewport.voxel_tools.sculptor.size = 57
+    user.click((0, 0, 0))
+    cleared, (x, _, z) = user.app.voxels.read(box) != 0, np.ogrid[-32:32, :1, -32:32]
+    on_ground, radius = ~bare & np.roll(bare, 1, axis=1), np.hypot(x, z)
+    assert (wooded & on_ground & (radius < 27)).any() and (cleared >= bare).all()
+    assert not (cleared & on_ground & (radius < 27)).any()
+    assert np.array_equal(*(on_ground & (radius > 31) & cells for cells in (wooded, cleared)))
+    # No crown is left hovering.
+    standing = nearest_start(cleared & ~bare, np.argwhere(cleared & on_ground)) != 0
+    was_standing = nearest_start(wooded & ~bare, np.argwhere(wooded & on_ground)) != 0
+    assert standing.any() and np.array_equal(standing, cleared & was_standing)
 
 
 def test_selecting_resizing_moving_and_pasting_a_region(builder):

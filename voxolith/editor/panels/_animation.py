@@ -6,7 +6,6 @@ from imgui_bundle import imgui
 
 from tecs.gfx import ModelNode
 
-from .._widgets import DIM
 from .._workbench import Workbench
 from ._chosen import Chosen
 
@@ -16,10 +15,11 @@ _REST = "(rest pose)"
 def draw(editor: Workbench, chosen: Chosen) -> None:
     session, item = editor.session, chosen.item
     if clips := session.clips(item.id):
-        imgui.separator_text("Animation")
-        _clips(editor, chosen, clips)
-        if session.is_previewed(item.id):
+        if session.is_previewed(item.id):  # in the heading's place, where it cannot be missed
             _keep_or_revert(editor, chosen)
+        else:
+            imgui.separator_text("Animation")
+        _clips(editor, chosen, clips)
     if names := session.morph_names(item.id):
         imgui.separator_text("Morphs")
         weights = item.values.get("morphs") or {}
@@ -85,12 +85,12 @@ def _keep_or_revert(editor: Workbench, chosen: Chosen) -> None:
                 session.keep_preview(id)
 
     ui.label("Preview")
-    if ui.button("Clip/Keep", "Keep in the scene", on=True):
+    if ui.button("Clip/Keep", "Keep in scene", on=True):
         editor.later(keep)
+    ui.tip("A preview is not saved, and ends when you select something else")
     imgui.same_line(0, 3)
     if ui.button("Clip/Revert", "Revert"):
         editor.later(partial(end_previews, editor, chosen.ids))
-    ui.text("This is not saved unless you keep it.", DIM)
 
 
 def end_previews(editor: Workbench, ids: tuple[int, ...]) -> None:

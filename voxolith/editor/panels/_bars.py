@@ -114,10 +114,18 @@ def _place_options(editor: Workbench) -> None:
         placer.scale = _amount(editor, "Place scale", placer.scale, "scale %.4g", 1e4)
 
 
+def _under_the_brush(editor: Workbench) -> str:
+    tools, terrain = editor.viewport.voxel_tools, editor.session.terrain
+    if (ground := tools.sculptor.cell) is None or terrain is None:
+        return str(ground or tools.brushes.cell or "")
+    height = ground[1] + 1 - terrain["sea_level"]
+    return f"{ground}, {abs(height)} {'below' if height < 0 else 'above'} the sea"
+
+
 def status(editor: Workbench) -> None:
     viewport, session = editor.viewport, editor.session
     imgui.text_disabled(f"{HINTS[viewport.tool]}   Right-drag orbits. F1 lists the shortcuts.")
-    cell = f"{viewport.brushes.cell}      " if viewport.brushes.cell else ""
+    cell = f"{place}      " if (place := _under_the_brush(editor)) else ""
     text = printable(f"{cell}{session.title}{' (not saved)' * session.dirty}")
     imgui.same_line()
     spare = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x

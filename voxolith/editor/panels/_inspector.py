@@ -49,12 +49,15 @@ class Inspector:
         if chosen.has("tag"):
             with ui.mixed(chosen.is_mixed("tag")):
                 chosen.set("tag", ui.string("Item/Tag", item.values["tag"] or ""))
-        _model.draw(editor, chosen)
+        is_one_file = not chosen.is_mixed("source")
+        if is_one_file and item.voxel:
+            _model.part_and_frame(editor, chosen)
         self._placement(chosen)
         if chosen.has("intensity"):
             self._light(chosen)
-        if item.kind == "instance" and not chosen.is_mixed("source"):
+        if is_one_file and not item.voxel:
             _animation.draw(editor, chosen)
+            _model.meshes(editor, chosen)
         if item.entity is not None and item.kind != "stamp" and chosen.has("components"):
             _components.draw(editor, chosen)
         imgui.spacing()

@@ -45,6 +45,7 @@ class Panels:
             _bars.way_back(editor)
             return
         (width, height), (left, top, right, bottom) = editor.gui.size, self.free_area()
+        self._backing()
         _bars.menus(editor)
         with ui.window("Toolbar", (0, _MENU, width, top), _BAR):
             _bars.toolbar(editor)
@@ -78,6 +79,20 @@ class Panels:
         self._tabs((right, lower, width, bottom), rest)
         self._divider(0, (left - 5, top, left, bottom))
         self._divider(1, (right, top, right + 5, bottom))
+
+    def _backing(self) -> None:
+        """Windows lie on whole units, which at some zooms leaves a pixel open between them."""
+        (width, height), (left, top, right, bottom) = self._editor.gui.size, self.free_area()
+        canvas, ink = imgui.get_background_draw_list(), imgui.get_color_u32(imgui.Col_.window_bg)
+        canvas.push_clip_rect((0, 0), (width + 1, height + 1))
+        for corner, far in (
+            ((0, 0), (width + 1, top)),
+            ((0, bottom), (width + 1, height + 1)),
+            ((0, top), (left, bottom)),
+            ((right, top), (width + 1, bottom)),
+        ):
+            canvas.add_rect_filled(corner, far, ink)
+        canvas.pop_clip_rect()
 
     def _inspect(self) -> None:
         """Show the block that was clicked, above the item if it is part of a stamp."""

@@ -9,16 +9,7 @@ from ._chosen import Chosen
 _ALL = "(all)"
 
 
-def draw(editor: Workbench, chosen: Chosen) -> None:
-    if chosen.is_mixed("source"):
-        return
-    if chosen.item.voxel:
-        _part_and_frame(editor, chosen)
-    else:
-        _meshes(editor, chosen)
-
-
-def _part_and_frame(editor: Workbench, chosen: Chosen) -> None:
+def part_and_frame(editor: Workbench, chosen: Chosen) -> None:
     session, ui, item = editor.session, editor.ui, chosen.item
     parts, frames = session.parts(item.id), session.frame_count(item.id)
     if len(parts) > 1 or item.values["part"] is not None:
@@ -35,7 +26,7 @@ def _part_and_frame(editor: Workbench, chosen: Chosen) -> None:
         chosen.set("frame", frame if changed else None)
 
 
-def _meshes(editor: Workbench, chosen: Chosen) -> None:
+def meshes(editor: Workbench, chosen: Chosen) -> None:
     session, ui, item = editor.session, editor.ui, chosen.item
     names, hidden = session.mesh_names(item.id), item.values["hidden_meshes"]
     count = f"{len(hidden)} of {len(names)} hidden" if hidden else str(len(names))

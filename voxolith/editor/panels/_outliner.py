@@ -108,7 +108,8 @@ class Outliner:
     def _row(self, row: _Row, is_dragging: bool) -> None:
         session, ui = self._editor.session, self._editor.ui
         item, (x, y) = session.item(row.id), imgui.get_cursor_screen_pos()
-        color = ERROR if item.problem else None if item.name and not item.hidden else DIM
+        is_dim = row.id not in self._selected and (item.hidden or not item.name)
+        color = ERROR if item.problem else DIM if is_dim else None
         icon = _WARNING if item.problem else _HIDDEN if item.values["hidden"] else _ICONS[item.kind]
         indent = (min(row.depth, _DEEPEST) + 1) * _INDENT
         text, name = f"{icon}  {item.label}", f"Outliner/{row.id}"

@@ -16,6 +16,11 @@ from ..session import SCULPT_MODES
 from ._blocks import brush_states
 
 _SLIDER = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic
+_SCULPT_TIPS = {
+    "lower": "Below the sea's level it fills with water",
+    "flatten": "To the height where the stroke begins",
+    "clear": "Takes away trees, rocks and plants",
+}
 _REGION_BUTTONS = (
     {"Copy region": "Copy", "Cut region": "Cut", "Paste region": "Paste"},
     {"Turn region": "Turn", "Mirror region in x": "Flip x", "Mirror region in z": "Flip z"},
@@ -63,11 +68,14 @@ def _sculpting(editor: Workbench) -> None:
     for mode in SCULPT_MODES:
         if ui.button(mode.title(), on=mode == sculptor.mode):
             sculptor.mode = mode
+        ui.tip(_SCULPT_TIPS.get(mode))
         imgui.same_line(0, 3)
     imgui.set_next_item_width(100)
     most = _sculptor.LARGEST
     sculptor.size = imgui.slider_int("##width", sculptor.size, 1, most, "size %d", _SLIDER)[1]
     ui.mark("Sculpt size")
+    if sculptor.mode == "clear":
+        return
     imgui.same_line(0, 3)
     imgui.set_next_item_width(110)
     sculptor.strength = imgui.slider_float(
