@@ -28,12 +28,11 @@ class Scatter:
     on, in cells above the sea.
     """
 
-    entities: tuple[Entity, ...]
+    entities: tuple[Entity | Tree, ...]
     spacing: int
     chance: float
     clumping: float
     altitude: tuple[float, float]
-    trees: tuple[Tree, ...]
 
     def __init__(
         self,
@@ -54,21 +53,28 @@ class Scatter:
         if len(limits) != 2 or not limits[0] <= limits[1]:
             raise ValueError(f"altitude is (lowest, highest), not {altitude!r}")
         vars(self).update(
-            entities=variants,
+            entities=given,
             spacing=whole("spacing", spacing, 1, 1 << 16),
             chance=number("chance", chance, 0, 1),
             clumping=number("clumping", clumping, 0, 1),
             altitude=limits,
-            trees=tuple(tree for tree in given if isinstance(tree, Tree)),
         )
+
+
+def _models(layer: Scatter) -> list[Entity]:
+    return [entity for entity in layer.entities if isinstance(entity, Entity)]
+
+
+def _trees(layer: Scatter) -> list[Tree]:
+    return [tree for tree in layer.entities if isinstance(tree, Tree)]
 
 
 def roles_in(layers: Iterable[Scatter], palette: Palette) -> Iterator[Role]:
     """Return the roles of all that is scattered. Raises if a tree's value is not the palette's."""
     for layer in layers:
-        for entity in layer.entities:
+        for entity in _models(layer):
             yield from entity.model.roles
-        for part in (part for tree in layer.trees for part in parts_of(tree)):
+        for part in (part for tree in _trees(layer) for part in parts_of(tree)):
             check_in_palette("a tree's trunk or leaves", part, palette)
             if isinstance(part, Role):
                 yield part
@@ -172,9 +178,9 @@ class ScatterTables:
 
 
 def _variants(layer: Scatter) -> Iterator[tuple[Entity | Tree, EntityModel]]:
-    for entity in layer.entities:
+    for entity in _models(layer):
         yield entity, entity.model
-    for tree in layer.trees:
+    for tree in _trees(layer):
         for model in models_of(tree):
             yield tree, model
 

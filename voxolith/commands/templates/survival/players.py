@@ -87,7 +87,7 @@ class Players:
                 hand.progress = -0.3
                 self.dig_out(peer, hit, has_tool=pickaxe >= digging.pickaxe)
 
-    def dig_out(self, peer: net.Peer, hit: vx.VoxelHit, *, has_tool: bool) -> None:
+    def dig_out(self, peer: net.Peer, hit: vx.RayHit, *, has_tool: bool) -> None:
         block, inventory = self.app.blocks[hit.value], self.world.get_mut(peer.entity, Inventory)
         if has_tool:
             inventory.add(block.data.drops or block.name)
@@ -117,7 +117,7 @@ class Players:
         elif hit and held in blocks and self.build(peer, hit, blocks[held]):
             inventory.take(self.world.get(peer.entity, Hand).slot, 1)
 
-    def build(self, peer: net.Peer, hit: vx.VoxelHit, block: vx.Block) -> bool:
+    def build(self, peer: net.Peer, hit: vx.RayHit, block: vx.Block) -> bool:
         blocks, voxels = self.app.blocks, self.app.voxels
         cell = np.add(hit.cell, 0 if hit.value in blocks["tall_grass"] else hit.normal)
         room = vx.Box(cell, cell + (1, 2 if block.name == "door" else 1, 1))
