@@ -30,6 +30,7 @@ class Game:
         self.app, self.folder = app, vx.user_folder(NAME)
         self.land = add_land(app, horizon)
         add_sky(app)
+        app.ui.theme = app.ui.theme.replace(backdrop="#00000030")
         for action, controls in ACTIONS.items():
             app.input.bind(action, *controls)
         actions = ["jump", "sprint", "dig", "use", "inventory"]
@@ -42,8 +43,10 @@ class Game:
         app.world.observe(net.Disconnected, self.end)
 
     def show_main_menu(self) -> None:
-        top = self.land.height(0, 0) + 30
-        self.app.world.set(self.app.camera, Transform3D.looking_at((0, top, 0), (-100, top - 8, 0)))
+        top = self.land.height(0, 0) + 60
+        self.app.world.set(
+            self.app.camera, Transform3D.looking_at((0, top, 0), (100, top - 8, 100))
+        )
         menu = Panel(
             Label(NAME, size=36, bold=True, align="center"),
             Button("Play", self.play, primary=True),

@@ -9,9 +9,8 @@ from messages import Craft, Effect, MoveItems, OpenChest, Select
 from players import REACH, Hand
 
 import voxolith as vx
-from tecs import ChildOf, RelativeTransform3D, Transform3D
+from tecs import ChildOf, Ephemeral, RelativeTransform3D, Transform3D
 from tecs.cameras import FirstPersonController
-from tecs.ecs import Ephemeral
 from tecs.gfx import ModelNode, PointLight3D, models
 from tecs.ui import Bar, Button, Column, Drop, Grid, Label, Panel, Row, Slot, Widget
 from voxolith import net
