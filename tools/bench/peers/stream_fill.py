@@ -13,8 +13,7 @@ radius = float(sys.argv[1])
 
 with vx.App((160, 90), offscreen=True, quality="low") as app:
     terrain = vx.generators.Terrain(app.voxels.palette, seed=7)
-    app.stream(terrain, radius=32)
-    app.warm_up()
+    app.stream(terrain, radius=96)  # which loads the kernels
     app.capture()
     app.world.set(app.camera, Transform3D.looking_at((8000, 40, 0), (8100, 25, -100)))
     streamer = app.stream(terrain, radius=radius)
