@@ -87,6 +87,10 @@ MADE_FOR_YOU = [
     "CharacterHooks",
     "CharacterStep",
     "Edit",
+    "Horizon",
+    "Passes",
+    "Peer",
+    "PeerInput",
     "Particles",
     "Frame",
     "Hit",
@@ -120,16 +124,28 @@ INTERNAL = {
     "ChunkCalls": "bricks generated has_own_cells is_mixed log_changes note_loading own_chunks "
     "pager read_cells saves stored_chunks turns",
     "VoxelLight": "at gather optics read read_packed",
-    "ChunkMesher": "finished progress",
+    "ChunkMesher": "finished follow_paging is_allowed pack progress shown_keys",
+    "Chunks": "cull_passes has_still_casters revision shown streamed",
+    "Gui": "make_room size zoom",
+    "Horizon": "backlog",
+    "Client": "disconnected greeting local_address on_bytes player_changed predict send_bytes "
+    "send_datagram welcomed world",
+    "Link": "open",
+    "Peer": "backlog knows send_bytes send_datagram server",
+    "Server": "admit before_send joined left on_bytes peer_type world",
+    "View": "flattened_from orthographic perspective",
+    "VoxelMesh": "grouping",
     "ChunkRecord": "highest_value renumbered",
     "EntityModel": "has_blocks",
     "GeneratorInfo": "described",
-    "Hud": "open_canvas",
+    "Hud": "names open_canvas",
     "Input": "begin_frame controls_of feed feed_pointer held intercept rebind set_modal swallow "
     "late_binders wake",
     "Instance": "bound_skin",
     "Lighting": "revision",
-    "LiveScene": "inherits plain_value switch_voxel_light",
+    "LiveScene": "app box draft faults for_a_game games_palette has_ground holds_stamps in_view "
+    "inherits is_hidden layers place plain_value player_start preview previewed stamps_after "
+    "stop_waiting stream switch_voxel_light tree",
     "MeshInstances": "all_revisions has_values revision",
     "MeshMaterial": "shader",
     "MeshMorph": "pool_offset",
@@ -150,7 +166,7 @@ INTERNAL = {
     "ShaderUniforms": "arrays checked revision",
     "Stage": "has_shadows",
     "Streamer": "areas backlog lighter place residency",
-    "Watcher": "take_background",
+    "Watcher": "follows_paging take_background",
     "World": "has_custom_derived total_writes warm_up_jobs",
 }
 OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference
