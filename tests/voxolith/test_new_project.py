@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 import pytest
 
 import voxolith as vx
+from tecs import Time, Transform3D
 from tests.corpus import ROOT
 from tests.test_docs import blocks
 from voxolith.commands._new_project import create
@@ -36,6 +37,36 @@ def test_the_tutorial_builds_the_same_game(tmp_path):
     assert (folder / "test_game.py").read_text().endswith(test)
 
 
+def test_the_player_builds_from_the_hotbar_and_pauses(tmp_path):
+    create(tmp_path)
+    game = runpy.run_path(str(tmp_path / "game.py"))
+    with vx.App(headless=True) as app:
+        blocks = game["add_blocks"](app)
+        app.voxels.fill(vx.Box((-8, -1, -8), (8, 0, 8)), sand := app.voxels.palette.add("#dc9"))
+        game["add_building"](app, blocks[0])
+        game["add_hotbar"](app, blocks)
+        game["add_player"](app, 0)
+        game["add_menu"](app, tmp_path)
+
+        def play(*controls, aim=(0.5, 0, -2.5)):
+            for control in controls:
+                app.step()
+                app.world.get_mut(app.camera, Transform3D).look_at(aim)
+                app.input.tap(control)
+                app.step()
+
+        play("raw-4", "wheel_down", "wheel_down", "build")
+        assert app.voxels.get(0, 0, -3) == app.blocks["stairs"](facing="-z")
+        play("pick", "build", aim=(3.5, 0, 0.5))
+        assert app.voxels.get(3, 0, 0) == sand
+
+        play("escape")
+        assert app.world.resources[Time].scale == 0 and not app.input.pointer_captured
+        app.ui.click("Resume")
+        app.step()
+        assert app.world.resources[Time].scale == 1 and app.input.pointer_captured
+
+
 def test_the_game_keeps_its_world_through_an_update_and_a_move(tmp_path, monkeypatch):
     (saves := tmp_path / "saves").mkdir()
     create(folder := tmp_path / "mygame")
@@ -51,7 +82,7 @@ def test_the_game_keeps_its_world_through_an_update_and_a_move(tmp_path, monkeyp
         if not seen:
             app.voxels.set(0, 90, 0, holding)
         built = app.voxels.read(vx.Box((0, 90, 0), (1, 91, 1)), load=True).item()
-        seen.append((holding, palette[holding], palette[built]))
+        seen.append((holding, app.blocks[built].name, palette[built].color))
         raise KeyboardInterrupt
 
     def start(folder):
@@ -61,10 +92,10 @@ def test_the_game_keeps_its_world_through_an_update_and_a_move(tmp_path, monkeyp
     monkeypatch.setattr(vx.App, "run", play)
     start(folder)
     text = (folder / "game.py").read_text().replace("#b5533c", "#ff0000")
-    added = "    app.voxels.palette.add(vx.Role('lava', '#f80'))\n    terrain = generators"
-    (folder / "game.py").write_text(text.replace("    terrain = generators", added))
+    added = "    app.voxels.palette.add(vx.Role('lava', '#f80'))\n    stick = "
+    (folder / "game.py").write_text(text.replace("    stick = ", added))
     start(folder.rename(tmp_path / "elsewhere"))
-    assert seen[1] == (seen[0][0] + 1, vx.Role("brick", "#f00"), vx.Role("brick", "#f00"))
+    assert seen[1] == (seen[0][0] + 1, "brick", (1, 0, 0))
     assert asked == ["mygame"] * 2 and [path.name for path in saves.iterdir()] == ["world.vxw"]
 
 
