@@ -1,4 +1,4 @@
-"""How poses, sets of copies, shaders and the lighting go into a snapshot. See docs/snapshots.md."""
+"""How poses, copies, shaders and the lighting go into a snapshot. See docs/file-formats.md."""
 
 import dataclasses
 from typing import Any
