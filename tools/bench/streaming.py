@@ -60,7 +60,9 @@ def resident_bytes() -> int:
 
 def nearest_gap(app: vx.App) -> float:
     """Return how far it is to the nearest chunk that is not loaded and meshed, up to the radius."""
-    eye, most = app.world.get(app.camera, Transform3D).position, RADIUS // CHUNK
+    at = app.world.get(app.camera, Transform3D)
+    assert at is not None
+    eye, most = at.position, RADIUS // CHUNK
     keys = np.indices((2 * most + 1,) * 3).reshape(3, -1).T - most + (eye // CHUNK).astype(int)
     gaps = np.maximum(np.abs((keys + 0.5) * CHUNK - eye) - CHUNK / 2, 0)
     finished = app.world.resources[Chunks].mesher.finished
