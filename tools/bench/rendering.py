@@ -1,6 +1,5 @@
-"""The sync system and whole frames, against Ursina and plain Panda3D nodes."""
+"""The sync system and whole frames, against plain Panda3D nodes."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -8,18 +7,16 @@ from typing import Any
 import numpy as np
 
 import tecs
-import voxolith as vx
 from tecs import Transform3D
 from tecs.gfx import MeshInstances, MeshNode, Renderable3D, models, shapes
 
-from ._harness import Row, at_most, faster, race, run_peer, show
+from ._harness import Row, at_most, faster, race, show
 
 DT, FRAMES = 1 / 60, 10
-FIELD, FIELD_EYE, FIELD_TARGET = (32, 4, 32), (16, 26, -18), (16, 2, 16)
 CUBES_EYE = (0, 0, 130)
 
 
-def _frames(step: Callable[[], object], window: Any) -> Callable[[], None]:
+def frames_of(step: Callable[[], object], window: Any) -> Callable[[], None]:
     """Drawing is asynchronous, so several frames are timed together and end with a read-back."""
 
     def run() -> None:
@@ -28,28 +25,6 @@ def _frames(step: Callable[[], object], window: Any) -> Callable[[], None]:
         window.get_screenshot()
 
     return run
-
-
-def _field() -> Iterator[Row]:
-    arguments = map(json.dumps, (FIELD, FIELD_EYE, FIELD_TARGET))
-    build, draw, covered, combine, draw_combined = run_peer("ursina_field.py", *arguments)
-    with vx.App(offscreen=True, quality="low") as app:
-        app.world.set(app.camera, Transform3D.looking_at(FIELD_EYE, FIELD_TARGET))
-
-        def make() -> None:
-            app.voxels = vx.BrickWorld()
-            app.voxels.fill(vx.Box((0, 0, 0), FIELD), app.voxels.palette.add("#00ff00"))
-            app.world.update(0)
-
-        (ours,) = race(make)
-        app.step()
-        stats, share = app.stats, (app.capture().entity > 0).mean()
-        assert stats.triangles == 12 and abs(share / covered - 1) < 0.1, (stats, share, covered)
-        frame = race(_frames(app.step, app.base.win), rounds=5)[0] / FRAMES
-        yield Row("renderer", app.base.win.get_gsg().driver_renderer)
-    yield faster("build a 32x4x32 field, meshed and synced", ours, "Ursina", build, 100)
-    yield faster("draw it at 1280x720", frame, "Ursina", draw, 5)
-    yield Row("Ursina with combine()", f"built in {show(combine)}, drawn in {show(draw_combined)}")
 
 
 def _cubes(app: tecs.App, count: int) -> tuple[np.ndarray, Callable[[Any], None]]:
@@ -101,16 +76,13 @@ def _moving() -> Iterator[Row]:
         set_pos = _nodes(p3d.NodePath("nodes"), places)
         update, collect = partial(app.world.update, DT), p3d.TransformState.garbage_collect
         # A frame would collect Panda3D's old transforms. That is done, and not counted.
-        (ours,), (theirs, _) = race(update, rounds=41), race(set_pos, collect)
-        cold, _, _ = race(update, set_pos, collect)
+        ours, theirs, _ = race(update, set_pos, collect, rounds=41)
+        (alone,) = race(update, rounds=41)
         yield faster("10,000 moving cubes, update with sync", ours, "set_pos", theirs, 30)
-        yield Row(
-            "the same, after other work has emptied the caches",
-            f"{show(cold)}, {theirs / cold:.1f}x",
-        )
+        yield Row("the same in a loop of its own", f"{show(alone)}, {theirs / alone:.1f}x")
         del set_pos
         collect()
-        frame = race(_frames(app.step, app.base.win), rounds=5)[0] / FRAMES
+        frame = race(frames_of(app.step, app.base.win), rounds=5)[0] / FRAMES
         stats, covered = app.stats, (app.capture().entity > 0).mean()
         assert stats.triangles == count * 12
         yield Row(
@@ -126,7 +98,7 @@ def _moving() -> Iterator[Row]:
     base.set_background_color(0, 0, 0)
     set_pos = _nodes(base.render, places[:, [0, 2, 1]] * (1, -1, 1))
     theirs = (
-        race(_frames(lambda: (set_pos(), base.task_mgr.step()), base.win), rounds=3)[0] / FRAMES
+        race(frames_of(lambda: (set_pos(), base.task_mgr.step()), base.win), rounds=3)[0] / FRAMES
     )
     shown = np.frombuffer(base.win.get_screenshot().get_ram_image_as("R"), np.uint8)
     assert abs((shown > 0).mean() / covered - 1) < 0.05, ((shown > 0).mean(), covered)
@@ -184,5 +156,5 @@ def _levels() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    for part in (_field, _still, _levels, _moving):
+    for part in (_still, _levels, _moving):
         yield from part()

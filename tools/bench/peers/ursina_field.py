@@ -1,6 +1,5 @@
 """Builds and draws a field of blocks in Ursina, an entity each, and prints the seconds as JSON."""
 
-import itertools
 import json
 import sys
 import time
@@ -13,7 +12,7 @@ load_prc_file_data("", "load-display p3headlessgl\naudio-library-name null\nsync
 from ursina import Entity, Ursina, Vec3, camera, color  # noqa: E402
 
 SIZE, FRAMES = (1280, 720), 10
-shape, eye, target = (json.loads(argument) for argument in sys.argv[1:])
+cells_file, eye, target = (json.loads(argument) for argument in sys.argv[1:])
 app = Ursina(window_type="offscreen", size=SIZE, development_mode=False, vsync=False)
 app.camLens.set_min_fov(60)
 camera.position = Vec3(*eye)
@@ -34,10 +33,11 @@ def frame_time():
     return min(times), float((green > red + 40.0).mean())
 
 
+cells = np.load(cells_file).tolist()
 Entity(model="cube", enabled=False)  # so that loading the model is not timed
 start = time.perf_counter()
 field = Entity()
-for cell in itertools.product(*map(range, shape)):
+for cell in cells:
     Entity(
         parent=field, model="cube", color=color.green, position=Vec3(*cell) + Vec3(0.5, 0.5, 0.5)
     )
