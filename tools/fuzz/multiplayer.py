@@ -104,7 +104,10 @@ def session_bytes(case: Case) -> bytes:
         body = zlib.compress(case.blobs[given["blob"]])
         return struct.pack("<B3i", given["patch"] | 0x80, *given["key"]) + tecs.net.blob(body)
 
-    sent = [(bytes([kind])[0], list(map(part, parts))) for kind, *parts in case.tree["sent"]]
+    try:
+        sent = [(bytes([kind])[0], list(map(part, parts))) for kind, *parts in case.tree["sent"]]
+    except struct.error as error:
+        raise ValueError(error) from None
     if sent and sent[-1][1] and isinstance(sent[-1][1][-1], bytes):
         sent[-1][1][-1] = case.scarred(sent[-1][1][-1])
     to_client = {"client": True, "server": False}[case.tree["to"]]

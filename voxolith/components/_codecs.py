@@ -1,4 +1,4 @@
-"""How voxel entities go into a snapshot. docs/snapshots.md lists the stored forms.
+"""How voxel entities go into a snapshot. docs/file-formats.md lists the stored forms.
 
 A model is saved by path only if importing that file again is seen to give the same model.
 """

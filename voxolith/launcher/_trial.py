@@ -7,6 +7,7 @@ window, after `warm_up`.
 import contextlib
 import faulthandler
 import gc
+import importlib
 import json
 import os
 import sys
@@ -217,6 +218,8 @@ def _compile_engine() -> None:
         app.warm_up()
     generators.warm_up(everything=True)
     panda.warm_up()
+    with contextlib.suppress(ImportError):  # only a game that imports it has it
+        importlib.import_module("tecs.net").warm_up()
 
 
 def _can_draw() -> bool:

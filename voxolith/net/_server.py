@@ -1,7 +1,6 @@
 """`Server`: the side of a game that decides. It exists whether or not anyone can connect."""
 
 from collections.abc import Callable, Iterable
-from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from tecs import World, net
@@ -17,13 +16,6 @@ from ._roster import OnJoin, Roster
 M = TypeVar("M")
 
 
-def _warm_up() -> None:
-    """A game that plays alone may start to host at any time, if it has the extra `net`."""
-    if find_spec("qh3") is not None:
-        with net.Server(World(), link=net.Link()) as server:
-            server.world.warm_up()
-
-
 class Server:
     """From `host` or `server_of`. It is a resource of its world."""
 
@@ -32,7 +24,7 @@ class Server:
         self._roster = Roster(world)
         self._listener: Listener | None = None
         self._replicated: list[type] = []
-        world.add_warm_up(_warm_up)
+        world.add_warm_up(net.warm_up)  # a game that plays alone may host at any time
 
     @property
     def listening(self) -> bool:

@@ -14,6 +14,7 @@ import voxolith as vx
 from tecs import Transform3D
 from tests.corpus import ROOT
 from voxolith import cli, net
+from voxolith.scene import import_game
 
 PATIENCE = 240  # seconds for a line, which allows for compiling on a busy machine
 GAME = '''
@@ -151,14 +152,15 @@ def test_a_new_project_is_served_as_it_is(voxolith_network, tmp_path, monkeypatc
     network, seen = voxolith_network, {}
 
     def run(host):
-        app = network.app()
+        app = network.app(assets="demo")
+        import_game("demo/game.py").build(app)
         network.apps.append(host)
         client = net.join(app, net.server_of(host).address, password="sesame")
         network.run_until(lambda: client.connected)
         own = host.world.new_query(vx.Player, exclude=[net.Account]).entities()[0]
         seen["start"] = host.world.get(own, Transform3D).position.copy()
         seen["place"] = app.world.get(client.player, Transform3D).position.copy()
-        seen["ground"] = app.voxels.get(0, int(seen["start"][1]) - 1, 0)
+        seen["streams"] = app.streamer is not None
         raise RuntimeError("a bug in the game")
 
     monkeypatch.chdir(tmp_path)
@@ -168,7 +170,7 @@ def test_a_new_project_is_served_as_it_is(voxolith_network, tmp_path, monkeypatc
     monkeypatch.setattr(vx.App, "run", run)
     assert cli.main(["new", "demo"]) == 0
     assert cli.main(["serve", "demo", "--data", "data"]) == 1
-    assert seen["ground"] and seen["place"] == pytest.approx(seen["start"], abs=0.05)
+    assert seen["streams"] and seen["place"] == pytest.approx(seen["start"], abs=0.05)
     output = capsys.readouterr()
     assert "Listening on 127.0.0.1:24800" in output.out and "a bug in the game" in output.err
     assert (tmp_path / "data" / "world.vxw").exists()
