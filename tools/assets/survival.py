@@ -6,7 +6,7 @@ from voxolith.formats import entity_to_vox
 from voxolith.generators._canvas import Canvas
 from voxolith.model import Entity, Role, RoleMaterial
 
-from . import blocks, characters, moves, sounds
+from . import blocks, characters, sounds
 from .blocks import BARK, OAK, RING, SIDE, STEM, STONE, X, Y, chance, noise, over, paint
 
 _SHARED = "dirt grass_top grass_side sand stone cobbles planks log_side log_end leaves water "
@@ -139,7 +139,6 @@ def files() -> dict[str, bytes]:
         "arrow.vox": entity_to_vox(_arrow()),
         "hero.glb": characters.hero(),
         "ghoul.glb": characters.ghoul(),
-        "chop.glb": moves.chop(),
         "dig.wav": sounds.dig(),
         "build.wav": sounds.build(),
         "hurt.wav": sounds.hurt(),
