@@ -46,8 +46,11 @@ def _copy_pages(pages: Words, rows: Words, out: Words) -> None:
 
 
 def _tables_start(pages: int) -> int:
-    """Return the first texel after so many pages at which a table of bricks may start."""
-    return -(-pages * PAGE_TEXELS // TABLE_TEXELS) * TABLE_TEXELS
+    """Return the first texel after so many pages at which a table of bricks may start.
+
+    It is never 0, which as an address would say that the chunk is not there.
+    """
+    return max(-(-pages * PAGE_TEXELS // TABLE_TEXELS), 1) * TABLE_TEXELS
 
 
 def _are_settled(entries: Words) -> NDArray[np.bool_]:

@@ -112,3 +112,10 @@ def test_an_occluded_light_warns_once_where_nothing_could_stop_it(caplog):
         app.world.set(light, Transform3D((0, 1, 0)))
         app.step()
     assert caplog.text.count("no solid cells") == 1
+
+
+def test_the_first_chunk_of_a_volume_with_no_pages_is_found():
+    pool, entries = PagePool(Uploads()), [~0, ~15] * 32
+    write(pool, layout.LIGHT, [(0, -1, 0)], [entries], np.zeros((0, layout.PAGE_WORDS)))
+    pool.upload()
+    assert read(pool, layout.LIGHT, (0, -1, 0)) == entries
