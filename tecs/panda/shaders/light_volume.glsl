@@ -170,6 +170,14 @@ float sky_seen_along(vec3 direction) {
     return u_volume_light.z > 0.0 ? sky_in_air(glow_at(u_eye.xyz + direction * u_volume_light.z).sky) : 1.0;
 }
 
+// Nor must daylight on what is drawn further off. `edge` is where the ray leaves the volume.
+Glow glow_seen_past(Glow glow, vec3 edge) {
+    float level = levels_at(edge, edge).a;
+    if (level < glow.level) level = max(level, levels_at(u_eye.xyz, u_eye.xyz).a);
+    level = min(level, glow.level);
+    return Glow(level, level_brightness(level), glow.block);
+}
+
 #else
 Glow glow_at(vec3 position) {
     return Glow(15.0, 1.0, vec3(0.0));

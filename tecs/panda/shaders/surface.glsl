@@ -136,6 +136,9 @@ void draw(Surface surface) {
 #elif defined(LIGHT_VOLUME)
     surface_glow = glow_on(volume_point(surface), surface.face_normal);
 #endif
+#if defined(LIGHT_VOLUME) && defined(VOLUME_RADIUS)  // of a shader that draws beyond the volume
+    surface_glow = glow_seen_past(surface_glow, surface.position + to_eye * max(range - VOLUME_RADIUS, 0.5));
+#endif
 #ifdef IN_MEDIUM
     MediumRay ray = medium_ray();
     if (lies_in_medium(ray, range)) {

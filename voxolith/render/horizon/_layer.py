@@ -55,7 +55,7 @@ class _Scenery:
         self.root.set_shader_input("u_looks", self.looks.buffer.texture)
         self.quads = QuadBuffers(stage, self.root)
         self.terrain = FarTerrain(source, distance, self.quads)
-        self.entity = 0
+        self.entity, self.radius = 0, 0.0
         self.listed_for: View | None = None
 
     def close(self) -> None:
@@ -85,6 +85,9 @@ class HorizonLayer(Layer):
             return
         streamer = self._resources.get(Streamer)
         scenery = self._scenery_for(streamer, distance)
+        if radius != scenery.radius:
+            scenery.radius = radius
+            scenery.root.set_shader_input("u_near_radius", radius)
         places, near = _places(view, streamer), self._chunks.mesher.shown_keys()
         detail = self._settings.detail or _detail_for(view)
         listed_for, scenery.listed_for = scenery.listed_for, None  # in case the update raises

@@ -2,7 +2,7 @@
 // Water and glass are opaque here, and are mixed with the color of what lies beneath them.
 #include "passes.glsl"
 VARYING_IF(DRAWS_COLOR) vec3 v_position;
-VARYING_IF(DRAWS_COLOR) vec2 v_corner;  // 0 to 1 across the quad
+VARYING_IF(DRAWS_COLOR) vec2 v_corner;  // 0 to 1 across the quad, before it is grown
 VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_color;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_material;  // metallic, roughness, emission, lit
@@ -61,6 +61,7 @@ void main() {
     float grow = 0.03 * u_eye.w * range * range / max(abs(dot(normal, to_eye)), 0.03 * range);
     vec2 sides = (v_corner * 2.0 - 1.0) * min(grow, 0.1 * stride);
     v_position += u * sides.x + v * sides.y;
+    v_corner += sides / (size * stride);
     gl_Position = p3d_ViewProjectionMatrix * vec4(v_position, 1.0);
 
     int value = words.y >> VALUE_BIT & 0xffff, extra = words.y >> EXTRA_BIT & 0xffff;
@@ -74,6 +75,8 @@ void main() {
         float cubes = float(words.x >> DEPTH_BIT & 15);
         float light = cubes == 0.0 ? 1.0 : daylight_below((cubes - 0.5) * stride, side.a);
         v_extra = vec4((extra == 0 ? UNKNOWN_BED : look_texel(extra, 0).rgb) * light, 0.0);
+        // Nothing says what is behind a wall of glass, and it is not the ground that it stands on.
+        if (v_material.w < 2.0 && face != 2) v_extra.rgb = side.rgb;
         // Levels may round a liquid's surface differently. The step between them must not show.
         if (v_material.w >= 2.0) v_normal = vec3(0.0, 1.0, 0.0);
         // This one is seen through a near chunk's own water, so it stands for the bed alone.
@@ -83,6 +86,8 @@ void main() {
 }
 
 #else
+uniform float u_near_radius;
+#define VOLUME_RADIUS u_near_radius
 #include "surface.glsl"
 
 const float ABOVE_NEAR_WATER = 0.13;  // a near liquid block is not quite full
