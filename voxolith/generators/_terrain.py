@@ -76,6 +76,7 @@ class Terrain:
         values = [instead[role.id] if role.id in instead else palette.add(role) for role in ROLES]
         self._values = np.array(values, np.uint16)
         self._scatter = ScatterTables(palette, layers, instead)
+        self.palette_size = len(palette)  # so that streaming can tell another palette
         self._ceiling = relief + self._scatter.above
         self._floor = -max(CAVE_DEPTH, math.ceil(relief * DEEPEST) + 4)
         self._areas = Areas[_Area]()

@@ -35,7 +35,8 @@ class Horizon:
     def distance(self) -> float | None:
         """How far terrain is drawn, in cells, or None while there is no far terrain."""
         if (streamer := self._world.resources.get(Streamer)) is not None:
-            return streamer.horizon
+            # A player's view distance may pass the horizon, and haze must not hide what it loads.
+            return None if streamer.horizon is None else max(streamer.horizon, streamer.radius)
         return self._stored[0] or None
 
     @property
@@ -82,11 +83,16 @@ class Horizon:
         radius = _number("radius", radius, 1, MAX_RADIUS)
         distance = checked_horizon(distance, radius)
         if Streamer in self._world.resources:
-            raise ValueError("This world is streamed: give horizon= to app.stream instead")
+            raise ValueError("This world is streamed: set app.streamer.horizon instead")
         self._stored = distance, radius
 
     def disable(self) -> None:
-        """Undo `enable`: draw all of a world that is not streamed in full."""
+        """Undo `enable`: draw all of a world that is not streamed in full.
+
+        Raises ValueError if the far terrain is a streamer's.
+        """
+        if Streamer in self._world.resources and self.distance is not None:
+            raise ValueError("This world is streamed: set app.streamer.horizon to None instead")
         self._stored = 0.0, 0.0
 
 

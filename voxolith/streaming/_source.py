@@ -77,7 +77,7 @@ class Source:
         self._height: Any = getattr(generator, "height", None)
         self._sample: Any = getattr(generator, "sample", None)
         self._uniform_chunks = _shortcut_of(generator)
-        self.has_height = callable(self._height)
+        self.has_height, self.has_sample = callable(self._height), callable(self._sample)
         self._takes_arrays = True  # until it fails to
         self._abandoning = False
 

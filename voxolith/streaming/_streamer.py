@@ -8,7 +8,7 @@ from operator import index
 from tecs import Phase, Time, Transform3D, World, world_of
 from tecs.cameras import Eye, view_distance_of
 from tecs.ecs import HasWorld
-from tecs.support import uninterrupted
+from tecs.support import log, uninterrupted
 
 from .. import components
 from ..world import Box, BrickWorld, ChunkKey, Generated, GeneratorInfo, Point, as_point
@@ -63,6 +63,8 @@ def stream(
     """
     if not callable(generator):
         raise TypeError(f"a generator is a function from a Box to an array, not {generator!r:.80}")
+    if isinstance(generator, type) and "__call__" in dir(generator):
+        raise TypeError(f"stream takes a generator, not its class: make a {generator.__name__}")
     if name is None:
         name = getattr(generator, "name", None) or getattr(generator, "__name__", None)
         name = name or type(generator).__name__
@@ -75,10 +77,7 @@ def stream(
         raise ValueError(f"budget is a finite number of seconds, zero or more, not {budget}")
     world, info = world_of(app), GeneratorInfo(name, index(seed))
     radius, focus = checked_radius(radius), _as_focus(world, focus)
-    if horizon is not None:
-        horizon = checked_horizon(horizon, radius)
-        if not callable(getattr(generator, "sample", None)):
-            raise ValueError("horizon= needs a generator with a method sample(box, stride)")
+    horizon = _as_horizon(horizon, radius, callable(getattr(generator, "sample", None)))
     plugin(app)
     voxels = world.resources[BrickWorld]
     known, earlier = voxels.generated, world.resources.get(Streamer)
@@ -91,6 +90,7 @@ def stream(
         )
     if isinstance(voxels.pager, Residency) and not (earlier and earlier.residency is voxels.pager):
         raise ValueError("Another app is streaming these voxels: close its streamer first")
+    _check_palette(generator, voxels)
     if earlier is not None:
         earlier.close()
     generated = known or Generated(info, voxels.watch(edits_only=True))
@@ -102,6 +102,27 @@ def stream(
     generated.make = residency.source.make
     voxels.generated = generated
     return Streamer(world, residency, radius, focus, budget, repeatable, horizon)
+
+
+def _check_palette(generator: Generator, voxels: BrickWorld) -> None:
+    needed, size = getattr(generator, "palette_size", 0), len(voxels.palette)
+    if isinstance(needed, int) and needed > size:
+        log.warning(
+            "%r was made for a palette of %d roles, and this world's has %d, so its cells will "
+            "have the wrong looks. Make it again with app.voxels.palette.",
+            generator,
+            needed,
+            size,
+        )
+
+
+def _as_horizon(horizon: float | None, radius: float, has_sample: bool) -> float | None:
+    if horizon is None:
+        return None
+    horizon = checked_horizon(horizon, radius)
+    if not has_sample:
+        raise ValueError("horizon= needs a generator with a method sample(box, stride)")
+    return horizon
 
 
 def _as_focus(world: World, focus: Focus) -> int | Point | None:
@@ -165,8 +186,12 @@ class Streamer:
 
     @property
     def horizon(self) -> float | None:
-        """How far coarser terrain is drawn, in cells, or None if there is none."""
+        """How far coarser terrain is drawn, in cells, or None for none. It can be changed."""
         return self._horizon
+
+    @horizon.setter
+    def horizon(self, horizon: float | None) -> None:
+        self._horizon = _as_horizon(horizon, self._radius, self.residency.source.has_sample)
 
     @property
     def busy(self) -> bool:

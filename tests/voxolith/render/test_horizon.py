@@ -225,3 +225,71 @@ def test_the_warm_up_has_the_only_signature_of_each_kernel(app):
     horizon.warm_up()
     ours = [kernel for kernel in KERNELS if ".horizon." in kernel.py_func.__module__]
     assert [len(kernel.signatures) for kernel in ours] == [1] * 5
+
+
+@pytest.mark.parametrize("is_streamed", [True, False])
+def test_no_daylight_shows_at_the_end_of_a_dark_tunnel(app, is_streamed):
+    voxels, stone = app.voxels, app.voxels.palette.add("#fff")
+    voxels.enable_light()
+    if is_streamed:
+        land = plain(stone)
+        land.height = lambda x, z: 0 * x
+        app.stream(land, radius=16, horizon=256)
+    else:
+        voxels.fill(vx.Box((-32, -32, -192), (32, 0, 32)), stone)
+        app.horizon.enable(256, radius=16)
+    voxels.fill(vx.Box((-8, -24, -160), (8, -8, 8)), 0)
+    look(app, (0, -16, 0), (0, -16, -100), fov=20)
+    frame = app.capture()
+    assert (frame.depth > 100).sum() > 200 and frame.color.max() < 30
+
+    # From under a roof, land that the sun does reach stays bright.
+    voxels.fill(vx.Box((-8, 0, -8), (8, 12, 8)), stone)
+    voxels.fill(vx.Box((-1, 9, -8), (1, 11, 7)), 0)
+    look(app, (0, 10.5, 6), (0, 0, -150), fov=3)
+    frame = app.capture()
+    assert (frame.depth > 100).sum() > 200 and frame.color[frame.depth > 100].min() > 150
+
+
+def test_the_bed_does_not_sparkle_where_near_water_meets_far(app):
+    bed = app.blocks.add("bed", color="#f00")
+    water = app.blocks.add("water", color="#00f", opacity=0.9, liquid=vx.Liquid())
+    sea = Land(lambda x, y, z: np.select([y < -8, y < 0], [bed, water], 0).astype(np.uint8))
+    app.stream(sea, radius=16, horizon=256)
+    for height in (5, 7, 9, 12):
+        look(app, (3, height, 5), (60, 0, 50))
+        color = app.capture().color
+        assert (color[..., 0] <= color[..., 2]).all()
+
+
+def test_a_far_wall_of_glass_does_not_take_the_color_of_the_ground(app):
+    palette = app.voxels.palette
+    glass = palette.add(vx.Role("glass", "#00f", material=vx.RoleMaterial(opacity=0.3, unlit=True)))
+    app.stream(plain(unlit(palette, "#0f0")), radius=1, horizon=256)
+    app.voxels.fill(vx.Box((-16, 0, -160), (16, 32, -128)), glass)
+    camera = look(app, (0, 16, 0), (0, 16, -128), fov=30)
+    assert tuple(app.capture().color[camera.at(np.array([0, 12, -128]))]) == (0, 0, 255)
+
+
+def test_the_horizon_can_be_changed_while_streaming(app):
+    streamer = app.stream(plain(unlit(app.voxels.palette, "#0f0")), radius=1)
+    look(app, (0, 20, 0), (0, 0, -200), fov=30)
+    for distance, least, most in [(400, 350, 550), (128, 110, 260), (None, 20, 70)]:
+        streamer.horizon = distance
+        depth = app.capture().depth
+        assert least < depth[np.isfinite(depth)].max(initial=21) < most
+    streamer.horizon = 128
+    with pytest.raises(ValueError, match="at most 8,192"):
+        streamer.horizon = 9000
+    with pytest.raises(ValueError, match=r"streamer\.horizon to None"):
+        app.horizon.disable()
+    assert app.horizon.distance == 128
+    with pytest.raises(ValueError, match="method sample"):
+        app.stream(plain(1).__call__, radius=1).horizon = 128
+
+
+def test_haze_does_not_hide_a_radius_that_has_passed_the_horizon(app):
+    app.horizon.haze = 1
+    app.stream(plain(unlit(app.voxels.palette, "#000")), radius=1, horizon=16).radius = 64
+    look(app, (0, 20, 0), (0, 0, -1))
+    assert app.capture().color[32, 48, 2] < 150 and app.horizon.distance == 64

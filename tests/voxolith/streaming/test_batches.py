@@ -267,3 +267,17 @@ def test_a_horizon_needs_samples_of_the_right_shape(voxolith_app):
     land.sample = lambda box, stride: np.zeros(box.size, int)
     with pytest.raises(ValueError, match=r"sample must return an array of shape \(1, 2, 3\)"):
         voxolith_app.stream(land, horizon=512).residency.source.sample(box, 8)
+
+
+@pytest.mark.parametrize("kind", ["Terrain", "Landscape"])
+def test_a_generator_that_is_not_for_this_world_is_pointed_out(kind, caplog):
+    make = getattr(vx.generators, kind)
+    with vx.App(headless=True) as app:
+        with pytest.raises(TypeError, match="not its class"):
+            app.stream(make)
+        land = make(app.voxels.palette)
+        app.stream(land, radius=1)
+        assert not caplog.records
+        app.voxels = vx.BrickWorld()
+        app.stream(land, radius=1)
+        assert "Make it again with app.voxels.palette" in caplog.text

@@ -100,6 +100,7 @@ class Landscape:
         self._rivers = flag("rivers", rivers)
         rock, water = as_value("rock", rock), as_value("water", water)
         self._tables = tables = Tables(palette, rock, water, self._biomes, ores, blocks)
+        self.palette_size = len(palette)  # so that streaming can tell another palette
         self._surveyor = Surveyor(shape, tables.biomes, self._rivers, height, self._sea_level)
         self._columns = Columns(shape, tables, self._surveyor, tunnels.levels if caves else 0)
         self._areas = Areas[Area]()
