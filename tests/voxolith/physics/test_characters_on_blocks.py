@@ -248,6 +248,17 @@ def test_currents_carry_it_and_still_water_does_not(app):
     assert app.position(anchored)[2] == -2.5 and app.position(bather).tolist() == [13, 0, 0]
 
 
+def test_a_current_holds_it_against_a_ledge_that_it_can_walk_up(app):
+    water = app.voxels.blocks.add("water", liquid=Liquid(period=1e6))
+    for level in range(4):
+        app.fill((-3, 0, -level), (3, 1, 1 - level), water(level=level))
+    app.fill((-3, 0, -9), (3, 1, -3), app.stone)
+    wader = spawn(app, (0.5, 0, -2))
+    assert path(app, wader, 1)[-1] == pytest.approx((0.5, 0, -2.7))
+    app.world.get_mut(wader, Character).walk = (0, 0, -2)
+    assert path(app, wader, 0.3)[-1, 1] == 1
+
+
 def test_a_hook_cannot_push_it_into_a_shape(app):
     app.voxels.set(0, 0, 0, app.voxels.blocks.add("slab", shape="slab"))
     app.world.resources[CharacterHooks].limits.append(lambda step: step.motion[:, 1].fill(-9))

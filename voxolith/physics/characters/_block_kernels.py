@@ -156,6 +156,17 @@ def _step_up(
     return best, furthest
 
 
+@helper
+def _is_adrift(
+    world: BlockWorld, at: Point, half: float, height: float, state: State, i: int
+) -> bool:
+    """Return whether a character stands idle in a current."""
+    if state.walk[i, 0] or state.walk[i, 2] or state.jump[i]:
+        return False
+    x, _, z = _surroundings(world, at, half, height)[1]
+    return x != 0 or z != 0
+
+
 @kernel
 def move(
     world: BlockWorld, start: Any, size: Sizes, state: State, chosen: Any, motion: Any, out: Outcome
@@ -176,7 +187,9 @@ def move(
             # The top of a ladder is a footing too, for a wall that ends a step above it.
             topped = climbing[i] and dy > 0 and not _surroundings(world, at, half, tall)[0]
             swimming = state.in_liquid[i] and not (climbing[i] or state.flying[i])
-            if ground or topped or swimming or (on_ground[i] and dy <= 0):
+            footing = ground or topped or swimming or (on_ground[i] and dy <= 0)
+            # A current lifts nobody up a ledge, or another could wash them off it again, for ever.
+            if footing and not _is_adrift(world, origin, half, tall, state, i):
                 lift = step_height[i] + (tall / 2 if swimming and jump[i] else 0.0)
                 lift += free[1] if ground or topped else 0.0
                 across, ahead = _step_up(world, origin, half, tall, wanted, lift)
