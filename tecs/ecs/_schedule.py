@@ -100,6 +100,7 @@ class Schedule:
         self.shut_down = False
         self.lock = threading.RLock()  # held through a frame, a save or a load
         self.after_frame: deque[Callable[[], object]] = deque()
+        self.error_handlers: dict[object, Callable[[Exception], bool]] = {}
         self._scopes = scopes
         self._around_last_step = around_last_step
         self._systems: list[System] = []
@@ -263,6 +264,9 @@ class Schedule:
                 scopes.flush()
         except Exception as error:
             error.add_note(f"In system {system.name!r}")
+            for handler in list(self.error_handlers.values()):
+                if handler(error):
+                    return
             raise
         if system.timed_frame != self.time.frame:
             system.timed_frame, system.seconds = self.time.frame, 0.0

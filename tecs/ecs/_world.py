@@ -1,12 +1,11 @@
 """The world: entities, their components, and the systems that run on them."""
 
 import functools
-import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from ..support import log, uninterrupted
+from ..support import accepts, log, uninterrupted
 from ._batch import BatchCalls
 from ._builtin import TTL, ChildOf, Interpolated, RelativeTransform3D, Transform3D
 from ._clock import Clock, Time
@@ -20,16 +19,6 @@ E = TypeVar("E")
 Condition = Callable[[], object]
 
 _LONGEST_WAIT = 5.0  # seconds, for another thread's frame
-
-
-def _accepts(function: Callable[..., object], *arguments: object) -> bool:
-    try:
-        inspect.signature(function, follow_wrapped=False).bind(*arguments)
-    except ValueError:  # some built-in functions do not say
-        return True
-    except TypeError:
-        return False
-    return True
 
 
 class World(BatchCalls):
@@ -145,11 +134,26 @@ class World(BatchCalls):
 
         No scope is open then. Any thread may ask, and the frame's own thread calls.
         """
-        if not callable(callback) or not _accepts(callback):
+        if not callable(callback) or not accepts(callback):
             raise TypeError(f"after_frame takes a function of no arguments, not {callback!r}")
         if self.is_shut_down:
             raise RuntimeError("This world has shut down, so no frame will end")
         self._schedule.after_frame.append(callback)
+
+    def catch_errors(self, handler: Callable[[Exception], bool]) -> Callable[[], None]:
+        """Offer `handler` each error that a system raises. If it returns true, the frame goes on.
+
+        Returns a function that ends that.
+        """
+        if not callable(handler) or not accepts(handler, None):
+            raise TypeError(f"catch_errors takes a function of an exception, not {handler!r}")
+        handlers, token = self._schedule.error_handlers, object()
+        handlers[token] = handler
+
+        def stop() -> None:
+            handlers.pop(token, None)
+
+        return stop
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -189,9 +193,9 @@ class World(BatchCalls):
         conditions = (run_if,) if callable(run_if) else tuple(run_if or ())
         if not all(map(callable, (run, *conditions))):
             raise TypeError(f"A system and its run_if must be callable, not {run!r}, {run_if!r}")
-        if not _accepts(run, 0.0):
+        if not accepts(run, 0.0):
             raise TypeError(f"A system takes one argument, dt, and {run!r} does not")
-        if not all(map(_accepts, conditions)):
+        if not all(map(accepts, conditions)):
             raise TypeError(f"run_if takes functions of no arguments, not {run_if!r}")
         if not isinstance(phase, Phase):
             raise TypeError(f"phase must be a tecs.Phase, not {phase!r}")
@@ -235,7 +239,7 @@ class World(BatchCalls):
 
     def add_warm_up(self, job: Callable[[], object]) -> None:
         """Have `warm_up` call a function that uses a plugin's kernels, on data of its own."""
-        if not callable(job) or not _accepts(job):
+        if not callable(job) or not accepts(job):
             raise TypeError(f"A warm-up is a function of no arguments, not {job!r}")
         if job not in self._warm_ups:
             self._warm_ups.append(job)

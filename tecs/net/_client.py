@@ -14,6 +14,7 @@ from ._bytes import ProtocolError, Reader, Refused, printable, varint
 from ._dialer import Dialer
 from ._endpoint import Endpoint, checked_classes
 from ._events import Connected, Disconnected
+from ._faults import is_engine_refusing_a_value
 from ._identity import Folder, KeyStore, checked_fingerprint, proof_of
 from ._limits import STREAMS, Limits
 from ._link import Link
@@ -86,6 +87,7 @@ class Client(Endpoint):
         self._outgoing.converters[ENTITY_REF] = lambda ids: self._receiver.copies.remote_ids(ids)
         self._dialer = Dialer(*self.address, limits, self._link)
         self._install(Client)
+        self._stop_catching = self.world.catch_errors(self._leave_after)
 
     @property
     def rtt(self) -> float:
@@ -164,6 +166,15 @@ class Client(Endpoint):
         else:
             self._waiting.append((kind, data, stream))
             self._waiting_size += len(data) + 1
+
+    def _leave_after(self, error: Exception) -> bool:
+        """A value can be well formed and wrong, which shows only when a system comes to use it."""
+        if not self.connected or not is_engine_refusing_a_value(error):
+            return False
+        log.error("A system failed on this client", exc_info=error)
+        reason = printable(f"{error!s:.300}").rstrip(".")
+        self._end(f"This game could not show the server's world: {reason}.")
+        return True
 
     def _loaded(self) -> None:
         self._end("A saved game was loaded in place of the server's.")
@@ -299,6 +310,7 @@ class Client(Endpoint):
         self.error = error
         self.player = 0
         self._waiting.clear()
+        self._stop_catching()
         self._dialer.close("The player left.")
         if error is not None:
             log.warning("Not connected to %s, port %d: %s", *self.address, error)

@@ -11,6 +11,7 @@ from ...ecs.snapshots import Unavailable
 from ...gfx import JointAttachment
 from .._bytes import ProtocolError, Reader
 from ._copies import Copies
+from ._field_types import field_types, fits, wrong_field
 from ._layout import Layout, Slots, grown
 from ._replicas import Replica
 
@@ -115,6 +116,7 @@ class ObjectReplica(Replica):
         except Unavailable as lack:
             copies.warn(info.name, lack)
             return _ABSENT, set()
+        self._check_types(value)
         if info.relation:
             target, edges = info.field_names[0], value if info.many else [value]
             pairs = [(edge, self._local(getattr(edge, target))) for edge in edges]
@@ -123,6 +125,18 @@ class ObjectReplica(Replica):
             node = self._local(value.node)
             value = JointAttachment(node, value.joint) if node else _ABSENT
         return value, copies.asked_for - {0}
+
+    def _check_types(self, value: Any) -> None:
+        info, seen = self.layout.info, set[int]()
+        if not (types := field_types(self.cls)):
+            return
+        for each in value if info.many else [value]:
+            if isinstance(each, self.cls):
+                wrong = wrong_field(each, seen)
+            else:  # a scalar's bare value
+                wrong = next((name for name in types if not fits(each, types[name], seen)), None)
+            if wrong is not None:
+                raise ProtocolError(f"{self.cls.__name__}.{wrong} is not of its annotated type")
 
     def _local(self, remote: object) -> int:
         if not isinstance(remote, int | np.integer) or not 0 <= remote < 2**63:
