@@ -1,5 +1,6 @@
 """A pytest plugin for testing games offscreen. Installing Voxolith is enough to turn it on."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self
@@ -24,7 +25,8 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers", "voxolith(size, quality, headless): the options of voxolith_app"
     )
     config.addinivalue_line(
-        "markers", "voxolith_network(delay, jitter, loss, seed): the link of voxolith_network"
+        "markers",
+        "voxolith_network(delay, jitter, loss, seed, assets): the options of voxolith_network",
     )
 
 
@@ -62,16 +64,24 @@ class Network:
 
     A packet takes `delay` seconds each way and up to `jitter` more, and `loss` of them never
     arrive. `link` has those as attributes. Inside `with`, every `net.host` and `net.join` uses it.
+    `assets` is the asset folder of the apps that it opens.
     """
 
     def __init__(
-        self, *, delay: float = 0.05, jitter: float = 0.0, loss: float = 0.05, seed: int = 0
+        self,
+        *,
+        delay: float = 0.05,
+        jitter: float = 0.0,
+        loss: float = 0.05,
+        seed: int = 0,
+        assets: str | os.PathLike[str] | None = None,
     ) -> None:
         from tecs.net import Link
 
         self.link = Link(delay=delay, jitter=jitter, loss=loss, seed=seed)
         self.apps: list[App] = []  # those that `step` steps, in order
         self._address: tuple[str, int] | None = None
+        self._assets = assets
         self._joins = 0
         self._opened = ExitStack()
 
@@ -88,6 +98,7 @@ class Network:
 
         options.setdefault("size", (320, 180))
         options.setdefault("headless", not options.get("offscreen"))
+        options.setdefault("assets", self._assets)
         app = App(**options)
         self.apps.append(self._opened.enter_context(app))
         return app

@@ -9,7 +9,7 @@ from ._peer import Peer
 from ._peer_input import PeerInput
 from ._server import Server
 from ._sessions import Dedicated as Dedicated
-from ._sessions import client_of, host, is_server, join, role, server_of
+from ._sessions import client_of, host, is_server, join, leave, role, server_of
 
 __all__ = [
     "Account",
@@ -27,6 +27,7 @@ __all__ = [
     "host",
     "is_server",
     "join",
+    "leave",
     "message",
     "role",
     "server_of",

@@ -17,7 +17,7 @@ class Client(ABC):
 
     def __init__(self, world: World, name: str) -> None:
         self.world, self.name = world, name
-        self._handlers = Handlers()
+        self._handlers = Handlers("message")
         self._followed = 0
 
     @property

@@ -49,6 +49,7 @@ class Connection(net.Client):
         self._pager = self._voxels.pager
         self._values = ValueMap(self._voxels.palette)
         self._cells: CellMirror | None = None
+        self._scale: float | None = None  # of the server's time
         self._predicted = self._last_state = self._sent_up_to = 0
         self._replicas = world.new_query(
             net.Remote,
@@ -95,6 +96,8 @@ class Connection(net.Client):
         self.world.remove_system(self._step)
         self.world.remove_system(self._end_frame)
         self._replicas.stop_callbacks()
+        if self._scale is not None:  # the server may have gone in a pause
+            self.world.resources[Time].scale = 1.0
         cells, self._cells = self._cells, None
         if cells is not None:
             cells.close()
@@ -145,6 +148,7 @@ class Connection(net.Client):
             raise net.ProtocolError(f"its clock has a step of {fixed_step} at a scale of {scale}")
         time = self.world.resources[Time]
         time.fixed_step, time.scale = fixed_step, scale
+        self._scale = scale
 
     def _take_state(self, data: bytes) -> None:
         state = decode_state(data)
@@ -184,6 +188,8 @@ class Connection(net.Client):
             self.prediction.step(dt, has_ground=self.has_arrived)
 
     def _end_frame(self, dt: float) -> None:
+        if self._scale is not None:  # a pause menu here does not stop the server's game
+            self.world.resources[Time].scale = self._scale
         cells, recorder = self._cells, self._recorder
         if cells is None:
             return

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tecs import net
+from tecs.support import accepts
 
 
 def check_message(message: object) -> None:
@@ -12,8 +13,10 @@ def check_message(message: object) -> None:
 
 
 class Handlers:
-    def __init__(self) -> None:
+    def __init__(self, *parameters: str) -> None:
+        self._parameters = parameters
         self._callbacks: dict[type, list[Callable[..., object]]] = {}
+        self._carried_over: set[type] = set()
 
     @property
     def kinds(self) -> list[type]:
@@ -24,6 +27,14 @@ class Handlers:
             raise TypeError(
                 f"on takes a @net.message class and a function, not {kind!r}, {callback!r}"
             )
+        if not accepts(callback, *self._parameters):
+            raise TypeError(
+                f"A callback for {kind.__name__} on this side takes "
+                f"({', '.join(self._parameters)}), and {callback!r} does not"
+            )
+        if kind in self._carried_over:
+            self._carried_over.remove(kind)
+            self._callbacks[kind] = []
         entry = partial(callback)  # distinct, should one function be given twice
         self._callbacks[kind] = [*self._callbacks.get(kind, ()), entry]
 
@@ -31,6 +42,10 @@ class Handlers:
             self._callbacks[kind] = [other for other in self._callbacks[kind] if other is not entry]
 
         return stop
+
+    def carry_over(self) -> None:
+        """Keep the callbacks of each kind until the game gives another, as it may at a join."""
+        self._carried_over = set(self._callbacks)
 
     def call(self, *arguments: object) -> None:
         """The last argument is the message."""

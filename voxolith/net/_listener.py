@@ -16,7 +16,13 @@ from ._greeting import Greeting
 from ._palettes import Numbers, block_list, block_mismatch, check_values
 from ._protocol import CLOCK, Down, Up
 from ._remote_peer import RemotePeer
-from ._replicated import COMPONENTS, PRECISION, SHARED, replicate_engine_entities
+from ._replicated import (
+    COMPONENTS,
+    PRECISION,
+    SHARED,
+    replicate_engine_entities,
+    watch_for_unsent_children,
+)
 from ._roster import Roster
 from ._states import BUILD, MOTION
 
@@ -25,7 +31,7 @@ _IDLE = Intent((0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0, False, False, False, False
 
 
 class Listener(net.Server):
-    def __init__(self, world: World, roster: Roster, **options: Any) -> None:
+    def __init__(self, world: World, roster: Roster, *, is_dedicated: bool, **options: Any) -> None:
         def check(values: Numbers) -> Numbers:
             return check_values(world.resources[BrickWorld].palette, values)
 
@@ -41,6 +47,8 @@ class Listener(net.Server):
         self._stepped = -1
         self._forwarded: set[type] = set()
         self._markers = replicate_engine_entities(world)
+        if is_dedicated:
+            self._markers.append(watch_for_unsent_children(world))
         self._steering = PlayerSteering(world.new_query(Player, Character, Transform3D, Driven))
         self.on_bytes(Up.INPUTS, lambda link, data: self._remotes[link].queue.receive(data))
         self.on_bytes(Up.ACTIONS, lambda link, data: self._remotes[link].take_actions(data))

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from tecs import Phase, World
+from tecs import Phase, World, net
+from tecs.support import log
 
+from ..physics.characters import Player
 from ._client import Client, M
 from ._connection import Connection
 from ._events import Connected, Disconnected
@@ -16,10 +18,19 @@ class RemoteClient(Client):
         self, world: World, address: tuple[str, int] | str, name: str, **options: Any
     ) -> None:
         super().__init__(world, name)
+        self._join(address, name, **options)
+
+    def _join(self, address: tuple[str, int] | str, name: str, **options: Any) -> None:
+        """Start a connection, with the callbacks that the game gave for any earlier one."""
+        world = self.world
+        self._connection = Connection(world, address, self._end, name=name, **options)
+        self.name = name
         self.has_ended = self._is_connected = False
         self._unsent: list[object] = []  # their values cannot be mapped without the palette
         self._forwarded: set[type] = set()
-        self._connection = Connection(world, address, self._end, name=name, **options)
+        self._handlers.carry_over()
+        for kind in self._handlers.kinds:
+            self._forward(kind)
         world.add_system(
             self._update,
             phase=Phase.FIRST,
@@ -62,14 +73,18 @@ class RemoteClient(Client):
 
     def on(self, kind: type[M], callback: Callable[[M], object]) -> Callable[[], None]:
         stop = super().on(kind, callback)
-        if kind not in self._forwarded:
-            self._forwarded.add(kind)
-            self._connection.on(kind, self._handlers.call)
+        self._forward(kind)
         return stop
 
     def close(self) -> None:
-        self._connection.close()
-        self._connection.disconnected()
+        connection = self._connection  # an observer of the end may start another
+        connection.close()
+        connection.disconnected()
+
+    def _forward(self, kind: type) -> None:
+        if kind not in self._forwarded:
+            self._forwarded.add(kind)
+            self._connection.on(kind, self._handlers.call)
 
     def _update(self, dt: float) -> None:
         connection = self._connection
@@ -81,6 +96,14 @@ class RemoteClient(Client):
             while self._unsent:
                 connection.send(self._unsent.pop(0))
             self.world.emit(Connected(self))
+            self._warn_of_own_player()
+
+    def _warn_of_own_player(self) -> None:
+        if self.player and self.world.new_query(Player, exclude=[net.Remote]).count():
+            log.warning(
+                "This client has spawned a Player that the server does not know, and the input "
+                "steers it as well as client.player: spawn players in server.on_join alone"
+            )
 
     def _end(self) -> None:
         self.has_ended, self._is_connected = True, False

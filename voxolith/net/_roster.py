@@ -17,9 +17,10 @@ class Roster:
     def __init__(self, world: World) -> None:
         self.peers: list[Peer] = []
         self.on_join: OnJoin | None = None
-        self.handlers = Handlers()
+        self.handlers = Handlers("peer", "message")
         self.accounts = Accounts(world)
         self._world = world
+        self._has_warned = False
         world.observe(SnapshotLoaded, lambda event: self._reseat())
         self._reseat()
 
@@ -49,6 +50,13 @@ class Roster:
         try:
             if (entity := self.on_join(peer)) is not None:
                 peer.entity = entity
+            elif peer.connected and not peer.entity and not self._has_warned:
+                self._has_warned = True
+                log.warning(
+                    "on_join returned None, so %r has nothing to steer: return their entity, "
+                    "or 0 for none",
+                    peer.name,
+                )
         except Exception:
             if peer.is_local:
                 raise

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from tecs import World, net
 from tecs.ecs import info_of
-from tecs.support import log
+from tecs.support import accepts, log
 
 from ._accounts import LOCAL
 from ._handlers import check_message
@@ -18,6 +18,9 @@ M = TypeVar("M")
 
 class Server:
     """From `host` or `server_of`. It is a resource of its world."""
+
+    # So that a guess such as `server.on_leave = ...` raises.
+    __slots__ = ("__weakref__", "_listener", "_replicated", "_roster", "world")
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -58,7 +61,7 @@ class Server:
 
     @on_join.setter
     def on_join(self, callback: OnJoin | None) -> None:
-        if callback is not None and not callable(callback):
+        if callback is not None and not (callable(callback) and accepts(callback, None)):
             raise TypeError(f"on_join is a function of a Peer, not {callback!r:.80}")
         self._roster.on_join = callback
 

@@ -107,10 +107,7 @@ def host(
     if isinstance(client := _client(world), RemoteClient):
         if not client.has_ended:
             raise RuntimeError("This app has joined a server: close that client before hosting")
-        del world.resources[Client]
-        if Mirror in world.resources:
-            del world.resources[Mirror]
-            rules.follow_mirror(world)
+        leave(world)
     options: dict[str, Any] = {
         "port": port,
         "bind": bind,
@@ -128,8 +125,25 @@ def host(
     server = _server(world)
     if on_join is not None and not server.listening:
         server.on_join = on_join
-    server._listen(replicate=replicate, **options)
+    server._listen(replicate=replicate, is_dedicated=dedicated is not None, **options)
     return server
+
+
+def leave(app: World | HasWorld) -> None:
+    """Stop being a client, so that the app can play alone, as after a join that failed.
+
+    It closes the connection, and keeps any cells that have arrived. In any other role it does
+    nothing.
+    """
+    world = world_of(app)
+    if not isinstance(client := _client(world), RemoteClient):
+        return
+    client.close()
+    if _client(world) is client and client.has_ended:  # an observer may have left, or joined again
+        del world.resources[Client]
+        if Mirror in world.resources:
+            del world.resources[Mirror]
+            rules.follow_mirror(world)
 
 
 def join(
@@ -149,8 +163,8 @@ def join(
     cells replace the app's. With no `fingerprint`, the first one seen at the address is trusted
     and remembered. `identity` is a folder for that, and for the key that the player returns with.
 
-    A refusal is no exception: it becomes `client.error`. Raises RuntimeError if the app is a
-    server, or has a client that is still open.
+    A refusal is no exception: it becomes `client.error`. Joining again returns the same client,
+    with its callbacks. Raises RuntimeError if the app is a server, or its client is still open.
     """
     world = _world_with_plugins(app)
     if Dedicated in world.resources:
@@ -163,14 +177,14 @@ def join(
         )
     if isinstance(client := _client(world), RemoteClient) and not client.has_ended:
         raise RuntimeError("This app has joined a server already: close that client first")
-    joined = RemoteClient(
-        world,
-        address,
-        name,
-        password=password,
-        fingerprint=fingerprint,
-        identity=identity,
-        version=version,
-        limits=limits or net.Limits(),
-    )
-    return world.resources.add(joined, Client)
+    options: dict[str, Any] = {
+        "password": password,
+        "fingerprint": fingerprint,
+        "identity": identity,
+        "version": version,
+        "limits": limits or net.Limits(),
+    }
+    if isinstance(client, RemoteClient):
+        client._join(address, name, **options)
+        return client
+    return world.resources.add(RemoteClient(world, address, name, **options), Client)

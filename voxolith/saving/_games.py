@@ -83,6 +83,8 @@ def save_game(app: World | HasWorld, path: PathLike) -> None:
     In an observer or a callback, use `request_save`.
     """
     components.plugin(app)
+    if components.Mirror in world_of(app).resources:
+        raise RuntimeError("A client has only part of the server's game, and cannot save it")
     with interrupts_guarded():
         _save(world_of(app), path)
 

@@ -136,7 +136,7 @@ def test_a_save_holds_the_players_and_a_load_reaches_the_clients(voxolith_networ
     assert place(ada, player(ada)).tolist() == [-7.5, 0, 2.5]
 
 
-def test_a_client_neither_loads_nor_autosaves_over_its_own_game(voxolith_network, tmp_path):
+def test_a_client_neither_loads_nor_saves_over_its_own_game(voxolith_network, tmp_path):
     network, save = voxolith_network, tmp_path / "own.vxw"
     network.host(yard)
     app = network.app()
@@ -147,6 +147,8 @@ def test_a_client_neither_loads_nor_autosaves_over_its_own_game(voxolith_network
     network.join(app=app)
     with pytest.raises(RuntimeError, match="cannot load"):
         app.load(save)
+    with pytest.raises(RuntimeError, match="cannot save"):
+        app.save(save)
     app.close()
     assert save.read_bytes() == before
 
