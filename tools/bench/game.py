@@ -39,6 +39,7 @@ class Walk:
             app.step()
         app.streamer.settle()
         app.world.refresh(finish=True)
+        app.world.set(app.camera, Transform3D())
         app.world.set(app.world.by_key("clock"), importlib.import_module("land").Clock(18.6))
         self.player = net.client_of(app).player
         app.input.press("move_forward")

@@ -72,6 +72,7 @@ class Game:
         return server
 
     def play(self) -> None:
+        net.leave(self.app)  # if it was trying to join
         self.serve()
         net.client_of(self.app, name=self.name.value)
 

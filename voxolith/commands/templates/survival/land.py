@@ -110,7 +110,7 @@ def hour_of(app: vx.App) -> float:
 
 
 def is_night(app: vx.App) -> bool:
-    return not 5.5 < hour_of(app) < 18.5
+    return not 6 < hour_of(app) < 17.7
 
 
 def add_sky(app: vx.App) -> None:

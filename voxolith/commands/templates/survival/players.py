@@ -9,7 +9,7 @@ from items import FOOD, HOTBAR, PICKAXES, SLOTS, Inventory
 from messages import Craft, Effect, MoveItems, OpenChest, Select
 
 import voxolith as vx
-from tecs import DVec3, Phase, Transform3D, component
+from tecs import DVec3, Name, Phase, Transform3D, component
 from voxolith import net
 
 REACH, EYE = 5.0, (0, 1.62, 0)
@@ -35,7 +35,7 @@ class Players:
         inventory = Inventory()
         inventory.add("torch", 8)
         body = vx.Player(can_crouch=True), Transform3D(self.creatures.home)
-        return self.world.spawn(*body, inventory, Hand, Health)
+        return self.world.spawn(*body, Name(peer.name), inventory, Hand, Health)
 
     def select(self, peer: net.Peer, message: Select) -> None:
         self.world.set(peer.entity, Hand(message.slot % HOTBAR))

@@ -125,3 +125,13 @@ def test_a_friend_joins_and_digs(voxolith_network, monkeypatch):
     voxolith_network.run_until(lambda: bob.get(Inventory).total("dirt") == 1)
     voxolith_network.run_until(lambda: bob.app.voxels.get(*bob.feet + (2, -1, 0)) == 0)
     assert ada.app.voxels.get(*bob.feet + (2, -1, 0)) == 0
+
+
+def test_a_player_who_cannot_join_plays_alone(voxolith_network):
+    app = voxolith_network.app(assets=HOME)
+    menus = game.build(app)
+    menus.address.value = "127.0.0.1"
+    for button in ("Join", "Play"):
+        app.ui.click(button)
+        voxolith_network.run(0.1)
+    assert net.role(app) == "alone" and not menus.menu.is_open

@@ -9,12 +9,13 @@ from messages import Craft, Effect, MoveItems, OpenChest, Select
 from players import REACH, Hand
 
 import voxolith as vx
-from tecs import ChildOf, Ephemeral, RelativeTransform3D, Transform3D
+from tecs import ChildOf, Ephemeral, Name, RelativeTransform3D, Transform3D
 from tecs.cameras import FirstPersonController
-from tecs.gfx import ModelNode, PointLight3D, models
+from tecs.gfx import Label3D, ModelNode, PointLight3D, models
 from tecs.ui import Bar, Button, Column, Drop, Grid, Label, Panel, Row, Slot, Widget
 from voxolith import net
 
+HELP = "Hold the left button to dig, and start with a tree\nRight button builds and uses, E crafts"
 GAIT = {"Idle": 0, "Walk": 1.5, "Run": 5}
 
 
@@ -39,7 +40,8 @@ class View:
         app.ui.show(Column(self.held, self.health, Row(*self.hotbar, gap=4)), anchor="bottom")
         app.ui.show(Column(self.progress, padding=(0, 50, 0, 0)))
         app.hud.crosshair = True
-        app.world.set(app.camera, Transform3D(), FirstPersonController(client.player))
+        app.hud.text("help", HELP, font="Inter", seconds=30)
+        app.world.set(app.camera, FirstPersonController(client.player))
         app.world.set(app.camera, PointLight3D("#ffcc88", intensity=0, range=12))
         client.on(Effect, self.play)
         client.on(OpenChest, lambda message: self.open_inventory(message.chest))
@@ -98,7 +100,9 @@ class View:
         for other in self.others.entities().tolist():
             if other != self.client.player and not self.world.is_alive(self.bodies.get(other, 0)):
                 place = ChildOf(other), RelativeTransform3D(scale=MODEL_SCALE)
-                self.bodies[other] = self.world.spawn(ModelNode(self.hero, GAIT), *place, Ephemeral)
+                name = Label3D(self.world.get(other, Name), offset=(0, 2.1, 0))
+                looks = ModelNode(self.hero, GAIT), name
+                self.bodies[other] = self.world.spawn(*looks, *place, Ephemeral)
             elif other != self.client.player:
                 speed = np.linalg.norm(self.world.get(other, vx.Character).velocity[::2])
                 self.world.get(self.bodies[other], ModelNode).instance.set_blend(speed)
