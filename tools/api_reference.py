@@ -166,7 +166,7 @@ INTERNAL = {
     "Stage": "has_shadows",
     "Streamer": "areas backlog lighter place residency",
     "Watcher": "follows_paging take_background",
-    "World": "catch_errors has_custom_derived total_writes warm_up_jobs",
+    "World": "has_custom_derived total_writes warm_up_jobs",
 }
 OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference
 HEADER = f"""# API reference
