@@ -13,7 +13,7 @@ from tecs.support.jit import helper, kernel
 
 from ._block_faces import EVERY_CORNER, TOP, as_byte, put_face, put_liquid, put_shape
 from ._faces import LIQUID_BIT
-from ._greedy import list_solid_groups, mesh_direction, pitch_of
+from ._greedy import list_solid_groups, mesh_direction, pitch_of, tables_at
 from ._neighbors import read_near, value_at
 from ._quads import VALUE_BIT, X_BIT
 from ._rows import cell_at, int64
@@ -35,7 +35,6 @@ from ._windows import (
     LOW,
     NOTHING,
     OPAQUE,
-    OUTPUT,
     PLACE,
     RECORD,
     SAME_X,
@@ -170,11 +169,11 @@ def mesh_block_windows(
     blended ones to `out[1]`. A row of `ends` says where each of a window's five streams ends, which
     for faces may lie past the end of `out`: they are then counted, but not written.
     """
-    t = pointer(memory)
+    t, first = tables_at(memory, records)
     media, low, high = marked
     shapes, liquids, faces, looks = blocks
     t[FACE_COUNTS] = t[FACE_COUNTS + 1] = 0
-    end = int64(OUTPUT)
+    end = first
     for index in range(len(ends)):
         window = pointer(records + 8 * RECORD * index)
         layout, pitch = window[LAYOUT], pitch_of(window)
@@ -205,7 +204,7 @@ def mesh_block_windows(
                 _put_level_tops(t, start, end, liquids, looks, out)
                 end = start
             else:
-                ends[index, stream] = window[ENDS + stream] = end - OUTPUT
+                ends[index, stream] = window[ENDS + stream] = end - first
         if solid:
             keep_rows(t, window)
         ends[index, 3] = t[FACE_COUNTS]

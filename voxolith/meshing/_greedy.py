@@ -6,21 +6,23 @@ nothing is ever done per cell or per face.
 
 Faces along X differ from the others: their runs cross the rows, and the cells in front of them are
 in the next bit. Each step takes that as `across`, which is a constant once it is inlined.
+
+The lists hold rows' addresses, so that `row[FACES]` is that row's entry in a table.
 """
 
 from typing import Any
 
 import numpy as np
 
-from tecs.support.intrinsics import LANES, any_set, leading_zeros, trailing_zeros
+from tecs.support.intrinsics import LANES, any_set, pointer
 from tecs.support.intrinsics import load_lanes as load
 from tecs.support.intrinsics import store_lanes as store
 from tecs.support.jit import helper
 
-from ._occlusion import BY_OPAQUE_CELLS, BY_OPEN_LANES
-from ._quads import FACE_BIT, HEIGHT_BIT, OCCLUSION_BIT, VALUE_BIT, WIDTH_BIT, X_BIT, Y_BIT, Z_BIT
-from ._rows import address_of, cell_at, int64, lanes_without, rotate_left, rotate_right, shift_right
+from ._emit import emit_quads
+from ._rows import address_of, count_bits, int64, lanes_without, store_sums
 from ._windows import (
+    CHUNK_ROWS,
     CLEAR,
     FACES,
     FLAT_U,
@@ -32,7 +34,7 @@ from ._windows import (
     LAYOUT,
     LOW,
     OPAQUE,
-    PLACE,
+    OUTPUT,
     QUADS,
     ROWS,
     SAME_X,
@@ -40,15 +42,29 @@ from ._windows import (
     SAME_Z,
     SIZE,
     SOLID_GROUPS,
-    SOURCE,
     STACKED,
     TABLE,
     WALL_X,
 )
 
-_PACKED_OCCLUSION = BY_OPAQUE_CELLS.astype(np.int64) << (32 + OCCLUSION_BIT)
-# By cell of a row: its bit and those of the two beside it.
-_WITH_NEIGHBORS = np.array([7 << x >> 1 & 2**64 - 1 for x in range(64)], np.uint64).view(np.int64)
+# By a bit for each empty row of a group: the offsets of the other rows, in bytes.
+_OTHER_ROWS = np.array(
+    [
+        sorted(range(0, 8 * LANES, 8), key=lambda offset: empty >> offset // 8 & 1)
+        for empty in range(1 << LANES)
+    ],
+    np.int64,
+)
+
+
+@helper
+def tables_at(memory: int, records: int) -> tuple[Any, int]:
+    """Return the tables, and the index in them of the first quad.
+
+    Groups start at a tile's first row, and the tables are moved up to keep those aligned.
+    """
+    shift = -pointer(records)[LOW + 1] & LANES - 1
+    return pointer(memory + 8 * shift), OUTPUT - shift
 
 
 @helper
@@ -65,14 +81,15 @@ def list_solid_groups(t: Any, window: Any, all_opaque: bool) -> None:
     """
     pitch = pitch_of(window)
     count = 0
-    r, end = (window[LOW + 2] + 1) * pitch, (window[HIGH + 2] + 3) * pitch
+    r = (window[LOW + 2] + 1) * pitch + (window[LOW + 1] & LANES - 1)
+    end = (window[HIGH + 2] + 3) * pitch
     while r < end:
         inside = load(t, INSIDE + r)
         nothing = inside ^ inside
         store(t, FACES + r, nothing)
         store(t, FLAT_U + r, nothing)
         store(t, FLAT_V + r, nothing)
-        t[SOLID_GROUPS + 1 + count] = r
+        t[SOLID_GROUPS + 1 + count] = address_of(t, r)
         solid = load(t, OPAQUE + r)
         shown = solid & inside
         if all_opaque:
@@ -90,16 +107,16 @@ def _cull(t: Any, face: int, across: int, ahead: int, own: int, hiding: int) -> 
     wall = WALL_X + (face >> 1) * TABLE + (0 if face & 1 else ahead)
     groups = 0
     for group in range(t[SOLID_GROUPS]):
-        r = t[SOLID_GROUPS + 1 + group]
-        hidden = load(t, hiding + ahead + r) >> down << up
+        row = pointer(t[SOLID_GROUPS + 1 + group])
+        hidden = load(row, hiding + ahead) >> down << up
         if own == CLEAR:
-            merged = (load(t, CLEAR + ahead + r) >> down << up) & ~(load(t, wall + r) >> down)
+            merged = (load(row, CLEAR + ahead) >> down << up) & ~(load(row, wall) >> down)
             hidden = hidden | merged
-        faces = load(t, own + r) & load(t, INSIDE + r) & ~hidden
-        store(t, FACES + r, faces)
-        store(t, FLAT_U + r, faces)
-        store(t, FLAT_V + r, faces)
-        t[GROUPS + groups] = r
+        faces = load(row, own) & load(row, INSIDE) & ~hidden
+        store(row, FACES, faces)
+        store(row, FLAT_U, faces)
+        store(row, FLAT_V, faces)
+        t[GROUPS + groups] = address_of(row, 0)
         groups += any_set(faces)
     return groups
 
@@ -114,22 +131,22 @@ def _shade(t: Any, groups: int, face: int, across: int, steps: Any) -> None:
     ahead, step_u, step_v = steps
     down, up, along = across & ~face, across & face, 1 - across
     for group in range(groups):
-        r = t[GROUPS + group]
-        at = OPAQUE + r + ahead
-        west, east = load(t, at - step_u) << along, load(t, at + step_u) >> along
-        south, north = load(t, at - step_v), load(t, at + step_v)
-        sw = (load(t, at - step_v - step_u) << along) | (south & west)
-        se = (load(t, at - step_v + step_u) >> along) | (south & east)
-        nw = (load(t, at + step_v - step_u) << along) | (north & west)
-        ne = (load(t, at + step_v + step_u) >> along) | (north & east)
+        row = pointer(t[GROUPS + group])
+        front = pointer(address_of(row, OPAQUE + ahead))
+        west, east = load(front, -step_u) << along, load(front, step_u) >> along
+        south, north = load(front, -step_v), load(front, step_v)
+        sw = (load(front, -step_v - step_u) << along) | (south & west)
+        se = (load(front, -step_v + step_u) >> along) | (south & east)
+        nw = (load(front, step_v - step_u) << along) | (north & west)
+        ne = (load(front, step_v + step_u) >> along) | (north & east)
         # a + b and c + d differ if their parities do, or if a differs from both c and d.
         sides = west ^ east
         slope_u = (sides ^ sw ^ se) | (sides ^ nw ^ ne) | (sides & ((west ^ se) | (west ^ ne)))
         sides = south ^ north
         slope_v = (sides ^ sw ^ nw) | (sides ^ se ^ ne) | (sides & ((south ^ nw) | (south ^ ne)))
-        faces = load(t, FACES + r)
-        store(t, FLAT_U + r, faces & ~(slope_u >> down << up))
-        store(t, FLAT_V + r, faces & ~(slope_v >> down << up))
+        faces = load(row, FACES)
+        store(row, FLAT_U, faces & ~(slope_u >> down << up))
+        store(row, FLAT_V, faces & ~(slope_v >> down << up))
 
 
 @helper
@@ -138,97 +155,36 @@ def _merge(t: Any, groups: int, across: int, steps: Any) -> int:
     _, step_u, step_v = steps
     same_v = SAME_Y if step_v == 1 else SAME_Z
     for group in range(groups):
-        r = t[GROUPS + group]
-        b = r - step_v
-        faces, here, there = load(t, FACES + r), load(t, FLAT_U + r), load(t, FLAT_U + b)
-        alike = load(t, FLAT_V + r) & load(t, FLAT_V + b) & load(t, same_v + r)
+        row = pointer(t[GROUPS + group])
+        before = pointer(address_of(row, -step_v))
+        faces, here, there = load(row, FACES), load(row, FLAT_U), load(before, FLAT_U)
+        alike = load(row, FLAT_V) & load(before, FLAT_V) & load(row, same_v)
         if across:  # Runs cross the rows: carry "alike so far" from each row to the next.
-            joined = here & load(t, FLAT_U + r - step_u) & load(t, SAME_Z + r)
-            joined_there = there & load(t, FLAT_U + b - step_u) & load(t, SAME_Z + b)
-            more = here & load(t, FLAT_U + r + step_u) & load(t, SAME_Z + r + step_u)
-            more_there = there & load(t, FLAT_U + b + step_u) & load(t, SAME_Z + b + step_u)
+            joined = here & load(row, FLAT_U - step_u) & load(row, SAME_Z)
+            joined_there = there & load(before, FLAT_U - step_u) & load(before, SAME_Z)
+            more = here & load(row, FLAT_U + step_u) & load(row, SAME_Z + step_u)
+            more_there = there & load(before, FLAT_U + step_u) & load(before, SAME_Z + step_u)
             alike = alike & ~((joined ^ joined_there) | (more ^ more_there))
-            stacked = alike & (~joined | load(t, STACKED + r - step_u))
+            stacked = alike & (~joined | load(row, STACKED - step_u))
         else:  # Runs lie along the bits: a carry reaches a run's end only if all of it is alike.
-            joined = here & (here << 1) & load(t, SAME_X + r)
-            differ = joined ^ (there & (there << 1) & load(t, SAME_X + b))
+            joined = here & (here << 1) & load(row, SAME_X)
+            differ = joined ^ (there & (there << 1) & load(before, SAME_X))
             more = joined >> 1
             alike = alike & ~(differ | (differ >> 1))
             stacked = ((alike & more) + (faces & ~joined)) & alike
-        store(t, JOINED + r, joined)
-        store(t, STACKED + r, stacked)
-        store(t, QUADS + r, faces & ~more)
+        store(row, JOINED, joined)
+        store(row, STACKED, stacked)
+        store(row, QUADS, faces & ~more)
     rows = 0
     for group in range(groups):
-        r = t[GROUPS + group]
-        continued = load(t, STACKED + r + step_v) & load(t, FACES + r + step_v)
-        store(t, QUADS + r, load(t, QUADS + r) & ~continued)
-        for lane in range(LANES):
-            t[ROWS + rows] = r + lane
-            rows += t[QUADS + r + lane] != 0
+        row = pointer(t[GROUPS + group])
+        continued = load(row, STACKED + step_v) & load(row, FACES + step_v)
+        store(row, QUADS, load(row, QUADS) & ~continued)
+        empty = lanes_without(address_of(row, QUADS), -1)
+        offsets = int64(_OTHER_ROWS.ctypes.data) + 8 * LANES * empty
+        store_sums(address_of(t, ROWS + rows), offsets, address_of(row, 0))
+        rows += LANES - count_bits(empty)
     return rows
-
-
-@helper
-def _corners(t: Any, r: int, x: int, face: int, across: int, steps: Any) -> int:
-    """Return the occlusion of one face, as it is packed in a quad."""
-    ahead, step_u, step_v = steps
-    if across:
-        front = shift_right(1 << x, face) << (1 - face)
-        rows = address_of(t, OPAQUE - 1 + r)
-        near = lanes_without(rows - 8 * step_u, front)
-        near |= lanes_without(rows, front) << LANES
-        near |= lanes_without(rows + 8 * step_u, front) << 2 * LANES
-        return int64(BY_OPEN_LANES[np.uint64(near)]) << (32 + OCCLUSION_BIT)
-    three = _WITH_NEIGHBORS[np.uint64(x)]
-    near = rotate_left(t[OPAQUE + ahead - step_v + r] & three, 1)
-    near |= rotate_left(t[OPAQUE + ahead + r] & three, 4)
-    near |= rotate_left(t[OPAQUE + ahead + step_v + r] & three, 7)
-    return _PACKED_OCCLUSION[np.uint64(rotate_right(near, x))]
-
-
-@helper
-def _emit(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out: int) -> int:
-    """Write the quads from `t[out]` on, and return where they end.
-
-    Each sweep takes one quad from every row that has any left. Finishing a row at a time would
-    cost a mispredicted branch a row.
-    """
-    _, step_u, step_v = steps
-    layout, shaded = look
-    tag = face << (32 + FACE_BIT)
-    # A quad is found at its last cell. Each step back moves its corner and adds to its size.
-    taller = (1 << HEIGHT_BIT) - (1 << (Y_BIT if step_v == 1 else Z_BIT))
-    while rows:
-        left = 0
-        for i in range(rows):
-            r = t[ROWS + i]
-            bits = t[QUADS + r]
-            x = trailing_zeros(bits)
-            rest = bits & (bits - 1)
-            bit = bits ^ rest
-            t[QUADS + r] = rest
-            t[ROWS + left] = r
-            left += rest != 0
-            value = cell_at(layout, t[SOURCE + r], x)
-            quad = t[PLACE + r] + (x << X_BIT) + tag + (value << (32 + VALUE_BIT))
-            if shaded:
-                quad += _corners(t, r, x, face, across, steps)
-            if across:
-                b = r
-                while t[JOINED + b] & bit:
-                    b -= step_u
-                    quad += (1 << WIDTH_BIT) - (1 << Z_BIT)
-            else:
-                longer = leading_zeros(~(t[JOINED + r] << (63 - x)))
-                quad += longer * ((1 << WIDTH_BIT) - (1 << X_BIT))
-            while t[STACKED + r] & bit:
-                r -= step_v
-                quad += taller
-            t[out + i] = quad
-        out += rows
-        rows = left
-    return out
 
 
 @helper
@@ -246,7 +202,11 @@ def _direction(
     if shaded:
         _shade(t, groups, face, across, steps)
     rows = _merge(t, groups, across, steps)
-    return _emit(t, rows, face, across, steps, (window[LAYOUT], shaded), out)
+    layout = window[LAYOUT]
+    if shaded and layout == CHUNK_ROWS:  # A world's chunks get a loop with no choice left to make.
+        layout, shaded = int64(CHUNK_ROWS), int64(1)
+        return emit_quads(t, rows, face, across, steps, (layout, shaded), out)
+    return emit_quads(t, rows, face, across, steps, (layout, shaded), out)
 
 
 @helper

@@ -3,10 +3,10 @@
 from tecs.support.intrinsics import pointer, trailing_zeros
 from tecs.support.jit import kernel
 
-from ._greedy import list_solid_groups, mesh_direction, pitch_of
+from ._greedy import list_solid_groups, mesh_direction, pitch_of, tables_at
 from ._rows import int64
 from ._scan import keep_rows, mark_range, scan, sort_media
-from ._windows import CLEAR, ENDS, LAYOUT, OPAQUE, OUTPUT, RECORD, SIZE, SOLID
+from ._windows import CLEAR, ENDS, LAYOUT, OPAQUE, RECORD, SIZE, SOLID
 
 
 @kernel
@@ -18,8 +18,8 @@ def mesh_windows(
     `media` is the address of a table in which all see-through values lie from `low` to `high`.
     `memory` is the address of the tables, after which the quads are written.
     """
-    t = pointer(memory)
-    out = int64(OUTPUT)
+    t, first = tables_at(memory, records)
+    out = first
     for index in range(windows):
         window = pointer(records + 8 * RECORD * index)
         layout, pitch = window[LAYOUT], pitch_of(window)
@@ -35,14 +35,14 @@ def mesh_windows(
         # A bit for each opaque and blended direction. LLVM would unroll a loop that counts them,
         # and take twice as long to compile.
         turns = 0xFFF if clear else 0x3F if solid else 0
-        window[ENDS] = out - OUTPUT
+        window[ENDS] = out - first
         while turns:
             turn = trailing_zeros(turns)
             turns &= turns - 1
             face, own, shaded = (turn, OPAQUE, occlusion) if turn < 6 else (turn - 6, CLEAR, 0)
             out = mesh_direction(t, window, face, own, int64(OPAQUE), shaded, out)
             if turn < 6:
-                window[ENDS] = out - OUTPUT
-        window[ENDS + 1] = window[ENDS + 2] = out - OUTPUT
+                window[ENDS] = out - first
+        window[ENDS + 1] = window[ENDS + 2] = out - first
         if solid:
             keep_rows(t, window)

@@ -4,16 +4,23 @@ The runs of open cells along X are joined by union-find. Most rows repeat the on
 its runs. Nothing is done for each cell, and a chunk with one room has its quads only measured.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
-
-from tecs.support.intrinsics import bit_length, least, pointer, trailing_zeros
+from tecs.support.intrinsics import (
+    LANES,
+    any_set,
+    bit_length,
+    least,
+    load8,
+    load_lanes,
+    pointer,
+    trailing_zeros,
+)
 from tecs.support.jit import helper, kernel
 
-from ._quads import FACE_BIT, HEIGHT_BIT, WIDTH_BIT, X_BIT, Y_BIT, Z_BIT
-from ._rows import address_of, count_bits, int64
+from ._boxes import cells_around
+from ._quads import FACE_BIT, X_BIT, Y_BIT, Z_BIT
+from ._rows import address_of, count_bits, fill_bytes, int64
 from ._windows import (
     BIN,
     BIN_ENDS,
@@ -28,6 +35,7 @@ from ._windows import (
     PARENT,
     RECORD,
     RIMMED,
+    ROOM_MAP,
     ROOM_OF,
     RUN,
     RUN_BEFORE,
@@ -54,32 +62,33 @@ from .group_layout import (
 )
 
 _ROW, _OWN = (1 << RIMMED) - 1, (1 << RIMMED - 1) - 2
-_word = cast(Callable[[Any], int], np.uint32)
+_PAIRED_PLACE = 63 << X_BIT | 62 << Y_BIT | 62 << Z_BIT
 _EACH_BYTE = 0x0101_0101_0101_0101
 _LAST = RIMMED - 1
 
 
 @helper
 def _note_sides(rows: Any, rooms: Any) -> None:
-    every, some = -1, 0
+    some = load_lanes(rows, CHUNK_PITCH + 1)
+    gaps = ~some
     for z in range(1, _LAST):
-        for r in range(z * CHUNK_PITCH + 1, z * CHUNK_PITCH + _LAST):
-            every &= rows[r]
-            some |= rows[r]
-    opened = (~every >> _LAST - 1 & 1) | (~every >> 1 & 1) << 1
-    rock = (some >> _LAST & 1) | (some & 1) << 1
+        for y in range(1, _LAST, LANES):
+            cells = load_lanes(rows, z * CHUNK_PITCH + y)
+            some, gaps = some | cells, gaps | ~cells
+    opened = any_set(gaps >> _LAST - 1 << 63) | any_set(gaps >> 1 << 63) << 1
+    rock = any_set(some >> _LAST << 63) | any_set(some << 63) << 1
     for side in range(2, 6):
         across = 1 if side < 4 else CHUNK_PITCH
         along = CHUNK_PITCH + 1 - across
         own = across if side & 1 else (_LAST - 1) * across
         beyond = 0 if side & 1 else _LAST * across
-        every, some, r = -1, 0, along
+        every, any_rock, r = -1, 0, along
         while r != _LAST * along:
             every &= rows[own + r]
-            some |= rows[beyond + r]
+            any_rock |= rows[beyond + r]
             r += along
         opened |= (~every & _OWN != 0) << side
-        rock |= (some & _OWN != 0) << side
+        rock |= (any_rock & _OWN != 0) << side
     rooms[OPEN_SIDES] = opened
     rooms[ROCK_BEYOND] = rock
 
@@ -186,7 +195,7 @@ def _note_span(s: Any, row: int, end: int, rooms: Any) -> None:
 
 @helper
 def _find_rooms(s: Any, rows: Any, rooms: Any) -> None:
-    """Fill `rooms`, and ROOM_OF for each run."""
+    """Fill `rooms`, and ROOM_MAP if there are several."""
     for word in range(ROOMS_WORDS):
         rooms[word] = 0
     runs, spans = _find_runs(s, rows)
@@ -197,29 +206,40 @@ def _find_rooms(s: Any, rows: Any, rooms: Any) -> None:
         count += parent == run
     rooms[ROOM_COUNT] = least(count, MAX_ROOMS)
     _note_sides(rows, rooms)
+    if count > 1:
+        _map_rooms(s, spans)
     for span in range(spans):
         if s[OPEN + s[SPANS + span]]:
             _note_span(s, s[SPANS + span], s[SPANS + span + 1], rooms)
 
 
 @helper
-def _measure(quads: Any, count: int, face: int, group: Any) -> None:
-    """Fill a group's box. Least and most have vector instructions only for 32 bits."""
+def _map_rooms(s: Any, spans: int) -> None:
+    """Fill ROOM_MAP. Each run overwrites the rest of its row, which later runs put right."""
+    for span in range(spans):
+        first, end = s[SPANS + span], s[SPANS + span + 1]
+        down = first // PAIRS
+        place = (PAIRS - 1 - down << Y_BIT + 1) + (first - down * PAIRS << Z_BIT + 1)
+        left, run = s[OPEN + first], s[RUN_BEFORE + first]
+        while left:
+            run += 1
+            at = address_of(s, ROOM_MAP) + place + trailing_zeros(left)
+            left ^= s[RUN + run]
+            room, row = s[ROOM_OF + run], first
+            while row != end:
+                fill_bytes(at, room)
+                at, row = at + (2 << Z_BIT), row + 1
+
+
+@helper
+def _measure(quads: int, count: int, face: int, group: Any) -> None:
+    """Fill a group's box, given the address of its quads."""
     u_bit, v_bit = Z_BIT if face < 2 else X_BIT, Z_BIT if face >> 1 == 1 else Y_BIT
-    x0 = y0 = z0 = _word(-1)
-    x1 = y1 = z1 = _word(0)
-    for i in range(count):
-        low = _word(quads[i])
-        width, height = _word(low >> WIDTH_BIT & 63), _word(low >> HEIGHT_BIT & 63)
-        high = _word(low + _word(width * _word(1 << u_bit)) + _word(height * _word(1 << v_bit)))
-        x0, x1 = min(x0, _word(low & 63 << X_BIT)), max(x1, _word(high & 63 << X_BIT))
-        y0, y1 = min(y0, _word(low & 63 << Y_BIT)), max(y1, _word(high & 63 << Y_BIT))
-        z0, z1 = min(z0, _word(low & 63 << Z_BIT)), max(z1, _word(high & 63 << Z_BIT))
-    first, last = int64(x0 | y0 | z0), int64(x1 | y1 | z1)
+    cells = cells_around(quads, count, u_bit, v_bit)
     for axis in range(3):
         bit = X_BIT + (Y_BIT - X_BIT) * axis
-        group[GROUP_LOW + axis] = (first >> bit & 63) + (face == 2 * axis)
-        group[GROUP_HIGH + axis] = (last >> bit & 63) + (face != 2 * axis + 1)
+        group[GROUP_LOW + axis] = (cells >> bit & 63) + (face == 2 * axis)
+        group[GROUP_HIGH + axis] = (cells >> 32 + bit & 63) + (face != 2 * axis + 1)
 
 
 @helper
@@ -227,22 +247,20 @@ def _sort_by_room(s: Any, quads: Any, start: int, end: int, face: int, rooms: in
     """Sort quads of one face by the room in front of them, and count each room's in BIN_ENDS."""
     ahead = (1 - 2 * (face & 1)) << (X_BIT if face < 2 else Y_BIT if face < 4 else Z_BIT)
     ahead += 1 << X_BIT | 1 << Y_BIT | 1 << Z_BIT
-    for room in range(rooms):
-        s[BIN_ENDS + room] = BINS + BIN * room
-    lowest = pointer(address_of(s, (PAIRS - 1) * PAIRS))  # the tables, from their last rows
-    first = start  # those of the first room close up where they are
+    s[BIN_ENDS] = address_of(quads, start)  # those of the first room close up where they are
+    for room in range(1, rooms):
+        s[BIN_ENDS + room] = address_of(s, BINS + BIN * room)
+    room_map = address_of(s, ROOM_MAP)
     for i in range(start, end):
         quad = quads[i]
-        front = quad + ahead
-        row = (front >> Z_BIT + 1 & 31) - (front >> Y_BIT + 1 & 31) * PAIRS
-        room = s[ROOM_OF + _run_at(lowest, row, front >> X_BIT & 63)]
+        room = load8(room_map + (quad + ahead & _PAIRED_PLACE))
         to = s[BIN_ENDS + room]
-        s[BIN_ENDS + room] = to + 1
-        s[to] = quads[first] = quad
-        first += room == 0
-    s[BIN_ENDS] = first - start
+        s[BIN_ENDS + room] = to + 8
+        pointer(to)[0] = quad
+    s[BIN_ENDS] = s[BIN_ENDS] - address_of(quads, start) >> 3
+    first = start + s[BIN_ENDS]
     for room in range(1, rooms):
-        count = s[BIN_ENDS + room] = s[BIN_ENDS + room] - BINS - BIN * room
+        count = s[BIN_ENDS + room] = s[BIN_ENDS + room] - address_of(s, BINS + BIN * room) >> 3
         for i in range(count):
             quads[first + i] = s[BINS + BIN * room + i]
         first += count
@@ -271,7 +289,7 @@ def _group(s: Any, quads: Any, start: int, end: int, rooms: int, groups: Any) ->
             if size:
                 group = groups[count]
                 group[GROUP_COUNT], group[GROUP_FACE], group[GROUP_ROOM] = size, face, room
-                _measure(pointer(address_of(quads, start)), size, face, group)
+                _measure(address_of(quads, start), size, face, group)
                 start += size
                 count += 1
             room += 1

@@ -15,6 +15,7 @@ from tecs.support.intrinsics import (
     emit_load,
     emit_shuffle,
     emit_splat,
+    emit_store,
     instruction,
     typed_instruction,
 )
@@ -159,9 +160,17 @@ def address_of(builder: Any, base: Any, index: Any) -> Any:
 
 
 @instruction
-def shift_right(builder: Any, bits: Any, count: Any) -> Any:
-    """Unlike `>>`, this shifts in zeros."""
-    return builder.lshr(bits, count)
+def store_sums(builder: Any, target: Any, source: Any, offset: Any) -> None:
+    """Copy LANES words from one address to another, adding `offset` to each."""
+    kind = ir.VectorType(I64, LANES)
+    sums = builder.add(emit_load(builder, source, kind), emit_splat(builder, offset, kind))
+    emit_store(builder, target, sums)
+
+
+@instruction
+def fill_bytes(builder: Any, address: Any, value: Any) -> None:
+    """Write a byte for each cell of a chunk's row, and up to 30 more."""
+    emit_store(builder, address, emit_splat(builder, value, ir.VectorType(I8, 64)))
 
 
 @instruction

@@ -5,6 +5,8 @@ cells of its tile get faces; the others hide and shade them. The kernel takes a 
 so one compiled kernel serves every dtype, stride and read-only array.
 """
 
+from ._quads import Z_BIT
+
 SIDE = 64  # a row is one 64-bit mask
 TILE = SIDE - 2  # with a neighbour on each side
 
@@ -39,15 +41,15 @@ TABLE_COUNT = 32
     WALL_Z,
     SOURCE,  # the address of the row's cells
     PLACE,  # the row's y and z, as they are packed in a quad
-    SOLID_GROUPS,  # a count, then the first rows of the groups of LANES rows that hold anything
+    SOLID_GROUPS,  # a count, then the addresses of the groups of LANES rows that hold anything
     FACES,  # from here on, the tables describe one direction
     FLAT_U,  # faces whose occlusion is constant along U
     FLAT_V,
     JOINED,  # faces in one run with the face before along U
     STACKED,  # at a run's last face: the run continues the one before along V
     QUADS,  # each quad's last face
-    GROUPS,  # a list: the first rows of the groups that have faces
-    ROWS,  # a list: the rows that have quads
+    GROUPS,  # a list: the addresses of the groups that have faces
+    ROWS,  # a list: the addresses of the rows that have quads
     CUTOUT,  # from here on, the tables serve blocks
     SHAPED,
     WET,  # liquids and flooded blocks
@@ -58,6 +60,7 @@ TABLE_COUNT = 32
     *_,
 ) = range(0, TABLE * TABLE_COUNT, TABLE)
 OUTPUT = TABLE * TABLE_COUNT  # where the quads start
+OVERREAD = 8  # quads past the last that must be readable
 
 # In SCRATCH: how many opaque and blended faces have been written; the values of the 27 cells around
 # one, x fastest; and the occlusion of the three layers of those across each axis.
@@ -76,4 +79,6 @@ BIN = (RIMMED - 2) ** 3 + 8  # holds the quads that face one way
 _PAIR_TABLE = PAIRS**2 + 2 * PAIRS  # by pair of rows, from the top down, after some that stay 0
 BIN_ENDS = 0  # by room
 OPEN, MAIN, STARTS, RUN_BEFORE, SPANS, RUN = range(_PAIR_TABLE, 7 * _PAIR_TABLE, _PAIR_TABLE)
-PARENT, ROOM_OF, BINS = (RUN + i * PAIRS**3 for i in (1, 2, 3))  # by run, as RUN is
+PARENT, ROOM_OF, ROOM_MAP = (RUN + i * PAIRS**3 for i in (1, 2, 3))  # by run, as RUN is
+# ROOM_MAP has a byte for each open cell, at its packed place less the low bits of y and z.
+BINS = ROOM_MAP + (RIMMED << Z_BIT) // 8

@@ -37,6 +37,7 @@ from ._windows import (
     KEEP,
     KEPT_ROWS,
     LONG_ROWS,
+    OVERREAD,
     RECORD,
     SIDE,
     TABLE,
@@ -90,7 +91,7 @@ class Workspace:
     """The kernel's tables and output, for one thread."""
 
     def __init__(self) -> None:
-        memory = _aligned(_TABLE_BYTES + 6 * MAX_CELLS * QUAD_BYTES)
+        memory = _aligned(_TABLE_BYTES + (6 * MAX_CELLS + OVERREAD) * QUAD_BYTES)
         self._address = memory.ctypes.data
         self._quads = memory[_TABLE_BYTES:].data
         record = np.zeros((1, RECORD), np.int64)
