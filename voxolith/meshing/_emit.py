@@ -9,8 +9,19 @@ from tecs.support.jit import helper
 
 from ._occlusion import BY_OPAQUE_CELLS, BY_OPEN_LANES
 from ._quads import FACE_BIT, HEIGHT_BIT, OCCLUSION_BIT, VALUE_BIT, WIDTH_BIT, X_BIT, Y_BIT, Z_BIT
-from ._rows import address_of, cell_at, int64, lanes_without, rotate_left, rotate_right
-from ._windows import JOINED, OPAQUE, PLACE, QUADS, ROWS, SIDE, SOURCE, STACKED
+from ._rows import address_of, cell_at, in_register, int64, lanes_without, rotate_left, rotate_right
+from ._windows import (
+    CHUNK_PITCH,
+    CHUNK_ROWS,
+    JOINED,
+    OPAQUE,
+    PLACE,
+    QUADS,
+    ROWS,
+    SIDE,
+    SOURCE,
+    STACKED,
+)
 
 # Small tables, in one array so that one register reaches them all. By a cell of a row: its bit,
 # from cell -1 to cell SIDE; its bit and those of the two beside it; and its share of a quad whose
@@ -33,7 +44,7 @@ _LOOK_UP = np.array(
 
 
 @helper
-def _corners(look_up: Any, row: Any, x: int, face: int, across: int, steps: Any) -> int:
+def _corners(look_up: Any, row: Any, x: int, face: int, across: int, steps: Any, rim: int) -> int:
     """Return the occlusion of one face, as it is packed in a quad."""
     ahead, step_u, step_v = steps
     if across:
@@ -43,6 +54,9 @@ def _corners(look_up: Any, row: Any, x: int, face: int, across: int, steps: Any)
         near |= lanes_without(rows, front) << LANES
         near |= lanes_without(rows + 8 * step_u, front) << 2 * LANES
         return int64(BY_OPEN_LANES[np.uint64(near)]) << (32 + OCCLUSION_BIT)
+    if rim:  # No face is at either end of a row.
+        near = (row[OPAQUE + ahead + step_v] >> x - 1 & 7) * 8 + (row[OPAQUE + ahead] >> x - 1 & 7)
+        return look_up[_OCCLUSION + near * 8 + (row[OPAQUE + ahead - step_v] >> x - 1 & 7)]
     three = look_up[_WITH_NEIGHBORS + x]
     near = rotate_left(row[OPAQUE + ahead - step_v] & three, 1)
     near |= rotate_left(row[OPAQUE + ahead] & three, 4)
@@ -51,15 +65,18 @@ def _corners(look_up: Any, row: Any, x: int, face: int, across: int, steps: Any)
 
 
 @helper
-def emit_quads(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out: int) -> int:
+def _sweep(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out: int) -> int:
     """Write the quads from `t[out]` on, and return where they end.
 
     Each sweep takes one quad from every row that has any left. Finishing a row at a time would
     cost a mispredicted branch a row.
     """
     _, step_u, step_v = steps
-    layout, shaded = look
-    look_up, listed = pointer(int64(_LOOK_UP.ctypes.data)), pointer(address_of(t, ROWS))
+    layout, shaded, rim = look
+    look_up, listed = (
+        pointer(in_register(int64(_LOOK_UP.ctypes.data))),
+        pointer(address_of(t, ROWS)),
+    )
     tag = face << (32 + FACE_BIT)
     # A quad is found at its last cell. Each step back moves its corner and adds to its size.
     taller = (1 << HEIGHT_BIT) - (1 << (Y_BIT if step_v == 1 else Z_BIT))
@@ -76,7 +93,7 @@ def emit_quads(t: Any, rows: int, face: int, across: int, steps: Any, look: Any,
             left += rest != 0
             quad = row[PLACE] + tag + (cell_at(layout, row[SOURCE], x) << (32 + VALUE_BIT))
             if shaded:
-                quad += _corners(look_up, row, x, face, across, steps)
+                quad += _corners(look_up, row, x, face, across, steps, rim)
             if across:
                 quad += x << X_BIT
                 back = row
@@ -94,3 +111,18 @@ def emit_quads(t: Any, rows: int, face: int, across: int, steps: Any, look: Any,
         out += rows
         rows = left
     return out
+
+
+@helper
+def emit_quads(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out: int) -> int:
+    """Like `_sweep`. A world's chunks get a loop for each axis in which all else is constant."""
+    layout, shaded = look
+    no, one, pitch = int64(0), int64(1), int64(CHUNK_PITCH)
+    if layout != CHUNK_ROWS or not shaded:
+        return _sweep(t, rows, face, across, steps, (layout, shaded, no), out)
+    chunk = int64(CHUNK_ROWS), one, one
+    if across:
+        return _sweep(t, rows, face, one, (no, pitch, one), chunk, out)
+    if face < 4:
+        return _sweep(t, rows, face, no, (steps[0], no, pitch), chunk, out)
+    return _sweep(t, rows, face, no, (steps[0], no, one), chunk, out)

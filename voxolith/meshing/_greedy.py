@@ -22,7 +22,6 @@ from tecs.support.jit import helper
 from ._emit import emit_quads
 from ._rows import address_of, count_bits, int64, lanes_without, store_sums
 from ._windows import (
-    CHUNK_ROWS,
     CLEAR,
     FACES,
     FLAT_U,
@@ -193,20 +192,16 @@ def _direction(
 ) -> int:
     pitch = pitch_of(window)
     if across:
-        steps = 0, pitch, 1
+        steps = int64(0), pitch, int64(1)
     elif face < 4:
-        steps = 1 - 2 * (face & 1), 0, pitch
+        steps = 1 - 2 * (face & 1), int64(0), pitch
     else:
-        steps = pitch * (1 - 2 * (face & 1)), 0, 1
+        steps = pitch * (1 - 2 * (face & 1)), int64(0), int64(1)
     groups = _cull(t, face, across, steps[0], own, hiding)
     if shaded:
         _shade(t, groups, face, across, steps)
     rows = _merge(t, groups, across, steps)
-    layout = window[LAYOUT]
-    if shaded and layout == CHUNK_ROWS:  # A world's chunks get a loop with no choice left to make.
-        layout, shaded = int64(CHUNK_ROWS), int64(1)
-        return emit_quads(t, rows, face, across, steps, (layout, shaded), out)
-    return emit_quads(t, rows, face, across, steps, (layout, shaded), out)
+    return emit_quads(t, rows, face, across, steps, (window[LAYOUT], shaded), out)
 
 
 @helper

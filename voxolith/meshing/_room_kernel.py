@@ -6,6 +6,8 @@ its runs. Nothing is done for each cell, and a chunk with one room has its quads
 
 from typing import Any
 
+import numpy as np
+
 from tecs.support.intrinsics import (
     LANES,
     any_set,
@@ -20,7 +22,7 @@ from tecs.support.jit import helper, kernel
 
 from ._boxes import cells_around
 from ._quads import FACE_BIT, X_BIT, Y_BIT, Z_BIT
-from ._rows import address_of, count_bits, fill_bytes, int64
+from ._rows import address_of, count_bits, fill_bytes, in_register, int64
 from ._windows import (
     BIN,
     BIN_ENDS,
@@ -65,6 +67,22 @@ _ROW, _OWN = (1 << RIMMED) - 1, (1 << RIMMED - 1) - 2
 _PAIRED_PLACE = 63 << X_BIT | 62 << Y_BIT | 62 << Z_BIT
 _EACH_BYTE = 0x0101_0101_0101_0101
 _LAST = RIMMED - 1
+_OUTER_YS = 1 | 1 << PAIRS - 1
+_OUTER_PAIRS = _OUTER_YS | _OUTER_YS << Z_PAIRS
+
+
+def _span_marks(y: int, z: int) -> list[int]:
+    """Return two marks for a span that starts at this pair of rows, and two for one that ends here.
+
+    Their differences are the span's patches on an X side, and its shadows on Y and Z.
+    """
+    patch, shadow = 1 << 8 * min(y >> 1, 7) + min(z >> 1, 7), 1 << Z_PAIRS + z
+    return [patch, shadow, 2 * patch % 2**64, 2 * shadow + (1 << y)]
+
+
+_SPAN_MARKS = np.array(
+    [_span_marks(y, z) for y in reversed(range(PAIRS)) for z in range(PAIRS)], np.uint64
+)
 
 
 @helper
@@ -167,14 +185,22 @@ def _patches(cells: int) -> int:
 
 
 @helper
+def _note_outer_run(cells: int, on_x_side: int, shadows: int, room: Any) -> None:
+    """Add a run to its room's sides along Y and Z."""
+    patches, patch_y = _patches(cells), trailing_zeros(on_x_side) & 56
+    if shadows & _OUTER_YS:
+        low, high = trailing_zeros(on_x_side) & 7, bit_length(on_x_side) - 1 & 7
+        room[2 + (shadows & 1)] |= patches * (_EACH_BYTE >> 8 * (7 - high + low) << 8 * low)
+    room[4] |= patches << patch_y if shadows >> Z_PAIRS + PAIRS - 1 else 0
+    room[5] |= patches << patch_y if shadows >> Z_PAIRS & 1 else 0
+
+
+@helper
 def _note_span(s: Any, row: int, end: int, rooms: Any) -> None:
     """Add the runs of equal rows to their rooms."""
-    down = row // PAIRS
-    y, first, last = PAIRS - 1 - down, row - down * PAIRS, end - 1 - down * PAIRS
-    patch_y, low, high = 8 * least(y >> 1, 7), least(first >> 1, 7), least(last >> 1, 7)
-    on_x_side = (2 << high) - (1 << low) << patch_y
-    shadows = 1 << y | (2 << last) - (1 << first) << Z_PAIRS
-    is_outer = y == 0 or y == PAIRS - 1 or first == 0 or last == PAIRS - 1
+    marks = pointer(in_register(int64(_SPAN_MARKS.ctypes.data)))
+    on_x_side = marks[4 * (end - 1) + 2] - marks[4 * row]
+    shadows = marks[4 * (end - 1) + 3] - marks[4 * row + 1]
     left, run = s[OPEN + row], s[RUN_BEFORE + row]
     while left:
         run += 1
@@ -184,13 +210,8 @@ def _note_span(s: Any, row: int, end: int, rooms: Any) -> None:
         rooms[room + 1] |= on_x_side if cells & 3 else 0
         rooms[room + ROOM_XS] |= cells
         rooms[room + ROOM_YZS] |= shadows
-        if is_outer:
-            patches = _patches(cells)
-            if y == 0 or y == PAIRS - 1:
-                each_z = _EACH_BYTE >> 8 * (7 - high + low) << 8 * low
-                rooms[room + 2 + (y == 0)] |= patches * each_z
-            rooms[room + 4] |= patches << patch_y if last == PAIRS - 1 else 0
-            rooms[room + 5] |= patches << patch_y if first == 0 else 0
+        if shadows & _OUTER_PAIRS:
+            _note_outer_run(cells, on_x_side, shadows, pointer(address_of(rooms, room)))
 
 
 @helper

@@ -93,6 +93,22 @@ def air_cells(builder: Any, layout: Any, row: Any) -> Any:
 
 
 @instruction
+def holds_any(builder: Any, layout: Any, row: Any) -> Any:
+    """1 if any cell of the row is not 0. It costs a third of what `air_cells` does."""
+
+    def test(kind: Any) -> Any:
+        size, piece = kind.count * kind.element.width // 8, ir.VectorType(I64, LANES)
+        union = piece(None)
+        for start in range(0, size, 8 * LANES):
+            address = builder.add(row, I64(min(start, size - 8 * LANES)))
+            union = builder.or_(union, emit_load(builder, address, piece))
+        whole = builder.bitcast(union, ir.IntType(64 * LANES))
+        return builder.icmp_unsigned("!=", whole, whole.type(0))
+
+    return _for_layout(builder, layout, test)
+
+
+@instruction
 def equal_cells(builder: Any, layout: Any, row: Any, other: Any) -> Any:
     """A bit for each cell that is the same in both rows. A chunk's rim gets none."""
 
@@ -171,6 +187,12 @@ def store_sums(builder: Any, target: Any, source: Any, offset: Any) -> None:
 def fill_bytes(builder: Any, address: Any, value: Any) -> None:
     """Write a byte for each cell of a chunk's row, and up to 30 more."""
     emit_store(builder, address, emit_splat(builder, value, ir.VectorType(I8, 64)))
+
+
+@instruction
+def in_register(builder: Any, value: Any) -> Any:
+    """Hide that a value is a constant, which LLVM would make anew at each use."""
+    return builder.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [value], side_effect=False)
 
 
 @instruction

@@ -6,7 +6,7 @@ from tecs.support.intrinsics import LANES, load8, load_lanes, pointer, store_lan
 from tecs.support.jit import helper
 
 from ._quads import X_BIT, Y_BIT, Z_BIT
-from ._rows import air_cells, cell_at, cells_between, equal_cells, int64, repeated_cells
+from ._rows import air_cells, cell_at, cells_between, equal_cells, holds_any, int64, repeated_cells
 from ._windows import (
     ADDRESS,
     BYTES,
@@ -41,8 +41,16 @@ def _scan_slab(t: Any, window: Any, layout: int, z: int, first: int, place: int)
     """Fill the tables for the rows of one slab, the first of which has this index."""
     in_window = ~(-2 << (window[SIZE] - 1))
     stride_y, back = window[STRIDE_Y], window[STRIDE_Z] if z else 0
-    below = row = window[ADDRESS] + z * window[STRIDE_Z]
-    for r in range(first, first + window[SIZE + 1]):
+    row, end = window[ADDRESS] + z * window[STRIDE_Z], first + window[SIZE + 1]
+    top = row + (end - 1 - first) * stride_y
+    while end != first and not holds_any(layout, top):
+        end, top = end - 1, top - stride_y
+    if end == first:
+        return
+    while not holds_any(layout, row) and first != end - 1:
+        first, row, place = first + 1, row + stride_y, place + (1 << Y_BIT)
+    below = row
+    for r in range(first, end):
         solid = ~air_cells(layout, row) & in_window
         if solid:
             same_x = repeated_cells(layout, row)
