@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tecs.support.intrinsics import pointer, trailing_zeros
+from tecs.support.intrinsics import load16, pointer, trailing_zeros
 from tecs.support.jit import helper, kernel
 
 from ._block_faces import EVERY_CORNER, TOP, as_byte, put_face, put_liquid, put_shape
@@ -17,8 +17,10 @@ from ._greedy import list_solid_groups, mesh_direction, pitch_of, tables_at
 from ._neighbors import read_near, value_at
 from ._quads import VALUE_BIT, X_BIT
 from ._rows import cell_at, int64
-from ._scan import keep_rows, mark_range, scan, sort_media
+from ._scan import fetch, keep_rows, mark_range, scan, sort_media
 from ._windows import (
+    ADDRESS,
+    BURIED,
     CLEAR,
     COVERS,
     CUTOUT,
@@ -161,7 +163,14 @@ def _put_level_tops(t: Any, start: int, end: int, liquids: Any, looks: Any, out:
 
 @kernel
 def mesh_block_windows(
-    records: int, occlusion: int, marked: Any, memory: int, blocks: Any, out: Any, ends: Any
+    records: int,
+    occlusion: int,
+    marked: Any,
+    memory: int,
+    blocks: Any,
+    out: Any,
+    ends: Any,
+    world: Any,
 ) -> None:
     """Like `mesh_windows`, for as many windows as `ends` has rows.
 
@@ -171,6 +180,7 @@ def mesh_block_windows(
     """
     t, first = tables_at(memory, records)
     media, low, high = marked
+    rows, heads, counters = world
     shapes, liquids, faces, looks = blocks
     t[FACE_COUNTS] = t[FACE_COUNTS + 1] = 0
     end = first
@@ -178,7 +188,11 @@ def mesh_block_windows(
         window = pointer(records + 8 * RECORD * index)
         layout, pitch = window[LAYOUT], pitch_of(window)
         slabs = window[SIZE + 2]
-        solid = window[SOLID] = scan(t, window, pitch)
+        buried = not fetch(window, rows, heads, counters)
+        if buried:  # Leaves and shapes have faces even among their own kind.
+            buried = not looks.traits[load16(window[ADDRESS])] & (IS_CUTOUT | IS_SHAPED)
+        window[BURIED] = buried
+        solid = window[SOLID] = 0 if buried else scan(t, window, pitch)
         any_marked = found = 0
         if solid:
             any_marked = mark_range(t, layout, (slabs + 4) * pitch, low, high)

@@ -73,10 +73,8 @@ def _sweep(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out
     """
     _, step_u, step_v = steps
     layout, shaded, rim = look
-    look_up, listed = (
-        pointer(in_register(int64(_LOOK_UP.ctypes.data))),
-        pointer(address_of(t, ROWS)),
-    )
+    look_up = pointer(in_register(int64(_LOOK_UP.ctypes.data)))
+    listed = pointer(address_of(t, ROWS))
     tag = face << (32 + FACE_BIT)
     # A quad is found at its last cell. Each step back moves its corner and adds to its size.
     taller = (1 << HEIGHT_BIT) - (1 << (Y_BIT if step_v == 1 else Z_BIT))

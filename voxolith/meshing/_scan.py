@@ -5,8 +5,18 @@ from typing import Any
 from tecs.support.intrinsics import LANES, load8, load_lanes, pointer, store_lanes, trailing_zeros
 from tecs.support.jit import helper
 
+from ..world.kernels import gather_chunk
 from ._quads import X_BIT, Y_BIT, Z_BIT
-from ._rows import air_cells, cell_at, cells_between, equal_cells, holds_any, int64, repeated_cells
+from ._rows import (
+    address_of,
+    air_cells,
+    cell_at,
+    cells_between,
+    equal_cells,
+    holds_any,
+    int64,
+    repeated_cells,
+)
 from ._windows import (
     ADDRESS,
     BYTES,
@@ -17,6 +27,7 @@ from ._windows import (
     INSIDE,
     KEEP,
     KEPT_ROWS,
+    KEY,
     LAYOUT,
     LONG_ROWS,
     LOW,
@@ -34,6 +45,14 @@ from ._windows import (
     WALL_Y,
     WALL_Z,
 )
+
+
+@helper
+def fetch(window: Any, rows: Any, heads: Any, counters: Any) -> bool:
+    """Read a window's cells from the world if it is a chunk. Say if they may differ at all."""
+    if not window[KEEP]:
+        return True
+    return gather_chunk(rows, heads, counters, pointer(address_of(window, KEY)), window[ADDRESS])
 
 
 @helper

@@ -10,9 +10,7 @@ from ._workspace import workspace
 
 def warm_up() -> None:
     mesh_voxels(np.ones((1, 1, 1), np.uint16))
-    space = workspace()
-    BrickWorld().gather_chunks([(0, 0, 0)], space.chunks.cells)
-    space.mesh_chunks([(0, 0, 0)], ALL_OPAQUE, grouped=True)
+    workspace().mesh_chunks(BrickWorld(), [(0, 0, 0)], ALL_OPAQUE, grouped=True)
 
 
 def warm_up_blocks(palette: Palette) -> None:

@@ -16,11 +16,13 @@ ROW_LAYOUTS = ((1, SIDE), (2, 34), (2, SIDE))
 BYTES, CHUNK_ROWS, LONG_ROWS = range(len(ROW_LAYOUTS))
 
 # A window's record, in int64. Strides are in bytes. SIZE, LOW and HIGH each start an (x, y, z);
-# the tile runs from LOW up to HIGH. KEEP is 0, or where to copy a chunk's OPAQUE rows to. The
-# kernel fills ENDS: one past the window's last opaque, blended and cut-out quad; and SOLID, which
-# is 0 if the tile is all air. GROUP_COUNTS is for the kernel that finds rooms.
+# the tile runs from LOW up to HIGH. KEEP is 0, or where to copy a chunk's OPAQUE rows to; the
+# kernel then first reads the chunk at KEY from the world. It fills ENDS: one past the window's last
+# opaque, blended and cut-out quad; SOLID, which is 0 if the tile is all air or was passed over; and
+# BURIED, for a chunk that was passed over as it lies deep in one value. GROUP_COUNTS is for the
+# kernel that finds rooms.
 ADDRESS, LAYOUT, STRIDE_Y, STRIDE_Z, SIZE, LOW, HIGH, KEEP = 0, 1, 2, 3, 4, 7, 10, 13
-ENDS, GROUP_COUNTS, SOLID, RECORD = 14, 17, 19, 20
+KEY, ENDS, GROUP_COUNTS, SOLID, BURIED, RECORD = 14, 17, 20, 22, 23, 24
 
 # A table has an int64 for each row of a window and its padding. The odd length keeps the same row
 # of different tables out of the same cache set.

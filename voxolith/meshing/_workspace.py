@@ -3,6 +3,7 @@
 The kernel trusts the addresses and sizes that it is given, so they are all worked out here.
 """
 
+import struct
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from tecs.support import lazy_module
 
-from ..world import CHUNK
+from ..world import CHUNK, BrickWorld, shared_tables
 from ._media import Media
 from ._mesh import (
     NO_QUADS,
@@ -36,6 +37,7 @@ from ._windows import (
     ENDS,
     KEEP,
     KEPT_ROWS,
+    KEY,
     LONG_ROWS,
     OVERREAD,
     RECORD,
@@ -62,6 +64,9 @@ _CACHE_LINE = 64
 # A shape may have any number of faces, so the room for them grows, and the kernel runs again.
 _FIRST_FACES, _MAX_KEPT_FACES = 1 << 15, 1 << 19
 _NOTHING = TileWords(NO_QUADS.words, NO_QUADS.words)
+_NO_WORLD = np.empty((0, 0), np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
+_KEY = struct.Struct("3q")
+_RESULT = struct.Struct(f"{8 * ENDS}x{RECORD - ENDS}q")
 _DIRECT = {np.dtype(np.uint8): BYTES, np.dtype(np.uint16): LONG_ROWS}
 
 
@@ -72,19 +77,20 @@ def _aligned(size: int) -> NDArray[np.uint8]:
 
 
 class Chunks:
-    """Room for the cells of the chunks that are meshed in one call, each with a rim of one."""
+    """The records of the chunks that are meshed in one call, and room for the cells of one."""
 
     def __init__(self) -> None:
         count, n = MAX_CELLS // CHUNK**3, CHUNK + 2
-        self.cells = np.zeros((count, n, n, n), np.uint16)
+        self._cube = cube = np.zeros((n, n, n), np.uint16)
         self.records = np.zeros((count, RECORD), np.int64)
         self.address = self.records.ctypes.data
+        self.memory = self.records.data.cast("B")  # for `struct`, which is quicker than NumPy
         self._kept = np.empty((count, KEPT_ROWS), np.int64)
         self._scratch = np.zeros(BINS + MAX_ROOMS * BIN, np.int64)
         self.scratch_address = self._scratch.ctypes.data
-        for record, cube, kept in zip(self.records, self.cells, self._kept, strict=True):
+        for record, kept in zip(self.records, self._kept, strict=True):
             box = (n, n, n, 1, 1, 1, n - 1, n - 1, n - 1)
-            record[:ENDS] = (cube.ctypes.data, CHUNK_ROWS, 2 * n, 2 * n * n, *box, kept.ctypes.data)
+            record[:KEY] = (cube.ctypes.data, CHUNK_ROWS, 2 * n, 2 * n * n, *box, kept.ctypes.data)
 
 
 class Workspace:
@@ -120,8 +126,11 @@ class Workspace:
         records[0, :KEEP] = (cells.ctypes.data, layout, *cells.strides[1:], *shape, *low, *high)
         address = self._record_address
         if media.looks is not None:
-            return self._tiles(*self._mesh_blocks(1, address, int(occlusion), media))[0] or _NOTHING
-        _kernel.mesh_windows(address, 1, int(occlusion), *media.arguments, self._address)
+            faces = self._mesh_blocks(1, address, int(occlusion), media, _NO_WORLD)
+            return self._tiles(*faces)[0] or _NOTHING
+        _kernel.mesh_windows(
+            address, 1, int(occlusion), *media.arguments, self._address, *_NO_WORLD
+        )
         middle, end = records[0, ENDS : ENDS + 2].tolist()
         return TileWords(self._words(0, middle), self._words(middle, end))
 
@@ -129,38 +138,46 @@ class Workspace:
     def chunks(self) -> Chunks:
         return Chunks()
 
-    def mesh_chunks(self, keys: Sequence[Key], media: Media, grouped: bool) -> list[Meshed]:
-        """Mesh the first of `chunks`, which have these keys."""
+    def mesh_chunks(
+        self, voxels: BrickWorld, keys: Sequence[Key], media: Media, grouped: bool
+    ) -> list[Meshed]:
+        """Mesh as many chunks as `chunks` has records for, or fewer. They lie within the world."""
         chunks, count, faces = self.chunks, len(keys), None
-        if media.looks is None:
-            _kernel.mesh_windows(chunks.address, count, 1, *media.arguments, self._address)
-        else:
-            faces = self._mesh_blocks(count, chunks.address, 1, media)
+        records, address = chunks.memory[: 8 * RECORD * count], chunks.address
+        for i, key in enumerate(keys):
+            _KEY.pack_into(records, 8 * (RECORD * i + KEY), *key)
+        read = None
+        while read is not (latest := shared_tables(voxels)):
+            read, world = latest, latest[:3]
+            if media.looks is None:
+                _kernel.mesh_windows(address, count, 1, *media.arguments, self._address, *world)
+            else:
+                faces = self._mesh_blocks(count, address, 1, media, world)
         if grouped:
             groups = np.empty((count, 2, MAX_GROUPS, GROUP_WORDS), np.int32)
             rooms = np.empty((count, ROOMS_WORDS), np.int64)
             output = self._address + _TABLE_BYTES
-            _room_kernel.group_chunks(chunks.address, output, chunks.scratch_address, groups, rooms)
+            _room_kernel.group_chunks(address, output, chunks.scratch_address, groups, rooms)
         tiles = None if faces is None else self._tiles(*faces)
         results: list[Meshed] = []
         start, grouping, quads, tables = 0, None, self._quads, media.tables
-        for i, row in enumerate(chunks.records[:count, ENDS:].tolist()):
-            middle, end, _, opaque_groups, cutout_groups, solid = row
+        for i, row in enumerate(_RESULT.iter_unpack(records)):
+            middle, end, _, opaque_groups, cutout_groups, solid, buried = row
             if grouped and solid:
                 cutout = groups[i, 1, :cutout_groups] if cutout_groups else NO_GROUPS
-                grouping = Grouping(groups[i, 0, :opaque_groups], cutout, rooms[i])
+                grouping = tuple.__new__(Grouping, (groups[i, 0, :opaque_groups], cutout, rooms[i]))
             mesh = None
             if tiles is not None:
                 if (tile := tiles[i]) is not None:
                     mesh = one_tile(tile, tables, grouping)
             elif end > start:
                 mesh = cubes_mesh(quads, (start, middle, end), tables, grouping)
-            results.append((keys[i], mesh, solid != 0))
+            results.append((keys[i], mesh, (solid | buried) != 0))
             start = end
         return results
 
     def _mesh_blocks(
-        self, count: int, address: int, occlusion: int, media: Media
+        self, count: int, address: int, occlusion: int, media: Media, world: tuple[object, ...]
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return where each window's streams end, after a row of zeros, and the shapes' faces."""
         tables = media.tables
@@ -169,7 +186,7 @@ class Workspace:
         ends, room = np.zeros((count + 1, len(TileWords._fields)), np.int64), self._faces
         while True:
             _block_kernel.mesh_block_windows(
-                address, occlusion, media.arguments, self._address, blocks, room, ends[1:]
+                address, occlusion, media.arguments, self._address, blocks, room, ends[1:], world
             )
             if (needed := max(ends[-1, 3:].tolist())) <= room.shape[1]:
                 return ends, room

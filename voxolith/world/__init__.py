@@ -49,6 +49,7 @@ from ._record import unpack as unpack
 from ._remap import Remap as Remap
 from ._remap import remap_palette as remap_palette
 from ._scattered import as_cells as as_cells
+from ._shared import shared_tables as shared_tables
 from ._stamper import Stamper
 from ._store import Bricks as Bricks
 from ._turns import Turns as Turns

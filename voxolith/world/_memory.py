@@ -12,6 +12,7 @@ from numba.core import cgutils
 from tecs.support.intrinsics import (
     I8,
     I16,
+    I32,
     I64,
     emit_load,
     emit_splat,
@@ -63,6 +64,14 @@ def gather_bytes(b: Any, address: Any, stride: Any) -> Any:
 @instruction
 def copy_row(b: Any, target: Any, source: Any) -> None:
     emit_store(b, target, emit_load(b, source, _ROW))
+
+
+@instruction
+def copy_two_rows(b: Any, target: Any, first: Any, second: Any) -> None:
+    """Put two rows side by side, with one store."""
+    order = ir.VectorType(I32, 2 * _ROW.count)(list(range(2 * _ROW.count)))
+    both = b.shuffle_vector(emit_load(b, first, _ROW), emit_load(b, second, _ROW), order)
+    emit_store(b, target, both)
 
 
 @instruction

@@ -10,6 +10,7 @@ from tecs.support.intrinsics import (
     load16,
     load_shared,
     most,
+    pointer,
     store16,
     trailing_zeros,
 )
@@ -106,8 +107,20 @@ def _plane_of(entry: int, z: int, spare: int) -> tuple[int, int]:
 
 
 @helper
+def _copy_line(planes: Any, row: int, target: int) -> None:
+    west, a, b, c, d, east = planes
+    store16(target, load16(west + row + 14))
+    m.copy_two_rows(target + 2, a + row, b + row)
+    m.copy_two_rows(target + 34, c + row, d + row)
+    store16(target + 66, load16(east + row))
+
+
+@helper
 def _copy_bricks(entries: Any, y: int, z: int, y1: int, z1: int, target: int) -> None:
-    """Copy from six bricks that lie along x: whole rows of the middle four, and a rim."""
+    """Copy from six bricks that lie along x: whole rows of the middle four, and a rim.
+
+    Each plane gives all eight of its rows, or one.
+    """
     spare = m.stack_brick(0)
     west, west_step = _plane_of(entries[0], z, spare)
     a, a_step = _plane_of(entries[1], z, spare + 1 * 128)
@@ -117,15 +130,12 @@ def _copy_bricks(entries: Any, y: int, z: int, y1: int, z1: int, target: int) ->
     east, east_step = _plane_of(entries[5], z, spare + 5 * 128)
     end = target + (z1 - z) * _PLANE_BYTES
     while target != end:
-        to, row = target, 16 * (y & 7)
-        while to != target + (y1 - y) * _ROW_BYTES:
-            store16(to, load16(west + row + 14))
-            m.copy_row(to + 2, a + row)
-            m.copy_row(to + 18, b + row)
-            m.copy_row(to + 34, c + row)
-            m.copy_row(to + 50, d + row)
-            store16(to + 66, load16(east + row))
-            to, row = to + _ROW_BYTES, row + 16
+        planes = west, a, b, c, d, east
+        if y1 - y == 8:
+            for line in range(8):
+                _copy_line(planes, 16 * line, target + line * _ROW_BYTES)
+        else:
+            _copy_line(planes, 16 * (y & 7), target)
         west, east = west + west_step, east + east_step
         a, b, c, d = a + a_step, b + b_step, c + c_step, d + d_step
         target += _PLANE_BYTES
@@ -160,18 +170,24 @@ def _read_chunk(rows: Any, heads: Any, kx: int, ky: int, kz: int, corner: int) -
     return any_bits == all_bits and any_bits < VALUES
 
 
+@helper
+def gather_chunk(rows: Any, heads: Any, counters: Any, key: Any, cube: int) -> bool:
+    """Copy a chunk and its rim to this address, and say if they may have more than one value."""
+    recycled = counters.ctypes.data + 8 * at.RECYCLED
+    while True:
+        before = load_shared(recycled)
+        is_uniform = _read_chunk(rows, heads, key[0], key[1], key[2], cube)
+        if load_shared(recycled) == before:  # or else a brick was reused, and it is read again
+            return not is_uniform
+
+
 @kernel
 def gather(rows: Any, heads: Any, counters: Any, keys: Any, cubes: Any, mixed: Any) -> None:
     """Fill the first cubes with the chunks that may have faces, and flag those in `mixed`."""
     cube: Any = np.int64(cubes.ctypes.data)
-    recycled = counters.ctypes.data + 8 * at.RECYCLED
-    i = 0
-    while i < len(keys):
-        before = load_shared(recycled)
-        mixed[i] = not _read_chunk(rows, heads, keys[i, 0], keys[i, 1], keys[i, 2], cube)
-        if load_shared(recycled) == before:  # or else a brick was reused, and it is read again
-            cube += _RIMMED * _PLANE_BYTES if mixed[i] else 0
-            i += 1
+    for i in range(len(keys)):
+        mixed[i] = gather_chunk(rows, heads, counters, pointer(keys.ctypes.data + 24 * i), cube)
+        cube += _RIMMED * _PLANE_BYTES if mixed[i] else 0
 
 
 @kernel

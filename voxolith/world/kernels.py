@@ -9,3 +9,4 @@ from ._memory import find_row as find_row
 from ._memory import record_entry as record_entry
 from ._query_kernels import any_solid as any_solid
 from ._query_kernels import sweep_box as sweep_box
+from ._read_kernels import gather_chunk as gather_chunk
