@@ -174,9 +174,10 @@ def mesh_block_windows(
 ) -> None:
     """Like `mesh_windows`, for as many windows as `ends` has rows.
 
-    `blocks` is the tables of shapes, liquids, faces and looks. Opaque faces go to `out[0]` and
-    blended ones to `out[1]`. A row of `ends` says where each of a window's five streams ends, which
-    for faces may lie past the end of `out`: they are then counted, but not written.
+    `blocks` is the tables of shapes, liquids, faces and looks, and `world` those of the bricks.
+    Opaque faces go to `out[0]` and blended ones to `out[1]`. A row of `ends` says where each of a
+    window's five streams ends, which for faces may lie past the end of `out`: they are then
+    counted, but not written.
     """
     t, first = tables_at(memory, records)
     media, low, high = marked

@@ -82,13 +82,13 @@ class Chunks:
     def __init__(self) -> None:
         count, n = MAX_CELLS // CHUNK**3, CHUNK + 2
         self._cube = cube = np.zeros((n, n, n), np.uint16)
-        self.records = np.zeros((count, RECORD), np.int64)
-        self.address = self.records.ctypes.data
-        self.memory = self.records.data.cast("B")  # for `struct`, which is quicker than NumPy
+        records = np.zeros((count, RECORD), np.int64)
+        self.address = records.ctypes.data
+        self.memory = records.data.cast("B")  # for `struct`, which is quicker than NumPy
         self._kept = np.empty((count, KEPT_ROWS), np.int64)
         self._scratch = np.zeros(BINS + MAX_ROOMS * BIN, np.int64)
         self.scratch_address = self._scratch.ctypes.data
-        for record, kept in zip(self.records, self._kept, strict=True):
+        for record, kept in zip(records, self._kept, strict=True):
             box = (n, n, n, 1, 1, 1, n - 1, n - 1, n - 1)
             record[:KEY] = (cube.ctypes.data, CHUNK_ROWS, 2 * n, 2 * n * n, *box, kept.ctypes.data)
 
@@ -128,9 +128,8 @@ class Workspace:
         if media.looks is not None:
             faces = self._mesh_blocks(1, address, int(occlusion), media, _NO_WORLD)
             return self._tiles(*faces)[0] or _NOTHING
-        _kernel.mesh_windows(
-            address, 1, int(occlusion), *media.arguments, self._address, *_NO_WORLD
-        )
+        memory = self._address
+        _kernel.mesh_windows(address, 1, int(occlusion), *media.arguments, memory, *_NO_WORLD)
         middle, end = records[0, ENDS : ENDS + 2].tolist()
         return TileWords(self._words(0, middle), self._words(middle, end))
 
@@ -144,8 +143,10 @@ class Workspace:
         """Mesh as many chunks as `chunks` has records for, or fewer. They lie within the world."""
         chunks, count, faces = self.chunks, len(keys), None
         records, address = chunks.memory[: 8 * RECORD * count], chunks.address
-        for i, key in enumerate(keys):
-            _KEY.pack_into(records, 8 * (RECORD * i + KEY), *key)
+        at = 8 * KEY
+        for x, y, z in keys:
+            _KEY.pack_into(records, at, int(x), int(y), int(z))
+            at += 8 * RECORD
         read = None
         while read is not (latest := shared_tables(voxels)):
             read, world = latest, latest[:3]

@@ -142,6 +142,19 @@ def _copy_bricks(entries: Any, y: int, z: int, y1: int, z1: int, target: int) ->
 
 
 @helper
+def _fill_lines(value: int, lines: int, planes: int, target: int) -> None:
+    """Fill eight whole rows of each plane, or one."""
+    end = target + planes * _PLANE_BYTES
+    while target != end:
+        m.fill_block(target, value)
+        if lines == 8:
+            for block in range(1, 8 * _ROW_BYTES // m.BLOCK_BYTES):
+                m.fill_block(target + block * m.BLOCK_BYTES, value)
+        m.fill_block(target + lines * _ROW_BYTES - m.BLOCK_BYTES, value)
+        target += _PLANE_BYTES
+
+
+@helper
 def _read_chunk(rows: Any, heads: Any, kx: int, ky: int, kz: int, corner: int) -> bool:
     """Like `read`, for a chunk and its rim, whose rows are copied from end to end."""
     ly, lz, table = ky * CHUNK - 1, kz * CHUNK - 1, rows.ctypes.data
@@ -161,11 +174,16 @@ def _read_chunk(rows: Any, heads: Any, kx: int, ky: int, kz: int, corner: int) -
             load_shared(own + 24),
             load_shared(east),
         )
+        some, every = 0, -1
         for i in range(6):
-            any_bits |= entries[i]
-            all_bits &= entries[i]
+            some |= entries[i]
+            every &= entries[i]
+        any_bits, all_bits = any_bits | some, all_bits & every
         target = corner + (y - ly) * _ROW_BYTES + (z - lz) * _PLANE_BYTES
-        _copy_bricks(entries, y, z, y1, z1, target)
+        if some == every and some < VALUES:
+            _fill_lines(some, y1 - y, z1 - z, target)
+        else:
+            _copy_bricks(entries, y, z, y1, z1, target)
         y, z = (y1, z) if y1 < ly + _RIMMED else (ly, z1)
     return any_bits == all_bits and any_bits < VALUES
 

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.voxolith.meshing.reference import expected_faces, faces_of, in_order, lumpy
-from voxolith.meshing import ChunkMesher, _chunks, mesh_chunk
+from voxolith.meshing import ChunkMesher, _chunks, _workspace, mesh_chunk
 from voxolith.model import Role, RoleMaterial
-from voxolith.world import CHUNK, BrickWorld
+from voxolith.world import CHUNK, Box, BrickWorld, shared_tables
 
 EYE = (0, 0, 0)
 GLASS = Role("glass", (1, 1, 1), material=RoleMaterial(opacity=0.3))
@@ -210,3 +210,25 @@ def test_close_ends_the_threads():
     assert not set(threading.enumerate()) - before
     with pytest.raises(RuntimeError, match="closed"):
         mesher.update(EYE)
+
+
+def test_a_batch_is_read_again_if_an_edit_moves_the_world(monkeypatch):
+    world = dots(1)
+    stale = shared_tables(world)
+    world.fill(Box((0, 64, 0), (2048, 128, 512)), 1)
+    world.fill(Box((2, 2, 2), (5, 5, 5)), 1)
+    assert shared_tables(world) is not stale
+    earlier = [stale]
+    monkeypatch.setattr(
+        _workspace, "shared_tables", lambda _: earlier.pop() if earlier else shared_tables(world)
+    )
+    assert mesh_chunk(world, (0, 0, 0)).area() == 6 + 6 * 9
+
+
+def test_buried_chunks_in_a_batch_leave_the_others_whole():
+    world = BrickWorld()
+    world.fill(Box((-32, -32, -32), (64, 64, 64)), 1)
+    keys = [(1, 1, 1), (0, 0, 0), (9, 9, 9), (1, 0, 0)]
+    results = _chunks.mesh_batch(world, keys, _chunks.media_of(world.palette))
+    found = {key: (mesh and mesh.area(), solid) for key, mesh, solid in results}
+    assert [found[key] for key in keys] == [(3072, True), (None, True), (None, False), (1024, True)]
