@@ -10,7 +10,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Self
 
 import numpy as np
@@ -158,7 +158,7 @@ class ChunkMesher:
             self._collect(wait=True)
         else:
             self._start(self._nearest(eye, LOOK_AHEAD - len(self._running) - len(self._ready)))
-        meshes = self._hand_back(urgent)
+        meshes = self._hand_back(urgent) + self._hand_back(self._unloaded())
         return meshes + self._hand_back(list(islice(self._ready, None if wait else self._share())))
 
     def close(self) -> None:
@@ -181,6 +181,12 @@ class ChunkMesher:
         for store in (self._running, self._ready):
             for key in store.keys() & keys:
                 del store[key]
+
+    def _unloaded(self) -> list[Key]:
+        """Return the waiting chunks whose cells have gone. No mesh may outlive its cells."""
+        if self._allowed is None:
+            return []
+        return list(filterfalse(self._voxels.stored_chunks().__contains__, self._ready))
 
     def _share(self) -> int:
         """Return how many finished meshes this update may hand back."""
