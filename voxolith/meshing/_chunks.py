@@ -137,7 +137,9 @@ class ChunkMesher:
         self._later |= self._watch.take_background()
         if self._later:
             dirty |= self._take_later(wait)
+        outdated: list[Key] = []
         if self._allowed is not None:
+            outdated = self._outdated(dirty - self._allowed)
             dirty = self._take_allowed(dirty & self._allowed)
         revision = self._voxels.palette.media_revision
         urgent: list[Key] = []
@@ -158,7 +160,7 @@ class ChunkMesher:
             self._collect(wait=True)
         else:
             self._start(self._nearest(eye, LOOK_AHEAD - len(self._running) - len(self._ready)))
-        meshes = self._hand_back(urgent) + self._hand_back(self._unloaded())
+        meshes = self._hand_back(urgent + outdated)
         return meshes + self._hand_back(list(islice(self._ready, None if wait else self._share())))
 
     def close(self) -> None:
@@ -182,11 +184,10 @@ class ChunkMesher:
             for key in store.keys() & keys:
                 del store[key]
 
-    def _unloaded(self) -> list[Key]:
-        """Return the waiting chunks whose cells have gone. No mesh may outlive its cells."""
-        if self._allowed is None:
-            return []
-        return list(filterfalse(self._voxels.stored_chunks().__contains__, self._ready))
+    def _outdated(self, changed: set[Key]) -> list[Key]:
+        """Return the chunks whose removal cannot wait, as their cells have changed or gone."""
+        gone = filterfalse(self._voxels.stored_chunks().__contains__, self._ready)
+        return [*gone, *(self._ready.keys() & changed)]
 
     def _share(self) -> int:
         """Return how many finished meshes this update may hand back."""
