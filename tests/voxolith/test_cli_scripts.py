@@ -273,3 +273,18 @@ def test_a_game_makes_its_components_known(folder, capsys):
     assert main(["info", "right.toml", "wrong.toml", "--game", "tolls.py"]) == 1
     out, err = capsys.readouterr()
     assert "right.toml" in out and "markers:" in out and "wrong.toml" in err and "coins" in err
+
+
+def test_every_component_that_is_left_out_is_named_with_the_cure(folder, caplog):
+    (folder / "odd.toml").write_text("[[marker]]\ncomponents = {Zzyzx = {}, Qwfp = {}}\n")
+    assert main(["info", "odd.toml"]) == 0
+    first, second = caplog.messages
+    assert "'Zzyzx'" in first and "'Qwfp'" in second and "--game" in first
+
+
+def test_a_faint_glow_leaves_no_color_where_nothing_shows():
+    role = vx.Role("lamp", "#ffb060", material=vx.RoleMaterial(emission=3))
+    model = vx.EntityModel.from_array(np.ones((4, 4, 4), int), [role])
+    vx.export_model("lamp.vox", vx.Entity("lamp", "model", model))
+    picture = render("lamp.vox --transparent --camera 0,2,40", quality="medium")
+    assert (picture[..., 3] == 0).any() and not picture[picture[..., 3] == 0].any()

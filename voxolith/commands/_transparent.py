@@ -28,7 +28,9 @@ def capture_rgba(app: App) -> NDArray[np.uint8]:
     alpha[_surrounded(np.isfinite(depth))] = 1
     alpha = np.maximum(alpha, black.max(axis=2))  # a glow covers nothing, and needs some to show
     colors = linear_to_srgb(black / np.maximum(alpha, 1e-6)[..., None])
-    return np.round(np.dstack([colors, alpha]) * 255).astype(np.uint8)
+    pixels: NDArray[np.uint8] = np.round(np.dstack([colors, alpha]) * 255).astype(np.uint8)
+    pixels[pixels[..., 3] == 0] = 0  # a glow too faint for any alpha has been divided into noise
+    return pixels
 
 
 def _before(app: App, level: float) -> tuple[NDArray[np.floating], NDArray[np.float32]]:

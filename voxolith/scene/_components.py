@@ -188,7 +188,8 @@ def build(name: str, fields: Mapping[str, Any]) -> Any:
     info = _find(name)
     if info is None:
         fix = suggestion(name, (known.removeprefix("voxolith.") for known in component_names()))
-        fix = fix if fix.endswith("?") else "import the module that defines it first"
+        if not fix.endswith("?"):
+            fix = "import the module that defines it first, or name the game with --game"
         raise UnknownComponent("components", f"none is called {name!r}; {fix}", name)
     if not _is_data(info):
         raise Mistake("components", f"{name} cannot be set from a scene file", name)

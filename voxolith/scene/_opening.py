@@ -59,8 +59,8 @@ def check(stage: LiveScene, *, lenient: bool) -> LiveScene:
     """Raise SceneError for all that a scene lacks, and warn of what it can do without."""
     if problems := _problems_of(stage, lenient=lenient):
         raise SceneError(problems)
-    if unknown := [message for message, _ in stage.problems()]:
-        log.warning("Components are left out: %s", unknown[0])
+    for message, _ in stage.problems():
+        log.warning("Components are left out: %s", message)
     if warning := stage.mismatch():
         log.warning("%s", warning)
     return stage
