@@ -130,6 +130,30 @@ class LiveScene(LiveItems):
         causes = {problem.message: cause for problem, cause in faults}
         return zip(summary(problem for problem, _ in faults), causes.values(), strict=True)
 
+    def component_problems(self) -> list[str]:
+        """Return a message for each way in which items and block entities misfit their components.
+
+        A game's source may have changed since they were set.
+        """
+        places: dict[str, list[str]] = {}
+        for shown in self._shown.values():
+            for mistake in shown.problems:
+                if mistake.key == "components":
+                    place = (
+                        shown.entry["name"] or f"An unnamed {shown.entry.kind.replace('_', ' ')}"
+                    )
+                    places.setdefault(str(mistake), []).append(place)
+        cells: dict[str, list[str]] = {}
+        for cell, text in self.layers.all_data().items():
+            cells.setdefault(text, []).append(f"The block at {cell}")
+        for text, alike in cells.items():
+            for error in _block_entities.mistakes([text]):
+                places.setdefault(str(error), []).extend(alike)
+        return [
+            f"{first} and {len(others):,} more: {cause}" if others else f"{first}: {cause}"
+            for cause, (first, *others) in places.items()
+        ]
+
     def build_voxels(self, voxels: BrickWorld | None = None, game: Palette | None = None) -> None:
         """Make `layers` on the scene's own ground, or else on `voxels`. No cell changes yet.
 

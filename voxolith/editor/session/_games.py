@@ -60,6 +60,8 @@ class Games:
         self._history.changed(listed=True)
         if game.problem:
             self._history.report(game.problem, error=True)
+        for problem in stage.component_problems():
+            self._history.report(problem, error=True)
 
     def follow_files(self) -> None:
         """Read the game again if one of its files has changed."""

@@ -295,3 +295,15 @@ def test_build_scripts_get_a_games_blocks_and_make_the_ground_once(s, guard, pro
     with pytest.raises(SceneError, match=r"did you mean 'games\.Guard'"):
         checked_stage([path], game=game)
     game.forget_modules()
+
+
+def test_values_that_the_changed_game_lacks_are_named(s, project):
+    s.load_game(project)
+    marker = s.add_marker((0, 0, 0), name="post", components={"games.Guard": {"mood": "CROSS"}})
+    s.place_block((3, 1, 2), "ore"), s.set_block_field((3, 1, 2), "games.Guard", "post", "wall")
+    project.write_text(GAME.replace("CROSS", "FURIOUS").replace('"wall"', '"tower"'))
+    s.update(1.0)
+    item, block = (message.text for message in s.messages if message.error)
+    assert item.startswith("post: ") and "'CROSS'" in item
+    assert block.startswith("The block at (3, 1, 2): ") and "'wall'" in block
+    assert s.item(marker).values["components"] == {"games.Guard": {"mood": "CROSS"}}
