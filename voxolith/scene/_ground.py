@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..generators import Terrain, woodland
+from ..model import Entity
 from ..world import VALUES, Box, BrickWorld, Palette
 from ._colors import Colors, block_value
 from ._schema import DEFAULTS, Values
@@ -47,7 +48,8 @@ def terrain_ground(table: Values | None, colors: Colors) -> Ground:
     options = {key: given[key] for key in ("seed", "sea_level", "relief", "hill_width", "caves")}
     scatter = _woodland(given["relief"]) if given["scatter"] else ()
     terrain = colors.value_of(partial(Terrain, scatter=scatter, **options))
-    runs = (colors.palette.allocate_for(entity) for layer in scatter for entity in layer.entities)
+    models = (each for layer in scatter for each in layer.entities if isinstance(each, Entity))
+    runs = map(colors.palette.allocate_for, models)
     scenery = tuple({run.base + offset for run in runs for offset in range(run.count)})
     sea = Sea(given["sea_level"], terrain.values["water"], terrain.values["sand.0"])
     if given["radius"] is not None:
