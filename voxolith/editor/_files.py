@@ -208,13 +208,19 @@ class _Export:
 
     def __init__(self, editor: Context) -> None:
         self._session = session = editor.session
-        chosen = [id for id in session.selection if session.item(id).source is not None]
-        self._item = chosen[-1] if chosen else None
+        items = map(session.item, session.selection)
+        chosen = [item.id for item in items if item.source is not None or item.kind == "group"]
+        last = session.item(chosen[-1]) if chosen else None
+        self._item = last.id if last else None
         self._choices = ["The voxel world", "A region of it"] + ["The selected item"] * bool(chosen)
         self._choice = 2 if chosen else 0
-        self._is_mesh = bool(chosen) and not session.item(chosen[-1]).voxel
-        source = session.item(chosen[-1]).source if chosen else session.path
-        self.name = f"{source.stem if source else 'world'}{'.vox' if self._is_mesh else '.glb'}"
+        self._is_mesh = last is not None and last.source is not None and not last.voxel
+        source = last.source if last else session.path
+        stem = source.stem if source else last.label if last else "world"
+        self.name = f"{stem}{'.vox' if self._is_mesh else '.glb'}"
+        self._note = (
+            f"That is {last.label}. To export several, group them." if last and chosen[1:] else ""
+        )
         whole = editor.app.voxels.bounds() or Box((0, 0, 0), (16, 16, 16))
         lo, hi = (chosen and session.bounds(*chosen)) or (whole.lo, whole.hi)
         self._lo, self._hi = np.floor(lo).astype(int).tolist(), np.ceil(hi).astype(int).tolist()
@@ -223,6 +229,8 @@ class _Export:
     def draw(self, ui: Widgets) -> None:
         picked = ui.choice("Dialog/What", self._choices[self._choice], self._choices)
         self._choice = self._choice if picked is None else picked
+        if self._choice == 2 and self._note:
+            ui.text(self._note)
         if self._choice == 1:
             self._lo = ui.numbers("Dialog/From", self._lo) or self._lo
             self._hi = ui.numbers("Dialog/Up to", self._hi) or self._hi

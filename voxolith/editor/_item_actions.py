@@ -32,11 +32,17 @@ def _duplicate(editor: Workbench) -> None:
 def _copy(editor: Workbench) -> None:
     session = editor.session
     session.copy(*session.selection)
+    editor.viewport.voxel_tools.region.was_copied_last = False
     session.report(f"Copied {session.copied_items:,} item{'s' * (session.copied_items != 1)}")
 
 
+def _cut(editor: Workbench) -> None:
+    editor.session.cut(*editor.session.selection)
+    editor.viewport.voxel_tools.region.was_copied_last = False
+
+
 def _paste(editor: Workbench) -> None:
-    if editor.session.copied_items:
+    if editor.session.copied_items and not editor.viewport.voxel_tools.region.was_copied_last:
         _take_up(editor, *editor.session.paste(editor.viewport.spot().position.round().tolist()))
     else:
         editor.viewport.use("Region")
@@ -45,10 +51,12 @@ def _paste(editor: Workbench) -> None:
 
 def _switch_kind(editor: Workbench) -> None:
     session = editor.session
+    ids = dict.fromkeys([*session.selection, *session.descendants(*_groups(editor))])
+    if not (items := [item for item in map(session.item, ids) if item.voxel]):
+        raise ValueError("Only a .vox model can switch between stamp and instance")
     with session.step("Switch stamp and instance"):
-        for item in map(session.item, session.selection):
-            if item.voxel:
-                (session.to_instance if item.kind == "stamp" else session.to_stamp)(item.id)
+        for item in items:
+            (session.to_instance if item.kind == "stamp" else session.to_stamp)(item.id)
 
 
 def _groups(editor: Workbench) -> list[int]:
@@ -102,6 +110,17 @@ def _on_cell(editor: Workbench) -> list[float]:
     return [math.floor(x) + 0.5, round(float(y), 3), math.floor(z) + 0.5]
 
 
+def _on_floor(editor: Workbench) -> list[float]:
+    """Like `_on_cell`, but a spot on a wall or a ceiling gives the floor below it."""
+    position, normal = editor.viewport.spot()
+    if normal[1] <= 0:
+        x, y, z = position + normal * max(editor.session.player_height / 3, 0.5)
+        x, z = math.floor(x) + 0.5, math.floor(z) + 0.5
+        if floor := editor.app.voxels.raycast((x, y, z), (0, -1, 0), solid_only=True):
+            return [x, round(float(y - floor.distance), 3), z]
+    return _on_cell(editor)
+
+
 def _add_sensor(editor: Workbench) -> None:
     middle = editor.viewport.spot().position.round() + np.array([0, _SENSOR / 2, 0])
     _take_up(editor, editor.session.add_sensor(middle.tolist(), (_SENSOR,) * 3))
@@ -112,11 +131,11 @@ def _add_start(editor: Workbench) -> None:
     session, (x, _, z) = editor.session, editor.navigator.view.axes[0]
     yaw = round(math.degrees(math.atan2(-z, x)) / 15) * 15
     if (id := session.player_start) is None:
-        id = session.add_player_start(_on_cell(editor), yaw_degrees=yaw or None)
+        id = session.add_player_start(_on_floor(editor), yaw_degrees=yaw or None)
     else:
         half = math.radians(yaw) / 2
         rotation = (0, math.sin(half), 0, math.cos(half))
-        session.set_transform(id, position=_on_cell(editor), rotation=rotation)
+        session.set_transform(id, position=_on_floor(editor), rotation=rotation)
     _take_up(editor, id)
 
 
@@ -130,8 +149,7 @@ def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
 
 # fmt: off
 EDIT_ITEMS = [
-    Action("Cut", "Ctrl+X", lambda e: e.session.cut(*e.session.selection), _selected,
-           starts_group=True),
+    Action("Cut", "Ctrl+X", _cut, _selected, starts_group=True),
     Action("Copy", "Ctrl+C", _copy, _selected),
     Action("Paste", "Ctrl+V", _paste, lambda e: e.session.copied_items or e.session.copied_region),
     Action("Paste in place", "Ctrl+Shift+V", lambda e: _take_up(e, *e.session.paste()),

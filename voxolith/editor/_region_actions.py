@@ -35,8 +35,14 @@ def _action(name: str, keys: str, run: Run, enabled: Run = _selected, **options:
 
 def _copy(editor: Workbench) -> None:
     editor.session.copy_region()
+    _tool(editor).was_copied_last = True
     if region := editor.session.region:
         editor.session.report("Copied {} by {} by {} cells".format(*region.size))
+
+
+def _cut(editor: Workbench) -> None:
+    editor.session.cut_region()
+    _tool(editor).was_copied_last = True
 
 
 def _fill(editor: Workbench) -> None:
@@ -84,7 +90,7 @@ def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
 # fmt: off
 REGION_MENU = [
     _action("Copy region", "Ctrl+C", _copy),
-    _action("Cut region", "Ctrl+X", lambda e: e.session.cut_region()),
+    _action("Cut region", "Ctrl+X", _cut),
     _action("Paste region", "Ctrl+V", lambda e: _tool(e).start_pasting(),
             lambda e: e.session.copied_region),
     _action("Turn region", "O", lambda e: _tool(e).turn(), _held, starts_group=True),

@@ -43,6 +43,7 @@ class RegionTool:
         self.moves = False  # whether the handles move the cells, and not the box's sides
         self.takes_all_above, self.pastes_air = True, False
         self.waiting: Literal["paste", "replace"] | None = None
+        self.was_copied_last = False  # or else items were, and any other tool pastes those
         self._orientation = 0  # of what is pasted
         self._first: tuple[Ints, Ints] | None = None  # the cell and face where a selection began
         self._drag: _Drag | None = None

@@ -2,6 +2,7 @@
 
 from ._assets import play_everywhere as play_everywhere
 from ._convert import convert as convert
+from ._convert import export_group as export_group
 from ._convert import export_scene as export_scene
 from ._describe import describe as describe
 from ._describe import describe_as_data as describe_as_data

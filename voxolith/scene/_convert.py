@@ -4,6 +4,9 @@ import os
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from tecs import Disabled, Transform3D
 from tecs.gfx import ModelNode, PointLight3D, SpotLight3D
 from tecs.support import log
@@ -12,8 +15,9 @@ from ..app import App
 from ..components import VoxelInstance
 from ..formats import SceneGlb, export_model, export_region, output_suffix, voxelize, write_atomic
 from ..model import Entity, voxel_count
-from ..world import Box
+from ..world import Box, BrickWorld
 from ._assets import read_asset
+from ._entry import Entry
 from ._live_scene import LiveScene
 from ._opening import checked_stage, kind_of
 from ._schema import GLTF_SUFFIXES
@@ -79,20 +83,52 @@ def export_scene(path: str | os.PathLike[str], stage: LiveScene, box: Box | None
     if output_suffix(path) == ".vox":
         export_region(path, voxels, box)
         return
-    world, glb = stage.app.world, SceneGlb()
+    glb = SceneGlb()
+    _add_entities(
+        glb, stage, {id for id in stage.by_entity.values() if _touches(stage, id, box)}, (0, 0, 0)
+    )
+    write_atomic(path, glb.finish(voxels, box))
+
+
+def export_group(path: str | os.PathLike[str], stage: LiveScene, group: int) -> None:
+    """Write the models and lights that a group shows, with its position as the origin."""
+    if output_suffix(path) != ".glb":
+        raise ValueError("A group is exported as .glb. For a .vox, export a region of the world")
+    glb, origin = SceneGlb(), stage.transform(group).position
+    within = set(stage.tree.with_descendants([group]))
+    if not any(within.intersection(stage.in_view(kind)) for kind in ("stamp", "instance", "light")):
+        raise ValueError("The group shows no model or light to export")
+    for id in stage.in_view("stamp"):
+        if id in within and isinstance(model := stage.tinted(id), Entity):
+            at = _from(origin, stage.transform(id))
+            glb.add_voxel_instance(_node_name(stage.entries[id]), model, at)
+    _add_entities(glb, stage, within, origin)
+    write_atomic(path, glb.finish(BrickWorld(), None))
+
+
+def _node_name(entry: Entry) -> str:
+    return str(entry["name"] or (entry["source"].stem if entry.get("source") else entry.kind))
+
+
+def _from(origin: ArrayLike, at: Transform3D) -> Transform3D:
+    return Transform3D(np.subtract(at.position, origin), at.rotation, at.scale)
+
+
+def _add_entities(glb: SceneGlb, stage: LiveScene, ids: set[int], origin: ArrayLike) -> None:
+    """Add the instances and lights that are shown among some items."""
+    world = stage.app.world
     world.refresh()
     for entity, id in stage.by_entity.items():
-        at, entry = world.get(entity, Transform3D), stage.entries[id]
-        if at is None or world.has(entity, Disabled) or not _touches(stage, id, box):
+        at = world.get(entity, Transform3D)
+        if at is None or world.has(entity, Disabled) or id not in ids:
             continue
-        name = entry["name"] or (entry["source"].stem if entry.kind == "instance" else entry.kind)
+        name, at = _node_name(stage.entries[id]), _from(origin, at)
         if (instance := world.get(entity, VoxelInstance)) is not None:
             glb.add_voxel_instance(name, instance.entity, at)
         elif (node := world.get(entity, ModelNode)) is not None:
             glb.add_model_instance(name, node.instance, at)
         elif light := world.get(entity, PointLight3D) or world.get(entity, SpotLight3D):
             glb.add_light(name, light, at)
-    write_atomic(path, glb.finish(voxels, box))
 
 
 def _touches(stage: LiveScene, id: int, box: Box | None) -> bool:

@@ -232,3 +232,36 @@ def test_a_vox_files_parts_and_frames(user):
     user.session.select(user.session.add_stamp("frames.vox", (0, 0, 20))), user.wait(2)
     user.click("Item/Frame", across=0.9)
     assert shown() == 2 and not user.errors()
+
+
+def test_a_start_aimed_at_a_wall_stands_on_the_floor_before_it(user):
+    session = user.session
+    session.fill_box(vx.Box((-12, -1, -2), (12, 0, 12)), session.add_color("#808080"))
+    session.player_height = 1.8
+    user.point(ON_BLOCK), user.keys("shift+p")
+    assert session.transform(session.player_start).position.tolist() == [-7.5, 0, 1.5]
+    user.fill("Item/Name", " hall "), user.fill("Item/Tag", "red ")
+    values = session.item(session.player_start).values
+    assert (values["name"], values["tag"]) == ("hall", "red")
+    user.keys("f5"), user.wait(3)
+    assert user.find("Way back")[0] == pytest.approx(640, abs=2)  # clear of a game's first text
+
+
+def test_paste_takes_what_was_copied_last(user):
+    session = user.session
+    session.select(user.loose), session.select_region(vx.Box((-9, 0, -1), (-7, 2, 1)))
+    user.point((0, 0, 6)), user.keys("control+c", "v", "control+c", "w", "control+v")
+    user.click((0.5, 0, 6.5))
+    assert len(session.ids) == 3 and user.app.voxels.get(0, 0, 6)
+    user.keys("w"), session.select(user.loose), user.keys("control+c", "control+v")
+    assert len(session.ids) == 4 and not user.errors()
+
+
+def test_a_group_switches_kind_and_is_exported_as_a_whole(user):
+    session = user.session
+    session.select(user.hero), user.keys("k")
+    assert user.errors() == ["Only a .vox model can switch between stamp and instance"]
+    session.select(session.group(user.block, user.hero, name="camp")), user.keys("k")
+    assert session.item(user.block).kind == "instance"
+    user.keys("control+e"), user.click("Dialog/OK")
+    assert {"block", "hero"} <= set(tecs.gfx.models.load("camp.glb").node_names)

@@ -135,10 +135,12 @@ def status(editor: Workbench) -> None:
 
 def way_back(editor: Workbench) -> None:
     """Say how to return to the panels."""
-    imgui.set_next_window_pos((8, 8))
+    middle = editor.gui.size[0] / 2  # a game's text begins in the corner
+    imgui.set_next_window_pos((middle, 8), imgui.Cond_.always, (0.5, 0))
     imgui.set_next_window_bg_alpha(0.6)
     imgui.begin("Way back", None, FLOATING | imgui.WindowFlags_.no_inputs)
     keys = "" if editor.session.game else "WASD walks, Space jumps, "
     playing = f"Playing: {keys}F6 respawns, Esc returns to the editor"
     imgui.text_unformatted(playing if editor.session.playing else "Tab shows the editor")
+    editor.ui.mark("Way back")
     imgui.end()

@@ -48,7 +48,8 @@ class Inspector:
         self._check(chosen, "hidden")
         if chosen.has("tag"):
             with ui.mixed(chosen.is_mixed("tag")):
-                chosen.set("tag", ui.string("Item/Tag", item.values["tag"] or ""))
+                tag = ui.string("Item/Tag", item.values["tag"] or "")
+                chosen.set("tag", tag and tag.strip())
         is_one_file = not chosen.is_mixed("source")
         if is_one_file and item.voxel:
             _model.part_and_frame(editor, chosen)
@@ -73,7 +74,7 @@ class Inspector:
         if item.problem:
             ui.text(editor.brief(item.problem), ERROR)
         if (name := ui.string("Item/Name", item.name)) is not None:
-            editor.attempt(session.rename, item.id, name)
+            editor.attempt(session.rename, item.id, name.strip())
         if item.source is not None:
             ui.label("Source")
             if ui.button("Item/Source", "\uf07c"):

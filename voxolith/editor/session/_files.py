@@ -10,7 +10,7 @@ from tecs.support import Alias
 
 from ...formats import export_model, voxelize
 from ...model import Entity
-from ...scene import export_scene
+from ...scene import export_group, export_scene
 from ...scene.editing import LiveScene, SceneFile, open_files, open_showcase
 from ...world import Box, Palette
 from ._autosaves import Autosaves
@@ -247,9 +247,15 @@ class Files:
         resolution: int = 64,
         filled: bool = False,
     ) -> None:
-        """Write an item's model, or else the world's voxels in `box`, as .vox or .glb."""
+        """Write an item's model, or else the world's voxels in `box`, as .vox or .glb.
+
+        A group is written as a .glb of the models and lights within it.
+        """
         if item is None:
             export_scene(path, self._history.stage, box)
+            return
+        if self._items.item(item).kind == "group":
+            export_group(path, self._history.stage, item)
             return
         asset, problem = self._history.stage.tinted(item), self._items.item(item).problem
         if asset is None or (problem or "").startswith("source"):

@@ -19,7 +19,9 @@ def flooded(layers: Layers, start: Cell, limit: Box | None) -> tuple[Box, Mask]:
     if limit is not None and limit.volume > _MOST_CELLS:
         raise ValueError(f"A flood fill takes a region of {_MOST_CELLS:,} cells at most")
     if limit is not None and start not in limit:
-        raise ValueError("The fill starts outside the region that limits it")
+        raise ValueError(
+            "A fill keeps within the selected region: start it there, or deselect that"
+        )
     for reach in REACHES:
         box = limit or Box(np.subtract(start, reach), np.add(start, reach + 1))
         if not value:

@@ -227,7 +227,9 @@ class Regions:
         export_region(path, voxels)
         if not place:
             if clip.states or len(clip.paints) > MAX_ROLES:
-                self._history.report(f"{Path(path).name} holds {MAX_ROLES} colours, and no blocks")
+                lost = "blocks became plain cubes" if clip.states else "similar colours were merged"
+                limits = f"a .vox file holds {MAX_ROLES} colours and no blocks"
+                self._history.report(f"In {Path(path).name}, {lost}: {limits}")
             return None
         self._history.stage.reload()  # in case the scene already uses that file
         self._history.changed(listed=True)

@@ -77,7 +77,11 @@ class Transforms:
 
         The scene keeps it as `height`, so it holds when the file changes.
         """
-        stage, fitted, height = self._history.stage, {}, number(1e-6, 1e6)(height)
+        stage, fitted = self._history.stage, {}
+        try:
+            height = number(1e-6, 1e6)(height)
+        except ValueError as error:
+            raise ValueError(f"height: {error}") from None
         for id in listed(ids):
             entry, above = stage.entries[id], stage.place(id).above
             if entry.kind != "instance":

@@ -239,3 +239,20 @@ def test_a_file_is_of_version_3_only_while_it_must_be(s, folder):
     assert version("b.toml") == 2
     s.set(lamp, occluded=None)
     assert version("c.toml") == 1
+
+
+def test_a_group_is_exported_about_its_own_origin(s, folder):
+    stamp = s.add_stamp(folder / "a.vox", (40, 5, -20), orientation=5)
+    corner = np.floor(s.bounds(stamp)[1]).astype(int) - 1
+    s.add_voxels(corner.tolist(), s.add_color("#ff00ff"))
+    loose, hidden = (s.add_instance(folder / "a.vox", (x, 9, -14)) for x in (50, 90))
+    s.set(hidden, hidden=True), s.add_stamp(folder / "a.vox", (0, 0, 0))
+    group = s.group(stamp, loose, hidden, s.add_light((45, 9, -18)))
+    s.turn([group], 90)
+    s.export(folder / "group.glb", item=group)
+    with pytest.raises(ValueError, match=r"exported as \.glb"):
+        s.export(folder / "group.vox", item=group)
+    with pytest.raises(ValueError, match="shows no model"):
+        s.export(folder / "none.glb", item=s.add_group((0, 0, 0)))
+    wanted = np.subtract(s.bounds(stamp, loose), s.transform(group).position)
+    assert np.allclose(s.bounds(s.add_instance(folder / "group.glb", (0, 0, 0))), wanted, atol=1e-3)

@@ -113,6 +113,8 @@ def test_fit_to_height(s, folder):
     knight = s.add_instance(folder / "knight.glb", scale=(-4, 2, 2))
     crate = s.add_instance(folder / "a.vox")
     s.set(s.group(knight), scale=3)
+    with pytest.raises(ValueError, match="height: expected a number"):
+        s.fit_height(crate, 0)
     s.fit_height([knight, crate], 1.5)
     assert [height(s, knight), height(s, crate)] == approx([1.5, 1.5])
     assert s.transform(knight).scale == approx((-0.6, 0.3, 0.3))
