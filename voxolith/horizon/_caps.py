@@ -7,7 +7,7 @@ near chunks are a ball round the camera no such side faces it, so there are few,
 import numpy as np
 from numpy.typing import NDArray
 
-from ..world import CHUNK, LIMIT, BrickWorld
+from ..world import CHUNK, LIMIT, BrickWorld, as_keys
 from . import _layout as at
 from ._tiles import QuadStore
 from ._traits import Traits
@@ -81,7 +81,8 @@ class Caps:
         beyond = np.clip(cells + _NORMALS[sides, None, None], -LIMIT, LIMIT - 1)
         both = self._voxels.get_many(np.stack([cells, beyond]).reshape(-1, 3))
         own, other = both.reshape(2, -1, CHUNK, CHUNK)
-        values = np.where(traits.hides[own] & traits.hides[other], own, 0).astype(np.int32)
+        is_hidden = traits.hides[other] | self._are_unloaded(table[:, :3] + _NORMALS[sides])
+        values = np.where(traits.hides[own] & is_hidden, own, 0).astype(np.int32)
         seam, v, u = np.nonzero((np.diff(values, prepend=0) != 0) & (values != 0))
         last = np.nonzero((np.diff(values, append=0) != 0) & (values != 0))[2]
         quads = np.empty((len(u), 2), np.uint32)
@@ -90,3 +91,9 @@ class Caps:
         )
         quads[:, 1] = values[seam, v, u]
         return np.split(quads, np.searchsorted(seam, np.arange(1, len(seams))))
+
+    def _are_unloaded(self, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """A chunk stays drawn for a few frames after a neighbor, solid or not, has gone."""
+        generated = self._voxels.generated
+        gone = [generated is not None and key not in generated.loaded for key in as_keys(keys)]
+        return np.array(gone)[:, None, None]

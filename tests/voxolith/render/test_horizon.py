@@ -293,3 +293,25 @@ def test_haze_does_not_hide_a_radius_that_has_passed_the_horizon(app):
     app.stream(plain(unlit(app.voxels.palette, "#000")), radius=1, horizon=16).radius = 64
     look(app, (0, 20, 0), (0, 0, -1))
     assert app.capture().color[32, 48, 2] < 150 and app.horizon.distance == 64
+
+
+@pytest.mark.parametrize("digs", [False, True])
+def test_near_chunks_that_are_left_behind_stay_closed_until_they_go(app, monkeypatch, digs):
+    """Their meshes are removed more slowly than their cells are unloaded or edited."""
+    green = unlit(app.voxels.palette, "#0f0")
+    land = ground(lambda x, z: 9, green)
+    land.sample = plain(green).sample
+    streamer = app.stream(land, radius=1, horizon=400, focus=(16, 16, 16))
+    camera = look(app, (130, 30, 100), (16, 4, 16), fov=30)
+    app.capture()
+    monkeypatch.setattr("voxolith.meshing.ChunkMesher._share", lambda self: 0)
+    for x in (-48, -80, -112):
+        streamer.focus = (x, 16, 16)
+        streamer.settle()
+        app.voxels.set(x, -20, 16, 0)  # has the caps made again
+        if digs:
+            app.voxels.fill(vx.Box((64, 0, -32), (70, 9, 64)), 0)
+        app.world.update(1 / 60)
+        depth = app.renderer.capture().depth
+        is_down = camera.rays()[..., 1] < -0.12
+        assert (camera.eye[1] + camera.rays()[..., 1] * depth)[is_down].min() > -0.5
