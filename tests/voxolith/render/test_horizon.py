@@ -10,6 +10,7 @@ from tecs import Disabled
 from tests.drawing import look, wrong_depths
 from tests.far_lands import Land, flight_faults, ground, hills, plain, uneven, unlit
 from voxolith import horizon
+from voxolith.meshing import ChunkMesher
 
 pytestmark = pytest.mark.voxolith(size=(96, 64), quality="low")
 GREEN, RED = (0, 255, 0), (255, 0, 0)
@@ -295,23 +296,34 @@ def test_haze_does_not_hide_a_radius_that_has_passed_the_horizon(app):
     assert app.capture().color[32, 48, 2] < 150 and app.horizon.distance == 64
 
 
-@pytest.mark.parametrize("digs", [False, True])
-def test_near_chunks_that_are_left_behind_stay_closed_until_they_go(app, monkeypatch, digs):
-    """Their meshes are removed more slowly than their cells are unloaded or edited."""
+def test_near_chunks_that_are_left_behind_stay_closed_until_they_go(app, monkeypatch):
+    """Their meshes are removed more slowly than their cells are unloaded."""
     green = unlit(app.voxels.palette, "#0f0")
     land = ground(lambda x, z: 9, green)
     land.sample = plain(green).sample
     streamer = app.stream(land, radius=1, horizon=400, focus=(16, 16, 16))
     camera = look(app, (130, 30, 100), (16, 4, 16), fov=30)
     app.capture()
-    monkeypatch.setattr("voxolith.meshing.ChunkMesher._share", lambda self: 0)
+    monkeypatch.setattr(ChunkMesher, "_share", lambda self: 0)
     for x in (-48, -80, -112):
         streamer.focus = (x, 16, 16)
         streamer.settle()
         app.voxels.set(x, -20, 16, 0)  # has the caps made again
-        if digs:
-            app.voxels.fill(vx.Box((64, 0, -32), (70, 9, 64)), 0)
         app.world.update(1 / 60)
         depth = app.renderer.capture().depth
         is_down = camera.rays()[..., 1] < -0.12
         assert (camera.eye[1] + camera.rays()[..., 1] * depth)[is_down].min() > -0.5
+
+
+def test_a_mesh_that_waits_for_removal_goes_at_once_if_an_edit_touches_it(monkeypatch):
+    """Caps are made from the cells, which such a mesh no longer matches."""
+    voxels, keys = vx.BrickWorld(), [(0, 0, 0), (3, 0, 0)]
+    voxels.fill(vx.Box((0, 0, 0), (128, 8, 8)), 1)
+    with ChunkMesher(voxels, threads=1) as mesher:
+        mesher.restrict(keys)
+        assert len(mesher.update((0, 0, 0), wait=True)) == 2
+        monkeypatch.setattr(ChunkMesher, "_share", lambda self: 0)
+        mesher.forbid(keys)
+        assert mesher.update((0, 0, 0)) == []
+        voxels.set(32, 4, 4, 0)  # just beside the first
+        assert mesher.update((0, 0, 0)) == [((0, 0, 0), None)]
