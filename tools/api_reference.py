@@ -141,7 +141,9 @@ INTERNAL = {
     "Input": "begin_frame controls_of feed feed_pointer held intercept rebind set_modal swallow "
     "late_binders wake",
     "Instance": "bound_skin",
+    "Landscape": "palette_size",
     "Lighting": "revision",
+    "Terrain": "palette_size",
     "LiveScene": "app box draft faults for_a_game games_palette has_ground holds_stamps in_view "
     "inherits is_hidden layers place plain_value player_start preview previewed stamps_after "
     "stop_waiting stream switch_voxel_light tree",
