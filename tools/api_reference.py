@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from tecs.support import Assignable
+from voxolith.model import Role
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE, PINNED = ROOT / "docs" / "api.md", ROOT / "tests" / "public_api.json"
@@ -141,9 +142,7 @@ INTERNAL = {
     "Input": "begin_frame controls_of feed feed_pointer held intercept rebind set_modal swallow "
     "late_binders wake",
     "Instance": "bound_skin",
-    "Landscape": "palette_size",
     "Lighting": "revision",
-    "Terrain": "palette_size",
     "LiveScene": "app box draft faults for_a_game games_palette has_ground holds_stamps in_view "
     "inherits is_hidden layers place plain_value player_start preview previewed stamps_after "
     "stop_waiting stream switch_voxel_light tree",
@@ -215,6 +214,8 @@ def members(cls: type) -> dict[str, Any]:
 
 
 def _default(value: Any) -> str:
+    if isinstance(value, Role):
+        return f"Role({value.id!r}, ...)"
     text = str(value) if isinstance(value, enum.Enum) else repr(value)
     return "..." if "<" in text or value is dataclasses.MISSING else text
 
