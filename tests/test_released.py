@@ -156,6 +156,8 @@ def test_the_files_are_as_they_were_written():
 
 def test_every_class_that_the_engine_saves_is_in_a_stored_snapshot():
     for path in (*(ROOT / "tecs").rglob("*.py"), *(ROOT / "voxolith").rglob("*.py")):
+        if "templates" in path.parts:  # games, and no part of the engine
+            continue
         if re.search(r"^(@component|@relationship|register_codec)", path.read_text("utf-8"), re.M):
             importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
     saved = {info.name for info in INFOS.values() if ours(info.cls) and not info.transient}

@@ -4,7 +4,7 @@ try:
     import qh3  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        'Multiplayer needs the package qh3. Install the extra: pip install "voxolith[net]"'
+        'Multiplayer needs the package qh3. Install the extra "net", or: pip install "qh3<2.2"'
     ) from error
 
 from ._connection import Connection as Connection

@@ -368,4 +368,4 @@ except ImportError as error:
     print(error)
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
-    assert 'pip install "voxolith[net]"' in done.stdout, done.stderr
+    assert 'Install the extra "net"' in done.stdout, done.stderr
