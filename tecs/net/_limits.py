@@ -57,6 +57,9 @@ class Bucket:
         return self._tokens >= amount
 
     def take(self, amount: float, now: float) -> bool:
+        if now == self._time and self._tokens >= amount:  # as for all but a frame's first
+            self._tokens -= amount
+            return True
         if not self.has(amount, now):
             return False
         self._tokens -= amount

@@ -32,6 +32,9 @@ _LINGER = 2.0  # seconds for which a goodbye is sent again until it arrives
 _HANDSHAKE_TIME = 10.0
 _BUSY = 2**15  # bytes waiting on the first stream, at which updates are held back and merged
 
+# Acknowledgements wait this long for the next send, which saves a packet to each client.
+_ACKNOWLEDGEMENT_WAIT = 0.02
+
 
 class Server(Endpoint):
     """Serves a world, from the systems "tecs.net.receive" and "tecs.net.send". No call blocks.
@@ -279,14 +282,16 @@ class Server(Endpoint):
     def _send(self, dt: float) -> None:
         self._time += dt
         self._due += dt
-        if self._due >= self._interval - 1e-6:
+        is_due = self._due >= self._interval - 1e-6
+        if is_due:
             self._due = math.fmod(max(self._due - self._interval, 0.0), self._interval)
             if self._peers:
                 self._replicate()
                 for callback in list(self.before_send):
                     callback()
         if not self.closed:
-            self._listener.transmit(self._listener.socket.now())
+            can_wait = not is_due and self._interval - self._due < _ACKNOWLEDGEMENT_WAIT
+            self._listener.transmit(self._listener.socket.now(), skip_idle=can_wait)
 
     def _replicate(self) -> None:
         sender, world = self._sender, self.world

@@ -34,7 +34,9 @@ def show(seconds: float) -> str:
     return f"{seconds * 1e9:.3g} ns"
 
 
-def race(*works: Callable[[], object], rounds: int = 15, calls: int = 1) -> list[float]:
+def race(
+    *works: Callable[[], object], rounds: int = 15, calls: int = 1, collects: bool = True
+) -> list[float]:
     """Return the median seconds per call of each work.
 
     After one warm-up the works take turns, so that a busy moment costs all of them alike.
@@ -42,7 +44,8 @@ def race(*works: Callable[[], object], rounds: int = 15, calls: int = 1) -> list
     samples: list[list[float]] = [[] for _ in works]
     for work in works:
         work()
-    gc.collect()
+    if collects:
+        gc.collect()
     for _ in range(rounds):
         for work, times in zip(works, samples, strict=True):
             start = time.perf_counter()

@@ -11,6 +11,7 @@ import numpy as np
 import voxolith as vx
 from tools.bench._harness import Row, at_most, faster, race, show
 from tools.bench._light_worlds import ROOM, VOLUME, closed_room, hills_and_caves
+from tools.bench._no_driver import driver_note, leave_out_the_driver
 from tools.bench._workloads import count_faces, volumes
 from tools.bench.peers.luanti_server import find_server, run_mod
 from tools.bench.streaming import RADIUS, SPEED, fly
@@ -98,7 +99,8 @@ def flight_rows() -> Iterator[Row]:
         (baseline,) = race(lambda: count_faces(hills))
         gc.collect()
         times = list(fly(app, range(900)))
-    work = f"flight with light at {SPEED} cells a second, radius {RADIUS}, world.update"
+        note = driver_note(app)
+    work = f"flight with light at {SPEED} cells a second, radius {RADIUS}, a step {note}"
     yield at_most(
         f"{work}, 99th percentile", float(np.percentile(times, 99)), "count_faces", baseline, 40
     )
@@ -108,6 +110,7 @@ def flight_rows() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
+    leave_out_the_driver()
     server = find_server()
     results = [] if server is None else [run_mod(server, "light") for _ in range(3)]
     yield volume_row(results)

@@ -109,12 +109,15 @@ def rows() -> Iterator[Row]:
         for _ in range(SENDS // 3):
             game.send()
         before = server.bytes_sent
-        times = [game.send() for _ in range(SENDS)]
+        times, baselines = [], []
+        for _ in range(SENDS):  # in turns, so that a busy moment costs both alike
+            times.append(game.send())
+            baselines += race(lambda: count_faces(hills), rounds=5, collects=False)
         each = (server.bytes_sent - before) / SENDS / CLIENTS / COUNT
         game.check()
         yield Row(f"{work}, bytes", f"{each:.2f} an entity a send; at most 8", each <= 8)
         share = statistics.median(with_clients - alone for with_clients, alone in times)
-        (baseline,) = race(lambda: count_faces(hills))
+        baseline = statistics.median(baselines)
         yield at_most(f"{work}, the network's share of a send", share, "count_faces", baseline, 50)
         grown = game.growth() / CLIENTS
         result = f"{grown:+,.0f} bytes a client over {SENDS} more sends, both ends; at most 8,192"

@@ -14,6 +14,7 @@ import numpy as np
 import voxolith as vx
 from tecs import Transform3D
 from tools.bench._harness import Row, at_most, race, show
+from tools.bench._no_driver import driver_note, leave_out_the_driver
 from tools.bench._release import run_script
 from tools.bench._workloads import count_faces, volumes
 from voxolith.render import Chunks
@@ -29,10 +30,8 @@ FILLED_RADIUS = 512
 GROWTH, EARLY_GROWTH = 1.02, 1.05
 
 
-def fly(
-    app: vx.App, frames: range, *, draw_every: int = 0, speed: float = SPEED
-) -> Iterator[float]:
-    """Yield the seconds of each update, at 60 a second. Drawing is not timed."""
+def fly(app: vx.App, frames: range, *, speed: float = SPEED) -> Iterator[float]:
+    """Yield the seconds of each step, drawing included, at 60 a second."""
     for frame in frames:
         eye = np.array([0.8, 0, 0.6]) * speed * FRAME * frame + (
             0,
@@ -41,10 +40,8 @@ def fly(
         )
         app.world.set(app.camera, Transform3D.looking_at(eye, eye + np.array([8, -3, 6])))
         start = time.perf_counter()
-        app.world.update(FRAME)
+        app.step(FRAME)
         spent = time.perf_counter() - start
-        if draw_every and not frame % draw_every:
-            app.step(0)
         time.sleep(max(start + FRAME - time.perf_counter(), 0))
         yield spent
 
@@ -117,6 +114,7 @@ def set_rows() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
+    leave_out_the_driver()
     yield from set_rows()
     yield from fast_flight_rows()
     yield from fill_rows()
@@ -138,7 +136,7 @@ def flight_rows() -> Iterator[Row]:
         assert at is not None
         near = vx.Box(at.position.astype(int) - RADIUS // 2, at.position.astype(int) + RADIUS // 2)
         assert np.array_equal(app.voxels.read(near), terrain(near)), "streaming fell behind"
-        work = f"flight at {SPEED} cells a second, radius {RADIUS}, world.update"
+        work = f"flight at {SPEED} cells a second, radius {RADIUS}, a step {driver_note(app)}"
         yield at_most(
             f"{work}, 99th percentile", float(np.percentile(times, 99)), "count_faces", baseline, 40
         )
@@ -157,7 +155,7 @@ def flight_rows() -> Iterator[Row]:
             return
         seconds = float(os.environ.get("VOXOLITH_BENCH_SECONDS", "60"))
         frames = range(900, 900 + max(round(seconds / FRAME), 4))
-        sizes = np.array([resident_bytes() for _ in fly(app, frames, draw_every=30)]) / 2**20
+        sizes = np.array([resident_bytes() for _ in fly(app, frames)]) / 2**20
         peaks = [quarter.max() for quarter in np.array_split(sizes, 4)]
         growth = GROWTH if seconds >= 600 else EARLY_GROWTH
         result = ", ".join(f"{peak:.0f}" for peak in peaks)

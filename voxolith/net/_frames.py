@@ -77,14 +77,21 @@ def encode_frames(newest: int, frames: Iterable[Frame]) -> bytes:
 
 def decode_frames(data: bytes, after: int) -> list[tuple[int, Frame]]:
     """Return the frames whose numbers are above `after`, with those numbers, oldest first."""
-    reader = net.Reader(data)
-    newest, count = reader.unpack(_HEAD)
+    if len(data) < _HEAD.size:
+        raise net.ProtocolError("its inputs are cut short")
+    (newest, count), end = _HEAD.unpack_from(data), _HEAD.size
     if count > min(newest, MOST_REPEATED):
         raise net.ProtocolError(f"it sent {count} inputs at once, up to number {newest}")
     frames = []
     for number in range(newest, max(newest - count, after), -1):
-        yaw, pitch, used = reader.unpack(_FRAME)
-        frames.append((number, Frame(yaw, pitch, reader.take(3 * used))))
+        start = end + _FRAME.size
+        if start > len(data):
+            raise net.ProtocolError("its inputs are cut short")
+        yaw, pitch, used = _FRAME.unpack_from(data, end)
+        end = start + 3 * used
+        if end > len(data):
+            raise net.ProtocolError("its inputs are cut short")
+        frames.append((number, Frame(yaw, pitch, data[start:end])))
     return frames[::-1]
 
 

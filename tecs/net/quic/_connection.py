@@ -178,6 +178,12 @@ class Connection:
             self.ended = reason
             self._quic.close(_GOODBYE, None, reason[:250])
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has nothing to send but acknowledgements, and what a timer may ask for."""
+        has_news = self._unsent or self._queue.single or self._queue.pieces
+        return self.is_secure and self.ended is None and not has_news
+
     def transmit(self, now: float) -> list[Packet]:
         """Run the timers, and return the packets that are due."""
         try:

@@ -70,10 +70,12 @@ class Listener:
             if connection.ids != self._routed[connection]:
                 self._reroute(connection, set(connection.ids))
 
-    def transmit(self, now: float) -> None:
+    def transmit(self, now: float, *, skip_idle: bool = False) -> None:
         """Send what is due, and forget the connections that have ended."""
         packets: list[Packet] = []
         for connection in list(self._routed):
+            if skip_idle and connection.is_idle:
+                continue
             due = connection.transmit(now)
             packets += due
             if connection.ended is not None:

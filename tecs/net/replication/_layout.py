@@ -47,11 +47,13 @@ class Layout:
 
     def quantize(self, rows: Rows, out: Lanes) -> NDArray[np.bool_] | None:
         """Fill `out`. If some rows are not finite or are too large, say which are sound."""
-        scaled = np.empty(out.shape)
+        by_lane = np.empty(out.shape[::-1])  # so that NumPy's inner loops are long
+        scaled = by_lane.T
         with np.errstate(all="ignore"):
             for field, span in self._spans:
                 values = rows[field.name].reshape(len(rows), span.stop - span.start)
-                np.divide(values, self.steps[field.name], out=scaled[:, span], dtype=np.float64)
+                by_lane[span] = values.T
+                by_lane[span] /= self.steps[field.name]
             np.rint(scaled, out=scaled)
             fits = np.abs(scaled) < LARGEST_LANE
         if fits.all():
