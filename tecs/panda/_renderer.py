@@ -118,7 +118,7 @@ class Renderer(RendererAliases):
             layer.sync(view, settle=settle)
         volume = stage.volume
         volume.sync(stage.origin, lighting)
-        defines = volume.defines + self.submersion.defines
+        defines = self._scene_defines()
         lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, defines)
         if lit != self._lit:
             self._lit, self._fitted = lit, []
@@ -179,6 +179,11 @@ class Renderer(RendererAliases):
         lens.set_fov(*(math.degrees(2 * math.atan(tangent)) for tangent in view.tangents))
         lens.set_near_far(view.near, view.far)
 
+    def _scene_defines(self) -> tuple[tuple[str, object], ...]:
+        """Return the macros for what the layers have turned on."""
+        haze = (("HAZE", 1),) if self.stage.uniforms["fog_range"][3] else ()
+        return (*self.stage.volume.defines, *self.submersion.defines, *haze)
+
     def _light(self, lighting: Lighting) -> None:
         quality = self._quality
         self._sky.apply(lighting, post_effects=quality.post_effects)
@@ -191,7 +196,7 @@ class Renderer(RendererAliases):
             defines.append(("ENVIRONMENT", 1))
         if self._lights.ever_used:
             defines += LIGHT_DEFINES
-        defines += self.stage.volume.defines + self.submersion.defines
+        defines += self._scene_defines()
         self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
         self._backdrop.set_defines(tuple(defines))
 

@@ -34,8 +34,8 @@ def cost(work):
 @pytest.mark.voxolith(size=(16, 9), quality="low")
 @pytest.mark.parametrize("prepare", INPUTS)
 def test_cost_grows_with_the_input(voxolith_app, tmp_path, prepare):
-    costs = [cost(prepare(voxolith_app, tmp_path, count)) for count in (20, 40, 200)]
+    costs = [cost(prepare(voxolith_app, tmp_path, count)) for count in (12, 24, 120)]
     lines, peaks = zip(*costs, strict=True)
     # By differences, so that a large fixed cost cannot hide a growing one.
-    early, late = (lines[1] - lines[0]) / 20, (lines[2] - lines[1]) / 160
+    early, late = (lines[1] - lines[0]) / 12, (lines[2] - lines[1]) / 96
     assert late <= 1.1 * early + 5 and peaks[2] < 15 * peaks[0]

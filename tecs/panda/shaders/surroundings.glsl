@@ -3,9 +3,11 @@
 // The share of a surface that the air hides. Haze thickens all the way, and closes before its end.
 float hidden_by_air(float range) {
     float fog = clamp((range - u_fog_range.x) * u_fog_range.y, 0.0, 1.0);
-    if (u_fog_range.w == 0.0) return fog;
+#ifdef HAZE
     float way = range * u_fog_range.w;
-    return 1.0 - (1.0 - fog) * exp(-way * sqrt(way) * u_fog_range.z) * (1.0 - smoothstep(0.72, 1.0, way));
+    fog = 1.0 - (1.0 - fog) * exp(-way * sqrt(way) * u_fog_range.z) * (1.0 - smoothstep(0.72, 1.0, way));
+#endif
+    return fog;
 }
 
 #ifdef ENVIRONMENT
@@ -44,6 +46,9 @@ vec3 reflected_along(vec3 direction, float roughness) {
 
 // What air that hides so much of a surface shows instead. Thin haze has the blue of the high sky.
 vec3 color_of_air(vec3 direction, float hidden) {
-    if (u_fog_range.w == 0.0) return sky_along(direction);
+#ifdef HAZE
     return mix(sky_along(normalize(direction + vec3(0.0, 1.01, 0.0))), sky_along(direction), hidden);
+#else
+    return sky_along(direction);
+#endif
 }

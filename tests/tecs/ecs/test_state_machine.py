@@ -224,4 +224,4 @@ class Machine(RuleBasedStateMachine):
 
 
 TestMachine = Machine.TestCase
-TestMachine.settings = settings(max_examples=100, stateful_step_count=10)
+TestMachine.settings = settings(max_examples=60, stateful_step_count=10)

@@ -29,7 +29,9 @@ Corner quad_corner(ivec2 words, int vertex) {
     vec3 cell = cell_of(words.x);
     vec2 size = vec2((words.xx >> ivec2(WIDTH_BIT, HEIGHT_BIT) & 63) + 1);
     int face = words.y >> FACE_BIT & 7, axis = face >> 1;
-    vec3 u = unit(U_AXES[axis]), v = unit(V_AXES[axis]), normal = unit(axis);
+    vec3 normal = unit(axis);
+    vec3 u = mat3(unit(U_AXES.x), unit(U_AXES.y), unit(U_AXES.z)) * normal;
+    vec3 v = mat3(unit(V_AXES.x), unit(V_AXES.y), unit(V_AXES.z)) * normal;
     cell += normal * float(1 - (face & 1));
     normal *= float(1 - 2 * (face & 1));
 
@@ -40,6 +42,10 @@ Corner quad_corner(ivec2 words, int vertex) {
     vec3 position = cell + u * (within.x * size.x) + v * (within.y * size.y);
 
     ivec4 shut = words.yyyy >> (OCCLUSION_BIT + ivec4(0, 2, 4, 6)) & 3;
-    vec4 openness = vec4(OPENNESS[shut.x], OPENNESS[shut.y], OPENNESS[shut.z], OPENNESS[shut.w]);
+    // Choosing is cheaper than indexing, for which a software renderer goes to memory.
+    bvec4 is_odd = bvec4(shut & 1);
+    vec4 lighter = mix(vec4(OPENNESS[0]), vec4(OPENNESS[1]), is_odd);
+    vec4 darker = mix(vec4(OPENNESS[2]), vec4(OPENNESS[3]), is_odd);
+    vec4 openness = mix(lighter, darker, bvec4(shut & 2));
     return Corner(position, u, v, normal, within, size, face, openness);
 }
