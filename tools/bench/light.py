@@ -95,7 +95,7 @@ def flight_rows() -> Iterator[Row]:
         app.stream(vx.generators.Terrain(app.voxels.palette, seed=1), radius=RADIUS)
         app.warm_up()
         list(fly(app, range(1)))
-        app.capture()
+        app.world.refresh(finish=True)
         (baseline,) = race(lambda: count_faces(hills))
         gc.collect()
         times = list(fly(app, range(900)))

@@ -75,7 +75,7 @@ def fast_flight_rows() -> Iterator[Row]:
             app.stream(vx.generators.Terrain(app.voxels.palette, seed=1), radius=RADIUS)
             app.warm_up()
             list(fly(app, range(1)))
-            app.capture()
+            app.world.refresh(finish=True)
             frames = enumerate(fly(app, range(900), speed=FAST))
             nearest = min(nearest_gap(app) for frame, _ in frames if not frame % 3)
         yield Row(
@@ -128,7 +128,7 @@ def flight_rows() -> Iterator[Row]:
         streamer = app.stream(terrain, radius=RADIUS)
         app.warm_up()
         list(fly(app, range(1)))
-        app.capture()
+        app.world.refresh(finish=True)
         (baseline,) = race(lambda: count_faces(hills))
         gc.collect()
         times = list(fly(app, range(900)))
