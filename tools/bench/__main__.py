@@ -16,7 +16,7 @@ def run_area(area: str) -> int:
     missed = 0
     for row in importlib.import_module(f"tools.bench.{area}").rows():
         print(row, flush=True)
-        missed += row.met is False
+        missed += row.met is not None and not row.met
     return 1 if missed else 0
 
 
