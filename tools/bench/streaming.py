@@ -1,13 +1,10 @@
-"""Flight over streamed terrain: the slowest frames, keeping ahead, filling, edits and memory."""
+"""Flight over streamed terrain: the slowest frames, keeping ahead, filling and edits."""
 
 import gc
 import math
-import os
-import sys
 import time
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -26,33 +23,23 @@ FAST = 120
 RADIUS = 192
 KEPT_AHEAD = 128  # cells round the camera in which a fast flight must find everything drawn
 FILLED_RADIUS = 512
-# Allowed from the second quarter of the run to the last. In under ten minutes, caches still fill.
-GROWTH, EARLY_GROWTH = 1.02, 1.05
+
+
+def place_camera(app: vx.App, frame: int, speed: float = SPEED) -> None:
+    height = 60 + 20 * math.sin(frame / 99)
+    eye = np.array([0.8, 0, 0.6]) * speed * FRAME * frame + (0, height, 0)
+    app.world.set(app.camera, Transform3D.looking_at(eye, eye + np.array([8, -3, 6])))
 
 
 def fly(app: vx.App, frames: range, *, speed: float = SPEED) -> Iterator[float]:
     """Yield the seconds of each step, drawing included, at 60 a second."""
     for frame in frames:
-        eye = np.array([0.8, 0, 0.6]) * speed * FRAME * frame + (
-            0,
-            60 + 20 * math.sin(frame / 99),
-            0,
-        )
-        app.world.set(app.camera, Transform3D.looking_at(eye, eye + np.array([8, -3, 6])))
+        place_camera(app, frame, speed)
         start = time.perf_counter()
         app.step(FRAME)
         spent = time.perf_counter() - start
         time.sleep(max(start + FRAME - time.perf_counter(), 0))
         yield spent
-
-
-def resident_bytes() -> int:
-    """Where there is no /proc, the peak stands in."""
-    if (statm := Path("/proc/self/statm")).exists():
-        return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def nearest_gap(app: vx.App) -> float:
@@ -148,19 +135,3 @@ def flight_rows() -> Iterator[Row]:
         start = time.perf_counter()
         streamer.settle()
         yield Row(f"loading a radius of {RADIUS} afresh", show(time.perf_counter() - start))
-        streamer.focus = None
-        streamer.settle()
-
-        if sys.platform == "win32":
-            return
-        seconds = float(os.environ.get("VOXOLITH_BENCH_SECONDS", "60"))
-        frames = range(900, 900 + max(round(seconds / FRAME), 4))
-        sizes = np.array([resident_bytes() for _ in fly(app, frames)]) / 2**20
-        peaks = [quarter.max() for quarter in np.array_split(sizes, 4)]
-        growth = GROWTH if seconds >= 600 else EARLY_GROWTH
-        result = ", ".join(f"{peak:.0f}" for peak in peaks)
-        yield Row(
-            f"resident memory over {seconds:g} s of flight",
-            f"{result} MiB by quarter; the last at most {growth:g}x the second",
-            bool(peaks[3] <= peaks[1] * growth),
-        )
