@@ -124,7 +124,8 @@ def main(arguments: list[str]) -> int:
     if "dev" in left_out:
         sys.exit(f"`{command}` needs the dev extra.")
     if command == "test":
-        return subprocess.call([venv.python, "-m", "pytest", *(rest or ["-n", "2"])], cwd=ROOT)
+        arguments = rest or ["-n", "2", "--dist", "worksteal"]  # or one worker is left the tail
+        return subprocess.call([venv.python, "-m", "pytest", *arguments], cwd=ROOT)
     if not Environment(PEER_VENV).install(PEERS, PEERS):
         sys.exit("The peers could not be installed. pip says why, above.")
     return subprocess.call([venv.python, "-m", "tools.bench", *rest], cwd=ROOT)
