@@ -39,6 +39,15 @@ def test_the_pins_and_the_reference_are_up_to_date():
     assert api_reference.REFERENCE.read_text(encoding="utf-8") == api_reference.reference()
 
 
+def test_an_internal_argument_is_one_that_no_public_call_needs(monkeypatch):
+    hidden = set(api_reference.INTERNAL_ARGUMENTS)
+    monkeypatch.setattr(api_reference, "INTERNAL_ARGUMENTS", {})
+    whole = api_reference.signatures()
+    assert api_reference.breaks(PINNED, whole) == []
+    longer = [name for name in PINNED if whole[name] != PINNED[name]]
+    assert all(any(name.endswith(f".{call}") for name in longer) for call in hidden)
+
+
 def test_the_manual_and_the_examples_import_only_what_is_listed():
     patterns = ("README.md", "docs/*.md", "scenes/*.py", "voxolith/commands/*/*/*.py")
     text = "\n".join(
@@ -50,6 +59,8 @@ def test_the_manual_and_the_examples_import_only_what_is_listed():
     imports = r"^ *from ((?:tecs|voxolith)[\w.]*) import (?:\(([^)]*)|([^#\n]*))"
     for module, *names in re.findall(imports, text, re.M):
         used |= {f"{module}.{name}" for name in re.findall(r"\w+", "".join(names))}
-    assert {"voxolith.App", "tecs.Transform3D"} <= used
+    dotted = r"(?<![\w.])(?:tecs|voxolith)(?:\.[a-z_]+)+\.(?:plugin\b|[A-Z]\w+)"
+    used |= set(re.findall(dotted, text))
+    assert {"voxolith.App", "tecs.Transform3D", "voxolith.rules.plugin"} <= used
     modules = {*api_reference.MODULES, *api_reference.FURTHER_MODULES}
     assert sorted(used - api_reference.signatures().keys() - modules) == []

@@ -17,7 +17,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from tecs.panda.instancing import Instancer
 from tecs.support import Assignable
+from voxolith.editor._editor import Editor
 from voxolith.model import Role
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -47,10 +49,8 @@ FURTHER_MODULES = (
     "tecs.app",
     "tecs.ecs",
     "tecs.gfx.gltf",
-    "tecs.gfx.particles",
     "voxolith.animation",
     "voxolith.app",
-    "voxolith.blocks",
     "voxolith.cli",
     "voxolith.components",
     "voxolith.editor.gui",
@@ -59,22 +59,35 @@ FURTHER_MODULES = (
     "voxolith.formats.glb",
     "voxolith.formats.vox",
     "voxolith.formats.world_file",
-    "voxolith.light",
     "voxolith.meshing",
     "voxolith.model",
-    "voxolith.particles",
     "voxolith.physics",
     "voxolith.physics.character",
-    "voxolith.physics.characters",
     "voxolith.render",
-    "voxolith.rules",
-    "voxolith.saving",
     "voxolith.scene",
     "voxolith.scene.editing",
     "voxolith.streaming",
     "voxolith.world",
 )
-# Classes that only the engine constructs, so their constructors are no promise.
+# What the manual teaches from modules that are otherwise internal.
+FURTHER_NAMES = (
+    "tecs.gfx.particles.plugin",
+    "voxolith.light.LightWatcher",
+    "voxolith.navigation.agents.plugin",
+    "voxolith.navigation.plugin",
+    "voxolith.particles.plugin",
+    "voxolith.physics.characters.plugin",
+    "voxolith.rules.plugin",
+    "voxolith.testing.Network",
+)
+# The public members of internal classes, by the way that a program reaches them.
+REACHED = {
+    "tecs.panda.plugins.Renderer.instancing.add_source": Instancer,
+    "voxolith.editor.attach(app).close": Editor,
+    "voxolith.editor.attach(app).session": Editor,
+}
+# Classes that only the engine constructs, so their constructors are no promise. One whose name
+# another class shares is given with its package.
 MADE_FOR_YOU = [
     "Animation",
     "Archetype",
@@ -82,25 +95,27 @@ MADE_FOR_YOU = [
     "Block",
     "BlockEvent",
     "BlockRules",
-    "BlockShape",
     "BlockState",
     "Blocks",
     "CharacterHooks",
     "CharacterStep",
     "Edit",
-    "Horizon",
-    "Passes",
-    "Peer",
-    "PeerInput",
-    "Particles",
+    "FaceArrays",
     "Frame",
     "Hit",
+    "Horizon",
     "Hud",
     "Instance",
+    "LightWatcher",
     "Mesh",
     "MeshMaterial",
     "Model",
+    "Navigation",
     "PaletteRun",
+    "Particles",
+    "Passes",
+    "Peer",
+    "PeerInput",
     "Physics",
     "Primitive",
     "QuadArrays",
@@ -114,8 +129,11 @@ MADE_FOR_YOU = [
     "Streamer",
     "Ui",
     "VoxPart",
+    "VoxelLight",
     "VoxelMesh",
     "Watcher",
+    "voxolith.net.Client",
+    "voxolith.net.Server",
 ]
 # Members that other folders of the engine use, and that are no promise.
 INTERNAL = {
@@ -124,50 +142,77 @@ INTERNAL = {
     "BrickWorld": "with_palette",
     "ChunkCalls": "bricks generated has_own_cells is_mixed log_changes note_loading own_chunks "
     "pager read_cells saves stored_chunks turns",
-    "VoxelLight": "at gather optics read read_packed",
-    "ChunkMesher": "finished follow_paging is_allowed pack progress shown_keys",
-    "Chunks": "cull_passes has_still_casters revision shown streamed",
-    "Gui": "make_room size zoom",
-    "Horizon": "backlog",
-    "Client": "disconnected greeting local_address player_changed welcomed world",
-    "Link": "open",
-    "Peer": "backlog knows server",
-    "Server": "admit before_send joined left peer_type world",
-    "View": "flattened_from orthographic perspective",
-    "VoxelMesh": "grouping",
+    "ChunkMesher": "finished follow_paging is_allowed on_meshed pack progress shown_keys",
     "ChunkRecord": "highest_value renumbered",
+    "Chunks": "clock cull_passes revision shown streamed",
+    "Client": "disconnected greeting local_address player_changed welcomed world",
     "EntityModel": "has_blocks",
+    "Entry": "patch",
+    "Flipbook": "tracks",
     "GeneratorInfo": "described",
+    "Gui": "forget_image image make_room size zoom",
+    "Horizon": "backlog",
     "Hud": "names open_canvas",
-    "Input": "begin_frame controls_of feed feed_pointer held intercept rebind set_modal swallow "
-    "late_binders wake",
+    "Input": "begin_frame controls_of feed feed_pointer held intercept late_binders rebind "
+    "set_modal swallow wake",
     "Instance": "bound_skin",
+    "Layer": "has_still_casters",
     "Lighting": "revision",
-    "LiveScene": "app box draft faults for_a_game games_palette has_ground holds_stamps in_view "
-    "inherits is_hidden layers place plain_value player_start preview previewed stamps_after "
-    "stop_waiting stream switch_voxel_light tree",
+    "Link": "cut mend open",
+    "LiveScene": "app await_block_entities box component_problems draft edits_checksum faults "
+    "for_a_game games_palette has_ground holds_stamps in_view inherits is_hidden layers looks "
+    "mismatch place plain_value player_start preview previewed stamp_of stamps_after stop_waiting "
+    "stream switch_voxel_light tree",
     "MeshInstances": "all_revisions has_values revision",
-    "MeshMaterial": "shader",
+    "MeshMaterial": "shader specular specular_glossiness_map",
     "MeshMorph": "pool_offset",
     "MeshSkin": "pool_offset",
     "Model": "borrowing original parts played_once source with_materials",
     "Navigation": "graph",
+    "Numeric": "parse",
     "Palette": "add_distinct adopt allocate_run allocations answer_to_originals become "
     "block_revision block_roles block_tables blocks changed_since copy declare declared "
-    "define_block defined_blocks definition disagreement first_id hardness has_blocks "
-    "has_registry keeps_blocks media_revision on_registry original restore truncate values_for "
+    "define_block defined_blocks definition disagreement first_id hardness has_blocks has_registry "
+    "keeps_blocks media_revision on_registry original restore revision truncate values_for "
     "was_preset",
+    "Panels": "blocks terrain",
     "Part": "finish_node",
+    "Peer": "backlog knows server",
     "PendingControls": "drive driven pending pending_clip",
     "Playable": "copy_of first_playback for_entity note_given playback restarted",
-    "Renderer": "submersion",
+    "Renderer": "prepare_shaders submersion",
+    "RoleTexture": "still",
+    "RowTracker": "is_stale replace",
     "RuleCalls": "add_rule rules runner",
+    "Server": "admit before_send joined left peer_type world",
+    "Session": "centers choices copied_items copied_region descendants entities frame_count game "
+    "game_scene is_previewed on_grid pick_ground root_of shared_values terrain_refusal topmost",
+    "ShaderUniforms": "arrays checked revision type_of",
     "Shape": "is_scripted reads_backdrop solid_parts solid_tint sync_script vertex_reach",
-    "ShaderUniforms": "arrays checked revision",
-    "Stage": "has_shadows",
+    "Source": "usual",
+    "Stage": "has_shadows keep_to_cascade still_casters volume",
     "Streamer": "areas backlog lighter place residency",
+    "Symmetry": "mirrors",
+    "Uploads": "most_texels",
+    "View": "flattened_from orthographic perspective",
+    "VoxelLight": "at gather optics read read_packed",
+    "VoxelMesh": "grouping",
     "Watcher": "follows_paging take_background",
     "World": "has_custom_derived total_writes warm_up_jobs",
+}
+# Likewise arguments. Each has a default, and comes last or is given by keyword.
+INTERNAL_ARGUMENTS = {
+    "Buffer": "rotating",
+    "Client": "mappings",
+    "Entry": "patch",
+    "GlbWriter.add_node": "light weights",
+    "Numeric": "parse",
+    "Server": "mappings",
+    "Session.sculpt": "rounding",
+    "Source": "usual",
+    "Stage.build_voxels": "game",
+    "View": "flattened_from",
+    "write_atomic": "draft_name",
 }
 OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference
 HEADER = f"""# API reference
@@ -178,6 +223,8 @@ makes for you. `help()` gives the full docstrings.
 
 So does every old spelling in `tecs/aliases.py` and `voxolith/aliases.py`, and every name in the
 `__all__` of {", ".join(f"`{name}`" for name in FURTHER_MODULES)}.
+
+So do {", ".join(f"`{name}`" for name in (*FURTHER_NAMES, *REACHED))}.
 The pytest fixtures are in [Testing](testing.md).
 
 <!-- Written by tools/api_reference.py -->
@@ -220,19 +267,25 @@ def _default(value: Any) -> str:
     return "..." if "<" in text or value is dataclasses.MISSING else text
 
 
+def _is_made_for_you(cls: type) -> bool:
+    package = cls.__module__.partition("._")[0]
+    return cls.__name__ in MADE_FOR_YOU or f"{package}.{cls.__name__}" in MADE_FOR_YOU
+
+
 def parameters(name: str, thing: Any) -> list[str] | None:
     """Return what a call takes, as it would be written, or None if it is not called."""
     thing = inspect.unwrap(thing) if callable(thing) else thing
     if not (inspect.isfunction(thing) or inspect.ismethod(thing) or inspect.isclass(thing)):
         return None
     if inspect.isclass(thing) and (
-        issubclass(thing, (enum.Enum, Exception)) or thing.__name__ in MADE_FOR_YOU
+        issubclass(thing, (enum.Enum, Exception)) or _is_made_for_you(thing)
     ):
         return None
     written: list[str] = []
     is_method = "." in name and inspect.isfunction(thing)
+    hidden = INTERNAL_ARGUMENTS.get(name, "").split()
     for p in list(inspect.signature(thing).parameters.values())[is_method:]:
-        if p.name.startswith("_"):
+        if p.name.startswith("_") or p.name in hidden:
             continue
         if p.kind is p.KEYWORD_ONLY and not any(word.startswith("*") for word in written):
             written.append("*")
@@ -241,21 +294,29 @@ def parameters(name: str, thing: Any) -> list[str] | None:
     return written
 
 
+def _with_members(module: str, item: str) -> Iterator[tuple[str, str, Any]]:
+    thing = getattr(importlib.import_module(module), item)
+    if not inspect.ismodule(thing):
+        yield module, item, thing
+    for member, value in members(thing).items() if inspect.isclass(thing) else ():
+        yield module, f"{item}.{member}", value
+
+
 def public(modules: Iterable[str]) -> Iterator[tuple[str, str, Any]]:
     """Yield each public thing as (module, dotted name, the thing)."""
-    for name in modules:
-        module = importlib.import_module(name)
-        for item in sorted(module.__all__, key=str.lower):
-            thing = getattr(module, item)
-            if not inspect.ismodule(thing):
-                yield name, item, thing
-            for member, value in members(thing).items() if inspect.isclass(thing) else ():
-                yield name, f"{item}.{member}", value
+    for module in modules:
+        for item in sorted(importlib.import_module(module).__all__, key=str.lower):
+            yield from _with_members(module, item)
 
 
 def signatures() -> dict[str, list[str] | None]:
-    everything = public((*MODULES, *FURTHER_MODULES))
-    return {f"{module}.{name}": parameters(name, thing) for module, name, thing in everything}
+    everything = list(public((*MODULES, *FURTHER_MODULES)))
+    for dotted in FURTHER_NAMES:
+        everything += _with_members(*dotted.rsplit(".", 1))
+    found = {f"{module}.{name}": parameters(name, thing) for module, name, thing in everything}
+    for path, cls in REACHED.items():
+        found[path] = parameters(path, members(cls)[path.rpartition(".")[2]])
+    return found
 
 
 def still_accepts(old, new):

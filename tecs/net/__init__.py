@@ -3,8 +3,9 @@
 It needs the extra `net`, which is loaded as the first `Server` or `Client` is made.
 """
 
-from ._bytes import ProtocolError, Refused
+from ._bytes import ProtocolError
 from ._bytes import Reader as Reader
+from ._bytes import Refused as Refused
 from ._bytes import blob as blob
 from ._bytes import inflate as inflate
 from ._bytes import varint as varint
@@ -33,7 +34,6 @@ __all__ = [
     "PeerJoined",
     "PeerLeft",
     "ProtocolError",
-    "Refused",
     "Remote",
     "Replicated",
     "Server",

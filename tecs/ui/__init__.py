@@ -1,6 +1,7 @@
 """Menus, hotbars and inventories, for the mouse, the keyboard and a gamepad. See docs/ui.md."""
 
-from ._containers import Anchor, Container, Stack
+from ._containers import Anchor, Stack
+from ._containers import Container as Container
 from ._controls import Button, Choice, Slider, Toggle
 from ._displays import Bar, Image, Label
 from ._rect import Rect
@@ -22,7 +23,6 @@ __all__ = [
     "Button",
     "Choice",
     "Column",
-    "Container",
     "Drop",
     "Flat",
     "Grid",

@@ -6,7 +6,8 @@ from ._chunks import ChunkMesher
 from ._faces import FULL_HEIGHT as FULL_HEIGHT
 from ._faces import LIQUID_BIT as LIQUID_BIT
 from ._faces import OCCLUSION_STEP as OCCLUSION_STEP
-from ._faces import FaceArrays, Faces
+from ._faces import FaceArrays
+from ._faces import Faces as Faces
 from ._faces import cube_images as cube_images
 from ._faces import cube_uvs as cube_uvs
 from ._mesh import VoxelMesh
@@ -26,7 +27,6 @@ from ._warm_up import warm_up_blocks as warm_up_blocks
 __all__ = [
     "ChunkMesher",
     "FaceArrays",
-    "Faces",
     "QuadArrays",
     "Quads",
     "VoxelMesh",

@@ -9,7 +9,8 @@ from ._block_state import FACINGS as FACINGS
 from ._block_state import LOOK as LOOK
 from ._block_state import MAX_SHAPE_SIDE as MAX_SHAPE_SIDE
 from ._block_state import VERTEX as VERTEX
-from ._block_state import BlockShape, BlockState, Liquid
+from ._block_state import BlockShape as BlockShape
+from ._block_state import BlockState, Liquid
 from ._block_state import State as State
 from ._block_state import StateValue as StateValue
 from ._checks import MAX_EXTENT as MAX_EXTENT
@@ -45,7 +46,6 @@ from ._texture import ImageSource as ImageSource
 from ._texture import RoleTexture
 
 __all__ = [
-    "BlockShape",
     "BlockState",
     "Bone",
     "Clip",

@@ -17,14 +17,13 @@ from ._entry import Entry
 from ._file import SceneFile
 from ._layers import Edits
 from ._library import signature
-from ._live_scene import LiveScene
+from ._live_scene import LiveScene as LiveScene
 from ._opening import open_files
 from ._showcase_files import open_showcase
 
 __all__ = [
     "Edits",
     "Entry",
-    "LiveScene",
     "SceneFile",
     "Stage",  # noqa: F822 (an old name)
     "component_names",

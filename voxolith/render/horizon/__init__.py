@@ -1,6 +1,4 @@
 """Draws the far terrain that `voxolith.horizon` makes."""
 
-from ._layer import HorizonLayer
-from ._near_ball import NearBall
-
-__all__ = ["HorizonLayer", "NearBall"]
+from ._layer import HorizonLayer as HorizonLayer
+from ._near_ball import NearBall as NearBall
