@@ -1,6 +1,5 @@
 """What a world's 16-bit values mean, as roles and as arrays that kernels can index."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -27,6 +26,7 @@ from ..model import (
 )
 from ._box import as_value
 from ._layout import VALUES
+from ._provenance import Provenance
 
 NO_ROLE = Role("none", (0.8, 0.8, 0.8))  # how a value with no role looks
 _REMEMBERED_CHANGES = 4096
@@ -37,14 +37,6 @@ class PaletteRun(NamedTuple):
 
     base: int
     count: int  # type: ignore[assignment]
-
-
-class Allocations(NamedTuple):
-    runs: dict[tuple[Role, ...], int]  # the base of each model's roles
-    added: list[int]  # the values from `add`
-    first: dict[int, Role]  # what changed values were when they were given out
-    declared: int | None = None  # how many values the game had when play began
-    preset: tuple[int, ...] = ()  # the changed values that are as the game had them by then
 
 
 def color_id(color: Iterable[float]) -> str:
@@ -74,7 +66,7 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-class Palette:
+class Palette(Provenance):
     """Up to 65,535 roles, for the values from 1. A value with no role is solid and opaque.
 
     These read-only arrays have an element for every value, and follow changes in place:
@@ -84,23 +76,16 @@ class Palette:
     """
 
     def __init__(self) -> None:
+        super().__init__()
         self.revision = 0  # grows with every change
         self.media_revision = 0  # grows when meshes go out of date
         self.block_revision = 0  # grows when `block_tables` goes out of date
-        self.declared: int | None = None  # how many values the game had when play began
-        self.defined_blocks: set[str] = set()  # the game's; any others came with a file
         self.on_registry: Callable[[], object] | None = None  # called once `blocks` is made
-        self._lock = threading.RLock()
         self._block_values: set[int] = set()
         self._block_tables: tuple[int, _blocks.BlockTables | None] = (0, None)
         self._registry: _blocks.Blocks | None = None
         self._changes: deque[range] = deque(maxlen=_REMEMBERED_CHANGES)  # one for each revision
-        self._definitions: list[Role] = []  # the roles as the game had them, before play did
-        self._roles: list[Role] = []
         self._role_tuple: tuple[Role, ...] | None = ()
-        self._runs: dict[tuple[Role, ...], int] = {}  # as allocated, whatever was changed since
-        self._added: dict[Role, int] = {}  # as they are now
-        self._first: dict[int, Role] = {}  # what changed values were when they were given out
         self._last_run: tuple[object, PaletteRun] = (None, PaletteRun(1, 0))
         self._last_values: tuple[object, int, dict[int, NDArray[np.uint16]]] = (None, 0, {})
         self._highest_written = 0
@@ -249,11 +234,13 @@ class Palette:
         They go on sharing it after `set_color` or `set_role`, which so apply to later stamps too.
         Raises ValueError when the roles do not fit, or if they are blocks.
         """
-        roles, last = model_of(entity).roles, self._last_run
-        if roles is not last[0]:  # hashing 255 roles takes longer than a small stamp
-            refuse_blocks(model_of(entity), "allocate_for")
-            last = self._last_run = roles, PaletteRun(self.allocate_run(roles), len(roles))
-        return last[1]
+        model = model_of(entity)
+        last_roles, run = self._last_run
+        if model.roles is not last_roles:  # hashing 255 roles takes longer than a small stamp
+            refuse_blocks(model, "allocate_for")
+            run = PaletteRun(self.allocate_run(model.roles), len(model.roles))
+            self._last_run = model.roles, run
+        return run
 
     def values_for(self, entity: Entity | EntityModel, orientation: int = 0) -> NDArray[np.uint16]:
         """Return a read-only table from an entity's 256 values to ours, as `stamp` maps them.
@@ -275,9 +262,8 @@ class Palette:
                         plain[value] = role
                     else:
                         values[value] = blocks.value_for(role.block, orientation)
-                values[list(plain)] = self.allocate_run(tuple(plain.values())) + np.arange(
-                    len(plain)
-                )
+                base = self.allocate_run(tuple(plain.values()))
+                values[list(plain)] = base + np.arange(len(plain))
                 values = known[orientation] = _read_only(values)
                 self._last_values = model.roles, self.revision, known
             return values
@@ -311,7 +297,8 @@ class Palette:
             self._first.setdefault(value, old)
             self._roles[value - 1] = role
             self._describe(value, role)
-            self.media_revision += role.block != old.block
+            if role.block != old.block:
+                self.media_revision += 1
             self._changed(range(value, value + 1))
 
     def changed_since(self, revision: int) -> list[int] | None:
@@ -345,7 +332,8 @@ class Palette:
         for value, role in enumerate(roles, base):
             if role.material is not None or role.block is not None:
                 self._describe(value, role)
-                self.media_revision += role.block is not None and value <= self._highest_written
+            if role.block is not None and value <= self._highest_written:
+                self.media_revision += 1
         self._changed(range(base, len(self) + 1))
         return base
 
@@ -362,7 +350,8 @@ class Palette:
             self._block_values.add(value)
         if medium != self._media[value]:
             self._media[value] = medium
-            self.media_revision += value <= self._highest_written
+            if value <= self._highest_written:
+                self.media_revision += 1
         self._solid[value] = solid
         with np.errstate(over="ignore"):
             self._hardness[value] = material.hardness
@@ -370,23 +359,13 @@ class Palette:
     @uninterrupted
     def truncate(self, size: int) -> None:
         """Forget the values above `size`, which no cell may hold and no run may straddle."""
-        self.media_revision += any(value > size for value in self._block_values)
+        if any(value > size for value in self._block_values):
+            self.media_revision += 1
         for value in range(size + 1, len(self) + 1):
             self._describe(value, NO_ROLE)
-        del self._roles[size:], self._definitions[size:]
-        self.declared = min(self.declared or 0, size) or None
-        self._runs = {run: base for run, base in self._runs.items() if base <= size}
-        self._added = {role: v for role, v in self._added.items() if v <= size}
-        self._first = {v: role for v, role in self._first.items() if v <= size}
+        self._forget_above(size)
         self._last_run = (None, PaletteRun(1, 0))
         self._changed()
-
-    def allocations(self) -> "Allocations":
-        """Return how the values were given out, for a file to hold."""
-        with self._lock:
-            runs, first = dict(self._runs), dict(self._first)
-            preset = tuple(filter(self.was_preset, sorted(first)))
-            return Allocations(runs, list(self._added.values()), first, self.declared, preset)
 
     def _changed(self, values: range | None = None) -> None:
         if values is None:
@@ -413,55 +392,11 @@ class Palette:
         if highest > self._highest_written:
             self._highest_written = highest
 
-    def original(self, value: int) -> Role:
-        """Return the role that a value was given out for, whatever was changed since."""
-        return self._first.get(value, self._roles[value - 1])
-
-    def definition(self, value: int) -> Role:
-        """Return a value's role as the game defined it: see `declare`."""
-        roles = self._definitions if value <= len(self._definitions) else self._roles
-        return roles[value - 1]
-
-    def was_preset(self, value: int) -> bool:
-        """Say whether a value's present role is known to be the game's definition."""
-        return value <= len(self._definitions) and self.definition(value) == self[value]
-
-    def declare(self, *, with_changes: bool) -> None:
-        """Note that play begins, so that later additions and changes are not the game's own.
-
-        Values that have no definition yet get their present roles, or else their original ones.
-        """
-        with self._lock:
-            known = len(self._definitions)
-            self._definitions += self._roles[known:]
-            for value, role in () if with_changes else self._first.items():
-                if value > known:
-                    self._definitions[value - 1] = role
-            if self.declared is None and self._roles:
-                self.declared = len(self)
-
     def keeps_blocks(self, saved: "Palette") -> bool:
         """Say whether `adopt` would leave every block as it is, and bring none."""
         if saved.has_blocks or not self.has_blocks:
             return not saved.has_blocks
         return min(self._block_values) > len(saved) and self.disagreement(saved) is None
-
-    def first_id(self, value: int) -> str:
-        return self.original(value).id
-
-    def disagreement(self, other: "Palette") -> int | None:
-        """Return the lowest value that the two gave to different roles, whatever changed since."""
-        shared = range(1, min(len(self), len(other)) + 1)
-        values = [v for v in shared if self.first_id(v) != other.first_id(v)]
-        # Imported models number their roles alike, so ids alone cannot tell two runs apart.
-        lengths = {base: len(run) for run, base in other._runs.items()}
-        for run, base in self._runs.items():
-            if base in shared and (other._runs.get(run, base), lengths.get(base)) != (
-                base,
-                len(run),
-            ):
-                values.append(base)
-        return min(values, default=None)
 
     @uninterrupted
     def adopt(self, saved: "Palette") -> None:
@@ -469,20 +404,9 @@ class Palette:
         with self._lock:
             merged = saved.copy()
             if self._roles and self.disagreement(saved) is None:
-                size = len(saved)
-                merged._roles += self._roles[size:]
-                merged._definitions = list(self._definitions)
-                merged.declared, merged.defined_blocks = self.declared, self.defined_blocks
-                merged._runs = {r: v for r, v in self._runs.items() if v > size} | saved._runs
-                merged._first |= {v: role for v, role in self._first.items() if v > size}
+                merged._extend_with(self)
             merged.answer_to_originals()
             self.become(merged)
-
-    def answer_to_originals(self) -> None:
-        """A game that adds its roles after loading gets the values of one that adds them before."""
-        in_runs = {v for run, base in self._runs.items() for v in range(base, base + len(run))}
-        added = [v for v in range(len(self), 0, -1) if v not in in_runs]
-        self._added = {self[v]: v for v in added} | {self.original(v): v for v in added}
 
     @uninterrupted
     def become(self, other: "Palette") -> None:
@@ -494,10 +418,13 @@ class Palette:
             self._last_run = (None, PaletteRun(1, 0))
             for value in range(1, highest + 1):
                 self._describe(value, self._roles[value - 1] if value <= len(self) else NO_ROLE)
-            self.media_revision += any(
+            blocks_changed = any(
                 value > len(self) or self[value].block != role.block
                 for value, role in before.items()
-            ) or any(v <= self._highest_written for v in self._block_values - before.keys())
+            )
+            new_blocks = self._block_values - before.keys()
+            if blocks_changed or any(value <= self._highest_written for value in new_blocks):
+                self.media_revision += 1
             self._changed()
 
     def copy(self) -> "Palette":
@@ -505,17 +432,13 @@ class Palette:
         twin = Palette()
         with self._lock:
             twin._take_lists(self)
-            twin._media[:], twin._solid[:] = self._media, self._solid
+            twin._media[:] = self._media
+            twin._solid[:] = self._solid
             twin._hardness[:] = self._hardness
-            twin._block_values, twin.block_revision = set(self._block_values), 1
+            twin._block_values = set(self._block_values)
+            twin.block_revision = 1
         twin._changed()
         return twin
-
-    def _take_lists(self, other: "Palette") -> None:
-        self._roles, self._definitions = list(other._roles), list(other._definitions)
-        self._runs, self._added = dict(other._runs), dict(other._added)
-        self._first, self.declared = dict(other._first), other.declared
-        self.defined_blocks = set(other.defined_blocks)
 
     @classmethod
     def restore(

@@ -39,9 +39,8 @@ class Side:
     def __init__(self, palette: Palette) -> None:
         self.palette = palette
         self.runs = palette.allocations().runs
-        in_runs = {v for run, base in self.runs.items() for v in range(base, base + len(run))}
         # The values from `add` that have no partner yet, in order.
-        self.free = {v: palette.original(v) for v in range(1, len(palette) + 1) if v not in in_runs}
+        self.free = {v: palette.original(v) for v in palette._outside_runs()}
 
 
 class Matching:
