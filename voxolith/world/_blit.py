@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model import EntityModel
+from ..model import BRICK, EntityModel
 from ._box import Box
 from ._palette import model_of
 from ._placement import Placement
@@ -66,7 +66,7 @@ def _blit_dense(array: NDArray[Any], placement: Placement, inside: Box, offset: 
 def _blit_sparse(array: NDArray[Any], placement: Placement, inside: Box, offset: Any) -> Box | None:
     assert placement.model.sparse is not None
     corners = placement.brick_corners()
-    near = ((corners < inside.hi) & (corners + 8 > inside.lo)).all(axis=1)
+    near = ((corners < inside.hi) & (corners + BRICK > inside.lo)).all(axis=1)
     bricks = placement.turn(placement.model.sparse.bricks[near].transpose(0, 3, 2, 1))
     found = np.nonzero(bricks)
     cells = corners[near][found[0]] + np.stack(found[1:], axis=1)

@@ -10,7 +10,7 @@ from typing import Any
 from ..model import Cell as Cell
 from ..model import Point as Point
 from ..model import as_cell as as_cell
-from ._layout import LIMIT, VALUES
+from ._layout import CHUNK, LIMIT, VALUES
 
 ChunkKey = tuple[int, int, int]
 
@@ -101,12 +101,13 @@ def box_at(corner: Cell, size: Iterable[int]) -> Box:
 
 def chunk_box(key: ChunkKey) -> Box:
     x, y, z = as_cell(key, "a chunk key")
-    return box_at((x << 5, y << 5, z << 5), (32, 32, 32))
+    return box_at((x * CHUNK, y * CHUNK, z * CHUNK), (CHUNK, CHUNK, CHUNK))
 
 
 def chunks_in(box: Box) -> Iterator[ChunkKey]:
     """Return the keys of the chunks that a box, which is not empty, touches."""
-    x, y, z = (range(lo >> 5, hi + 31 >> 5) for lo, hi in zip(box.lo, box.hi, strict=True))
+    spans = zip(box.lo, box.hi, strict=True)
+    x, y, z = (range(lo // CHUNK, (hi - 1) // CHUNK + 1) for lo, hi in spans)
     return product(x, y, z)
 
 

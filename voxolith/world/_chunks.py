@@ -147,7 +147,7 @@ class ChunkCalls:
     def import_chunk(self, key: ChunkKey, record: ChunkRecord | None) -> None:
         """Replace a chunk's cells; None is air. It is not an edit, so it is not recorded."""
         key = as_cell(key, "a chunk key")
-        chunk_box(key)
+        chunk_box(key)  # only to refuse a chunk beyond the world
         if record is not None:
             if not isinstance(record, ChunkRecord):
                 raise TypeError(f"expected a ChunkRecord or None, not {type(record).__name__}")
@@ -266,8 +266,9 @@ class ChunkCalls:
 
     def _is_in_a_loaded_chunk(self, box: Box) -> bool:
         (x, y, z), (x1, y1, z1) = box.lo, box.hi
-        is_in_one = (x ^ x1 - 1 | y ^ y1 - 1 | z ^ z1 - 1) >> 5 == 0
-        return is_in_one and (self.pager is None or (x >> 5, y >> 5, z >> 5) in self.pager.loaded)
+        first = x // CHUNK, y // CHUNK, z // CHUNK
+        last = (x1 - 1) // CHUNK, (y1 - 1) // CHUNK, (z1 - 1) // CHUNK
+        return first == last and self.is_chunk_loaded(first)
 
     @uninterrupted
     def _load_without_streamer(self, box: Box) -> None:

@@ -82,11 +82,11 @@ def deep_copy(kind: Callable[[], W], voxels: ChunkCalls, memo: dict[int, Any]) -
     """The copy of a world that is being streamed shares its generator."""
     palette, chunks, history = parts_of(voxels)
     twin = rebuild(kind, copy.deepcopy(palette, memo), chunks, history)
-    if voxels.pager is not None and voxels.generated is not None and twin.generated is not None:
-        twin.generated.make = voxels.generated.make
-        twin.pager = _OnDemand(twin, twin.generated)
     if voxels.generated is not None and twin.generated is not None:
         twin.generated.heights = voxels.generated.heights
+        if voxels.pager is not None:
+            twin.generated.make = voxels.generated.make
+            twin.pager = _OnDemand(twin, twin.generated)
     if voxels.light is not None:
         twin.enable_light()
     return twin

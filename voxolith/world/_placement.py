@@ -7,13 +7,15 @@ from operator import index
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model import EntityModel, swaps_xz
+from ..model import BRICK, EntityModel, swaps_xz
 from . import _layout as at
 from ._box import Box, ChunkKey, as_cell, box_at, chunks_in
+from ._keys import as_keys
 from ._palette import refuse_blocks
 
 # For each orientation, whether the model's own x and z run backwards.
 _FLIPS = ((0, 0), (0, 1), (1, 1), (1, 0), (1, 0), (1, 1), (0, 1), (0, 0))
+_CORNER_CELLS = (BRICK - 1) * np.indices((2, 2, 2)).reshape(3, -1).T  # of a brick
 
 
 class Placement:
@@ -40,10 +42,10 @@ class Placement:
     def brick_corners(self) -> NDArray[np.int64]:
         """Return where each brick of a sparse model starts in the world."""
         assert self.model.sparse is not None
-        corners = self.model.sparse.coords * np.int64(8)
+        corners = self.model.sparse.coords * np.int64(BRICK)
         for axis, flipped in ((0, self.flip_x), (2, self.flip_z)):
             if flipped:
-                corners[:, axis] = self.model.size[axis] - 8 - corners[:, axis]
+                corners[:, axis] = self.model.size[axis] - BRICK - corners[:, axis]
         return (corners[:, ::-1] if self.swapped else corners) + self.box.lo
 
     def pieces(self) -> tuple[NDArray[np.int64], tuple[int, ...]]:
@@ -52,11 +54,12 @@ class Placement:
         if sparse is None:
             cells = self.turn(self.model.to_array())
             piece = (*self.box.lo, *self.box.hi, cells.ctypes.data, 0)
-            return np.array([piece], np.int64)[: int(cells.size > 0)], cells.strides
+            pieces = np.array([piece], np.int64)
+            return (pieces if cells.size else pieces[:0]), cells.strides
         cells = self.turn(sparse.bricks.transpose(0, 3, 2, 1))
         pieces = np.zeros((len(cells), at.PIECE), np.int64)
         pieces[:, :3] = self.brick_corners()
-        pieces[:, 3:6] = pieces[:, :3] + 8
+        pieces[:, 3:6] = pieces[:, :3] + BRICK
         pieces[:, at.SOURCE] = cells.ctypes.data + np.arange(len(cells)) * cells.strides[0]
         return pieces, cells.strides[1:]
 
@@ -64,9 +67,9 @@ class Placement:
         """Return the chunks that the model may write to."""
         if self.model.sparse is None:
             return list(chunks_in(self.box)) if self.box.volume else []
-        corners = self.brick_corners()[:, None] + 7 * np.indices((2, 2, 2)).reshape(3, 8).T
-        keys = np.clip(corners.reshape(-1, 3), self.box.lo, np.subtract(self.box.hi, 1)) >> 5
-        return list(set(zip(*keys.T.tolist(), strict=True)))
+        corners = (self.brick_corners()[:, None] + _CORNER_CELLS).reshape(-1, 3)
+        keys = np.clip(corners, self.box.lo, np.subtract(self.box.hi, 1)) // at.CHUNK
+        return list(set(as_keys(keys)))
 
     def highest_value(self, base: int, limit: int) -> int:
         """Return an upper bound on the values written, after checking that none exceeds `limit`."""

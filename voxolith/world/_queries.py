@@ -59,7 +59,7 @@ def raycast(
     if not value:
         return None
     sign = -1 if heading[axis] > 0 else 1
-    normal = sign * (axis == 0), sign * (axis == 1), sign * (axis == 2)
+    normal = (sign if axis == 0 else 0, sign if axis == 1 else 0, sign if axis == 2 else 0)
     return RayHit((x, y, z), normal, distance, value)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._box import as_value
 from ._layout import BRICK_BYTES, CHUNK, RECORD_HEADER, VALUES
 
 MAX_RECORD_BYTES = RECORD_HEADER + 64 * BRICK_BYTES
@@ -21,14 +22,17 @@ def as_grid(array: ArrayLike) -> NDArray[Any]:
     return cells
 
 
+def check_values(values: NDArray[Any]) -> None:
+    """Raise ValueError unless all of some integers, at least one, are values of cells."""
+    low, high = int(values.min()), int(values.max())
+    as_value(low if low < 0 else high)
+
+
 def as_values(array: ArrayLike) -> NDArray[np.uint16]:
     """Return a 3D integer array as uint16, copying only if its type differs."""
     cells = as_grid(array)
     if cells.size and not np.can_cast(cells.dtype, np.uint16):
-        low, high = int(cells.min()), int(cells.max())
-        if low < 0 or high >= VALUES:
-            bad = low if low < 0 else high
-            raise ValueError(f"a voxel value runs from 0 to {VALUES - 1:,}, not {bad}")
+        check_values(cells)
     return cells.astype(np.uint16, copy=False)
 
 

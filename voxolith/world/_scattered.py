@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._box import ChunkKey
-from ._layout import CHUNK, LIMIT, VALUES
+from ._keys import as_keys
+from ._layout import CHUNK, LIMIT
+from ._record import check_values
 
 
 def _for_kernel(array: NDArray[Any], dtype: type) -> NDArray[Any]:
@@ -38,9 +40,7 @@ def values_for(given: ArrayLike, count: int) -> NDArray[np.uint16]:
     if values.size:
         if values.dtype.kind not in "iub":
             raise TypeError(f"voxel values are integers, not {values.dtype}")
-        for value in (int(values.min()), int(values.max())):
-            if not 0 <= value < VALUES:
-                raise ValueError(f"a voxel value runs from 0 to {VALUES - 1:,}, not {value}")
+        check_values(values)
     return _for_kernel(np.broadcast_to(values, count), np.uint16)
 
 
@@ -60,4 +60,4 @@ def cubes_holding(cells: NDArray[np.int64], side: int = CHUNK) -> NDArray[np.int
 
 
 def chunks_holding(cells: NDArray[np.int64]) -> list[ChunkKey]:
-    return [(x, y, z) for x, y, z in cubes_holding(cells).tolist()]
+    return as_keys(cubes_holding(cells))

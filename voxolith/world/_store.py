@@ -18,7 +18,7 @@ from tecs.support import lazy_module, uninterrupted
 from . import _layout as at
 from ._box import Box, Cell, ChunkKey
 from ._keys import Keys, as_keys
-from ._layout import BRICK_BYTES, LIMIT, VALUES
+from ._layout import BRICK_BYTES, CHUNK, LIMIT, VALUES
 from ._record import ChunkRecord
 from ._turns import Turns
 from ._watch import Change, Watcher
@@ -56,18 +56,10 @@ class Bricks(NamedTuple):
 
 
 def record_piece(key: ChunkKey, record: ChunkRecord, expected: ChunkRecord) -> tuple[int, ...]:
-    x, y, z = key[0] << 5, key[1] << 5, key[2] << 5
+    x, y, z = key[0] * CHUNK, key[1] * CHUNK, key[2] * CHUNK
     source = record._address()
-    return (
-        x,
-        y,
-        z,
-        x + 32,
-        y + 32,
-        z + 32,
-        source,
-        source if expected is record else expected._address(),
-    )
+    second = source if expected is record else expected._address()
+    return x, y, z, x + CHUNK, y + CHUNK, z + CHUNK, source, second
 
 
 class _QueryScratch(threading.local):
@@ -100,9 +92,7 @@ class Store:
     @property
     def nbytes(self) -> int:
         rows, heads, _, pages = self.tables
-        arrays = (
-            rows.nbytes + heads.nbytes + self._lines.nbytes + sum(page.nbytes for page in pages)
-        )
+        arrays = sum(array.nbytes for array in (rows, heads, self._lines, *pages))
         return arrays + getsizeof(self.row_of) + _KEY_BYTES * len(self.row_of)
 
     def apply(
@@ -157,7 +147,7 @@ class Store:
                     rows, heads, counters, cells, values, job, self._lines, report
                 )
             finally:
-                self._take_report(report, True, logged)
+                self._take_report(report, logged=logged)
             self._make_room(status, bricks=min(len(cells) - job.item(at.AT_PIECE), self._pool_size))
         self._shrink_if_sparse()
 
@@ -190,8 +180,8 @@ class Store:
     def page(self, keys: Keys, addresses: NDArray[np.int64]) -> None:
         """Like `replace` for distinct chunks, given their records' addresses. Nothing is logged."""
         pieces = np.empty((len(keys), at.PIECE), np.int64)
-        pieces[:, :3] = keys * at.CHUNK
-        pieces[:, 3:6] = pieces[:, :3] + at.CHUNK
+        pieces[:, :3] = keys * CHUNK
+        pieces[:, 3:6] = pieces[:, :3] + CHUNK
         pieces[:, at.SOURCE :] = addresses[:, None]
         report = np.empty((min(len(keys), _LONGEST_REPORT), at.LINE), np.int64)
         self._run_edit(pieces, (at.RECORD, 0, 0, 0, 0), report, self._take_paging_report)
@@ -203,7 +193,8 @@ class Store:
             return
         keys, rows = as_keys(lines[:, :3]), lines[:, at.LINE_ROW].tolist()
         self.row_of.update(compress(zip(keys, rows, strict=True), rows))
-        deque(map(self.row_of.pop, compress(keys, map(not_, rows))), 0)
+        emptied = compress(keys, map(not_, rows))
+        deque(map(self.row_of.pop, emptied), maxlen=0)  # a loop that runs no Python
         self.revision += 1
         for reference in self.watchers:
             if (watcher := reference()) is not None and watcher.follows_paging:
@@ -258,7 +249,7 @@ class Store:
         """Fill a C-order `out[z, y, x]`, on any thread."""
         while True:
             tables = self.tables
-            _read_kernels.read(tables[0], tables[1], tables[2], *corner, out)
+            _read_kernels.read(tables.rows, tables.heads, tables.counters, *corner, out)
             if self.tables is tables:
                 return
 
@@ -266,7 +257,7 @@ class Store:
         mixed = np.empty(len(keys), np.bool_)
         while True:
             tables = self.tables
-            _read_kernels.gather(tables[0], tables[1], tables[2], keys, cubes, mixed)
+            _read_kernels.gather(tables.rows, tables.heads, tables.counters, keys, cubes, mixed)
             if self.tables is tables:  # or else an edit moved the world, and this copy is stale
                 return mixed.tolist()
 

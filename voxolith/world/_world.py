@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tecs.support import uninterrupted
 
-from ..model import Entity, EntityModel
+from ..model import BRICK, Entity, EntityModel
 from . import _box, _queries
 from . import _layout as at
 from ._box import Box, ChunkKey, Point, as_cell, as_point, check_box, chunk_box
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _MAX_EDIT_BYTES = 2**31
 _MAX_READ_CELLS = 2**31
+_LAST_CELL = BRICK_BYTES - 2  # its offset in a brick
 _cell_at = c_uint16.from_address
 
 
@@ -73,11 +74,12 @@ class BrickWorld(ChunkCalls):
         """Return a cell's value."""
         if not (type(x) is type(y) is type(z) is int):
             x, y, z = as_cell((x, y, z), "a cell")
+        # Here and in `set`, `find_row`, `brick_of` and `cell_of` are spelled out, for speed.
         row_of, entries = self._store.lookup
         row = row_of.get((x >> 5, y >> 5, z >> 5))
         if row is None:
             if not (-LIMIT <= x < LIMIT and -LIMIT <= y < LIMIT and -LIMIT <= z < LIMIT):
-                _box.box_at((x, y, z), (1, 1, 1))
+                _box.box_at((x, y, z), (1, 1, 1))  # raises
             return 0
         entry = entries[row * at.ROW + (x >> 3 & 3) + (y >> 1 & 12) + (z << 1 & 48)]
         if entry < VALUES:
@@ -100,7 +102,8 @@ class BrickWorld(ChunkCalls):
                 cell = _cell_at(entry + offset)
                 if cell.value == value:
                     return
-                if _cell_at(entry + (offset ^ 1022)).value != value or _two_differ(entry, value):
+                opposite = _cell_at(entry + (offset ^ _LAST_CELL))
+                if opposite.value != value or _two_differ(entry, value):
                     for edit in self._recording:
                         edit._remember(key)
                     self._palette._note_written(value)
@@ -108,7 +111,7 @@ class BrickWorld(ChunkCalls):
                     store.entries[row * at.ROW + at.OCCUPIED] = 0
                     i, j, k = x & 31, y & 31, z & 31
                     seen_by = at.rim_bits(i, j, k, i + 1, j + 1, k + 1)
-                    store.announce([(key, seen_by, (x, y, z, x + 1, y + 1, z + 1))], True)
+                    store.announce([(key, seen_by, (x, y, z, x + 1, y + 1, z + 1))], edit=True)
                     return
         box = _box.box_at((x, y, z), (1, 1, 1))
         self._palette._note_written(value)
@@ -131,7 +134,7 @@ class BrickWorld(ChunkCalls):
         if not len(places):
             return
         if len(places) * (BRICK_BYTES + 2 * CHUNK_BYTES) > _MAX_EDIT_BYTES:
-            chunks, bricks = len(cubes_holding(places)), len(cubes_holding(places, 8))
+            chunks, bricks = len(cubes_holding(places)), len(cubes_holding(places, BRICK))
             _check_bytes("These cells", chunks, bricks)
         self._palette._note_written(int(numbers.max()))
         where = partial(chunks_holding, places)
@@ -191,7 +194,7 @@ class BrickWorld(ChunkCalls):
         value = self._palette._own(value)
         if box.volume:
             if value:
-                _check_room(box, _box.count_touched(box, 8) - _box.count_covered(box, 8))
+                _check_room(box, _box.count_touched(box, BRICK) - _box.count_covered(box, BRICK))
             self._fill(box, at.FILL, value)
 
     def fill_sphere(self, centre: Iterable[float], radius: float, value: int) -> None:
@@ -204,7 +207,7 @@ class BrickWorld(ChunkCalls):
         check_box(box)
         if box.volume:
             if value:
-                _check_room(box, int(6 * pi * (radius / 8) ** 2))
+                _check_room(box, int(6 * pi * (radius / BRICK) ** 2))
             self._fill(box, at.SPHERE, value, (*point, radius * radius))
 
     def stamp(
@@ -213,6 +216,7 @@ class BrickWorld(ChunkCalls):
         """Add an entity's roles to the palette and write its cells, with its anchor on `origin`.
 
         Air is not written. Returns the tight box of the cells written, or None if there are none.
+        `orientation` is 0 to 3 quarter turns, clockwise seen from above, plus 4 to mirror x first.
         Blocks become this world's of the same name, turned with the model. If one is missing, it
         raises ValueError and changes nothing.
         """
@@ -305,7 +309,7 @@ class BrickWorld(ChunkCalls):
         """In each chunk, turn the cells that match the first record into those of the second."""
         if steps:
             pieces = np.array([record_piece(key, new, old) for key, old, new in steps], np.int64)
-            self._edit(lambda: {step[0] for step in steps}, pieces, at.SWAP)
+            self._edit(lambda: {key for key, _, _ in steps}, pieces, at.SWAP)
 
     @uninterrupted
     def _edit(
