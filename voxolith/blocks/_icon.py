@@ -1,6 +1,7 @@
 """A small picture of a block, drawn with NumPy so that it needs no graphics."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from tecs.support import linear_to_srgb, srgb_to_linear
 
 from ..model import PLAIN, Role
 from ._forms import CUBE_KEY, forms_of, key_of
-from ._geometry import Faces, Floats, normals_of
+from ._geometry import SIDE_IMAGE, Faces, Floats, normals_of
 
 MAX_SIZE = 1024
 
@@ -17,6 +18,19 @@ MAX_SIZE = 1024
 _CORNER = np.array([[1, 0, -1], [0.5, -(1.5**0.5), 0.5], [0.75**0.5, 0.5**0.5, 0.75**0.5]]) / 2**0.5
 _LIGHT = np.array([0.45, 1.0, 0.68])  # on faces that look along x, y and z
 _ARMS = 3  # a fence or pane is shown joined along x
+_OPACITY, _EMISSION = 3, 6  # columns of a face's look
+
+
+class _Quad(NamedTuple):
+    corners: Floats  # x and y are fractions of the picture, and z grows towards the viewer
+    uvs: Floats
+    image: NDArray[np.uint8]
+    color: Floats  # linear, with opacity
+    cutout: bool
+
+    def order(self) -> tuple[bool, float]:
+        """What is opaque is drawn first, and then the rest from back to front."""
+        return self.color[_OPACITY] < 1, self.corners[:, 2].mean()
 
 
 def draw_icon(roles: Sequence[Role], size: int, lit: bool = True) -> NDArray[np.uint8]:
@@ -31,10 +45,10 @@ def draw_icon(roles: Sequence[Role], size: int, lit: bool = True) -> NDArray[np.
     if block is not None and block.shape in ("cross", "ladder", "door") and roles[0].texture:
         for y, role in enumerate(roles):  # these are known by their pictures
             square = np.array([(0, 1, 0), (1, 1, 0), (1, 0, 0), (0, 0, 0)], float)
-            corners = (square + np.array([(len(roles) - 1) / 2, len(roles) - 1 - y, 0])) / len(
-                roles
-            )
-            canvas.draw(corners, square[:, :2], _image(role, 0), _tint(role), _is_cut(role))
+            shift = np.array([(len(roles) - 1) / 2, len(roles) - 1 - y, 0])
+            corners = (square + shift) / len(roles)
+            image = _image(role, SIDE_IMAGE)
+            canvas.draw(_Quad(corners, square[:, :2], image, _tint(role), _is_cut(role)))
     else:
         _draw_cells(canvas, roles, lit)
     mean = canvas.pixels.reshape(size, samples, size, samples, 4).mean(axis=(1, 3))
@@ -64,13 +78,14 @@ def _draw_cells(canvas: "_Canvas", roles: Sequence[Role], lit: bool) -> None:
     for (role, faces), corners in zip(cells, seen, strict=True):
         normals, tint = normals_of(faces.corners), _tint(role)
         for i in np.flatnonzero(normals @ _CORNER[2] > 1e-6):
-            glows = faces.looks[i, 6] > 0 or (role.material or PLAIN).unlit
+            glows = faces.looks[i, _EMISSION] > 0 or (role.material or PLAIN).unlit
             light = 1.0 if glows or not lit else normals[i] ** 2 @ _LIGHT
-            color = tint * (*srgb_to_linear(faces.looks[i, :3]) * light, faces.looks[i, 3])
+            color = tint * (*srgb_to_linear(faces.looks[i, :3]) * light, faces.looks[i, _OPACITY])
             placed = (corners[i] - (lo + hi) / 2) / extent + 0.5
-            quads.append((placed, faces.uvs[i], _image(role, faces.image[i]), color, _is_cut(role)))
-    for quad in sorted(quads, key=lambda quad: (quad[3][3] < 1, quad[0][:, 2].mean())):
-        canvas.draw(*quad)
+            image = _image(role, faces.image[i])
+            quads.append(_Quad(placed, faces.uvs[i], image, color, _is_cut(role)))
+    for quad in sorted(quads, key=_Quad.order):
+        canvas.draw(quad)
 
 
 def _faces(role: Role) -> Faces:
@@ -99,10 +114,8 @@ class _Canvas:
         self.pixels = np.zeros((size, size, 4))  # linear, and multiplied by alpha
         self._depth = np.full((size, size), -np.inf)
 
-    def draw(
-        self, corners: Floats, uvs: Floats, image: NDArray[np.uint8], color: Floats, cut: bool
-    ) -> None:
-        """Draw a quad whose x and y are fractions of the picture, and whose z grows towards us."""
+    def draw(self, quad: _Quad) -> None:
+        corners, uvs, image, color, cutout = quad
         size = len(self.pixels)
         lo = np.clip(np.floor(corners[:, :2].min(axis=0) * size), 0, size).astype(int)
         hi = np.clip(np.ceil(corners[:, :2].max(axis=0) * size), 0, size).astype(int)
@@ -118,7 +131,7 @@ class _Canvas:
             u, v = (weights[shown] @ uvs[triangle] % 1).T
             height, width = image.shape[:2]
             texels = image[(v * height).astype(int) % height, (u * width).astype(int) % width] / 255
-            kept = texels[:, 3] >= (0.5 if cut else 0)
+            kept = texels[:, 3] >= (0.5 if cutout else 0)
             at = y[shown][kept], x[shown][kept]
             alpha = color[3] * texels[kept, 3:] if color[3] < 1 else np.ones((kept.sum(), 1))
             over = np.hstack([srgb_to_linear(texels[kept, :3]) * color[:3] * alpha, alpha])

@@ -320,14 +320,12 @@ class Blocks(RuleCalls):
         voxels, tables = self._cells(), self._palette.block_tables
         value = voxels.get(x, y, z)
         if tables is None:
-            return np.array([[(0.0, 0.0, 0.0), (1.0, 1.0, 1.0)]])[: int(value != 0)]
+            return _filled_to(1.0) if value else np.empty((0, 2, 3))
         shapes, liquids = tables.shapes, tables.liquids
         form = int(shapes.form[value])
         if not form and (liquid := liquids.liquid[value]):
             under = liquids.liquid[voxels.get(x, y + 1, z)] == liquid
-            return np.array(
-                [[(0.0, 0.0, 0.0), (1.0, 1.0 if under else liquids.height[value], 1.0)]]
-            )
+            return _filled_to(1.0 if under else liquids.height[value])
         if shapes.joins[value]:
             from .kernels import joined_form
 
@@ -340,3 +338,8 @@ class Blocks(RuleCalls):
         if (voxels := self._voxels()) is None:
             raise RuntimeError("These blocks belong to no world; use voxels.blocks")
         return voxels
+
+
+def _filled_to(height: float) -> NDArray[np.float64]:
+    """Return the one box of a cell that is full up to a height."""
+    return np.array([[(0.0, 0.0, 0.0), (1.0, height, 1.0)]])

@@ -71,7 +71,10 @@ class RuleCalls(ABC):
             self.runner.notice_definitions()
 
     def schedule(self, cells: ArrayLike, seconds: ArrayLike) -> None:
-        """Start a timer in each of (n, 3) cells, for `on_timer`. Needs an app."""
+        """Start a timer in each of (n, 3) cells, for `on_timer`. Needs an app.
+
+        `seconds` is one time or one for each cell. A cell has one timer, which this replaces.
+        """
         self._running("schedule").schedule(cells, seconds)
 
     def entity_at(self, x: int, y: int, z: int) -> int | None:

@@ -45,9 +45,10 @@ class Cache:
             return
         changed = self._table[:, at.CHANGED]
         entries = changed.nonzero()[0]
-        news = self._table[entries, :3], changed[entries].view(np.uint64)
-        for watcher in self.watchers if len(entries) else ():
-            watcher._note(news)
+        if len(entries):
+            news = self._table[entries, :3], changed[entries].view(np.uint64)
+            for watcher in self.watchers:
+                watcher._note(news)
         changed[entries] = self._state[at.HAS_NEWS] = 0
 
     def make_room(self, chunks: int) -> None:
@@ -90,9 +91,7 @@ class Cache:
         self._pages: list[NDArray[np.int64]] = []
 
     def _use_table(self, table: NDArray[np.int64], count: int) -> None:
-        self._state[[at.CHUNKS, at.CHUNK_MASK, at.CHUNK_COUNT]] = (
-            table.ctypes.data,
-            len(table) - 1,
-            count,
-        )
+        self._state[at.CHUNKS] = table.ctypes.data
+        self._state[at.CHUNK_MASK] = len(table) - 1
+        self._state[at.CHUNK_COUNT] = count
         self._table = table

@@ -25,7 +25,7 @@ def from_log(logged: Logged, optics: Optics | None) -> Changes:
             cells = cells[(before != after).any(axis=1)]
         changes = np.concatenate([changes, _cubes(cells, 1)])
     if len(changes) > _MOST_IN_A_CHUNK:
-        changes = _merge_crowds(changes)
+        changes = _merge_busy_chunks(changes)
     if whole or logged.paged:  # first, so that nothing is patched that is about to be forgotten
         keys = np.concatenate([as_array(whole), *(keys for keys, _ in logged.paged)])
         changes = np.concatenate([_cubes(CHUNK * keys, CHUNK), changes])
@@ -50,7 +50,7 @@ def _cubes(corners: NDArray[np.int64], side: int) -> Changes:
     return changes
 
 
-def _merge_crowds(changes: Changes) -> Changes:
+def _merge_busy_chunks(changes: Changes) -> Changes:
     keys = changes[:, :3] // CHUNK
     order = np.lexsort(keys.T)
     changes, keys = changes[order], keys[order]
@@ -58,5 +58,5 @@ def _merge_crowds(changes: Changes) -> Changes:
     counts = np.diff(starts, append=len(keys))
     merged = np.maximum.reduceat(changes, starts)
     merged[:, :3] = np.minimum.reduceat(changes[:, :3], starts)
-    crowded = counts > _MOST_IN_A_CHUNK
-    return np.concatenate([merged[crowded], changes[~np.repeat(crowded, counts)]])
+    busy = counts > _MOST_IN_A_CHUNK
+    return np.concatenate([merged[busy], changes[~np.repeat(busy, counts)]])

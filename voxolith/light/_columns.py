@@ -73,7 +73,8 @@ class Columns:
 
     def note_edited(self, keys: Iterable[ChunkKey]) -> None:
         """Learn of chunks whose cells have changed."""
-        stored, others, (loaded, _) = self._voxels.stored_chunks(), self._others, self._origins()
+        stored, others = self._voxels.stored_chunks(), self._others
+        loaded, _ = self._origins()
         if news := [k for k in keys if k not in loaded and not (k in stored and k in others)]:
             self.note_replaced(news)
 
@@ -86,7 +87,8 @@ class Columns:
         unlisted = np.zeros(len(keys), np.bool_)
         source = at.LOADED if is_loaded else at.STAND_IN
         cell_kernels.note_sources(self._state_address, keys, source, unlisted)
-        special, (_, packed) = as_keys(keys[unlisted]), self._origins()
+        special = as_keys(keys[unlisted])
+        _, packed = self._origins()
         if self._others or packed:
             listed = as_keys(keys)
             special += filter(self._others.__contains__, listed)
@@ -95,7 +97,8 @@ class Columns:
 
     def note_replaced(self, keys: Iterable[ChunkKey]) -> None:
         """Learn of chunks that may have come or gone."""
-        stored, (loaded, packed) = self._voxels.stored_chunks(), self._origins()
+        stored = self._voxels.stored_chunks()
+        loaded, packed = self._origins()
         places = set()
         for key in keys:
             place = key[0], key[2]
@@ -119,7 +122,8 @@ class Columns:
         return ((), ()) if generated is None else (generated.loaded, generated.packed)
 
     def _find_levels(self) -> None:
-        self._levels = set(map(itemgetter(1), self._origins()[0]))
+        loaded, _ = self._origins()
+        self._levels = set(map(itemgetter(1), loaded))
         self._most_levels = 2 * len(self._levels) + _SPARE_LEVELS
 
     def fetch_heights(self, place: Place) -> Heights | None:

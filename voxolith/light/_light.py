@@ -155,9 +155,10 @@ class VoxelLight:
     def _light_around(self, corner: Sequence[int], size: Sequence[int]) -> None:
         """Light a box. A small one gets the chunk of its middle too, as more reads will follow."""
         lo, hi = list(corner), [start + length for start, length in zip(corner, size, strict=True)]
-        for axis in range(3) if max(size) <= 2 * CHUNK else ():
-            chunk = (corner[axis] + size[axis] // 2) // CHUNK * CHUNK
-            lo[axis], hi[axis] = min(lo[axis], chunk), max(hi[axis], chunk + CHUNK)
+        if max(size) <= 2 * CHUNK:
+            for axis in range(3):
+                chunk = (corner[axis] + size[axis] // 2) // CHUNK * CHUNK
+                lo[axis], hi[axis] = min(lo[axis], chunk), max(hi[axis], chunk + CHUNK)
         self._solver.light(bricks_around(lo, hi))
 
 

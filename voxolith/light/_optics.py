@@ -1,7 +1,7 @@
 """What each palette value does to light: the sides it closes, what it absorbs and what it emits."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -72,9 +72,10 @@ def optics_of(palette: Palette, known: Optics | None = None) -> Optics:
         _describe_blocks(palette, closed, absorbed, emission)
     rows = _kernel_rows(closed, absorbed, emission)
     optics = Optics(0, closed, absorbed, emission, rows, revision, block_revision)
-    if known is not None:
-        vars(optics)["revision"] = known.revision + bool(optics.differences(known).any())
-    return optics
+    if known is None:
+        return optics
+    differs = optics.differences(known).any()
+    return replace(optics, revision=known.revision + 1 if differs else known.revision)
 
 
 def _describe_blocks(palette: Palette, closed: Bytes, absorbed: Bytes, emission: Bytes) -> None:

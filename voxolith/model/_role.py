@@ -122,9 +122,13 @@ class Role:
         if texture is not None and not isinstance(texture, RoleTexture):
             texture = RoleTexture(texture)
         vars(self).update(
-            id=id, color=parse_color(color), name=name, material=material, texture=texture
+            id=id,
+            color=parse_color(color),
+            name=name,
+            material=material,
+            texture=texture,
+            block=block,
         )
-        vars(self)["block"] = block
 
 
 def unchecked_role(id: str, color: Color, material: RoleMaterial | None) -> Role:
