@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tecs.support.intrinsics import load16, load32
+from tecs.support.intrinsics import load16
 from tecs.support.jit import helper, kernel
 
 from ..world import CHUNK, VALUES
-from ..world.kernels import brick_of, cell_of, find_row
+from ..world.kernels import brick_of, cell_of, find_row, record_entry
 from . import _layout as at
 
 _BRICK_CELLS = 512
-_RECORD_HEADER = 256  # bytes, as `ChunkRecord` describes
 
 
 @helper
@@ -79,12 +78,6 @@ def look_up(index: Any, stored: Any, count: int, rows: Any, insert: bool, found:
 
 
 @helper
-def _record_entry(record: int, brick: int) -> int:
-    code = load32(record + 4 * brick)
-    return code if code < VALUES else record + _RECORD_HEADER + (code - VALUES) * 2 * _BRICK_CELLS
-
-
-@helper
 def _nth(entry: int, i: int) -> int:
     return entry if entry < VALUES else load16(entry + 2 * i)
 
@@ -133,8 +126,8 @@ def compare(
     """
     count = bricks = 0
     for brick in range(64):
-        old = _record_entry(before.ctypes.data, brick)
-        new = _record_entry(after.ctypes.data, brick)
+        old = record_entry(before.ctypes.data, brick)
+        new = record_entry(after.ctypes.data, brick)
         x = key[0] * CHUNK + (brick & 3) * 8
         y = key[1] * CHUNK + (brick >> 2 & 3) * 8
         z = key[2] * CHUNK + (brick >> 4) * 8

@@ -14,8 +14,8 @@ from tecs.support import AssetFolder, lazy_module, uninterrupted
 
 from .. import components
 from ..saving import GameLoaded, GameSaving
-from ..streaming import ChunksLoaded, ChunksUnloaded, Streamer, as_keys
-from ..world import BrickWorld, as_cells
+from ..streaming import ChunksLoaded, ChunksUnloaded, Streamer
+from ..world import BrickWorld, as_cells, as_keys
 from ._components import PLUGIN, BlockEntity, FallingBlock
 from ._saved import SavedRules
 
@@ -129,13 +129,12 @@ class _Runner:
 
     def follow(self) -> None:
         """Take charge of the world's present voxels."""
-        world, voxels = self._world, self._world.resources[BrickWorld]
+        voxels = self._world.resources[BrickWorld]
         if voxels is self._voxels:
             return
         if self._voxels is not None:
             self._release()
-            for kind in (BlockEntity, FallingBlock):
-                world.batch_despawn(world.new_query(kind, include_disabled=True))
+            self._despawn_all()
         self._voxels = voxels
         voxels.palette.on_registry = self._bind
         if voxels.palette.has_registry or voxels.palette.has_blocks:
@@ -159,9 +158,12 @@ class _Runner:
         self._stop()
         self.put_aside = None
         if components.Mirror in self._world.resources:  # the server's take their place
-            for kind in (BlockEntity, FallingBlock):
-                self._world.batch_despawn(self._world.new_query(kind, include_disabled=True))
+            self._despawn_all()
         self._resume()
+
+    def _despawn_all(self) -> None:
+        for kind in (BlockEntity, FallingBlock):
+            self._world.batch_despawn(self._world.new_query(kind, include_disabled=True))
 
     def _resume(self) -> None:
         if self.put_aside is not None and (simulation := self._start()):

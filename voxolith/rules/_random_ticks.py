@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from tecs.support import lazy_module
 
-from ..streaming import as_array
-from ..world import VALUES, BrickWorld, ChunkKey
+from ..world import VALUES, BrickWorld, ChunkKey, as_array
 from ._behaviors import BoundRule
 from ._cells import CellTable, count_cells
 from ._layout import EPSILON, ROW, Rows, as_rows, no_rows
@@ -44,7 +43,8 @@ class RandomTicks:
     def __init__(self, voxels: BrickWorld, bound: BoundRule, clock: SavedTicks) -> None:
         self.bound, self.clock = bound, clock
         self._voxels = voxels
-        self._stream = (0, -1)  # a seed, and the stream of numbers that it gives this rule
+        self._seed: int | None = None
+        self._stream = 0  # of the numbers that the seed gives this rule
         self._places = CellTable(0)  # of the census's keys
         wanted = np.zeros(VALUES, np.uint8)
         wanted[list(bound.block.values)] = 1
@@ -69,10 +69,8 @@ class RandomTicks:
             order = np.lexsort(changed.T)
             order = order[totals[order] > 0]
             counts = np.concatenate([census.counts, counts[~known]])[order]
-            census, self._totals = (
-                census._replace(keys=changed[order], counts=counts),
-                totals[order],
-            )
+            census = census._replace(keys=changed[order], counts=counts)
+            self._totals = totals[order]
             self._places = CellTable(len(order))
             self._places.add(as_rows(census.keys, 0, 0))
         self._census = census._replace(ends=np.cumsum(self._totals))
@@ -80,7 +78,8 @@ class RandomTicks:
     def take(self, seed: int, now: float, dt: float, budget: int) -> Rows:
         """Return the cells picked in this step, perhaps some twice. Those over the budget lapse."""
         clock, ends = self.clock, self._census.ends
-        total, chance = int(ends[-1]) if len(ends) else 0, dt / self.bound.rule.every
+        total = int(ends[-1]) if len(ends) else 0
+        chance = dt / self.bound.rule.every
         if total and chance >= 1 - EPSILON:
             rows = self._pick(seed, np.array([now, now, 0.0]), min(total, budget))
             clock.due, clock.draws, clock.rate = now, clock.draws + len(rows), math.inf
@@ -113,7 +112,8 @@ class RandomTicks:
             clock.draws += 1
 
     def _numbers(self, seed: int) -> int:
-        if self._stream[0] != seed or self._stream[1] < 0:
+        if seed != self._seed:
             sequence = np.random.SeedSequence(seed_of(seed, self.bound.name))
-            self._stream = seed, int(sequence.generate_state(1, np.uint64)[0]) >> 1
-        return self._stream[1]
+            self._stream = int(sequence.generate_state(1, np.uint64)[0]) >> 1
+            self._seed = seed
+        return self._stream

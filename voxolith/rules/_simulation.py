@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from tecs import World
 from tecs.support import log, uninterrupted
 
-from ..streaming import as_array
-from ..world import CHUNK, BrickWorld, Cell, ChunkKey, Journal, Watcher
+from ..world import CHUNK, BrickWorld, Cell, ChunkKey, Journal, Watcher, as_array
 from . import _doors
 from . import _layout as at
 from ._behaviors import Behaviors
@@ -42,6 +41,7 @@ _QUEUES = {
     "unseen": (1, False),
 }
 _SCAN_COST = 16  # what looking for block entities in a chunk counts for in the budget
+_MOST_ERRORS = 10  # that are reported from one step
 _WOKEN = (("neighbor_changed", at.NEIGHBOR), ("liquids_meet", at.MEETS), ("falls", at.FALLS))
 
 
@@ -130,7 +130,7 @@ class Simulation:
             moments = [flow.due for flow in self._flows.values()]
             moments += [ticks.clock.due for ticks in self._ticks]
             self.wake_at = min([self._timers.next_due, *moments]) - EPSILON
-        for error in callbacks.errors[1:10]:
+        for error in callbacks.errors[1:_MOST_ERRORS]:
             log.error("A block's rule raised", exc_info=error)
         if callbacks.errors:
             raise callbacks.errors[0]
