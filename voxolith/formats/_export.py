@@ -22,7 +22,7 @@ from ..model import (
     SparseVoxels,
     as_brick_grid,
 )
-from ..world import CHUNK, NO_ROLE, Box, BrickWorld, check_box, check_world, chunk_box
+from ..world import CHUNK, NO_ROLE, VALUES, Box, BrickWorld, check_box, check_world, chunk_box
 from ._files import PathLike, write_atomic
 from ._glb_surface import Surfaces, Tile
 from ._quantize import quantize
@@ -47,7 +47,10 @@ def output_suffix(path: PathLike) -> str:
 
 
 def export_model(path: PathLike, entity: Entity) -> None:
-    """Write an entity as .vox or .glb, by the path's suffix, replacing the file whole."""
+    """Write an entity as .vox or .glb, by the path's suffix, replacing the file whole.
+
+    Raises ValueError for another suffix, and OSError if the file cannot be written.
+    """
     vox = output_suffix(path) == ".vox"
     write_atomic(path, entity_to_vox(entity, split=True) if vox else entity_to_glb(entity))
 
@@ -92,7 +95,8 @@ def rig_to_glb(entity: Entity) -> bytes:
     nodes: dict[str | None, int] = {}
     for index, bone in enumerate(rig.bones):
         node = writer.add_node(bone.name, parent=nodes.get(bone.parent), translation=rest[index])
-        nodes[bone.name], part = node, EntityModel.from_array(cells * (bones == index), model.roles)
+        nodes[bone.name] = node
+        part = EntityModel.from_array(cells * (bones == index), model.roles)
         surfaces.add("", mesh_model(part, ambient_occlusion=False), -rig.pivots[index], parent=node)
     for clip in entity.clips:
         tracks = []
@@ -166,7 +170,7 @@ def entity_from_region(voxels: BrickWorld, box: Box | None = None, *, id: str = 
 
 def _region(voxels: BrickWorld, box: Box | None, id: str, blocks: bool = True) -> Entity:
     _, chunks = _filled(voxels, box)
-    counts, ends = np.zeros(2**16, np.int64), []
+    counts, ends = np.zeros(VALUES, np.int64), []
     for chunk in progress(chunks, "Measuring"):
         cells = voxels.read(chunk)
         found = np.bincount(cells.ravel("K"))
@@ -181,8 +185,8 @@ def _region(voxels: BrickWorld, box: Box | None, id: str, blocks: bool = True) -
     if not blocks and any(role.block for role in roles):
         log.warning("A .vox file holds no blocks, so they become cubes of their mean colors")
         roles = [_as_color(role) for role in roles]
-    table = np.zeros(2**16, np.uint8)
-    roles, table[used] = _at_most_255(roles, counts[used])
+    table = np.zeros(VALUES, np.uint8)
+    roles, table[used] = _fit_roles(roles, counts[used])
     coords, bricks = [], []
     for tile in progress(list(_tiles(tight, chunks)), "Copying"):
         grid = as_brick_grid(table[voxels.read(tile)].T)
@@ -200,7 +204,7 @@ def _as_color(role: Role) -> Role:
     return Role(role.id, _blocks.mean_color(role), role.name, role.material)
 
 
-def _at_most_255(roles: list[Role], counts: NDArray[np.int64]) -> tuple[list[Role], Any]:
+def _fit_roles(roles: list[Role], counts: NDArray[np.int64]) -> tuple[list[Role], NDArray[np.intp]]:
     """Return roles for a model, and the value that each given one becomes."""
     if len(roles) <= MAX_ROLES:
         return roles, np.arange(1, len(roles) + 1)
@@ -219,7 +223,9 @@ def _at_most_255(roles: list[Role], counts: NDArray[np.int64]) -> tuple[list[Rol
     return merged + blocks, values
 
 
-def _merged(roles: list[Role], counts: NDArray[np.int64], most: int) -> tuple[list[Role], Any]:
+def _merged(
+    roles: list[Role], counts: NDArray[np.int64], most: int
+) -> tuple[list[Role], NDArray[np.intp]]:
     materials = {m: n for n, m in enumerate(dict.fromkeys(role.material for role in roles))}
     points = np.array([(*role.color, 10 * materials[role.material]) for role in roles])
     groups = quantize(points, counts, most)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tecs.ecs import Transform3D
 from tecs.gfx import PointLight3D, SpotLight3D
@@ -128,7 +129,7 @@ def _targets(part: Part) -> int:
     return 0 if part.mesh.morph_targets is None else len(part.mesh.morph_targets)
 
 
-def _rising(times: Any) -> Any:
+def _rising(times: NDArray[np.floating]) -> NDArray[np.float32]:
     """Return float32 times from zero on, where any that repeat are a smallest step apart."""
     bits = (np.maximum(times, 0) + 0.0).astype(np.float32).view(np.int32)  # ordered as they are
     steps = np.arange(len(bits), dtype=np.int32)

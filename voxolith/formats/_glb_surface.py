@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from tecs.gfx import Image, Mesh, MeshMaterial, TextureMap, models
 from tecs.support import srgb_to_linear
 
+from ..blocks import FaceTables
 from ..meshing import VoxelMesh, cube_images, cube_uvs
 from ..model import PLAIN, Role, RoleTexture
 from ..world import NO_ROLE
@@ -203,7 +204,7 @@ class Surfaces:
 
 
 def _turned_images(
-    faces: Any, forms: NDArray[np.int32], sides: NDArray[np.int32], points: NDArray[np.int32]
+    faces: FaceTables, forms: NDArray[np.int32], sides: NDArray[np.int32], points: NDArray[np.int32]
 ) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
     """Return the UVs and images of turned cubes' quads, by continuing those of their first cell."""
     choices = faces.start[forms][:, None] + np.arange(6)

@@ -26,6 +26,7 @@ MAX_RESOLUTION = 512
 _INSET = 1e-4  # cells; a face on a cell boundary belongs to the cell behind it
 _BATCH = 50_000
 _LINEAR = srgb_to_linear(np.arange(256) / 255)
+_GLOW, _CLEARNESS, _METAL, _UNLIT = range(3, 7)  # bytes of a look, after its sRGB
 
 
 def voxelize(model: models.Model, *, resolution: int = 64, filled: bool = False) -> Entity:
@@ -111,7 +112,9 @@ def _nearest(index: Array, distances: Array, looks: Array) -> tuple[Array, Array
     return index[first], distances[first], looks[first]
 
 
-def _looks(mesh: Mesh, material: MeshMaterial, corners: Array, weights: Array) -> tuple[Any, Any]:
+def _looks(
+    mesh: Mesh, material: MeshMaterial, corners: Array, weights: Array
+) -> tuple[Array, Array]:
     """Return rows of bytes (sRGB, glow, clearness, metal, unlit, 0), and which are not cut away."""
 
     def blend(stream: Array) -> Array:
@@ -145,17 +148,17 @@ def _looks(mesh: Mesh, material: MeshMaterial, corners: Array, weights: Array) -
     finish = texels(material.metallic_roughness_map) / 255
     looks = np.zeros((len(weights), 8), np.uint8)
     looks[:, :3] = np.rint(linear_to_srgb(rgb) * 255)
-    looks[:, 3] = np.where(glows, np.clip(strength / (rgb.max(axis=1) + 1e-9) * 2 + 0.5, 1, 255), 0)
+    half_steps = np.clip(strength / (rgb.max(axis=1) + 1e-9) * 2 + 0.5, 1, 255)
+    looks[:, _GLOW] = np.where(glows, half_steps, 0)
     opacity = 1 - texels(material.transmission_map)[:, 0] / 255 * material.transmission
     if material.alpha_mode == "blend":
         opacity = opacity * alpha
-    looks[:, 4] = np.clip(np.rint((1 - opacity) * 4), 0, 3)
+    looks[:, _CLEARNESS] = np.clip(np.rint((1 - opacity) * 4), 0, 3)
     # A rough metal is how glTF spells "nothing was said".
-    looks[:, 5] = (finish[:, 2] * material.metallic > 0.5) & (
-        finish[:, 1] * material.roughness < 0.9
-    )
-    looks[mirrors, 5] = 1
-    looks[:, 6] = material.model == models.MATERIAL_UNLIT
+    is_metal = finish[:, 2] * material.metallic > 0.5
+    is_smooth = finish[:, 1] * material.roughness < 0.9
+    looks[:, _METAL] = (is_metal & is_smooth) | mirrors
+    looks[:, _UNLIT] = material.model == models.MATERIAL_UNLIT
     return looks, alpha >= least
 
 

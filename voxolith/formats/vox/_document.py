@@ -33,6 +33,11 @@ class Document:
     left_out: set[str] = field(default_factory=set)  # for the one warning
     _known: dict[bytes, RoleMaterial | None] = field(default_factory=dict)
 
+    @property
+    def first_wins(self) -> bool:
+        """Whether the earlier of two objects is seen where they overlap."""
+        return self.version >= 200
+
     def frame_count(self) -> int:
         if not self.nodes:
             return max(len(self.models), 1)
@@ -41,7 +46,7 @@ class Document:
     def played_frames(self) -> range:
         """Return the frames that the editor plays: its saved range, or else up to the last key."""
         if (chunk := self.meta) is not None and self.nodes and self.frame_count() > 1:
-            attributes = Fields(chunk.data, chunk.tag, chunk.at, chunk.end).attributes()
+            attributes = chunk.copy().attributes()
             if text := attributes.get(b"_anim_range", b"").rstrip(b"\0"):
                 found = re.fullmatch(rb"\s*(\d{1,10})\s+(\d{1,10})\s*", text)
                 if not found or int(found[1]) > int(found[2]):
@@ -62,7 +67,7 @@ class Document:
             return None
         content = chunk.tag + chunk.data[chunk.at : chunk.end]
         if content not in self._known:
-            rest = Fields(chunk.data, chunk.tag, chunk.at, chunk.end)
+            rest = chunk.copy()
             attributes = rest.attributes() if rest.tag == b"MATL" else read_legacy(rest)
             self._known[content] = to_material(attributes, self.left_out)
         return self._known[content]

@@ -17,6 +17,10 @@ class Fields:
     def __init__(self, data: bytes, tag: bytes, start: int, end: int) -> None:
         self.data, self.tag, self.at, self.end = data, tag, start, end
 
+    def copy(self) -> "Fields":
+        """Return a reader of the rest, which leaves this one where it is."""
+        return Fields(self.data, self.tag, self.at, self.end)
+
     def damaged(self, how: str) -> Unreadable:
         return Unreadable(f"the {self.tag.decode()} chunk that ends at byte {self.end} {how}")
 

@@ -1,6 +1,5 @@
 """Builds the frames of an animated file as flipbooks, each frame exactly as a still import is."""
 
-import math
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from operator import index
@@ -83,6 +82,6 @@ class _Frames:
         built = self._built[layout] = _Built(
             *flatten(self._document, list(layout), self._prefix, room)
         )
-        sparse = isinstance(built.voxels, SparseVoxels) and built.voxels.bricks.size
-        self._bytes += sparse or math.prod(built.size)
+        voxels = built.voxels
+        self._bytes += voxels.bricks.size if isinstance(voxels, SparseVoxels) else voxels.size
         return built

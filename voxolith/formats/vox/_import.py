@@ -118,7 +118,7 @@ def entities_from_vox(
     stem = _stem(path_or_bytes)
     names = [instance.name or instance.group or stem for instance, _ in placed]
     # Repeats are numbered in the file's order, whichever way the overlaps go.
-    ids = _unique(names[::-1])[::-1] if document.version >= 200 else _unique(names)
+    ids = _unique(names[::-1])[::-1] if document.first_wins else _unique(names)
     models: dict[object, EntityModel] = {}
     parts = []
     for (instance, (shape, rotation, corner, size)), id in zip(placed, ids, strict=True):

@@ -90,7 +90,7 @@ def place(document: Document, instances: list[Instance]) -> list[tuple[Instance,
         raise Unreadable(f"the scene has {total} voxels, over the limit of {MAX_VOXELS}")
     shapes = {number: Shape(document, number) for number in sorted({i.model for i in instances})}
     placed = [(i, _piece(shapes[i.model], i)) for i in instances if len(shapes[i.model].records)]
-    return placed[::-1] if document.version >= 200 else placed
+    return placed[::-1] if document.first_wins else placed
 
 
 def _piece(shape: Shape, instance: Instance) -> Piece:

@@ -58,7 +58,7 @@ class Contents:
         """
         same = not self._remapped and len(voxels.palette) == len(self.palette)
         revision = voxels.palette.revision if same else -1
-        watchers = watchers_of(voxels) if self._rows is None else ()
+        watchers = watchers_of(voxels) if self._rows is None else None
         link = Link(self.save_id, self._stamp, revision, watchers, self._rows, self._renumbered)
         link.snapshot = snapshot
         remember(voxels, self._path, link)

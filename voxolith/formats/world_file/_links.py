@@ -3,11 +3,17 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...world import BrickWorld, ChunkKey, Watcher
 
 _REMEMBERED_FILES = 8
 _CLOCK_TICK_NS = 20_000_000
+
+
+class Watchers(NamedTuple):
+    changes: Watcher
+    edits: Watcher
 
 
 @dataclass
@@ -17,20 +23,20 @@ class Link:
     save_id: bytes
     stamp: tuple[int, ...] | None
     palette_revision: int
-    watchers: tuple[Watcher, ...]  # of all changes and of edits; none beside `overrides`
+    watchers: Watchers | None  # None beside `overrides`
     overrides: dict[ChunkKey, bytes] | None  # the file's rows, of a streamed world
     unsaved: set[ChunkKey] = field(default_factory=set)
     edited: set[ChunkKey] = field(default_factory=set)
     snapshot: bytes | None = None  # the file's, renumbered, if the world's palette has been
 
     def catch_up(self) -> None:
-        if self.watchers:
-            self.unsaved |= self.watchers[0].take()
-            self.edited |= self.watchers[1].take()
+        if self.watchers is not None:
+            self.unsaved |= self.watchers.changes.take()
+            self.edited |= self.watchers.edits.take()
 
 
-def watchers_of(voxels: BrickWorld) -> tuple[Watcher, ...]:
-    return voxels.watch(), voxels.watch(edits_only=True)
+def watchers_of(voxels: BrickWorld) -> Watchers:
+    return Watchers(voxels.watch(), voxels.watch(edits_only=True))
 
 
 def link_to(voxels: BrickWorld, path: str | os.PathLike[str]) -> Link | None:

@@ -20,7 +20,7 @@ from ...world import (
 )
 from ._drafts import drafted
 from ._file import KEEP, Keep, WorldFile
-from ._links import Link, backdate, link_to, remember, stamp_of, watchers_of
+from ._links import Link, Watchers, backdate, link_to, remember, stamp_of, watchers_of
 
 Snapshot = bytes | Literal[Keep.KEEP] | None
 Rows = Iterable[tuple[ChunkKey, ChunkRecord | bytes | None]]
@@ -45,6 +45,7 @@ class Save:
     ) -> None:
         self.save_id = b""  # of the file, once it is written
         self._voxels, self._generator = voxels, generator
+        self._watchers: Watchers | None = None
         self._rows: dict[ChunkKey, bytes] | None = None
         voxels.turns.begin_file_work(background=background)
         try:
@@ -96,7 +97,8 @@ class Save:
 
     def _freeze(self) -> None:
         voxels = self._voxels
-        self._palette_revision, self._palette = voxels.palette.revision, voxels.palette.copy()
+        self._palette_revision = voxels.palette.revision
+        self._palette = voxels.palette.copy()
         for link in voxels.saves.values():
             link.catch_up()
         self._generated = generated = voxels.generated if self._generator is KEEP else None
@@ -104,8 +106,9 @@ class Save:
             self._watchers = watchers_of(voxels)
             self._chunks = FrozenChunks(voxels, voxels.own_chunks())
         else:
-            self._generator, self._watchers = generated.generator, ()
-            self._packed, self._bare = dict(generated.packed), generated.edited - generated.loaded
+            self._generator = generated.generator
+            self._packed = dict(generated.packed)
+            self._bare = generated.edited - generated.loaded  # edited with no terrain beneath
             self._chunks = FrozenChunks(voxels, generated.edited)
 
     def _write(self, file: WorldFile, link: Link | None, snapshot: Snapshot) -> int:
@@ -120,9 +123,12 @@ class Save:
             keys, gone = self._changes(file, link)
             chunks = ((key, self._chunks.record(key)) for key in sorted(keys - gone))
         else:
-            rows, known = self._overrides(self._generated), link.overrides if link else None
+            rows = self._overrides(self._generated)
+            known = link.overrides if link else None
             gone = set(file.keys() if known is None else known) - rows.keys()
-            chunks = [row for row in rows.items() if not known or known.get(row[0]) is not row[1]]
+            chunks = [
+                (key, data) for key, data in rows.items() if not known or known.get(key) is not data
+            ]
         same_palette = link is not None and link.palette_revision == self._palette_revision
         written = file.write(
             chunks,
@@ -162,7 +168,8 @@ class Save:
                         generated.packed[key] = rows[key]
                         generated.edited.discard(key)
             elif cells is not None:  # written while nothing was streaming
-                without_terrain += key not in rows
+                if key not in rows:
+                    without_terrain += 1
                 rows[key] = pack(laid_over(cells, unpack(rows[key]) if key in rows else None))
         if without_terrain:
             log.warning(
