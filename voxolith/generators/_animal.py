@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from tecs.support import quaternion
 
 from ..model import Bone, Clip, Entity, Rig, Role, Track
-from ._canvas import Canvas, Field, Mask, Span, choose, rounded, shades
+from ._canvas import Canvas, Field, Mask, Span, rounded, shades
+from ._checks import choose
 
 # Each leg's side and its span in z.
 _LEGS = {

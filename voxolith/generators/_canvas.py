@@ -1,37 +1,20 @@
 """A scratch volume to sculpt in, which becomes a cropped, connected `Entity`."""
 
-import operator
 import random
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..model import Entity, EntityModel, Role
+from ._checks import whole
 
 Mask = NDArray[np.bool_]
 Field = NDArray[np.float64]
 Span = int | tuple[int, int]
-T = TypeVar("T")
 
 LARGEST = 128
-
-
-def whole(what: str, value: int, low: int = -(1 << 63), high: int = (1 << 64) - 1) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{what} is an integer, not {value!r}") from None
-    if not low <= number <= high:
-        raise ValueError(f"{what} is from {low} to {high}, not {number}")
-    return number
-
-
-def choose(what: str, key: str, options: Mapping[str, T]) -> T:
-    if key not in options:
-        raise ValueError(f"{what} is one of {', '.join(map(repr, options))}, not {key!r}")
-    return options[key]
 
 
 def shades(prefix: str, colors: str) -> tuple[Role, ...]:

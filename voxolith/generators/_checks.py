@@ -1,7 +1,10 @@
 """Checks of the arguments that generators share."""
 
 import hashlib
+import operator
+from collections.abc import Mapping
 from numbers import Real
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +12,23 @@ from numpy.typing import ArrayLike, NDArray
 from ..world import LIMIT
 
 Range = tuple[float, float]
+T = TypeVar("T")
+
+
+def whole(what: str, value: int, low: int = -(1 << 63), high: int = (1 << 64) - 1) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{what} is an integer, not {value!r}") from None
+    if not low <= number <= high:
+        raise ValueError(f"{what} is from {low} to {high}, not {number}")
+    return number
+
+
+def choose(what: str, key: str, options: Mapping[str, T]) -> T:
+    if key not in options:
+        raise ValueError(f"{what} is one of {', '.join(map(repr, options))}, not {key!r}")
+    return options[key]
 
 
 def number(what: str, value: float, low: float, high: float) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..world import Box, check_box
-from ._canvas import whole
+from ._checks import whole
 
 LARGEST_STRIDE = 1 << 16
 MODELED_STRIDE = 4  # up to here scattered entities keep their shapes, and then they are a canopy

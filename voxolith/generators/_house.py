@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..model import Entity, Role, RoleMaterial
-from ._canvas import Canvas, Mask, Span, shades, whole
+from ._canvas import Canvas, Mask, Span, shades
+from ._checks import whole
 
-_ROOFS = ("tile", "slate")
 _PAINTS = ("green", "blue", "red")
 _ROLES = (
     *shades("stone", "#6f7077 #8b8b8e #a5a29d"),
@@ -53,7 +53,7 @@ class _Cottage:
         self.door, self.lintel = round(2.1 * self.scale - 0.4), n(9) + 1
         self.canvas = c = Canvas("building.house", seed, self.end + n(3) + 1, n(30), _ROLES)
         self.x, self.z = np.abs(c.x), np.abs(c.z)
-        self.roofing = _ROOFS[c.between(0, 1) < 0.4]
+        self.roofing = "slate" if c.between(0, 1) < 0.4 else "tile"
         self.paint = _PAINTS[int(c.between(0, 2.999))]
         # The top of the main roof and of the gables over the doors.
         self.main = self.eaves + 2 + self.front - self.z
@@ -102,7 +102,8 @@ class _Cottage:
 
     def windows(self) -> None:
         c, n = self.canvas, self.cells
-        sill, head = n(3) + 1 + self.fine, self.lintel - 2 + (not self.fine)
+        sill = n(3) + (2 if self.fine else 1)
+        head = self.lintel - (2 if self.fine else 1)
         middle = (self.door + self.end + 2) // 2
         half = int(1.3 * self.scale)
         left, right, wide = middle - half, middle + half, n(2)

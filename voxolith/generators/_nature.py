@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from ..model import Entity, Role
-from ._canvas import LARGEST, Canvas, choose, rounded, shades, whole
+from ._canvas import LARGEST, Canvas, rounded, shades
+from ._checks import choose, whole
 
 Foliage = Literal["summer", "autumn", "blossom"]
 Clump = tuple[Sequence[float], float]

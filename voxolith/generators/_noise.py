@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from tecs.support import lazy_module
 
 from ..world import LIMIT, Box, check_box
-from ._canvas import whole
-from ._checks import flag, hashed, number
+from ._checks import flag, hashed, number, whole
 from ._in_use import IN_USE
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ..model import Entity, EntityModel, Role, orient_anchor, voxel_count
 from ..world import Palette
-from ._canvas import whole
-from ._checks import number
+from ._checks import number, whole
 from ._nature import broadleaf_tree, bush, conifer_tree, rock
 from ._terrain_layout import BEACH, FOOTING, LAYER, POSE
 from ._tree import Tree, models_of, parts_of

@@ -11,8 +11,7 @@ from tecs.support import lazy_module
 
 from ..world import CHUNK, Box, Palette, check_box
 from ._areas import Areas
-from ._canvas import whole
-from ._checks import cells_at, hashed
+from ._checks import cells_at, hashed, whole
 from ._coarse import MODELED_STRIDE, cubes_of, drops, grid_points
 from ._scatter import Scatter, ScatterTables, roles_in, woodland
 from ._terrain_layout import CAVE_DEPTH, COARSE, DEEPEST, DIRT, GRASS, ROLES, SNOW, STONE, WATER
@@ -24,6 +23,14 @@ if TYPE_CHECKING:
 else:
     _scatter_kernels = lazy_module(f"{__package__}._scatter_kernels")
     _kernels = lazy_module(f"{__package__}._terrain_kernels")
+
+
+class _Shape(NamedTuple):
+    """The first arguments of the kernels that survey the land."""
+
+    seed: int  # hashed
+    relief: int
+    hill_width: int
 
 
 class _Area(NamedTuple):
@@ -67,7 +74,9 @@ class Terrain:
         self._seed = whole("seed", seed)
         self._sea_level = whole("sea_level", sea_level, -(1 << 30), 1 << 30)
         relief = whole("relief", relief, 0, 4096)
-        self._shape = (hashed(self._seed), relief, whole("hill_width", hill_width, 8, 1 << 16))
+        self._shape = _Shape(
+            hashed(self._seed), relief, whole("hill_width", hill_width, 8, 1 << 16)
+        )
         self._caves = bool(caves)
         layers = woodland(relief) if scatter is None else tuple(scatter)
         if not all(isinstance(layer, Scatter) for layer in layers):
@@ -112,7 +121,7 @@ class Terrain:
         if y < area.ceiling:
             _kernels.fill(y, area.columns, self._values, out)
             if self._caves:
-                _kernels.carve(self._shape[0], x, y, z, area.columns, out)
+                _kernels.carve(self._shape.seed, x, y, z, area.columns, out)
             self._plant(x, y, z, 1, area.sites, out)
         return out.T
 
@@ -138,7 +147,7 @@ class Terrain:
         tables, water = self._scatter, int(self._values[WATER])
         canopy = tables.layers if stride > MODELED_STRIDE else tables.layers[:0]
         _scatter_kernels.stack(
-            self._shape[0], x, y, z, stride, columns, canopy, tables.poses, water, out
+            self._shape.seed, x, y, z, stride, columns, canopy, tables.poses, water, out
         )
         if stride <= MODELED_STRIDE:
             sites = self._sites(x - stride, z - stride, (wide + 2) * stride, (deep + 2) * stride)

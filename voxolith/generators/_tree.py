@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model import EntityModel, Role
-from ._canvas import Mask, choose, whole
+from ._canvas import Mask
+from ._checks import choose, whole
 from ._values import Value, as_value
 
 Axis = NDArray[np.int64]

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._canvas import whole
-from .._checks import Range, number, number_range
+from .._checks import Range, number, number_range, whole
 from .._scatter import Scatter
 from .._values import Value, as_value
 from ._layout import DEEPEST_SOIL

@@ -95,9 +95,8 @@ class Columns:
             return _NO_SITES
         sites = np.empty((scatter.most_sites(wide, deep), 5), np.int64)
         corners = np.array([x, z, x + wide - 1, z + deep - 1], np.int64)
-        sites = sites[
-            : _ground_kernels.list_sites(self._shape.seed, scatter.layers, corners, sites)
-        ]
+        count = _ground_kernels.list_sites(self._shape.seed, scatter.layers, corners, sites)
+        sites = sites[:count]
         bases = np.empty((2, len(sites), 4), np.int64)
         sites = self._sift(sites, sites[:, :3:2].T, bases, lattice)
         return self._sift(sites, bases[:, : len(sites)].reshape(2, -1), bases, lattice).copy()

@@ -11,8 +11,7 @@ from tecs.support import lazy_module
 
 from ...world import CHUNK, Box, Palette, check_box
 from .._areas import Areas
-from .._canvas import whole
-from .._checks import cells_at, flag, hashed, number
+from .._checks import cells_at, flag, hashed, number, whole
 from .._coarse import MODELED_STRIDE, cubes_of
 from .._in_use import IN_USE
 from .._values import Value, as_value

@@ -97,7 +97,17 @@ class Surveyor:
         links = self._tiles.get((left, back, 1, 1), self._links) if self._rivers else NO_LINKS
         columns = np.ascontiguousarray(columns)
         _kernels.survey(
-            self._shape, self._biomes, links, left, back, *lattice[1:], columns, points, caves
+            self._shape,
+            self._biomes,
+            links,
+            left,
+            back,
+            lattice.row_length,
+            lattice.keys,
+            lattice.fields,
+            columns,
+            points,
+            caves,
         )
 
     def _links(self, left: int, back: int, _wide: int, _deep: int) -> NDArray[np.void]:

@@ -4,8 +4,7 @@ import math
 import random
 from dataclasses import KW_ONLY, dataclass
 
-from .._canvas import whole
-from .._checks import Range, flag, number, number_range
+from .._checks import Range, flag, number, number_range, whole
 from .._values import Value, as_value
 from ._layout import MOST_LEVELS
 
