@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from tecs.gfx import Image, Mesh, MeshMaterial, TextureMap, models
 from tecs.support import srgb_to_linear
 
-from ..blocks import FaceTables
 from ..meshing import VoxelMesh, cube_images, cube_uvs
 from ..model import PLAIN, Role, RoleTexture
 from ..world import NO_ROLE
 from .glb import GlbWriter
+
+if TYPE_CHECKING:
+    from ..blocks import FaceTables
 
 _NORMALS = np.repeat(np.eye(3, dtype=np.float32), 2, axis=0) * np.tile([1, -1], 3)[:, None]
 _WHITE, _AS_THE_ROLE = (1.0, 1.0, 1.0, 1.0), (-1.0, -1.0, -1.0)
@@ -204,7 +206,10 @@ class Surfaces:
 
 
 def _turned_images(
-    faces: FaceTables, forms: NDArray[np.int32], sides: NDArray[np.int32], points: NDArray[np.int32]
+    faces: "FaceTables",
+    forms: NDArray[np.int32],
+    sides: NDArray[np.int32],
+    points: NDArray[np.int32],
 ) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
     """Return the UVs and images of turned cubes' quads, by continuing those of their first cell."""
     choices = faces.start[forms][:, None] + np.arange(6)
