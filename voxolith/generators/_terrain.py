@@ -16,6 +16,7 @@ from ._coarse import MODELED_STRIDE, cubes_of, drops, grid_points
 from ._scatter import Scatter, ScatterTables, roles_in, woodland
 from ._terrain_layout import CAVE_DEPTH, COARSE, DEEPEST, DIRT, GRASS, ROLES, SNOW, STONE, WATER
 from ._values import replacements
+from .landscape import Caves
 
 if TYPE_CHECKING:
     from . import _scatter_kernels
@@ -77,6 +78,8 @@ class Terrain:
         self._shape = _Shape(
             hashed(self._seed), relief, whole("hill_width", hill_width, 8, 1 << 16)
         )
+        if isinstance(caves, Caves):
+            raise TypeError("A Terrain's caves is True or False; only a Landscape takes a Caves")
         self._caves = bool(caves)
         layers = woodland(relief) if scatter is None else tuple(scatter)
         if not all(isinstance(layer, Scatter) for layer in layers):

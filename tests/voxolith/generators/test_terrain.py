@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from voxolith.generators import Scatter, Terrain
+from voxolith.generators import Caves, Scatter, Terrain
 from voxolith.model import Entity, EntityModel, Role
 from voxolith.world import Box, Palette, blit_model
 
@@ -120,6 +120,8 @@ def test_bad_arguments_leave_the_palette_alone():
     for name, value in (("seed", 1.5), ("relief", -1), ("hill_width", 0), ("scatter", [3])):
         with pytest.raises((TypeError, ValueError), match=name):
             Terrain(palette, **{name: value})
+    with pytest.raises(TypeError, match="Landscape"):
+        Terrain(palette, caves=Caves(levels=1))
     assert len(palette) == 0
     with pytest.raises(ValueError, match="entities"):
         Scatter([])
