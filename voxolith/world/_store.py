@@ -92,8 +92,9 @@ class Store:
     @property
     def nbytes(self) -> int:
         rows, heads, _, pages = self.tables
-        arrays = sum(array.nbytes for array in (rows, heads, self._lines, *pages))
-        return arrays + getsizeof(self.row_of) + _KEY_BYTES * len(self.row_of)
+        pool = sum(page.nbytes for page in pages)
+        tables = rows.nbytes + heads.nbytes + self._lines.nbytes
+        return pool + tables + getsizeof(self.row_of) + _KEY_BYTES * len(self.row_of)
 
     def apply(
         self,
