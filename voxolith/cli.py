@@ -174,7 +174,7 @@ def _with_numbers_joined(arguments: Sequence[str]) -> list[str]:
 
 
 def _lines(error: Exception) -> list[str]:
-    """Return a line for each mistake, of which a scene may have several."""
+    """Return a line for each mistake. A `SceneError`, which is slow to import, has several."""
     return str(error).splitlines() if hasattr(error, "problems") else [_one_line(error)]
 
 

@@ -275,6 +275,16 @@ def test_a_game_makes_its_components_known(folder, capsys):
     assert "right.toml" in out and "markers:" in out and "wrong.toml" in err and "coins" in err
 
 
+def test_info_fails_with_a_game_whose_build_does(folder, capsys):
+    (folder / "broken.py").write_text("def build(app):\n    raise KeyError('door')\n")
+    assert main(["info", "--json", "a.vox", "--game", "broken.py"]) == 1
+    out, err = capsys.readouterr()
+    model, game = json.loads(out)
+    assert model["voxels"] and not model["errors"]
+    assert game["file"] == "broken.py" and "line 2" in game["errors"][0]["message"]
+    assert err.count("KeyError: door") == 1
+
+
 def test_every_component_that_is_left_out_is_named_with_the_cure(folder, caplog):
     (folder / "odd.toml").write_text("[[marker]]\ncomponents = {Zzyzx = {}, Qwfp = {}}\n")
     assert main(["info", "odd.toml"]) == 0

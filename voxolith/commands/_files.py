@@ -2,16 +2,13 @@
 
 import argparse
 import json
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ..scene import Problem
     from ..scene.games import Game
-
-
-class _InSeveralFiles(ValueError):
-    def __init__(self, problems: list[str]) -> None:
-        super().__init__("\n".join(problems))
-        self.problems = problems
 
 
 def game_of(given: argparse.Namespace) -> "Game | None":
@@ -24,33 +21,51 @@ def info(given: argparse.Namespace) -> None:
     """Go through all the files, and then raise the errors of all of them as one."""
     from tecs import AssetError
 
-    from ..scene import Problem, SceneError, describe, describe_as_data
+    from ..scene import SceneError, describe, describe_as_data
+    from ..scene.games import Game
 
-    game, texts, objects, errors = game_of(given), [], [], []
+    game = Game(given.game) if given.game else None
+    if game is not None:
+        game.read()
+    texts: list[str] = []
+    objects: list[dict[str, object]] = []
+    errors: list[str] = []
     for path in given.files:
-        facts: dict[str, object] = {}
-        problems: tuple[Problem, ...] = ()
         try:
             if given.json:
-                facts = describe_as_data(path, game)
+                objects.append(_as_data(path, ()) | describe_as_data(path, game))
             else:
                 texts.append(describe(path, game))
         except SceneError as error:
-            problems = error.problems
+            objects.append(_as_data(path, error.problems))
             errors += str(error).splitlines()
         except AssetError as error:
-            problems = (Problem("", None, "", None, "", str(error)),)
+            objects.append(_as_data(path, [_unplaced(str(error))]))
             errors.append(" ".join(str(error).splitlines()))
-        listed = [_as_data(problem._asdict()) for problem in problems]
-        objects.append({"file": str(path), "errors": listed, **facts})
-    if given.json or texts:
-        print(json.dumps(objects, indent=2) if given.json else "\n\n".join(texts))
+    if game is not None and game.problem:
+        objects.append(_as_data(given.game, [_unplaced(game.problem)]))
+        errors.append(" ".join(game.problem.splitlines()))
+    if given.json:
+        print(json.dumps(objects, indent=2))
+    elif texts:
+        print("\n\n".join(texts))
     if errors:
-        raise _InSeveralFiles(errors)
+        raise SceneError(map(_unplaced, dict.fromkeys(errors)))
 
 
-def _as_data(problem: dict[str, object]) -> dict[str, object]:
-    return {name: value or None for name, value in problem.items() if name != "file"}
+def _unplaced(message: str) -> "Problem":
+    """Return a problem whose message already says where it is."""
+    from ..scene import Problem
+
+    return Problem(file="", line=None, table="", number=None, key="", message=message)
+
+
+def _as_data(path: Path, problems: Iterable["Problem"]) -> dict[str, object]:
+    errors = [
+        {name: value or None for name, value in problem._asdict().items() if name != "file"}
+        for problem in problems
+    ]
+    return {"file": str(path), "errors": errors}
 
 
 def convert(given: argparse.Namespace) -> None:
