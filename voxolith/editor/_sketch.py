@@ -87,10 +87,8 @@ class Sketch(plugins.Layer):
         With (n, 3) `anchors`, each segment is an offset from its own, in pixels at any distance.
         """
         if name not in self._sets:
-            node = self._quad(plugins.Program.of(_SHADERS / "lines.glsl"))
-            node.set_bin("fixed", 1 + on_top)
-            node.set_depth_test(not on_top)
-            self._sets[name] = _Lines(node)
+            self._sets[name] = _Lines(self._quad(plugins.Program.of(_SHADERS / "lines.glsl")))
+        self._sets[name].set_on_top(on_top)
         ends = np.asarray(segments, float).reshape(-1, 2, 3)
         self._sets[name].replace(ends, color, width, anchors)
 
@@ -152,6 +150,10 @@ class _Lines:
         self._node, self._buffer = node, plugins.Buffer(plugins.Uploads(), np.float32, 4)
         self._origin: Floats | None = None
         node.set_shader_input("u_segments", self._buffer.texture)
+
+    def set_on_top(self, on_top: bool) -> None:
+        self._node.set_bin("fixed", 2 if on_top else 1)
+        self._node.set_depth_test(not on_top)
 
     def replace(
         self, segments: Floats, color: ArrayLike, width: float, anchors: ArrayLike | None

@@ -101,3 +101,13 @@ def test_quaternions_and_matrices_agree():
     assert np.allclose(_turns.about((0, 1, 0), np.pi / 2) @ (1, 0, 0), (0, 0, -1))
     for q in [*np.random.default_rng(0).normal(size=(50, 4)), *np.eye(4)]:
         assert abs(_turns.quaternion(_turns.matrix(q)) @ q) == pytest.approx(np.linalg.norm(q))
+
+
+def test_lines_follow_their_latest_on_top(voxolith_app):
+    app = voxolith_app
+    app.voxels.fill(vx.Box((-9, -9, 0), (9, 9, 1)), app.voxels.palette.add("#808080"))
+    app.world.set(app.camera, vx.Transform3D((0, 0, 10)))
+    sketch, wall = Sketch(app), app.capture().color
+    for on_top in (False, True, False):
+        sketch.draw("behind", [[(-2, 0, -3), (2, 0, -3)]], (1, 0, 0, 1), width=3, on_top=on_top)
+        assert np.array_equal(app.capture().color, wall) != on_top
