@@ -34,17 +34,17 @@ def render(given: argparse.Namespace) -> None:
     check_camera_options(given)
     if given.transparent and given.output.suffix.lower() not in _WITH_ALPHA:
         raise ValueError(f"{given.output}: --transparent needs a .png or .webp file")
-    stage = checked_stage(given.files, game=game_of(given)) if given.files else None
+    scene = checked_stage(given.files, game=game_of(given)) if given.files else None
     with _app(given, offscreen=True) as app:
-        if stage is None:
+        if scene is None:
             build_showcase(app)
         else:
-            stage.build_voxels()
-            stage.install(app, app.lighting)
+            scene.build_voxels()
+            scene.install(app, app.lighting)
         play_everywhere(app, given.clip, given.time)
-        if stage is not None:
-            stage.aim()
-        is_framed = stage is not None and "camera" not in stage.settings and not app.streamer
+        if scene is not None:
+            scene.aim()
+        is_framed = scene is not None and "camera" not in scene.settings and not app.streamer
         aim(app, given, is_framed=is_framed)
         if app.streamer:
             app.streamer.settle()

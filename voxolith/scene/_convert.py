@@ -59,17 +59,17 @@ def convert(
     export_model(target, asset)
 
 
-def _convert_scene(stage: LiveScene, target: Path, box: Box | None, voxels_only: bool) -> None:
-    kinds = (entry.kind for entry in stage.file.entries.values())
+def _convert_scene(scene: LiveScene, target: Path, box: Box | None, voxels_only: bool) -> None:
+    kinds = (entry.kind for entry in scene.file.entries.values())
     counts = Counter(kind for kind in kinds if kind in ("instance", "light"))
     if counts and not voxels_only and output_suffix(target) == ".glb":
         with App(headless=True) as app:
-            stage.build_voxels()
-            stage.install(app, app.lighting)
+            scene.build_voxels()
+            scene.install(app, app.lighting)
             target.parent.mkdir(parents=True, exist_ok=True)
-            export_scene(target, stage, box)
+            export_scene(target, scene, box)
         return
-    voxels = stage.voxels_alone(box)
+    voxels = scene.voxels_alone(box)
     target.parent.mkdir(parents=True, exist_ok=True)
     export_region(target, voxels, box)
     if counts and not voxels_only:
@@ -77,32 +77,32 @@ def _convert_scene(stage: LiveScene, target: Path, box: Box | None, voxels_only:
         log.warning("A .vox file holds only the world's voxels, which leaves out %s", others)
 
 
-def export_scene(path: str | os.PathLike[str], stage: LiveScene, box: Box | None) -> None:
+def export_scene(path: str | os.PathLike[str], scene: LiveScene, box: Box | None) -> None:
     """Write an installed scene's part in a box. Only a .glb holds the instances and lights."""
-    voxels = stage.whole(box)
+    voxels = scene.whole(box)
     if output_suffix(path) == ".vox":
         export_region(path, voxels, box)
         return
     glb = SceneGlb()
     _add_entities(
-        glb, stage, {id for id in stage.by_entity.values() if _touches(stage, id, box)}, (0, 0, 0)
+        glb, scene, {id for id in scene.by_entity.values() if _touches(scene, id, box)}, (0, 0, 0)
     )
     write_atomic(path, glb.finish(voxels, box))
 
 
-def export_group(path: str | os.PathLike[str], stage: LiveScene, group: int) -> None:
+def export_group(path: str | os.PathLike[str], scene: LiveScene, group: int) -> None:
     """Write the models and lights that a group shows, with its position as the origin."""
     if output_suffix(path) != ".glb":
         raise ValueError("A group is exported as .glb. For a .vox, export a region of the world")
-    glb, origin = SceneGlb(), stage.transform(group).position
-    within = set(stage.tree.with_descendants([group]))
-    if not any(within.intersection(stage.in_view(kind)) for kind in ("stamp", "instance", "light")):
+    glb, origin = SceneGlb(), scene.transform(group).position
+    within = set(scene.tree.with_descendants([group]))
+    if not any(within.intersection(scene.in_view(kind)) for kind in ("stamp", "instance", "light")):
         raise ValueError("The group shows no model or light to export")
-    for id in stage.in_view("stamp"):
-        if id in within and isinstance(model := stage.tinted(id), Entity):
-            at = _from(origin, stage.transform(id))
-            glb.add_voxel_instance(_node_name(stage.entries[id]), model, at)
-    _add_entities(glb, stage, within, origin)
+    for id in scene.in_view("stamp"):
+        if id in within and isinstance(model := scene.tinted(id), Entity):
+            at = _from(origin, scene.transform(id))
+            glb.add_voxel_instance(_node_name(scene.entries[id]), model, at)
+    _add_entities(glb, scene, within, origin)
     write_atomic(path, glb.finish(BrickWorld(), None))
 
 
@@ -114,15 +114,15 @@ def _from(origin: ArrayLike, at: Transform3D) -> Transform3D:
     return Transform3D(np.subtract(at.position, origin), at.rotation, at.scale)
 
 
-def _add_entities(glb: SceneGlb, stage: LiveScene, ids: set[int], origin: ArrayLike) -> None:
+def _add_entities(glb: SceneGlb, scene: LiveScene, ids: set[int], origin: ArrayLike) -> None:
     """Add the instances and lights that are shown among some items."""
-    world = stage.app.world
+    world = scene.app.world
     world.refresh()
-    for entity, id in stage.by_entity.items():
+    for entity, id in scene.by_entity.items():
         at = world.get(entity, Transform3D)
         if at is None or world.has(entity, Disabled) or id not in ids:
             continue
-        name, at = _node_name(stage.entries[id]), _from(origin, at)
+        name, at = _node_name(scene.entries[id]), _from(origin, at)
         if (instance := world.get(entity, VoxelInstance)) is not None:
             glb.add_voxel_instance(name, instance.entity, at)
         elif (node := world.get(entity, ModelNode)) is not None:
@@ -131,8 +131,8 @@ def _add_entities(glb: SceneGlb, stage: LiveScene, ids: set[int], origin: ArrayL
             glb.add_light(name, light, at)
 
 
-def _touches(stage: LiveScene, id: int, box: Box | None) -> bool:
+def _touches(scene: LiveScene, id: int, box: Box | None) -> bool:
     if box is None:
         return True
-    corners = stage.corners(id)
+    corners = scene.corners(id)
     return bool((corners.max(axis=0) > box.lo).all() and (corners.min(axis=0) < box.hi).all())

@@ -38,7 +38,7 @@ _MOST_CHUNKS = 2**14
 class LiveScene(LiveItems):
     """Reads all that a scene needs, and changes nothing until `install`.
 
-    Nothing raises for a bad asset: `problems` lists them. An `editable` stage has a world of its
+    Nothing raises for a bad asset: `problems` lists them. An `editable` scene has a world of its
     own, and remembers what its stamps cover.
     """
 
@@ -202,7 +202,7 @@ class LiveScene(LiveItems):
             layers.put_edits(edits)
 
     def voxels_alone(self, box: Box | None) -> BrickWorld:
-        """Return the voxels of an editable stage in place of installing it; at least `box`."""
+        """Return the voxels of an editable scene in place of installing it; at least `box`."""
         self.build_voxels()
         self._fill()
         return self.whole(box)

@@ -16,15 +16,15 @@ from ._problems import suggestion
 class Scene(Mapping[str, int]):
     """The entity ids of a loaded scene's named items, but for its stamps: `scene["hero"]`."""
 
-    def __init__(self, stage: LiveScene) -> None:
-        self._places = {name: stage.place(id) for name, id in stage.names.items()}
-        self._named = {name: e for name, id in stage.names.items() if (e := stage.entity(id))}
-        self._entities = tuple(stage.by_entity)
-        start = stage.player_start()
-        self._start = None if start is None else stage.place(start)
+    def __init__(self, live: LiveScene) -> None:
+        self._places = {name: live.place(id) for name, id in live.names.items()}
+        self._named = {name: e for name, id in live.names.items() if (e := live.entity(id))}
+        self._entities = tuple(live.by_entity)
+        start = live.player_start()
+        self._start = None if start is None else live.place(start)
         self._tagged: dict[str, list[int]] = {}
-        for entity, id in sorted(stage.by_entity.items(), key=lambda pair: pair[1]):
-            if (tag := stage.entries[id].get("tag")) and not stage.is_hidden(id):
+        for entity, id in sorted(live.by_entity.items(), key=lambda pair: pair[1]):
+            if (tag := live.entries[id].get("tag")) and not live.is_hidden(id):
                 self._tagged.setdefault(tag, []).append(entity)
 
     @property
@@ -84,7 +84,7 @@ def load_scene(app: App, path: str | os.PathLike[str]) -> Scene:
     source = app.world.resources.get(SceneSource)
     if source is not None and (scene := source.load(Path(os.path.realpath(path)))) is not None:
         return scene
-    stage = check(open_scene(path, lenient=False), lenient=False)
-    stage.build_voxels(app.voxels)
-    stage.install(app, app.lighting)
-    return Scene(stage)
+    live = check(open_scene(path, lenient=False), lenient=False)
+    live.build_voxels(app.voxels)
+    live.install(app, app.lighting)
+    return Scene(live)

@@ -44,26 +44,26 @@ def open_scene(
     If it is `lenient`, a component that only a game knows is not counted among those.
     """
     file, problems = read_leniently(path)
-    stage = LiveScene(file, editable=editable)
+    scene = LiveScene(file, editable=editable)
     if problems:
-        raise SceneError([*problems, *_problems_of(stage, lenient=lenient)])
-    return stage
+        raise SceneError([*problems, *_problems_of(scene, lenient=lenient)])
+    return scene
 
 
-def _problems_of(stage: LiveScene, *, lenient: bool) -> list[Problem]:
-    faults = stage.faults()
+def _problems_of(scene: LiveScene, *, lenient: bool) -> list[Problem]:
+    faults = scene.faults()
     return [it for it, cause in faults if not (lenient and isinstance(cause, UnknownComponent))]
 
 
-def check(stage: LiveScene, *, lenient: bool) -> LiveScene:
+def check(scene: LiveScene, *, lenient: bool) -> LiveScene:
     """Raise SceneError for all that a scene lacks, and warn of what it can do without."""
-    if problems := _problems_of(stage, lenient=lenient):
+    if problems := _problems_of(scene, lenient=lenient):
         raise SceneError(problems)
-    for message, _ in stage.problems():
+    for message, _ in scene.problems():
         log.warning("Components are left out: %s", message)
-    if warning := stage.mismatch():
+    if warning := scene.mismatch():
         log.warning("%s", warning)
-    return stage
+    return scene
 
 
 def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = False) -> LiveScene:
@@ -78,9 +78,9 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
         return open_scene(paths[0], editable=editable)
     if kinds == [".vxw"]:
         file = SceneFile(settings={"world": {"source": absolute(paths[0])}})
-        if (stage := LiveScene(file, editable=editable)).unread:
-            raise AssetError(str(stage.unread["world"]).partition("source: ")[2])
-        return stage
+        if (scene := LiveScene(file, editable=editable)).unread:
+            raise AssetError(str(scene.unread["world"]).partition("source: ")[2])
+        return scene
     library, shown, errors = Library(), list[tuple[Path, Extent | None]](), []
     for path in map(absolute, paths):
         try:
@@ -109,11 +109,11 @@ def checked_stage(
     A scene has the blocks of a `game`. Without one, a component that is unknown is left out.
     """
     if game is not None and [kind_of(path) for path in paths] == [".toml"]:
-        stage = open_scene(paths[0], editable=editable, lenient=False)
+        scene = open_scene(paths[0], editable=editable, lenient=False)
     else:
-        stage = open_files(paths, editable=editable)
-    stage.games_palette = game.palette if game else None
-    return check(stage, lenient=game is None)
+        scene = open_files(paths, editable=editable)
+    scene.games_palette = game.palette if game else None
+    return check(scene, lenient=game is None)
 
 
 def numbered(entries: Sequence[Entry]) -> SceneFile:

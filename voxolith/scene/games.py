@@ -164,10 +164,10 @@ class Game:
             file = read_leniently(path)[0]
         except AssetError:
             file = SceneFile()
-        stage = LiveScene(file)
-        stage.build_voxels(app.voxels)
-        stage.install(app, app.lighting)
-        return Scene(stage)
+        scene = LiveScene(file)
+        scene.build_voxels(app.voxels)
+        scene.install(app, app.lighting)
+        return Scene(scene)
 
     def describe(self, error: BaseException) -> str:
         """Return an error as one line, with the innermost place in the game's own files."""

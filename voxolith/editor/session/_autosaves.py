@@ -37,14 +37,14 @@ class Autosaves:
     def write(self, digests: Digests) -> None:
         if self.recovery is not None:
             return
-        stage = self._history.stage
+        scene = self._history.scene
         if self._history.dirty:
             self._folder.mkdir(parents=True, exist_ok=True)
-            folder = stage.file.folder or Path(os.path.realpath(self._folder))
-            writer, entries = gathered(stage, stage.entries)
-            text = stage.file.rewritten(entries, stage.settings, folder)
+            folder = scene.file.folder or Path(os.path.realpath(self._folder))
+            writer, entries = gathered(scene, scene.entries)
+            text = scene.file.rewritten(entries, scene.settings, folder)
             edits = None
-            if writer or ("edits" in stage.settings and "edits" not in stage.unread):
+            if writer or ("edits" in scene.settings and "edits" not in scene.unread):
                 # Each has a name of its own, so the last pair is whole until this one is.
                 edits = self._path.with_suffix(f".{writer.checksum()}.vxw")
                 if not edits.exists():
@@ -72,10 +72,10 @@ class Autosaves:
         if edited:
             name = Path(edited).name if isinstance(edited, str) else f"{autosave.stem}.vxw"
             settings["edits"] = {"source": autosave.with_name(name)}
-        stage = LiveScene(dataclasses.replace(file, settings=settings), editable=True)
-        stage.file, stage.settings = file, dict(file.settings)
-        stage.edits_checksum = file.settings.get("edits", {}).get("checksum")
-        return stage, digests
+        scene = LiveScene(dataclasses.replace(file, settings=settings), editable=True)
+        scene.file, scene.settings = file, dict(file.settings)
+        scene.edits_checksum = file.settings.get("edits", {}).get("checksum")
+        return scene, digests
 
     def discard(self) -> None:
         self.recovery = None

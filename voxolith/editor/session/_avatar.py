@@ -57,7 +57,7 @@ class Avatar:
     @property
     def player_start(self) -> int | None:
         """The item where play begins: the first player start that is not hidden."""
-        return self._history.stage.player_start()
+        return self._history.scene.player_start()
 
     @property
     def player_height(self) -> float:
@@ -65,9 +65,9 @@ class Avatar:
         if self._player_height is not None:
             return self._player_height
         if self._figure[0] != self._history.list_revision:
-            self._figure = self._history.list_revision, self._history.stage.first_skinned()
+            self._figure = self._history.list_revision, self._history.scene.first_skinned()
         usual, id = float(Character().height), self._figure[1]
-        height = usual if id is None else float(np.ptp(self._history.stage.corners(id)[:, 1]))
+        height = usual if id is None else float(np.ptp(self._history.scene.corners(id)[:, 1]))
         return min(max(height, usual), _HEIGHTS[1])
 
     @player_height.setter
@@ -84,15 +84,15 @@ class Avatar:
     def starting_place(self, position: ArrayLike | None) -> Transform3D:
         """Return the feet and the heading. Raises ValueError if there is nowhere to stand."""
         if position is None and (start := self.player_start) is not None:
-            at = self._history.stage.transform(start)
+            at = self._history.scene.transform(start)
             return _level(at.position, at)
         app = self._history.app
         camera = app.world.get(app.camera, Transform3D) or Transform3D()
         return _level(self._landing(camera) if position is None else position, camera)
 
     def _landing(self, camera: Transform3D) -> tuple[float, float, float]:
-        stage, back, body = self._history.stage, camera.matrix()[:3, 2], self._body()
-        if (whole := (voxels := stage.layers.voxels).bounds()) is None:
+        scene, back, body = self._history.scene, camera.matrix()[:3, 2], self._body()
+        if (whole := (voxels := scene.layers.voxels).bounds()) is None:
             raise ValueError("There are no voxels to stand on: add terrain or a stamp first")
         if hit := voxels.raycast(camera.position, -back):
             target: Floats = np.array(hit.cell, float)
@@ -100,7 +100,7 @@ class Avatar:
             orbit = self._history.app.world.get(self._history.app.camera, OrbitController)
             target = orbit.target if orbit else np.add(whole.lo, whole.hi) / 2
         near = target + back * (2, 0, 2) * body.height  # short of it, so that it is in view
-        if (feet := landing(voxels, near, body, map(stage.box, stage.in_view("instance")))) is None:
+        if (feet := landing(voxels, near, body, map(scene.box, scene.in_view("instance")))) is None:
             raise ValueError("Look at solid ground, where the character should start")
         return feet
 
@@ -158,7 +158,7 @@ class Avatar:
 
     def _tell(self, event: SensorEntered) -> None:
         if event.other == self.player:
-            stage, name = self._history.stage, self._history.app.world.get(event.sensor, Name)
-            id = stage.by_entity.get(event.sensor)
-            label = name or ("a sensor" if id is None else label_of(stage.entries[id]))
+            scene, name = self._history.scene, self._history.app.world.get(event.sensor, Name)
+            id = scene.by_entity.get(event.sensor)
+            label = name or ("a sensor" if id is None else label_of(scene.entries[id]))
             self._history.report(f"The player entered {label}")

@@ -98,7 +98,7 @@ class CellEditor:
 
     @property
     def layers(self) -> Layers:
-        return self._history.stage.layers
+        return self._history.scene.layers
 
     def checked(self, value: int) -> int:
         """Return a value as an int. Raises unless it is air or in the palette."""
@@ -117,7 +117,7 @@ class CellEditor:
             chunks, patches = route(self.layers, edit._replace(attach=edit.attach and self.attach))
             changes: dict[Part, Any] = {("chunk", key): record for key, record in chunks.items()}
             for id, patch in patches.items():
-                changes["item", id] = replace(history.stage.entries[id], patch=patch)
+                changes["item", id] = replace(history.scene.entries[id], patch=patch)
             before = {part: history.now(part) for part in changes}
             history.change(label, changes, check=False)
         return before

@@ -25,9 +25,9 @@ class Components:
         self._history, self._items = history, items
 
     def components(self, id: int) -> list[str]:
-        entity = self._history.stage.entity(id)
+        entity = self._history.scene.entity(id)
         return (
-            [*components_on(self._history.app.world, entity), *self._history.stage.withheld(id)]
+            [*components_on(self._history.app.world, entity), *self._history.scene.withheld(id)]
             if entity
             else []
         )
@@ -43,14 +43,14 @@ class Components:
     def fields(self, id: int, component: str) -> list[Field]:
         component = registered_name(component)
         settable = component in _OWN or component in component_names()
-        withheld = self._history.stage.withheld(id).get(component)
+        withheld = self._history.scene.withheld(id).get(component)
         found = fields_of(
-            self._history.app.world, self._history.stage.entity(id) or 0, component, withheld
+            self._history.app.world, self._history.scene.entity(id) or 0, component, withheld
         )
         return [Field(name, value, plain and settable) for name, value, plain in found]
 
     def _components_of(self, id: int) -> dict[str, Any]:
-        entry = self._history.stage.entries[id]
+        entry = self._history.scene.entries[id]
         if entry.kind == "stamp":
             raise ValueError("A stamp has no components: switch it to an instance")
         return entry["components"]
@@ -87,11 +87,11 @@ class Components:
             self._set_components(f"Set {component}.{field}", changed)
 
     def _set_transforms(self, ids: list[int], field: str, value: Any) -> None:
-        stage, draft = self._history.stage, self._items.draft()
+        scene, draft = self._history.scene, self._items.draft()
         given = dict.fromkeys(("position", "rotation", "scale")) | {field: value}
         for id in draft.with_descendants(ids):  # so that a child ends up there too
             if id in ids:
-                place, snaps = draft.located(id), stage.holds_stamps(id)
+                place, snaps = draft.located(id), scene.holds_stamps(id)
                 draft.set(id, place.placed(**given, snaps=snaps))
         label = {"position": "Move", "rotation": "Rotate", "scale": "Scale"}[field]
         self._items.put(label, draft.changes)
@@ -118,7 +118,7 @@ class Components:
         self._set_components(f"Remove {component}", kept)
 
     def _set_components(self, label: str, changes: dict[int, dict[str, Any]]) -> None:
-        entries = self._history.stage.entries
+        entries = self._history.scene.entries
         self._items.put(
             label, {id: entries[id].changed(components=new or None) for id, new in changes.items()}
         )

@@ -50,10 +50,10 @@ class Copies:
 
     def duplicate(self, *ids: int, offset: ArrayLike = (0, 0, 0)) -> list[int]:
         """Copy items within their parents, and return the copies. "door" becomes "door 2"."""
-        stage, draft, offset = self._history.stage, self._items.draft(), np.asarray(offset, float)
-        entries = {id: stage.entries[id] for id in stage.tree.with_descendants(ids)}
-        for id in stage.tree.topmost(ids):
-            entries[id] = stage.placed(id, stage.transform(id).position + offset)
+        scene, draft, offset = self._history.scene, self._items.draft(), np.asarray(offset, float)
+        entries = {id: scene.entries[id] for id in scene.tree.with_descendants(ids)}
+        for id in scene.tree.topmost(ids):
+            entries[id] = scene.placed(id, scene.transform(id).position + offset)
         numbers = self._add(draft, entries)
         self._items.put("Duplicate", draft.changes, check=False)
         return [numbers[id] for id in dict.fromkeys(ids)]
@@ -65,7 +65,7 @@ class Copies:
         reparent(draft, draft.topmost(ids), None)
         entries = {id: draft[id] for id in draft.with_descendants(ids)}
         paints = (paint for e in entries.values() if e.patch for paint in e.patch.paints)
-        states = self._history.stage.layers.colors.states_of(paint.role for paint in paints)
+        states = self._history.scene.layers.colors.states_of(paint.role for paint in paints)
         base = np.array([bounds.center[0], bounds.lo[1], bounds.center[2]])
         return _Copied(entries, base, tuple(states))
 
@@ -96,6 +96,6 @@ class Copies:
             draft.place({id: draft.located(id).pose().moved(offset) for id in outermost})
         with self._history.step("Paste"):
             for role in copied.states:
-                self._history.stage.layers.colors.value_of(role)
+                self._history.scene.layers.colors.value_of(role)
             self._items.put("Paste", draft.changes, check=False)
         return outermost

@@ -56,17 +56,17 @@ class Files:
         if paths:
             if Path(paths[0]).suffix.lower() == ".toml":  # first, so that no change is missed
                 watch.note(Path(os.path.realpath(paths[0])))
-            stage = open_files(paths, editable=True)
+            scene = open_files(paths, editable=True)
         else:
-            stage = open_showcase(self._history.app, self._state_folder / "showcase")
-        path = Path(os.path.realpath(paths[0])) if stage.file.folder else None
+            scene = open_showcase(self._history.app, self._state_folder / "showcase")
+        path = Path(os.path.realpath(paths[0])) if scene.file.folder else None
         title = ", ".join(Path(each).name for each in paths) or "Showcase"
-        self._install(stage, path, title, "\n".join(map(os.path.realpath, paths)))
-        watch.note(stage.settings.get("edits", {}).get("source"))
+        self._install(scene, path, title, "\n".join(map(os.path.realpath, paths)))
+        watch.note(scene.settings.get("edits", {}).get("source"))
         self._watch = watch
-        if path is None and len(self._items.ids) == 1 and not stage.is_voxel(self._items.ids[0]):
+        if path is None and len(self._items.ids) == 1 and not scene.is_voxel(self._items.ids[0]):
             self._items.select(*self._items.ids)  # so that its clips show
-        stage.aim()
+        scene.aim()
 
     def revert(self) -> None:
         """Read the scene's file again, keeping the view. Unsaved work and the history are lost."""
@@ -75,13 +75,13 @@ class Files:
         self._play.stop()
         (camera, parts), old, selection = (
             self._play.camera_state(),
-            self._history.stage,
+            self._history.scene,
             self._history.selection,
         )
         self.open(self.path)
-        if old.settings.get("camera") == self._history.stage.settings.get("camera"):
+        if old.settings.get("camera") == self._history.scene.settings.get("camera"):
             self._history.app.world.set(camera, *parts)
-        if old.entries.keys() == self._history.stage.entries.keys():
+        if old.entries.keys() == self._history.scene.entries.keys():
             self._history.selection = selection
 
     @property
@@ -89,39 +89,39 @@ class Files:
         """The names of the scene's file and edits file, if another program has changed them."""
         return self._watch.changed()
 
-    def _install(self, stage: LiveScene, path: Path | None, title: str, identity: str) -> None:
+    def _install(self, scene: LiveScene, path: Path | None, title: str, identity: str) -> None:
         first, self._is_first = self._is_first, False
         old_path = None if first else self.path
         over_a_game = first and bool(
             self._history.app.streamer or self._history.app.voxels.bounds()
         )
         if first:
-            stage.build_voxels(self._history.app.voxels)
+            scene.build_voxels(self._history.app.voxels)
         else:
-            stage.build_voxels(None, self._games_palette())
+            scene.build_voxels(None, self._games_palette())
             self._play.stop()
             self._autosaves.drop()
-            self._history.stage.clear_entities()
-        stage.install(self._history.app, self._history.app.lighting if first else Lighting())
+            self._history.scene.clear_entities()
+        scene.install(self._history.app, self._history.app.lighting if first else Lighting())
         self.path, self._title = path, title
         if path is None or path != old_path:
             self._play.avatar.player_height = None
-        self._items.last_id = max(stage.entries, default=0)
-        self._history.over_a_game, self._saver = over_a_game, Saver(stage, path)
+        self._items.last_id = max(scene.entries, default=0)
+        self._history.over_a_game, self._saver = over_a_game, Saver(scene, path)
         self._watch = Watch()
-        self._history.restart(stage)
+        self._history.restart(scene)
         self._autosaves.follow(identity)
         self._polled = self._unsaved_for = 0.0
-        for message, _ in stage.problems():
+        for message, _ in scene.problems():
             self._history.report(message, error=True)
-        if warning := stage.mismatch():
+        if warning := scene.mismatch():
             self._history.report(warning, error=True)
 
     def _games_palette(self) -> Palette | None:
         """Return the values that the game's blocks need, so that the next scene has them too."""
         if self._games.palette is not None:
             return self._games.palette
-        colors = self._history.stage.layers.colors
+        colors = self._history.scene.layers.colors
         names = [name for name in colors.palette.defined_blocks if name in colors.palette.blocks]
         if not names:
             return None
@@ -154,7 +154,7 @@ class Files:
             raise NotADirectoryError(f"{file}: it is a file, not a folder")
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(os.path.realpath(self._state_folder), "showcase")
-        entries, settings = with_own_copies(self._history.stage, scratch, target)
+        entries, settings = with_own_copies(self._history.scene, scratch, target)
         if self._saver.finish_last_save(target) and self._saver.table:
             self._watch.note(self._saver.table["source"])  # even if this save then fails
         self._saver.save(target, entries, settings)
@@ -203,7 +203,7 @@ class Files:
     def reload(self) -> None:
         """Show the assets whose files changed. It is not a step."""
         try:
-            changed = self._history.stage.reload()
+            changed = self._history.scene.reload()
         except ValueError as error:  # the palette is full
             self._history.report(str(error), error=True)
             return
@@ -222,8 +222,8 @@ class Files:
 
     def recover(self) -> None:
         """Open the autosave in place of the scene. It is then unsaved. Raises AssetError."""
-        saver, (stage, digests) = self._saver, self._autosaves.read(self.title, self._watch.digests)
-        self._install(stage, self.path, self._title, self._autosaves.identity)
+        saver, (scene, digests) = self._saver, self._autosaves.read(self.title, self._watch.digests)
+        self._install(scene, self.path, self._title, self._autosaves.identity)
         self.recovery, self._history.saved, self._watch.digests = None, object(), digests
         self._saver.table = saver.table
         self._saver.forget_contents()
@@ -235,7 +235,7 @@ class Files:
         """Delete this run's autosave. One that was offered and not answered stays."""
         self._play.close()
         self._games.close()
-        self._history.stage.await_block_entities()
+        self._history.scene.await_block_entities()
         self._autosaves.drop()
 
     def export(
@@ -252,12 +252,12 @@ class Files:
         A group is written as a .glb of the models and lights within it.
         """
         if item is None:
-            export_scene(path, self._history.stage, box)
+            export_scene(path, self._history.scene, box)
             return
         if self._items.item(item).kind == "group":
-            export_group(path, self._history.stage, item)
+            export_group(path, self._history.scene, item)
             return
-        asset, problem = self._history.stage.tinted(item), self._items.item(item).problem
+        asset, problem = self._history.scene.tinted(item), self._items.item(item).problem
         if asset is None or (problem or "").startswith("source"):
             kind = self._items.item(item).kind
             raise ValueError(problem or f"A {kind.replace('_', ' ')} has no model to export")

@@ -49,18 +49,18 @@ class Games:
             raise
 
     def _take(self, game: Game) -> None:
-        stage = self._history.stage
+        scene = self._history.scene
         self._history.end()
         try:
-            copy_blocks(game.palette, stage.layers.colors)
+            copy_blocks(game.palette, scene.layers.colors)
         except ValueError as error:  # the palette is full
             raise AssetError(f"{game.path.name}: {error}") from None
         self._game = game
-        stage.respawn()
+        scene.respawn()
         self._history.changed(listed=True)
         if game.problem:
             self._history.report(game.problem, error=True)
-        for problem in stage.component_problems():
+        for problem in scene.component_problems():
             self._history.report(problem, error=True)
 
     def follow_files(self) -> None:

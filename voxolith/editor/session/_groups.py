@@ -35,31 +35,31 @@ class Groups:
         self._history, self._items = history, items
 
     def parent(self, id: int) -> int | None:
-        return self._history.stage.tree.parent(id)
+        return self._history.scene.tree.parent(id)
 
     def children(self, id: int | None) -> list[int]:
         """Return the items directly within one, oldest first. For None, those within nothing."""
-        stage = self._history.stage
+        scene = self._history.scene
         if id is None:
-            return [each for each in self._items.ids if "parent" not in stage.entries[each].values]
-        return stage.tree.children(id)
+            return [each for each in self._items.ids if "parent" not in scene.entries[each].values]
+        return scene.tree.children(id)
 
     def descendants(self, *ids: int) -> list[int]:
         """Return all that lies within some items, each after its parent."""
-        tree = self._history.stage.tree
+        tree = self._history.scene.tree
         return tree.with_descendants(child for id in ids for child in tree.children(id))
 
     def root_of(self, id: int) -> int:
         """Return the outermost item that one lies within, or else itself."""
-        return [id, *self._history.stage.tree.ancestors(id)][-1]
+        return [id, *self._history.scene.tree.ancestors(id)][-1]
 
     def topmost(self, *ids: int) -> list[int]:
         """Return those of some items that lie within none of the others."""
-        return self._history.stage.tree.topmost(ids)
+        return self._history.scene.tree.topmost(ids)
 
     def on_grid(self, *ids: int) -> bool:
         """Return whether any is a stamp or holds one, and so keeps to cells and quarter turns."""
-        return any(map(self._history.stage.holds_stamps, ids))
+        return any(map(self._history.scene.holds_stamps, ids))
 
     def set_parent(self, ids: Ids, parent: int | None) -> None:
         """Put items within another, or with None at the top.
@@ -89,7 +89,7 @@ class Groups:
 
     def ungroup(self, *ids: int) -> list[int]:
         """Let out the children of some items, and return those. A group is then removed."""
-        entries = self._history.stage.entries
+        entries = self._history.scene.entries
         groups = [id for id in ids if entries[id].kind == "group"]
         return self.let_out("Ungroup", ids, groups)
 

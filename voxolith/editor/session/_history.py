@@ -36,7 +36,7 @@ class _Step:
 class History:
     """The scene as the session's other parts share it, with its selection and its steps."""
 
-    stage: LiveScene
+    scene: LiveScene
     selection: tuple[int, ...]
     region: Region
 
@@ -48,9 +48,9 @@ class History:
         self.path: Path | None = None  # the scene's file
         self.over_a_game = False  # whether the ground is a game's own, which no file holds
 
-    def restart(self, stage: LiveScene) -> None:
+    def restart(self, scene: LiveScene) -> None:
         """Begin on another scene, with nothing to undo."""
-        self.stage = stage
+        self.scene = scene
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self._open: _Step | None = None
@@ -87,7 +87,7 @@ class History:
         self.refuse_in_play()
         if not self._nesting:
             self.end()
-            size = len(self.stage.layers.voxels.palette)
+            size = len(self.scene.layers.voxels.palette)
             self._open = _Step(label, size, self.state, self.selection, self.region)
 
     def end(self) -> None:
@@ -97,7 +97,7 @@ class History:
         step.before = {part: was for part, was in step.before.items() if was != self.now(part)}
         if not any(kind != "quality" for kind, _ in step.before):
             self.state = step.state
-        if step.before or len(self.stage.layers.voxels.palette) > step.palette_size:
+        if step.before or len(self.scene.layers.voxels.palette) > step.palette_size:
             self._done.append(step)
             self._undone.clear()
 
@@ -142,7 +142,7 @@ class History:
 
     def _turn(self, step: _Step) -> _Step:
         """Go to the state that a step holds, and return the step that leads back."""
-        colors = self.stage.layers.colors
+        colors = self.scene.layers.colors
         back = _Step(step.label, len(colors.palette), self.state, self.selection, self.region)
         back.before = {part: self.now(part) for part in step.before}
         for source in step.allocations:
@@ -155,7 +155,7 @@ class History:
         if not step.allocations:
             back.allocations = colors.shrink(max(step.palette_size, colors.kept))
         self.state, self.region = step.state, step.region
-        self.selection = tuple(id for id in step.selection if id in self.stage.entries)
+        self.selection = tuple(id for id in step.selection if id in self.scene.entries)
         return back
 
     def refuse_in_play(self) -> None:
@@ -166,9 +166,9 @@ class History:
         kind, key = part
         if kind == "quality":
             return self.app.quality
-        stage = self.stage
+        scene = self.scene
         tables: dict[str, Mapping[Any, Any]]
-        tables = {"item": stage.entries, "chunk": stage.layers.edits, "table": stage.settings}
+        tables = {"item": scene.entries, "chunk": scene.layers.edits, "table": scene.settings}
         return tables[kind].get(key)
 
     def change(self, label: str, changes: Mapping[Part, Any], *, check: bool = True) -> None:
@@ -182,25 +182,25 @@ class History:
                 self.state = object()
 
     def _apply(self, changes: Mapping[Part, Any], *, check: bool = False) -> None:
-        stage = self.stage
+        scene = self.scene
         items = {key: new for (kind, key), new in changes.items() if kind == "item"}
         rows = [self._row(id) for id in items]
-        stage.put(items, check=check)
-        stage.layers.put_edits({k: new for (kind, k), new in changes.items() if kind == "chunk"})
+        scene.put(items, check=check)
+        scene.layers.put_edits({k: new for (kind, k), new in changes.items() if kind == "chunk"})
         for (kind, key), new in changes.items():
             if kind == "table":
-                stage.set_table(key, new)
+                scene.set_table(key, new)
             elif kind == "quality":
                 self.app.quality = new
         if None in items.values():
-            self.selection = tuple(id for id in self.selection if id in stage.entries)
+            self.selection = tuple(id for id in self.selection if id in scene.entries)
         self.changed(listed=rows != [self._row(id) for id in items])
 
     def _row(self, id: int) -> object:
         """Return what a list of the items shows of one."""
-        if (entry := self.stage.entries.get(id)) is None:
+        if (entry := self.scene.entries.get(id)) is None:
             return None
-        return entry.kind, self.stage.problem(id), *map(entry.values.get, _LISTED)
+        return entry.kind, self.scene.problem(id), *map(entry.values.get, _LISTED)
 
     def changed(self, *, listed: bool = False) -> None:
         self.revision += 1

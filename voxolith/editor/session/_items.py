@@ -73,30 +73,30 @@ class Items:
     def ids(self) -> list[int]:
         """The items, oldest first. The list is shared until `list_revision` changes."""
         if self._listed[0] != self._history.list_revision:
-            self._listed = self._history.list_revision, sorted(self._history.stage.entries)
+            self._listed = self._history.list_revision, sorted(self._history.scene.entries)
         return self._listed[1]
 
     def __contains__(self, id: object) -> bool:
-        return id in self._history.stage.entries
+        return id in self._history.scene.entries
 
     def item(self, id: int) -> Item:
-        stage = self._history.stage
-        entry = stage.entries[id]
+        scene = self._history.scene
+        entry = scene.entries[id]
         named = id, entry.kind, entry["name"], label_of(entry), entry.get("source")
-        shown = stage.problem(id), stage.entity(id), stage.is_voxel(id)
+        shown = scene.problem(id), scene.entity(id), scene.is_voxel(id)
         values = MappingProxyType(entry.all_values)
-        return Item(*named, *shown, values, stage.tree.parent(id), stage.is_hidden(id))
+        return Item(*named, *shown, values, scene.tree.parent(id), scene.is_hidden(id))
 
     def item_of(self, entity: int) -> int | None:
-        return self._history.stage.by_entity.get(entity)
+        return self._history.scene.by_entity.get(entity)
 
     def entities(self, ids: Iterable[int]) -> list[int]:
         """Return the entities of some items, with 0 for a stamp."""
-        return [self._history.stage.entity(id) or 0 for id in ids]
+        return [self._history.scene.entity(id) or 0 for id in ids]
 
     def item_at(self, cell: Iterable[int]) -> int | None:
         """Return the topmost stamp with a voxel in a cell."""
-        return self._history.stage.layers.stamp_at(cell)
+        return self._history.scene.layers.stamp_at(cell)
 
     def pick_item(self, hit: Hit | None) -> int | None:
         if hit is None:
@@ -105,24 +105,24 @@ class Items:
 
     def transform(self, id: int) -> Transform3D:
         """Return an item's place in the world. A sensor's scale is its size."""
-        return self._history.stage.transform(id)
+        return self._history.scene.transform(id)
 
     def bounds(self, *ids: int) -> Extent | None:
         """Return the world's box around some items at rest, and all that lies within them."""
         if not ids:
             return None
-        stage = self._history.stage
+        scene = self._history.scene
         boxes = np.array([
-            stage.box(id)
-            for id in stage.tree.with_descendants(ids)
-            if stage.entries[id].kind != "group" or not stage.tree.children(id)
+            scene.box(id)
+            for id in scene.tree.with_descendants(ids)
+            if scene.entries[id].kind != "group" or not scene.tree.children(id)
         ])  # fmt: skip
         return Extent(boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0))
 
     def centers(self, ids: Iterable[int]) -> Floats:
         """Return the middle of each item's `bounds`, as an (n, 3) array."""
-        stage = self._history.stage
-        boxes = [self.bounds(id) if stage.tree.children(id) else stage.box(id) for id in ids]
+        scene = self._history.scene
+        boxes = [self.bounds(id) if scene.tree.children(id) else scene.box(id) for id in ids]
         middles: Floats = np.array(boxes, float).reshape(-1, 2, 3).mean(axis=1)
         return middles
 
@@ -135,7 +135,7 @@ class Items:
 
     def asset(self, path: Source) -> Entity | models.Model:
         """Return a file's asset, read once. Raises AssetError."""
-        return self._history.stage.read(path)
+        return self._history.scene.read(path)
 
     def next_order(self) -> int:
         """Return a number for a new item, which is also an `Entry.order` above all others."""
@@ -143,10 +143,10 @@ class Items:
         return self.last_id
 
     def draft(self) -> Draft:
-        return self._history.stage.draft()
+        return self._history.scene.draft()
 
     def put(self, label: str, entries: Mapping[int, Entry | None], *, check: bool = True) -> None:
-        entries = restacked(self._history.stage, entries, self.next_order)
+        entries = restacked(self._history.scene, entries, self.next_order)
         self._history.change(
             label, {("item", id): entry for id, entry in entries.items()}, check=check
         )
@@ -188,7 +188,7 @@ class Items:
 
     def delete(self, *ids: int) -> None:
         """Remove items, with all that lies within them."""
-        self.put("Delete", dict.fromkeys(self._history.stage.tree.with_descendants(ids)))
+        self.put("Delete", dict.fromkeys(self._history.scene.tree.with_descendants(ids)))
 
     def rename(self, id: int, name: str) -> None:
         self._set("Rename", {id: {"name": name or None}})
@@ -202,7 +202,7 @@ class Items:
 
     def set_all(self, ids: Ids, /, **values: Any) -> None:
         """Like `set` for several items, each of which takes the keys that its kind has."""
-        entries = {id: self._history.stage.entries[id] for id in listed(ids)}
+        entries = {id: self._history.scene.entries[id] for id in listed(ids)}
         keys = {id: entry.all_values.keys() for id, entry in entries.items()}
         unknown = {key for key in values if not any(key in own for own in keys.values())}
         chosen = {
@@ -217,7 +217,7 @@ class Items:
             entry = draft[id]
             if "source" in values and entry.get("source"):
                 other = entry.changed(source=values["source"])
-                values = {**self._history.stage.lacking(other), **values}
+                values = {**self._history.scene.lacking(other), **values}
             if isinstance(parent := values.get("parent"), Integral):
                 raise ValueError(f"parent is an item's name, not {parent}: see set_parent")
             draft.set(id, entry.changed(**values))
@@ -225,7 +225,7 @@ class Items:
 
     def shared_values(self, *ids: int) -> dict[str, Any]:
         """Return the keys that all of some items have, with `MIXED` where their values differ."""
-        tables = [self._history.stage.entries[id].all_values for id in ids]
+        tables = [self._history.scene.entries[id].all_values for id in ids]
         return {
             key: value if all(table[key] == value for table in tables) else MIXED
             for key, value in (tables[0].items() if tables else ())
@@ -240,10 +240,10 @@ class Items:
         self._switch(id, "stamp")
 
     def _switch(self, id: int, kind: str) -> None:
-        stage, draft = self._history.stage, self.draft()
-        if stage.entries[id].kind != kind:
+        scene, draft = self._history.scene, self.draft()
+        if scene.entries[id].kind != kind:
             within = draft.poses(draft.children(id))
-            draft.set(id, stage.switched(id, self.next_order()))
+            draft.set(id, scene.switched(id, self.next_order()))
             draft.place(within)
             self.put(f"Switch to {kind}", draft.changes)
 

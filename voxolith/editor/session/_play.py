@@ -65,23 +65,23 @@ class PlayMode:
         self._history.changed()
 
     def _walk(self, start: Transform3D, ending: ExitStack) -> None:
-        stage = self._history.stage
-        layers = stage.layers
+        scene = self._history.scene
+        layers = scene.layers
         edits, palette_size = layers.voxels.watch(edits_only=True), len(layers.voxels.palette)
 
         def restore_voxels() -> None:
             layers.remake(edits.take())
             layers.colors.shrink(palette_size)
-            layers.colors.recolor(stage.looks)
+            layers.colors.recolor(scene.looks)
 
         ending.callback(self._restorer(restore_voxels, Transform3D))
-        stage.release()
+        scene.release()
         self._rules.enabled = self._rules_were_enabled
         ending.callback(self.avatar.leave)
         self.avatar.spawn(start)
 
     def _run(self, game: Game, start: Transform3D | None, chosen: bool, ending: ExitStack) -> None:
-        app, stage, world = self._history.app, self._history.stage, self._history.app.world
+        app, scene, world = self._history.app, self._history.scene, self._history.app.world
         with suppress(OSError, AssetError):  # the editor's own autosave reports those
             self.before_a_game()
         ending.enter_context(apart_from_saves())
@@ -89,11 +89,11 @@ class PlayMode:
         ending.callback(self._restorer(lambda: None))
         ending.callback(self.avatar.leave)
         try:
-            loads_it = start_game(app, game, stage, self._history.path, ending)
+            loads_it = start_game(app, game, scene, self._history.path, ending)
         except (Exception, SystemExit) as error:
             raise AssetError(game.describe(error)) from error
-        starts = [stage.transform(id).position for id in stage.in_view("player_start")]
-        places_it = not starts and (loads_it or not stage.has_ground)
+        starts = [scene.transform(id).position for id in scene.in_view("player_start")]
+        places_it = not starts and (loads_it or not scene.has_ground)
         stand_in: int | None = None
 
         def find_player(dt: float) -> None:
@@ -128,7 +128,7 @@ class PlayMode:
 
     def _restorer(self, restore_voxels: Callable[[], None], *kinds: type) -> Callable[[], None]:
         """Note how things are, and return what puts them back. New entities of `kinds` go."""
-        app, world, stage = self._history.app, self._history.app.world, self._history.stage
+        app, world, scene = self._history.app, self._history.app.world, self._history.scene
         everything = world.new_query(*kinds, include_disabled=True)
         before, (camera, parts) = everything.entities().copy(), self.camera_state()
         lighting, quality = copy.copy(app.lighting), app.quality
@@ -140,13 +140,13 @@ class PlayMode:
             world.set(app.camera, *parts)
             world.batch_despawn(spawned)
             particles_of(world).clear()
-            if app.voxels is not stage.layers.voxels:
-                app.voxels = stage.layers.voxels
-                stage.stream()
+            if app.voxels is not scene.layers.voxels:
+                app.voxels = scene.layers.voxels
+                scene.stream()
             restore_voxels()
-            stage.respawn()
+            scene.respawn()
             app.lighting, app.quality = lighting, quality
-            stage.switch_voxel_light()
+            scene.switch_voxel_light()
             self._history.changed(listed=True)
 
         return restore

@@ -179,9 +179,9 @@ class Regions:
             self._drop(lifted, box, orientation)
 
     def _lift(self, box: Box) -> _Lifted:
-        stage, seen = self._history.stage, self._clip(box)
+        scene, seen = self._history.scene, self._clip(box)
         stamps = {
-            id: (stage.entries[id], stage.layers.stamps[id]) for id in self._stamps_within(box)
+            id: (scene.entries[id], scene.layers.stamps[id]) for id in self._stamps_within(box)
         }
         hidden = {id: entry.changed(hidden=True) for id, (entry, _) in stamps.items()}
         self._items.put("Lift", hidden, check=False)
@@ -231,7 +231,7 @@ class Regions:
                 limits = f"a .vox file holds {MAX_ROLES} colours and no blocks"
                 self._history.report(f"In {Path(path).name}, {lost}: {limits}")
             return None
-        self._history.stage.reload()  # in case the scene already uses that file
+        self._history.scene.reload()  # in case the scene already uses that file
         self._history.changed(listed=True)
         with self._history.step("Make a stamp"):
             self.erase_region()

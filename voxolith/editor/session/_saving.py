@@ -27,9 +27,9 @@ from ...scene.editing import Entry, LiveScene, SceneFile
 Entries = Mapping[int, Entry]
 
 
-def gathered(stage: LiveScene, entries: Entries) -> tuple[EditsWriter, dict[int, Entry]]:
+def gathered(scene: LiveScene, entries: Entries) -> tuple[EditsWriter, dict[int, Entry]]:
     """Return a scene's edits as a file will hold them, and its items with their edits' names."""
-    layers = stage.layers
+    layers = scene.layers
     writer = EditsWriter(Patch(layers.edits, tuple(layers.paints.listed)), layers.colors)
     named = {
         id: entry.changed(edits=writer.name(entry.patch)) if entry.patch else entry
@@ -41,12 +41,12 @@ def gathered(stage: LiveScene, entries: Entries) -> tuple[EditsWriter, dict[int,
 class Saver:
     """Knows which edits file a scene was read from, and whether that is the scene's to replace."""
 
-    def __init__(self, stage: LiveScene, path: Path | None) -> None:
-        self._stage, self._path = stage, path
+    def __init__(self, scene: LiveScene, path: Path | None) -> None:
+        self._stage, self._path = scene, path
         # One that could not be read is never written over.
-        self.table = None if "edits" in stage.unread else stage.settings.get("edits")
+        self.table = None if "edits" in scene.unread else scene.settings.get("edits")
         # Edits that lie on top of the stamps stay as they are, until either changes.
-        self._on_top = self._cells() if stage.edits_checksum is None else None
+        self._on_top = self._cells() if scene.edits_checksum is None else None
         self._trusts_checksum = True
 
     def forget_contents(self) -> None:
@@ -54,10 +54,10 @@ class Saver:
         self._on_top, self._trusts_checksum = None, False
 
     def _cells(self) -> object:
-        stage = self._stage
-        patches = {id: entry.patch for id, entry in stage.entries.items() if entry.patch}
-        places = {id: e.values for id, e in stage.entries.items() if e.kind == "stamp"}
-        return dict(stage.layers.edits), patches, places
+        scene = self._stage
+        patches = {id: entry.patch for id, entry in scene.entries.items() if entry.patch}
+        places = {id: e.values for id, e in scene.entries.items() if e.kind == "stamp"}
+        return dict(scene.layers.edits), patches, places
 
     def finish_last_save(self, target: Path) -> bool:
         """Clear up after a save that was stopped. Return whether that replaced an edits file."""
@@ -119,7 +119,7 @@ class Saver:
 
 
 def with_own_copies(
-    stage: LiveScene, scratch: Path, target: Path
+    scene: LiveScene, scratch: Path, target: Path
 ) -> tuple[dict[int, Entry], dict[str, Any]]:
     """Copy the files in a scratch folder into one beside the scene, and refer to those."""
 
@@ -133,8 +133,8 @@ def with_own_copies(
         return {**values, "source": copy}
 
     return (
-        {id: replace(entry, values=own(entry.values)) for id, entry in stage.entries.items()},
-        {name: own(values) for name, values in stage.settings.items()},
+        {id: replace(entry, values=own(entry.values)) for id, entry in scene.entries.items()},
+        {name: own(values) for name, values in scene.settings.items()},
     )
 
 

@@ -34,8 +34,8 @@ class Settings:
             quality, held = values.pop("quality", None), self._history.now(("table", "lighting"))
             if values.get("time_of_day") is not None:
                 values = dict.fromkeys(_FOLLOW_THE_HOUR) | values
-            values = {key: self._history.stage.plain_value(part) for key, part in values.items()}
-            table = self._history.stage.checked("lighting", {**(held or {}), **values})
+            values = {key: self._history.scene.plain_value(part) for key, part in values.items()}
+            table = self._history.scene.checked("lighting", {**(held or {}), **values})
             if table != (held or {}):
                 self._history.change("Lighting", {("table", "lighting"): table or None})
             if quality is not None:
@@ -49,7 +49,7 @@ class Settings:
         if key not in _SWITCHES:
             raise ValueError(f"{key!r} is no switch; expected one of: {', '.join(_SWITCHES)}")
         if bool(on) != bool(self.lighting[key]):
-            off = False if self._history.stage.inherits(key) else None
+            off = False if self._history.scene.inherits(key) else None
             self.set_lighting(**{key: True if on else off})
 
     def set_quality(self, quality: str) -> None:
@@ -59,16 +59,16 @@ class Settings:
     @property
     def has_camera(self) -> bool:
         """Whether the scene decides its own first view. Otherwise all of it is framed."""
-        return "camera" in self._history.stage.settings or bool(self._history.stage.layers.endless)
+        return "camera" in self._history.scene.settings or bool(self._history.scene.layers.endless)
 
     @property
     def has_ground(self) -> bool:
         """Whether the scene has terrain or a world file."""
-        return self._history.stage.has_ground
+        return self._history.scene.has_ground
 
     def store_camera(self) -> None:
         """Make the present view the scene's."""
-        self._history.change("Store camera", {("table", "camera"): self._history.stage.view()})
+        self._history.change("Store camera", {("table", "camera"): self._history.scene.view()})
 
     def restore_camera(self) -> None:
-        self._history.stage.aim()
+        self._history.scene.aim()

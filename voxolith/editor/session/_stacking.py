@@ -7,14 +7,14 @@ from ...scene.editing import Entry, LiveScene
 
 
 def restacked(
-    stage: LiveScene, entries: Mapping[int, Entry | None], next_order: Callable[[], int]
+    scene: LiveScene, entries: Mapping[int, Entry | None], next_order: Callable[[], int]
 ) -> Mapping[int, Entry | None]:
     """Return changes to items, in which stamps that are moved onto a later one come on top.
 
     Stamps that overlapped before keep their order, so nudging a house does not bury its lamp.
     """
-    layers, moved = stage.layers, {}
-    after = stage.stamps_after(entries)
+    layers, moved = scene.layers, {}
+    after = scene.stamps_after(entries)
     for id, now in after.items():
         was = layers.stamps.get(id)
         if was is None or now is None or now.order != was.order:
@@ -41,5 +41,5 @@ def restacked(
         unchecked += riders
     raised = dict(entries)
     for id in sorted(rising, key=lambda id: layers.stamps[id].order):
-        raised[id] = replace(entries.get(id) or stage.entries[id], order=next_order())
+        raised[id] = replace(entries.get(id) or scene.entries[id], order=next_order())
     return raised

@@ -49,7 +49,7 @@ class Terrain:
             held |= {"size": None, "depth": None}
         elif values.get("size") is not None or values.get("depth") is not None:
             held["radius"] = None
-        table = self._history.stage.checked("terrain", held | values)
+        table = self._history.scene.checked("terrain", held | values)
         self._history.change("Terrain", {("table", "terrain"): table})
 
     def remove_terrain(self) -> None:

@@ -26,13 +26,13 @@ class Transforms:
     ) -> None:
         """Place an item. A stamp, or what holds one, snaps to cells and the eight orientations."""
         label = "Move" if position is not None else "Scale" if rotation is None else "Rotate"
-        self._items.put(label, {id: self._history.stage.placed(id, position, rotation, scale)})
+        self._items.put(label, {id: self._history.scene.placed(id, position, rotation, scale)})
 
     def move(self, ids: Ids, offset: ArrayLike) -> None:
-        stage, offset = self._history.stage, np.asarray(offset, float)
+        scene, offset = self._history.scene, np.asarray(offset, float)
         moved = {
-            id: stage.placed(id, stage.transform(id).position + offset)
-            for id in stage.tree.topmost(listed(ids))
+            id: scene.placed(id, scene.transform(id).position + offset)
+            for id in scene.tree.topmost(listed(ids))
         }
         self._items.put("Move", moved)
 
@@ -77,13 +77,13 @@ class Transforms:
 
         The scene keeps it as `height`, so it holds when the file changes.
         """
-        stage, fitted = self._history.stage, {}
+        scene, fitted = self._history.scene, {}
         try:
             height = number(1e-6, 1e6)(height)
         except ValueError as error:
             raise ValueError(f"height: {error}") from None
         for id in listed(ids):
-            entry, above = stage.entries[id], stage.place(id).above
+            entry, above = scene.entries[id], scene.place(id).above
             if entry.kind != "instance":
                 fix = ": switch it to an instance" if entry.kind == "stamp" else ""
                 raise ValueError(f"A {entry.kind.replace('_', ' ')} has no height to fit{fix}")

@@ -30,7 +30,7 @@ def start_game(
     world, level = app.world, _Level(app, game, edited, path)
     view = world.get(app.camera, Transform3D) or Transform3D()
     edited.clear_entities()
-    ending.callback(lambda: level.stage.stop_waiting())
+    ending.callback(lambda: level.live.stop_waiting())
     ending.callback(world.resources.add, world.resources[AssetFolder])
     ending.callback(world.resources.__delitem__, SceneSource)
     world.resources.add(AssetFolder(game.path.parent))
@@ -46,31 +46,31 @@ def start_game(
     game.build(app)
     if level.scene is not None:
         return True
-    level.stage.settings.pop("camera", None)  # the game has aimed its own
+    level.live.settings.pop("camera", None)  # the game has aimed its own
     level.install(keep_blocks=True)
     return False
 
 
 class _Level:
     def __init__(self, app: App, game: Game, edited: LiveScene, path: Path | None) -> None:
-        self.stage = edited.for_a_game()
+        self.live = edited.for_a_game()
         self.scene: Scene | None = None
         self._app, self._edited, self._is_handed_over = app, edited, False
         self._path = path if path in game.scenes or not game.scenes else game.scenes[0]
 
     def install(self, *, keep_blocks: bool) -> Scene:
         app = self._app
-        self.stage.build_voxels(app.voxels, app.voxels.palette if keep_blocks else None)
-        self.stage.install(app, app.lighting)
-        self.scene = Scene(self.stage)
+        self.live.build_voxels(app.voxels, app.voxels.palette if keep_blocks else None)
+        self.live.install(app, app.lighting)
+        self.scene = Scene(self.live)
         return self.scene
 
     def load(self, path: Path) -> Scene | None:
         if path != self._path:
             return None
         if self._is_handed_over:  # the game starts its level again
-            self.stage.stop_waiting()
-            self.stage, self.scene = self._edited.for_a_game(), None
+            self.live.stop_waiting()
+            self.live, self.scene = self._edited.for_a_game(), None
         self._is_handed_over = True
         return self.install(keep_blocks=False) if self.scene is None else self.scene
 

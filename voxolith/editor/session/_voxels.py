@@ -48,11 +48,11 @@ class Voxels:
     @property
     def instance_colors(self) -> dict[str, str]:
         """The colours that only instances have, each with what it is now shown as."""
-        colors = self._history.stage.layers.colors
+        colors = self._history.scene.layers.colors
         if self._loose[0] != (key := (self._history.list_revision, len(colors.originals))):
             held = {hex_color(role.color) for role in colors.originals}
-            self._loose = key, [c for c in self._history.stage.instance_colors() if c not in held]
-        recolor = self._history.stage.settings.get("recolor", {})
+            self._loose = key, [c for c in self._history.scene.instance_colors() if c not in held]
+        recolor = self._history.scene.settings.get("recolor", {})
         return {color: recolor.get(color, color) for color in self._loose[1]}
 
     def _brush(self, label: str, box: Box, value: int, only: str = "", shape: str = "box") -> None:
@@ -139,12 +139,12 @@ class Voxels:
 
     def has_edits(self, id: int) -> bool:
         """Return whether an item's model has been changed by hand."""
-        entry = self._history.stage.entries[id]
+        entry = self._history.scene.entries[id]
         return entry.patch is not None or entry.get("edits") is not None
 
     def discard_edits(self, *ids: int) -> None:
         """Give items their models as the files have them."""
-        entries = {id: self._history.stage.entries[id] for id in ids if self.has_edits(id)}
+        entries = {id: self._history.scene.entries[id] for id in ids if self.has_edits(id)}
         plain = {
             ("item", id): replace(e.changed(edits=None), patch=None) for id, e in entries.items()
         }
@@ -158,19 +158,19 @@ class Voxels:
 
     def add_color(self, color: str | Iterable[float]) -> int:
         """Return a palette value that shows an sRGB colour."""
-        wanted, recolor = hex_color(color), self._history.stage.settings.get("recolor", {})
+        wanted, recolor = hex_color(color), self._history.scene.settings.get("recolor", {})
         name = wanted
         while recolor.get(name, wanted) != wanted:  # that colour is now shown as another
             name = f"#{(int(name[1:], 16) + 1) % 2**24:06x}"
         with self._history.step("Add colour"):
-            value = self._history.stage.layers.colors.value_of(Role(name, name))
+            value = self._history.scene.layers.colors.value_of(Role(name, name))
             self.set_color(value, wanted)
         self._history.changed()
         return value
 
     def set_color(self, value: int, color: str | Iterable[float]) -> None:
         """Recolour a value, and all else in the scene that began with the same colour."""
-        role = self._history.stage.layers.colors.role_of(value)
+        role = self._history.scene.layers.colors.role_of(value)
         if role.block is not None:
             raise ValueError(f"{role.block.name} is a block, whose colour is for its game to set")
         self.recolor(role.color, color)
@@ -190,11 +190,11 @@ class Voxels:
 
     def set_material(self, value: int, /, **fields: Any) -> None:
         """Set fields of `RoleMaterial` for all that began with a value's color. None resets one."""
-        role = self._history.stage.layers.colors.role_of(value)
+        role = self._history.scene.layers.colors.role_of(value)
         if role.block is not None:
             raise ValueError(f"{role.block.name} is a block, whose material is for its game to set")
         held, color = self._history.now(("table", "materials")) or {}, hex_color(role.color)
-        material = self._history.stage.checked("material", {**held.get(color, {}), **fields})
+        material = self._history.scene.checked("material", {**held.get(color, {}), **fields})
         table = {name: part for name, part in {**held, color: material}.items() if part}
         self._history.change("Set material", {("table", "materials"): table or None})
 
