@@ -41,23 +41,27 @@ def aim(app: App, given: argparse.Namespace, *, is_framed: bool) -> None:
             app.frame_all()
     if given.camera:
         target = given.target or _middle(app, "--camera needs a --target there")
-        _stand(app, np.array(given.camera), _turn(np.subtract(given.camera, target)))
+        _place_camera(
+            app, np.array(given.camera), _rotation_from(np.subtract(given.camera, target))
+        )
     elif given.center or given.angle:
         at = world.get(camera, Transform3D) or Transform3D()
-        rotation = _turn(_towards(*given.angle)) if given.angle else at.rotation.copy()
+        rotation = _rotation_from(_direction(*given.angle)) if given.angle else at.rotation.copy()
         app.lighting.fog = None  # it would hide what is to be shown
         points = _shown_points(app, "give --camera and --target")
-        _stand(app, _fitting(points, quaternion.to_matrix(rotation), _slopes(app, given)), rotation)
+        _place_camera(
+            app, _fitting_eye(points, quaternion.to_matrix(rotation), _slopes(app, given)), rotation
+        )
 
 
-def _towards(yaw_degrees: float, pitch_degrees: float) -> Floats:
+def _direction(yaw_degrees: float, pitch_degrees: float) -> Floats:
     """Straight down is a little short of it, so that the yaw still counts."""
     yaw, pitch = math.radians(yaw_degrees), math.radians(pitch_degrees) * (1 - 1e-5)
     level = math.cos(pitch)
     return np.array([math.sin(yaw) * level, math.sin(pitch), math.cos(yaw) * level])
 
 
-def _turn(backwards: Floats) -> Floats:
+def _rotation_from(backwards: Floats) -> Floats:
     if not backwards.any():
         raise ValueError("--camera is in the middle of what is shown: give a --target")
     return Transform3D.looking_at(backwards, (0, 0, 0)).rotation
@@ -68,7 +72,7 @@ def _slopes(app: App, given: argparse.Namespace) -> Floats:
     return np.array([up * given.size[0] / given.size[1], up]) * _FILL
 
 
-def _stand(app: App, eye: Floats, rotation: Floats) -> None:
+def _place_camera(app: App, eye: Floats, rotation: Floats) -> None:
     """Place the camera, with clip planes and shadows that reach all that there is."""
     lens = app.world.get(app.camera, Camera3D) or Camera3D()
     app.world.set(app.camera, Transform3D(eye, rotation))
@@ -80,7 +84,7 @@ def _stand(app: App, eye: Floats, rotation: Floats) -> None:
             app.lighting.shadow_distance = furthest
 
 
-def _fitting(points: Floats, axes: Floats, slopes: Floats) -> Floats:
+def _fitting_eye(points: Floats, axes: Floats, slopes: Floats) -> Floats:
     """Return the nearest eye that sees all points, with equal margins on opposite sides."""
     middle = points.mean(axis=0)
     local = (points - middle) @ axes
@@ -123,16 +127,16 @@ def _instance_points(app: App) -> Iterator[Floats]:
         assert instance is not None and at is not None
         if (model := instance.entity.model) not in known:
             known[model] = _model_corners(model) - model.anchor
-        yield _moved(known[model], at)
+        yield _transformed(known[model], at)
     for rows in world.new_query(ModelNode):
         for node in rows.objects(ModelNode):
             yield node.instance.posed_triangles().reshape(-1, 3)
             for primitive in node.instance.primitives:
                 if primitive.visible and primitive.mesh.mode != "triangles":
-                    yield _moved(primitive.mesh.positions, primitive.transform)
+                    yield _transformed(primitive.mesh.positions, primitive.transform)
 
 
-def _moved(points: Floats, at: Transform3D) -> Floats:
+def _transformed(points: Floats, at: Transform3D) -> Floats:
     matrix = at.matrix()
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 

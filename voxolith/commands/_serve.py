@@ -64,7 +64,7 @@ def _run(app: "App", given: Namespace, folder: Path, is_stopping: Callable[[], b
     server = net.server_of(app)
     assert server is not None
     if server.on_join is None:
-        server.on_join = _walkers(app)
+        server.on_join = _default_on_join(app)
     save = None
     if given.save or saving.Autosave not in app.world.resources:  # or the game has its own
         save = (given.save or folder / "world.vxw").absolute()
@@ -85,7 +85,7 @@ def _run(app: "App", given: Namespace, folder: Path, is_stopping: Callable[[], b
     server.close("The server has stopped.")
 
 
-def _walkers(app: "App") -> Callable[["Peer"], int]:
+def _default_on_join(app: "App") -> Callable[["Peer"], int]:
     """For a game that was written for one: others start as its own player does."""
     from tecs import Transform3D
 

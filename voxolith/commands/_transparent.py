@@ -22,7 +22,7 @@ _BEHIND_BLENDED = 26  # the sky is drawn at 25
 
 def capture_rgba(app: App) -> NDArray[np.uint8]:
     """Return (height, width, 4) sRGB pixels, whose colors are not multiplied by their alpha."""
-    (black, _), (gray, depth) = (_before(app, level) for level in (0.0, _GRAY))
+    (black, _), (gray, depth) = (_capture_on_gray(app, level) for level in (0.0, _GRAY))
     shown_gray = srgb_to_linear(np.round(linear_to_srgb(np.array(_GRAY)) * 255) / 255)
     alpha = 1 - np.clip((gray - black).max(axis=2) / shown_gray, 0, 1)
     alpha[_surrounded(np.isfinite(depth))] = 1
@@ -33,7 +33,7 @@ def capture_rgba(app: App) -> NDArray[np.uint8]:
     return pixels
 
 
-def _before(app: App, level: float) -> tuple[NDArray[np.floating], NDArray[np.float32]]:
+def _capture_on_gray(app: App, level: float) -> tuple[NDArray[np.floating], NDArray[np.float32]]:
     """Return the linear colors and the depths of the scene before a gray."""
     stage = app.renderer.stage
     node = geom_node(stage.root, vertexless_geom(3))

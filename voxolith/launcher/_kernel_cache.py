@@ -88,9 +88,9 @@ def _writable_copy(build: Build, target: str) -> Path:
             _unpack(shipped, Path(tempfile.mkdtemp(dir=home))).rename(kept)
         if os.access(kept, os.W_OK):
             return kept
-    passing = Path(tempfile.mkdtemp(prefix="kernels-"))
-    atexit.register(shutil.rmtree, passing, ignore_errors=True)
-    return _unpack(shipped, passing)
+    temporary = Path(tempfile.mkdtemp(prefix="kernels-"))
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    return _unpack(shipped, temporary)
 
 
 def pack(cache: Path, shipped: Path) -> None:

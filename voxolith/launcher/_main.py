@@ -18,7 +18,7 @@ def main() -> None:
     build = this_build()
     sys.dont_write_bytecode = True
     _restore_library_path()
-    _print_any_letter()
+    _escape_unprintable()
     if "multiprocessing" in sys.modules:
         _serve_multiprocessing(build)
     if request := os.environ.pop(TRIAL_VARIABLE, None):
@@ -32,7 +32,7 @@ def main() -> None:
     try:
         use_shipped_kernels(build)
         if sys.argv[1:] == ["--doctor"]:
-            sys.exit(0 if _examine(build, can_print) else 1)
+            sys.exit(0 if _run_doctor(build, can_print) else 1)
         _play(build)
     except SystemExit as end:
         if log is None or end.code is None or isinstance(end.code, int):
@@ -46,7 +46,7 @@ def main() -> None:
         sys.exit(1)
 
 
-def _examine(build: Build, can_print: bool) -> bool:
+def _run_doctor(build: Build, can_print: bool) -> bool:
     """Print the doctor's report. With no console, write it to a file and say where that is."""
     from .. import doctor
 
@@ -69,7 +69,7 @@ def _play(build: Build) -> None:
     run_game(build)
 
 
-def _print_any_letter() -> None:
+def _escape_unprintable() -> None:
     """Output that goes to a file has the system's code page on Windows, which lacks most."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

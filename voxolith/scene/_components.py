@@ -64,7 +64,7 @@ def _is_or_requires(kind: object, names: Container[str]) -> bool:
     return any(_is_or_requires(required, names) for required in info.requires)
 
 
-def is_restless(component: object) -> bool:
+def waits_for_play(component: object) -> bool:
     """Return whether a component would move or remove an item while it is being edited."""
     return _is_or_requires(component, {*_MOVERS, "TTL"})
 

@@ -203,7 +203,7 @@ class EditsWriter:
         save_all(path, voxels, snapshot=_MAGIC + json.dumps(document).encode())
 
 
-def settle(pending: Path, scene: Path) -> bool:
+def commit_pending(pending: Path, scene: Path) -> bool:
     """Move pending edits into place if the scene asks for them, and else delete them.
 
     Returns whether they were moved.

@@ -33,12 +33,12 @@ class SceneFile:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "SceneFile":
         """Read and check a file, without its assets. Raises AssetError."""
-        return _flawless(*read_leniently(path))
+        return _without_problems(*read_leniently(path))
 
     @classmethod
     def parse(cls, data: bytes, name: str, folder: Path) -> "SceneFile":
         """Check a file's content, whose paths start from `folder`. Raises AssetError."""
-        return _flawless(*_parsed(data, name, folder))
+        return _without_problems(*_parsed(data, name, folder))
 
     def where(self, table: str, number: int = 0, key: str = "") -> str:
         """Return the start of a message about a place in the file."""
@@ -79,7 +79,7 @@ def _parsed(data: bytes, name: str, folder: Path) -> tuple[SceneFile, list[Probl
     return SceneFile(*parts), found.problems
 
 
-def _flawless(file: SceneFile, problems: list[Problem]) -> SceneFile:
+def _without_problems(file: SceneFile, problems: list[Problem]) -> SceneFile:
     if problems:
         raise SceneError(problems)
     return file

@@ -84,7 +84,7 @@ def prepare(
         parts.append(Disabled())
     own = _possible(shown, _own_components(shown), parts) if "components" in entry.values else {}
     for name, part in own.items():
-        if still and _components.is_restless(part):
+        if still and _components.waits_for_play(part):
             shown.withheld[name] = part
         else:
             parts.append(part)

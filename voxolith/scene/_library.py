@@ -41,7 +41,7 @@ def signature(path: str | Path) -> tuple[int, ...] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _neighbour(path: Path) -> str:
+def _similar_file(path: Path) -> str:
     """Suggest a file for one that is not there."""
     try:
         fix = suggestion(path.name, os.listdir(path.parent))
@@ -82,7 +82,7 @@ class Library:
             except AssetError as error:
                 self._read[path] = (
                     seen,
-                    f"{error}{_neighbour(path) if seen is None else ''}",
+                    f"{error}{_similar_file(path) if seen is None else ''}",
                 )
         if isinstance(asset := self._read[path][1], str):
             raise AssetError(asset)

@@ -152,7 +152,7 @@ class LiveItems:
         above = None if parent is None else self._shown[parent].place.frame()
         return locate(entry, above, self.library)
 
-    def _let_go(self) -> None:
+    def _release_items(self) -> None:
         self._still = False
         waiting = {
             id: shown.entry

@@ -258,7 +258,7 @@ class LiveScene(LiveItems):
 
     def release(self) -> None:
         """Give the items those components that would have moved them while they were edited."""
-        self._let_go()
+        self._release_items()
         self.await_block_entities()
 
     def respawn(self) -> None:

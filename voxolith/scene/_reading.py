@@ -12,7 +12,7 @@ from . import _text
 from ._checks import absolute, whole
 from ._entry import Entry
 from ._problems import Mistake, Problem, suggestion
-from ._schema import IN_LIGHTING, ITEM_KINDS, SETTINGS, TABLES, VERSION, Values, sifted
+from ._schema import IN_LIGHTING, ITEM_KINDS, SETTINGS, TABLES, VERSION, Values, checked_leniently
 from ._tree import parent_mistakes
 
 Finder = Callable[[str], Path | str]
@@ -115,7 +115,7 @@ class Contents:
     def _values(self, table: str, number: int, given: Values) -> tuple[dict[str, Any], bool]:
         """Return the values of a table that pass, and whether all do."""
         try:
-            values, mistakes = sifted(table, with_paths(given, self._find))
+            values, mistakes = checked_leniently(table, with_paths(given, self._find))
         except RecursionError as error:
             self._note(table, number, error)
             return {}, False

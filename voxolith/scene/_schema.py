@@ -264,12 +264,12 @@ def checked(table: str, given: Values) -> dict[str, Any]:
 
     Raises ValueError, with all that is wrong.
     """
-    values, mistakes = sifted(table, given)
+    values, mistakes = checked_leniently(table, given)
     raise_any(mistakes)
     return values
 
 
-def sifted(table: str, given: Values) -> tuple[dict[str, Any], list[Mistake]]:
+def checked_leniently(table: str, given: Values) -> tuple[dict[str, Any], list[Mistake]]:
     """Return the values that pass, and what is wrong with the others."""
     values: dict[str, Any] = {}
     mistakes: list[Mistake] = []

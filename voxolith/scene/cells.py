@@ -6,10 +6,10 @@ from ._edits_file import (
     PENDING,
     EditsWriter,
     checksum_of,
+    commit_pending,
     data_text,
     pending_path,
     read_edits,
-    settle,
 )
 from ._layers import Layers
 from ._orientations import MIRROR_X, MIRROR_Z, carried, combined, turned
@@ -49,6 +49,7 @@ __all__ = [
     "check_size",
     "checksum_of",
     "combined",
+    "commit_pending",
     "data_text",
     "distinct",
     "mapped",
@@ -57,7 +58,6 @@ __all__ = [
     "plain_data",
     "read_edits",
     "route",
-    "settle",
     "turned",
     "within",
 ]

@@ -73,9 +73,9 @@ def build(
         icon_file = _write_icon(project.icon, work)
         say("Gathering Python and the packages ...")
         made = _freeze(project, imports, icon_file, work)
-        _furnish(project, icon_file, made / CONTENTS)
+        _add_game(project, icon_file, made / CONTENTS)
         say("Compiling kernels, and trying the game ...")
-        _try(project, made, work)
+        _run_trials_cleanly(project, made, work)
         say("Writing the licences and the archive ...")
         write_licenses(json.loads((work / "bundled.json").read_bytes()), made / LICENSES)
         _output.write_manifest(made)
@@ -154,7 +154,7 @@ def _freeze(project: Project, imports: list[Import], icon: Path | None, work: Pa
     return work / "dist" / project.name
 
 
-def _furnish(project: Project, icon: Path | None, contents: Path) -> None:
+def _add_game(project: Project, icon: Path | None, contents: Path) -> None:
     facts = {"name": project.name, "id": uuid.uuid4().hex[:12], "folder": project.folder.name}
     (contents / BUILD_FILE).write_text(json.dumps(facts), encoding="utf-8")
     if icon is not None:
@@ -179,12 +179,12 @@ def _compile_bytecode(folder: Path) -> None:
     compileall.compile_dir(folder, ddir=folder.name, quiet=2, invalidation_mode=by_content)
 
 
-def _try(project: Project, made: Path, work: Path) -> None:
+def _run_trials_cleanly(project: Project, made: Path, work: Path) -> None:
     game = made / CONTENTS / GAME_FOLDER / project.folder.name
-    before = _stamps(game)
+    before = _modification_times(game)
     program = made / (f"{project.name}.exe" if sys.platform == "win32" else project.name)
     warnings = run_trials(program, work)
-    after = _stamps(game)
+    after = _modification_times(game)
     if after != before:
         changed = sorted(str(file) for file, _ in before ^ after)
         warnings.append(
@@ -197,6 +197,6 @@ def _try(project: Project, made: Path, work: Path) -> None:
         log.warning("%s", warning)
 
 
-def _stamps(folder: Path) -> set[tuple[Path, int]]:
+def _modification_times(folder: Path) -> set[tuple[Path, int]]:
     files = filter(Path.is_file, folder.rglob("*"))
     return {(file.relative_to(folder), file.stat().st_mtime_ns) for file in files}

@@ -45,7 +45,7 @@ _SHADES = {
 
 
 def apply() -> None:
-    """Dress the current context."""
+    """Give the current context its fonts and colours."""
     _add_fonts()
     imgui.style_colors_dark()
     style = imgui.get_style()

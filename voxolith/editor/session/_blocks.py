@@ -13,7 +13,7 @@ from ...scene.cells import build_component, cell_box, data_text, plain_data
 from ...scene.editing import component_names, components_on, fields_of
 from ...world import Box, Cell, as_cell
 from ._cells import CellEditor, array_edit
-from ._doors import mending, other_half
+from ._doors import door_repair, other_half
 from ._history import History
 
 Tables = dict[str, dict[str, Any]]  # the fields of components, by name
@@ -45,7 +45,7 @@ class BlockCommands:
         with self._history.step(f"Place {found.name}"):
             for edit in self._cells.images(self._whole(at, value)):
                 self._cells.apply("Place", edit)
-                if mended := mending(layers, edit, building=False):
+                if mended := door_repair(layers, edit, building=False):
                     self._cells.apply("Place", mended)
 
     def _whole(self, cell: Cell, value: int) -> Any:

@@ -18,7 +18,7 @@ def other_half(palette: Palette, value: int) -> tuple[int, int] | None:
     return -1, palette.blocks.with_state(int(value), half="bottom")
 
 
-def mending(layers: Layers, edit: CellEdit, *, building: bool) -> CellEdit | None:
+def door_repair(layers: Layers, edit: CellEdit, *, building: bool) -> CellEdit | None:
     """Return what follows an edit: lone halves are completed, or else they are erased."""
     palette, box = layers.colors.palette, edit.box
     doors = [value for value in palette.block_roles() if other_half(palette, value)]

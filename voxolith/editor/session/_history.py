@@ -105,7 +105,7 @@ class History:
         """Take back all since `begin`."""
         if (step := self._open) is not None:
             self._open = None
-            self._turn(step)
+            self._restore(step)
 
     @contextmanager
     def step(self, label: str) -> Iterator[None]:
@@ -127,20 +127,20 @@ class History:
 
     def undo(self) -> bool:
         """Take back the last step. Return whether there was one."""
-        return self._travel(self._done, self._undone)
+        return self._move_step(self._done, self._undone)
 
     def redo(self) -> bool:
-        return self._travel(self._undone, self._done)
+        return self._move_step(self._undone, self._done)
 
-    def _travel(self, source: list[_Step], target: list[_Step]) -> bool:
+    def _move_step(self, source: list[_Step], target: list[_Step]) -> bool:
         self.refuse_in_play()
         self.end()
         if moved := bool(source):
-            target.append(self._turn(source[-1]))
+            target.append(self._restore(source[-1]))
             source.pop()
         return moved
 
-    def _turn(self, step: _Step) -> _Step:
+    def _restore(self, step: _Step) -> _Step:
         """Go to the state that a step holds, and return the step that leads back."""
         colors = self.scene.layers.colors
         back = _Step(step.label, len(colors.palette), self.state, self.selection, self.region)

@@ -17,9 +17,9 @@ from ...rules import BlockRules, rewind
 from ...scene.editing import component_type, components_on
 from ...scene.games import Game, apart_from_saves
 from ._avatar import Avatar
+from ._game_start import start_game
 from ._games import Games
 from ._history import History
-from ._trial import start_game
 
 
 class PlayMode:

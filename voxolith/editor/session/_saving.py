@@ -18,9 +18,9 @@ from ...scene.cells import (
     EditsWriter,
     Patch,
     checksum_of,
+    commit_pending,
     pending_path,
     read_edits,
-    settle,
 )
 from ...scene.editing import Entry, LiveScene, SceneFile
 
@@ -63,7 +63,7 @@ class Saver:
         """Clear up after a save that was stopped. Return whether that replaced an edits file."""
         pattern = f"{glob.escape(target.stem)}.edits*{PENDING}"
         left = [path for path in target.parent.glob(pattern) if _is_pending_for(path, target)]
-        moved = [settle(path, target) for path in left]
+        moved = [commit_pending(path, target) for path in left]
         for draft in target.parent.glob(f".{glob.escape(target.stem)}.edits*{PENDING}.*.tmp*"):
             draft.unlink(missing_ok=True)
         return any(moved)
@@ -103,7 +103,7 @@ class Saver:
             self._write_scene(target, entries, settings)
         finally:
             with suppress(OSError):  # readers find them under the pending name too
-                settle(pending, target)
+                commit_pending(pending, target)
 
     def _write_scene(self, target: Path, entries: Entries, settings: Mapping[str, Any]) -> None:
         text = self._stage.file.rewritten(entries, settings, target.parent)

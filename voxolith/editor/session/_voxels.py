@@ -13,7 +13,7 @@ from ...scene.cells import CellEdit, Cells, Mask, check_size, within
 from ...scene.editing import hex_color
 from ...world import Box, as_cell, chunks_in
 from ._cells import CellEditor, array_edit
-from ._doors import mending, other_half
+from ._doors import door_repair, other_half
 from ._flood import flooded
 from ._history import History
 
@@ -73,7 +73,7 @@ class Voxels:
         with self._history.step(label):
             for edit in edits:
                 changed = self._cells.apply(label, edit)
-                if changed and (mended := mending(layers, edit, building=is_door)):
+                if changed and (mended := door_repair(layers, edit, building=is_door)):
                     self._cells.apply(label, mended)
 
     def add_voxels(self, cell: Iterable[int], value: int, brush: Brush = _ONE_CELL) -> None:

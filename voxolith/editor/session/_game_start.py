@@ -35,9 +35,9 @@ def start_game(
     ending.callback(world.resources.__delitem__, SceneSource)
     world.resources.add(AssetFolder(game.path.parent))
     world.resources.add(SceneSource(level.load))
-    ending.callback(_settle, app)
+    ending.callback(_shut_down_game, app)
     ending.callback(Additions(world).remove)
-    _note_interface(app, ending)
+    _restore_interface_later(app, ending)
     world.add_system(lambda dt: app.autosave(None), phase=Phase.LAST, name=_NO_AUTOSAVE)
     ending.callback(world.remove_system, _NO_AUTOSAVE)
     app.voxels, app.lighting = BrickWorld(), Lighting()
@@ -75,7 +75,7 @@ class _Level:
         return self.install(keep_blocks=False) if self.scene is None else self.scene
 
 
-def _note_interface(app: App, ending: ExitStack) -> None:
+def _restore_interface_later(app: App, ending: ExitStack) -> None:
     """Arrange to take away a game's text, menus, sounds and keys."""
     hud, time, ui = app.hud, app.world.resources[Time], app.world.resources.get(Ui)
     names, screens = set(hud.names), ui.screens if ui else ()
@@ -97,7 +97,7 @@ def _note_interface(app: App, ending: ExitStack) -> None:
     ending.callback(restore)
 
 
-def _settle(app: App) -> None:
+def _shut_down_game(app: App) -> None:
     """End the game's autosave and connections, and drop its last frame's unreported errors."""
     with suppress(Exception):
         app.world.commit()
