@@ -7,6 +7,7 @@ import numpy as np
 
 from tecs import Transform3D
 from tecs.gfx import (
+    QUALITIES,
     Label3D,
     MeshInstances,
     MeshSkin,
@@ -47,7 +48,7 @@ def _card(sheet: Sheet, center: Any, side: float, *more: object, **material: Any
 
 def voxels_at_each_quality(sheet: Sheet) -> None:
     _wall(sheet, GREEN, unlit=True)
-    for quality in ("low", "medium", "high"):
+    for quality in QUALITIES:
         sheet.app.quality = quality
         sheet.draw()
         sheet.expect_color(_MIDDLE, GREEN)

@@ -16,6 +16,17 @@ _KEY_NAMES = {"ctrl": "control", "esc": "escape"} | {
 }
 
 
+# Each nudge's name, its key, and its step right, up and back as the view has them.
+NUDGE_STEPS = (
+    ("left", "Left", (-1, 0, 0)),
+    ("right", "Right", (1, 0, 0)),
+    ("away", "Up", (0, 0, -1)),
+    ("nearer", "Down", (0, 0, 1)),
+    ("up", "PgUp", (0, 1, 0)),
+    ("down", "PgDn", (0, -1, 0)),
+)
+
+
 @dataclass(frozen=True)
 class Action:
     """`keys` holds chords such as "Ctrl+S", with spaces between alternatives."""
@@ -31,6 +42,11 @@ class Action:
     repeats: bool = False
     starts_group: bool = False
     tool: str = ""  # its keys work only with that tool, and there in place of any other action's
+
+    @property
+    def shortcut(self) -> str:
+        """The first alternative, which menus and tips show."""
+        return self.keys.partition(" ")[0]
 
     @cached_property
     def chords(self) -> list[tuple[int, imgui.Key]]:

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from ..scene.arranging import ASSET_SUFFIXES
 from ._asset_pictures import AssetPictures
 from ._context import Context
 from ._dialogs import FOLDER, listing
 from ._viewport import Viewport
 from ._widgets import DIM, ERROR, matches, printable
 
-MODELS = (".vox", ".glb", ".gltf", ".vrm")
+MODELS = ASSET_SUFFIXES
 _LOOK_AGAIN = 2.0  # seconds
 _VOXELS, _MESH, _BROKEN, _TILES = "\uf1b3", "\uf5ee", "\uf071", "\uf009"
 _PACKAGE = Path(__file__).parents[1]

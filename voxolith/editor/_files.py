@@ -177,7 +177,7 @@ class Files:
                         session.set(other.id, source=path)
 
         folder = item.source.parent if item.source.parent.is_dir() else self.folder
-        kinds = MODELS[:1] if item.kind == "stamp" else MODELS
+        kinds = (".vox",) if item.kind == "stamp" else MODELS
         self.dialog = FileChooser("Choose a model", folder, kinds, accept)
 
     def export(self) -> None:

@@ -7,8 +7,8 @@ from imgui_bundle import imgui, imguizmo
 
 from tecs import Transform3D
 from tecs.panda.plugins import Floats, View
+from tecs.support import quaternion
 
-from . import _turns
 from ._context import Context
 from ._rings import Rings
 
@@ -127,7 +127,7 @@ class Gizmo:
             self._stamps = session.on_grid(*session.selection)
             turned = (self.local or tool == "Scale") and not self._stamps
             self._pivot = np.array(at.position, float)
-            self._axes = _turns.matrix(at.rotation) if turned else np.eye(3)
+            self._axes = quaternion.to_matrix(at.rotation) if turned else np.eye(3)
         self._handles, self._start = _packed(self._axes), {}
 
     def _step(self, tool: str) -> float:
@@ -144,7 +144,7 @@ class Gizmo:
 
     def _turn(self, turn: Floats) -> None:
         for id, at in self._start.items():
-            rotation = _turns.quaternion(turn @ _turns.matrix(at.rotation))
+            rotation = quaternion.from_matrix(turn @ quaternion.to_matrix(at.rotation))
             position = self._pivot + (turn @ (at.position - self._pivot)).round(9)
             self._editor.session.set_transform(id, position=position, rotation=rotation)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ._action import Action
+from ._action import NUDGE_STEPS, Action
 from ._workbench import Workbench
 
 _LIGHT_GAP = {"point": 2, "spot": 4}  # cells from the surface
@@ -141,9 +141,9 @@ def _add_start(editor: Workbench) -> None:
     _select_with_handles(editor, id)
 
 
-def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
+def _nudge(name: str, key: str, step: tuple[int, int, int]) -> Action:
     def run(editor: Workbench) -> None:
-        offset = editor.navigator.grid_step(right, up, back)
+        offset = editor.navigator.grid_step(*step)
         editor.session.move(editor.session.selection, offset)
 
     return Action(f"Nudge {name}", key, run, _selected, repeats=True)
@@ -183,9 +183,5 @@ ADD_MENU = [
     Action("Empty group", "",
            lambda e: _select_with_handles(e, e.session.add_group(e.viewport.spot().position.round().tolist()))),
 ]
-NUDGES = [
-    _nudge("left", "Left", -1, 0, 0), _nudge("right", "Right", 1, 0, 0),
-    _nudge("away", "Up", 0, 0, -1), _nudge("nearer", "Down", 0, 0, 1),
-    _nudge("up", "PgUp", 0, 1, 0), _nudge("down", "PgDn", 0, -1, 0),
-]
+NUDGES = [_nudge(*each) for each in NUDGE_STEPS]
 # fmt: on

@@ -10,7 +10,7 @@ from tecs.panda.plugins import Floats
 from tecs.support import quaternion
 
 from ._context import Context
-from ._sketch import CROSS, Color, Sketch, box_edges, gaps_to, sphere_rings
+from ._sketch import CROSS, Color, DrawnKeys, Sketch, box_edges, gaps_to, sphere_rings
 from ._widgets import printable
 
 SELECTED = (1.0, 0.42, 0.02, 1.0)
@@ -64,28 +64,24 @@ class Markers:
         self._labels: dict[int, str] = {}
         self._ids: dict[bool, dict[str, list[int]]] = {}  # by whether selected, then by style
         self._drawn: dict[tuple[bool, str], _Drawn] = {}
-        self._keys: dict[object, object] = {}
-
-    def _stale(self, name: object, *key: object) -> bool:
-        stale, self._keys[name] = self._keys.get(name) != key, key
-        return stale
+        self._keys = DrawnKeys()
 
     def update(self, *, shown: bool, idle: bool) -> None:
         session = self._editor.session
-        if self._stale("list", listed := (session.list_revision, shown)):
+        if self._keys.changed("list", listed := (session.list_revision, shown)):
             items = [item for item in self._editor.items if shown and not item.hidden]
             styles = {item.id: item.values.get("shape", item.kind) for item in items}
             self._styles = {id: style for id, style in styles.items() if style in _STYLES}
             named = (item for item in items if item.id in self._styles and item.kind != "light")
             self._labels = {item.id: printable(item.label) for item in named}
-        if is_resorted := self._stale("sorted", listed, session.selection):
+        if is_resorted := self._keys.changed("sorted", listed, session.selection):
             moving = {*session.selection, *session.descendants(*session.selection)}
             self._ids = {flag: {style: [] for style in _STYLES} for flag in (False, True)}
             for id, style in self._styles.items():
                 self._ids[id in moving][style].append(id)
         for selected in (False, True):
             key = (self._keys["sorted"], session.revision, session.player_height)
-            if (selected or idle or is_resorted) and self._stale(selected, key):
+            if (selected or idle or is_resorted) and self._keys.changed(selected, key):
                 for style, ids in self._ids[selected].items():
                     self._draw(selected, style, ids)
 

@@ -11,8 +11,8 @@ from tecs import App, Transform3D
 from tecs.cameras import Eye, OrbitController
 from tecs.gfx import Camera3D
 from tecs.panda.plugins import Floats, Ray, View
+from tecs.support import quaternion
 
-from . import _turns
 from .gui import Gui
 
 Rect = tuple[float, float, float, float]  # left, top, right and bottom, in the UI's units
@@ -21,6 +21,11 @@ _TURN = 0.006  # radians a pixel
 _ZOOM = 1.15  # for each notch
 _STEEPEST = math.radians(89.5)
 _FILL = 0.86  # of the free area
+
+
+def matrix_about(axis: ArrayLike, angle: float) -> Floats:
+    """Return the matrix that turns by `angle` radians about an axis."""
+    return quaternion.to_matrix(quaternion.from_axis_angle(axis, angle))
 
 
 class Navigator:
@@ -51,7 +56,7 @@ class Navigator:
             height = 2 * math.tan(lens.fov / 2) * max(math.dist(self.pivot, at.position), 1e-6)
         self._eye.orthographic_height = height
         if (key := (placed, size := self._gui.size, height)) != self._placed:
-            self._placed, axes = key, _turns.matrix(at.rotation).T
+            self._placed, axes = key, quaternion.to_matrix(at.rotation).T
             units = round(size[0]), round(size[1])
             view = View(at.position.copy(), axes, lens.fov, lens.near, lens.far, units)
             self.view = view if height is None else view.orthographic(height)
@@ -96,7 +101,7 @@ class Navigator:
         view = self.view.perspective
         pitch = math.atan2(view.axes[2, 1], view.axes[1, 1])
         rise = min(max(pitch + dy * _TURN, -_STEEPEST), _STEEPEST) - pitch
-        turn = _turns.about((0, 1, 0), -dx * _TURN) @ _turns.about(view.axes[0], -rise)
+        turn = matrix_about((0, 1, 0), -dx * _TURN) @ matrix_about(view.axes[0], -rise)
         centre = view.eye if in_place else self.pivot
         eye, pivot = (centre + turn @ (point - centre) for point in (view.eye, self.pivot))
         self._place(eye, pivot, turn @ view.axes.T)
@@ -130,7 +135,7 @@ class Navigator:
     def face(self, yaw_degrees: float, pitch_degrees: float) -> None:
         """Look at the pivot from one side."""
         pitch = math.radians(pitch_degrees)
-        turn = _turns.about((0, 1, 0), math.radians(yaw_degrees)) @ _turns.about((1, 0, 0), -pitch)
+        turn = matrix_about((0, 1, 0), math.radians(yaw_degrees)) @ matrix_about((1, 0, 0), -pitch)
         self._place(self.pivot + turn[:, 2] * self.distance, self.pivot, turn)
 
     def frame(self, lo: Floats, hi: Floats, area: Rect) -> None:
@@ -179,7 +184,7 @@ class Navigator:
 
     def _place(self, eye: Floats, pivot: Floats, turn: Floats | None = None) -> None:
         world, camera, self.pivot = self._app.world, self._app.camera, pivot
-        rotation = _turns.quaternion(self.view.axes.T if turn is None else turn)
+        rotation = quaternion.from_matrix(self.view.axes.T if turn is None else turn)
         world.set(camera, Transform3D(eye, rotation))
         if orbit := world.get_mut(camera, OrbitController):
             orbit.target = pivot

@@ -4,11 +4,11 @@ import numpy as np
 
 from tecs.gfx import ModelNode
 from tecs.panda.plugins import Floats
+from tecs.support import quaternion
 
-from . import _turns
 from ._context import Context
 from ._markers import ARROW, SELECTED, Markers
-from ._sketch import CROSS, Sketch, box_edges, sphere_rings
+from ._sketch import CROSS, DrawnKeys, Sketch, box_edges, sphere_rings
 
 _BOUNDS = (0.05, 0.6, 0.9, 0.9)
 _ANCHOR = (1.0, 0.05, 0.6, 1.0)
@@ -27,7 +27,7 @@ class Overlays:
         self.shown = {"Grid", "Axes", "Markers"}
         self.markers = Markers(editor, self.sketch)
         self._models: list[int] = []
-        self._keys: dict[str, object] = {}
+        self._keys = DrawnKeys()
 
     def toggle(self, name: str) -> None:
         self.shown ^= {name}
@@ -39,10 +39,6 @@ class Overlays:
             self.toggle("Wireframe")
         self.sketch.remove()
 
-    def _stale(self, name: str, *key: object) -> bool:
-        stale, self._keys[name] = self._keys.get(name) != key, key
-        return stale
-
     def update(self, *, idle: bool) -> None:
         """What visits every item waits until the editor is `idle`, with no drag under way."""
         editor, session, sketch = self._editor, self._editor.session, self.sketch
@@ -52,18 +48,18 @@ class Overlays:
         sketch.root.unstash()
         sketch.zoom = editor.gui.zoom
         sketch.grid, view = "Grid" in self.shown, editor.navigator.view
-        if self._stale("axes", view, "Axes" in self.shown):
+        if self._keys.changed("axes", view, "Axes" in self.shown):
             reach = editor.navigator.distance * np.diag([1, 0.05, 1])
             axes = np.stack([0 * reach, reach], axis=1)
             sketch.draw("axes", axes, _AXES) if "Axes" in self.shown else sketch.erase("axes")
-        if self._stale("list", session.list_revision):
+        if self._keys.changed("list", session.list_revision):
             self._models = [i.id for i in editor.items if i.kind == "instance" and not i.voxel]
         self.markers.update(shown="Markers" in self.shown, idle=idle)
-        if self._stale("selection", session.revision, session.selection):
+        if self._keys.changed("selection", session.revision, session.selection):
             self._selection()
-        if idle and self._stale("bounds", "Bounds" in self.shown and (session.revision,)):
+        if idle and self._keys.changed("bounds", "Bounds" in self.shown and (session.revision,)):
             sketch.draw("bounds", self._boxes(session.ids * ("Bounds" in self.shown)), _BOUNDS)
-        if idle and self._stale("anchors", "Anchors" in self.shown and (session.revision,)):
+        if idle and self._keys.changed("anchors", "Anchors" in self.shown and (session.revision,)):
             anchors = self._positions(session.ids if "Anchors" in self.shown else [])
             sketch.mark("anchors", anchors, CROSS * _MARKER, _ANCHOR)
         if "Skeletons" in self.shown:
@@ -99,7 +95,7 @@ class Overlays:
             return self._light_reach(id)
         if kind == "marker":  # which way it faces
             at = session.transform(id)
-            arrow: Floats = 2 * ARROW @ _turns.matrix(at.rotation).T + at.position
+            arrow: Floats = 2 * ARROW @ quaternion.to_matrix(at.rotation).T + at.position
             return arrow
         return self._boxes([] if kind in ("sensor", "player_start") else [id])
 
@@ -110,7 +106,7 @@ class Overlays:
         angle = np.radians(values["outer_degrees"])
         rim = np.split(sphere_rings((0, 0, -np.cos(angle)), np.sin(angle)), 3)[0]
         cone = np.concatenate([rim, rim[::5] * [[0], [1]]]) * values["range"]
-        lines: Floats = cone @ _turns.matrix(at.rotation).T + at.position
+        lines: Floats = cone @ quaternion.to_matrix(at.rotation).T + at.position
         return lines
 
     def _bones(self, id: int) -> list[tuple[Floats, Floats]]:

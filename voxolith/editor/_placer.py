@@ -8,9 +8,9 @@ import numpy as np
 
 from tecs import Transform3D
 from tecs.panda.plugins import Floats, Ray
+from tecs.support import quaternion
 
 from .. import Entity, instance_transform, orientation_yaw
-from . import _turns
 from ._context import Context
 from ._ghost import Ghost
 from ._gizmo import Gizmo
@@ -100,7 +100,7 @@ class Placer:
             return instance_transform(asset, point.astype(int).tolist(), self.orientation)
         yaw, mirror = orientation_yaw(self.orientation)
         scale = np.array([-1 if mirror else 1, 1, 1]) * self.scale
-        return Transform3D(point, _turns.quaternion(_turns.about((0, 1, 0), yaw)), scale)
+        return Transform3D(point, quaternion.from_axis_angle((0, 1, 0), yaw), scale)
 
     def _preview(self, asset: Any, at: Transform3D) -> None:
         if self._outline[0] is not asset:
@@ -111,7 +111,7 @@ class Placer:
                 corners = asset.new_instance().posed_triangles().reshape(-1, 3)
                 corners = corners if len(corners) else np.zeros((1, 3))
                 self._outline = (asset, box_edges(corners.min(axis=0), corners.max(axis=0)))
-        edges = self._outline[1] * at.scale @ _turns.matrix(at.rotation).T + at.position
+        edges = self._outline[1] * at.scale @ quaternion.to_matrix(at.rotation).T + at.position
         self._sketch.draw("placed", edges, _PREVIEW)
         if isinstance(asset, Entity):
             self._ghost.show(asset, at)

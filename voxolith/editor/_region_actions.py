@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ._action import Action
+from ._action import NUDGE_STEPS, Action
 from ._dialogs import FileChooser
 from ._region_tool import RegionTool
 from ._widgets import Widgets
@@ -80,9 +80,9 @@ def _save(editor: Workbench) -> None:
     )
 
 
-def _nudge(name: str, key: str, right: int, up: int, back: int) -> Action:
+def _nudge(name: str, key: str, step: tuple[int, int, int]) -> Action:
     def run(editor: Workbench) -> None:
-        editor.session.move_region(editor.navigator.grid_step(right, up, back))
+        editor.session.move_region(editor.navigator.grid_step(*step))
 
     return _action(f"Nudge region {name}", key, run, repeats=True)
 
@@ -102,9 +102,5 @@ REGION_MENU = [
     _action("Save region as a stamp...", "", _save, starts_group=True),
     _action("Deselect region", "Esc", lambda e: _tool(e).let_go(), _held),
 ]
-REGION_NUDGES = [
-    _nudge("left", "Left", -1, 0, 0), _nudge("right", "Right", 1, 0, 0),
-    _nudge("away", "Up", 0, 0, -1), _nudge("nearer", "Down", 0, 0, 1),
-    _nudge("up", "PgUp", 0, 1, 0), _nudge("down", "PgDn", 0, -1, 0),
-]
+REGION_NUDGES = [_nudge(*each) for each in NUDGE_STEPS]
 # fmt: on

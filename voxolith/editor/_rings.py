@@ -8,8 +8,8 @@ from imgui_bundle import imgui
 
 from tecs.panda.plugins import Floats, View
 
-from . import _turns
 from ._context import Context
+from ._navigator import matrix_about
 from ._sketch import gaps_to
 
 _RADIUS, _OUTER, _GRIP = 95, 1.18, 8  # in pixels; the ring that faces the eye; in pixels
@@ -68,7 +68,7 @@ class Rings:
         degrees = round(degrees / step) * step if step else round(degrees, 2)
         canvas = imgui.get_foreground_draw_list()
         canvas.add_text((pointer[0] + 16, pointer[1] + 8), _HELD_INK, f"{degrees:g}\u00b0")
-        return _turns.about(self._hold.ring.axis, math.radians(degrees))
+        return matrix_about(self._hold.ring.axis, math.radians(degrees))
 
     def _follow(self, hold: _Hold, view: View, pivot: Floats, pointer: Floats) -> None:
         axis, sight = hold.ring.axis, pivot - view.eye

@@ -47,6 +47,16 @@ def gaps_to(point: ArrayLike, segments: Floats) -> Floats:
     return gaps
 
 
+class DrawnKeys(dict[object, object]):
+    """For each thing that is drawn, what it was last drawn from."""
+
+    def changed(self, name: object, *key: object) -> bool:
+        """Return whether a key differs from the last one of its name, and keep it."""
+        last = self.get(name)
+        self[name] = key
+        return last != key
+
+
 class Sketch(plugins.Layer):
     """Named sets of lines, which stay until they are replaced, and the ground grid."""
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from imgui_bundle import imgui
 
+from tecs.support import linear_to_srgb, srgb_to_linear
+
 from ._navigator import Rect
 
 ERROR = (1.0, 0.48, 0.42, 1.0)
@@ -182,13 +184,9 @@ class Widgets:
 
     def light_color(self, name: str, linear: Sequence[float]) -> Any:
         """Edit linear RGB, which is shown as sRGB."""
-        shown = [
-            part * 12.92 if part <= 0.0031308 else 1.055 * part ** (1 / 2.4) - 0.055
-            for part in linear
-        ]
-        if (rgb := self.color(name, shown)) is None:
+        if (rgb := self.color(name, linear_to_srgb(linear).tolist())) is None:
             return None
-        return [round(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 4) for c in rgb]
+        return [round(part, 4) for part in srgb_to_linear(rgb).tolist()]
 
     def numbers(
         self, name: str, values: Sequence[Any], speed: float = 0.1, forms: Sequence[str] = ()

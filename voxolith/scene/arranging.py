@@ -4,5 +4,6 @@ from ._checks import number, point
 from ._components import field_choices, registered_name
 from ._draft import Draft
 from ._poses import Pose
+from ._schema import ASSET_SUFFIXES
 
-__all__ = ["Draft", "Pose", "field_choices", "number", "point", "registered_name"]
+__all__ = ["ASSET_SUFFIXES", "Draft", "Pose", "field_choices", "number", "point", "registered_name"]

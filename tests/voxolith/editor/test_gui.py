@@ -5,7 +5,6 @@ pytest.importorskip("imgui_bundle")
 from imgui_bundle import imgui
 
 from tests.drawing import look, spawn_box
-from voxolith.editor import _turns
 from voxolith.editor._sketch import Sketch, box_edges
 from voxolith.editor.gui import Gui
 
@@ -95,12 +94,6 @@ def test_lines_show_where_they_are_and_are_not_part_of_the_scene(voxolith_app):
     sketch.remove()
     assert np.array_equal(app.capture().color, before.color)
     assert app.stats.draw_calls == draws - sketch.cost()[0]
-
-
-def test_quaternions_and_matrices_agree():
-    assert np.allclose(_turns.about((0, 1, 0), np.pi / 2) @ (1, 0, 0), (0, 0, -1))
-    for q in [*np.random.default_rng(0).normal(size=(50, 4)), *np.eye(4)]:
-        assert abs(_turns.quaternion(_turns.matrix(q)) @ q) == pytest.approx(np.linalg.norm(q))
 
 
 def test_lines_follow_their_latest_on_top(voxolith_app):

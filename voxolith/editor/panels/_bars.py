@@ -30,7 +30,7 @@ def menus(editor: Workbench) -> None:
         for action in actions:
             if action.starts_group:
                 imgui.separator()
-            keys, enabled = action.keys.partition(" ")[0], bool(action.enabled(editor))
+            keys, enabled = action.shortcut, bool(action.enabled(editor))
             if imgui.menu_item(_caption(editor, action), keys, action.checked(editor), enabled)[0]:
                 action.trigger(editor)
             editor.ui.mark(f"{title}/{action.name}")
@@ -49,7 +49,7 @@ def toolbar(editor: Workbench) -> None:
                 action.trigger(editor)
             imgui.end_disabled()
             if imgui.is_item_hovered():
-                editor.ui.tip(f"{_caption(editor, action)}  ({action.keys.partition(' ')[0]})")
+                editor.ui.tip(f"{_caption(editor, action)}  ({action.shortcut})")
             imgui.same_line(0, 18 if name == group[-1] else 3)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from tecs.gfx import Fog
+from tecs.gfx import QUALITIES, Fog
 
 from .._workbench import Workbench
 
-_QUALITIES = ("low", "medium", "high")
+_QUALITIES = tuple(QUALITIES)
 _NOON = 12.0
 _Slider = tuple[str, str, float, float]  # a field, its caption and its range
 _SKY_OPTIONS: dict[str, tuple[str, list[_Slider]]] = {

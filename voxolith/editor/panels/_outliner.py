@@ -99,7 +99,7 @@ class Outliner:
             self._pressed = None
         if imgui.begin_popup("item"):
             for name in _ON_ITEMS:
-                if imgui.menu_item(name, ACTIONS[name].keys.partition(" ")[0], False)[0]:
+                if imgui.menu_item(name, ACTIONS[name].shortcut, False)[0]:
                     ACTIONS[name].trigger(editor)
                 ui.mark(f"Outliner/{name}")
             imgui.end_popup()

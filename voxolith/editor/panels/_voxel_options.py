@@ -125,7 +125,7 @@ def _region(editor: Workbench) -> None:
             if ui.button(name, caption, on=tool.waiting == caption.lower()):
                 action.trigger(editor)
             imgui.end_disabled()
-            ui.tip(f"{name}  ({action.keys.partition(' ')[0]})" if action.keys else name)
+            ui.tip(f"{name}  ({action.shortcut})" if action.keys else name)
     if tool.waiting == "paste":
         tool.pastes_air ^= ui.button("Paste air", on=tool.pastes_air)
         ui.tip("The copy's empty cells erase what is there")
