@@ -146,10 +146,8 @@ def _logging_to(file: Path) -> Iterator[None]:
 
     root, engine = logging.getLogger(), logging.getLogger("tecs")
     before, level = root.handlers, engine.level
-    handlers: list[logging.Handler] = [
-        logging.StreamHandler(sys.stdout),
-        RotatingFileHandler(file, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8"),
-    ]
+    to_file = RotatingFileHandler(file, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
+    handlers: list[logging.Handler] = [logging.StreamHandler(sys.stdout), to_file]
     for handler in handlers:
         handler.setFormatter(
             logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S")
@@ -162,4 +160,4 @@ def _logging_to(file: Path) -> Iterator[None]:
     finally:
         root.handlers = before
         engine.setLevel(level)
-        handlers[1].close()
+        to_file.close()

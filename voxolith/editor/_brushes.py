@@ -37,7 +37,8 @@ def face_at(
     """
     if hit := editor.app.voxels.raycast(ray.origin, ray.direction, ray.far):
         normal = np.array(hit.normal, np.int64) if any(hit.normal) else np.array([0, 1, 0])
-        return np.array(hit.cell) + normal * in_front, normal
+        cell = np.array(hit.cell)
+        return (cell + normal if in_front else cell), normal
     if floor and (point := on_plane(ray, 1, 0.0)) is not None:
         return np.floor(point).astype(np.int64), np.array([0, 1, 0])
     return None
@@ -199,12 +200,13 @@ class Brushes:
         palette = self._editor.app.voxels.palette
         role = palette[self._aimed]
         if self._preview is None or self._preview[0] is not role:
-            roles = [role]
-            if half := other_half(palette, self._aimed):
-                roles = [role, palette[half[1]]][:: half[0]]
+            half = other_half(palette, self._aimed)
+            values, rise = half.column(self._aimed) if half else ([self._aimed], 0)
+            roles = [palette[value] for value in values]
             model = ghost_model(np.arange(1, len(roles) + 1).reshape(1, -1, 1), roles)
-            self._preview = role, model, min(half[0], 0) if half else 0
-        self._ghost.show_cells(self._preview[1], np.add(cell, (0, self._preview[2], 0)).tolist())
+            self._preview = role, model, rise
+        _, model, rise = self._preview
+        self._ghost.show_cells(model, np.add(cell, (0, rise, 0)).tolist())
 
     def color(self) -> int:
         """Return the brush's value. If it has none, a first color is added."""

@@ -35,11 +35,8 @@ class Context:
         self.gui, self.ui = Gui(app), Widgets()
         self.navigator = Navigator(app, self.gui)
         self.navigator.find_pivot()
-        self.free_area: Callable[[], Rect] = lambda: (
-            0,
-            0,
-            *self.gui.size,
-        )  # until there are panels
+        # The panels replace it.
+        self.free_area: Callable[[], Rect] = lambda: (0, 0, *self.gui.size)
 
     @property
     def editing(self) -> bool:

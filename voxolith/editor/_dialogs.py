@@ -29,7 +29,7 @@ def listing(folder: Path, suffixes: Sequence[str]) -> list[tuple[Path, bool]]:
         if (path.name != "__pycache__" if is_folder else path.suffix.lower() in suffixes)
     ]
     found.sort(key=lambda entry: (not entry[1], entry[0].name.casefold()))
-    return [(folder / "..", True)] * (folder.parent != folder) + found
+    return found if folder.parent == folder else [(folder / "..", True), *found]
 
 
 class Dialog(Protocol):

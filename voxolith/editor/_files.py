@@ -18,6 +18,7 @@ from ._viewport import Viewport
 from ._widgets import Widgets, printable
 
 _CLOSE_REQUEST = "editor-close-request"
+_WORLD, _REGION, _ITEM = "The voxel world", "A region of it", "The selected item"  # to export
 _W = imgui.WindowFlags_
 
 
@@ -45,7 +46,7 @@ class Files:
 
     def draw(self) -> None:
         editor, dialog = self._editor, self.dialog
-        title = f"{self._session.title}{' *' * self._session.dirty} - Voxolith"
+        title = f"{self._session.title}{' *' if self._session.dirty else ''} - Voxolith"
         if title != self._title and not editor.app.offscreen:
             self._title = title
             editor.app.base.win.request_properties(p3d.WindowProperties(title=printable(title)))
@@ -212,8 +213,8 @@ class _Export:
         chosen = [item.id for item in items if item.source is not None or item.kind == "group"]
         last = session.item(chosen[-1]) if chosen else None
         self._item = last.id if last else None
-        self._choices = ["The voxel world", "A region of it"] + ["The selected item"] * bool(chosen)
-        self._choice = 2 if chosen else 0
+        self._choices = [_WORLD, _REGION, _ITEM] if chosen else [_WORLD, _REGION]
+        self._choice = _ITEM if chosen else _WORLD
         self._is_mesh = last is not None and last.source is not None and not last.voxel
         source = last.source if last else session.path
         stem = source.stem if source else last.label if last else "world"
@@ -227,14 +228,15 @@ class _Export:
         self._resolution, self._filled = 64, False
 
     def draw(self, ui: Widgets) -> None:
-        picked = ui.choice("Dialog/What", self._choices[self._choice], self._choices)
-        self._choice = self._choice if picked is None else picked
-        if self._choice == 2 and self._note:
+        picked = ui.choice("Dialog/What", self._choice, self._choices)
+        if picked is not None:
+            self._choice = self._choices[picked]
+        if self._choice == _ITEM and self._note:
             ui.text(self._note)
-        if self._choice == 1:
+        if self._choice == _REGION:
             self._lo = ui.numbers("Dialog/From", self._lo) or self._lo
             self._hi = ui.numbers("Dialog/Up to", self._hi) or self._hi
-        elif self._choice == 2 and self._is_mesh:
+        elif self._choice == _ITEM and self._is_mesh:
             self._resolution = (
                 ui.number("Dialog/Voxels across", self._resolution) or self._resolution
             )
@@ -243,8 +245,8 @@ class _Export:
     def write(self, path: Path) -> None:
         self._session.export(
             path,
-            box=Box(self._lo, self._hi) if self._choice == 1 else None,
-            item=self._item if self._choice == 2 else None,
+            box=Box(self._lo, self._hi) if self._choice == _REGION else None,
+            item=self._item if self._choice == _ITEM else None,
             resolution=self._resolution,
             filled=self._filled,
         )

@@ -132,7 +132,9 @@ class Gizmo:
 
     def _step(self, tool: str) -> float:
         if self._stamps:  # they live on the grid
-            return 90.0 if tool == "Rotate" else max(round(self.steps[tool] * self.snap), 1)
+            if tool == "Rotate":
+                return 90.0
+            return max(round(self.steps[tool]), 1) if self.snap else 1
         return self.steps[tool] if self.snap != self._editor.gui.io.key_ctrl else 0.0
 
     def _move(self, offset: Floats, step: float) -> None:

@@ -33,7 +33,9 @@ def _copy(editor: Workbench) -> None:
     session = editor.session
     session.copy(*session.selection)
     editor.viewport.voxel_tools.region.was_copied_last = False
-    session.report(f"Copied {session.copied_items:,} item{'s' * (session.copied_items != 1)}")
+    session.report(
+        f"Copied {session.copied_items:,} item{'' if session.copied_items == 1 else 's'}"
+    )
 
 
 def _cut(editor: Workbench) -> None:

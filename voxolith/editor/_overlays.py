@@ -51,14 +51,19 @@ class Overlays:
         if self._keys.changed("axes", view, "Axes" in self.shown):
             reach = editor.navigator.distance * np.diag([1, 0.05, 1])
             axes = np.stack([0 * reach, reach], axis=1)
-            sketch.draw("axes", axes, _AXES) if "Axes" in self.shown else sketch.erase("axes")
+            if "Axes" in self.shown:
+                sketch.draw("axes", axes, _AXES)
+            else:
+                sketch.erase("axes")
         if self._keys.changed("list", session.list_revision):
             self._models = [i.id for i in editor.items if i.kind == "instance" and not i.voxel]
         self.markers.update(shown="Markers" in self.shown, idle=idle)
         if self._keys.changed("selection", session.revision, session.selection):
             self._selection()
         if idle and self._keys.changed("bounds", "Bounds" in self.shown and (session.revision,)):
-            sketch.draw("bounds", self._boxes(session.ids * ("Bounds" in self.shown)), _BOUNDS)
+            sketch.draw(
+                "bounds", self._boxes(session.ids if "Bounds" in self.shown else []), _BOUNDS
+            )
         if idle and self._keys.changed("anchors", "Anchors" in self.shown and (session.revision,)):
             anchors = self._positions(session.ids if "Anchors" in self.shown else [])
             sketch.mark("anchors", anchors, CROSS * _MARKER, _ANCHOR)

@@ -11,6 +11,7 @@ from tecs.panda.plugins import Floats, Ray
 from tecs.support import quaternion
 
 from .. import Entity, instance_transform, orientation_yaw
+from ..scene.cells import MIRROR_X, MIRROR_Z, QUARTERS, combined
 from ._context import Context
 from ._ghost import Ghost
 from ._gizmo import Gizmo
@@ -56,11 +57,11 @@ class Placer:
         return self.is_voxel and self.as_stamp
 
     def turn(self) -> None:
-        self.orientation = self.orientation & 4 | (self.orientation + 1) & 3
+        self.orientation = combined(self.orientation, 1)
 
     def mirror(self, axis: str = "x") -> None:
         """Mirror the model in its own x, or its own z, which is that and half a turn."""
-        self.orientation ^= 4 if axis == "x" else 6
+        self.orientation ^= MIRROR_X if axis == "x" else MIRROR_Z
 
     def hide(self) -> None:
         self._ghost.hide()
@@ -122,7 +123,7 @@ class Placer:
             session.select(session.add_stamp(source, point.astype(int).tolist(), self.orientation))
             return
         values: dict[str, Any] = {}
-        if turns := self.orientation & 3:
+        if turns := self.orientation & QUARTERS:
             values["yaw_degrees"] = (180 - 90 * turns) % 360 - 180
         if (at.scale != 1).any():
             values["scale"] = [self.scale * sign for sign in np.sign(at.scale).tolist()]

@@ -148,11 +148,10 @@ class RegionTool:
         cells = np.clip(offset, -_LONGEST, _LONGEST).round().astype(np.int64)
         lo, hi = np.array(drag.start.lo), np.array(drag.start.hi)
         if not drag.moves:
-            lo, hi = (
-                (lo, np.maximum(hi + cells, lo + 1))
-                if drag.high
-                else (np.minimum(lo + cells, hi - 1), hi)
-            )
+            if drag.high:
+                hi = np.maximum(hi + cells, lo + 1)
+            else:
+                lo = np.minimum(lo + cells, hi - 1)
             editor.attempt(session.select_region, Box(lo, hi))
         elif session.region and (step := lo + cells - session.region.lo).any():
             editor.change("Move the region", session.move_region, step.tolist())
@@ -215,7 +214,7 @@ class RegionTool:
         for index, (x, y) in enumerate(editor.navigator.view.project(_handles(region)).tolist()):
             if np.isnan(x):
                 continue
-            size = _HANDLE + 2 * (index == self._hovered)
+            size = _HANDLE + 2 if index == self._hovered else _HANDLE
             for reach, ink in ((size + 1.5, 0xFF101010), (size, _HANDLE_INKS[index // 2])):
                 if self._is_moving():
                     canvas.add_ngon_filled((x, y), reach * 1.45, ink, 4)
@@ -237,8 +236,6 @@ def _along(ray: Ray, point: Floats, axis: int) -> float:
     """Return how far along an axis from a point the ray passes nearest."""
     gap, slope = ray.origin - point, ray.direction[axis]
     across = ray.direction @ ray.direction - slope * slope
-    return (
-        float(gap[axis] - slope * (gap @ ray.direction - gap[axis] * slope) / across)
-        if across > 1e-4
-        else 0.0
-    )
+    if across <= 1e-4:  # it runs along the axis
+        return 0.0
+    return float(gap[axis] - slope * (gap @ ray.direction - gap[axis] * slope) / across)

@@ -12,7 +12,8 @@ from ._context import Context
 from ._navigator import matrix_about
 from ._sketch import gaps_to
 
-_RADIUS, _OUTER, _GRIP = 95, 1.18, 8  # in pixels; the ring that faces the eye; in pixels
+_RADIUS, _GRIP = 95, 8  # pixels
+_OUTER = 1.18  # the ring that faces the eye is so much larger
 _ANGLES = np.linspace(0, math.tau, 65)
 _INKS = (0xFF3838E0, 0xFF40C040, 0xFFF06038, 0xFFFFFFFF)  # as ABGR
 _HELD_INK, _DIMMED = 0xFF20C0FF, 0x90FFFFFF

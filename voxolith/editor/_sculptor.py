@@ -66,10 +66,8 @@ class Sculptor:
             path = way.round().astype(int).tolist()
         self._last, self._waited = cell, 0.0
         for x, y, z in path:
-            at, rounding = (
-                (x, self._level if mode == "flatten" else y, z),
-                0.5 + self._dabs * _GOLDEN,
-            )
+            at = (x, self._level if mode == "flatten" else y, z)
+            rounding = 0.5 + self._dabs * _GOLDEN
             self._dabs += 1
             self._editor.change(
                 f"{mode.title()} the ground",

@@ -26,7 +26,8 @@ def main() -> None:
 
         Trial(build, **json.loads(request)).run()
         return
-    can_print, log = sys.stdout is not None, None
+    can_print = sys.stdout is not None  # before the log stands in for it
+    log = None
     with suppress(OSError):  # where nothing can be written, it still plays
         log = CrashLog(build.name, f"{build.name}, build {build.id}")
     try:

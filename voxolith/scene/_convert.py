@@ -35,8 +35,10 @@ def convert(
     game: Game | None = None,
 ) -> None:
     """Raises ValueError for an option that does not suit the source."""
-    kind, _ = kind_of(source), output_suffix(target)
-    is_world, is_mesh = kind in (".toml", ".vxw"), kind in GLTF_SUFFIXES
+    kind = kind_of(source)
+    written = output_suffix(target)
+    is_world = kind in (".toml", ".vxw")
+    is_mesh = kind in GLTF_SUFFIXES
     if box is not None and not is_world:
         raise ValueError(f"--box is for a scene or a world file, not {source}")
     if voxels_only and not is_world:
@@ -48,7 +50,7 @@ def convert(
     if is_world:
         _convert_scene(checked_stage([source], editable=True, game=game), target, box, voxels_only)
         return
-    if is_mesh and output_suffix(target) == ".glb" and resolution is None:
+    if is_mesh and written == ".glb" and resolution is None:
         raise ValueError(f"{source} is glTF already: write a .vox, or voxelise with --resolution")
     asset = read_asset(source)
     if not isinstance(asset, Entity):
@@ -73,7 +75,7 @@ def _convert_scene(scene: LiveScene, target: Path, box: Box | None, voxels_only:
     target.parent.mkdir(parents=True, exist_ok=True)
     export_region(target, voxels, box)
     if counts and not voxels_only:
-        others = " and ".join(f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in counts.items())
+        others = " and ".join(f"{n:,} {kind}{'s' if n > 1 else ''}" for kind, n in counts.items())
         log.warning("A .vox file holds only the world's voxels, which leaves out %s", others)
 
 

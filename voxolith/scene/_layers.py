@@ -66,7 +66,7 @@ class Layers:
                 old = self.stamps.pop(id)
                 for key in old.chunks():
                     self._covering.get(key, set()).discard(id)
-                if given and given[:-1] == old[:-1]:
+                if given and given._replace(patch=old.patch) == old:
                     stale |= _repainted(old, given)
                     self._enter(id, new.pop(id))
                 else:

@@ -23,6 +23,8 @@ from ._paints import Patch
 from ._problems import suggestion
 from ._stamps import edited_entity
 
+_GLB_HEADER, _GLB_JSON = 12, 20  # bytes before the JSON chunk's length, and before its text
+
 
 @cache
 def placeholder() -> Entity:
@@ -54,7 +56,8 @@ def _target_names(path: Path) -> dict[str, list[Any]]:
     try:
         data = path.read_bytes()
         if data.startswith(b"glTF"):
-            data = data[20 : 20 + struct.unpack_from("<I", data, 12)[0]]
+            (length,) = struct.unpack_from("<I", data, _GLB_HEADER)
+            data = data[_GLB_JSON : _GLB_JSON + length]
         return {
             mesh.get("name") or f"mesh_{index}": list(mesh.get("extras", {}).get("targetNames", []))
             for index, mesh in enumerate(json.loads(data)["meshes"])
@@ -80,10 +83,8 @@ class Library:
             try:
                 self._read[path] = seen, read_asset(path)
             except AssetError as error:
-                self._read[path] = (
-                    seen,
-                    f"{error}{_similar_file(path) if seen is None else ''}",
-                )
+                hint = _similar_file(path) if seen is None else ""
+                self._read[path] = seen, f"{error}{hint}"
         if isinstance(asset := self._read[path][1], str):
             raise AssetError(asset)
         return self.anchored(asset, anchor, kind) if isinstance(asset, Entity) else asset
@@ -145,8 +146,8 @@ class Library:
     def morphs(self, model: models.Model) -> dict[str, list[tuple[int, int]]]:
         """Return the primitives and targets of each morph name. A nameless one is its number."""
         if model not in self._morphs:
-            names, found = _target_names(Path(model.source or "")), self._morphs.setdefault
-            places = found(model, {})
+            names = _target_names(Path(model.source or ""))
+            places = self._morphs[model] = {}
             for index, primitive in enumerate(model.new_instance().primitives):
                 known = names.get(primitive.mesh.name, [])
                 for target in range(len(primitive.morph)):

@@ -12,7 +12,7 @@ from tecs.support import log
 
 from ..app import App
 from ..formats.world_file import load_world
-from ..world import Box, BrickWorld, Palette, chunks_in, count_touched
+from ..world import CHUNK, Box, BrickWorld, Palette, chunks_in, count_touched
 from . import _block_entities, _settings
 from ._colors import UNCHANGED, Colors, Looks, block_value, copy_blocks
 from ._edits_file import SavedEdits, read_edits
@@ -210,7 +210,7 @@ class LiveScene(LiveItems):
     def whole(self, box: Box | None) -> BrickWorld:
         """Return the world, with all of `box` in it even if the terrain is endless."""
         if self.layers.endless:
-            if box is None or count_touched(box, 32) > _MOST_CHUNKS:
+            if box is None or count_touched(box, CHUNK) > _MOST_CHUNKS:
                 raise ValueError("The terrain is endless: give a box, up to about 800 cells a side")
             self.layers.remake(chunks_in(box))
         return self.layers.voxels

@@ -78,7 +78,7 @@ class Located(NamedTuple):
         if self.entry.kind in _SCALED:
             return pose.transform()
         size = np.abs(pose.scale) if self.entry.kind == "sensor" else (1, 1, 1)
-        return Transform3D(*pose.unscaled()[:2], size)
+        return Transform3D(pose.position, pose.unscaled().rotation, size)
 
     def frame(self) -> Frame:
         pose = self.pose()

@@ -81,7 +81,9 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
         if (scene := LiveScene(file, editable=editable)).unread:
             raise AssetError(str(scene.unread["world"]).partition("source: ")[2])
         return scene
-    library, shown, errors = Library(), list[tuple[Path, Extent | None]](), []
+    library = Library()
+    shown: list[tuple[Path, Extent | None]] = []
+    errors = []
     for path in map(absolute, paths):
         try:
             if (extent := library.extent(library.get(path))) is None:
@@ -94,8 +96,9 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
     if errors and (not editable or len(errors) == len(paths)):
         raise errors[0]
     if len(shown) == 1:  # as a stamp, brushes work on it
-        kind = "stamp" if editable and shown[0][0].suffix.lower() == ".vox" else "instance"
-        entries = [Entry(kind, {"source": shown[0][0]})]
+        source, _ = shown[0]
+        kind = "stamp" if editable and source.suffix.lower() == ".vox" else "instance"
+        entries = [Entry(kind, {"source": source})]
     else:
         entries = _side_by_side(shown)
     return LiveScene(numbered(entries), editable=editable, library=library)
@@ -127,9 +130,11 @@ def _side_by_side(found: list[tuple[Path, Extent | None]]) -> list[Entry]:
     shown = [(path, extent or cube) for path, extent in found]
     sizes = [float((extent.hi - extent.lo).max()) or 1.0 for _, extent in shown]
     first = next((size for size, (_, extent) in zip(sizes, found, strict=True) if extent), 1.0)
-    columns, x, entries = max(4, round(len(shown) ** 0.5 * 1.3)), 0.0, []
+    columns = max(4, round(len(shown) ** 0.5 * 1.3))
+    x, entries = 0.0, []
     for index, ((path, (lo, hi)), size) in enumerate(zip(shown, sizes, strict=True)):
-        scale, (row, column) = first / size, divmod(index, columns)
+        scale = first / size
+        row, column = divmod(index, columns)
         x = x if column else 0.0
         depth = row * first * 1.5 + (lo[2] + hi[2]) / 2 * scale
         position = x - lo[0] * scale, -lo[1] * scale, -depth

@@ -10,21 +10,24 @@ from ..model import orient_voxel
 from ..world import Box
 
 MIRROR_X, MIRROR_Z = 4, 6
+QUARTERS = 3  # the bits that count quarter turns, which follow the mirror in x
 
 
 def combined(first: int, then: int) -> int:
     """Return the orientation that does one and then the other."""
-    quarters = -(first & 3) if then & 4 else first & 3
-    return (first ^ then) & 4 | (quarters + then) & 3
+    quarters = -(first & QUARTERS) if then & MIRROR_X else first & QUARTERS
+    return ((first ^ then) & MIRROR_X) | ((quarters + then) & QUARTERS)
 
 
 def inverse(orientation: int) -> int:
-    return orientation if orientation & 4 else -orientation & 3
+    return orientation if orientation & MIRROR_X else -orientation & QUARTERS
 
 
 def turned(cells: NDArray[Any], orientation: int) -> NDArray[Any]:
     """Return a view of an [x, y, z] array, mirrored and turned as a stamp is."""
-    return np.rot90(cells[::-1] if orientation & 4 else cells, orientation & 3, axes=(0, 2))
+    return np.rot90(
+        cells[::-1] if orientation & MIRROR_X else cells, orientation & QUARTERS, axes=(0, 2)
+    )
 
 
 def carried(box: Box, source: Box, corner: Iterable[int], orientation: int) -> Box:

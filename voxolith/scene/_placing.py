@@ -13,6 +13,7 @@ from ..model import Entity, orientation_yaw
 from ..world import Cell
 from ._checks import number, point, several
 from ._entry import Entry
+from ._orientations import MIRROR_X
 from ._poses import Pose
 
 _ANGLES = ("yaw_degrees", "pitch_degrees", "roll_degrees")
@@ -69,7 +70,7 @@ def _angles(rotation: ArrayLike) -> dict[str, float]:
 
 def _nearest_orientation(rotation: ArrayLike, scale: ArrayLike) -> int:
     wanted = quaternion.to_matrix(rotation) * np.sign(scale)
-    first = 4 if np.linalg.det(wanted) < 0 else 0
+    first = MIRROR_X if np.linalg.det(wanted) < 0 else 0
     return first + int((_ORIENTED_AXES[first : first + 4] * wanted).sum(axis=(1, 2)).argmax())
 
 
@@ -105,9 +106,11 @@ def placed(
         assert isinstance(asset, Entity)
         now = pose_of(entry, asset)
         turn = now.rotation if rotation is None else rotation
-        o = _nearest_orientation(turn, now.scale if scale is None else scale)
+        orientation = _nearest_orientation(turn, now.scale if scale is None else scale)
         at = now.position if position is None else point(position)
-        return entry.changed(origin=_origin(asset, at, entry["orientation"]), orientation=o)
+        return entry.changed(
+            origin=_origin(asset, at, entry["orientation"]), orientation=orientation
+        )
     if position is not None:
         values["position"] = [round(part, 9) for part in point(position)]
     if scale is not None and entry.kind in ("instance", "group"):

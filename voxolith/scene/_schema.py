@@ -283,11 +283,12 @@ def checked_leniently(table: str, given: Values) -> tuple[dict[str, Any], list[M
                 fix = f"did you mean {meant!r}?" if meant in keys else suggestion(key, keys)
                 raise ValueError(f"{table} has no such key; {fix}")
             elif value is not None:
-                values[key] = keys[key][0](value)
+                check, _ = keys[key]
+                values[key] = check(value)
         except (ValueError, OverflowError) as error:
             mistakes += under(key, error)
     for key in ("source", "position", "end"):
-        if key in keys and keys[key][1] is REQUIRED and given.get(key) is None:
+        if key in keys and DEFAULTS[table][key] is REQUIRED and given.get(key) is None:
             mistakes.append(Mistake(key, f"it is missing, and {table} needs it"))
     if table in ("camera", "fog", "terrain"):
         mistakes += _conflicts(table, values, {mistake.key for mistake in mistakes})

@@ -162,10 +162,8 @@ def build_showcase(
     hero = models.load(Path(__file__).with_name("hero.glb"))
     app.world.spawn(ModelNode(hero, "Walk", time=0.2), facing(14, 27, -8, 1.45), Name("hero"))
     for seed, (x, z, degrees) in enumerate([(40, 21, -60), (29, 18, 75), (29, 33, 120)]):
-        sheep, grazing = (
-            VoxelInstance(generators.animal(seed)),
-            VoxelAnimation("Idle", time=seed * 0.9),
-        )
+        sheep = VoxelInstance(generators.animal(seed))
+        grazing = VoxelAnimation("Idle", time=seed * 0.9)
         app.world.spawn(sheep, grazing, facing(x, z, degrees, 0.36), Name("sheep"))
 
     lighting = app.lighting

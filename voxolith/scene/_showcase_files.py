@@ -27,7 +27,9 @@ from ._placing import placed
 
 def open_showcase(app: App, folder: Path) -> LiveScene:
     """Return the showcase as a scene whose ground and models are files in `folder`."""
-    world, kept, items = app.world, (app.voxels, app.lighting), _Items(folder)
+    world = app.world
+    kept = app.voxels, app.lighting
+    items = _Items(folder)
     models = world.new_query(include_any=[VoxelInstance, ModelNode])
     before = set(models.entities().tolist())
     folder.mkdir(parents=True, exist_ok=True)
@@ -52,7 +54,9 @@ def open_showcase(app: App, folder: Path) -> LiveScene:
 class _Items:
     def __init__(self, folder: Path) -> None:
         self.entries: list[Entry] = []
-        self._folder, self._counts, self._files = folder, Counter[str](), dict[Entity, Path]()
+        self._folder = folder
+        self._counts: Counter[str] = Counter()
+        self._files: dict[Entity, Path] = {}
 
     def _name(self, kind: str) -> str:
         self._counts[kind] += 1

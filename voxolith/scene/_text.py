@@ -80,7 +80,9 @@ def respelled(text: str, spellings: Spellings) -> str:
 def blocks_of(text: str) -> list[Block]:
     """Split valid TOML at its headers. The blocks' texts join to give it back."""
     blocks, counts = [], dict[str, int]()
-    table, number, start, depth, comments, comments_end = "", 0, 0, 0, 0, -2
+    table, number, start = "", 0, 0  # of the block that is being read
+    depth = 0  # of square brackets
+    comments, comments_end = 0, -2  # where the last run of comment lines begins and ends
     for token in _TOKEN.finditer(text):
         if token.lastgroup is None and token[0][0] == "#":
             line = text.rfind("\n", 0, token.start()) + 1

@@ -12,7 +12,7 @@ from ._edits_file import (
     read_edits,
 )
 from ._layers import Layers
-from ._orientations import MIRROR_X, MIRROR_Z, carried, combined, turned
+from ._orientations import MIRROR_X, MIRROR_Z, QUARTERS, carried, combined, turned
 from ._paints import (
     Cells,
     Mask,
@@ -34,6 +34,7 @@ __all__ = [
     "MIRROR_X",
     "MIRROR_Z",
     "PENDING",
+    "QUARTERS",
     "CellEdit",
     "Cells",
     "EditsWriter",

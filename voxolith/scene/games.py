@@ -144,7 +144,8 @@ class Game:
                 self._signatures.setdefault(file, signature(file))
 
     def _try_out(self) -> None:
-        self.scenes, self.problem, colors = [], None, Colors(Palette())
+        self.scenes, self.problem = [], None
+        colors = Colors(Palette())
         with App(headless=True, assets=self.path.parent) as app:
             first, additions = app.voxels, Additions(app.world)
             app.world.resources.add(SceneSource(lambda path: self._load(app, path)))

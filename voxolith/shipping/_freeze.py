@@ -117,8 +117,8 @@ def _strip(contents: Path) -> None:
             continue
         lean = file.with_name("stripped.so")
         stripping = subprocess.run(["strip", "--strip-unneeded", "-o", lean, file])
-        saves = not stripping.returncode and file.stat().st_size - lean.stat().st_size
-        if saves >= _WORTH_STRIPPING and _loads(lean):
+        saved = 0 if stripping.returncode else file.stat().st_size - lean.stat().st_size
+        if saved >= _WORTH_STRIPPING and _loads(lean):
             lean.replace(file)
         lean.unlink(missing_ok=True)
 

@@ -2,6 +2,7 @@
 
 from imgui_bundle import imgui
 
+from ...scene.cells import MIRROR_X, QUARTERS
 from .._action import Action
 from .._actions import ACTIONS, MENUS
 from .._gizmo import Gizmo
@@ -104,10 +105,10 @@ def _place_options(editor: Workbench) -> None:
                 placer.as_stamp = stamp
             ui.tip("Part of the world's voxels" if stamp else "Free to turn and scale")
     imgui.same_line(0, 12)
-    if ui.button("Turn", f"\uf2f9  {90 * (placer.orientation & 3)}\u00b0", width=62):
+    if ui.button("Turn", f"\uf2f9  {90 * (placer.orientation & QUARTERS)}\u00b0", width=62):
         placer.turn()
     imgui.same_line(0, 3)
-    if ui.button("Mirror", on=placer.orientation > 3):
+    if ui.button("Mirror", on=bool(placer.orientation & MIRROR_X)):
         placer.mirror()
     if not placer.stamps:
         imgui.same_line()
@@ -126,7 +127,7 @@ def status(editor: Workbench) -> None:
     viewport, session = editor.viewport, editor.session
     imgui.text_disabled(f"{HINTS[viewport.tool]}   Right-drag orbits. F1 lists the shortcuts.")
     cell = f"{place}      " if (place := _under_the_brush(editor)) else ""
-    text = printable(f"{cell}{session.title}{' (not saved)' * session.dirty}")
+    text = printable(f"{cell}{session.title}{' (not saved)' if session.dirty else ''}")
     imgui.same_line()
     spare = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x
     imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(spare, 0))

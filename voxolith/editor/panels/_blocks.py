@@ -99,9 +99,9 @@ def _is_door(editor: Workbench, block: Block) -> bool:
 
 
 def _caption(choice: object) -> str:
-    return (
-        _AUTOMATIC if choice is None else choice if isinstance(choice, str) else json.dumps(choice)
-    )
+    if choice is None:
+        return _AUTOMATIC
+    return choice if isinstance(choice, str) else json.dumps(choice)
 
 
 def brush_states(editor: Workbench) -> None:

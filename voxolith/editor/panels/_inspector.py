@@ -13,7 +13,9 @@ from ..session import Item
 from . import _animation, _components, _model
 from ._chosen import Chosen
 
-_ORIENTATIONS = [f"{90 * (o & 3)}\u00b0{', mirrored' * (o > 3)}" for o in range(8)]
+_ORIENTATIONS = [
+    f"{turn}\u00b0{mirror}" for mirror in ("", ", mirrored") for turn in (0, 90, 180, 270)
+]
 _LIGHT_TYPES, _SHAPES = ("point", "spot"), ("box", "sphere")
 _ANGLES = ("pitch_degrees", "yaw_degrees", "roll_degrees")  # about X, Y and Z
 _ANGLE_FORMS = [f"{axis} %.5g\u00b0" for axis in "XYZ"]
@@ -62,8 +64,12 @@ class Inspector:
         if item.entity is not None and item.kind != "stamp" and chosen.has("components"):
             _components.draw(editor, chosen)
         imgui.spacing()
-        grouping = ("Group",) if not chosen.is_single else ("Ungroup",) * (item.kind == "group")
-        for name in (*grouping, "Duplicate", "Delete"):
+        buttons = ["Duplicate", "Delete"]
+        if not chosen.is_single:
+            buttons.insert(0, "Group")
+        elif item.kind == "group":
+            buttons.insert(0, "Ungroup")
+        for name in buttons:
             if ui.button(f"Item/{name}", name):
                 ACTIONS[name].trigger(editor)
             imgui.same_line()

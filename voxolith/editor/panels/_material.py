@@ -1,6 +1,7 @@
 """The material of the brush's color: glass, metal, glow or liquid."""
 
 import dataclasses
+from functools import partial
 from typing import Any
 
 from imgui_bundle import imgui
@@ -45,7 +46,7 @@ def _fields(editor: Workbench, value: int) -> None:
         if ui.button(
             f"Material/{name}", name, on=dataclasses.replace(material, **wanted) == material
         ):
-            editor.later(lambda wanted=wanted: _choose(editor, value, wanted))  # type: ignore[misc]
+            editor.later(partial(_choose, editor, value, wanted))
         imgui.same_line(0, 3)
     imgui.new_line()
     for key, most in _SLIDERS.items():

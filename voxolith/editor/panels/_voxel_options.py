@@ -108,10 +108,9 @@ def _symmetry(editor: Workbench) -> None:
             ui.mark(f"Mirror {name} at")
             new = to if moved else new
         if new != place:
-            snapped = (
-                None if new is None else round(new * 2) / 2 if place is not None else round(new)
-            )
-            session.symmetry = replace(session.symmetry, **{name: snapped})
+            if new is not None:  # it starts between two cells, and is dragged by halves
+                new = round(new) if place is None else round(new * 2) / 2
+            session.symmetry = replace(session.symmetry, **{name: new})
 
 
 def _region(editor: Workbench) -> None:

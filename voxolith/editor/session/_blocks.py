@@ -9,7 +9,7 @@ import numpy as np
 from tecs.ecs import info_of
 
 from ...rules import BlockEntity
-from ...scene.cells import build_component, cell_box, data_text, plain_data
+from ...scene.cells import CellEdit, build_component, cell_box, data_text, plain_data
 from ...scene.editing import component_names, components_on, fields_of
 from ...world import Box, Cell, as_cell
 from ._cells import CellEditor, array_edit
@@ -39,7 +39,7 @@ class BlockCommands:
         start = int(found if isinstance(block, str) else block)
         value = layers.voxels.blocks.with_state(start, **state)
         if half := other_half(layers.colors.palette, value):
-            there = layers.value_at((at[0], at[1] + half[0], at[2]))
+            there = layers.value_at((at[0], at[1] + half.rise, at[2]))
             if layers.colors.palette.solid[there] and there not in found:
                 raise ValueError(f"There is no room for the other half of the {found.name}")
         with self._history.step(f"Place {found.name}"):
@@ -48,11 +48,11 @@ class BlockCommands:
                 if mended := door_repair(layers, edit, building=False):
                     self._cells.apply("Place", mended)
 
-    def _whole(self, cell: Cell, value: int) -> Any:
+    def _whole(self, cell: Cell, value: int) -> CellEdit:
         """Return the edit that sets a cell, and the other half of a door with it."""
-        values, lowest = [value], cell[1]
-        if half := other_half(self._cells.layers.colors.palette, value):
-            values, lowest = [value, half[1]][:: half[0]], cell[1] + min(half[0], 0)
+        half = other_half(self._cells.layers.colors.palette, value)
+        values, rise = half.column(value) if half else ([value], 0)
+        lowest = cell[1] + rise
         box = Box((cell[0], lowest, cell[2]), (cell[0] + 1, lowest + len(values), cell[2] + 1))
         return array_edit(
             box, np.ones(box.size, bool), np.array(values, np.uint16).reshape(box.size)
@@ -63,8 +63,9 @@ class BlockCommands:
         at, layers = as_cell(cell, "cell"), self._cells.layers
         block = self._block(old := layers.value_at(at))
         value = layers.voxels.blocks.with_state(old, **state)
-        halves = other_half(layers.colors.palette, old), other_half(layers.colors.palette, value)
-        if halves[0] and halves[1] and halves[0][0] != halves[1][0]:
+        before = other_half(layers.colors.palette, old)
+        after = other_half(layers.colors.palette, value)
+        if before and after and before.rise != after.rise:
             raise ValueError(f"The halves of the {block.name} cannot change places")
         self._cells.apply(f"Set {', '.join(state)}", self._whole(at, value))
 
@@ -118,10 +119,9 @@ class BlockCommands:
     def set_block_field(self, cell: Iterable[int], component: str, field: str, value: Any) -> None:
         """Set a field for the entity of the block in a cell, such as what a chest holds."""
         at = as_cell(cell, "cell")
-        block, tables = (
-            self._block(held := self._cells.layers.value_at(at)),
-            self.block_components(at),
-        )
+        held = self._cells.layers.value_at(at)
+        block = self._block(held)
+        tables = self.block_components(at)
         if component not in tables:
             known = ", ".join(tables) or "none"
             raise ValueError(f"The {block.name} has no component {component!r}; it has {known}")

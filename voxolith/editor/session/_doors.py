@@ -1,5 +1,7 @@
 """Keeps the two halves of doors together while the block rules, which do so in a game, rest."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...scene.cells import CellEdit, Cells, Layers, Mask
@@ -8,14 +10,23 @@ from ...world import VALUES, Box, Palette, chunk_box
 _UP = np.array([0, 1, 0])
 
 
-def other_half(palette: Palette, value: int) -> tuple[int, int] | None:
-    """Return how far above a door's half the other lies, and its value. None if it is no door."""
+class OtherHalf(NamedTuple):
+    rise: int  # 1 if it lies above, and -1 if below
+    value: int
+
+    def column(self, own: int) -> tuple[list[int], int]:
+        """Return both values, the lower first, and how far above `own` that one lies."""
+        return ([own, self.value], 0) if self.rise > 0 else ([self.value, own], -1)
+
+
+def other_half(palette: Palette, value: int) -> OtherHalf | None:
+    """Return what completes a door's half, or None if the value is no door."""
     state = palette[value].block if 1 <= value <= len(palette) else None
     if state is None or state.shape != "door" or len(palette.blocks[value].states["half"]) < 2:
         return None
     if state.get("half") == "bottom":
-        return 1, palette.blocks.with_state(int(value), half="top")
-    return -1, palette.blocks.with_state(int(value), half="bottom")
+        return OtherHalf(1, palette.blocks.with_state(int(value), half="top"))
+    return OtherHalf(-1, palette.blocks.with_state(int(value), half="bottom"))
 
 
 def door_repair(layers: Layers, edit: CellEdit, *, building: bool) -> CellEdit | None:

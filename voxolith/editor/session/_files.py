@@ -37,7 +37,8 @@ class Files:
         self, history: History, items: Items, play: PlayMode, games: Games, folder: Path
     ) -> None:
         self._history, self._items, self._play, self._games = history, items, play, games
-        self._state_folder, play.before_a_game = folder, self.autosave
+        self._state_folder = folder
+        play.before_a_game = self.autosave
         self._autosaves = Autosaves(history, folder / "autosave")
         self._is_first = True  # a session starts on the app as it stands
         palette = history.app.voxels.palette
@@ -73,11 +74,9 @@ class Files:
         if self.path is None:
             raise ValueError("This scene has no file yet")
         self._play.stop()
-        (camera, parts), old, selection = (
-            self._play.camera_state(),
-            self._history.scene,
-            self._history.selection,
-        )
+        camera, parts = self._play.camera_state()
+        old = self._history.scene
+        selection = self._history.selection
         self.open(self.path)
         if old.settings.get("camera") == self._history.scene.settings.get("camera"):
             self._history.app.world.set(camera, *parts)
@@ -107,7 +106,8 @@ class Files:
         if path is None or path != old_path:
             self._play.avatar.player_height = None
         self._items.last_id = max(scene.entries, default=0)
-        self._history.over_a_game, self._saver = over_a_game, Saver(scene, path)
+        self._history.over_a_game = over_a_game
+        self._saver = Saver(scene, path)
         self._watch = Watch()
         self._history.restart(scene)
         self._autosaves.follow(identity)
@@ -222,9 +222,12 @@ class Files:
 
     def recover(self) -> None:
         """Open the autosave in place of the scene. It is then unsaved. Raises AssetError."""
-        saver, (scene, digests) = self._saver, self._autosaves.read(self.title, self._watch.digests)
+        saver = self._saver
+        scene, digests = self._autosaves.read(self.title, self._watch.digests)
         self._install(scene, self.path, self._title, self._autosaves.identity)
-        self.recovery, self._history.saved, self._watch.digests = None, object(), digests
+        self.recovery = None
+        self._history.saved = object()  # no state is, so the scene is dirty
+        self._watch.digests = digests
         self._saver.table = saver.table
         self._saver.forget_contents()
 

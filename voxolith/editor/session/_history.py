@@ -12,9 +12,14 @@ from ...world import Box
 
 # ("item", id), ("chunk", key), ("table", name) or ("quality", None)
 Part = tuple[str, Any]
-Region = tuple[Box | None, object]  # the selected cells, and what their last move left to know
+
 _MOST_MESSAGES = 200
 _LISTED = ("name", "source", "hidden", "type", "parent", "tag", "shape")
+
+
+class Region(NamedTuple):
+    box: Box | None = None  # the selected cells
+    lifted: object = None  # what their last move or paste left for the next move
 
 
 class Message(NamedTuple):
@@ -57,7 +62,7 @@ class History:
         self._nesting = 0
         self.state = self.saved = object()
         self.selection = ()
-        self.region = None, None
+        self.region = Region()
         self.changed(listed=True)
 
     def report(self, text: str, error: bool = False) -> None:
@@ -204,4 +209,5 @@ class History:
 
     def changed(self, *, listed: bool = False) -> None:
         self.revision += 1
-        self.list_revision += listed
+        if listed:
+            self.list_revision += 1

@@ -82,10 +82,19 @@ class Items:
     def item(self, id: int) -> Item:
         scene = self._history.scene
         entry = scene.entries[id]
-        named = id, entry.kind, entry["name"], label_of(entry), entry.get("source")
-        shown = scene.problem(id), scene.entity(id), scene.is_voxel(id)
-        values = MappingProxyType(entry.all_values)
-        return Item(*named, *shown, values, scene.tree.parent(id), scene.is_hidden(id))
+        return Item(
+            id=id,
+            kind=entry.kind,
+            name=entry["name"],
+            label=label_of(entry),
+            source=entry.get("source"),
+            problem=scene.problem(id),
+            entity=scene.entity(id),
+            voxel=scene.is_voxel(id),
+            values=MappingProxyType(entry.all_values),
+            parent=scene.tree.parent(id),
+            hidden=scene.is_hidden(id),
+        )
 
     def item_of(self, entity: int) -> int | None:
         return self._history.scene.by_entity.get(entity)

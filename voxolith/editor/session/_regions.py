@@ -25,12 +25,12 @@ from ...scene.cells import (
     mapped,
 )
 from ...scene.editing import Entry, hex_color
-from ...world import VALUES, Box, BrickWorld, as_cell
+from ...world import VALUES, Box, BrickWorld, Palette, as_cell
 from ._blocks import BlockCommands
 from ._cells import CellEditor, array_edit
 from ._clips import Clip
 from ._groups import Groups
-from ._history import History, Part
+from ._history import History, Part, Region
 from ._items import Items, Source
 
 
@@ -63,13 +63,13 @@ class Regions:
     @property
     def region(self) -> Box | None:
         """The selected cells."""
-        return self._history.region[0]
+        return self._history.region.box
 
     def select_region(self, box: Box | None) -> None:
         """Select a box of cells, or none. It is not a step."""
         if box is not None:
             check_size(box)
-        self._history.region = box if box and box.volume else None, None
+        self._history.region = Region(box if box and box.volume else None)
 
     def _box(self) -> Box:
         self._history.refuse_in_play()
@@ -135,7 +135,7 @@ class Regions:
 
         self._cells.apply("Replace", CellEdit(self._box(), choose))
 
-    def _palette(self) -> Any:
+    def _palette(self) -> Palette:
         return self._cells.layers.colors.palette
 
     def paste_region(
@@ -170,7 +170,7 @@ class Regions:
     def _carry(self, label: str, corner: Iterable[int], orientation: int) -> None:
         history = self._history
         with history.step(label):
-            lifted = history.region[1]
+            lifted = history.region.lifted
             if not isinstance(lifted, _Lifted) or lifted.state is not history.state:
                 lifted = self._lift(self._box())
             orientation = combined(lifted.orientation, orientation)
@@ -208,8 +208,8 @@ class Regions:
             # A stamp that was left behind may have covered some of theirs.
             edit = lifted.seen.pasted(layers, box, orientation)
             covered = self._cells.apply("Drop", edit) | covered
-        state = history.state
-        history.region = box, lifted._replace(orientation=orientation, covered=covered, state=state)
+        lifted = lifted._replace(orientation=orientation, covered=covered, state=history.state)
+        history.region = Region(box, lifted)
 
     def save_region(self, path: Source, *, place: bool = False) -> int | None:
         """Write the region's cells as a .vox model, which holds 255 colors and no blocks.

@@ -177,11 +177,8 @@ class Voxels:
 
     def recolor(self, original: str | Iterable[float], color: str | Iterable[float]) -> None:
         """Show every voxel that began with one colour, in the world or an instance, as another."""
-        old, new, held = (
-            hex_color(original),
-            hex_color(color),
-            self._history.now(("table", "recolor")),
-        )
+        old, new = hex_color(original), hex_color(color)
+        held = self._history.now(("table", "recolor"))
         table = {**(held or {}), old: new}
         if old == new:
             del table[old]
