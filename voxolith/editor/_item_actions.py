@@ -15,7 +15,7 @@ def _selected(editor: Workbench) -> bool:
     return bool(editor.session.selection)
 
 
-def _select_with_handles(editor: Workbench, *ids: int) -> None:
+def _choose(editor: Workbench, *ids: int) -> None:
     editor.session.select(*ids)
     if not editor.viewport.selects:
         editor.viewport.use("Move")
@@ -45,9 +45,7 @@ def _cut(editor: Workbench) -> None:
 
 def _paste(editor: Workbench) -> None:
     if editor.session.copied_items and not editor.viewport.voxel_tools.region.was_copied_last:
-        _select_with_handles(
-            editor, *editor.session.paste(editor.viewport.spot().position.round().tolist())
-        )
+        _choose(editor, *editor.session.paste(editor.viewport.spot().position.round().tolist()))
     else:
         editor.viewport.use("Region")
         editor.viewport.voxel_tools.region.start_pasting()
@@ -104,7 +102,7 @@ def _mirror(editor: Workbench, axis: str) -> None:
 def _add_light(editor: Workbench, kind: str) -> None:
     position, normal = editor.viewport.spot()
     at = (position + normal * _LIGHT_GAP[kind]).round().tolist()
-    _select_with_handles(editor, editor.session.add_light(at, type=kind))
+    _choose(editor, editor.session.add_light(at, type=kind))
 
 
 def _on_cell(editor: Workbench) -> list[float]:
@@ -127,7 +125,7 @@ def _on_floor(editor: Workbench) -> list[float]:
 
 def _add_sensor(editor: Workbench) -> None:
     middle = editor.viewport.spot().position.round() + np.array([0, _SENSOR / 2, 0])
-    _select_with_handles(editor, editor.session.add_sensor(middle.tolist(), (_SENSOR,) * 3))
+    _choose(editor, editor.session.add_sensor(middle.tolist(), (_SENSOR,) * 3))
 
 
 def _add_start(editor: Workbench) -> None:
@@ -140,7 +138,7 @@ def _add_start(editor: Workbench) -> None:
         half = math.radians(yaw) / 2
         rotation = (0, math.sin(half), 0, math.cos(half))
         session.set_transform(id, position=_on_floor(editor), rotation=rotation)
-    _select_with_handles(editor, id)
+    _choose(editor, id)
 
 
 def _nudge(name: str, key: str, step: tuple[int, int, int]) -> Action:
@@ -156,12 +154,12 @@ EDIT_ITEMS = [
     Action("Cut", "Ctrl+X", _cut, _selected, starts_group=True),
     Action("Copy", "Ctrl+C", _copy, _selected),
     Action("Paste", "Ctrl+V", _paste, lambda e: e.session.copied_items or e.session.copied_region),
-    Action("Paste in place", "Ctrl+Shift+V", lambda e: _select_with_handles(e, *e.session.paste()),
+    Action("Paste in place", "Ctrl+Shift+V", lambda e: _choose(e, *e.session.paste()),
            lambda e: e.session.copied_items),
     Action("Duplicate", "Ctrl+D", _duplicate, _selected),
     Action("Delete", "Delete Backspace", lambda e: e.session.delete(*e.session.selection),
            _selected),
-    Action("Group", "Ctrl+G", lambda e: _select_with_handles(e, e.session.group(*e.session.selection)),
+    Action("Group", "Ctrl+G", lambda e: _choose(e, e.session.group(*e.session.selection)),
            _selected, starts_group=True),
     Action("Ungroup", "Ctrl+Shift+G", _ungroup, _selected),
     Action("Take out of its parent", "", lambda e: e.session.set_parent(e.session.selection, None),
@@ -178,12 +176,12 @@ ADD_MENU = [
     Action("Model from a file...", "Ctrl+I", lambda e: e.files.choose_asset()),
     Action("Point light", "L", lambda e: _add_light(e, "point"), starts_group=True),
     Action("Spot light", "Shift+L", lambda e: _add_light(e, "spot")),
-    Action("Marker", "Shift+K", lambda e: _select_with_handles(e, e.session.add_marker(_on_cell(e))),
+    Action("Marker", "Shift+K", lambda e: _choose(e, e.session.add_marker(_on_cell(e))),
            starts_group=True),
     Action("Sensor", "Shift+T", _add_sensor),
     Action("Player start", "Shift+P", _add_start),
     Action("Empty group", "",
-           lambda e: _select_with_handles(e, e.session.add_group(e.viewport.spot().position.round().tolist()))),
+           lambda e: _choose(e, e.session.add_group(e.viewport.spot().position.round().tolist()))),
 ]
 NUDGES = [_nudge(*each) for each in NUDGE_STEPS]
 # fmt: on

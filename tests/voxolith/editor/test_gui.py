@@ -4,6 +4,7 @@ import pytest
 pytest.importorskip("imgui_bundle")
 from imgui_bundle import imgui
 
+import voxolith as vx
 from tests.drawing import look, spawn_box
 from voxolith.editor._sketch import Sketch, box_edges
 from voxolith.editor.gui import Gui

@@ -42,7 +42,7 @@ class Saver:
     """Knows which edits file a scene was read from, and whether that is the scene's to replace."""
 
     def __init__(self, scene: LiveScene, path: Path | None) -> None:
-        self._stage, self._path = scene, path
+        self._scene, self._path = scene, path
         # One that could not be read is never written over.
         self.table = None if "edits" in scene.unread else scene.settings.get("edits")
         # Edits that lie on top of the stamps stay as they are, until either changes.
@@ -54,7 +54,7 @@ class Saver:
         self._on_top, self._trusts_checksum = None, False
 
     def _cells(self) -> object:
-        scene = self._stage
+        scene = self._scene
         patches = {id: entry.patch for id, entry in scene.entries.items() if entry.patch}
         places = {id: e.values for id, e in scene.entries.items() if e.kind == "stamp"}
         return dict(scene.layers.edits), patches, places
@@ -74,9 +74,9 @@ class Saver:
         if own and target == self._path and own.exists() and self._on_top == self._cells():
             self._write_scene(target, entries, settings)
             return
-        writer, entries = gathered(self._stage, entries)
+        writer, entries = gathered(self._scene, entries)
         table: dict[str, Any] | None = None
-        if writer or ("edits" in settings and "edits" not in self._stage.unread):
+        if writer or ("edits" in settings and "edits" not in self._scene.unread):
             table = {"source": own or _unused_name(target), "checksum": writer.checksum()}
             settings["edits"] = table
         on_disk = checksum_of(table["source"]) if table and self._trusts_checksum else None
@@ -106,7 +106,7 @@ class Saver:
                 commit_pending(pending, target)
 
     def _write_scene(self, target: Path, entries: Entries, settings: Mapping[str, Any]) -> None:
-        text = self._stage.file.rewritten(entries, settings, target.parent)
+        text = self._scene.file.rewritten(entries, settings, target.parent)
         write_atomic(target, text.encode(), draft_name=f".{target.stem}.tmp")
 
     def _own_file(self, target: Path, settings: Mapping[str, Any]) -> Path | None:
