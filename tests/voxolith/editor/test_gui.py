@@ -5,6 +5,7 @@ pytest.importorskip("imgui_bundle")
 from imgui_bundle import imgui
 
 import voxolith as vx
+from tecs import Transform3D
 from tests.drawing import look, spawn_box
 from voxolith.editor._sketch import Sketch, box_edges
 from voxolith.editor.gui import Gui
@@ -100,7 +101,7 @@ def test_lines_show_where_they_are_and_are_not_part_of_the_scene(voxolith_app):
 def test_lines_follow_their_latest_on_top(voxolith_app):
     app = voxolith_app
     app.voxels.fill(vx.Box((-9, -9, 0), (9, 9, 1)), app.voxels.palette.add("#808080"))
-    app.world.set(app.camera, vx.Transform3D((0, 0, 10)))
+    app.world.set(app.camera, Transform3D((0, 0, 10)))
     sketch, wall = Sketch(app), app.capture().color
     for on_top in (False, True, False):
         sketch.draw("behind", [[(-2, 0, -3), (2, 0, -3)]], (1, 0, 0, 1), width=3, on_top=on_top)
