@@ -59,7 +59,8 @@ class Settings:
         view_distances: tuple[float, float] | None = (32, 512),
         on_change: Callable[[], object] | None = None,
     ) -> None:
-        self._app, self._path = app, Path(path).absolute()
+        self._app = app
+        self._path = Path(path).absolute()
         if self._path.is_dir():
             raise ValueError(f"{path} is a folder. Name a file in it, such as settings.json.")
         if isinstance(actions, str):
@@ -72,14 +73,15 @@ class Settings:
         if actions is not None and not isinstance(actions, Mapping):
             actions = {action: title_of(checks.text("An action", action)) for action in actions}
         self._actions = actions
-        self._ui, self._audio = ui_of(app.world), app.world.resources[Audio]
+        self._ui = ui_of(app.world)
+        self._audio = app.world.resources[Audio]
         self._distance = app.world.resources.get(ViewDistance) if view_distances else None
         self._distances = view_distances
         self._screen: SettingsScreen | None = None
         self._defaults = {name: getattr(self, name) for name in ("quality", "volume", "fullscreen")}
         self._chosen = read_settings(self._path)
         self._load()
-        data = self._chosen.get("data")
+        data = self._chosen.pop("data", None)
         self.data: dict[str, Any] = data if isinstance(data, dict) else {}
         self._saved = copy.deepcopy(self._contents())
         app.world.add_system(lambda dt: self.save(), phase=Phase.SHUTDOWN, late=True)

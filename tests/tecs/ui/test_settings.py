@@ -75,6 +75,15 @@ def test_a_damaged_file_is_kept_aside(app, tmp_path, caplog, content):
     assert (tmp_path / "settings.json.damaged").read_bytes() == content
 
 
+def test_data_that_is_replaced_by_none_at_all_does_not_come_back(app, tmp_path):
+    path = tmp_path / "settings.json"
+    path.write_text(json.dumps({"data": {"invert": True}}))
+    settings = Settings(app, path)
+    settings.data = {}
+    settings.save()
+    assert json.loads(path.read_text()) == {}
+
+
 def test_bad_values_are_left_out_and_unknown_ones_kept(app, tmp_path, caplog):
     path = tmp_path / "settings.json"
     given = {"quality": "ultra", "volume": 0.25, "bindings": {"jump": ["spcae"]}, "later": 1}
