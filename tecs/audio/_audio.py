@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import cameras
 from ..ecs import HasWorld, Phase, Transform3D, World, world_of
@@ -34,7 +34,7 @@ def _checked_volume(volume: float) -> float:
     return float(volume)
 
 
-def _checked_point(position: ArrayLike) -> Any:
+def _checked_point(position: ArrayLike) -> NDArray[np.float64]:
     point = np.array(position, np.float64)
     if point.shape != (3,) or not np.isfinite(point).all():
         raise ValueError(f"A sound's position is three finite numbers, not {position!r}")
@@ -47,7 +47,7 @@ class Sound:
     def __init__(self, path: Path, volume: float, seconds: float, reach: float) -> None:
         self.path = path
         self._volume, self._left, self._reach = volume, seconds, reach
-        self._position: Any = None
+        self._position: NDArray[np.float64] | None = None
         self._entity: int | None = None
         self._voice: Any = None
 
@@ -175,7 +175,7 @@ class Audio:
             sound._left -= dt
             if sound._entity is not None:
                 if at := self._world.get(sound._entity, Transform3D):
-                    sound._position = at.position
+                    sound._position = np.asarray(at.position)
                 elif sound._left == math.inf:
                     sound.stop()
             if sound._voice is not None:

@@ -1,10 +1,9 @@
 """Text, pictures and a crosshair over the scene, pixel for pixel, anchored to its edges."""
 
 import math
-import operator
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -61,7 +60,8 @@ class Hud:
 
     def __init__(self, world: World) -> None:
         self.open_canvas: Callable[[], Canvas] | None = None  # set by a back end that draws
-        self._world, self._started = world, False
+        self._world = world
+        self._started = False
         self._canvas: Canvas | None = None
         self._shown: dict[str, object] = {}
         self._left: dict[str, float] = {}  # seconds, of the items that go by themselves
@@ -136,7 +136,13 @@ class Hud:
         else:
             self.remove(_CROSSHAIR)
 
-    def _show(self, name: str, look: object, place: Any, draw: Callable[[], Any]) -> None:
+    def _show(
+        self,
+        name: str,
+        look: object,
+        place: tuple[float, ...],
+        draw: Callable[[], NDArray[np.uint8]],
+    ) -> None:
         if self._shown.get(name) != (look, place):
             self._start()
             pixels = draw()  # even with no canvas, so that a bad font or colour raises there too
@@ -174,9 +180,10 @@ def _place(anchor: str, offset: tuple[int, int] | None) -> tuple[float, float, f
     """Return the anchor as shares of the width and height, then the pixels right and down."""
     if anchor not in _ANCHORS:
         raise ValueError(f"anchor is one of {', '.join(_ANCHORS)}, not {anchor!r}")
-    x, y = shares = _ANCHORS[anchor]
-    inwards = [_MARGIN * (share != 0.5) for share in shares] if offset is None else offset
-    if len(inwards) != 2 or not all(map(math.isfinite, inwards)):
+    x, y = _ANCHORS[anchor]
+    if offset is None:
+        offset = 0 if x == 0.5 else _MARGIN, 0 if y == 0.5 else _MARGIN
+    if len(offset) != 2 or not all(map(math.isfinite, offset)):
         raise ValueError(f"offset is two numbers of pixels, not {offset!r}")
-    dx, dy = map(operator.mul, inwards, (-1 if share == 1 else 1 for share in shares))
-    return x, y, dx, dy
+    dx, dy = offset
+    return x, y, -dx if x == 1 else dx, -dy if y == 1 else dy

@@ -39,7 +39,8 @@ class _Held:
     def __init__(self, frame: FrameType) -> None:
         self.signals: dict[int, Handler] = {}
         self.since = monotonic()
-        self._frame, self._profiler = frame, sys.getprofile()
+        self._frame = frame
+        self._profiler = sys.getprofile()
 
     def __call__(self, frame: FrameType, event: str, argument: object) -> None:
         if frame is self._frame and event == "return":

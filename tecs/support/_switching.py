@@ -12,7 +12,9 @@ class _QuickSwitching:
     """The interpreter has one such setting, which is put back when the last user is done."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._before = threading.Lock(), 0, 0.0
+        self._lock = threading.Lock()
+        self._users = 0
+        self._before = 0.0
 
     def acquire(self) -> None:
         with self._lock:

@@ -1,6 +1,5 @@
 """Checks of what a game hands to a widget. Each takes the argument's name and returns the value."""
 
-import inspect
 import math
 from collections.abc import Callable
 from functools import lru_cache
@@ -8,6 +7,8 @@ from numbers import Real
 from typing import Any, TypeVar
 
 from PIL import ImageColor
+
+from ..support import accepts
 
 T = TypeVar("T")
 Check = Callable[[str, Any], T]
@@ -102,20 +103,10 @@ def callback(*arguments: str) -> Check[Callable[..., Any] | None]:
     """Refuse now a function that could not be called with these, rather than at the click."""
 
     def check(name: str, value: Any) -> Any:
-        if value is not None and not (callable(value) and _accepts(value, len(arguments))):
+        if value is not None and not (callable(value) and accepts(value, *arguments)):
             raise TypeError(
                 f"{name} is called as {name}({', '.join(arguments)}), and {value!r:.80} cannot be"
             )
         return value
 
     return check
-
-
-def _accepts(function: Callable[..., Any], arguments: int) -> bool:
-    try:
-        inspect.signature(function).bind(*[None] * arguments)
-    except ValueError:  # some built-in functions do not tell
-        return True
-    except TypeError:
-        return False
-    return True

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Unpack
 
 from . import _checks as checks
-from ._painter import Painter, Setting
+from ._painter import PaintContext, Painter
 from ._rect import Rect, Size, inset, placed
 from ._skins import Skin, skin
 from ._theme import Style, Theme
@@ -127,17 +127,17 @@ class Container(Widget):
     def _background(self, theme: Theme) -> Skin | None:
         return self.skin
 
-    def _paint_all(self, setting: Setting) -> bytes:
-        painter = Painter(setting)
+    def _paint_all(self, context: PaintContext) -> bytes:
+        painter = Painter(context)
         if (background := self._background(painter.theme)) is not None:
             painter.skin(self._rect, background)
-            setting = setting._replace(over_scene=False)
-        return painter.finish() + self._paint_children(setting)
+            context = context._replace(over_scene=False)
+        return painter.finish() + self._paint_children(context)
 
-    def _paint_children(self, setting: Setting) -> bytes:
-        top, bottom = setting.clip.y, setting.clip.bottom
+    def _paint_children(self, context: PaintContext) -> bytes:
+        top, bottom = context.clip.y, context.clip.bottom
         seen = (c for c in self._shown() if c._rect.bottom >= top and c._rect.y <= bottom)
-        return b"".join([child._paint(setting) for child in seen])
+        return b"".join([child._paint(context) for child in seen])
 
 
 def size_within(child: Widget, style: Style, room: Rect) -> Size:

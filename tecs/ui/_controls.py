@@ -74,8 +74,8 @@ class Button(Control):
     def _draw(self, painter: Painter) -> None:
         rect, theme, light = self._rect, painter.theme, self._light()
         background = self._background(theme)
-        special = theme.button_pressed if light < 0 else theme.button_hover if light else None
-        if special is not None and background is theme.button:
+        special = theme.button_pressed if light < 0 else theme.button_hover
+        if light and special is not None and background is theme.button:
             painter.skin(rect, special)
         else:
             painter.skin(rect, background, light)

@@ -42,7 +42,7 @@ def paint_overlays(ui: "Ui", atlases: Atlases) -> bytes:
 def _painter_for(widget: Widget, atlases: Atlases) -> Painter:
     screen = widget._screen()
     assert screen is not None
-    return Painter(screen._setting(atlases))
+    return Painter(screen._paint_context(atlases))
 
 
 def _ring(painter: Painter, widget: Widget) -> bytes:

@@ -42,7 +42,7 @@ class Atlases:
         atlas.clear(grow=grow)
 
 
-class Setting(NamedTuple):
+class PaintContext(NamedTuple):
     """All that a widget's quads depend on, besides the widget itself."""
 
     atlases: Atlases
@@ -56,11 +56,14 @@ class Setting(NamedTuple):
 class Painter:
     """`light` runs from -1, black, to 1, white, and shows that a widget is hovered or pressed."""
 
-    def __init__(self, setting: Setting) -> None:
-        self.style, self.theme, self.px = setting.style, setting.style.theme, setting.style.px
-        self.clip, self.over_scene = setting.clip, setting.over_scene
-        self._atlases = setting.atlases
-        self._opacity = 1.0 if setting.enabled else _DISABLED_OPACITY
+    def __init__(self, context: PaintContext) -> None:
+        self.style = context.style
+        self.theme = context.style.theme
+        self.px = context.style.px
+        self.clip = context.clip
+        self.over_scene = context.over_scene
+        self._atlases = context.atlases
+        self._opacity = 1.0 if context.enabled else _DISABLED_OPACITY
         self._quads: list[bytes] = []
 
     def finish(self) -> bytes:

@@ -25,7 +25,8 @@ class Pointer:
         self.held: Widget | None = None  # what the left button went down on
         self._pressed_at: Point = (0, 0)
         self._dragging = False
-        self._clicks, self._clicked_when = 0, -math.inf
+        self._clicks = 0
+        self._clicked_when = -math.inf
 
     def _under(self) -> list[Widget]:
         """Return the widgets under the pointer, down to the first that hides what is behind."""
@@ -119,8 +120,11 @@ class Pointer:
         now = self._ui._clock
         near = math.dist(point, self._pressed_at) < _DRAG_STARTS
         again = near and now - self._clicked_when < _DOUBLE_CLICK
-        self._clicks, self._clicked_when = self._clicks + 1 if again else 1, now
-        self.held, self._pressed_at, self._dragging = target, point, False
+        self._clicks = self._clicks + 1 if again else 1
+        self._clicked_when = now
+        self.held = target
+        self._pressed_at = point
+        self._dragging = False
         target._set_state("_pressed", True)
         target._on_press(point, shift=shift, clicks=self._clicks)
 

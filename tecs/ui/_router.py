@@ -23,7 +23,8 @@ _WHEEL = ("wheel_up", "wheel_down")
 
 class Router:
     def __init__(self, ui: "Ui") -> None:
-        self._ui, self._input = ui, ui._input
+        self._ui = ui
+        self._input = ui._input
         self._errors: list[Exception] = []  # of callbacks, for the UI's system to raise
         self._held = set[str]()
         self._used: set[str] = set()  # held controls whose press was taken out

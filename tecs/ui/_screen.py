@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
 from ._containers import Anchor
-from ._painter import Atlases, Painter, Setting
+from ._painter import Atlases, PaintContext, Painter
 from ._rect import Rect
 from ._theme import Style
 from ._widget import Widget, notify
@@ -30,7 +30,9 @@ class Screen:
         let_through: tuple[str, ...],
         on_close: Callable[[], object] | None,
     ) -> None:
-        self._ui, self._root, self._widget = ui, root, root.children[0]
+        self._ui = ui
+        self._root = root
+        self._widget = root.children[0]
         self._modal, self._pause = modal, pause
         self._close_on, self._let_through, self._on_close = close_on, let_through, on_close
         self._open = True
@@ -85,12 +87,12 @@ class Screen:
             style = self._ui._style(max(steps * _SCALE_STEP, _SMALLEST_SCALE))
         return style
 
-    def _setting(self, atlases: Atlases) -> Setting:
-        return Setting(atlases, atlases.clearings, self._style, self._root._rect)
+    def _paint_context(self, atlases: Atlases) -> PaintContext:
+        return PaintContext(atlases, atlases.clearings, self._style, self._root._rect)
 
     def _paint(self, atlases: Atlases) -> bytes:
-        setting = self._setting(atlases)
-        backdrop = Painter(setting)
+        context = self._paint_context(atlases)
+        backdrop = Painter(context)
         if self is self._ui._top_modal():
-            backdrop.box(setting.clip, backdrop.theme.backdrop)
-        return backdrop.finish() + self._root._paint(setting)
+            backdrop.box(context.clip, backdrop.theme.backdrop)
+        return backdrop.finish() + self._root._paint(context)

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from . import _checks as checks
 from ._containers import Container, Padding
-from ._painter import Painter, Setting
+from ._painter import PaintContext, Painter
 from ._rect import EMPTY, Point, Rect, Size, contains, grown, inset, overlap
 from ._skins import Skin
 from ._theme import Style
@@ -106,9 +106,9 @@ class Scroll(Container):
         top = round((track.height - length) * self._position * self._scale / self._range)
         return Rect(track.x, track.y + top, track.width, length)
 
-    def _paint_children(self, setting: Setting) -> bytes:
-        within = setting._replace(clip=overlap(setting.clip, self._clip()))
-        painter = Painter(setting)
+    def _paint_children(self, context: PaintContext) -> bytes:
+        within = context._replace(clip=overlap(context.clip, self._clip()))
+        painter = Painter(context)
         if self._range:
             track = self._track()
             painter.box(track, "#00000048", track.width)
@@ -124,8 +124,10 @@ class Scroll(Container):
 
     def _focusable(self) -> Iterator[Widget]:
         """With nothing in it to take the focus, it takes that itself, so that keys scroll it."""
-        inside = list(super()._focusable())
-        return iter(inside or [self] * (self.visible and self.enabled and self._range > 0))
+        if inside := list(super()._focusable()):
+            yield from inside
+        elif self.visible and self.enabled and self._range > 0:
+            yield self
 
     def _on_press(self, point: Point, *, shift: bool, clicks: int) -> None:
         thumb = self._thumb()

@@ -161,7 +161,7 @@ class TextField(Control):
             if key.command and not key.by_word:
                 edit.move(way * len(edit.clusters), extend=key.shift)
             elif edit.selected and not (key.shift or key.by_word):
-                edit.move(edit.span[way > 0])
+                edit.move(max(edit.span) if way > 0 else min(edit.span))
             else:
                 edit.move(self._beside(way, key.by_word), extend=key.shift)
         elif control in ("home", "end"):

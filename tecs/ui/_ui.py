@@ -40,15 +40,20 @@ class Ui:
     __plugin__ = "tecs.ui.plugin"
 
     def __init__(self, world: World) -> None:
-        self._world, self._window = world, window_of(world)
-        self._input, self._time = world.resources[Input], world.resources[Time]
+        self._world = world
+        self._window = window_of(world)
+        self._input = world.resources[Input]
+        self._time = world.resources[Time]
         self._eye = world.resources[cameras.Eye]
         self._screens: list[Screen] = []
         self._theme = Theme()
         self._scale: float | None = None
         self._styles: dict[float, Style] = {}
-        self._focus, self._pointer, self._keys = Focus(self), Pointer(self), Keys(self)
-        self._hand, self._router = Hand(), Router(self)
+        self._focus = Focus(self)
+        self._pointer = Pointer(self)
+        self._keys = Keys(self)
+        self._hand = Hand()
+        self._router = Router(self)
         self._drawing: Drawing | None = None
         self._stale = False
         self._size: Size = (1, 1)
@@ -300,7 +305,7 @@ class Ui:
     def _refresh(self) -> None:
         try:
             if not self._window.closed:
-                self._settle()
+                self._revalidate()
                 self._draw()
         finally:
             self._stale = self._router.busy
@@ -308,7 +313,7 @@ class Ui:
                 self._input.wake()
             self._router.raise_errors()
 
-    def _settle(self) -> None:
+    def _revalidate(self) -> None:
         self._size, self._due = self._measure(), math.inf
         for screen in self._screens:
             screen._lay_out()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypedDict, TypeVar, overload
 
 from . import _checks as checks
-from ._painter import Painter, Setting
+from ._painter import PaintContext, Painter
 from ._rect import EMPTY, Point, Rect, Size, contains
 from ._skins import Skin
 from ._theme import Style, Theme
@@ -104,7 +104,7 @@ class Widget:
         self._rect = EMPTY
         self._sizes: dict[tuple[Style, float], Size] = {}
         self._arranged_in: Style | None = None
-        self._painted_in: Setting | None = None
+        self._painted_in: PaintContext | None = None
         self._quads = b""
         self._hovered = self._pressed = self._focused = False
         self.name, self.tooltip = name, tooltip
@@ -237,15 +237,15 @@ class Widget:
 
     # Painting
 
-    def _paint(self, setting: Setting) -> bytes:
-        if setting != self._painted_in:
-            own = setting if self.enabled else setting._replace(enabled=False)
+    def _paint(self, context: PaintContext) -> bytes:
+        if context != self._painted_in:
+            own = context if self.enabled else context._replace(enabled=False)
             self._quads = self._paint_all(own)
-            self._painted_in = setting
+            self._painted_in = context
         return self._quads
 
-    def _paint_all(self, setting: Setting) -> bytes:
-        painter = Painter(setting)
+    def _paint_all(self, context: PaintContext) -> bytes:
+        painter = Painter(context)
         self._draw(painter)
         return painter.finish()
 
@@ -257,7 +257,9 @@ class Widget:
         return None
 
     def _light(self) -> float:
-        return PRESSED if self._pressed and self._hovered else HOVERED if self._hovered else 0.0
+        if not self._hovered:
+            return 0.0
+        return PRESSED if self._pressed else HOVERED
 
     # Input
 
