@@ -78,7 +78,6 @@ class Client(Endpoint):
         self._known = None if self._given else self._keys.known(*self.address)
         self._receiver = Receiver(self.world, self._mappings, limits)
         self._player = 0  # the server's id
-        self._greeted_at = 0.0
         self._waiting: list[tuple[int, bytes, int]] = []  # records, until it is connected
         self._waiting_size = 0
         self._incoming = Context(self.world, {m.mark: m.incoming for m in self._mappings})
@@ -160,7 +159,7 @@ class Client(Endpoint):
         if connection is not None and self.connected:
             connection.send_record(kind, data, stream)
             if connection.backlog() > self.limits.backlog:
-                connection.close("The connection is too slow to keep up.")
+                connection.close(protocol.TOO_SLOW)
         elif self._waiting_size > self.limits.client_bytes_per_second:
             raise RuntimeError("Too much waits to be sent: send the rest once client.connected")
         else:

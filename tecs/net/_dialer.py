@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .quic import Connection
 
 _PATIENCE = 1.5  # seconds of silence, after which another address is tried
-_FRESH_START = 4.0
+_FRESH_START = 4.0  # seconds, after which a handshake is begun again
 
 
 class Dialer:
@@ -22,9 +22,10 @@ class Dialer:
     def __init__(self, host: str, port: int, limits: Limits, link: Link | None) -> None:
         self.connection: Connection | None = None
         self.socket: Socket | None = link.open() if link else None
-        self.now = self.socket.now if self.socket else (clock := Clock()).now
+        self._clock = Clock()  # of real sockets; a link has its own
+        self._is_simulated = link is not None
+        self.now = self.socket.now if self.socket else self._clock.now
         self.silence = f"No server answered at {host}, port {port}."
-        self._clock = None if link else clock
         self._host = host
         self._limits = limits
         self._lookup = Lookup("127.0.0.1" if link else host, port)
@@ -87,7 +88,7 @@ class Dialer:
         raise Refused(f"This machine has no way to reach {self._host}.")
 
     def _open(self, address: Address) -> bool:
-        if self._clock is None:
+        if self._is_simulated:
             return True
         try:
             socket = UdpSocket(local_host_for(address[0]), 0, self._clock)

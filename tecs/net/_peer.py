@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..ecs import ENTITY_REF
 from ._limits import Bucket
-from ._protocol import MESSAGE, check_datagram, check_record
+from ._protocol import MESSAGE, TOO_SLOW, check_datagram, check_record
 from ._schemas import Context
 from .replication import View
 
@@ -126,7 +126,7 @@ class Peer:
 
     def _has_room(self) -> bool:
         if self.backlog() > self.server.limits.backlog:
-            self._connection.close("The connection is too slow to keep up.")
+            self._connection.close(TOO_SLOW)
         return self._connection.ended is None
 
     def _only_known(self, entities: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ FIRST_FREE_KIND = 16
 
 MAX_PASSWORD = 256  # characters
 MAX_VERSION = 100
+TOO_SLOW = "The connection is too slow to keep up."
 
 
 def check_kind(kind: int) -> None:

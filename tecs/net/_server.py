@@ -103,15 +103,17 @@ class Server(Endpoint):
 
     @property
     def bytes_sent(self) -> int:
-        """In all UDP packets so far, as are `bytes_received` and `packets_sent`."""
+        """The payload of all UDP packets that it has sent."""
         return self._listener.bytes_sent
 
     @property
     def bytes_received(self) -> int:
+        """The payload of all UDP packets that have reached it."""
         return self._listener.bytes_received
 
     @property
     def packets_sent(self) -> int:
+        """How many UDP packets it has sent."""
         return self._listener.packets_sent
 
     def replicate(self, *components: type, precision: Precision | None = None) -> None:
@@ -201,9 +203,10 @@ class Server(Endpoint):
                 raise ProtocolError("it did not wait for the welcome")
             if (record := next(connection.records(1), None)) is None:
                 return
-            if record[0] != protocol.HELLO:
+            kind, hello = record
+            if kind != protocol.HELLO:
                 raise ProtocolError("it did not begin with a hello")
-            peer, welcome = self._admit(connection, record[1], now)
+            peer, welcome = self._admit(connection, hello, now)
         except ProtocolError as error:
             connection.close(f"The server could not read this game's hello: {error}.")
         except Refused as refusal:

@@ -21,6 +21,7 @@ _WANTED = KEPT - 1  # layers beyond the radius, as a streamer has them
 _ROOM_FOR_CHUNKS = 12_000  # bytes waiting to be sent, above which no more chunks are added
 _ROOM_FOR_CHANGES = 48_000
 _MOST_ENCODED = 12  # chunks for one client in one send
+_MOST_ADDED = 64  # with those that were encoded already
 
 
 class CellFeed:
@@ -88,10 +89,12 @@ class CellFeed:
         if self._leaving:
             return
         work = _MOST_ENCODED
-        for key in heapq.nsmallest(min(MOST_PATCHES - len(patches), 64), self._missing, distance):
+        most = min(MOST_PATCHES - len(patches), _MOST_ADDED)
+        for key in heapq.nsmallest(most, self._missing, distance):
             if room <= 0 or not work:
                 return
-            work -= not self._source.is_ready(key, self.edited_only)
+            if not self._source.is_ready(key, self.edited_only):
+                work -= 1
             patches.append(self._source.patch(key, self.edited_only))
             room -= len(patches[-1])
             self._missing.remove(key)

@@ -49,7 +49,8 @@ class CellMirror:
         """Return whether there have been edits since the last call. They are number `batch`."""
         self._notice_edits()
         has_edits, self._has_edits = self._has_edits, False
-        self.batch += has_edits
+        if has_edits:
+            self.batch += 1
         return has_edits
 
     def decide(self, batch: int) -> None:

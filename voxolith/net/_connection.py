@@ -32,7 +32,7 @@ class Connection(net.Client):
         address: tuple[str, int] | str,
         ended: Callable[[], None],
         **options: Any,
-    ):
+    ) -> None:
         values = net.Mapping(
             CELL_VALUE,
             incoming=lambda theirs: self._values.incoming(theirs),
@@ -119,7 +119,7 @@ class Connection(net.Client):
         if generates and voxels.pager is None:
             raise net.ProtocolError("it expects a generator that is not streamed here")
         self._values = ValueMap(voxels.palette)
-        self._values.update(bytes(reader.rest()))
+        self._values.update(reader.rest())
         if Mirror not in world.resources:
             world.resources.add(Mirror())
             rules.follow_mirror(world)

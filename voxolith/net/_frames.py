@@ -54,9 +54,9 @@ def capture(input: Input, names: Sequence[str], yaw: float, pitch: float) -> Fra
     actions = bytearray()
     for number, name in enumerate(names):
         level = round(min(max(input.value(name), 0.0), 1.0) * FULL)
-        changes = (PRESSED if input.pressed(name) else 0) | (
-            RELEASED if input.released(name) else 0
-        )
+        changes = PRESSED if input.pressed(name) else 0
+        if input.released(name):
+            changes |= RELEASED
         if level or changes:
             actions += bytes((number, level, changes))
     return Frame(round(yaw / _YAW_STEP) % 65536, round(pitch / _PITCH_STEP), bytes(actions))
@@ -67,7 +67,8 @@ def encode_frames(newest: int, frames: Iterable[Frame]) -> bytes:
     parts: list[bytes] = []
     room = net.MAX_DATAGRAM - _HEAD.size
     for frame in frames:
-        part = _FRAME.pack(*frame[:2], len(frame.actions) // 3) + frame.actions
+        head = _FRAME.pack(frame.yaw_steps, frame.pitch_steps, len(frame.actions) // 3)
+        part = head + frame.actions
         room -= len(part)
         if room < 0 or len(parts) == MOST_REPEATED:
             break

@@ -38,7 +38,7 @@ class Greeting(NamedTuple):
         if (count := reader.varint()) >= VALUES:
             raise net.ProtocolError(f"it has {count} blocks")
         blocks = {reader.text(_LONGEST_BLOCK): reader.unpack(_CHECKSUM)[0] for _ in range(count)}
-        greeting = cls(blocks, bytes(reader.blob()), decode_actions(reader, 0))
+        greeting = cls(blocks, reader.blob(), decode_actions(reader, 0))
         reader.end()
         return greeting
 

@@ -10,7 +10,7 @@ from ._accounts import LOCAL
 from ._client import Client
 from ._events import Connected, Disconnected
 from ._handlers import check_message
-from ._peer import Peer
+from ._peer import KICKED, Peer
 from ._peer_input import OwnInput
 from ._roster import Roster
 
@@ -28,7 +28,7 @@ class _OwnPeer(Peer):
         check_message(message)
         self._client._post(partial(self._client._handlers.call, message))
 
-    def kick(self, reason: str = "You were removed from the server.") -> None:
+    def kick(self, reason: str = KICKED) -> None:
         self._client._end(reason)
 
 
@@ -37,7 +37,8 @@ class OwnClient(Client):
 
     def __init__(self, world: World, name: str, roster: Roster) -> None:
         super().__init__(world, name)
-        self._roster, self._peer = roster, _OwnPeer(self)
+        self._roster = roster
+        self._peer = _OwnPeer(self)
         self._error: str | None = None
         self._has_joined = False
         self._mail: deque[Callable[[], None]] = deque()

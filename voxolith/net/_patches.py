@@ -80,7 +80,7 @@ def decode_patches(data: bytes) -> Iterator[Patch]:
         raise net.ProtocolError(f"it sent {count} chunks at once")
     for _ in range(count):
         code, x, y, z = reader.unpack(_HEAD)
-        body = bytes(reader.blob())
+        body = reader.blob()
         if code & ~_PACKED >= len(Kind) or not in_world((x, y, z)):
             raise net.ProtocolError(f"a patch of kind {code} for chunk {x, y, z}")
         if code & _PACKED:

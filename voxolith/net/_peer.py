@@ -11,6 +11,8 @@ from ..streaming import ChunkViewer
 from ._accounts import Account
 from ._peer_input import PeerInput
 
+KICKED = "You were removed from the server."
+
 
 class Peer(ABC):
     """A player who has joined. `identity` is the same whenever they return, and is theirs alone."""
@@ -68,7 +70,7 @@ class Peer(ABC):
         """Send a message to this player alone. One who has left gets nothing."""
 
     @abstractmethod
-    def kick(self, reason: str = "You were removed from the server.") -> None:
+    def kick(self, reason: str = KICKED) -> None:
         """End the connection. The reason becomes their `client.error`."""
 
     def _equip(self) -> None:

@@ -66,7 +66,8 @@ class OwnInput(PeerInput):
     """That of the person who plays at the server."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._input = world, world.resources[Input]
+        self._world = world
+        self._input = world.resources[Input]
 
     @property
     def yaw(self) -> float:
@@ -92,7 +93,8 @@ class FramedInput(PeerInput):
     def __init__(self, world: World, names: list[str]) -> None:
         self.names = names  # of the actions, by their numbers
         self.frame = Frame()
-        self._time, self._own = world.resources[Time], world.resources[Input]
+        self._time = world.resources[Time]
+        self._own = world.resources[Input]
         self._levels: dict[str, float] = {}
         self._step_changes: dict[str, int] = {}
         self._frame_changes: dict[str, int] = {}

@@ -46,7 +46,8 @@ class Recorder:
         self.names: list[str] = []
         self.newest = self.received = 0
         self.frames: deque[Frame] = deque()  # the last is number `newest`
-        self._world, self._input = world, world.resources[Input]
+        self._world = world
+        self._input = world.resources[Input]
 
     def new_names(self) -> list[str]:
         """Number the actions that were bound since the last call, and return them."""
@@ -94,7 +95,8 @@ class Prediction:
         self.corrections = 0
         self._recorder = recorder
         query = world.new_query(Predicted, *PREDICTED)
-        self._steering, self._move = PlayerSteering(query), mover_of(world, query)
+        self._steering = PlayerSteering(query)
+        self._move = mover_of(world, query)
         self._rows = self._steering.players
         self._input = FramedInput(world, recorder.names)
         self._build: NDArray[np.void] | None = None
@@ -152,7 +154,8 @@ class Prediction:
         foreseen = self._results.get(state.applied)
         if foreseen is not None and _agree(foreseen, state.motion):
             return
-        self.corrections += foreseen is not None
+        if foreseen is not None:
+            self.corrections += 1
         before = self._place()
         MOTION.write(self._rows, state.motion)
         self._results = {state.applied: state.motion}

@@ -17,7 +17,7 @@ from ._frames import decode_actions
 from ._greeting import Greeting
 from ._input_queue import InputQueue
 from ._palettes import encode_roles
-from ._peer import Peer
+from ._peer import KICKED, Peer
 from ._peer_input import FramedInput
 from ._protocol import BATCH, EDITED, Down
 from ._states import encode_state
@@ -42,9 +42,11 @@ class RemotePeer(Peer):
     ) -> None:
         input = FramedInput(world, greeting.actions)
         super().__init__(world, link.name, link.identity, input, link.radius)
-        self.link, self.queue = link, InputQueue()
+        self.link = link
+        self.queue = InputQueue()
         self.feed: CellFeed | None = None
-        self._blocks, self._generator = greeting.blocks, greeting.generator
+        self._blocks = greeting.blocks
+        self._generator = greeting.generator
         self._shared_blocks: set[str] = set()
         self._before_message = before_message
         self._edits: deque[_Edits] = deque(maxlen=64)  # deciding one decides all before it
@@ -61,7 +63,7 @@ class RemotePeer(Peer):
         self._before_message()
         self.link.send(message)
 
-    def kick(self, reason: str = "You were removed from the server.") -> None:
+    def kick(self, reason: str = KICKED) -> None:
         self.link.kick(reason)
 
     def _equip(self) -> None:

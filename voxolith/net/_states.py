@@ -11,10 +11,8 @@ from tecs import FlatQuery, Transform3D, component_fields, net
 
 from ..physics.characters import FURTHEST, Character, Player
 
-_MOVING = (
-    *("velocity", "ground_velocity", "takeoff_velocity"),
-    *("on_ground", "in_liquid", "climbing", "crouch", "crouching", "flying"),
-)
+_VELOCITIES = ("velocity", "ground_velocity", "takeoff_velocity")
+_MOVING = (*_VELOCITIES, "on_ground", "in_liquid", "climbing", "crouch", "crouching", "flying")
 _PER_STEP = ("walk", "jump", "waiting")  # each step writes these before it reads them
 _HEAD = struct.Struct("<IQII")
 
@@ -95,9 +93,9 @@ def decode_state(data: bytes) -> State:
     count, entity, received, applied = reader.unpack(_HEAD)
     if applied > received or entity >= 2**63:
         raise net.ProtocolError("a character's state makes no sense")
-    motion = MOTION.decode(rest) if (rest := bytes(reader.rest())) else None
+    motion = MOTION.decode(rest) if (rest := reader.rest()) else None
     if motion is not None:
-        speeds = [motion[name] for name in _MOVING[:3]]
+        speeds = [motion[name] for name in _VELOCITIES]
         if np.abs(motion["position"]).max() > FURTHEST or np.abs(speeds).max() > 1e30:
             raise net.ProtocolError("a character is beyond the world, or too fast")
         if np.abs(motion["rotation"]).max() > 1e6:

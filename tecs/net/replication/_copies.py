@@ -86,10 +86,11 @@ class Copies:
     def forget_assets(self, data: bytes) -> None:
         reader = Reader(data)
         while reader.remaining:
-            self.hold(-self._assets.pop(reader.varint(), (None, 0))[1])
+            _, size = self._assets.pop(reader.varint(), (None, 0))
+            self.hold(-size)
 
     def asset(self, number: int) -> object:
-        asset = self._assets[number][0]
+        asset, _ = self._assets[number]
         if isinstance(asset, str):
             raise Unavailable(asset)
         return asset

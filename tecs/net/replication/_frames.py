@@ -105,7 +105,11 @@ class FrameWriter:
             used = string[: (bits + 7) // 8]
             parts.append(blob(used.tobytes()))
             used[:] = 0
-        parts.append(modes[int(new == count) : 1 + int(new > 0)].tobytes())
+        known_modes, new_modes = modes
+        if new < count:
+            parts.append(known_modes.tobytes())
+        if new:
+            parts.append(new_modes.tobytes())
         return b"".join(parts)
 
 
@@ -252,8 +256,9 @@ def read_frame(
         table = reader.varint()
         if table >= len(widths) or not widths[table] or table in blocks:
             raise ProtocolError("a frame names a component that cannot move")
-        earlier = (_block_of(frame, table, widths[table] + 1) for frame in (base, older))
-        blocks[table] = _read_block(reader, next(earlier), next(earlier), ratio, limit)
+        width = widths[table] + 1  # with the generation
+        earlier = _block_of(base, table, width), _block_of(older, table, width)
+        blocks[table] = _read_block(reader, *earlier, ratio, limit)
         numbers += blocks[table].lanes.size
         if numbers > MAX_NUMBERS:
             raise ProtocolError("a frame is too large")

@@ -37,11 +37,11 @@ class ObjectTable(Table):
     def update(self, tick: int) -> None:
         replaced = self._gather()
         self.stamp(replaced, tick)
-        self._unpack(replaced)
+        self._discard_packed(replaced)
         if self._is_mutable:
             self._sweep(tick)
 
-    def values(self, slots: Slots, needs: set[Any]) -> bytes:
+    def values(self, slots: Slots, needs: set[Packed]) -> bytes:
         if len(missing := slots[~self._is_packed[slots]]):
             objects = self._objects[missing]
             _, first, which = np.unique(identities(objects), return_index=True, return_inverse=True)
@@ -68,7 +68,7 @@ class ObjectTable(Table):
             replaced.append(slots[differing])
         return np.concatenate(replaced)
 
-    def _unpack(self, slots: Slots | Mask) -> None:
+    def _discard_packed(self, slots: Slots | Mask) -> None:
         self._packed[slots] = None
         self._is_packed[slots] = False
 
@@ -101,7 +101,7 @@ class ObjectTable(Table):
 
     def _forget(self, slots: Mask) -> None:
         self._objects[slots] = None
-        self._unpack(slots)
+        self._discard_packed(slots)
 
 
 class RatesTable(NumericTable):
@@ -148,7 +148,7 @@ class PlayableTable(ObjectTable):
         controlled = self.present & (self._told != self._rates.revisions)
         self.stamp(np.flatnonzero(controlled & (self.stamps <= tick - _CONTROL_TICKS)), tick)
         np.copyto(self._told, self._rates.revisions, where=self.stamps == tick)
-        self._unpack(np.flatnonzero(self._is_packed))
+        self._discard_packed(np.flatnonzero(self._is_packed))
 
     def _grow(self, length: int) -> None:
         super()._grow(length)

@@ -142,9 +142,8 @@ class Receiver:
             return
         if not copies.remote[slots].all():
             raise ProtocolError("an update despawns an entity that was not spawned")
-        copies.leaving = dict(
-            zip(*(a[slots].tolist() for a in (copies.remote, copies.local)), strict=True)
-        )
+        remote, local = copies.remote[slots].tolist(), copies.local[slots].tolist()
+        copies.leaving = dict(zip(remote, local, strict=True))
         copies.local[slots] = copies.remote[slots] = copies.generations[slots] = 0
         for replica in self._replicas:
             replica.clear(slots)

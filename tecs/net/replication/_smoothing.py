@@ -11,7 +11,7 @@ from ._layout import Rows, Slots, grown
 
 Poses = NDArray[np.float64]  # position, rotation and scale in each row
 
-_ROTATION = slice(3, 7)
+_POSITION, _ROTATION, _SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 _LONGEST_DELAY = 0.75  # seconds behind the quickest of the frames
 _OUT_OF_STEP = 1.0  # seconds of error at which the clock jumps, and does not drift
 _DRIFT = 0.1  # by how much the clock may run fast or slow
@@ -90,8 +90,8 @@ class Smoother:
     def __init__(self, clock: PlaybackClock) -> None:
         self._clock = clock
         self._samples: list[_Sample] = []
-        self._start: Poses = np.zeros((0, 10))
-        self._end: Poses = np.zeros((0, 10))
+        self._start: Poses = np.zeros((0, _SCALE.stop))
+        self._end: Poses = np.zeros((0, _SCALE.stop))
         self._start_time = np.zeros(0)
         self._end_time = np.zeros(0)
         self._rests = np.zeros(0, bool)  # at its end
@@ -137,7 +137,11 @@ class Smoother:
         between = self._end_time[slots] > now
         self._under_way[slots[~between]] = False
         poses[between] = self._blend(slots[between], now)
-        return slots, {"position": poses[:, :3], "rotation": poses[:, 3:7], "scale": poses[:, 7:]}
+        return slots, {
+            "position": poses[:, _POSITION],
+            "rotation": poses[:, _ROTATION],
+            "scale": poses[:, _SCALE],
+        }
 
     def _begin(self, sample: _Sample, now: float) -> None:
         """Make a sample the end of each of its slots that has reached its own."""
@@ -166,7 +170,7 @@ class Smoother:
             end[is_flipped, _ROTATION] *= -1
             step = end - start
             poses = start + step * np.clip((now - began) / span, 0, 1)[:, None]
-            distance = np.sqrt(np.einsum("ij,ij->i", step[:, :3], step[:, :3]))
+            distance = np.sqrt(np.einsum("ij,ij->i", step[:, _POSITION], step[:, _POSITION]))
             jumps = ~(distance <= _TELEPORT + _TOP_SPEED * span) | ~np.isfinite(poses).all(axis=1)
         _normalize(poses)
         poses[jumps] = start[jumps]

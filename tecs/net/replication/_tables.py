@@ -1,12 +1,13 @@
 """A server's copy of each replicated column, by slot, and what has changed in it."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...ecs import Archetype
+from ._assets import Packed
 from ._components import SMOOTHED
 from ._frames import Block
 from ._layout import Layout, Rows, Slots, grown
@@ -69,7 +70,7 @@ class Table:
         if len(slots):
             self.stamps[slots] = self.stamped_at = tick
 
-    def values(self, slots: Slots, needs: set[Any]) -> bytes:
+    def values(self, slots: Slots, needs: set[Packed]) -> bytes:
         """Return these slots' part of an update. The shared objects in it are added to `needs`."""
         return b""
 
@@ -143,7 +144,7 @@ class NumericTable(Table):
         self._stop(resting, tick)
         self._quantize(tick)
 
-    def values(self, slots: Slots, needs: set[Any]) -> bytes:
+    def values(self, slots: Slots, needs: set[Packed]) -> bytes:
         return _whole_rows(self.rows)[slots].tobytes()
 
     def _gather(self) -> Rows | None:
