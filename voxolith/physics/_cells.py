@@ -34,7 +34,8 @@ class LowestLayer:
     """Follows the lowest solid cell, looking at the whole world again only once that has gone."""
 
     def __init__(self, voxels: BrickWorld) -> None:
-        self.voxels, self._watcher = voxels, voxels.watch(boxes=True)
+        self.voxels = voxels
+        self._watcher = voxels.watch(boxes=True)
         self._cell: Cell | None = None
         self._revision = -1
 

@@ -102,7 +102,7 @@ class Physics(Settings, Queries):
 
     def _sense_characters(self, dt: float) -> None:
         if components.Mirror not in self._world.resources:
-            self._sensors.sense_characters(dt)
+            self._sensors.sense_characters()
 
     def _reset(self, _: object) -> None:
         self._destruction.forget_staged()

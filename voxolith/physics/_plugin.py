@@ -24,9 +24,9 @@ def plugin(app: World | HasWorld) -> None:
         _warm_up_blasts,
         _warm_up_blocks,
         _warm_up_queries,
+        _warm_up_walkers,
     ):
         world.add_warm_up(job)
-    world.add_warm_up(_warm_up_walkers)
 
 
 def _floor() -> World:

@@ -37,6 +37,8 @@ _PLACE, _MOTION = slice(k.POSITION, k.SCALE), slice(k.VELOCITY, k.POSE)
 _PROPERTIES = (
     "mass", "friction", "restitution", "linear_damping", "angular_damping", "gravity_scale",
 )  # fmt: skip
+MASS, RESTITUTION = _PROPERTIES.index("mass"), _PROPERTIES.index("restitution")
+CONTACT_MARGIN = 0.25  # cells within which a change may disturb a sleeper
 _FIXED_PROPERTIES = (0, 1, 1, 0, 0, 0)
 _RESTING = 0.3  # cells a second; a body of which no part is faster falls asleep after two seconds
 _STILL = 1e-4  # the same, where there is no weight or friction that would stop it
@@ -151,7 +153,7 @@ class Bodies:
             node.set_active(True, True)
 
     def wake_near(self, box: NDArray[Any]) -> None:
-        self.wake(self.touching(box, 0.25))
+        self.wake(self.touching(box, CONTACT_MARGIN))
 
     def rows(self) -> k.Rows:
         return k.Rows(self.pose, self.frame, self.bounds, self.regions)
@@ -243,7 +245,7 @@ class Bodies:
     def _discard(self, row: int) -> None:
         if self.solids[row]:
             self.detach(row)
-            self.wake(self.touching(self.bounds[row], 0.25) & ~self.awake)
+            self.wake(self.touching(self.bounds[row], CONTACT_MARGIN) & ~self.awake)
 
     def _repair(self, archetype: Archetype, span: slice) -> list[str]:
         """Give each bad field its last good value, or its default. Returns what was wrong."""
@@ -258,23 +260,10 @@ class Bodies:
         return faults
 
     def _follow(self, archetype: Archetype, span: slice) -> list[int]:
-        at, colliders, count = (
-            archetype.get(Transform3D),
-            archetype.objects(Collider),
-            len(archetype),
-        )
-        pose, kinds = np.zeros((count, k.POSE)), np.full(count, FIXED, np.int8)
-        pose[:, POSITION], pose[:, ROTATION], pose[:, SCALE] = at.position, at.rotation, at.scale
-        properties = np.empty((count, len(_PROPERTIES)))
-        if archetype.has(RigidBody):
-            body = archetype.get(RigidBody)
-            pose[:, VELOCITY], pose[:, SPIN] = body.velocity, body.angular_velocity
-            kinds[:] = np.where(body.kinematic, KINEMATIC, DYNAMIC)
-            for column, name in enumerate(_PROPERTIES):
-                properties[:, column] = getattr(body, name)
-        else:
-            properties[:] = _FIXED_PROPERTIES
-        differs, retuned = pose != self.pose[span], (properties != self.properties[span]).any(1)
+        colliders = archetype.objects(Collider)
+        pose, kinds, properties = _read(archetype)
+        differs = pose != self.pose[span]
+        retuned = (properties != self.properties[span]).any(axis=1)
         rebuilt = (colliders != self.colliders[span]) | (kinds != self.kinds[span])
         rebuilt |= differs[:, SCALE].any(axis=1)
         moved, pushed = differs[:, _PLACE].any(axis=1), differs[:, _MOTION].any(axis=1)
@@ -291,10 +280,10 @@ class Bodies:
             elif moved[i]:
                 self._move(row, pose[i])
             if rebuilt[i] or retuned[i]:
-                if kinds[i] != FIXED and not properties[i, 0]:
+                if kinds[i] != FIXED and not properties[i, MASS]:
                     masses: Any = archetype.get_mut(RigidBody).mass
                     masses[i] = self.solids[row].mass
-                    properties[i, 0] = masses[i]
+                    properties[i, MASS] = masses[i]
                 self._tune(row, properties[i])
         rows = np.flatnonzero((rebuilt | pushed) & sound)
         self.pose[span][rows, _MOTION] = pose[rows, _MOTION]
@@ -371,6 +360,24 @@ class Bodies:
             self.set_gravity(row)
             self.awake[row] = True
             node.set_active(True, True)
+
+
+def _read(archetype: Archetype) -> tuple[Floats, NDArray[np.int8], Floats]:
+    """Return the poses, kinds and properties that the ECS has."""
+    at, count = archetype.get(Transform3D), len(archetype)
+    pose = np.zeros((count, k.POSE))
+    kinds = np.full(count, FIXED, np.int8)
+    properties = np.empty((count, len(_PROPERTIES)))
+    pose[:, POSITION], pose[:, ROTATION], pose[:, SCALE] = at.position, at.rotation, at.scale
+    if archetype.has(RigidBody):
+        body = archetype.get(RigidBody)
+        pose[:, VELOCITY], pose[:, SPIN] = body.velocity, body.angular_velocity
+        kinds[:] = np.where(body.kinematic, KINEMATIC, DYNAMIC)
+        for column, name in enumerate(_PROPERTIES):
+            properties[:, column] = getattr(body, name)
+    else:
+        properties[:] = _FIXED_PROPERTIES
+    return pose, kinds, properties
 
 
 def _writes(archetype: Archetype) -> int:

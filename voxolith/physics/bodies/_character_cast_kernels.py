@@ -1,4 +1,4 @@
-"""A character's box against all the colliders near it: sliding, settling and getting free."""
+"""A character's box against all the colliders near it: sliding, landing and getting free."""
 
 from math import inf, sqrt
 from typing import Any, NamedTuple
@@ -117,7 +117,7 @@ def slide(colliders: Colliders, probe: Probe, center: Vector, motion: Vector) ->
 
 
 @kernel
-def settle(colliders: Colliders, probe: Probe, center: Vector, depth: float) -> Any:
+def drop_to_floor(colliders: Colliders, probe: Probe, center: Vector, depth: float) -> Any:
     """Let a box down, slipping off what is too steep. Returns its shift, and the floor or -1."""
     done, motion, row = ZERO, (0.0, -depth, 0.0), -1
     for _ in range(_SLIDES + 1):

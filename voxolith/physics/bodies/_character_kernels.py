@@ -28,11 +28,11 @@ from ._character_cast_kernels import (
     LEAST_FLOOR,
     Probe,
     Touch,
+    drop_to_floor,
     first_touch,
     headroom,
     inside_of,
     level_of,
-    settle,
     slide,
     way_out,
 )
@@ -172,7 +172,7 @@ def _land(
     Returns the whole motion, the floor's row or -1, and how much headroom it lacks there.
     """
     above = add(center, shift)
-    down, floor = settle(colliders, probe, above, shift[1] + strip - level + further)
+    down, floor = drop_to_floor(colliders, probe, above, shift[1] + strip - level + further)
     cramp = 0.0
     if floor >= 0:
         rise = strip + down[1]

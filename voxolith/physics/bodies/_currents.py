@@ -8,7 +8,7 @@ from tecs.support import lazy_module
 
 from ...world import BrickWorld
 from .._settings import Settings
-from ._bodies import DYNAMIC, VELOCITY, Bodies
+from ._bodies import DYNAMIC, MASS, VELOCITY, Bodies
 
 if TYPE_CHECKING:
     from . import _current_kernels
@@ -46,7 +46,8 @@ class Currents:
             return
         rows, ways, shares = rows[wet], flows[wet, :3], flows[wet, 3]
         lag = settings.current_speed - (bodies.pose[rows, VELOCITY] * ways).sum(axis=1)
-        rate = settings.current_drag * shares * bodies.volumes[rows] / bodies.properties[rows, 0]
+        masses = bodies.properties[rows, MASS]
+        rate = settings.current_drag * shares * bodies.volumes[rows] / masses
         # One that goes upstream gains no more than one at rest, so it is not stopped dead.
         gain = np.minimum(lag, settings.current_speed) * np.minimum(rate * dt, 1)
         pushed = gain > _LEAST

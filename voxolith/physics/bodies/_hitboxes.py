@@ -17,7 +17,7 @@ from .._components import Floats, Ints
 from .._mass import Solid, solid_of, usable_scale
 from ..characters import Character
 from ..spatial import POSITION, SpatialIndex, Table
-from ._bodies import DYNAMIC, LARGEST, Bodies
+from ._bodies import CONTACT_MARGIN, DYNAMIC, LARGEST, Bodies
 from ._kernels import MOST_TRAVEL
 from ._shapes import new_node, placement, shapes_of
 from ._sites import Site
@@ -90,7 +90,7 @@ class Hitboxes:
                 self._drop(key)
         if (sleepers := self._sleepers()).any():
             for bounds in disturbed:
-                self._bodies.wake(sleepers & self._bodies.touching(bounds, 0.25))
+                self._bodies.wake(sleepers & self._bodies.touching(bounds, CONTACT_MARGIN))
 
     def survey(self, rows: Ints, dt: float, travel: Floats, substeps: Ints) -> None:
         """Find the hitboxes near these bodies, and raise `substeps` for those that may strike."""
@@ -122,10 +122,7 @@ class Hitboxes:
         for key, hitbox in list(self._held.items()):
             if hitbox not in wanted:
                 hitbox.move = (0, 0, 0)
-                bears = (
-                    hitbox.frame and (self._sleepers() & bodies.touching(hitbox.bounds, 0.25)).any()
-                )
-                if not bears:
+                if not (hitbox.frame and self._bears_a_sleeper(hitbox)):
                     self._drop(key)
 
     def advance(self, space: Space, share: float) -> None:
@@ -136,6 +133,9 @@ class Hitboxes:
 
     def _sleepers(self) -> Any:
         return (self._bodies.kinds == DYNAMIC) & ~self._bodies.awake
+
+    def _bears_a_sleeper(self, hitbox: _Hitbox) -> bool:
+        return bool((self._sleepers() & self._bodies.touching(hitbox.bounds, CONTACT_MARGIN)).any())
 
     def _hold(
         self, site: Site, table: Table, row: int, rotation: Floats, scale: Floats

@@ -40,7 +40,8 @@ class _Hook:
 
 class Seams:
     def __init__(self, bodies: Bodies) -> None:
-        self._bodies, self._tree = bodies, Tree()
+        self._bodies = bodies
+        self._tree = Tree()
         self._level: _seam_kernels.Level | None = None
         self._built: tuple[Terrain, int, int] | None = None
         self._watched: dict[int, int] = {}  # the rows near a seam, by their nodes' addresses

@@ -20,7 +20,18 @@ from .._components import BodyLost, Contact, ContactEnded, Floats, Ints
 from .._settings import Settings
 from ..spatial import SpatialIndex, Tree
 from . import _kernels as k
-from ._bodies import DYNAMIC, FIXED, KINEMATIC, POSITION, ROTATION, SPIN, VELOCITY, Bodies
+from ._bodies import (
+    DYNAMIC,
+    FIXED,
+    KINEMATIC,
+    MASS,
+    POSITION,
+    RESTITUTION,
+    ROTATION,
+    SPIN,
+    VELOCITY,
+    Bodies,
+)
 from ._contacts import Contacts
 from ._currents import Currents
 from ._grouping import Grouping, middles
@@ -259,7 +270,7 @@ class Simulation:
             self._contacts.collect(space.bullet)
         free = bodies.kinds == DYNAMIC
         asleep = set(bodies.ids[free & ~bodies.awake].tolist())
-        masses = zip(bodies.ids[free].tolist(), bodies.properties[free, 0].tolist(), strict=True)
+        masses = zip(bodies.ids[free].tolist(), bodies.properties[free, MASS].tolist(), strict=True)
         return self._contacts.events(dict(masses), self._origin_of, self._hitboxes.entities, asleep)
 
     def _origin_of(self, entity: int) -> Floats:
@@ -275,8 +286,8 @@ class Simulation:
         hit = (size > 4 * most) & np.isfinite(size) & (bodies.kinds[rows] == DYNAMIC)
         rows, normal = rows[hit], change[hit] / size[hit, None]
         inwards = -(before[hit] * normal).sum(axis=1)
-        extra = size[hit] - inwards * (1 + bodies.properties[rows, 2])
-        extra *= (inwards > 0) & (extra > 0) & (extra <= most)
+        extra = size[hit] - inwards * (1 + bodies.properties[rows, RESTITUTION])
+        extra = np.where((inwards > 0) & (extra > 0) & (extra <= most), extra, 0)
         if extra.any():
             bodies.pose[rows, VELOCITY] -= normal * extra[:, None]
             bodies.set_motion(rows)

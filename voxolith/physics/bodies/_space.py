@@ -68,7 +68,8 @@ class Space:
     """`fast` says that it is for bodies that need many substeps, so that others do not pay."""
 
     def __init__(self, fast: bool) -> None:
-        self.fast, self.site_count = fast, 0
+        self.fast = fast
+        self.site_count = 0
         with _configured("groups-mask"):
             self.bullet = _new_world()
         self.has_table = True

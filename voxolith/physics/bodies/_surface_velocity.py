@@ -20,7 +20,8 @@ def at(simulation: "Simulation", entities: Ints, points: Floats, dt: float) -> F
     ids, which = np.unique(entities, return_inverse=True)
     _, known, rows = np.intersect1d(ids, bodies.ids, assume_unique=True, return_indices=True)
     # For each body, velocity = linear + turning @ (point - origin).
-    (origin, linear), turning = np.zeros((2, len(ids), 3)), np.zeros((len(ids), 3, 3))
+    origin, linear = np.zeros((2, len(ids), 3))
+    turning = np.zeros((len(ids), 3, 3))
 
     awake = bodies.awake[rows]
     if awake.any():
@@ -35,10 +36,8 @@ def at(simulation: "Simulation", entities: Ints, points: Floats, dt: float) -> F
     starts = list(map(simulation.carried_from.get, ids[known].tolist()))
     if moved := [n for n, start in enumerate(starts) if start is not None]:
         poses = np.array([[starts[n] for n in moved], bodies.pose[rows[moved]]])
-        (before, after), (was, now) = (
-            poses[..., POSITION],
-            quaternion.to_matrix(poses[..., ROTATION]),
-        )
+        before, after = poses[..., POSITION]
+        was, now = quaternion.to_matrix(poses[..., ROTATION])
         driven = known[moved]
         origin[driven], linear[driven] = before, (after - before) / dt
         turning[driven] = (now - was) @ was.transpose(0, 2, 1) / dt

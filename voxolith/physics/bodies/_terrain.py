@@ -92,8 +92,10 @@ class Terrain:
     """Holds the regions that lie in some body's box of regions."""
 
     def __init__(self, voxels: BrickWorld) -> None:
-        self.voxels, self._watcher = voxels, voxels.watch(margin=int(voxels.palette.has_blocks))
-        self._revision, self._solid = voxels.palette.revision, voxels.palette.solid.tobytes()
+        self.voxels = voxels
+        self._watcher = voxels.watch(margin=int(voxels.palette.has_blocks))
+        self._revision = voxels.palette.revision
+        self._solid = voxels.palette.solid.tobytes()
         self._block_revision = _block_revision(voxels)
         self.regions: dict[Cell, _Region] = {}
         self.revision = 0  # grows when regions come or go

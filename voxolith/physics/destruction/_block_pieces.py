@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from ...world import BrickWorld
 from .._block_boxes import world_values
 from .._components import Ints
-from ._search import Search
+from ._search import FACES, Search
 from ._splitting import rows_by_label, split_to_fit
 
-_FACES = np.array([(0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0)])
+_FACES = np.array(FACES)
 _LONGEST_VINE = 64  # cells from a piece within which what is not solid goes with it
 _TILE = 16
 

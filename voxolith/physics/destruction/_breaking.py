@@ -1,6 +1,7 @@
 """What a blast breaks off the world or a voxel body, before the cap says which become bodies."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -58,7 +59,7 @@ def _mean_color(role: Role) -> tuple[float, ...]:
     return mean_color(role)
 
 
-def _colors(values: NDArray[Any], role: Any) -> Floats:
+def _colors(values: NDArray[Any], role: Callable[[int], Role]) -> Floats:
     used, which = np.unique(values, return_inverse=True)
     return np.array([_color(role(value)) for value in used.tolist()]).reshape(-1, 3)[which]
 
@@ -84,7 +85,8 @@ class WorldBreakage(Breakage):
         radius: float,
         automatic: bool,
     ) -> None:
-        self.hole, self._palette = hole, voxels.palette
+        self.hole = hole
+        self._palette = voxels.palette
         level = NO_LEVEL if level is None else level
         tables = voxels.palette.solid, voxels.palette.hardness
         self.search = search = Search(voxels, hole.edge, *tables, level, limit, loaded)
@@ -116,10 +118,15 @@ class BodyBreakage(Breakage):
 
     def __init__(self, world: World, entity: int, collider: Collider, at: Transform3D) -> None:
         assert collider.entity is not None
-        self.entity, self._world, self._at, self._source = entity, world, at, collider.entity
+        self.entity = entity
+        self._world = world
+        self._at = at
+        self._source = collider.entity
         self._shown = world.get(entity, VoxelInstance)
-        self._model, self._axes = collider.entity.model, quaternion.to_matrix(at.rotation)
-        self._scale, self._solid = usable_scale(at.scale), solid_of(collider, at.scale)
+        self._model = collider.entity.model
+        self._axes = quaternion.to_matrix(at.rotation)
+        self._scale = usable_scale(at.scale)
+        self._solid = solid_of(collider, at.scale)
         self._body = world.get(entity, RigidBody)
 
     def cut(self, centre: Point, radius: float, strength: float) -> bool:
@@ -163,7 +170,7 @@ class BodyBreakage(Breakage):
             [self._placed(self.search.piece(i)[0] + 0.5)[:, 1].min() for i in range(len(sizes))]
         )
         lowest = bottoms < bottoms.min() + np.abs(self._scale).min() / 2
-        return int((sizes * lowest).argmax())
+        return int(np.where(lowest, sizes, 0).argmax())
 
     def remainder(self) -> tuple[Ints, NDArray[Any]]:
         """Return what stays with the entity: one piece, and parts away from the hole."""

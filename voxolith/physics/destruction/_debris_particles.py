@@ -38,6 +38,11 @@ def _material() -> MeshMaterial:
     return models.new_material(name="voxolith.crumb")
 
 
+# A collected crumb is a row of numbers.
+_PLACE, _COLOR = slice(0, 3), slice(3, 6)
+_SIZE, _GROWS, _THROWN, _COLUMNS = range(6, 10)
+
+
 class Crumbs:
     """Collects the crumbs of one blast, to spawn them in one batch."""
 
@@ -48,8 +53,10 @@ class Crumbs:
         self, places: Floats, colors: Floats, size: float, grow: bool = False, thrown: bool = True
     ) -> None:
         """With `grow` they appear only from the next frame, so that the hole is seen first."""
-        rows = np.empty((len(places), 9))
-        rows[:, :3], rows[:, 3:6], rows[:, 6:] = places, colors, (size, grow, thrown)
+        rows = np.empty((len(places), _COLUMNS))
+        rows[:, _PLACE] = places
+        rows[:, _COLOR] = colors
+        rows[:, _SIZE:] = size, grow, thrown
         self.rows.append(rows)
 
 
@@ -72,14 +79,16 @@ class Particles:
         if (excess := self._crumbs.count() + len(rows) - most) > 0:
             old = self._crumbs.entities()
             world.batch_despawn(old[np.argsort(world.gather(old, TTL).remaining)[:excess]])
-        count, places, size, grow = len(rows), rows[:, :3], rows[:, 6], rows[:, 7] > 0
+        count = len(rows)
+        places, size, grow = rows[:, _PLACE], rows[:, _SIZE], rows[:, _GROWS] > 0
         away = places - centre
         away /= np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-9)
         away[:, 1] += 0.8
         noise = rng.uniform(-1, 1, (4, count, 3))
-        velocity = (away * (1.4 + 0.7 * noise[0, :, :1]) + 0.35 * noise[1]) * push * rows[:, 8:]
+        velocity = (away * (1.4 + 0.7 * noise[0, :, :1]) + 0.35 * noise[1]) * push
+        velocity[rows[:, _THROWN] == 0] = 0
         colors = np.ones((count, 4))
-        colors[:, :3] = srgb_to_linear(rows[:, 3:6])
+        colors[:, :3] = srgb_to_linear(rows[:, _COLOR])
         sizes = np.where(grow, size * (0.6 + 0.25 * noise[3, :, 0]), size)
         lives: Any = rng.uniform(*_LIFE, count)
         world.batch_spawn(

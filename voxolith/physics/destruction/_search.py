@@ -14,7 +14,7 @@ from .._components import Ints
 from . import _kernels as k
 
 _SIDE, _CELLS = 16, 4096
-_FACES = ((0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0))
+FACES = ((0, 1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0))
 NO_LEVEL = -(1 << 40)
 # For a scratch world, which has no ground and no liquids. Read-only, as a palette's tables are.
 NO_ANCHORS, ALL_SOLID = np.zeros(VALUES, np.float32), np.arange(VALUES) > 0
@@ -44,7 +44,8 @@ class Search:
         self._numbers: dict[Cell, int] = {}
         self._values = np.empty(16 * _CELLS, np.uint16)
         self._labels = np.empty(16 * _CELLS, np.int32)
-        self._links, self._corners = np.empty((16, 6), np.int64), np.empty((16, 3), np.int64)
+        self._links = np.empty((16, 6), np.int64)
+        self._corners = np.empty((16, 3), np.int64)
         starts = self._addresses(seeds)
         stack, found = np.empty(4096, np.int64), np.empty(4096, np.int64)
         ends, state = np.empty(len(starts), np.int64), np.zeros(k.STATE, np.int64)
@@ -56,7 +57,8 @@ class Search:
                 found = _doubled(found)
             else:
                 stack = _doubled(stack)
-        self._found, self._ends = found[: state[k.END]], ends[: state[k.PIECES]]
+        self._found = found[: state[k.END]]
+        self._ends = ends[: state[k.PIECES]]
         self.sizes: Ints = self._ends.copy()
         self.sizes[1:] -= self._ends[:-1]
         self.met_ground = bool(state[k.GROUNDED])
@@ -69,7 +71,7 @@ class Search:
     def pieces_at(self, seeds: Ints) -> Ints:
         """Return the piece that each of these seeds is in, or -1 for one that reaches ground."""
         labels = np.empty(len(seeds), np.int64)
-        labels[np.lexsort((seeds >> 4).T)] = self._labels[self._addresses(seeds)]
+        labels[np.lexsort((seeds // _SIDE).T)] = self._labels[self._addresses(seeds)]
         firsts = self._labels[self._found[self._ends - 1]]
         pieces = np.full(max(labels.max(initial=0), firsts.max(initial=0)) + 1, -1)
         pieces[firsts] = np.arange(len(firsts))
@@ -86,29 +88,31 @@ class Search:
         cells = self._values[: len(self._numbers) * _CELLS].copy()
         cells[found] = 0
         blocks = cells.reshape(-1, _SIDE, _SIDE, _SIDE)
-        for block in np.flatnonzero(np.bincount(found >> 12)):
+        for block in np.flatnonzero(np.bincount(found // _CELLS)):
             self._voxels.write(self._corners[block].tolist(), blocks[block].T)
 
     def _blocks(self) -> k.Blocks:
         return k.Blocks(self._values, self._labels, self._links, self._corners)
 
     def _describe(self, found: Ints) -> tuple[Ints, NDArray[np.uint16]]:
-        return self._corners[found >> 12] + (found[:, None] >> (0, 4, 8) & 15), self._values[found]
+        offsets = found[:, None] >> (0, 4, 8) & 15
+        return self._corners[found // _CELLS] + offsets, self._values[found]
 
     def _addresses(self, cells: Ints) -> Ints:
         if not len(cells):
             return np.empty(0, np.int64)
-        keys = cells >> 4
+        keys = cells // _SIDE
         order = np.lexsort(keys.T)
         keys, cells = keys[order], cells[order]
         first = np.ones(len(keys), bool)
         first[1:] = (keys[1:] != keys[:-1]).any(axis=1)
-        blocks = np.array([self._block(tuple(key)) for key in (keys[first] << 4).tolist()])
-        return blocks[first.cumsum() - 1] << 12 | (cells & 15) @ (1, 16, 256)
+        blocks = np.array([self._block(tuple(key)) for key in (keys[first] * _SIDE).tolist()])
+        return blocks[first.cumsum() - 1] * _CELLS + (cells % _SIDE) @ (1, _SIDE, _SIDE**2)
 
     def _link(self, block: int, face: int) -> None:
-        (x, y, z), (i, j, k_) = self._corners[block].tolist(), _FACES[face]
-        corner = x + i * _SIDE, y + j * _SIDE, z + k_ * _SIDE
+        x, y, z = self._corners[block].tolist()
+        dx, dy, dz = FACES[face]
+        corner = x + dx * _SIDE, y + dy * _SIDE, z + dz * _SIDE
         chunk = corner[0] // CHUNK, corner[1] // CHUNK, corner[2] // CHUNK
         if self._loaded is not None and not self._loaded(chunk):
             self._links[block, face] = k.UNLOADED

@@ -82,8 +82,10 @@ class Geometry(dict[Collider | None, int]):
     """Gives each collider that is looked up a row of `shapes`. None is a character's own box."""
 
     def __init__(self) -> None:
-        self.shapes, self.sizes = _Growing(4, np.int64), _Growing(3, float)
-        self.nodes, self.links = _Growing(6, float), _Growing(3, np.int64)
+        self.shapes = _Growing(4, np.int64)
+        self.sizes = _Growing(3, float)
+        self.nodes = _Growing(6, float)
+        self.links = _Growing(3, np.int64)
         self.points = _Growing(3, float)
 
     def __missing__(self, collider: Collider | None) -> int:

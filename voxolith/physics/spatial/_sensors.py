@@ -62,18 +62,17 @@ class _Watch:
         self._index, self._others, self._bodies = index, others, bodies
         self.inside: set[Pair] = set()
         self._just_left: set[Pair] = set()
-        self._sensor_trail, self._trail = _Trail(), _Trail()
+        self._sensor_trail = _Trail()
+        self._trail = _Trail()
         self._meetings: Ints | None = None
-        self._begun: tuple[int, int] | None = None  # the tables' revisions
-        self._ended: tuple[int, int] | None = None
+        self._ended: tuple[int, int] | None = None  # the tables' revisions
 
     def begin(self) -> None:
         sensors = self._index.sensors()
         others = sensors and self._others()
         if not (sensors and others):
             return
-        self._begun = sensors.revision, others.revision
-        if self._begun != self._ended:
+        if (sensors.revision, others.revision) != self._ended:
             self._sensor_trail.forgive_jumps(sensors, True)
             self._trail.forgive_jumps(others, self._bodies and others.arrays.motion == KINEMATIC)
 
@@ -147,7 +146,7 @@ class Sensors:
     def sense_bodies(self) -> None:
         self._report(self._bodies.end())
 
-    def sense_characters(self, dt: float) -> None:
+    def sense_characters(self) -> None:
         self._report(self._characters.end())
 
     def _report(self, events: list[SensorEntered | SensorExited]) -> None:

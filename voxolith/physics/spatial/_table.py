@@ -32,10 +32,12 @@ class Table:
     """`ids` is a new array whenever rows change, and `revision` grows with any change."""
 
     def __init__(self, query: Query, holds: Holds) -> None:
-        self.rows, self._holds = FlatQuery(query), holds
+        self.rows = FlatQuery(query)
+        self._holds = holds
         self.revision = 0
         self._obstacles: Colliders | None = None
-        self._geometry, self._tree = Geometry(), Tree()
+        self._geometry = Geometry()
+        self._tree = Tree()
         self._structure = self._collider_writes = self._writes = -1
         self._resize(np.empty(0, np.int64))
 
