@@ -23,10 +23,8 @@ def cloth(joint_names: tuple[str, ...]) -> tuple[Mesh, np.ndarray, np.ndarray]:
     points = np.stack([across * (0.85 + 0.9 * down**0.5), 5.15 - 3.7 * down**1.3, back], axis=-1)
     normals = np.cross(*np.gradient(points, axis=(0, 1)))
     vertices = np.zeros((SIDE, SIDE, 12))
-    vertices[..., :3], vertices[..., 3:6] = (
-        points,
-        normals / np.linalg.norm(normals, axis=-1)[..., None],
-    )
+    vertices[..., :3] = points
+    vertices[..., 3:6] = normals / np.linalg.norm(normals, axis=-1)[..., None]
     corners = np.arange(SIDE * SIDE).reshape(SIDE, SIDE)[:-1, :-1, None]
     indices = (corners + np.array([0, SIDE, 1, 1, SIDE, SIDE + 1])).ravel()
     mesh, _ = models.new_mesh(name="cape", vertices=vertices.reshape(-1, 12), indices=indices)

@@ -37,7 +37,10 @@ def block(name: str, color: str, **material: float) -> vx.Entity:
 class Sandbox:
     def __init__(self, app: vx.App) -> None:
         app.world.observe(vx.AutosaveFailed, lambda event: self.complain(event.error))
-        self.app, self.chosen, self.orientation, self.edits = app, 0, 0, []
+        self.app = app
+        self.chosen = 0
+        self.orientation = 0
+        self.edits = []
         self.items = {
             "Brick": block("brick", "#b5533c"),
             "Plank": block("plank", "#c99a5b"),

@@ -1,1 +1,1 @@
-"""Damaged files for the five readers: `python -m tools.fuzz READER --seconds N`."""
+"""Damaged files and sessions for each reader: `python -m tools.fuzz READER --seconds N`."""

@@ -48,7 +48,9 @@ def _public_files(reader: str) -> list[Case]:
 
 class _Run:
     def __init__(self, reader: str, seconds: float) -> None:
-        self._reader, self._seconds, self._start = reader, seconds, 0.0
+        self._reader = reader
+        self._seconds = seconds
+        self._start = 0.0
         self._outcomes: Counter[str] = Counter()
         self._faults: set[str] = set()
         self._open()

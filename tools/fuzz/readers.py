@@ -119,7 +119,9 @@ class Trials:
     """Tries cases on one app. The working folder must be a scratch one."""
 
     def __init__(self, name: str, app: vx.App) -> None:
-        self._reader, self._app, self._count = READERS[name], app, 0
+        self._reader = READERS[name]
+        self._app = app
+        self._count = 0
         samples.make_assets()
         self.samples = self._reader.samples(app)
         self._empty = app.world.save_snapshot()
