@@ -19,6 +19,7 @@ from ._subclasses import as_subclass, own_fields
 
 _dumps = json.JSONEncoder(separators=(",", ":")).encode
 _SUBCLASS = "$subclass"
+_SAVED_CLASSES = frozenset({*model.__all__, BlockShape.__name__})
 # Left out at their defaults, so that the first release reads a file that uses none of them.
 _OPTIONAL = frozenset({"block", "sway", "frames", "fps"})
 
@@ -171,6 +172,6 @@ def _decode(value: Any, losses: Losses, shared: Sequence[Any] = ()) -> Any:
 
 
 def _saved_class(name: str) -> Any:
-    """Return the dataclass that `voxolith.model` exports under this name, or None."""
-    kind = getattr(model, name) if name in model.__all__ else None
+    """Return the dataclass of `voxolith.model` that is saved under this name, or None."""
+    kind = getattr(model, name) if name in _SAVED_CLASSES else None
     return kind if is_dataclass(kind) else None
