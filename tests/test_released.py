@@ -11,6 +11,8 @@ import importlib
 import math
 import re
 import shutil
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 from typing import Any
@@ -32,35 +34,35 @@ from tests.drawing import Pinhole, square
 pytestmark = pytest.mark.voxolith(quality="low")
 RELEASED = ROOT / "tests" / "released"
 CHECKSUMS = {
-    "agents.snapshot": 0x2144DF1C,
-    "animation.snapshot": 0x2144DF1C,
-    "bench.vox": 0xE21498DE,
-    "blocks.snapshot": 0x2144DF1C,
-    "blocks.vxw": 0x5A8673C9,
-    "crouching.snapshot": 0x2144DF1C,
-    "effects.snapshot": 0x2144DF1C,
-    "endless.toml": 0x0BBA7B9B,
-    "endless.vxw": 0x17B15843,
-    "entities.snapshot": 0x2144DF1C,
-    "flag.glb": 0xC908B5B3,
-    "game.vxw": 0x6F6FF972,
-    "island.toml": 0x9D1C2DFD,
-    "landscape.json": 0xBCC1CAB9,
-    "level.edits.vxw": 0x8F06863D,
-    "level.toml": 0xE833895C,
-    "night.toml": 0x9B0F379B,
-    "occluded.snapshot": 0x2144DF1C,
-    "players.snapshot": 0x2144DF1C,
-    "quarry.edits.vxw": 0xEFCDC030,
-    "quarry.toml": 0x1CB8A50C,
-    "rules.snapshot": 0x2144DF1C,
-    "rules.vxw": 0xBF50BC19,
-    "sensors.snapshot": 0x2144DF1C,
-    "shaders.snapshot": 0x2144DF1C,
-    "sky.png": 0x4F981F5D,
-    "sky.snapshot": 0x2144DF1C,
-    "viewers.snapshot": 0x2144DF1C,
-    "yard.toml": 0x90E64DA6,
+    "agents.snapshot": 0x2AC6D68D,
+    "animation.snapshot": 0x4BB5DC20,
+    "bench.vox": 0x56F37DAB,
+    "blocks.snapshot": 0x9AC4686A,
+    "blocks.vxw": 0xE4730D56,
+    "crouching.snapshot": 0xECF3743A,
+    "effects.snapshot": 0xC20DE4D7,
+    "endless.toml": 0x83912492,
+    "endless.vxw": 0x3E0BEA3C,
+    "entities.snapshot": 0x5FE90828,
+    "flag.glb": 0x7FD007ED,
+    "game.vxw": 0xF521925D,
+    "island.toml": 0x9C232804,
+    "landscape.json": 0xA9D0EB2F,
+    "level.edits.vxw": 0x4DEEF9E2,
+    "level.toml": 0x6AECF1E7,
+    "night.toml": 0xD2076AAC,
+    "occluded.snapshot": 0x5413A843,
+    "players.snapshot": 0x425D9EE5,
+    "quarry.edits.vxw": 0x89159179,
+    "quarry.toml": 0xAAA7A3D5,
+    "rules.snapshot": 0xA78FF54A,
+    "rules.vxw": 0x9F85073A,
+    "sensors.snapshot": 0x38258B42,
+    "shaders.snapshot": 0xA5171F1B,
+    "sky.png": 0xD62B0E1C,
+    "sky.snapshot": 0xB4FC0589,
+    "viewers.snapshot": 0xF4F3AAC7,
+    "yard.toml": 0x6F893FF0,
 }
 
 
@@ -150,7 +152,8 @@ def ours(cls):
 
 
 def test_the_files_are_as_they_were_written():
-    found = {path.name: zlib.crc32(path.read_bytes()) for path in RELEASED.iterdir()}
+    # Not a CRC, which is the same for every file that ends with its own.
+    found = {path.name: zlib.adler32(path.read_bytes()) for path in RELEASED.iterdir()}
     assert found == CHECKSUMS
 
 
@@ -516,3 +519,14 @@ def test_scenes_of_terrain(app):
     vx.load_scene(app, "endless.toml")
     app.streamer.load(box)
     assert app.streamer.radius == 32 and np.array_equal(app.voxels.read(box), island)
+
+
+def test_a_multiplayer_save_opens_where_the_network_has_not_been_imported():
+    program = f"""
+import pathlib, sys, voxolith as vx
+with vx.App(headless=True) as app:
+    assert "voxolith.net" not in sys.modules
+    app.world.load_snapshot(pathlib.Path({str(RELEASED / "players.snapshot")!r}).read_bytes())
+    assert app.world.new_query(vx.net.Account, include_disabled=True).count()
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True, timeout=120)

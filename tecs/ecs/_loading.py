@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support import AssetError, AssetFolder, assets_in, collector_paused, log, uninterrupted
+from ..support import (
+    AssetError,
+    AssetFolder,
+    assets_in,
+    collector_paused,
+    import_optional,
+    log,
+    uninterrupted,
+)
 from ._clock import Reading
 from ._codecs import CODECS, Codec, Registry
 from ._component import INFOS, ComponentInfo, Storage
@@ -67,6 +75,7 @@ def read(
         assets = assets_in(world.resources.get(AssetFolder), folder)
         with collector_paused(), assets, loading_for(world):
             manifest, arrays = unseal(view, max_bytes)
+            import_optional(module for _, module in manifest["types"])
             with held_effects() as effects:
                 mappings = [] if mapping is None else [mapping]
                 decoder = Decoder(Registry(in_use), manifest, arrays, skip_unknown, mappings)

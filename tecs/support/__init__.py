@@ -20,6 +20,7 @@ from ._collector import collector_paused as collector_paused
 from ._color import linear_to_srgb as linear_to_srgb
 from ._color import srgb_to_linear as srgb_to_linear
 from ._engine import add_engine_package as add_engine_package
+from ._engine import import_optional as import_optional
 from ._engine import is_engine_module as is_engine_module
 from ._errors import AssetError as AssetError
 from ._errors import GraphicsError as GraphicsError

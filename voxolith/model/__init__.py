@@ -74,4 +74,4 @@ __all__ = [
 ]
 
 # Every class of ours that a snapshot holds, and every kernel, is built on this folder.
-add_engine_package("voxolith")
+add_engine_package("voxolith", optional=["voxolith.net"])
