@@ -17,7 +17,7 @@ def _is_engines(code: object) -> bool:
 
 
 class Additions:
-    """Notes a world's systems, observers, query callbacks, plugins and resources.
+    """Notes a world's systems, observers, callbacks, plugins and resources.
 
     `remove` takes away those that have come since. What the engine installs on first use stays.
     """
@@ -27,6 +27,7 @@ class Additions:
         observers = [each for listed in world._observers.values() for each in listed]
         known = *world._schedule._systems, *world._watchers, *world._plugins, *world._warm_ups
         self._known = {id(each): each for each in (*known, *observers)}
+        self._handlers = set(world._schedule.error_handlers)
         self._resources = set(world.resources._values)
 
     def _is_new(self, thing: object, *code: object) -> bool:
@@ -43,6 +44,10 @@ class Additions:
         for query in world._watchers:
             if is_new(query, query._on_added, query._on_removed):
                 query.stop_callbacks()
+        handlers = world._schedule.error_handlers
+        for token in handlers.keys() - self._handlers:
+            if not _is_engines(handlers[token]):
+                del handlers[token]
         world._plugins[:] = [each for each in world._plugins if not is_new(each, each)]
         world._warm_ups[:] = [each for each in world._warm_ups if not is_new(each, each)]
         for kind in world.resources._values.keys() - self._resources:

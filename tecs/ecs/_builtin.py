@@ -48,6 +48,8 @@ class Transform3D(Turning):
             raise ValueError(
                 f"looking_at needs two different finite points, not {eye!r}, {target!r}"
             )
+        if np.shape(up) != (3,) or not np.isfinite(up).all():
+            raise ValueError(f"looking_at needs three finite numbers for up, not {up!r}")
         back /= np.linalg.norm(back)
         right = np.cross(np.asarray(up, np.float64), back)
         if np.linalg.norm(right) < 1e-9:

@@ -47,6 +47,8 @@ def read_glsl(path: Path, elsewhere: Callable[[str], Path] | None = None) -> Gls
             if (match := _INCLUDE.fullmatch(line.text)) is None:
                 lines.append(line)
                 continue
+            if "\0" in match[1]:
+                raise AssetError(f"{line.place}: {match[1]!r} is not the name of a file")
             included = path.parent / match[1]
             if elsewhere is not None and not included.exists():
                 included = elsewhere(match[1])

@@ -1,7 +1,7 @@
 """`MeshNode`: one mesh entity as an object with properties."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,7 +32,9 @@ class _Field(Generic[T]):
     def __init__(self, component: type, field: str, *, distance: bool = False) -> None:
         self._component, self._field, self._distance = component, field, distance
 
-    def __get__(self, node: "MeshNode", owner: type | None = None) -> T:
+    def __get__(self, node: "MeshNode | None", owner: type | None = None) -> T:
+        if node is None:
+            return cast(T, self)
         return getattr(node._get(self._component) or self._component(), self._field)
 
     def __set__(self, node: "MeshNode", value: Any) -> None:

@@ -7,6 +7,7 @@ pose exact far from (0, 0, 0). A morph's block holds four weights a texel.
 """
 
 from collections import defaultdict
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -60,6 +61,9 @@ class _Block:
     def __len__(self) -> int:
         return self._count
 
+    def __copy__(self) -> Self:
+        return self  # a second owner would give the texels back twice
+
     def __del__(self, pool: PosePool = POOL) -> None:
         if self._size:
             pool.give_back(self.pool_offset, self._size)
@@ -106,6 +110,9 @@ class MeshSkin(_Block):
             block[SKIN_HEADER:] = given[:, :3].reshape(-1, 4)
             POOL.revision += 1
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.matrices,)
+
     def __repr__(self) -> str:
         return f"<MeshSkin of {self._count} joints>"
 
@@ -136,6 +143,9 @@ class MeshMorph(_Block):
             raise ValueError(f"This morph takes {self._count} finite weights, not {given!r:.60}")
         self._texels().ravel()[: self._count] = given
         POOL.revision += 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.weights,)
 
     def __repr__(self) -> str:
         return f"MeshMorph({self.weights.tolist()})"

@@ -120,7 +120,7 @@ def test_shader_includes(tmp_path):
     (tmp_path / "wind.glsl").write_text("/* a gust */ float gust;\n")
 
     def read(data):
-        (tmp_path / "a.glsl").write_bytes(data.translate(None, b"/\\\0"))
+        (tmp_path / "a.glsl").write_bytes(data.translate(None, b"/\\"))
         code_of(read_glsl(tmp_path / "a.glsl"))
 
     assert len(fuzz_bytes(b'#include "wind.glsl"\nfloat x;\n', read, 300)) == 2

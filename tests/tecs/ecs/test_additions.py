@@ -1,3 +1,5 @@
+import pytest
+
 import tecs
 from tecs import Phase, Spawned, Transform3D
 from tecs.ecs import Additions
@@ -39,3 +41,14 @@ def test_a_games_code_is_taken_out_and_can_come_again():
             assert app.hud.names == ()
         calls.clear()
     assert calls == ["tool shutdown"]
+
+
+def test_a_games_error_handler_is_taken_out():
+    world = tecs.World()
+    world.add_system(lambda dt: 1 / 0)
+    additions = Additions(world)
+    world.catch_errors(lambda error: True)
+    world.update(0)
+    additions.remove()
+    with pytest.raises(ZeroDivisionError):
+        world.update(0)

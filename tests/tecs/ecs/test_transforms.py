@@ -135,5 +135,7 @@ def test_a_child_that_another_system_places_is_a_root():
 
 
 def test_looking_at():
+    with pytest.raises(ValueError, match="for up"):
+        Transform3D.looking_at((1, 2, 3), (4, 2, 7), (0, np.nan, 0))
     m = Transform3D.looking_at((1, 2, 3), (4, 2, 7)).matrix()
     assert m @ (0, 1, -5, 1) == pytest.approx([4, 3, 7, 1], 1e-6)

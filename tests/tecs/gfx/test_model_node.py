@@ -166,6 +166,7 @@ def test_parts_follow_the_drawn_transform(world, model):
 def test_lights_follow_their_nodes(world, tmp_path):
     file = g.character()
     lights = [{"type": "spot", "intensity": np.pi * 2, "range": 7}, {"type": "directional"}]
+    lights[0]["color"] = [1, -0.01, 0]  # as rounding in a tool may leave it
     file.json["extensions"] = {"KHR_lights_punctual": {"lights": lights}}
     for light in range(2):
         file.json["nodes"][2 - light]["extensions"] = {"KHR_lights_punctual": {"light": light}}

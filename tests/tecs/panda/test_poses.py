@@ -1,5 +1,6 @@
 """The GPU draws the poses that `posed_triangles` gives, which the corpus checks in turn."""
 
+import copy
 import dataclasses
 import math
 
@@ -223,3 +224,15 @@ def test_a_frame_drains_the_upload_queue(voxolith_app):
     model = models.load(FLAG, material=lambda _: None)
     voxolith_app.step()
     assert models.next_upload() is None and model.meshes
+
+
+def test_a_pose_that_a_batch_shares_outlives_any_one_of_its_entities(voxolith_app):
+    world, moved = voxolith_app.world, Transform3D((1, 2, 3)).matrix()[None]
+    first, second = world.batch_spawn(2, MeshSkin(moved)).tolist()
+    world.despawn(first)
+    others = [MeshSkin(np.eye(4)[None]) for _ in range(4)]
+    skin = world.get(second, MeshSkin)
+    assert np.array_equal(skin.matrices, moved)
+    twin = copy.deepcopy(skin)
+    assert np.array_equal(twin.matrices, moved)
+    assert len({each.pool_offset for each in (skin, twin, *others)}) == 6

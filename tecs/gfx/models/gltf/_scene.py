@@ -197,7 +197,7 @@ class _Scene:
                 Light(
                     name=name_of(record),
                     kind=kind,
-                    color=numbers(record, "color", (1, 1, 1)),
+                    color=tuple(max(part, 0.0) for part in numbers(record, "color", (1, 1, 1))),
                     intensity=intensity,
                     range=reach if reach > 0 else max(math.sqrt(intensity / _DIMMEST), 1.0),
                     inner_angle=number(cone, "innerConeAngle", 0),
