@@ -39,6 +39,11 @@ class Caps:
         self._runs = _NO_RUNS.astype(np.int64)
         self._is_stale = False
 
+    @property
+    def any(self) -> bool:
+        """Whether the last list had a side to cap."""
+        return bool(self._known)
+
     def forget(self) -> None:
         self._is_stale = True
 

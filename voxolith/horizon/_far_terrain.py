@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tecs.support import QUICK_SWITCHING, uninterrupted
 
-from ..world import CHUNK, NO_KEYS, Keys, Point
+from ..world import NO_KEYS, Keys, Point
 from . import _layout as at
 from ._caps import Caps
 from ._children import Children, Order, make_children
@@ -21,12 +21,11 @@ from ._traits import Traits, traits_of
 
 _BATCH, _TASKS = 8, 6  # tiles to a task, and tasks ordered at a time
 _SLACK = 1.12  # so that pacing over a border makes nothing twice
-_NEAR_MARGIN = 3.0 * CHUNK  # near chunks are drawn this far past the radius
 _STEP = 8.0  # cells that the camera moves between plans
 _PLAN_PERIOD = 4  # updates, while tiles arrive
 _REBUILD_PERIOD = 15  # updates, so that flowing water does not keep a worker busy
 _MOST_CHANGES = 1024  # chunks, beyond which every tile is made again
-_NO_CHANGES = np.empty((0, 3), np.int64)  # writable, so that kernels see one type
+_NO_CHUNKS = np.empty((0, 3), np.int64)  # writable, so that kernels see one type
 
 
 class FarTerrain:
@@ -42,7 +41,7 @@ class FarTerrain:
         self._pool = ThreadPoolExecutor(threads, "voxolith-horizon")
         self._tasks: deque[tuple[Future[list[Children]], list[Order]]] = deque()
         self._planned: tuple[object, ...] = ()
-        self._near_given, self._near = NO_KEYS, _NO_CHANGES
+        self._near_given, self._near = NO_KEYS, _NO_CHUNKS
         self._unordered = True  # whether the last plan wished for more than was ordered
         self._unplanned = False  # whether tiles have come since it
         self._since_plan, self._since_rebuild = 0, _REBUILD_PERIOD
@@ -57,7 +56,7 @@ class FarTerrain:
     def update(
         self, places: Sequence[Point], radius: float, detail: float, near: Keys, *, wait: bool
     ) -> bool:
-        """Take in what workers have made and order more. Return whether anything has changed.
+        """Take in what workers have made and order more. Return whether what is drawn has changed.
 
         `places` is the eye, and any other point within `radius` of which chunks are drawn. `near`
         is those chunks, as the same array while they stay the same. With `wait`, the tiles become
@@ -69,18 +68,19 @@ class FarTerrain:
             self._near_given, self._near = near, np.array(near, np.int64)
         self._since_plan += 1
         self._since_rebuild += 1
-        is_stale = len(changed) > 0 or self._tiles.has_stale
-        rebuilds = wait or self._since_rebuild >= _REBUILD_PERIOD
-        if rebuilds and is_stale:
-            self._since_rebuild = 0
-        points, slack = np.array(places, np.float64), 1.0 if wait else _SLACK
-        reach = at.Reach(
-            points, radius + _NEAR_MARGIN, self.horizon, float(detail), slack, rebuilds
-        )
-        asked = (points // _STEP).tolist(), radius, detail
-        is_due = wait or asked != self._planned or (rebuilds and is_stale)
+        points = np.array(places, np.float64)
+        reach = at.Reach(points, float(radius), self.horizon, float(detail), _SLACK, at.NO_STALE)
+        if wait:
+            reach = reach._replace(slack=1.0, rebuilds=at.ALL_STALE)
+        shows_changes = False
         if len(changed):  # first, or a tile made from the old cells would pass for new
-            self._tiles.plan(reach, self._near, np.array(changed))
+            shows_changes = self._tiles.mark_changed(reach, np.array(changed)) or self._caps.any
+        asked = (points // _STEP).tolist(), radius, detail
+        is_due = wait or asked != self._planned
+        if self._since_rebuild >= _REBUILD_PERIOD and not wait:
+            reach = reach._replace(rebuilds=at.SHOWN_STALE)
+            if self._tiles.has_stale:
+                self._since_rebuild, is_due = 0, True
         has_results = self._collect(wait=False)
         if self._unplanned and not is_due:
             is_due = self._since_plan >= _PLAN_PERIOD or (self._unordered and has_results)
@@ -91,7 +91,7 @@ class FarTerrain:
             self._advance(reach, wait)
             self._planned, self._since_plan, self._unplanned = asked, 0, False
             return True
-        return is_moved or has_results or len(changed) > 0
+        return is_moved or has_results or shows_changes
 
     def list_runs(self, sight: at.Sight) -> NDArray[np.int32]:
         """Return the runs of quads that may be seen, nearest first. The columns are in _layout."""
@@ -123,9 +123,9 @@ class FarTerrain:
     def _advance(self, reach: at.Reach, wait: bool) -> None:
         """A near chunk is already on screen, so the tiles that make way for it cannot wait."""
         while True:
-            wishes = self._tiles.plan(reach, self._near, _NO_CHANGES)
+            wishes = self._tiles.plan(reach, self._near)
             if self._tiles.is_overlapping and not wait and self._withdraw():
-                wishes = self._tiles.plan(reach, self._near, _NO_CHANGES)
+                wishes = self._tiles.plan(reach, self._near)
             if wait:
                 room = len(wishes)
             elif self._tiles.is_overlapping:

@@ -54,11 +54,13 @@ TILE = np.dtype(
         ("children", "i4"),  # the first of eight, with x in bit 0 and z in bit 2; or 0
         ("serial", "i8"),  # 0 while the row is unused
         ("near", "i8"),  # the last marking at which a near chunk lay in it
-        ("stale", "?"),  # cells of its children have changed since they were ordered
+        ("stale", "u1"),  # a bit for each child whose cells have changed since it was ordered
         ("ordered", "?"),
     ],
     align=True,
 )
+
+ALL_CHILDREN = 0xFF
 
 # The columns of a list of runs to draw. The corner is from the render origin.
 RUN_FIRST, RUN_COUNT, RUN_CORNER, RUN_STRIDE, RUN_COLUMNS = 0, 1, 2, 5, 6
@@ -66,6 +68,10 @@ BESIDE_NEAR = 1 << 8  # added to the stride of a wall that a near chunk lies aga
 
 # The entries of the counts that kernels give back.
 WISHES, FREED, URGENT, WAITING = range(4)
+
+# Which stale tiles a plan wishes for. One is hidden while finer ones stand in for what has changed.
+NO_STALE, SHOWN_STALE, ALL_STALE = range(3)
+NEAR_MARGIN = 3.0 * CHUNK  # near chunks are drawn this far past the radius
 
 # The levels of a shrunken chunk, one after another. Level `n` starts at `SHRUNK_STARTS[n - 1]`.
 SHRUNK_STARTS = tuple(
@@ -89,11 +95,11 @@ class Reach(NamedTuple):
     """What decides how far tiles are split. Distances are in cells."""
 
     places: NDArray[np.float64]  # the eye, and then any other place round which chunks are drawn
-    radius: float  # from those, within which there may be near chunks
+    radius: float  # from those, within which all chunks are near
     horizon: float
     detail: float  # how many of its own widths away a cube must be
     slack: float  # a factor on distances before tiles merge again
-    rebuilds: bool  # whether stale tiles are wished for
+    rebuilds: int  # which stale tiles are wished for
 
 
 class Sight(NamedTuple):
@@ -104,6 +110,8 @@ class Sight(NamedTuple):
     horizon: float
     planes: NDArray[np.float64]  # rows of (normal, offset) about `origin`, positive inside
     origin: NDArray[np.float64]
+    leeway: float = 0.0  # how far the eye may move, and still see only what is listed
+    swing: float = 0.0  # and how far it may turn, in radians
 
 
 def stride_of(level: int) -> int:

@@ -52,16 +52,14 @@ class Tiles:
 
     @property
     def has_stale(self) -> bool:
-        """Whether the last plan put off any rebuilding."""
+        """Whether a tile that shows is waiting to be rebuilt."""
         return bool(self._counts[at.WAITING])
 
-    def plan(self, reach: at.Reach, near: Keys, changed: Keys) -> NDArray[np.int32]:
+    def plan(self, reach: at.Reach, near: Keys) -> NDArray[np.int32]:
         """Merge tiles, and return those whose children should be ordered, the most needed first."""
         self._marks += 1
         wishes, ranks, freed, counts = self._wishes, self._ranks, self._freed, self._counts
-        tree_kernels.plan(
-            self.tree, reach, self._marks, near, changed, wishes, ranks, freed, counts
-        )
+        tree_kernels.plan(self.tree, reach, self._marks, near, wishes, ranks, freed, counts)
         for first in freed[: counts[at.FREED]].tolist():
             self._release(first)
             self._unused.append(first)
@@ -72,13 +70,19 @@ class Tiles:
         self._marks += 1
         self._counts[at.URGENT] = tree_kernels.mark_near(self.tree, near, self._marks)
 
+    def mark_changed(self, reach: at.Reach, changed: Keys) -> bool:
+        """Have the tiles of these chunks made again. Return whether any of them may show."""
+        shows = tree_kernels.mark_changed(self.tree, reach, self._marks, changed)
+        self._counts[at.WAITING] += shows
+        return shows
+
     def make_stale(self) -> None:
         tiles = self.tree.tiles
-        tiles["stale"] = (tiles["children"] != 0) | tiles["ordered"]
+        tiles["stale"] = np.where((tiles["children"] != 0) | tiles["ordered"], at.ALL_CHILDREN, 0)
 
     def order(self, indices: NDArray[np.int32]) -> list[Order]:
         tiles, eighths = self.tree.tiles, self.tree.contents["eighths"][indices]
-        tiles["ordered"][indices], tiles["stale"][indices] = True, False
+        tiles["ordered"][indices], tiles["stale"][indices] = True, 0
         rows = tiles[indices]
         columns = indices, rows["serial"], rows["corner"], rows["level"], eighths
         return list(map(Order, *(column.tolist() for column in columns)))
@@ -87,7 +91,7 @@ class Tiles:
         """Let a tile be wished for again."""
         tile = self.tree.tiles[order.row]
         if tile["serial"] == order.serial:
-            tile["ordered"], tile["stale"] = False, tile["children"] != 0
+            tile["ordered"], tile["stale"] = False, at.ALL_CHILDREN if tile["children"] else 0
 
     def attach(self, order: Order, children: Children) -> None:
         """Draw all eight children from now on, unless their parent has gone."""
@@ -135,7 +139,7 @@ class Tiles:
         tiles = self.tree.tiles[first : first + 8]
         before = self.tree.contents["eighths"][first : first + 8]
         differs = (before != children.contents["eighths"]).any(axis=1)
-        tiles["stale"] |= differs & ((tiles["children"] != 0) | tiles["ordered"])
+        tiles["stale"][differs & ((tiles["children"] != 0) | tiles["ordered"])] = at.ALL_CHILDREN
 
     def _new_family(self, order: Order) -> int:
         if not self._unused:

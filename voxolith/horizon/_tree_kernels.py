@@ -9,6 +9,8 @@ from ..world import CHUNK
 from . import _layout as at
 
 _CHUNK_BITS = CHUNK.bit_length() - 1
+_HIGH_CHILDREN = (0xAA, 0xCC, 0xF0)  # a bit for each child in the upper half of each axis
+_DIAGONAL = math.sqrt(3)
 _AHEAD = 1.06  # a factor on the horizon, so that tiles are made before they come within it
 
 
@@ -62,7 +64,8 @@ def _merge(tree: Any, index: int, top: int, freed: Any, counts: Any) -> None:
                 stack[end] = child
                 end += 1
             tile.children = 0
-    tiles[index].stale = tiles[index].stale and tiles[index].ordered
+    if not tiles[index].ordered:
+        tiles[index].stale = 0
 
 
 @helper
@@ -78,7 +81,7 @@ def _place_roots(tree: Any, eye: Any, number: int, freed: Any, counts: Any) -> N
             rest //= across
         if moved or root.serial == 0:
             _merge(tree, index, 0, freed, counts)
-            root.serial, root.stale, root.ordered = -number, False, False
+            root.serial, root.stale, root.ordered = -number, 0, False
 
 
 @helper
@@ -104,43 +107,82 @@ def mark_near(tree: Any, near: Any, number: int) -> bool:
 
 
 @helper
-def _is_touched(tile: Any, changed: Any) -> bool:
-    """Say whether a changed chunk lies among the cubes that a tile's children are made from."""
-    size, rim = CHUNK << tile.level, max(1 << tile.level >> 1, 2)
+def _touched_children(tile: Any, changed: Any) -> int:
+    """Return a bit for each child that is made from cubes among which a changed chunk lies."""
+    half, rim = CHUNK << tile.level >> 1, max(1 << tile.level >> 1, 2)
+    touched = 0
     for i in range(len(changed)):
-        inside = True
+        children = at.ALL_CHILDREN
         for axis in range(3):
             offset = changed[i, axis] * CHUNK - tile.corner[axis]
-            inside = inside and -CHUNK - rim < offset < size + rim
-        if inside:
-            return True
-    return False
+            if not -CHUNK - rim < offset < half + rim:
+                children &= _HIGH_CHILDREN[axis]
+            if not -CHUNK - rim < offset - half < half + rim:
+                children &= ~_HIGH_CHILDREN[axis]
+        touched |= children
+    return touched
 
 
 @helper
-def _should_split(tree: Any, index: int, reach: Any, distance: float) -> bool:
+def _should_split(tree: Any, index: int, reach: Any, distance: float, slack: float) -> bool:
     tile = tree.tiles[index]
-    slack = reach.slack if tile.children else 1.0
     if distance >= reach.horizon * _AHEAD * slack:
         return False
     if tile.level == tree.root_level:
         return True
     for place in range(len(reach.places)):
-        if _distance(tile, reach.places[place]) < reach.radius * slack:
+        if _distance(tile, reach.places[place]) < (reach.radius + at.NEAR_MARGIN) * slack:
             return True
     if tile.level == 1 or tree.contents[index].kind == at.ROCK:
         return False
     return bool(distance < reach.detail * (1 << tile.level) * slack)
 
 
+@helper
+def _hides_changes(tree: Any, parent: Any, reach: Any, number: int) -> bool:
+    """Say whether finer tiles or near chunks stand in for each stale child, and will stay."""
+    for child in range(8):
+        if parent.stale >> child & 1:
+            index = parent.children + child
+            tile = tree.tiles[index]
+            distance = _distance(tile, reach.places[0])
+            if tile.level == 0:
+                is_hidden = tile.near == number and distance < reach.radius
+            else:
+                is_hidden = tile.children != 0 and _should_split(tree, index, reach, distance, 1.0)
+            if not is_hidden:
+                return False
+    return True
+
+
+@kernel
+def mark_changed(tree: Any, reach: Any, number: int, changed: Any) -> bool:
+    """Make stale the tiles that are made from these chunks. Say if any of those may show."""
+    stack, top, shows = tree.stack, tree.across**3, False
+    for index in range(top):
+        stack[index] = index
+    while top:
+        top -= 1
+        tile = tree.tiles[stack[top]]
+        touched = _touched_children(tile, changed) if tile.children or tile.ordered else 0
+        if not touched:
+            continue
+        tile.stale |= touched
+        shows = shows or not (tile.children and _hides_changes(tree, tile, reach, number))
+        for child in range(8 if tile.children else 0):
+            if touched >> child & 1:
+                stack[top] = tile.children + child
+                top += 1
+    return shows
+
+
 @kernel
 def plan(
-    tree: Any, reach: Any, number: int, near: Any, changed: Any, wishes: Any, ranks: Any,
-    freed: Any, counts: Any,
-) -> None:  # fmt: skip
+    tree: Any, reach: Any, number: int, near: Any, wishes: Any, ranks: Any, freed: Any, counts: Any
+) -> None:
     """Merge the tiles that are too fine, and list those whose children should be made.
 
-    `near` and `changed` are chunk keys. A wish of low rank comes first. One below zero is urgent,
+    `near` is chunk keys. A wish of low rank comes first. One below zero is urgent,
     as its tile is drawn over a near chunk. `freed` gets the first row of each eight that went.
     """
     tiles, stack, eye = tree.tiles, tree.stack, reach.places[0]
@@ -154,10 +196,9 @@ def plan(
         top -= 1
         index = stack[top]
         tile = tiles[index]
-        if (tile.children or tile.ordered) and _is_touched(tile, changed):
-            tile.stale = True
         distance, holds_near = _distance(tile, eye), tile.near == number
-        if not (holds_near or _should_split(tree, index, reach, distance)):
+        slack = reach.slack if tile.children else 1.0
+        if not (holds_near or _should_split(tree, index, reach, distance, slack)):
             if tile.children:
                 _merge(tree, index, top, freed, counts)
             continue
@@ -168,7 +209,9 @@ def plan(
                 top += 1
             if not tile.stale:
                 continue
-            if not reach.rebuilds:
+            if reach.rebuilds != at.ALL_STALE and _hides_changes(tree, tile, reach, number):
+                continue
+            if reach.rebuilds == at.NO_STALE:
                 counts[at.WAITING] += 1
                 continue
             rank = 0.0
@@ -180,14 +223,14 @@ def plan(
 
 
 @helper
-def _is_in_view(tile: Any, planes: Any, origin: Any) -> bool:
+def _is_in_view(tile: Any, planes: Any, origin: Any, margin: float) -> bool:
     size = CHUNK << tile.level
     for plane in range(len(planes)):
         furthest = planes[plane, 3]
         for axis in range(3):
             along = planes[plane, axis]
             furthest += along * (tile.corner[axis] - origin[axis]) + max(along, 0.0) * size
-        if furthest < 0:
+        if furthest < -margin:
             return False
     return True
 
@@ -208,8 +251,10 @@ def _beside(tree: Any, tile: Any, side: int) -> int:
 @helper
 def _is_current(tree: Any, parents: Any, index: int) -> bool:
     """Say whether a tile was made from the cells as they are, so that its rim can be trusted."""
-    parent = tree.tiles[parents[(index - tree.across**3) >> 3]]
-    return bool(tree.contents[index].sampled and not (parent.stale or parent.ordered))
+    number = index - tree.across**3
+    parent = tree.tiles[parents[number >> 3]]
+    is_stale = parent.stale >> (number & 7) & 1
+    return bool(tree.contents[index].sampled and not (is_stale or parent.ordered))
 
 
 @helper
@@ -256,9 +301,11 @@ def list_runs(
         tile, content = tiles[index], tree.contents[index]
         if not tile.children and (content.kind == at.AIR or tile.level == tree.root_level):
             continue
-        if _distance(tile, sight.center) > sight.horizon:
+        size, distance = CHUNK << tile.level, _distance(tile, sight.center)
+        if distance > sight.horizon + sight.leeway:
             continue
-        if not _is_in_view(tile, sight.planes, origin):
+        margin = sight.leeway + sight.swing * (distance + _DIAGONAL * size + sight.leeway)
+        if not _is_in_view(tile, sight.planes, origin, margin):
             continue
         if tile.children:
             nearest = _child_at(tile, eye[0], eye[1], eye[2])
@@ -266,12 +313,12 @@ def list_runs(
                 stack[top] = tile.children + (turn ^ nearest)
                 top += 1
             continue
-        size, is_near = CHUNK << tile.level, _is_near(tree, index, number)
+        is_near = _is_near(tree, index, number)
         for run in range(at.SIDES if is_near else 0, at.RUNS):
             side = run % at.SIDES
             offset = eye[side >> 1] - tile.corner[side >> 1]
             before = size - offset if side & 1 else offset  # from the tile's back
-            if before <= (size if run >= at.SIDES else 0):
+            if before + sight.leeway <= (size if run >= at.SIDES else 0):
                 continue
             if is_near:
                 if _is_open(tree, tile, side, number):

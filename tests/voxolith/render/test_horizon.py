@@ -225,7 +225,7 @@ def test_the_warm_up_has_the_only_signature_of_each_kernel(app):
     app.step()
     horizon.warm_up()
     ours = [kernel for kernel in KERNELS if ".horizon." in kernel.py_func.__module__]
-    assert [len(kernel.signatures) for kernel in ours] == [1] * 5
+    assert [len(kernel.signatures) for kernel in ours] == [1] * 6
 
 
 @pytest.mark.parametrize("is_streamed", [True, False])
@@ -327,3 +327,49 @@ def test_a_mesh_that_waits_for_removal_goes_at_once_if_an_edit_touches_it(monkey
         assert mesher.update((0, 0, 0)) == []
         voxels.set(32, 4, 4, 0)  # just beside the first
         assert mesher.update((0, 0, 0)) == [((0, 0, 0), None)]
+
+
+def step_until_idle(app):
+    for _ in range(5000):
+        app.step()
+        if not (app.streamer.busy or app.horizon.busy):
+            return
+    raise AssertionError("far terrain is still being made")
+
+
+def test_edits_among_near_chunks_cost_no_far_tile_until_they_are_left_behind(app):
+    green, red = unlit(app.voxels.palette, "#0f0"), unlit(app.voxels.palette, "#f00")
+    app.stream(land := plain(green), radius=64, horizon=1024)
+    look(app, (30, 20, 30), (16, 10, 16))
+    app.capture()
+    land.sampled.clear()
+    app.voxels.fill(vx.Box((4, 0, 4), (28, 28, 28)), red)
+    for _ in range(20):
+        step_until_idle(app)
+    assert not land.sampled
+    look(app, (16, 60, 500), (16, 14, 16), fov=10)
+    step_until_idle(app)
+    pixels = np.frombuffer(app.base.win.get_screenshot().get_ram_image_as("RGB"), np.uint8)
+    assert (pixels.reshape(-1, 3) == RED).all(axis=1).sum() > 200
+
+
+def test_a_list_that_serves_many_frames_leaves_nothing_out(app, monkeypatch):
+    app.stream(ground(hills, unlit(app.voxels.palette, "#0f0")), radius=1, horizon=600)
+    app.horizon.detail = 48
+
+    def walk():
+        pictures, uploads = [], []
+        look(app, (0.5, 30, 0.5), (0, 0, -100), fov=100)
+        app.capture()
+        for step in range(12):
+            eye = np.array([0.5 + step / 2, 30, 0.5])
+            look(app, eye, eye + (1.5 * step, -30 + step / 2, -100), fov=100)
+            app.step()
+            pictures.append(bytes(app.base.win.get_screenshot().get_ram_image_as("RGB")))
+            uploads.append(app.stats.uploaded_bytes)
+        return pictures, np.median(uploads)
+
+    kept, few_bytes = walk()
+    monkeypatch.setattr("voxolith.render.horizon._outlook._LEAST_FRAMES", 1e9)
+    exact, many_bytes = walk()
+    assert kept == exact and few_bytes < many_bytes / 2

@@ -3,18 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from tecs.cameras import Eye
 from tecs.panda.plugins import SHADOW_PASSES, Layer, Program, Ray, Stage, View, report_as
 
 from ... import components
-from ...horizon import FarTerrain, Horizon, Sight, Source, StoredSource, StreamedSource
+from ...horizon import FarTerrain, Horizon, Source, StoredSource, StreamedSource
 from ...horizon import layout as at
 from ...streaming import Streamer
 from ...world import CHUNK, BrickWorld, Point
 from .._chunks import Chunks
 from ._looks import LOOK_TEXELS, Looks
+from ._outlook import Outlook
 from ._quad_buffers import INDEX_STEP, QuadBuffers
 
 PROGRAM = Program.of(
@@ -56,7 +55,7 @@ class _Scenery:
         self.quads = QuadBuffers(stage, self.root)
         self.terrain = FarTerrain(source, distance, self.quads)
         self.entity, self.radius = 0, 0.0
-        self.listed_for: View | None = None
+        self.outlook = Outlook()
 
     def close(self) -> None:
         self.terrain.close()
@@ -90,15 +89,15 @@ class HorizonLayer(Layer):
             scenery.root.set_shader_input("u_near_radius", radius)
         places, near = _places(view, streamer), self._chunks.mesher.shown_keys()
         detail = self._settings.detail or _detail_for(view)
-        listed_for, scenery.listed_for = scenery.listed_for, None  # in case the update raises
-        changed = scenery.terrain.update(places, radius, detail, near, wait=settle)
-        if changed or view is not listed_for:
-            eye, center = np.array([view.eye, view.perspective.eye], np.float64)
-            origin = np.asarray(self._stage.origin, np.float64)
-            planes = np.asarray(view.planes(origin), np.float64)
-            sight = Sight(eye, center, distance, planes, origin)
-            scenery.quads.draw(scenery.terrain.list_runs(sight))
-        scenery.listed_for = view
+        try:
+            if scenery.terrain.update(places, radius, detail, near, wait=settle):
+                scenery.outlook.forget()
+            sight = scenery.outlook.renew(view, self._stage.origin, distance, exactly=settle)
+            if sight is not None:
+                scenery.quads.draw(scenery.terrain.list_runs(sight))
+        except BaseException:
+            scenery.outlook.forget()
+            raise
         self._sync_looks(scenery, distance)
 
     def _scenery_for(self, streamer: Streamer | None, distance: float) -> _Scenery:

@@ -73,10 +73,7 @@ class Looks:
         self._palette, self._revision = palette, -1
         self._rows = look_of(palette, 0, NO_ROLE)[None]
         self._emits = np.zeros(1, np.bool_)
-
-    @property
-    def glows(self) -> bool:
-        return bool(self._emits.any())
+        self.glows = False
 
     def follow(self) -> None:
         palette = self._palette
@@ -91,4 +88,4 @@ class Looks:
             self._rows[value] = look_of(palette, value, role)
             self._emits[value] = (role.material or PLAIN).emission > 0
         self.buffer.fill(self._rows.reshape(-1, 4))
-        self._revision = revision
+        self._revision, self.glows = revision, bool(self._emits.any())
