@@ -11,8 +11,10 @@ from ._occlusion import BY_OPAQUE_CELLS, BY_OPEN_LANES
 from ._quads import FACE_BIT, HEIGHT_BIT, OCCLUSION_BIT, VALUE_BIT, WIDTH_BIT, X_BIT, Y_BIT, Z_BIT
 from ._rows import address_of, cell_at, in_register, int64, lanes_without, rotate_left, rotate_right
 from ._windows import (
+    BYTES,
     CHUNK_PITCH,
     CHUNK_ROWS,
+    FULL_PITCH,
     JOINED,
     OPAQUE,
     PLACE,
@@ -112,15 +114,25 @@ def _sweep(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out
 
 
 @helper
-def emit_quads(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out: int) -> int:
-    """Like `_sweep`. A world's chunks get a loop for each axis in which all else is constant."""
-    layout, shaded = look
-    no, one, pitch = int64(0), int64(1), int64(CHUNK_PITCH)
-    if layout != CHUNK_ROWS or not shaded:
-        return _sweep(t, rows, face, across, steps, (layout, shaded, no), out)
-    chunk = int64(CHUNK_ROWS), one, one
+def _sweep_axis(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out: int) -> int:
+    """Like `_sweep`, with a loop of constants for each axis. `steps` is (ahead, pitch)."""
+    (ahead, pitch), no, one = steps, int64(0), int64(1)
     if across:
-        return _sweep(t, rows, face, one, (no, pitch, one), chunk, out)
+        return _sweep(t, rows, face, one, (no, pitch, one), look, out)
     if face < 4:
-        return _sweep(t, rows, face, no, (steps[0], no, pitch), chunk, out)
-    return _sweep(t, rows, face, no, (steps[0], no, one), chunk, out)
+        return _sweep(t, rows, face, no, (ahead, no, pitch), look, out)
+    return _sweep(t, rows, face, no, (ahead, no, one), look, out)
+
+
+@helper
+def emit_quads(t: Any, rows: int, face: int, across: int, steps: Any, look: Any, out: int) -> int:
+    """Like `_sweep`. Shaded chunks, and the full windows of an array, get loops of their own."""
+    layout, shaded, pitch = look
+    no, one = int64(0), int64(1)
+    if shaded and layout == CHUNK_ROWS:
+        chunk = int64(CHUNK_ROWS), one, one
+        return _sweep_axis(t, rows, face, across, (steps[0], int64(CHUNK_PITCH)), chunk, out)
+    if shaded and layout == BYTES and pitch == FULL_PITCH:
+        full = int64(BYTES), one, no
+        return _sweep_axis(t, rows, face, across, (steps[0], int64(FULL_PITCH)), full, out)
+    return _sweep(t, rows, face, across, steps, (layout, shaded, no), out)

@@ -201,7 +201,7 @@ def _direction(
     if shaded:
         _shade(t, groups, face, across, steps)
     rows = _merge(t, groups, across, steps)
-    return emit_quads(t, rows, face, across, steps, (window[LAYOUT], shaded), out)
+    return emit_quads(t, rows, face, across, steps, (window[LAYOUT], shaded, pitch), out)
 
 
 @helper

@@ -36,6 +36,8 @@ from ._windows import (
     STARTS,
 )
 from .group_layout import (
+    BLOCK,
+    BLOCKS,
     FIRST_ROOM,
     MAX_ROOMS,
     OPEN_SIDES,
@@ -45,6 +47,7 @@ from .group_layout import (
     ROOM_XS,
     ROOM_YZS,
     ROOMS_WORDS,
+    SOLID_BLOCKS,
     Z_PAIRS,
 )
 
@@ -93,6 +96,23 @@ def _note_sides(rows: Any, rooms: Any) -> None:
         rock |= (any_rock & _OWN != 0) << side
     rooms[OPEN_SIDES] = opened
     rooms[ROCK_BEYOND] = rock
+
+
+@helper
+def _note_solid_blocks(rows: Any, rooms: Any) -> None:
+    for z in range(BLOCKS):
+        word = 0
+        for y in range(BLOCKS):
+            first, shut = (BLOCK * z + 1) * CHUNK_PITCH + BLOCK * y + 1, -1
+            for i in range(BLOCK):
+                row = first + i * CHUNK_PITCH
+                shut &= rows[row] & rows[row + 1] & rows[row + 2] & rows[row + 3]
+            shut &= shut >> 1
+            bits = (shut & shut >> 2) >> 1 & 0x1111_1111  # one for each four cells, past the rim
+            bits = (bits | bits << 16) & 0x0000_FFFF_0000_FFFF
+            bits = (bits | bits << 8) & 0x00FF_00FF_00FF_00FF
+            word |= ((bits | bits << 4) & _EACH_BYTE) << y
+        rooms[SOLID_BLOCKS + z] = word
 
 
 @helper
@@ -211,6 +231,7 @@ def find_rooms(s: Any, rows: Any, rooms: Any) -> None:
         count += parent == run
     rooms[ROOM_COUNT] = least(count, MAX_ROOMS)
     _note_sides(rows, rooms)
+    _note_solid_blocks(rows, rooms)
     if count > 1:
         _map_rooms(s, spans)
     for span in range(spans):

@@ -12,7 +12,7 @@ from voxolith.model import EntityModel
 from ..model import PLAIN, medium_of
 from ..world import Palette
 from ._media import ALL_OPAQUE, MAX_VALUE, Media, media_of
-from ._mesh import TileWords, Triple, VoxelMesh, join_tiles, one_tile
+from ._mesh import TileWords, Triple, VoxelMesh, join_tiles
 from ._quads import VALUE_BIT
 from ._windows import SIDE, TILE
 from ._workspace import workspace
@@ -21,9 +21,6 @@ BONE_BIT = 8  # within a quad's value
 
 # A tile's origin, its window's cells and bones, and where the tile starts and ends in the window.
 Window = tuple[Triple, NDArray[Any], NDArray[np.uint8] | None, Triple, Triple]
-
-
-_ORIGIN = (0, 0, 0)
 
 
 def mesh_voxels(
@@ -54,8 +51,7 @@ def mesh_voxels(
             raise ValueError(f"Voxel values are from 0 to {MAX_VALUE}, not {wrong}")
     table, occlusion = _chosen_media(media, palette), bool(ambient_occlusion)
     if cells.size and max(cells.shape) <= SIDE:
-        tile = workspace().mesh_window(cells, _ORIGIN, cells.shape, occlusion, table)
-        return one_tile(tile, table.tables, None)
+        return workspace().mesh_whole(cells, occlusion, table)
     return _mesh_windows(_dense_windows(cells, None), occlusion, table)
 
 

@@ -26,7 +26,8 @@ KEY, ENDS, GROUP_COUNTS, SOLID, BURIED, RECORD = 14, 17, 20, 22, 23, 24
 
 # A table has an int64 for each row of a window and its padding. The odd length keeps the same row
 # of different tables out of the same cache set.
-TABLE = (SIDE + 4) ** 2 + 56
+FULL_PITCH = SIDE + 4  # see `pitch_of`
+TABLE = FULL_PITCH**2 + 56
 TABLE_COUNT = 32
 
 # Row (y, z) has index `(z + 2) * pitch + y` in every table. The rows between slabs, and two slabs

@@ -66,6 +66,7 @@ _FIRST_FACES, _MAX_KEPT_FACES = 1 << 15, 1 << 19
 _NOTHING = TileWords(NO_QUADS.words, NO_QUADS.words)
 _NO_WORLD = np.empty((0, 0), np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
 _KEY = struct.Struct("3q")
+_WINDOW = struct.Struct(f"{KEEP}q")
 _RESULT = struct.Struct(f"{8 * ENDS}x{RECORD - ENDS}q")
 _DIRECT = {np.dtype(np.uint8): BYTES, np.dtype(np.uint16): LONG_ROWS}
 
@@ -101,7 +102,7 @@ class Workspace:
         self._address = memory.ctypes.data
         self._quads = memory[_TABLE_BYTES:].data
         record = np.zeros((1, RECORD), np.int64)
-        self._record, self._record_address = record, record.ctypes.data
+        self._record, self._record_address = record.data.cast("B"), record.ctypes.data
         staging = _aligned(2 * SIDE**3)
         self._staging: dict[int, NDArray[Any]] = {
             1: staging[: SIDE**3].reshape(SIDE, SIDE, SIDE).T,
@@ -116,22 +117,40 @@ class Workspace:
 
         `cells` is indexed [x, y, z], is 1 to SIDE long on each axis, and its values fit uint16.
         """
+        self._describe(cells, low, high)
+        if media.looks is not None:
+            faces = self._mesh_blocks(1, self._record_address, int(occlusion), media, _NO_WORLD)
+            return self._tiles(*faces)[0] or _NOTHING
+        middle, end = self._mesh_cubes(occlusion, media)
+        return TileWords(self._words(0, middle), self._words(middle, end))
+
+    def mesh_whole(self, cells: NDArray[Any], occlusion: bool, media: Media) -> VoxelMesh:
+        """Like `mesh_window`, for an array that is one tile."""
+        low, high = (0, 0, 0), cells.shape
+        if media.looks is not None:
+            tile = self.mesh_window(cells, low, high, occlusion, media)
+            return one_tile(tile, media.tables, None)
+        self._describe(cells, low, high)
+        middle, end = self._mesh_cubes(occlusion, media)
+        return cubes_mesh(self._quads, (0, middle, end), media.tables, None)
+
+    def _describe(self, cells: NDArray[Any], low: Triple, high: Triple) -> None:
+        """Fill in the record. It holds only the address of `cells`, so keep them alive."""
         nx, ny, nz = shape = cells.shape
         layout = _DIRECT.get(cells.dtype)
         if layout is None or nx != SIDE or cells.strides[0] != cells.itemsize:
             staged = self._staging[min(cells.itemsize, 2)][:nx, :ny, :nz]
             np.copyto(staged, cells, casting="unsafe")
             cells, layout = staged, _DIRECT[staged.dtype]
-        records = self._record
-        records[0, :KEEP] = (cells.ctypes.data, layout, *cells.strides[1:], *shape, *low, *high)
-        address = self._record_address
-        if media.looks is not None:
-            faces = self._mesh_blocks(1, address, int(occlusion), media, _NO_WORLD)
-            return self._tiles(*faces)[0] or _NOTHING
-        memory = self._address
-        _kernel.mesh_windows(address, 1, int(occlusion), *media.arguments, memory, *_NO_WORLD)
-        middle, end = records[0, ENDS : ENDS + 2].tolist()
-        return TileWords(self._words(0, middle), self._words(middle, end))
+        place = cells.ctypes.data, layout, *cells.strides[1:]
+        _WINDOW.pack_into(self._record, 0, *place, *shape, *low, *high)
+
+    def _mesh_cubes(self, occlusion: bool, media: Media) -> tuple[int, int]:
+        """Return where the record's opaque quads end, and its blended ones."""
+        record, memory = self._record_address, self._address
+        _kernel.mesh_windows(record, 1, int(occlusion), *media.arguments, memory, *_NO_WORLD)
+        middle, end, *_ = _RESULT.unpack(self._record)
+        return middle, end
 
     @cached_property
     def chunks(self) -> Chunks:

@@ -19,7 +19,11 @@ GROUP_COUNT, GROUP_FACE, GROUP_ROOM, GROUP_LOW, GROUP_HIGH, GROUP_WORDS = 0, 1, 
 
 # A chunk's rooms start with their number, and two masks with a bit for each side: where the chunk's
 # outermost layer has an open cell, and where the layer beyond it has an opaque one.
-ROOM_COUNT, OPEN_SIDES, ROCK_BEYOND, FIRST_ROOM = range(4)
+ROOM_COUNT, OPEN_SIDES, ROCK_BEYOND = range(3)
+# Next are its blocks of BLOCK cubed cells that are all opaque: a word for each z, in that a byte
+# for each x, and in that a bit for each y.
+BLOCK, BLOCKS = 4, 8  # the second is the blocks along a chunk
+SOLID_BLOCKS, FIRST_ROOM = 3, 3 + BLOCKS
 # Each room then has a mask for each side, with a bit for each of 8 by 8 patches that it touches.
 # Its shadows on the axes follow, counted from the rim: a bit for each x; and one for each pair of
 # y, with those for pairs of z from bit Z_PAIRS up.

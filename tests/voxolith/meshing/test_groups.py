@@ -95,3 +95,13 @@ def test_a_wall_three_cells_thick_parts_two_rooms(axis, wall):
         0,
     )
     assert grouped(world).grouping.rooms[at.ROOM_COUNT] == 1
+
+
+def test_solid_blocks_are_those_with_no_open_cell():
+    cells = np.random.default_rng(0).random((34, 34, 34)) > 0.01
+    world = BrickWorld()
+    world.write((-1, -1, -1), cells * np.uint16(world.palette.add("#888")))
+    words = grouped(world).grouping.rooms[at.SOLID_BLOCKS : at.FIRST_ROOM]
+    found = np.unpackbits(words.astype("<i8").view(np.uint8), bitorder="little").reshape(8, 8, 8)
+    solid = cells[1:-1, 1:-1, 1:-1].reshape(8, 4, 8, 4, 8, 4).all(axis=(1, 3, 5))
+    assert 0.3 < solid.mean() < 0.7 and np.array_equal(found.transpose(1, 2, 0), solid)
