@@ -86,7 +86,8 @@ class App:
         headless: bool = False,
         assets: str | os.PathLike[str] | None = None,
     ) -> None:
-        size, self._quality = _checked_size(size), checked_quality(quality)
+        size = _checked_size(size)
+        self._quality = checked_quality(quality)
         if not headless and hasattr(builtins, "base"):
             raise RuntimeError("Another App or ShowBase is open in this process: close it first")
         self.world = world = World()

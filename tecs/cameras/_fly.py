@@ -24,7 +24,8 @@ class FlyController:
 
 def fly(world: World, camera: int, settings: FlyController, input: Input, dt: float) -> None:
     looking = input.pointer_captured or input.down("mouse3")
-    turn(world, camera, input, settings.turn_speed * looking, settings.stick_speed * dt)
+    turn_speed = settings.turn_speed if looking else 0.0
+    turn(world, camera, input, turn_speed, settings.stick_speed * dt)
     if input.wheel and (changed := world.get_mut(camera, FlyController)):
         changed.speed = min(max(settings.speed * _SPEED_STEP**input.wheel, 1e-3), 1e6)
     right, ahead = input.vector("move_left", "move_right", "move_back", "move_forward")

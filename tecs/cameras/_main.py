@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..ecs import DrawnTransform3D, Transform3D, World, component
+from ..ecs import Archetype, DrawnTransform3D, Transform3D, World, component, drawn_type
 from ..gfx import Camera3D, Extent, View
 from ..support import quaternion
 from ._follow import FirstPersonController, ThirdPersonController
@@ -18,6 +18,34 @@ _DEPTH_RATIO = 40960
 @component(requires=[Camera3D])
 class MainCamera:
     """Marks the camera that is drawn, so that it is found again after a snapshot is loaded."""
+
+
+class _Watch:
+    """The memory of a camera's place and lens, which a game may write through a kept view."""
+
+    def __init__(self, entity: int, archetype: Archetype, row: int) -> None:
+        self.entity, self._archetype, self._structure = entity, archetype, archetype.structure_count
+        kinds = filter(archetype.has, (drawn_type(archetype), Camera3D))
+        arrays = [array for kind in kinds for array in archetype.arrays(kind)]
+        self._memory = [array[row : row + 1].data.cast("B") for array in arrays]
+        self._noted = b""
+
+    @classmethod
+    def of(cls, world: World, entity: int) -> "_Watch | None":
+        """Return None for a camera whose spawn is still staged."""
+        for archetype, rows, _ in world.locate([entity]):
+            if archetype.has(MainCamera):
+                return cls(entity, archetype, int(rows[0]))
+        return None
+
+    def has_moved(self) -> bool:
+        return self._archetype.structure_count != self._structure
+
+    def is_unchanged(self) -> bool:
+        return b"".join(self._memory) == self._noted
+
+    def note(self) -> None:
+        self._noted = b"".join(self._memory)
 
 
 class Eye:
@@ -35,6 +63,9 @@ class Eye:
         self._marked = world.new_query(MainCamera, include_disabled=True)
         self._entity = 0
         self._last: tuple[Any, View] | None = None
+        self._watch: _Watch | None = None
+        self._settings: tuple[object, ...] | None = None  # that the last view was made with
+        self._checked_optics: tuple[float, ...] = ()
         self.find()
 
     def find(self) -> int:
@@ -67,15 +98,30 @@ class Eye:
 
     def view(self) -> View:
         """Return the same object for as long as nothing about it changes."""
-        world, camera, size = self._world, self.find(), self.measure()
+        settings = self.measure(), self.orthographic_height, self.horizon()
+        watch = self._watch
+        if watch is None or watch.entity != self._entity or watch.has_moved():
+            watch = self._watch = _Watch.of(self._world, self.find())
+        elif self._last is not None and settings == self._settings and watch.is_unchanged():
+            return self._last[1]
+        self._settings = None  # in case it raises
+        view = self._work_out(*settings)
+        if watch is not None:
+            watch.note()
+        self._settings = settings
+        return view
+
+    def _work_out(self, size: tuple[int, int], height: float | None, horizon: float) -> View:
+        world, camera = self._world, self._entity
         at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
         lens = world.get(camera, Camera3D) or Camera3D()
         position, rotation, optics = at.position, at.rotation, (lens.fov, lens.near, lens.far)
-        horizon, height = self.horizon(), self.orthographic_height
         key = (position.tobytes(), rotation.tobytes(), optics, size, height, horizon)
         if self._last is None or key != self._last[0]:
-            Camera3D(*optics)  # checks what may have been written through get_mut
-            if not math.isfinite(position.sum() + rotation.sum()):
+            if optics != self._checked_optics:
+                Camera3D(*optics)  # checks what may have been written through get_mut
+                self._checked_optics = optics
+            if not math.isfinite(sum(position.tolist() + rotation.tolist())):
                 raise ValueError(f"The camera's transform is not finite: {at}")
             axes = quaternion.to_matrix(rotation).T
             near = max(lens.near, horizon / _DEPTH_RATIO)

@@ -35,10 +35,14 @@ class _Cameras:
         self._stick = StickTurning(world, input)
         self._turning: tuple[int, float] | None = None  # this frame's follower, and stick speed
         self._kind: Any = None
+        self._controllers = world.new_query(include_any=_KINDS, include_disabled=True)
+        self._controlled = self._controllers.archetypes
         self._placed_by: list[Any] = []
 
     def _controller(self) -> Any:
         """Return the camera's controller. One that has just been set replaces the one before."""
+        if self._kind is None and not self._controlled:
+            return None
         world, camera = self._world, self._eye.find()
         kinds = [kind for kind in _KINDS if world.has(camera, kind)]
         if len(kinds) > 1:
@@ -51,7 +55,7 @@ class _Cameras:
                 self._input.pointer_captured = kind in _FOLLOWERS
             self._kind = kind
             self.follower.reset()
-        return kind and world.get(camera, kind)
+        return None if kind is None else world.get(camera, kind)
 
     def look(self, dt: float) -> None:
         """Turn before the fixed steps, so that a player walks the way that this frame shows."""
@@ -87,10 +91,8 @@ class _Cameras:
             input.wheel or (any(input.pointer_delta) and any(map(input.down, _BUTTONS)))
         ):
             camera = self._eye.find()
-            at, circling = (
-                world.get_mut(camera, Transform3D),
-                world.get_mut(camera, OrbitController),
-            )
+            at = world.get_mut(camera, Transform3D)
+            circling = world.get_mut(camera, OrbitController)
             if at and circling:
                 lens = world.get(camera, Camera3D) or Camera3D()
                 orbit(at, circling, lens, input, self._eye.measure()[1])

@@ -24,6 +24,7 @@ else:
 
 C = TypeVar("C")
 _ALIGNMENT = 64  # bytes, between the fields of one copy
+_MOST_KEPT_ROWS = 4096  # up to which making room for a copy costs more than filling it
 
 
 class _NotNamed:
@@ -68,7 +69,10 @@ class _Copy:
     """Room for some fields of every row of a layout, in one block of memory."""
 
     def __init__(self, layout: Layout, wanted: _Fields) -> None:
-        self._layout, self._wanted = layout, wanted
+        self._wanted, self._lengths = wanted, layout.lengths
+        self._columns: list[Any] = layout.columns(wanted.info)
+        self._addresses = layout.addresses(wanted.info)
+        self._changed = np.zeros(len(layout.lengths), bool)
         plan, size = [], 0
         for number, field in zip(wanted.numbers, wanted.fields, strict=True):
             plan.append((number, field.stride, size))
@@ -80,27 +84,34 @@ class _Copy:
         ]
 
     def load(self) -> list[NDArray[Any]]:
-        info = self._wanted.info
-        if not all(self._layout.columns(info)):
+        if not all(self._columns):
+            defaults = self._wanted.info.cls.__field_defaults__
             for array, field in zip(self.arrays, self._wanted.fields, strict=True):
-                default = info.cls.__field_defaults__[field.name]
-                array[:] = 0 if default is REQUIRED else default
+                array[:] = 0 if defaults[field.name] is REQUIRED else defaults[field.name]
         self._exchange(store=False)
         return self.arrays
 
     def store(self) -> None:
-        columns: list[Any] = self._layout.columns(self._wanted.info)
-        for column in compress(columns, self._exchange(store=True).tobytes()):
+        self._changed.fill(False)
+        self._exchange(store=True)
+        for column in compress(self._columns, self._changed.tobytes()):
             column.writes += 1
 
-    def _exchange(self, *, store: bool) -> NDArray[np.bool_]:
-        layout = self._layout
-        changed = np.zeros(len(layout.lengths), bool)
-        if layout.count:
-            addresses = layout.addresses(self._wanted.info)
-            plan, memory = self._plan, self._memory
-            _address_kernels.exchange(addresses, layout.lengths, plan, memory, store, changed)
-        return changed
+    def _exchange(self, *, store: bool) -> None:
+        if self._columns:
+            _address_kernels.exchange(
+                self._addresses, self._lengths, self._plan, self._memory, store, self._changed
+            )
+
+
+def _copy_for(layout: Layout, wanted: _Fields, use: str) -> _Copy:
+    """Return room for some fields. A small layout keeps it for the next time with the same use."""
+    copy: _Copy | None = layout.copies.get((wanted, use))
+    if copy is None:
+        copy = _Copy(layout, wanted)
+        if layout.count <= _MOST_KEPT_ROWS:
+            layout.copies[wanted, use] = copy
+    return copy
 
 
 class FlatQuery:
@@ -168,7 +179,7 @@ class FlatQuery:
     def get(self, component: type[C], *fields: str) -> C:
         """Return read-only columns of a numeric component, as `Archetype.get` does."""
         wanted = _fields_of(component, fields)
-        arrays = _arrays(self._layout(), wanted)
+        arrays = [array.view() for array in _arrays(self._layout(), wanted)]
         for array in arrays:
             array.setflags(write=False)
         view: C = wanted.view(arrays, False)
@@ -186,7 +197,7 @@ class FlatQuery:
             scopes.open_tokens.append(token)
             layout = self._layout()
             columns = _writable_columns(layout, wanted.info)
-            copy = None if len(columns) == 1 else _Copy(layout, wanted)
+            copy = None if len(columns) == 1 else _copy_for(layout, wanted, "edit")
             arrays = copy.load() if copy else _arrays(layout, wanted)
             try:
                 yield wanted.view(arrays, True)
@@ -216,7 +227,7 @@ class FlatQuery:
                     array[:] = values
                     columns[0].writes += 1
             return
-        copy = _Copy(layout, wanted)
+        copy = _copy_for(layout, wanted, "set")
         for array, values in zip(copy.arrays, given, strict=True):
             array[:] = values
         copy.store()
@@ -236,7 +247,7 @@ def _arrays(layout: Layout, wanted: _Fields) -> list[NDArray[Any]]:
     if len(columns) == 1 and columns[0]:
         own, count = columns[0].arrays, layout.count
         return [own[number][:count] for number in wanted.numbers]
-    return _Copy(layout, wanted).load()
+    return list(_copy_for(layout, wanted, "read").load())
 
 
 def _writable_columns(layout: Layout, info: ComponentInfo) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,7 @@ class Layout:
         lengths = [archetype._length for archetype in self.archetypes]
         self.lengths = np.array(lengths, np.int64)
         self.count = sum(lengths)
+        self.copies: dict[object, Any] = {}  # room for flat copies of columns
         self._columns: dict[ComponentInfo, list[Column | None]] = {}
         self._addresses: dict[ComponentInfo, NDArray[np.int64]] = {}
 

@@ -26,9 +26,8 @@ def single_row(info: ComponentInfo) -> Column:
 class PendingWrites:
     def __init__(self) -> None:
         self.values: dict[ComponentInfo, dict[int, PendingWrite]] = {}
-        self.everywhere: set[ComponentInfo] = (
-            set()
-        )  # staged for a query, whose entities are not known yet
+        # Staged for a query, whose entities are not known yet.
+        self.everywhere: set[ComponentInfo] = set()
 
     def clear(self) -> None:
         self.values.clear()

@@ -57,7 +57,10 @@ class Query:
 
     @property
     def archetypes(self) -> Sequence[Archetype]:
-        """Every matching archetype, empty ones too. Unlike a loop, reading it opens no scope."""
+        """Every matching archetype, empty ones too. Unlike a loop, reading it opens no scope.
+
+        It is one list for good, which grows as archetypes appear.
+        """
         return self._matching
 
     def count(self) -> int:

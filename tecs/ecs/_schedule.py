@@ -38,7 +38,7 @@ _BEFORE_FIXED = (Phase.FIRST, Phase.PRE_UPDATE)
 _AFTER_FIXED = (Phase.UPDATE, Phase.POST_UPDATE, Phase.RENDER, Phase.LAST)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class System:
     run: Run
     name: str
@@ -147,7 +147,8 @@ class Schedule:
         dt = self._clock.begin_frame(real_dt)
         self.running, self.shut_down = True, False
         try:
-            self.run_once(Phase.STARTUP)
+            if self._order[Phase.STARTUP]:
+                self.run_once(Phase.STARTUP)
             if self._unchecked:
                 self._check_references()
             for phase in _BEFORE_FIXED:
@@ -251,7 +252,7 @@ class Schedule:
     def _call(self, system: System, dt: float, callers_scope: int = 0) -> None:
         if system.removed:
             return
-        scopes, start = self._scopes, perf_counter()
+        scopes, frame, start = self._scopes, self.time.frame, perf_counter()
         try:
             try:
                 for condition in system.run_if:
@@ -261,13 +262,14 @@ class Schedule:
             finally:
                 if scopes.open_tokens:
                     scopes.close_after(callers_scope)
-                scopes.flush()
+                if scopes.staged or scopes.queue or scopes.unreported:
+                    scopes.flush()
         except Exception as error:
             error.add_note(f"In system {system.name!r}")
             for handler in list(self.error_handlers.values()):
                 if handler(error):
                     return
             raise
-        if system.timed_frame != self.time.frame:
-            system.timed_frame, system.seconds = self.time.frame, 0.0
+        if system.timed_frame != frame:
+            system.timed_frame, system.seconds = frame, 0.0
         system.seconds += perf_counter() - start

@@ -20,7 +20,7 @@ class Scopes:
         self.callbacks = 0  # how many are running
         self._taken = taken  # told whenever `staged` is emptied
         self.queue: deque[Change] = deque()
-        self._unreported: BaseException | None = None
+        self.unreported: BaseException | None = None
 
     def stage(self, change: Callable[..., object], *arguments: Any) -> None:
         self.staged.append((change, arguments))
@@ -64,7 +64,7 @@ class Scopes:
     @uninterrupted
     def flush(self) -> None:
         """Outside all scopes, apply what is staged. The first error is raised after the rest."""
-        if not (self.staged or self.queue or self._unreported):
+        if not (self.staged or self.queue or self.unreported):
             return
         if self.open_tokens or self.applying:
             return
@@ -83,13 +83,13 @@ class Scopes:
                     self.keep(error)
         finally:
             self.applying = False
-        first, self._unreported = self._unreported, None
+        first, self.unreported = self.unreported, None
         if first is not None:
             raise first
 
     def keep(self, error: BaseException) -> None:
         """Have the next `flush` raise an error. A wish to exit goes before any other."""
-        if self._unreported is None or not isinstance(error, Exception):
-            self._unreported = error
-        elif len(getattr(self._unreported, "__notes__", ())) < 8:
-            self._unreported.add_note(f"A later change also failed: {error!r}")
+        if self.unreported is None or not isinstance(error, Exception):
+            self.unreported = error
+        elif len(getattr(self.unreported, "__notes__", ())) < 8:
+            self.unreported.add_note(f"A later change also failed: {error!r}")

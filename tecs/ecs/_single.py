@@ -11,6 +11,7 @@ from ._builtin import ChildOf, EntityKey
 from ._columns import Column
 from ._component import INFOS, ComponentInfo, Scalar, Storage, closure, info_of
 from ._entities import INDEX_MASK, Ids
+from ._indexes import Links
 from ._numeric import spawner
 from ._pending_writes import single_row
 from ._store import Packed, Store, pack
@@ -84,6 +85,8 @@ class SingleCalls(Store):
 
     def has(self, entity: int, component: Any) -> bool:
         """Test for a component type. A relationship value tests for that one target."""
+        if type(component) is type and (known := INFOS.get(component)) is not None:
+            return known in self._locate(operator.index(entity))[0]._infos
         info, entity = info_of(component), operator.index(entity)
         if info.relation and not isinstance(component, type):
             return info.target(component) in self._links.of(info, entity)
@@ -212,7 +215,7 @@ class SingleCalls(Store):
                 raise ValueError(f"{info.name} points at entity {target}, which is not alive")
         if info.acyclic and entities:
             # Staged changes may undo any known edge, so then the full check waits for them.
-            links = type(self._links)() if self._scopes.staged else self._links
+            links = Links() if self._scopes.staged else self._links
             links.check_acyclic(info, dict(zip(entities, targets, strict=True)))
 
     def _offer_keys(self, despawning: list[int]) -> None:

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 else:
     _kernels = lazy_module(f"{__package__}._kernels")
 
+_WORLD = info_of(Transform3D)
+
 
 def _pose(archetype: Archetype, component: type) -> Pose:
     return [array[: archetype._length] for array in archetype._columns[component].arrays]
@@ -41,9 +43,6 @@ def _identity(count: int) -> Pose:
         np.tile(np.frombuffer(packed, field.dtype), (count, 1))
         for field, packed in zip(_WORLD.fields, _WORLD.pack(Transform3D()), strict=True)
     ]
-
-
-_WORLD = info_of(Transform3D)
 
 
 def _store(archetype: Archetype, component: type, pose: Pose) -> None:

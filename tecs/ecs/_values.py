@@ -19,9 +19,7 @@ class Encoder:
         self.types: list[list[str]] = []
         self.objects: list[dict[str, Any]] = []
         self._type_numbers: dict[Codec, int] = {}
-        self._seen: dict[
-            int, tuple[int, Any]
-        ] = {}  # holds each value, so that its id stays its own
+        self._seen: dict[int, tuple[int, Any]] = {}  # holds each value, so its id is not reused
 
     def array(self, array: NDArray[Any]) -> int:
         if not can_store(array):

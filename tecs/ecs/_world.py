@@ -33,7 +33,7 @@ class World(BatchCalls):
         self._plugin_names: set[str] = set()
         self._warned: set[type] = set()
         self._warm_ups: list[Callable[[], object]] = [_warm_up]
-        self._mortal = self.new_query(TTL)
+        self._expiring = self.new_query(TTL)
         transforms = self._transforms = Transforms(self)
         self._clock = Clock(self.resources.add(Time()))
         self._schedule = Schedule(self._scopes, self._clock, transforms.around_last_step)
@@ -385,8 +385,8 @@ class World(BatchCalls):
     def _expire(self, dt: float) -> None:
         """Lifetimes count down by steps, so that the same step is the last to see an entity."""
         seconds = self._clock.claim_stepped_seconds()
-        if seconds and self._mortal.count():
-            for archetype in self._mortal:
+        if seconds and self._expiring.count():
+            for archetype in self._expiring:
                 remaining: Any = archetype.get_mut(TTL).remaining
                 remaining -= seconds
                 if (over := remaining <= 1e-9).any():

@@ -72,13 +72,20 @@ class View:
 
     def planes(self, origin: Floats) -> Floats:
         """Return the frustum as six rows (normal, offset), positive inside, about `origin`."""
-        x, y = self.tangents
-        local = [(1, 0, -x), (-1, 0, -x), (0, 1, -y), (0, -1, -y), (0, 0, -1), (0, 0, 1)]
-        lengths = [math.hypot(1, x)] * 2 + [math.hypot(1, y)] * 2 + [1, 1]
-        planes = np.empty((6, 4))
-        planes[:, :3] = normals = np.array(local) / np.array(lengths)[:, None] @ self.axes
-        planes[:, 3] = normals @ (origin - self.eye) + (0, 0, 0, 0, -self.near, self.far)
-        return planes
+        x, y, z = (origin - self.eye).tolist()
+        return np.array([(a, b, c, a * x + b * y + c * z + d) for a, b, c, d in self._planes])
+
+    @cached_property
+    def _planes(self) -> list[tuple[float, float, float, float]]:
+        """The frustum about the eye."""
+        right, up, (x, y, z) = self.axes.tolist()
+        planes = []
+        for (a, b, c), tangent in zip((right, up), self.tangents, strict=True):
+            cos = 1 / math.hypot(1, tangent)
+            sin = tangent * cos
+            for side in (cos, -cos):
+                planes.append((side * a - sin * x, side * b - sin * y, side * c - sin * z, 0.0))
+        return [*planes, (-x, -y, -z, -self.near), (x, y, z, self.far)]
 
     def project(self, points: ArrayLike) -> Floats:
         """Return pixel coordinates, with NaN for points that are not in front of the eye."""

@@ -73,4 +73,5 @@ def check_control(name: str, actions: Iterable[str] = ()) -> None:
     lower = name.lower()
     near = difflib.get_close_matches(_ELSEWHERE.get(lower, lower), [*CONTROLS, *actions], 1)
     advice = f"Did you mean {near[0]!r}?" if near else "An action is made by Input.bind."
-    raise ValueError(f"There is no control {'or action ' * bool(actions)}{name!r}. {advice}")
+    kind = "control or action" if actions else "control"
+    raise ValueError(f"There is no {kind} {name!r}. {advice}")

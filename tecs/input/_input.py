@@ -73,10 +73,11 @@ class Input:
     def controls_of(self, name: str) -> Sequence[str]:
         """Return all that an action or control is fed as."""
         controls = self._actions.get(name)
-        if controls is None:
+        if controls is not None:
+            return controls
+        if name not in CONTROLS:
             self._check_name(name)
-            return self._actions.get(name, (name,))
-        return controls
+        return self._actions.get(name, (name,))
 
     def _check_name(self, name: str) -> None:
         if name not in CONTROLS:
@@ -124,9 +125,9 @@ class Input:
     def value(self, name: str) -> float:
         """Return how far it is pushed, from 0 to 1. A key gives one or the other."""
         controls, values = self._controls(name), self._now.values
-        return (
-            max([values.get(control, 0.0) for control in controls], default=0.0) if values else 0.0
-        )
+        if values.keys().isdisjoint(controls):
+            return 0.0
+        return max([values.get(control, 0.0) for control in controls])
 
     def axis(self, negative: str, positive: str) -> float:
         """Return the second value less the first, from -1 to 1."""
@@ -260,7 +261,7 @@ class Input:
         self._steps.take_in(fed)
 
     def _controls(self, name: str) -> Sequence[str]:
-        controls = self.controls_of(name)
+        controls = self._actions.get(name) or self.controls_of(name)
         if self.mouse_taken or self.keyboard_taken:
             return [control for control in controls if not self._is_taken(control)]
         return controls

@@ -9,6 +9,7 @@ from panda3d import core as p3d
 from ..gfx import Frame, Stats
 from ._buffers import render_target
 from ._display import Display
+from ._programs import OVERRIDE
 from ._stage import ID_PASS, Stage, reported_entities
 
 
@@ -36,7 +37,7 @@ class Capturer:
         camera.camera_mask = ID_PASS
         unblended = p3d.TransparencyAttrib.make(p3d.TransparencyAttrib.M_none)
         camera.initial_state = p3d.RenderState.make(
-            unblended, p3d.ColorBlendAttrib.make_off(), 1000
+            unblended, p3d.ColorBlendAttrib.make_off(), OVERRIDE
         )
         stage.programs.set_camera(camera, (("ID_PASS", 1),), overrides=True)
         self._target.make_display_region().camera = display.cam.attach_new_node(camera)

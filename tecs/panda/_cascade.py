@@ -5,17 +5,28 @@ have held for a little, the still casters are drawn into a second atlas, once. E
 starts from a copy of that, and draws only what moves. With no movers, nothing is drawn at all.
 """
 
+import math
 from typing import Any
 
 from panda3d import core as p3d
 
 from ._post import full_screen
-from ._programs import SHADERS, Program
+from ._programs import OVERRIDE, SHADERS, Program
 from ._stage import CASCADE_PASSES, STILL_PASSES, Stage
 
 KEPT_SHADOWS = Program.of(SHADERS / "kept_shadows.glsl")
 # Keeping costs a copy, which is lost if the next frame changes again.
 _QUIET_FRAMES = 2
+
+
+def _projection(half: float, depth: float) -> Any:
+    """Return the orthographic projection of a square, from 0 to `depth` down -Z.
+
+    Panda3D takes any matrix with a small determinant for singular, and that of a large box is tiny.
+    Scaling all of it, w too, projects alike; a power of two does so to the last bit.
+    """
+    w = 2.0 ** round(math.log2(half * half * depth / 2) / 4)
+    return p3d.LMatrix4f(w / half, 0, 0, 0, 0, w / half, 0, 0, 0, 0, -2 * w / depth, 0, 0, 0, -w, w)
 
 
 class Cascade:
@@ -30,6 +41,7 @@ class Cascade:
         self._target = target
         self._kept_region: Any = None
         self._copy_region: Any = None
+        self._box = (0.0, 0.0)  # the half side and the depth that the lens is set to
         self._quiet = 0  # frames
         self._is_kept = False
         self._is_clean = False  # whether the column holds the still casters and nothing else
@@ -38,7 +50,7 @@ class Cascade:
         camera = p3d.Camera(f"cascade {self._index}", self.lens)
         camera.camera_mask = mask
         both_sides = p3d.CullFaceAttrib.make(p3d.CullFaceAttrib.M_cull_none)
-        camera.initial_state = p3d.RenderState.make(both_sides, 1000)
+        camera.initial_state = p3d.RenderState.make(both_sides, OVERRIDE)
         self._stage.programs.set_camera(camera, (("SHADOW_PASS", 1),), overrides=True)
         return parent.attach_new_node(camera)
 
@@ -47,6 +59,12 @@ class Cascade:
         region.camera = camera
         region.set_clear_depth_active(True)
         return region
+
+    def aim(self, placement: Any, half: float, depth: float) -> None:
+        self.camera.set_mat(placement)
+        if (half, depth) != self._box:
+            self._box = half, depth
+            self.lens.user_mat = _projection(half, depth)
 
     def reset(self, *, in_use: bool = True) -> None:
         """Go back to drawing everything, if anything."""

@@ -35,7 +35,7 @@ notify-level-glxdisplay fatal
 _LEAST_TICK = 1e-9
 
 p3d.load_prc_file_data("tecs", _CONFIG)
-_keeper: Any = None
+_shared_host: Any = None
 
 
 def has_display() -> bool:
@@ -56,9 +56,9 @@ def _color_buffer() -> Any:
 
 
 def _offscreen_host() -> Any:
-    global _keeper
-    if _keeper is not None and _keeper.is_valid():
-        return _keeper
+    global _shared_host
+    if _shared_host is not None and _shared_host.is_valid():
+        return _shared_host
     engine = p3d.GraphicsEngine.get_global_ptr()
     modules = ["p3headlessgl"] if sys.platform.startswith("linux") else []
     if has_display():
@@ -67,21 +67,21 @@ def _offscreen_host() -> Any:
     for module in modules:
         if pipe := open_pipe(module):
             size, flags = p3d.WindowProperties.size(1, 1), p3d.GraphicsPipe.BF_refuse_window
-            _keeper = engine.make_output(pipe, "context", 0, _color_buffer(), size, flags)
+            _shared_host = engine.make_output(pipe, "context", 0, _color_buffer(), size, flags)
             engine.open_windows()
-            if is_modern(_keeper):
-                _keeper.active = False
-                return _keeper
+            if is_modern(_shared_host):
+                _shared_host.active = False
+                return _shared_host
             _drop_offscreen_host()
             tried.append(pipe)
     raise no_opengl(tried)
 
 
 def _drop_offscreen_host() -> None:
-    global _keeper
-    if _keeper is not None:
-        p3d.GraphicsEngine.get_global_ptr().remove_window(_keeper)
-        _keeper = None
+    global _shared_host
+    if _shared_host is not None:
+        p3d.GraphicsEngine.get_global_ptr().remove_window(_shared_host)
+        _shared_host = None
 
 
 def _return_memory() -> None:

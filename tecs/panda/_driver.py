@@ -15,6 +15,7 @@ _ADVICE = {
     "win32": "Install the current driver for your graphics card.",
     "darwin": "It needs a logged-in desktop session.",
 }
+_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _OPENGL = {
     "linux": "libGL.so.1",
     "win32": "opengl32",
@@ -65,6 +66,11 @@ def describe(output: Any) -> str:
     gsg = output.get_gsg()
     language = f"{gsg.driver_shader_version_major}.{gsg.driver_shader_version_minor}"
     return f"OpenGL {gsg.driver_version}, GLSL {language}, on {gsg.driver_renderer}"
+
+
+def is_software(output: Any) -> bool:
+    name = output.get_gsg().driver_renderer.lower()
+    return any(word in name for word in _SOFTWARE)
 
 
 def is_open(output: Any) -> bool:

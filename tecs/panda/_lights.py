@@ -5,27 +5,64 @@ pixel ANDs its three masks and walks the bits that are left.
 """
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..ecs import Transform3D, drawn_type
+from ..ecs import Archetype, Transform3D, drawn_type
 from ..gfx import Floats, PointLight3D, SpotLight3D, View
-from ..support import quaternion
+from ..support import lazy_module, quaternion
 from ._buffers import Buffer
+from ._light_layout import BINS, COLOR, CONE, CONE_OFFSET, GROUP, OCCLUDED, RANGE, WORDS
 from ._stage import Stage
 
+if TYPE_CHECKING:
+    from . import _light_kernels
+else:
+    _light_kernels = lazy_module(f"{__package__}._light_kernels")
+
 MAX_LIGHTS = 512
-BINS = 32  # along each of the three axes
-_GROUP = 128  # lights to a texel of masks
 LIGHT_DEFINES = (("LIGHT_BINS", BINS),)
+_NO_LIGHTS = np.empty((0, WORDS))
 
 
-def _sides(across: Floats, depth: Floats, radius: Floats, tangent: float) -> Any:
-    """Return (BINS, lights): whether each sphere touches each wedge of the view."""
-    slopes = np.linspace(-tangent, tangent, BINS + 1)[:, None]
-    beyond = (across - slopes * depth) / np.hypot(1, slopes)
-    return (beyond[:-1] > -radius) & (beyond[1:] < radius)
+class _Rows:
+    """The rows of one archetype's lights of one kind. Moving them rewrites only their places."""
+
+    def __init__(self, kind: type, archetype: Archetype) -> None:
+        self._kind, self._archetype, self._placed_by = kind, archetype, drawn_type(archetype)
+        self._light_writes = self._place_writes = -1
+        self._origin: Floats | None = None
+        self._sharpness: Floats = np.empty(0)
+        self.rows, self.any_occluded = _NO_LIGHTS, False
+
+    def update(self, origin: Floats) -> bool:
+        """Return whether anything has changed."""
+        archetype = self._archetype
+        writes = archetype.write_count(self._kind), archetype.write_count(self._placed_by)
+        if writes == (self._light_writes, self._place_writes) and origin is self._origin:
+            return False
+        if writes[0] != self._light_writes:
+            self._describe(archetype.get(self._kind))
+        (self._light_writes, self._place_writes), self._origin = writes, origin
+        position, rotation, _ = archetype.arrays(self._placed_by)
+        self.rows[:, :RANGE] = position[: len(archetype)] - origin
+        if self._kind is SpotLight3D:
+            back = quaternion.to_matrix(rotation[: len(archetype)])[:, :, 2]
+            self.rows[:, CONE:OCCLUDED] = -back * self._sharpness[:, None]
+        return True
+
+    def _describe(self, light: Any) -> None:
+        rows = self.rows = np.zeros((len(self._archetype), WORDS))
+        rows[:, RANGE] = np.minimum(light.range, 1e9)
+        rows[:, COLOR:CONE_OFFSET] = np.maximum(light.color * light.intensity[:, None], 0)
+        rows[:, CONE_OFFSET] = 1
+        rows[:, OCCLUDED] = light.occluded
+        self.any_occluded = bool(light.occluded.any())
+        if self._kind is SpotLight3D:
+            outer = np.cos(light.outer_angle)
+            self._sharpness = 1 / np.maximum(np.cos(light.inner_angle) - outer, 1e-3)
+            rows[:, CONE_OFFSET] = -outer * self._sharpness
 
 
 class Lights:
@@ -33,73 +70,60 @@ class Lights:
         self._stage = stage
         kinds = (PointLight3D, SpotLight3D)
         self._queries = [(kind, stage.world.new_query(kind, Transform3D)) for kind in kinds]
+        self._matches = [query.archetypes for _, query in self._queries]
         self._buffer = Buffer(stage.uploads, np.int32, 4, rotating=True)
         stage.root.set_shader_input("u_lights", self._buffer.texture)
-        self._seen: list[Any] = []
+        stage.world.add_warm_up(warm_up)
+        self._parts: dict[tuple[type, Archetype], _Rows] = {}
         self._view: View | None = None
+        self._camera = np.empty((4, 3))
+        self._shown = 0
         self.ever_used = False  # stays set, as switching shaders back and forth costs more
 
     def sync(self, view: View) -> None:
-        seen = [
-            (
-                kind,
-                archetype,
-                archetype.write_count(kind),
-                archetype.write_count(drawn_type(archetype)),
-            )
-            for kind, query in self._queries
-            for archetype in query
-        ]
-        if seen == self._seen and (view is self._view or not seen):
+        if not any(self._matches):
             return
-        self._seen, self._view, self.ever_used = seen, view, True
-        lights = np.concatenate([np.empty((0, 12)), *(self._rows(*entry[:2]) for entry in seen)])
-        self._upload(view, lights[np.isfinite(lights).all(axis=1) & (lights[:, 3] > 0)])
+        present = [(kind, a) for kind, query in self._queries for a in query.archetypes if len(a)]
+        if not (present or self._parts):
+            return
+        is_changed = present != list(self._parts)
+        if is_changed:
+            self._parts = {key: self._parts.get(key) or _Rows(*key) for key in present}
+        for part in self._parts.values():
+            is_changed |= part.update(self._stage.origin)
+            if part.any_occluded:
+                self._stage.volume.expect_occluded_lights()
+        if is_changed or view is not self._view:
+            self._view, self.ever_used = view, True
+            rows = [part.rows for part in self._parts.values()]
+            self._show(view, rows[0] if len(rows) == 1 else np.concatenate([_NO_LIGHTS, *rows]))
 
-    def _rows(self, kind: Any, archetype: Any) -> Floats:
-        """Return position and range; colour and cone offset; direction times cone scale; a flag."""
-        light, at = archetype.get(kind), archetype.get(drawn_type(archetype))
-        rows = np.zeros((len(archetype), 12))
-        rows[:, :3], rows[:, 3] = at.position - self._stage.origin, np.minimum(light.range, 1e9)
-        rows[:, 4:7], rows[:, 7] = np.maximum(light.color * light.intensity[:, None], 0), 1
-        rows[:, 11] = light.occluded
-        if kind is SpotLight3D:
-            outer = np.cos(light.outer_angle)
-            sharpness = 1 / np.maximum(np.cos(light.inner_angle) - outer, 1e-3)
-            rows[:, 7] = -outer * sharpness
-            rows[:, 8:11] = -quaternion.to_matrix(at.rotation)[:, :, 2] * sharpness[:, None]
-        return rows
-
-    def _upload(self, view: View, lights: Floats) -> None:
-        x, y, back = view.axes @ (lights[:, :3] + self._stage.origin - view.eye).T
-        radius, first = lights[:, 3], max(view.near, view.far / 4096)
+    def _show(self, view: View, lights: Floats) -> None:
+        stage, first = self._stage, float(max(view.near, view.far / 4096))
         per_doubling = BINS / math.log2(view.far / first)
-        edges = first * 2 ** (np.arange(BINS + 1)[:, None] / per_doubling)
-        edges[0] = 0
-        slices = (radius - back > edges[:-1]) & (-radius - back < edges[1:])
-        columns, rows = (
-            _sides(a, -back, radius, t) for a, t in zip((x, y), view.tangents, strict=True)
-        )
-        touches = np.stack([columns, rows, slices])
-        shown = np.flatnonzero(touches.any(axis=1).all(axis=0))
-        nearness = np.sqrt(x * x + y * y + back * back) - radius
-        shown = shown[np.argsort(nearness[shown], kind="stable")[:MAX_LIGHTS]]
-        if lights[:, 11].any():
-            self._stage.volume.expect_occluded_lights()
-        occluded = lights[shown[lights[shown, 11] > 0], :4]
-        occluded[:, :3] += self._stage.origin
-        self._stage.volume.occluded_lights = occluded
-        groups = -(-len(shown) // _GROUP)
-        bits = np.zeros((3 * BINS, groups * _GROUP), bool)
-        bits[:, : len(shown)] = touches.reshape(3 * BINS, -1)[:, shown]
-        masks = np.packbits(bits, axis=1, bitorder="little").ravel().view(np.int32)
-        values = lights[shown].astype(np.float32).ravel().view(np.int32)
-        self._buffer.fill(np.concatenate([masks, values]).reshape(-1, 4))
-        uniforms = self._stage.uniforms
-        uniforms["light_bins"] = (
-            1 / view.size[0],
-            1 / view.size[1],
-            math.log2(first),
-            per_doubling,
-        )
-        uniforms["light_count"] = (groups,)
+        self._camera[:3], self._camera[3] = view.axes, view.eye - stage.origin
+        bins, nearness = np.empty((len(lights), 3), np.int64), np.empty(len(lights))
+        lens = *view.tangents, first, 2 ** (1 / per_doubling)
+        shown = _light_kernels.bin_lights(lights, self._camera, lens, bins, nearness)
+        if not (shown or self._shown):
+            return
+        self._shown = shown = min(shown, MAX_LIGHTS)
+        order, groups = nearness.argsort(kind="stable")[:shown], -(-shown // GROUP)
+        self._buffer.fit(3 * BINS * groups + shown * WORDS // 4)
+        words = self._buffer.array.reshape(-1)
+        occluded: Floats = _NO_LIGHTS[:, :COLOR]
+        if _light_kernels.pack_lights(lights, bins, order, words, words.view(np.float32)):
+            occluded = lights[order[lights[order, OCCLUDED] > 0], :COLOR]
+            occluded[:, :RANGE] += stage.origin
+        self._buffer.upload()
+        stage.volume.occluded_lights = occluded
+        pixel = 1 / view.size[0], 1 / view.size[1]
+        stage.uniforms["light_bins"] = (*pixel, math.log2(first), per_doubling)
+        stage.uniforms["light_count"] = (groups,)
+
+
+def warm_up() -> None:
+    bins, words = np.empty((0, 3), np.int64), np.empty(0, np.int32)
+    _light_kernels.bin_lights(_NO_LIGHTS, np.zeros((4, 3)), (1.0, 1.0, 1.0, 2.0), bins, np.empty(0))
+    order = np.empty(0, np.intp)
+    _light_kernels.pack_lights(_NO_LIGHTS, bins, order, words, words.view(np.float32))

@@ -14,7 +14,7 @@ from ..ecs import Time
 from ..gfx import Floats, View
 from ._buffers import render_target
 from ._display import Display
-from ._programs import Defines
+from ._programs import OVERRIDE, Defines
 from ._stage import TRANSPARENT_DEPTH_PASS, Stage
 
 _CLOCK_PERIOD = 600.0  # seconds; the period of each ripple divides it
@@ -95,7 +95,7 @@ class Submersion:
         camera.camera_mask = TRANSPARENT_DEPTH_PASS
         blend = p3d.ColorBlendAttrib
         greatest = blend.make(blend.M_max, blend.O_one, blend.O_one)
-        camera.initial_state = p3d.RenderState.make(greatest, 1000)
+        camera.initial_state = p3d.RenderState.make(greatest, OVERRIDE)
         stage.programs.set_camera(camera, (("SHADOW_PASS", 1), ("MEDIUM_PASS", 1)), overrides=True)
         self._target.make_display_region().camera = display.cam.attach_new_node(camera)
         stage.root.set_shader_input("u_medium_depths", depths)

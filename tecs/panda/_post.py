@@ -33,10 +33,8 @@ class Post:
         )
         self._scene.set_clear_depth_active(True)
         self.region = self._linear = self._scene.make_display_region()
-        self._direct, self._tone_mapping = (
-            window.make_display_region(),
-            window.make_display_region(),
-        )
+        self._direct = window.make_display_region()
+        self._tone_mapping = window.make_display_region()
         self._linear.camera = self._direct.camera = camera
         self._direct.set_clear_depth_active(True)
         self._direct.active = False

@@ -20,6 +20,7 @@ from ._compiling import Sources, compile_early, make_shader
 from ._uniforms import FRAME_GLSL
 
 SHADERS = Path(__file__).parent / "shaders"
+OVERRIDE = 1000  # the priority at which a camera's render state beats any node's own
 _TAG = "program"
 _VARYING_IF = re.compile(r"VARYING_IF\((.+?)\) (flat )?(\w+) (\w+);")
 
@@ -122,7 +123,7 @@ class Programs:
 
     def set_camera(self, camera: Any, defines: Defines, *, overrides: bool) -> None:
         """Give a camera its macros. With `overrides`, a node's own shader does not count."""
-        settings = (defines, 1000 if overrides else 0)
+        settings = (defines, OVERRIDE if overrides else 0)
         if self._cameras.get(camera) != settings:
             self._cameras[camera] = settings
             camera.tag_state_key = _TAG

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,12 @@ from ._capture import Capturer, count_all_draws, count_draws
 from ._cascade import KEPT_SHADOWS
 from ._compiling import compile_early
 from ._display import Display
+from ._driver import is_software
 from ._lights import LIGHT_DEFINES, Lights
 from ._medium import Submersion
 from ._meshes import mesh_source, upload_new_models
 from ._post import Post
+from ._programs import Defines
 from ._scene_nodes import SceneNodes
 from ._shadows import Shadows
 from ._sky import Sky
@@ -41,7 +44,11 @@ from ._warm_up import warm_up
 from .effects import LabelLayer, ParticleLayer
 from .instancing import Instancer
 
+_GLOWS, _IS_OPAQUE = attrgetter("glows"), attrgetter("opaque")
+_HAS_TRANSPARENT_DEPTH = attrgetter("transparent_depth")
+_HAS_STILL_CASTERS = attrgetter("has_still_casters")
 _NO_AXES = np.zeros((3, 3))
+_NO_SQUARES: list[Square] = []
 
 
 class Renderer(RendererAliases):
@@ -55,16 +62,15 @@ class Renderer(RendererAliases):
         self.display = display
         self.stage = stage = Stage(world, display.render)
         stage.uploads.most_texels = display.win.get_gsg().max_buffer_texture_size
+        stage.is_software = is_software(display.win)
         self.instancing = Instancer(stage)
         self.instancing.add_source(mesh_source(stage.uploads))
         self.layers: list[Layer] = [self.instancing, SceneNodes(stage)]
         self._particles = ParticleLayer(stage)
         self.layers += [self._particles, LabelLayer(stage)]
-        self._sky, self._lights, self._transparent_depth = (
-            Sky(stage),
-            Lights(stage),
-            TransparentDepth(stage, display),
-        )
+        self._sky = Sky(stage)
+        self._lights = Lights(stage)
+        self._transparent_depth = TransparentDepth(stage, display)
         self._backdrop = Backdrop(stage, display)
         self.submersion = Submersion(stage, display)
         display.camLens.coordinate_system = p3d.CS_yup_right
@@ -75,6 +81,7 @@ class Renderer(RendererAliases):
         self._post: Post | None = None
         self._shadows: Shadows | None = None
         self._capturer: Capturer | None = None
+        self._casters: Extent | None = None
         self._uploaded = 0
         self.set_quality(quality)
 
@@ -90,6 +97,7 @@ class Renderer(RendererAliases):
             self._shadows = Shadows(stage, window, quality.cascades, quality.shadow_texels)
         self.display.before_draw = None if self._shadows is None else self._shadows.begin_frame
         self._view: View | None = None
+        self._optics: tuple[object, ...] = ()
         self._lit: tuple[Any, ...] = ()
         self._fitted: list[Any] = []
 
@@ -122,12 +130,12 @@ class Renderer(RendererAliases):
         lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, defines)
         if lit != self._lit:
             self._lit, self._fitted = lit, []
-            self._light(lighting)
+            self._light(lighting, defines)
         self._sky.advance()
-        glows = any(layer.glows for layer in self.layers)
+        glows = any(map(_GLOWS, self.layers))
         post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
         axes, squares = self._fit_shadows(view.perspective, lighting)
-        split = any(layer.transparent_depth for layer in self.layers)
+        split = any(map(_HAS_TRANSPARENT_DEPTH, self.layers))
         self.instancing.cull(view, axes[:2], squares, split=split)
         self._cull(view, axes, squares)
         self._particles.split(split)
@@ -137,26 +145,29 @@ class Renderer(RendererAliases):
         for program in self.instancing.take_new_scripts():  # a mistake raises even out of sight
             prepared = self.display.win.get_gsg().prepared_objects
             stage.programs.prepare_for(self.display.camNode, program, prepared)
-        opaque = all(layer.opaque for layer in self.layers)
+        opaque = all(map(_IS_OPAQUE, self.layers))
         post.set_direct(opaque and not self._quality.post_effects)
 
     def _cull(self, view: View, axes: Floats, squares: list[Square]) -> None:
         passes = self._passes
-        if passes is None or passes.view is not view or passes.sun_axes is not axes:
+        if passes is None or passes.view is not view or passes.squares is not squares:
             passes = self._passes = Passes(view, axes, squares, self._wireframe)
         for layer in self.layers:
             layer.cull_passes(passes)
-        self.stage.still_casters.any = any(layer.has_still_casters for layer in self.layers)
+        self.stage.still_casters.any = any(map(_HAS_STILL_CASTERS, self.layers))
 
     def _fit_shadows(self, view: View, lighting: Lighting) -> tuple[Any, Any]:
         """Return the sun's axes and the cascades' squares."""
         if (shadows := self._shadows) is None:
-            return _NO_AXES, []
+            return _NO_AXES, _NO_SQUARES
         casters = [layer.caster_extent() for layer in self.layers]
         fitted: list[Any] = [view, *casters]
-        if list(map(id, fitted)) != list(map(id, self._fitted)):
+        now, before = list(map(id, fitted)), list(map(id, self._fitted))
+        if now != before:
+            if now[1:] != before[1:]:
+                self._casters = enclosing(casters)
             self._fitted = fitted
-            shadows.fit(view, self._sky.towards_sun, enclosing(casters), lighting.shadow_distance)
+            shadows.fit(view, self._sky.towards_sun, self._casters, lighting.shadow_distance)
         return shadows.axes, shadows.squares
 
     def end_frame(self) -> None:
@@ -165,26 +176,29 @@ class Renderer(RendererAliases):
         self._uploaded, uploads.total = uploads.total, 0
 
     def _aim(self, view: View) -> None:
-        uniforms, eye = self.stage.uniforms, view.eye - self.stage.origin
+        uniforms, eye = self.stage.uniforms, (view.eye - self.stage.origin).tolist()
         across, up = view.tangents
         right, above, back = view.axes.tolist()
         self.display.camera.set_mat(p3d.LMatrix4f(*right, 0, *above, 0, *back, 0, *eye, 1))
         self._fit_lens(view)
         uniforms["eye"] = (*eye, 2 * up / view.size[1])
         uniforms["right"], uniforms["up"] = (*right, across), (*above, up)
-        uniforms["forward"] = (*-view.axes[2], math.dist(view.eye, view.perspective.eye))
+        setback = math.dist(view.eye, view.perspective.eye) if view.flattened_from else 0.0
+        uniforms["forward"] = (-back[0], -back[1], -back[2], setback)
 
     def _fit_lens(self, view: View) -> None:
-        lens = self.display.camLens
+        if (optics := (view.tangents, view.near, view.far)) == self._optics:
+            return
+        self._optics, lens = optics, self.display.camLens
         lens.set_fov(*(math.degrees(2 * math.atan(tangent)) for tangent in view.tangents))
         lens.set_near_far(view.near, view.far)
 
-    def _scene_defines(self) -> tuple[tuple[str, object], ...]:
+    def _scene_defines(self) -> Defines:
         """Return the macros for what the layers have turned on."""
-        haze = (("HAZE", 1),) if self.stage.uniforms["fog_range"][3] else ()
+        haze = (("HAZE", 1),) if self.stage.uniforms["fog_range"].item(3) else ()
         return (*self.stage.volume.defines, *self.submersion.defines, *haze)
 
-    def _light(self, lighting: Lighting) -> None:
+    def _light(self, lighting: Lighting, scene_defines: Defines) -> None:
         quality = self._quality
         self._sky.apply(lighting, post_effects=quality.post_effects)
         defines: list[tuple[str, object]] = []
@@ -196,7 +210,7 @@ class Renderer(RendererAliases):
             defines.append(("ENVIRONMENT", 1))
         if self._lights.ever_used:
             defines += LIGHT_DEFINES
-        defines += self._scene_defines()
+        defines += scene_defines
         self.stage.programs.set_camera(self.display.camNode, tuple(defines), overrides=False)
         self._backdrop.set_defines(tuple(defines))
 

@@ -91,6 +91,9 @@ class SceneNodes(Layer):
         self._bounds: tuple[Any, Extent | None] = (None, None)
 
     def sync(self, view: View, *, settle: bool) -> None:
+        if not self._query.archetypes:
+            self.opaque = True
+            return
         archetypes = list(self._query)
         self.opaque = not archetypes  # content may blend, or have shaders of its own
         if not archetypes and not self._holders:
@@ -148,8 +151,10 @@ class SceneNodes(Layer):
             self._place(self._holders[entity], matrix, size, row[10:])
 
     def _place(self, holder: _Holder, matrix: list[float], size: float, look: list[float]) -> None:
-        node, holder.pickable = holder.node, bool(look[5])
-        if bool(look[4]) != holder.casts:
+        *tint, casts, pickable = look
+        node = holder.node
+        holder.pickable = bool(pickable)
+        if bool(casts) != holder.casts:
             holder.casts = not holder.casts
             node.reparent_to(self._casters if holder.casts else self._others)
         if not size:  # Panda3D cannot cull under a matrix with no inverse
@@ -165,7 +170,7 @@ class SceneNodes(Layer):
             holder.matrix = np.reshape(matrix, (4, 4))
             matrix = [part / _SHRINK**shrinkers for part in matrix[:12]] + matrix[12:]
         node.set_mat(p3d.LMatrix4f(*matrix))
-        node.set_color_scale(*look[:4])
+        node.set_color_scale(*tint)
         if size < 0:
             node.set_attrib(p3d.CullFaceAttrib.make_reverse())
         else:

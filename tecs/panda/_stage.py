@@ -94,6 +94,7 @@ class Stage(StageAliases):
         self.volume = LightVolume(root, self.uploads, self.uniforms)
         self.origin: Floats = np.zeros(3)
         self.has_shadows = False  # whether the quality has any
+        self.is_software = False  # whether the driver draws on the processor
         self.still_casters = StillCasters()
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
@@ -106,7 +107,7 @@ class Stage(StageAliases):
                 bins.add_bin(name, order, sort)
 
     def follow(self, eye: Floats) -> None:
-        if np.abs(eye - self.origin).max() > _ORIGIN_GRID * 1.5:
+        if max(map(abs, (eye - self.origin).tolist())) > _ORIGIN_GRID * 1.5:
             self.origin = np.round(eye / _ORIGIN_GRID) * _ORIGIN_GRID
 
     def assign_program(self, node: Any, program: Program, *, blended: bool = False) -> None:

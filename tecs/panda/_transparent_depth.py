@@ -10,6 +10,7 @@ from panda3d import core as p3d
 
 from ._buffers import render_target
 from ._display import Display
+from ._programs import OVERRIDE
 from ._stage import TRANSPARENT_DEPTH_PASS, Stage
 
 
@@ -40,7 +41,7 @@ class TransparentDepth:
         camera = p3d.Camera("transparent depth", display.camLens)
         camera.camera_mask = TRANSPARENT_DEPTH_PASS
         writing = p3d.DepthWriteAttrib.make(p3d.DepthWriteAttrib.M_on)
-        camera.initial_state = p3d.RenderState.make(writing, 1000)
+        camera.initial_state = p3d.RenderState.make(writing, OVERRIDE)
         stage.programs.set_camera(camera, (("SHADOW_PASS", 1),), overrides=True)
         target.make_display_region().camera = display.cam.attach_new_node(camera)
         stage.root.set_shader_input("u_transparent_depth", depth)

@@ -18,7 +18,7 @@ _ROWS = (
     "eye",  # xyz; w: the size of a pixel one unit away
     "right",  # the camera's axis; w: tan(half the horizontal field of view)
     "up",  # likewise, vertical
-    "forward",
+    "forward",  # w: how far the eye of an orthographic view is set back
     "sun_direction",
     "sun_color",
     "ambient_color",  # w: ambient intensity

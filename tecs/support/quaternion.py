@@ -11,19 +11,22 @@ Floats = NDArray[np.floating[Any]]
 def to_matrix(rotation: ArrayLike) -> Floats:
     """Return (..., 3, 3) rotation matrices. The length of a quaternion does not matter."""
     q = np.asarray(rotation, np.float64)
+    if q.shape == (4,):  # plain floats are several times quicker
+        x, y, z, w = q.tolist()
+        squared = x * x + y * y + z * z + w * w
+        return np.array(_entries(x, y, z, w, 2.0 / max(squared, 1e-30))).reshape(3, 3)
     x, y, z, w = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
     s = 2.0 / np.maximum(x * x + y * y + z * z + w * w, 1e-30)
-    m = np.empty((*q.shape[:-1], 3, 3))
-    m[..., 0, 0] = 1 - s * (y * y + z * z)
-    m[..., 0, 1] = s * (x * y - z * w)
-    m[..., 0, 2] = s * (x * z + y * w)
-    m[..., 1, 0] = s * (x * y + z * w)
-    m[..., 1, 1] = 1 - s * (x * x + z * z)
-    m[..., 1, 2] = s * (y * z - x * w)
-    m[..., 2, 0] = s * (x * z - y * w)
-    m[..., 2, 1] = s * (y * z + x * w)
-    m[..., 2, 2] = 1 - s * (x * x + y * y)
-    return m
+    return np.stack(_entries(x, y, z, w, s), axis=-1).reshape(*q.shape[:-1], 3, 3)
+
+
+def _entries(x: Any, y: Any, z: Any, w: Any, s: Any) -> tuple[Any, ...]:
+    """Return a matrix row by row, from numbers or arrays. `s` is 2 over the squared length."""
+    return (
+        *(1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)),
+        *(s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)),
+        *(s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)),
+    )
 
 
 def from_matrix(matrix: ArrayLike) -> Floats:

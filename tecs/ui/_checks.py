@@ -31,7 +31,7 @@ def flag(name: str, value: Any) -> bool:
 
 
 def number(name: str, value: Any) -> float:
-    if not isinstance(value, Real):
+    if not isinstance(value, (float, int, Real)):  # the first two are far quicker to test
         raise TypeError(f"{name} is a number, not {value!r:.80}")
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}")

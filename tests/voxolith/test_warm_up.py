@@ -136,7 +136,7 @@ def test_a_window_shows_a_bar_and_then_the_scene(desktop):
         return desktop.screenshot()[y + 100, x : x + 400].astype(int)
 
     blue = desktop.wait_for(lambda: (row()[:, 2] > 250).nonzero()[0].tolist(), "the bar")
-    assert blue == list(range(100, 260)) and row()[10].max() < 40  # four of five jobs are done
+    assert blue == list(range(100, 267)) and row()[10].max() < 40  # five of six jobs are done
     game.stdin.write("\n")
     game.stdin.flush()
     desktop.wait_for(lambda: row()[10].max() > 80, "the sky")

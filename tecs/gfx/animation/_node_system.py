@@ -90,6 +90,7 @@ class NodeSystem:
     def __init__(self, world: World) -> None:
         self._world = world
         self._queries: dict[type[ModelNode], Query] = {}
+        self.matches: list[Sequence[Archetype]] = []  # each query's archetypes, as they grow
         self._homes: dict[Archetype, _Home] = {}
         self._shown: dict[int, tuple[ModelNode, Archetype]] = {}
         self.revision = 0
@@ -112,6 +113,7 @@ class NodeSystem:
         self._queries[kind] = self._world.new_query(
             kind, Transform3D, exclude=tuple(self._queries), include_disabled=True
         )
+        self.matches.append(self._queries[kind].archetypes)
 
     def forget(self) -> None:
         """Start again, as the ids of the parts mean nothing after a snapshot has been loaded."""
@@ -190,7 +192,8 @@ class NodeSystem:
 
     def sync(self) -> None:
         """Spawn parts for the nodes that have arrived, and despawn those of nodes that are gone."""
-        self._follow_nodes()
+        if any(self.matches):
+            self._follow_nodes()
         if self._missing_parts:
             self._restore_parts()
 
@@ -233,7 +236,7 @@ class NodeSystem:
                 for instance in old:
                     _release(instance)
             for home, arrivals in new:
-                self._welcome(home, arrivals)
+                self._add_arrivals(home, arrivals)
             for home, rows in changes:
                 home.regroup(rows)
 
@@ -272,7 +275,7 @@ class NodeSystem:
                         looks.disabled[instance._index] = False  # so the hidden are hidden again
         return arrivals
 
-    def _welcome(self, home: _Home, rows: list[int]) -> None:
+    def _add_arrivals(self, home: _Home, rows: list[int]) -> None:
         by_model: defaultdict[Model, list[int]] = defaultdict(list)
         for row in rows:
             node = home.nodes[row]

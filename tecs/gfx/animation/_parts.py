@@ -1,4 +1,4 @@
-"""Spawns the entities that draw a `ModelNode`, and keeps them rigged like their owner."""
+"""Spawns the entities that draw a `ModelNode`, and keeps them looking like their owner."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -2,6 +2,7 @@
 
 from ...ecs import HasWorld, Phase, SnapshotLoaded, World, world_of
 from ._attachments import Attachments, JointAttachment
+from ._binding import SkinBinding
 from ._binding_system import Bindings
 from ._node_system import NodeSystem
 from ._warm_up import warm_up
@@ -22,6 +23,8 @@ def _install(world: World) -> None:
     nodes = NodeSystem(world)
     attachments, bindings = Attachments(world, nodes), Bindings(world, nodes)
     world.exclude_from_hierarchy(JointAttachment)  # its offset is from its joint, not its parent
+
+    followers = world.new_query(include_any=(JointAttachment, SkinBinding), include_disabled=True)
 
     def pose_and_attach(dt: float) -> bool:
         nodes.sync()
@@ -45,6 +48,8 @@ def _install(world: World) -> None:
         return backwards
 
     def run(dt: float) -> None:
+        if not (any(nodes.matches) or followers.archetypes):
+            return
         backwards = pose_and_bind(dt)
         if nodes.emit_events():
             pose_and_bind(0.0)  # what the observers started shows in this frame

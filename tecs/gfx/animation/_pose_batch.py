@@ -145,8 +145,10 @@ class PoseBatch:
         counts = self.counts.tolist()
         if counts[at.POSED]:
             self.posings += 1
-            self.restyles += counts[at.SWITCHED] > 0
-            POOL.revision += self.offsets.shape[1] > 0
+            if counts[at.SWITCHED] > 0:
+                self.restyles += 1
+            if self.offsets.shape[1]:
+                POOL.revision += 1
         return counts
 
     def pose_again(self, slots: Array) -> None:

@@ -107,22 +107,22 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:6])) + more or "none"
 
 
-def _bare(names: Sequence[str]) -> list[str]:
+def _no_namespace(names: Sequence[str]) -> list[str]:
     """Return names with no namespace, such as "mixamorig:" or "Armature|", in lower case."""
     return [_NAMESPACE.sub("", name.casefold()) for name in names]
 
 
-def _barer(names: Sequence[str]) -> list[str]:
+def _no_prefix(names: Sequence[str]) -> list[str]:
     """Also take off a first word that most of them have, such as "DEF-" or "Bip01 "."""
-    names = _bare(names)
+    names = _no_namespace(names)
     words = Counter(found[0] for name in names if (found := _FIRST_WORD.match(name)))
     word = next((w for w, count in words.items() if 2 * count > sum(map(bool, names))), "")
     return [name.removeprefix(word) for name in names]
 
 
-def _barest(names: Sequence[str]) -> list[str]:
+def _no_separators(names: Sequence[str]) -> list[str]:
     """Also run the words together, so that "upper_arm.L" is "UpperArm_L"."""
-    return [_SEPARATORS.sub("", name) for name in _barer(names)]
+    return [_SEPARATORS.sub("", name) for name in _no_prefix(names)]
 
 
 def _match(
@@ -135,9 +135,9 @@ def _match(
         if theirs in donor._node_numbers
     }
     joints, parents = set(body._joints), body.node_parents
-    above, theirs = (*_barer(body.node_names), ""), (*_barer(donor.node_names), "")
+    above, theirs = (*_no_prefix(body.node_names), ""), (*_no_prefix(donor.node_names), "")
     spelling: Callable[[Sequence[str]], Sequence[str]]
-    for spelling in (list, _bare, _barer, _barest):
+    for spelling in (list, _no_namespace, _no_prefix, _no_separators):
         free, taken = defaultdict(list), set(matches.values())
         for node, name in enumerate(spelling(body.node_names)):
             if name and node not in taken:

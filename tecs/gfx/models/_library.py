@@ -87,7 +87,7 @@ def next_upload() -> Model | None:
     The renderer calls this to upload models before they are seen. It uploads whatever it misses
     on first use, so draining the queue does no harm. The queue keeps no model alive.
     """
-    while (number := next(iter(_uploads), None)) is not None:
+    while _uploads and (number := next(iter(_uploads), None)) is not None:
         if (model := _uploads.pop(number, None)) is not None:
             return model
     return None

@@ -1,4 +1,4 @@
-"""Bouncing off walls that other plugins know of. It serves particles and the crumbs of blasts."""
+"""Bouncing off walls that other plugins know of. It serves particles and the debris of blasts."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any

@@ -64,7 +64,7 @@ def _rotated(q: Any, x: float, y: float, z: float) -> tuple[float, float, float]
 
 
 @helper
-def _bear(rows: Rows, row: int, style: Any, rotation: Any, stream: Any) -> None:
+def _init_row(rows: Rows, row: int, style: Any, rotation: Any, stream: Any) -> None:
     """Fill a new row, but for its age and style. The position is relative to the emitter."""
     x = style.box[0] * (_random(stream, 1) - 0.5)
     y = style.box[1] * (_random(stream, 2) - 0.5)
@@ -132,7 +132,7 @@ def emit(styles: Any, sources: Sources, dt: float, rows: Rows, count: int, limit
         seed = _mixed(seed + _GOLDEN)
         for n in range(min(burst + streamed, limit - count)):
             row = count + n
-            _bear(rows, row, style, rotation, _mixed(seed + np.uint64(sources.born[i] + n)))
+            _init_row(rows, row, style, rotation, _mixed(seed + np.uint64(sources.born[i] + n)))
             delay, back = _INSTANT, 0.0
             if n >= burst:
                 delay = min((n - burst + 1 - owed) / style.rate, dt)

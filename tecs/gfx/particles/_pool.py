@@ -73,7 +73,7 @@ class Pool:
     def __init__(self) -> None:
         self.rows, self.derived = _new_rows(64)
         self.count = 0
-        self._settled = 0  # the leading rows for which `derived` holds a whole step
+        self._derived_rows = 0  # the leading rows for which `derived` holds a whole step
         self.emitters: list[ParticleEmitter] = []
         self.styles: NDArray[Any] = np.zeros(4, STYLE)
         self.bursts = 0  # given off with no entity so far, which stands in for a seed
@@ -123,20 +123,20 @@ class Pool:
                 new[: self.count] = array[: self.count]
 
     def clear(self) -> None:
-        self.count = self._settled = 0
+        self.count = self._derived_rows = 0
         self.revision += 1
 
-    def settle(self) -> None:
+    def update_derived(self) -> None:
         """Bring `derived` up to date, between steps."""
         self._derive()
-        self._settled = self.count
+        self._derived_rows = self.count
 
     def begin_step(self, dt: float) -> None:
         """Remove the dead."""
         if dt != self.step:
-            self.step, self._settled = dt, 0
+            self.step, self._derived_rows = dt, 0
         self._derive()
-        self.count = self._settled = _kernels.remove_dead(self.rows, self.derived, self.count)
+        self.count = self._derived_rows = _kernels.remove_dead(self.rows, self.derived, self.count)
 
     def advance(self) -> None:
         """End the step, of which those born since `begin_step` take only a part."""
@@ -145,7 +145,7 @@ class Pool:
         self.revision += 1
 
     def _derive(self) -> None:
-        if self._settled < self.count:
+        if self._derived_rows < self.count:
             _kernels.derive(
-                self.styles, self.rows, self.derived, self._settled, self.count, self.step
+                self.styles, self.rows, self.derived, self._derived_rows, self.count, self.step
             )

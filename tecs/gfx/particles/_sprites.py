@@ -49,7 +49,7 @@ class Sprites:
             self._spare_keys = np.empty(len(pool.rows.age), np.int32)
         self._keys = keys = self._spare_keys[:count]
         places, states = out[:half].reshape(-1), out[half:].reshape(-1)
-        pool.settle()
+        pool.update_derived()
         camera = _camera(view, origin, time, pool.step)
         _kernels.gather(pool.rows, pool.derived, count, camera, places, states, keys)
         self.opaque, opaque, self.blended, blended = _kernels.tally(keys, pool.derived.traits)

@@ -51,6 +51,16 @@ def _bar_items(archetype: Archetype) -> Items:
     return items
 
 
+class _Bars:
+    """The items of one archetype's bars that are not hidden for being full, and their rows."""
+
+    def __init__(self, archetype: Archetype) -> None:
+        self.writes = archetype.write_count(HealthBar)
+        items = _bar_items(archetype)
+        self.rows = items[:, _QUADS].nonzero()[0]
+        self.items = items[self.rows]
+
+
 class _Labels:
     """The items of one archetype's labels. Only rows that change cost any Python."""
 
@@ -77,6 +87,7 @@ class _Drawn:
         self._stage = stage
         self._layouts = LabelLayouts(stage.uploads)
         self._labels: dict[Archetype, _Labels] = {}
+        self._bars: dict[Archetype, _Bars] = {}
         self._items = Buffer(stage.uploads, np.float32, 4, rotating=True)
         self._order = Buffer(stage.uploads, np.int32, 2, rotating=True)
         self._draw = Draw(stage, stage.root, _PROGRAM, blended=True)
@@ -91,10 +102,18 @@ class _Drawn:
 
     def fill(self, labelled: list[Archetype], barred: list[Archetype], view: View) -> bool:
         """Return whether anything is drawn."""
-        parts = [*self._label_items(labelled), *map(_bar_items, barred)]
-        places = [a.get(drawn_type(a)).position for a in (*labelled, *barred)]
-        items = np.concatenate([np.empty((0, _ITEM)), *parts])
-        items[:, _PLACE] += np.concatenate([np.empty((0, 3)), *places])
+        parts = self._label_items(labelled)
+        places = [a.get(drawn_type(a)).position for a in labelled]
+        self._bars = {archetype: self._bars_of(archetype) for archetype in barred}
+        for archetype, bars in self._bars.items():
+            if len(bars.rows):
+                parts.append(bars.items)
+                places.append(archetype.get(drawn_type(archetype)).position.take(bars.rows, 0))
+        if not parts:
+            self._draw.show(0)
+            return False
+        items = np.concatenate(parts)
+        items[:, _PLACE] += np.concatenate(places)
         items = self._visible(items, view)
         counts = items[:, _QUADS].astype(np.int32)
         total = int(counts.sum())
@@ -115,6 +134,11 @@ class _Drawn:
         self._order.array[:total] = np.repeat(entries, counts, axis=0)
         self._order.upload()
         return True
+
+    def _bars_of(self, archetype: Archetype) -> _Bars:
+        bars = self._bars.get(archetype)
+        is_current = bars is not None and bars.writes == archetype.write_count(HealthBar)
+        return bars if bars and is_current else _Bars(archetype)
 
     def _label_items(self, archetypes: list[Archetype]) -> list[Items]:
         self._labels = {a: self._labels.get(a) or _Labels(a) for a in archetypes}

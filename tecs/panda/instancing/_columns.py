@@ -17,14 +17,6 @@ class Slots(NamedTuple):
     margins: Any
 
 
-class Transforms(NamedTuple):
-    """Flat, with a row's numbers side by side."""
-
-    position: Any
-    rotation: Any
-    scale: Any
-
-
 class Poses(NamedTuple):
     """The kinds' joints and morphs, the pose pool as floats and doubles, and its copy to upload."""
 

@@ -89,7 +89,8 @@ class Draws:
     def show_blended(self, runs: list[tuple[int, int, int, list[float]]], *, split: bool) -> None:
         """Draw runs of (bin, start, count, the point by which Panda3D sorts it)."""
         used = dict.fromkeys(self._blended, 0)
-        for (bin, start, count, point), behind in itertools.product(runs, range(1 + split)):
+        sides = (0, 1) if split else (0,)
+        for (bin, start, count, point), behind in itertools.product(runs, sides):
             draws = self._blended.setdefault((bin, behind), [])
             index = used.get((bin, behind), 0)
             if index == len(draws):

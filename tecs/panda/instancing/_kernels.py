@@ -10,7 +10,7 @@ import numpy as np
 
 from ...gfx import SKIN_HEADER
 from ...support.jit import fast_kernel, helper, kernel
-from ._columns import Culling, Poses, Slots, Transforms
+from ._columns import Culling, Poses, Slots
 from ._layout import (
     BOUND,
     CASTS,
@@ -85,8 +85,9 @@ def _take(values: Array, last: Array, start: Any, stop: Any) -> bool:
 @fast_kernel
 def place(
     pages: Array,
-    now: Transforms,
-    last: Transforms,
+    count: int,
+    now: tuple[Array, Array, Array],
+    last: tuple[Array, Array, Array],
     force: bool,
     origin: Array,
     parent: Array,
@@ -94,13 +95,14 @@ def place(
 ) -> bool:
     """Write the matrix and sphere of each copy on a page whose transforms differ from last time.
 
-    `parent` is 3x4 and applied last, or has no rows.
+    `now` and `last` are flat positions, rotations and scales. `parent` is 3x4 and applied last,
+    or has no rows.
     """
     position, rotation, scale = now
     last_position, last_rotation, last_scale = last
     local, rows, spheres = table.local, table.floats, table.spheres
     flags, needs, margins = table.flags, table.needs, table.margins
-    count, changed = len(scale) // 3, False
+    changed = False
     for index in range(len(pages)):
         first, stop = u64(index * PAGE), u64(min(index * PAGE + PAGE, count))
         moved = _take(position, last_position, first * u64(3), stop * u64(3))

@@ -90,6 +90,7 @@ class Kinds:
         self.blended = np.array(
             [s is not None and any(p.blended for p in s.parts) for s in self.shapes]
         )
+        self.any_blended = bool(self.blended.any())
         shapes = [shape or Shape() for shape in self.shapes]
         self.scripted = [shape for shape in shapes if shape.is_scripted]
         self.refracting = np.flatnonzero([shape.reads_backdrop for shape in shapes])

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 else:
     _kernels = lazy_module(f"{__package__}._kernels")
 
+_NO_SQUARES = [(math.nan,) * 3] * MAX_CASCADES
 _SWEEP_DELAY = 30  # frames for which a shape that is no longer drawn keeps its nodes
 
 
@@ -46,10 +47,8 @@ class Instancer(Layer):
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self.table, self._kinds = Table(stage.uploads), Kinds()
-        self._order, self._poses = (
-            Buffer(stage.uploads, np.int32, 1, rotating=True),
-            Buffer(stage.uploads, np.float32, 4, rotating=True),
-        )
+        self._order = Buffer(stage.uploads, np.int32, 1, rotating=True)
+        self._poses = Buffer(stage.uploads, np.float32, 4, rotating=True)
         root = stage.root.attach_new_node("copies")
         self._clock = p3d.PTA_LVecBase4f.empty_array(1)
         root.set_shader_inputs(
@@ -71,10 +70,8 @@ class Instancer(Layer):
         self._corners: list[float] = []
         self._casters_stale = self._lists_stale = False
         self._culled_for: tuple[View | None, Any] = (None, None)
-        self._view, self._squares = (
-            np.zeros((9, 4), np.float32),
-            np.zeros((MAX_CASCADES, 4), np.float32),
-        )
+        self._view = np.zeros((9, 4), np.float32)
+        self._squares = np.zeros((MAX_CASCADES, 4), np.float32)
         self._scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
         self._opaque_end = 0
@@ -113,6 +110,8 @@ class Instancer(Layer):
 
     def take_new_scripts(self) -> list[Program]:
         """Return the programs with a game's own GLSL that are new since the last call."""
+        if not self._kinds.new_scripts:
+            return []
         shapes, self._kinds.new_scripts = self._kinds.new_scripts, []
         return [shape.parts[0].program for shape in shapes]
 
@@ -120,10 +119,8 @@ class Instancer(Layer):
         table = self.table
         self._posed, self._poses_sent = table.posed.nonzero()[0], None
         if len(self._posed):
-            words, joints = (
-                table.words[self._posed],
-                self._kinds.joint_counts[table.kinds[self._posed]],
-            )
+            words = table.words[self._posed]
+            joints = self._kinds.joint_counts[table.kinds[self._posed]]
             morph_ends = words[:, MORPH] + ((words[:, MORPH_COUNT] & (MOVES_SKIN - 1)) + 3) // 4
             texels = int(max((words[:, SKIN] + SKIN_HEADER + 3 * joints).max(), morph_ends.max()))
             if texels != len(self._poses.array):
@@ -158,24 +155,23 @@ class Instancer(Layer):
         table.changed, self._culled_for = False, (view, shadows)
         if looked:
             origin = self._stage.origin
-            self._view[:6], self._view[6, :3], self._view[7:, :3] = (
-                view.planes(origin),
-                view.perspective.eye - origin,
-                sun_axes,
-            )
-            self._squares[:] = np.nan
-            self._squares[: len(squares), :3] = np.reshape(squares, (-1, 3))
+            self._view[:6] = view.planes(origin)
+            self._view[6, :3] = view.perspective.eye - origin
+            self._view[7:, :3] = sun_axes
+            self._squares[:, :3] = [*squares, *_NO_SQUARES[len(squares) :]]
         levels = kinds.level_from, kinds.level_shape
         culling = Culling(*levels, self._view, self._squares, *self._scratch)
         self._lists_stale |= _kernels.cull(looked, table.slots, culling)
         sorted_again, self._lists_stale = self._lists_stale, False
         if sorted_again:
             self._sort(1 + len(squares))
-        tail = self._sort_blended(view, split) if kinds.blended.any() else self._lists[:0]
+        tail = self._sort_blended(view, split) if kinds.any_blended else self._lists[:0]
         self.reads_backdrop = len(kinds.refracting) > 0 and self._draws.is_in_view(kinds.refracting)
         self.opaque = not len(tail) and not self.reads_backdrop
         start, end = self._opaque_end, self._opaque_end + len(tail)
-        if sorted_again or not np.array_equal(tail, self._order.array[start:end, 0]):
+        if sorted_again or (
+            len(tail) and not np.array_equal(tail, self._order.array[start:end, 0])
+        ):
             self._order.fit(end)
             self._order.array[:start, 0] = self._lists[:start]
             self._order.array[start:end, 0] = tail

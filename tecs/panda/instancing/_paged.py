@@ -22,26 +22,27 @@ class PagedBuffer:
         self.words: NDArray[np.int32] = np.empty((0, row_words), np.int32)
         self.has_patched = False
         self._page_texels = PAGE * row_words // 4
-        self._patched: NDArray[np.bool_] = np.empty(0, bool)
+        self._patched = 0  # a byte for each page, which is 1 if it is in the patch
 
     def grow(self, pages: int) -> None:
         old = self.words.copy()
-        self._patched = np.ones(pages, bool)  # so that the next upload is a whole one
+        self._patched = int.from_bytes(b"\1" * pages)  # so that the next upload is a whole one
         self.rows.resize(pages * self._page_texels)
         self.words = self.rows.array.reshape(pages * PAGE, -1)
         self.words[: len(old)] = old
 
-    def upload(self, changed: NDArray[np.bool_]) -> None:
-        """Send the pages that are marked in `changed`."""
-        self._patched |= changed
-        pages, page_texels = len(self._patched), self._page_texels
-        patched, table_texels = self._patched.nonzero()[0], (pages + 3) // 4
-        if len(patched) * _PATCH_SHARE > pages:
+    def upload(self, changed: bytes) -> None:
+        """Send the pages that have a 1 in `changed`."""
+        pages, page_texels = len(changed), self._page_texels
+        table_texels = (pages + 3) // 4
+        self._patched |= int.from_bytes(changed, "little")
+        if self._patched.bit_count() * _PATCH_SHARE > pages:
             self.rows.upload()
-            self._patched[:] = False
+            self._patched = 0
             if len(self.patch.array) != table_texels:
                 self.patch.fill(np.zeros((table_texels, 4), np.int32))
             return
+        patched = np.frombuffer(self._patched.to_bytes(pages, "little"), bool).nonzero()[0]
         texels = np.zeros((table_texels + len(patched) * page_texels, 4), np.int32)
         texels.ravel()[patched] = table_texels + np.arange(len(patched)) * page_texels
         texels[table_texels:] = self.rows.array.reshape(-1, page_texels, 4)[patched].reshape(-1, 4)

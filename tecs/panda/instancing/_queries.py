@@ -37,10 +37,8 @@ def extent(table: Table, kinds: Kinds, origin: Floats) -> Extent | None:
     center = np.einsum("nij,nj->ni", matrices[:, :, :3], (lo + hi) / 2) + matrices[:, :, 3]
     half = np.einsum("nij,nj->ni", np.abs(matrices[:, :, :3]), (hi - lo) / 2)
     posed = np.flatnonzero(table.posed[slots])
-    center[posed], half[posed] = (
-        table.spheres[:3, slots[posed]].T,
-        table.spheres[3, slots[posed], None],
-    )
+    center[posed] = table.spheres[:3, slots[posed]].T
+    half[posed] = table.spheres[3, slots[posed], None]
     for i in posed if len(posed) <= _EXACT_POSES else ():
         if shape := kinds.full_shape(table.kinds[slots[i]]):
             points = shape.posed_points(_placed(table, kinds, slots[i], origin))

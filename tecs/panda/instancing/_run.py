@@ -24,7 +24,6 @@ from ...gfx import (
     UvTransform,
 )
 from ...support import lazy_module, log
-from ._columns import Transforms
 from ._kinds import Kinds
 from ._layout import (
     BOUND,
@@ -49,6 +48,7 @@ else:
     _kernels = lazy_module(f"{__package__}._kernels")
 
 Array = NDArray[Any]
+Placements = tuple[Array, Array, Array]  # position, rotation and scale
 LOOKS = (
     Tint,
     UvTransform,
@@ -62,12 +62,6 @@ LOOKS = (
 )
 NO_PARENT = np.empty((0, 4), np.float32)
 _PLAIN_LOOK = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0], np.float32)  # from TINT to UV_ROTATION
-
-
-def _flat(array: Array) -> Array:
-    flat = array.reshape(-1)
-    flat.flags.writeable = False  # one signature for the kernel
-    return flat
 
 
 class Run:
@@ -197,11 +191,9 @@ class Run:
             self._last.clear()  # so that the rows are looked at again once the fault is mended
             raise
         slots, table = self._slots_of(rows), self._table
-        table.kinds[slots], table.local[slots], table.regrouped = (
-            kinds[groups],
-            spheres[groups],
-            True,
-        )
+        table.kinds[slots] = kinds[groups]
+        table.local[slots] = spheres[groups]
+        table.regrouped = True
         table.margins[slots] = margins[groups]
         self._place_again(rows)
         return rows
@@ -242,8 +234,9 @@ class Run:
             log.warning("A mesh uses more joints than its MeshSkin has, so it is drawn unskinned")
         table.words[slots, SKIN] = skin = np.where((needed > 0) & (joints >= needed), skin, -1)
         table.words[slots, MORPH] = morph
-        table.words[slots, MORPH_COUNT] = weights + MOVES_SKIN * self._is_set
-        table.posed[slots], table.regrouped = (skin >= 0) | (morph >= 0), True
+        table.words[slots, MORPH_COUNT] = weights + (MOVES_SKIN if self._is_set else 0)
+        table.posed[slots] = (skin >= 0) | (morph >= 0)
+        table.regrouped = True
         self._place_again(rows)
 
     def _place_again(self, rows: Array) -> None:
@@ -256,10 +249,13 @@ class Run:
         return bool(len(self.slots) and self._table.words[self.slots[0], SKIN] >= 0)
 
     def place(
-        self, at: Any, origin: Floats, *, parent: Array = NO_PARENT, force: bool = False
+        self, at: Placements, origin: Floats, *, parent: Array = NO_PARENT, force: bool = False
     ) -> None:
-        """Write the matrices that changed. `at` has `position`, `rotation` and `scale` arrays."""
-        table, position = self._table, at.position.astype(np.float64, copy=False)
-        now = Transforms(_flat(position), _flat(at.rotation), _flat(at.scale))
-        last = Transforms(*self._transforms)
-        table.changed |= _kernels.place(self._pages, now, last, force, origin, parent, table.slots)
+        """Write the matrices that changed. `at` may have spare rows."""
+        table, count = self._table, len(self.slots)
+        if min(map(len, at)) < count:
+            raise IndexError(f"{count} copies need as many transforms, not {list(map(len, at))}")
+        now = at[0].ravel(), at[1].ravel(), at[2].ravel()
+        last = self._transforms[0], self._transforms[1], self._transforms[2]
+        if _kernels.place(self._pages, count, now, last, force, origin, parent, table.slots):
+            table.changed = True

@@ -10,6 +10,9 @@ from ._columns import Slots
 from ._layout import BOUND, CULL, PAGE, ROW_WORDS, UPLOAD
 from ._paged import PagedBuffer
 
+_IS_FRESH = bytes(needs & UPLOAD != 0 for needs in range(256))
+_UPLOADED = bytes(needs & ~UPLOAD for needs in range(256))
+
 # Name, type, shape of one slot's value, and its value while unused.
 _BY_SLOT = (
     ("local", np.float32, (4,), np.nan),  # the bounding sphere in the copy's own space
@@ -106,9 +109,10 @@ class Table:
 
     def upload(self) -> None:
         if self._changed_values is not None:
-            self.values.upload(self._changed_values)
+            self.values.upload(self._changed_values.tobytes())
             self._changed_values = None
-        fresh = self.needs & UPLOAD
-        if fresh.any():
-            self.needs ^= fresh
-            self.rows.upload(fresh.view(bool))
+        # Bytes, as there is only one for each page, and NumPy's calls would cost more.
+        needs = self.needs.tobytes()
+        if 1 in (fresh := needs.translate(_IS_FRESH)):
+            self.needs.data[:] = needs.translate(_UPLOADED)
+            self.rows.upload(fresh)

@@ -9,7 +9,7 @@ from ...ecs import Archetype, Transform3D, World, drawn_type
 from ...gfx import Floats, MeshInstances, ShaderValue, Tint
 from ...support.quaternion import affine
 from ._kinds import Kinds
-from ._run import LOOKS, Run
+from ._run import LOOKS, Placements, Run
 from ._shape import Source
 from ._table import Table
 
@@ -40,6 +40,15 @@ class _Row:
         return getattr(self._column, name)[self._row : self._row + 1]
 
 
+def _columns(position: Floats, rotation: Floats, scale: Floats) -> Placements:
+    """Return a set's arrays as an archetype's are: writable and dense, and of the same types."""
+    return (
+        np.require(position, np.float64, ("C", "W")),
+        np.require(rotation, np.float32, ("C", "W")),
+        np.require(scale, np.float32, ("C", "W")),
+    )
+
+
 class Tracker:
     def __init__(self, world: World, source: Source, table: Table, kinds: Kinds) -> None:
         self._source, self._table, self._kinds = source, table, kinds
@@ -47,7 +56,7 @@ class Tracker:
         self._seen: dict[Archetype, _Seen] = {}
 
     def sync(self, origin: Floats) -> None:
-        archetypes = list(self._query)
+        archetypes = list(filter(len, self._query.archetypes))
         if len(archetypes) != len(self._seen) or not all(map(self._seen.__contains__, archetypes)):
             for archetype in self._seen.keys() - set(archetypes):
                 gone = self._seen.pop(archetype)
@@ -68,7 +77,8 @@ class Tracker:
                     seen.run.write_looks(
                         archetype.entities, {c: archetype.get(c) for c in seen.looks}
                     )
-                seen.run.place(archetype.get(seen.at), origin, force=rebased)
+                position, rotation, scale = archetype.arrays(seen.at)
+                seen.run.place((position, rotation, scale), origin, force=rebased)
             seen.looks_count, seen.at_count, seen.origin = looks_count, at_count, origin
 
     def _meet(self, archetype: Archetype) -> _Seen:
@@ -134,9 +144,10 @@ class Tracker:
             shared = columns[ShaderValue].value if ShaderValue in columns else 0
             run.write_values(copies.value + shared)
         if not run.is_skinned:
-            run.place(copies, _ZERO, parent=np.ascontiguousarray(parent), force=force)
+            own = copies.position, copies.rotation, copies.scale
+            run.place(_columns(*own), _ZERO, parent=np.ascontiguousarray(parent), force=force)
             return
         # The skin has already put the mesh in the world, and each copy moves it from there.
         matrices = affine(copies.position, copies.rotation, copies.scale)
         position = matrices[:, :3, :3] @ origin + copies.position
-        run.place(Transform3D(position, copies.rotation, copies.scale), origin, force=True)
+        run.place(_columns(position, copies.rotation, copies.scale), origin, force=True)

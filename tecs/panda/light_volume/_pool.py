@@ -161,9 +161,9 @@ class PagePool:
         if self._is_behind:
             self._resent += size
             if self._resent > whole:
-                self._settle()
+                self._merge_recent()
         elif self._quiet == _QUIET_UPLOADS and size > max(_SMALL, whole // 8):
-            self._settle()
+            self._merge_recent()
         else:
             return
         self._send_recent()
@@ -193,7 +193,7 @@ class PagePool:
     def _fits(self, texels: int) -> bool:
         return texels < self._uploads.most_texels
 
-    def _settle(self) -> None:
+    def _merge_recent(self) -> None:
         """Move the recent pages into the settled buffer's gaps, after making room if need be.
 
         If the driver's limit makes it raise, all is as it was.

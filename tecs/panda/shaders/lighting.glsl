@@ -103,7 +103,8 @@ Light light_on(Surface surface, vec3 to_eye, float range) {
     Light total = Light(WITHIN_VOLUME(ambient_on(surface.normal), surface.normal), vec3(0.0));
 #ifndef LAMBERT
     vec3 share = mirrored_share(surface, to_eye);
-    vec3 mirrored = normalize(mix(reflect(-to_eye, surface.normal), surface.normal, 0.99 * pow(surface.roughness, 3.0)));
+    float blur = 0.99 * surface.roughness * surface.roughness * surface.roughness;
+    vec3 mirrored = normalize(mix(reflect(-to_eye, surface.normal), surface.normal, blur));
     total.specular = WITHIN_VOLUME(reflected_along(mirrored, surface.roughness), mirrored) * share * surface.occlusion;
     total.diffuse *= UNMIRRORED;
 #endif
