@@ -12,6 +12,7 @@ from tecs.support import lazy_module
 
 from ..meshing import group_layout
 from ..world import CHUNK, LIMIT, BrickWorld, ChunkKey
+from .pool import Sight
 
 if TYPE_CHECKING:
     from . import _cave_kernel
@@ -70,12 +71,12 @@ class Caves:
         x, y, z, _ = np.compress(self._keys[:, 3] != 0, self._keys, axis=0).T
         return [x.min(), y.min(), z.min()], [x.max(), y.max(), z.max()]
 
-    def sight_from(self, cell: Cell) -> NDArray[np.int32]:
-        """Return a bit for each room of each slot that may be seen from within an open cell."""
+    def sight_from(self, cell: Cell) -> Sight:
+        """Return what may be seen from within an open cell. It holds until a chunk changes."""
         eye = np.array([part // CHUNK for part in cell] + [part % CHUNK for part in cell], np.int64)
         sight = np.full(len(self._keys), -1, np.int32)
         _cave_kernel.find_sight(self._keys, self._rooms, eye, self._box, self._grid, sight)
-        return sight
+        return Sight(sight, self._keys, self._rooms)
 
     def _grow(self) -> None:
         before = len(self._keys)

@@ -50,6 +50,7 @@ class Chunks(Layer):
     def __init__(self, stage: Stage, voxels: Callable[[], BrickWorld]) -> None:
         compile_in_background(_warm_up)
         stage.world.add_warm_up(_warm_up)
+        stage.world.add_warm_up(pool.warm_up_occlusion)
         self._stage, self._source = stage, voxels
         self._root = stage.root.attach_new_node("chunks")
         self._palette = PaletteBuffers(stage, self._root)
@@ -60,7 +61,7 @@ class Chunks(Layer):
         self.streamed = StreamedChunks(stage.world, lambda: self.mesher)
         self._entity, self._hidden = 0, False
         self._voxels: BrickWorld | None = None
-        self._pool, self._caves = QuadPool(stage, self._root, self._dress), Caves()
+        self._pool, self._caves = QuadPool(stage, self._root, self._set_up), Caves()
         self.revision = 0  # grows whenever `shown` changes
         self._passes: Passes | None = None  # that the caves were last culled for,
         self._seen_from: Cell | None = None  # and the cell, if any
@@ -158,9 +159,9 @@ class Chunks(Layer):
         self._palette.follow(palette)
         self._pool.swaying = self._palette.shadows_move
         if (self._palette.textured, self._palette.looks_revision) != before:
-            self._pool.redress()
+            self._pool.rebuild_nodes()
 
-    def _dress(self, node: p3d.NodePath, style: Style) -> None:
+    def _set_up(self, node: p3d.NodePath, style: Style) -> None:
         (kind, tables), palette = cast(ChunkLook, style.look), self._palette
         program = voxel_program(
             blended=kind.blended,

@@ -1,5 +1,6 @@
 """Finds the liquid that the camera is in, and has the renderer fog the view with it."""
 
+import itertools
 import math
 from collections.abc import Callable
 
@@ -39,9 +40,8 @@ class Liquids:
         self.palette, self.revision = palette, palette.revision
         plain = ~palette.solid[:VALUES]
         plain[0] = False
-        self.held = np.where(
-            plain, np.arange(VALUES), 0
-        )  # the value whose look a cell's liquid has
+        # The value whose look a cell's liquid has.
+        self.held = np.where(plain, np.arange(VALUES), 0)
         self.height = plain.astype(float)
         self.is_block = np.zeros(VALUES, bool)
         if (tables := palette.block_tables) is not None:
@@ -152,6 +152,16 @@ def medium_at(voxels: BrickWorld, liquids: Liquids, point: Floats) -> Medium | N
     return Medium(liquids.substance(value), levels, top, lo, hi, surface, slope)
 
 
+def _may_be_wet(voxels: BrickWorld, liquids: Liquids, view: View) -> bool:
+    """Return False if no liquid is in the few cells that the near plane can reach."""
+    reach, eye = view.near * math.hypot(1, *view.tangents), view.eye.tolist()
+    if reach > 0.5 or max(map(abs, eye)) >= LIMIT - 1:
+        return True
+    spans = [{math.floor(at - reach), math.floor(at + reach)} for at in eye]
+    values = {voxels.get(*cell) for cell in itertools.product(*spans)}
+    return any(value and liquids.held[value] for value in values)
+
+
 class LiquidView(Layer):
     """It does nothing while voxel light is off, or the palette has no liquid."""
 
@@ -171,7 +181,7 @@ class LiquidView(Layer):
             submersion.expect(expected)
         if liquids is None or not expected:
             return
-        for point in self._probes_of(view):
+        for point in self._probes_of(view) if _may_be_wet(voxels, liquids, view) else ():
             if medium := medium_at(voxels, liquids, point):
                 submersion.enter(medium, view)
                 return

@@ -71,8 +71,17 @@ def both_ways(app, eyes):
     return np.reshape(triangles, (2, -1))
 
 
-@pytest.mark.parametrize("blocks", [False, True])
-def test_on_and_off_give_the_same_frames_from_anywhere(voxolith_app, blocks):
+@pytest.fixture
+def by_quad(voxolith_app, monkeypatch):
+    """Cull single quads however few there are, and whatever the driver."""
+    monkeypatch.setattr("voxolith.render.pool._occlusion.LEAST_QUADS", 1)
+    voxolith_app.renderer.stage.is_software = True
+
+
+@pytest.mark.parametrize(("blocks", "single"), [(False, False), (True, False), (True, True)])
+def test_on_and_off_give_the_same_frames_from_anywhere(voxolith_app, request, blocks, single):
+    if single:
+        request.getfixturevalue("by_quad")
     app, rng = voxolith_app, np.random.default_rng(int(blocks))
     caves = dig_caves(app.voxels, rng, blocks=blocks)
     for eye, _ in caves[::8]:
@@ -81,7 +90,30 @@ def test_on_and_off_give_the_same_frames_from_anywhere(voxolith_app, blocks):
     assert on.sum() < 0.25 * off.sum()
 
 
-def test_rock_is_seen_through_where_chunks_are_not_meshed(voxolith_app):
+@pytest.mark.parametrize("offset", [0, -(2**30)])
+def test_hills_hide_single_quads_and_change_no_pixel(voxolith_app, by_quad, offset):
+    app, rng = voxolith_app, np.random.default_rng(3)
+    x, y, z = np.ogrid[:128, :64, :128]
+    ground = 30 + 22 * np.sin(x / 13) * np.cos(z / 17) + 3 * np.sin((x + 2 * z) / 5)
+    is_hollow = np.sin(x / 5) * np.sin(y / 4) * np.sin(z / 6) > 0.6
+    colors = [app.voxels.palette.add(color) for color in ("#a06040", "#4080c0")]
+    cells = ((y < ground) & ~is_hollow) * np.take(colors, (x // 3 + z // 2) % 2)
+    app.voxels.write((offset, 0, 0), cells.astype(np.uint16))
+    eyes = []
+    for i, k in rng.uniform(0, 128, (12, 2)):
+        eye = np.array([i, ground[int(i), 0, int(k)] + rng.uniform(2, 9), k])
+        eye = np.ceil(eye / 2) * 2 if len(eyes) % 3 == 0 else eye  # on the walls and between them
+        eyes.append((eye + (offset, 0, 0), rng.uniform(20, 60, 3) + (offset + 24, 0, 24)))
+    _, by_quads = both_ways(app, eyes)
+    app.renderer.stage.is_software = False
+    _, by_groups = both_ways(app, eyes)
+    assert by_quads.sum() < 0.5 * by_groups.sum()
+
+
+@pytest.mark.parametrize("single", [False, True])
+def test_rock_is_seen_through_where_chunks_are_not_meshed(voxolith_app, request, single):
+    if single:
+        request.getfixturevalue("by_quad")
     app, rng = voxolith_app, np.random.default_rng(2)
     caves = dig_caves(app.voxels, rng)
     keys = [key for key in itertools.product(range(-3, 3), repeat=3) if rng.random() < 0.8]

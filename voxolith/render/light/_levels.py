@@ -8,8 +8,8 @@ from functools import partial
 from tecs.panda.plugins import LightVolume, volume_layout
 
 from ...light import VoxelLight
-from ...streaming import as_keys, chunk_of, in_world
-from ...world import CHUNK, Box, BrickWorld, ChunkKey, Point
+from ...streaming import chunk_of, in_world
+from ...world import CHUNK, Box, BrickWorld, ChunkKey, Point, as_keys
 from ._around import Around
 from ._bricks import WHOLE, Masks, erase, packed_light, pages_over, write
 from ._prepared import Prepared

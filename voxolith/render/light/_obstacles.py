@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from tecs.panda.plugins import Floats, LightVolume, volume_layout
 
 from ...light import Optics, optics_of
-from ...streaming import as_array, as_keys
-from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey, Palette
+from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey, Palette, as_array, as_keys
 from ._bricks import WHOLE, erase, packed_cells, write
 
 Table = NDArray[np.uint16]

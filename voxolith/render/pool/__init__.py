@@ -1,7 +1,7 @@
 """Draws the packed quads of many chunks in a few draws, from lists of what each pass can see."""
 
-from ._parts import Part as Part
-from ._parts import Style as Style
-from ._parts import one_group as one_group
-from ._pool import QuadPool as QuadPool
-from ._pool import warm_up as warm_up
+from ._occlusion import Sight
+from ._parts import Part, Style, one_group
+from ._pool import QuadPool, warm_up, warm_up_occlusion
+
+__all__ = ["Part", "QuadPool", "Sight", "Style", "one_group", "warm_up", "warm_up_occlusion"]

@@ -56,12 +56,12 @@ class _Draw:
 
 
 class DrawList:
-    """`dress` gives a new node its program and its passes."""
+    """`set_up` gives a new node its program and its passes."""
 
     def __init__(
-        self, stage: Stage, parent: p3d.NodePath, dress: Callable[[p3d.NodePath, Bank], None]
+        self, stage: Stage, parent: p3d.NodePath, set_up: Callable[[p3d.NodePath, Bank], None]
     ) -> None:
-        self._stage, self._dress = stage, dress
+        self._stage, self._set_up = stage, set_up
         self._root = parent.attach_new_node("list")
         self._buffer = Buffer(stage.uploads, np.int32, 4, rotating=True)
         self._root.set_shader_input("u_list", self._buffer.texture)
@@ -99,7 +99,7 @@ class DrawList:
         draw = self._draws[bank, turn] = _Draw(self._root)
         recent = store.recent[bank.width]
         draw.node.set_shader_inputs(u_quads=bank.buffer.texture, u_recent_quads=recent.texture)
-        self._dress(draw.node, bank)
+        self._set_up(draw.node, bank)
         draw.node.stash()
         return draw
 

@@ -39,18 +39,21 @@ def _is_seen(part: Any, group: Any, origin: Any, view: Any, fronts_only: bool) -
 
 
 @helper
-def _depth(part: Any, origin: Any, view: Any) -> float:
-    """Each chunk's middle is moved by an amount of its own, so that no two tie.
+def _depth(part: Any, origin: Any, view: Any, by_distance: bool) -> float:
+    """Return how far ahead a chunk is, or how far from the eye, which leaves less overdraw.
 
-    Where their faces meet in a pixel, the same one then wins on every run.
+    Each chunk's middle is moved by an amount of its own, so that no two tie. Where their faces
+    meet in a pixel, the same one then wins on every run.
     """
     x, y, z = part[at.CORNER] / CHUNK, part[at.CORNER + 1] / CHUNK, part[at.CORNER + 2] / CHUNK
     spare = x * 2**0.5 + y * 3**0.5 + z * 5**0.5
     spare -= np.floor(spare)
-    depth = 0.0
+    depth = squared = 0.0
     for axis in range(3):
         middle = part[at.CORNER + axis] - origin[axis] + CHUNK / 2 + spare * (0.15 + 0.1 * axis)
         depth += middle * view[at.FORWARD, axis]
+        squared += (middle - view[at.EYE, axis]) ** 2
+    depth = np.sqrt(squared) if by_distance else depth
     return depth if abs(depth) < _DEEPEST else _DEEPEST
 
 
@@ -73,6 +76,43 @@ def _start_blocks(blocks: Any, started: int, quad: int, runs: int) -> int:
     return started
 
 
+@helper
+def start_draw(draws: Any, drawn: int, part: Any, origin: Any, quads: int) -> int:
+    """Begin a draw at this part, unless the last is of its bank. Return the number of draws."""
+    if drawn and draws[drawn - 1, at.DRAW_BANK] == part[at.BANK]:
+        return drawn
+    draws[drawn, at.DRAW_BANK], draws[drawn, at.DRAW_FIRST] = part[at.BANK], quads
+    for axis in range(3):
+        draws[drawn, at.DRAW_MIDDLE + axis] = part[at.CORNER + axis] + CHUNK // 2 - origin[axis]
+    return drawn + 1
+
+
+@helper
+def start_run(
+    blocks: Any, texels: Any, counts: tuple[int, int, int], part: Any, passed: int, origin: Any
+) -> int:
+    """Begin a run after `passed` of a part's quads. Return the number of blocks that are started.
+
+    `counts` is the list's quads, runs and started blocks so far.
+    """
+    quads, runs, started = counts
+    started = _start_blocks(blocks, started, quads, runs)
+    blocks[2 * (quads // at.BLOCK) + 1] |= 1 << (quads & at.BLOCK - 1)
+    for axis in range(3):
+        texels[4 * runs + axis] = part[at.CORNER + axis] - origin[axis]
+    texels[4 * runs + 3] = (part[at.START] + passed - quads << 1) | part[at.RECENT]
+    return started
+
+
+@helper
+def end_list(blocks: Any, texels: Any, quads: int, runs: int, started: int) -> int:
+    """Put the blocks after the runs, and return the number of texels."""
+    started = _start_blocks(blocks, started, quads | 2 * at.BLOCK - 1, runs)
+    for word in range(2 * started):
+        texels[4 * runs + word] = blocks[word]
+    return runs + started // 2
+
+
 @kernel
 def list_quads(
     parts: Any,
@@ -82,8 +122,8 @@ def list_quads(
     view: Any,
     options: int,
     scratch: Any,
-) -> tuple[int, int, int]:
-    """Fill the scratch's `texels` and `draws`. Return the numbers of runs, texels and draws.
+) -> tuple[int, int, int, int]:
+    """Fill the scratch's `texels` and `draws`. Return the numbers of runs, texels, draws and parts.
 
     Opaque parts go by bank and then from near to far, and blended ones from far to near. A part
     shows the rooms that are set in its entry of `sight`, or all if it has none.
@@ -101,7 +141,7 @@ def list_quads(
             if rooms >> group[_ROOM] & 1:
                 bits |= _is_seen(part, group, origin, view, options & at.FRONTS_ONLY != 0) << i
         if bits:
-            depth = _depth(part, origin, view)
+            depth = _depth(part, origin, view, options & at.FROM_EYE != 0 and not part[at.BLENDED])
             keys[count] = -depth if part[at.BLENDED] else depth + 4 * _DEEPEST * (part[at.BANK] + 1)
             order[count], seen[slot] = slot, bits
             count += 1
@@ -111,12 +151,7 @@ def list_quads(
     for index in range(count):
         slot = order[index]
         part = parts[slot]
-        if not drawn or draws[drawn - 1, at.DRAW_BANK] != part[at.BANK]:
-            draws[drawn, at.DRAW_BANK], draws[drawn, at.DRAW_FIRST] = part[at.BANK], quads
-            for axis in range(3):
-                middle = part[at.CORNER + axis] + CHUNK // 2
-                draws[drawn, at.DRAW_MIDDLE + axis] = middle - origin[axis]
-            drawn += 1
+        drawn = start_draw(draws, drawn, part, origin, quads)
         passed, goes_on = 0, False
         for i in range(part[at.GROUPS]):
             length = least(groups[slot, i, _COUNT], part[at.LENGTH] - passed)
@@ -124,18 +159,10 @@ def list_quads(
                 continue
             shown = seen[slot] >> i & 1 != 0
             if shown and not goes_on:
-                started = _start_blocks(blocks, started, quads, runs)
-                blocks[2 * (quads // at.BLOCK) + 1] |= 1 << (quads & at.BLOCK - 1)
-                for axis in range(3):
-                    texels[4 * runs + axis] = part[at.CORNER + axis] - origin[axis]
-                offset = part[at.START] + passed - quads << 1
-                texels[4 * runs + 3] = offset | part[at.RECENT]
+                started = start_run(blocks, texels, (quads, runs, started), part, passed, origin)
                 runs += 1
             quads += length if shown else 0
             passed += length
             goes_on = shown
         draws[drawn - 1, at.DRAW_END] = quads
-    started = _start_blocks(blocks, started, quads | 2 * at.BLOCK - 1, runs)
-    for word in range(2 * started):
-        texels[4 * runs + word] = blocks[word]
-    return runs, runs + started // 2, drawn
+    return runs, end_list(blocks, texels, quads, runs, started), drawn, count

@@ -11,11 +11,17 @@ MARGIN_STEPS = 16  # to a cell
 
 # A view's rows, about the render origin: six planes, the eye, and the way in which depth grows.
 EYE, FORWARD, VIEW_ROWS = 6, 7, 8
-# What a list holds, as bits.
-WITH_BLENDED, FRONTS_ONLY = 1, 2
+# What a list holds, and whether it is for a camera and not the sun, as bits.
+WITH_BLENDED, FRONTS_ONLY, FROM_EYE = 1, 2, 4
 
 # A draw's row: its bank, its quads in the list, and the middle of its first chunk.
 DRAW_BANK, DRAW_FIRST, DRAW_END, DRAW_MIDDLE, DRAW_WORDS = 0, 1, 2, 3, 6
 
 BLOCK = 32
 MAX_QUADS = 1 << 30
+
+# Occlusion. Round the eye stand LAYERS square walls, a block apart, each of four sides. A side has
+# WEDGES columns, which reach a little past its corners, and a column has a bit for each elevation.
+LAYERS, WEDGES, WIDEST = 96, 160, 1.25
+# The chunks whose solid blocks are looked at: from so many before the eye's, and so many in all.
+BESIDE, ACROSS, BELOW, TALL = 13, 27, 4, 8

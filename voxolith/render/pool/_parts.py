@@ -19,7 +19,7 @@ class Style(NamedTuple):
 
     blended: bool
     margin: float  # how far the shader may move a vertex out of its group's box, in cells
-    look: Hashable  # whatever else the pool's owner needs to dress a node
+    look: Hashable  # whatever else the pool's owner needs to set up a node
     may_sway: bool = False  # whether its shadow moves while the pool is `swaying`
 
 

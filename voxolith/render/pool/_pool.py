@@ -5,17 +5,20 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from tecs.gfx import Extent
 from tecs.panda.plugins import SHADOW_PASSES, Floats, Passes, Stage, Uploads
 from tecs.support import lazy_module
 
+from ...meshing import group_layout
 from ...world import CHUNK
 from . import _layout as at
+from . import _occlusion
 from ._draws import DrawList
+from ._occlusion import Occlusion, Sight
 from ._parts import Part, Style
+from ._scratch import Scratch, scratch_for
 from ._store import Bank, Key, Store
 
 if TYPE_CHECKING:
@@ -25,31 +28,16 @@ else:
 
 _ALL_ROOMS = np.empty(0, np.int32)
 _SPILL = 2.0  # cells; no style has a wider margin
+_SUN_LEEWAY = 2.0  # cells that a cascade may move before it needs another list
 
 
-class _Scratch(NamedTuple):
-    keys: Floats
-    order: NDArray[np.int64]
-    seen: NDArray[np.int64]
-    blocks: NDArray[np.int32]
-    texels: NDArray[np.int32]
-    draws: NDArray[np.int64]
+class _SunList(NamedTuple):
+    """The square that a cascade's list was made for."""
 
-
-def _scratch_for(store: Store, old: _Scratch | None) -> _Scratch:
-    """Return room for a list of everything."""
-    slots, blocks = len(store.parts), 2 * (store.quads // at.BLOCK + 2)
-    words = 4 * store.group_count + blocks
-    if old and len(old.keys) == slots and len(old.blocks) >= blocks and len(old.texels) >= words:
-        return old
-    return _Scratch(
-        np.empty(slots),
-        np.empty(slots, np.int64),
-        np.empty(slots, np.int64),
-        np.empty(2 * blocks, np.int32),
-        np.empty(2 * words, np.int32),
-        np.empty((slots, at.DRAW_WORDS), np.int64),
-    )
+    frame: bytes  # the sun's axes and the render origin
+    x: float
+    y: float
+    half: float
 
 
 def _open_view(forward: Floats) -> Floats:
@@ -60,7 +48,7 @@ def _open_view(forward: Floats) -> Floats:
 
 
 class QuadPool:
-    """Its shaders include `pooled_quad.glsl`. `dress` gives a new node its program and inputs.
+    """Its shaders include `pooled_quad.glsl`. `set_up` gives a new node its program and inputs.
 
     Opaque parts of one style share a draw in each region. Blended ones all do.
     """
@@ -69,15 +57,16 @@ class QuadPool:
         self,
         stage: Stage,
         parent: p3d.NodePath,
-        dress: Callable[[p3d.NodePath, Style], None],
+        set_up: Callable[[p3d.NodePath, Style], None],
     ) -> None:
-        self._stage, self._parent, self._dress = stage, parent, dress
+        self._stage, self._parent, self._set_up = stage, parent, set_up
         self._store = Store(stage.uploads)
         self._slots: dict[Key, list[int]] = {}
-        self._scratch: _Scratch | None = None
-        self._camera = DrawList(stage, parent, self._dress_for_camera)
+        self._scratch: Scratch | None = None
+        self._camera = DrawList(stage, parent, self._set_up_for_camera)
         self._cascades: list[DrawList] = []
-        self._sight = _ALL_ROOMS
+        self._sight: Sight | None = None
+        self._occlusion: Occlusion | None = None
         self._swaying = False
         self._is_changed = False
         self._passes: Passes | None = None
@@ -108,9 +97,9 @@ class QuadPool:
             self._note(key, self._store.style_of(slot))
             self._store.remove(slot)
 
-    def see(self, sight: NDArray[np.int32] | None) -> None:
-        """Give each chunk a bit for each of its rooms that the camera may see into. None is all."""
-        self._sight = _ALL_ROOMS if sight is None else sight
+    def see(self, sight: Sight | None) -> None:
+        """Say what the camera may see into. None is everything."""
+        self._sight = sight
         self._camera.made_for = self._passes = None
 
     @property
@@ -122,7 +111,7 @@ class QuadPool:
     def culling(self, culling: bool) -> None:
         if culling != self._culling:
             self._culling = culling
-            self.redress()
+            self.rebuild_nodes()
 
     @property
     def swaying(self) -> bool:
@@ -133,9 +122,9 @@ class QuadPool:
     def swaying(self, swaying: bool) -> None:
         if swaying != self._swaying:
             self._swaying = swaying
-            self.redress()
+            self.rebuild_nodes()
 
-    def redress(self) -> None:
+    def rebuild_nodes(self) -> None:
         """Make all nodes anew."""
         for draws in (self._camera, *self._cascades):
             draws.forget()
@@ -175,57 +164,67 @@ class QuadPool:
 
     def _list_for_camera(self, passes: Passes) -> None:
         view, origin = _open_view(-passes.view.axes[2]), self._stage.origin
+        view[at.EYE, :3], options = passes.view.eye - origin, at.WITH_BLENDED | at.FROM_EYE
         if self._culling:
-            view[:6], view[at.EYE, :3] = passes.view.planes(origin), passes.view.eye - origin
-            self._list(self._camera, view, self._sight, at.WITH_BLENDED | at.FRONTS_ONLY)
+            view[:6] = passes.view.planes(origin)
+            self._list(self._camera, view, self._sight, options | at.FRONTS_ONLY)
         else:
-            self._list(self._camera, view, _ALL_ROOMS, at.WITH_BLENDED)
+            self._list(self._camera, view, None, options)
 
     def _list_for_sun(self, cascade: int, square: tuple[float, float, float], axes: Floats) -> None:
         """Both sides of faces cast shadows, in caves too, as the drawn world may be cut open."""
         if cascade == len(self._cascades):
-            dress = partial(self._dress_for_sun, cascade)
-            self._cascades.append(DrawList(self._stage, self._parent, dress))
-        draws, made_for = self._cascades[cascade], (square, axes.tolist(), *self._stage.origin)
-        if draws.made_for == made_for:
-            return
-        draws.made_for = made_for
-        view, (x, y, half) = _open_view(-axes[2]), square
+            set_up = partial(self._set_up_for_sun, cascade)
+            self._cascades.append(DrawList(self._stage, self._parent, set_up))
+        draws, frame = self._cascades[cascade], axes.tobytes() + self._stage.origin.tobytes()
+        x, y, half = square
+        if isinstance(listed := draws.made_for, _SunList) and listed.frame == frame:
+            spare = listed.half - half
+            if max(abs(x - listed.x), abs(y - listed.y)) <= spare <= 2 * _SUN_LEEWAY:
+                return
+        half += _SUN_LEEWAY
+        draws.made_for = _SunList(frame, x, y, half)
+        view = _open_view(-axes[2])
         if self._culling:
             view[:2, :3], view[2:4, :3] = axes[:2], -axes[:2]
             view[:4, 3] = half - x, half - y, half + x, half + y
-        self._list(draws, view, _ALL_ROOMS, 0)
+        self._list(draws, view, None, 0)
 
-    def _list(self, draws: DrawList, view: Floats, sight: NDArray[np.int32], options: int) -> None:
-        store = self._store
+    def _list(self, draws: DrawList, view: Floats, sight: Sight | None, options: int) -> None:
+        store, origin = self._store, self._stage.origin
         if not store.quads:
             draws.show(store, b"", 0, [])
             return
-        scratch = self._scratch = _scratch_for(store, self._scratch)
-        runs, texels, count = _kernel.list_quads(
-            store.parts,
-            store.groups,
-            sight,
-            self._stage.origin,
-            view,
-            options,
-            tuple(scratch),
+        may_thin = self._stage.is_software and store.quads >= _occlusion.LEAST_QUADS
+        scratch = self._scratch = scratch_for(store, self._scratch, by_quad=may_thin)
+        rooms_seen = _ALL_ROOMS if sight is None else sight.rooms_seen
+        runs, texels, count, parts = _kernel.list_quads(
+            store.parts, store.groups, rooms_seen, origin, view, options, tuple(scratch)
         )
-        draws.show(
-            store, scratch.texels[: 4 * texels].tobytes(), runs, scratch.draws[:count].tolist()
-        )
+        listed = scratch.draws.item(count - 1, at.DRAW_END) if count else 0
+        if may_thin and sight is not None and listed >= _occlusion.LEAST_QUADS:
+            self._occlusion = self._occlusion or Occlusion()
+            runs, texels, count = self._occlusion.thin(store, sight, origin, view, parts, scratch)
+        words = scratch.texels[: 4 * texels].tobytes()
+        draws.show(store, words, runs, scratch.draws[:count].tolist())
 
-    def _dress_for_camera(self, node: p3d.NodePath, bank: Bank) -> None:
-        self._dress(node, bank.style)
+    def _set_up_for_camera(self, node: p3d.NodePath, bank: Bank) -> None:
+        self._set_up(node, bank.style)
         node.hide(SHADOW_PASSES)
 
-    def _dress_for_sun(self, cascade: int, node: p3d.NodePath, bank: Bank) -> None:
-        self._dress(node, bank.style)
+    def _set_up_for_sun(self, cascade: int, node: p3d.NodePath, bank: Bank) -> None:
+        self._set_up(node, bank.style)
         is_still = not (bank.style.may_sway and self._swaying)
         self._stage.keep_to_cascade(node, cascade, still=is_still)
 
 
 def warm_up() -> None:
     store = Store(Uploads())
-    view, scratch = _open_view(np.zeros(3)), tuple(_scratch_for(store, None))
+    view, scratch = _open_view(np.zeros(3)), tuple(scratch_for(store, None))
     _kernel.list_quads(store.parts, store.groups, _ALL_ROOMS, np.zeros(3), view, 0, scratch)
+
+
+def warm_up_occlusion() -> None:
+    store, rooms = Store(Uploads()), np.zeros((0, group_layout.ROOMS_WORDS), np.int64)
+    sight, view = Sight(_ALL_ROOMS, np.zeros((0, 4), np.int64), rooms), _open_view(np.zeros(3))
+    Occlusion().thin(store, sight, np.zeros(3), view, 0, scratch_for(store, None))

@@ -10,12 +10,6 @@ struct Corner {
     vec4 openness;  // at all four corners
 };
 
-const float OPENNESS[4] = float[4](1.0, 0.66, 0.48, 0.33);
-
-vec3 unit(int axis) {
-    return vec3(equal(ivec3(axis), ivec3(0, 1, 2)));
-}
-
 vec3 cell_of(int word) {
     return vec3(ivec3(word) >> ivec3(X_BIT, Y_BIT, Z_BIT) & 63);
 }
@@ -41,11 +35,5 @@ Corner quad_corner(ivec2 words, int vertex) {
     if (dot(cross(u, v), normal) < 0.0) within = within.yx;
     vec3 position = cell + u * (within.x * size.x) + v * (within.y * size.y);
 
-    ivec4 shut = words.yyyy >> (OCCLUSION_BIT + ivec4(0, 2, 4, 6)) & 3;
-    // Choosing is cheaper than indexing, for which a software renderer goes to memory.
-    bvec4 is_odd = bvec4(shut & 1);
-    vec4 lighter = mix(vec4(OPENNESS[0]), vec4(OPENNESS[1]), is_odd);
-    vec4 darker = mix(vec4(OPENNESS[2]), vec4(OPENNESS[3]), is_odd);
-    vec4 openness = mix(lighter, darker, bvec4(shut & 2));
-    return Corner(position, u, v, normal, within, size, face, openness);
+    return Corner(position, u, v, normal, within, size, face, openness_of(words.y));
 }

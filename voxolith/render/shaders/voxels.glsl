@@ -9,10 +9,17 @@
 #endif
 VARYING_IF(READS_PICTURE) vec3 v_position;
 VARYING_IF(DRAWS_COLOR) vec2 v_corner;  // 0 to 1 across the quad
-VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_color;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_material;  // metallic, roughness, emission, lit
+#if defined(COPIES) || defined(BLOCKS)
+VARYING_IF(DRAWS_COLOR) flat vec3 v_normal;
 VARYING_IF(DRAWS_COLOR) flat vec4 v_openness;  // at the four corners
+#else
+// A plain cube of the world has both in one word of its quad. Each varying costs every triangle.
+#define PASSES_WORD
+VARYING_IF(DRAWS_COLOR) flat int v_word;
+#endif
+#include "quad_word.glsl"
 #if (defined(LIGHT_VOLUME) || defined(OCCLUDED_LIGHTS)) && !defined(COPIES)
 // A pixel's center may lie far off a face that covers part of it, and so beyond a wall. It is kept
 // to the cells that the face belongs to: their lowest, and a byte for their count along each axis.
@@ -127,7 +134,12 @@ void main() {
 #ifdef FACES
     if (paint.is_triangle) grow = 0.0;
 #endif
-    vec2 outwards = (v_corner * 2.0 - 1.0) * min(grow * inversesqrt(vec2(dot(u, u), dot(v, v))), 0.05);
+#if defined(COPIES) || defined(BLOCKS)
+    vec2 per_length = inversesqrt(vec2(dot(u, u), dot(v, v)));
+#else
+    vec2 per_length = vec2(1.0);
+#endif
+    vec2 outwards = (v_corner * 2.0 - 1.0) * min(grow * per_length, 0.05);
     v_position += u * outwards.x + v * outwards.y;
 #endif
 #ifdef GHOST
@@ -165,8 +177,12 @@ void main() {
 #ifdef MEDIUM_PASS
     if (!liquid) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
+#ifdef PASSES_WORD
+    v_word = words.y;
+#else
     v_normal = normal;
     v_openness = corner.openness;
+#endif
 }
 
 #else
@@ -189,7 +205,13 @@ vec4 block_color() {
 #endif
 
 void main() {
+#ifdef PASSES_WORD
+    vec3 normal = normal_of(v_word);
+    vec4 openness = openness_of(v_word);
+#else
     vec3 normal = v_normal;
+    vec4 openness = v_openness;
+#endif
 #ifdef BLENDED
     if (dot(normal, u_eye.xyz - v_position) < 0.0) normal = -normal;
 #endif
@@ -209,7 +231,7 @@ void main() {
     }
 #endif
     vec2 corner = clamp(v_corner, 0.0, 1.0);
-    vec2 rows = mix(v_openness.xz, v_openness.yw, corner.x);
+    vec2 rows = mix(openness.xz, openness.yw, corner.x);
     surface.occlusion = mix(rows.x, rows.y, corner.y);
     // Corners also lose a little direct light, or sunlit ones would look flat.
     surface.color.rgb *= mix(1.0, surface.occlusion, 0.4 * v_material.w);
