@@ -32,7 +32,7 @@ def find_goal(land: Land, point: Any, fall: float) -> tuple[int, bool]:
 
 
 @helper
-def _settle(land: Land, queue: Any, visits: Any, index: int) -> None:
+def _relax(land: Land, queue: Any, visits: Any, index: int) -> None:
     """Offer a node's cost to all that lead to it. Diagonal and upright links come in pairs."""
     node, cost = node_at(land, index), visits[index].cost
     for way in range(at.SIDES):
@@ -91,7 +91,7 @@ def sweep(land: Land, queue: Any, visits: Any, flow: Any, generation: int, follo
         entry = flow[index]
         if entry.generation <= generation:
             entry.generation, entry.way, entry.cost = generation, visit.origin, visit.cost / at.UNIT
-        _settle(land, queue, visits, index)
+        _relax(land, queue, visits, index)
         if index == awaited:
             awaited = 0
     return UNREACHABLE
@@ -144,9 +144,8 @@ def find_legs(land: Land, flow: Any, goal: Goal, given_up: int, places: Any, leg
         if count == 2 and index != goal.node:
             continue
         first = last = 0
-        while (
-            last < count - 1 and step_at(land, last).node == index
-        ):  # the first leg that gets anywhere
+        # Find the first leg that gets anywhere.
+        while last < count - 1 and step_at(land, last).node == index:
             first, last = last, end_of_leg(land, last, count)
             if last < 0:
                 return STOPPED

@@ -105,6 +105,7 @@ class NavGraph:
         self._spare_frontiers: list[Frontier] = []
         self._loaded: set[ChunkKey] = set()  # as the kernels have been told
         self._missing: set[ChunkKey] = set()
+        self._paging: tuple[object, ...] = ()  # as of which both are right
         self.revision += 1
         self._changes = np.zeros((0, 5))
         self._known_since = self.revision
@@ -216,8 +217,9 @@ class NavGraph:
     def _take_streamed(self) -> set[ChunkKey]:
         """Forget and return the chunks that have come or gone. No watcher hears of empty ones."""
         pager = self._resources[BrickWorld].pager
-        if pager is None:
+        if pager is None or (paging := (weakref.ref(pager), pager.revision)) == self._paging:
             return set()
+        self._paging = paging
         keys = (self._loaded - pager.loaded) | (self._missing & pager.loaded)
         if len(self._missing) > 4 * len(self._loaded) + _STRAY_CHUNKS:
             keys |= self._missing  # most lie beside land that was left long ago
@@ -242,10 +244,8 @@ class NavGraph:
         chunks[slot] = (*key, at.LOADED if key in self._loaded else at.MISSING)
 
     def _repair(self, boxes: NDArray[np.int64]) -> None:
-        touched, fates = (
-            np.zeros(len(boxes), np.bool_),
-            np.zeros(self.land["used_nodes"], np.uint8),
-        )
+        touched = np.zeros(len(boxes), np.bool_)
+        fates = np.zeros(self.land["used_nodes"], np.uint8)
         _kernels.repair(self.land, boxes, touched, fates)
         if not touched.any():
             return

@@ -77,7 +77,7 @@ def _forget(land: Land, box: Any, drop: bool, fates: Any) -> bool:
 
 @kernel
 def repair(land: Land, edits: Any, touched: Any, fates: Any) -> None:
-    """Follow edits of some edits (lo, hi). It notes which of them mattered, and to which nodes."""
+    """Follow edited boxes of cells (lo, hi). Note which of them mattered, and to which nodes."""
     for n in range(len(edits)):
         for drop in (True, False):
             if drop or touched[n]:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from tecs import Phase, Time, Transform3D, World, net
 
 from ..components import CELL_VALUE
@@ -147,8 +145,7 @@ class Listener(net.Server):
         if players.query.count():
             intents = {remote.entity: remote.input.intent() for remote in self._remotes.values()}
             rows = [intents.get(entity, _IDLE) for entity in players.entities.tolist()]
-            intent = Intent(*map(np.array, zip(*rows, strict=True)))
-            self._steering.steer(lambda crouch, fly: intent, dt)
+            self._steering.steer(lambda crouch, fly: rows, dt)
 
     def _end_frame(self, dt: float) -> None:
         self.sync_palette()

@@ -144,7 +144,7 @@ class Prediction:
     def _play(self, number: int, frame: Frame, dt: float) -> None:
         self._input.show(frame)
         intent = self._input.intent()
-        self._steering.steer(lambda crouch, fly: intent, dt)
+        self._steering.steer(lambda crouch, fly: [intent], dt)
         self._move(dt)
         self._results[number] = MOTION.read(self._rows)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs import Transform3D, World
+from tecs import FlatQuery, Transform3D, World
 
 from ..world import AROUND, CHUNK, LIMIT, NO_KEYS, ChunkKey, Keys, Point, as_keys
 from ._components import ChunkViewer
@@ -17,6 +17,9 @@ Place = tuple[ChunkKey, float]  # a chunk, and a radius around it
 
 def chunk_of(point: Point) -> ChunkKey:
     """Return the chunk that holds a point, or one far enough outside the world to want nothing."""
+    x, y, z = point
+    if abs(x) + abs(y) + abs(z) < LIMIT:
+        return int(x // CHUNK), int(y // CHUNK), int(z // CHUNK)
     x, y, z = (int(min(max(part // CHUNK, -2 * _EDGE), 2 * _EDGE)) for part in point)
     return x, y, z
 
@@ -78,6 +81,8 @@ class Areas:
     def __init__(self, world: World) -> None:
         self.all: list[Area] = []
         self._viewers = world.new_query(ChunkViewer, Transform3D)
+        self._flat = FlatQuery(self._viewers)
+        self._checked = b"", np.empty((0, 4))  # the viewers' rows as they were found, and in bounds
         self._by_place: dict[Place, Area] = {}
         self._places = np.zeros((0, 4))  # the same, as rows
         self._seen: tuple[Place | None, bytes] | None = None
@@ -148,18 +153,18 @@ class Areas:
 
     def _viewer_rows(self) -> NDArray[np.float64]:
         """Return each viewer's chunk and radius."""
-        parts = []
-        for archetype in self._viewers:
-            rows = np.empty((len(archetype), 4))
-            rows[:, :3] = archetype.get(Transform3D).position
-            rows[:, 3] = radius = np.asarray(archetype.get(ChunkViewer).radius)
+        (position,) = self._flat.arrays(Transform3D, "position")
+        (radius,) = self._flat.arrays(ChunkViewer, "radius")
+        rows = np.empty((len(radius), 4))
+        rows[:, :3], rows[:, 3] = np.floor(position / CHUNK), radius
+        if (unchecked := rows.tobytes()) != self._checked[0]:
             good = np.isfinite(rows).all(axis=1) & (radius > 0) & (radius <= MAX_RADIUS)
             if not good.all():
-                *position, bad_radius = rows[~good][0].tolist()
                 raise ValueError(
-                    f"ChunkViewer {archetype.entities[~good][0]} needs a finite position, and a "
-                    f"radius above 0 and at most {MAX_RADIUS}, not {position} and {bad_radius}"
+                    f"ChunkViewer {self._flat.entities[~good][0]} needs a finite position, and a "
+                    f"radius above 0 and at most {MAX_RADIUS}, not {position[~good][0].tolist()} "
+                    f"and {radius[~good][0]}"
                 )
-            rows[:, :3] = np.clip(np.floor(rows[:, :3] / CHUNK), -2 * _EDGE, 2 * _EDGE)
-            parts.append(rows)
-        return np.concatenate(parts)
+            rows[:, :3] = np.clip(rows[:, :3], -2 * _EDGE, 2 * _EDGE)
+            self._checked = unchecked, rows
+        return self._checked[1]

@@ -36,7 +36,7 @@ class Residency:
         self, world: World, voxels: BrickWorld, generated: Generated, source: Source, keep: bool
     ) -> None:
         self.voxels, self.generated, self.source = voxels, generated, source
-        self.loaded = generated.loaded
+        self.loaded, self.revision = generated.loaded, 0
         self.strays: list[Keys] = []  # chunks that may have been loaded outside every area
         self.unlit_news: list[News] | None = None  # for the lighter, while there is one
         self.keep_edits, self._world = keep, world
@@ -141,6 +141,7 @@ class Residency:
 
     def _note(self, kind: type[ChunksLoaded] | type[ChunksUnloaded], keys: Keys) -> None:
         if len(keys):
+            self.revision += 1
             self._news.append((kind, keys))
             if self.unlit_news is not None:
                 self.unlit_news.append((kind, keys))

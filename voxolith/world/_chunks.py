@@ -34,6 +34,7 @@ class Pager(Protocol):
     """What a streamed world asks which chunks it holds, and has fetch the others."""
 
     loaded: set[ChunkKey]
+    revision: int  # grows whenever that changes
 
     def load(self, keys: Iterable[ChunkKey]) -> None: ...
 

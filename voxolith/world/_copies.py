@@ -32,7 +32,7 @@ class _OnDemand:
     """The pager of a copy. It has no streamer, so it loads what is asked for and keeps it."""
 
     def __init__(self, voxels: ChunkCalls, generated: Generated) -> None:
-        self.loaded = generated.loaded
+        self.loaded, self.revision = generated.loaded, 0
         self._voxels, self._generated = weakref.proxy(voxels), generated
 
     @uninterrupted
@@ -43,6 +43,7 @@ class _OnDemand:
             if key not in self.loaded:
                 self._voxels.import_chunk(key, make(key, packed.get(key)))
                 self.loaded.add(key)
+                self.revision += 1
                 self._voxels.note_loading(key)
 
 

@@ -117,7 +117,7 @@ def _is_at_rim(a: Any, b: Any, room: float) -> bool:
 
 
 @helper
-def _settle(a: Any, groups: Groups, at_rim: bool, dt: float) -> None:
+def _stop_at_rim(a: Any, groups: Groups, at_rim: bool, dt: float) -> None:
     """Stop an agent at the rim of a crowd, once it is as near as a round crowd would let it be."""
     hemmed_in = norm(a.vx, a.vz) < 0.3 * a.speed
     a.milling = max(a.milling + dt * (-0.25 if not at_rim else 3.0 if hemmed_in else 1.0), 0.0)
@@ -212,9 +212,7 @@ def _meet_neighbors(agents: Any, i: int, grid: Grid) -> Any:
             count += 1
             if nx * a.wish_x + nz * a.wish_z > 0:
                 passing |= opposed or b.speed < 0.8 * a.speed
-                passing |= (
-                    b.held > QUEUED and a.remaining < a.distance + 1
-                )  # to fan out round a crowd
+                passing |= b.held > QUEUED and a.remaining < a.distance + 1  # fan out round a crowd
                 in_the_way |= opposed
     return count, push_x * _STIFFNESS, push_z * _STIFFNESS, passing, in_the_way, at_rim
 
@@ -233,7 +231,7 @@ def keep_apart(
         a.squeezing = max(a.squeezing - dt, 0.0)
         alone_x, alone_z, alone_y = a.wish_x, a.wish_z, a.wish_y
         count, push_x, push_z, passing, in_the_way, at_rim = _meet_neighbors(agents, i, grid)
-        _settle(a, groups, at_rim, dt)
+        _stop_at_rim(a, groups, at_rim, dt)
         going = a.going and not a.settled
         if going and a.supported and a.detour <= 0:
             _keep_clear(a, ground, grid.limits, count, passing)

@@ -32,7 +32,7 @@ else:
 _SHARING = 4  # agents in a group, from which a field is less work than a search for each
 _MOST_FIELDS = 16
 _BATCH = 32  # searches that are begun together
-_WORK = 1_000_000  # nodes searched in a second of the game's time, while an agent stands waiting
+_WORK = 500_000  # nodes searched in a second of the game's time, while an agent stands waiting
 _SEARCH_UPKEEP, _FIELD_UPKEEP = 120_000, 40_000  # the most for each graph and field otherwise
 _FIELD_REST = 0.06  # seconds between the times that a field follows its target, if nobody waits
 _THRONG, _THRONG_REST = 32, 0.03  # members from which a group is answered only so often, in seconds

@@ -94,9 +94,7 @@ class Player:
     sprint_speed: float = 7.5
     turn_speed: float = 12.0  # radians a second; 0 leaves its rotation alone
     can_crouch: bool = False  # while "crouch" is held
-    can_fly: bool = (
-        False  # "fly" starts and ends a flight, in which "jump" rises and "crouch" sinks
-    )
+    can_fly: bool = False  # "fly" starts and ends a flight; "jump" rises and "crouch" sinks
     fly_speed: float = 10.0
     fly_sprint_speed: float = 20.0
 

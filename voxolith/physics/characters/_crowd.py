@@ -73,7 +73,7 @@ class Crowd:
     def sweep(self) -> None:
         """Crouch or stand, accelerate, and go as far as the voxels allow."""
         state, start = self.state, self.start
-        reach = reach_of(self._voxels, start, self.character, self.dt)
+        reach = reach_of(self._voxels, start, self.size, state, self.dt)
         self.moving = reach > 0
         self._change_stance()
         size, tuning, wanted = self.size, self.tuning, self.wanted

@@ -1,8 +1,8 @@
 """Turns a player's input into what a `Character` wants."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,14 @@ from numpy.typing import NDArray
 from tecs import FlatQuery, Query, Transform3D, World
 from tecs.cameras import Eye, yaw_and_pitch
 from tecs.input import Input
+from tecs.support import lazy_module
 
 from ._components import Character, Driven, Player, Replica
+
+if TYPE_CHECKING:
+    from . import _player_kernels
+else:
+    _player_kernels = lazy_module(f"{__package__}._player_kernels")
 
 _CROUCH_CONTROLS = ("raw-c", "control", "pad_b", "pad_rstick")
 _FLY_CONTROLS = ("raw-f", "pad_y")
@@ -27,16 +33,28 @@ class Controls(Protocol):
 
 
 class Intent(NamedTuple):
-    """What is asked of the players in one step. A field is one value, or an array by row."""
+    """What is asked of a player in one step."""
 
-    walk: Any  # (3,), as a share of the speed
-    flight: Any  # the same for one that flies
-    heading: Any  # radians
-    turns: Any
-    sprints: Any
-    jumps: Any
-    crouches: Any
-    toggles_flight: Any
+    walk: tuple[float, float, float]  # as a share of the speed
+    flight: tuple[float, float, float]  # the same for one that flies
+    heading: float  # radians
+    turns: bool
+    sprints: bool
+    jumps: bool
+    crouches: bool
+    toggles_flight: bool
+
+
+class _Settings(NamedTuple):
+    """The columns of `Player`, in the order that the kernel takes them."""
+
+    speed: NDArray[np.float32]
+    sprint_speed: NDArray[np.float32]
+    turn_speed: NDArray[np.float32]
+    can_crouch: NDArray[np.bool_]
+    can_fly: NDArray[np.bool_]
+    fly_speed: NDArray[np.float32]
+    fly_sprint_speed: NDArray[np.float32]
 
 
 class Keys(NamedTuple):
@@ -64,11 +82,12 @@ def keys_of(controls: Controls, *, crouch: bool = True, fly: bool = True) -> Key
 
 
 def intent_of(keys: Keys, yaw: float, pitch: float) -> Intent:
-    right, ahead, up, *buttons = keys
+    right, ahead, up, sprints, jumps, crouches, toggles_flight = keys
     sin, cos = math.sin(yaw), math.cos(yaw)
     x, z = right * cos - ahead * sin, -right * sin - ahead * cos
     walk, flight = (x, ahead * math.sin(pitch), z), (x, up, z)
-    return Intent(walk, flight, math.atan2(x, z), bool(right or ahead), *buttons)
+    heading, turns = math.atan2(x, z), bool(right or ahead)
+    return Intent(walk, flight, heading, turns, sprints, jumps, crouches, toggles_flight)
 
 
 class PlayerSteering:
@@ -81,45 +100,38 @@ class PlayerSteering:
     def forget(self) -> None:
         # The ids of those who had each option in the last step.
         self._crouchers = self._fliers = np.empty(0, np.int64)
+        self._options = b""
 
-    def steer(self, read: Callable[[bool, bool], Intent], dt: float) -> None:
-        """`read` is told whether any of them needs the actions "crouch" and "fly"."""
-        player: Any = self.players.get(Player)
+    def steer(self, read: Callable[[bool, bool], Sequence[Intent]], dt: float) -> None:
+        """`read` is told whether any of them needs the actions "crouch" and "fly".
+
+        It gives an intent for each player, or one for all.
+        """
+        players = self.players
+        player = _Settings(*players.arrays(Player, *_Settings._fields))
         crouches, flies = True in player.can_crouch.tolist(), True in player.can_fly.tolist()
-        with self.players.edit(Character, "walk", "jump", "crouch", "flying") as character:
-            intent = read(crouches or flies or bool(np.count_nonzero(character.flying)), flies)
-            speed = np.where(intent.sprints, player.sprint_speed, player.speed)
-            character.walk = speed[:, None] * np.asarray(intent.walk)
-            character.jump |= intent.jumps
-            if crouches or flies or len(self._crouchers) or len(self._fliers):
-                self._use_options(player, character, intent)
-            if np.count_nonzero(flying := character.flying):
-                speed = np.where(intent.sprints, player.fly_sprint_speed, player.fly_speed)
-                character.walk[flying] = (speed[:, None] * np.asarray(intent.flight))[flying]
-        if np.count_nonzero(intent.turns):
-            self._turn(intent.heading, np.asarray(player.turn_speed) * dt * intent.turns)
+        with players.edit(Character, "walk", "jump", "crouch", "flying") as character:
+            flying = np.asarray(character.flying)
+            columns = character.walk, character.jump, character.crouch, flying
+            intents = read(crouches or flies or True in flying.tolist(), flies)
+            if len(intents) not in (1, len(players)):
+                raise ValueError(f"There are {len(intents)} intents for {len(players)} players")
+            rows = np.array([(*it.walk, *it.flight, *it[2:]) for it in intents], np.float64)
+            self._drop_lost_options(player, character)
+            _player_kernels.steer(rows, tuple(player), columns)
+        if any(intent.turns for intent in intents) and any(player.turn_speed.tolist()):
+            with players.edit(Transform3D, "rotation") as at:
+                _player_kernels.turn(rows, player.turn_speed, at.rotation, float(dt))
 
-    def _use_options(self, player: Any, character: Any, intent: Intent) -> None:
-        """Crouch and fly. Without an option its field is the game's, once the player has let go."""
+    def _drop_lost_options(self, player: _Settings, character: Any) -> None:
+        """Without an option its field is the game's, once the player has let go."""
         can_crouch, can_fly, entities = player.can_crouch, player.can_fly, self.players.entities
-        character.flying[_lost(self._fliers, entities, can_fly)] = False
-        character.crouch[_lost(self._crouchers, entities, can_crouch)] = False
-        self._crouchers, self._fliers = entities[can_crouch], entities[can_fly]
-        character.flying ^= can_fly & intent.toggles_flight
-        wanted = ~character.flying & intent.crouches
-        character.crouch[can_crouch] = wanted[can_crouch]
-
-    def _turn(self, heading: Any, most: NDArray[Any]) -> None:
-        if not most.any():
-            return
-        with self.players.edit(Transform3D, "rotation") as at:
-            rotation = at.rotation
-            facing = 2 * np.arctan2(rotation[:, 1], rotation[:, 3])
-            off = (heading - facing + math.pi) % math.tau - math.pi
-            half = (facing + np.minimum(np.maximum(off, -most), most)) / 2
-            turned = np.zeros_like(rotation)
-            turned[:, 1], turned[:, 3] = np.sin(half), np.cos(half)
-            np.copyto(rotation, turned, where=most[:, None] > 0)
+        options = entities.tobytes() + can_crouch.tobytes() + can_fly.tobytes()
+        if options != self._options:
+            character.flying[_lost(self._fliers, entities, can_fly)] = False
+            character.crouch[_lost(self._crouchers, entities, can_crouch)] = False
+            self._crouchers, self._fliers = entities[can_crouch], entities[can_fly]
+            self._options = options
 
 
 def camera_angles(world: World) -> tuple[float, float]:
@@ -134,21 +146,21 @@ class Players:
     def __init__(self, world: World) -> None:
         self._world, self._input = world, world.resources[Input]
         parts = Player, Character, Transform3D
-        everyone = world.new_query(*parts, on_added=self._welcome)
+        everyone = world.new_query(*parts, on_added=self._bind_actions)
         self.steering = PlayerSteering(world.new_query(*parts, exclude=(Driven, Replica)))
-        self._input.late_binders.append(lambda: self._welcome(everyone.entities()))
+        self._input.late_binders.append(lambda: self._bind_actions(everyone.entities()))
 
     def steer(self, dt: float) -> None:
         if self.steering.players.query.count():
             self.steering.steer(self._read, dt)
 
-    def _read(self, crouch: bool, fly: bool) -> Intent:
+    def _read(self, crouch: bool, fly: bool) -> list[Intent]:
         if crouch:
             bind_options(self._input, crouch=True, fly=fly)
         keys = keys_of(self._input, crouch=crouch, fly=fly)
-        return intent_of(keys, *camera_angles(self._world))
+        return [intent_of(keys, *camera_angles(self._world))]
 
-    def _welcome(self, entities: NDArray[np.int64]) -> None:
+    def _bind_actions(self, entities: NDArray[np.int64]) -> None:
         player: Any = self._world.gather(entities, Player)
         flies = player.can_fly.any()
         bind_options(self._input, crouch=flies or player.can_crouch.any(), fly=flies)

@@ -14,13 +14,14 @@ from tecs.ecs import HasWorld
 
 from ... import components
 from ...world import LIMIT, Box, BrickWorld
-from ._components import PLUGIN, Character, Replica
+from ._columns import Sizes, State
+from ._components import PLUGIN, Character, Player, Replica
 from ._crowd import Crowd, Rows, Solids
 from ._edges import cross_edges
 from ._hooks import CharacterHooks, CharacterStep
 from ._player import Players
 from ._repair import misplaced, repair
-from ._voxels import Floats, corners
+from ._voxels import Floats, corners, warm_up_reach
 
 
 def characters_in(world: World, box: Box) -> NDArray[np.int64]:
@@ -152,6 +153,12 @@ def _warm_up() -> None:
         world.update(1 / 60)
         if voxels.palette.block_tables is None:
             voxels.blocks.add("slab", shape="slab")
+    flat = world.resources[_Mover].everyone
+    size, state = flat.arrays(Character, *Sizes._fields), flat.arrays(Character, *State._fields)
+    warm_up_reach(Sizes(*size), State(*state))
+    world.spawn(Player)
+    world.resources[tecs_input.Input].press("move_forward")
+    world.update(1 / 60)
 
 
 def _install(world: World) -> None:

@@ -1,11 +1,11 @@
 """The parts of a step that need no voxels: checking, steering, and leaving moving ground."""
 
-from math import inf, sqrt
+from math import floor, inf, sqrt
 from typing import Any
 
 from tecs.support.jit import helper, kernel
 
-from ...world import LIMIT
+from ...world import CHUNK, LIMIT
 from ._columns import Outcome, Sizes, State, Tuning
 from ._components import LARGEST, LOWEST_CROUCH
 from ._rules import SINK, TOUCH
@@ -31,6 +31,61 @@ def is_sound(position: Any, size: Sizes, crouch_scale: Any, tuning: Tuning, stat
         if not (abs(total) < inf and sized and rates):
             return False
     return True
+
+
+@helper
+def _chunk_at(place: float) -> int:
+    return floor(min(max(place, -LIMIT), LIMIT - 1) / CHUNK)
+
+
+@kernel
+def find_reach(position: Any, size: Sizes, state: State, dt: float, reach: Any, boxes: Any) -> None:
+    """Say how far each row may go on an axis, and give it the box of chunks that it could touch.
+
+    The last of `boxes` is one more, round all of the others.
+    """
+    whole = boxes[len(position)]
+    for a in range(3):
+        whole[a], whole[3 + a] = LIMIT, -LIMIT
+    for i in range(len(position)):
+        speed = 0.0
+        for a in range(3):
+            carried = state.ground_velocity[i, a] + state.takeoff_velocity[i, a]
+            speed = max(speed, abs(state.velocity[i, a]) + abs(state.walk[i, a]) + abs(carried))
+        reach[i] = min(speed * dt + 1, CHUNK)
+        margin, half = reach[i] + size.step_height[i], size.width[i] / 2
+        for a in range(3):
+            below, above = (0.0, size.height[i]) if a == 1 else (half, half)
+            boxes[i, a] = _chunk_at(position[i, a] - below - margin)
+            boxes[i, 3 + a] = _chunk_at(position[i, a] + above + margin) + 1
+            whole[a], whole[3 + a] = min(whole[a], boxes[i, a]), max(whole[3 + a], boxes[i, 3 + a])
+
+
+@kernel
+def share_boxes(boxes: Any, table: Any, which: Any) -> int:
+    """Move the distinct boxes to the front, say `which` each row has, and return their number.
+
+    `table` is zeros, and longer than `which`.
+    """
+    count = 0
+    for i in range(len(which)):
+        slot = 0
+        for a in range(6):
+            slot = (slot * 8191 + boxes[i, a]) % len(table)
+        while table[slot]:
+            differs = 0
+            for a in range(6):
+                differs |= boxes[table[slot] - 1, a] ^ boxes[i, a]
+            if not differs:
+                break
+            slot = (slot + 1) % len(table)
+        if not table[slot]:
+            for a in range(6):
+                boxes[count, a] = boxes[i, a]
+            count += 1
+            table[slot] = count
+        which[i] = table[slot] - 1
+    return count
 
 
 @helper
