@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -38,17 +40,38 @@ def release_checkout() -> Path:
     return folder
 
 
+def _start(script: str, arguments: tuple[object, ...], release: bool) -> subprocess.Popen[str]:
+    checkout = release_checkout() if release else ROOT
+    command = [sys.executable, ROOT / "tools" / "bench" / "peers" / script, *map(str, arguments)]
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        command, cwd=checkout, env=environment, stdin=pipe, stdout=pipe, text=True
+    )
+
+
 def run_script(script: str, *arguments: object, release: bool) -> Any:
     """Run `peers/<script>` on the release or on this checkout. Return its last line, as JSON.
 
     The script may use only what both have, and cannot import `tools`.
     """
-    checkout = release_checkout() if release else ROOT
-    command = [sys.executable, ROOT / "tools" / "bench" / "peers" / script, *map(str, arguments)]
-    environment = os.environ | {"PYTHONPATH": str(checkout)}
-    done = subprocess.run(
-        command, cwd=checkout, env=environment, capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        raise RuntimeError(f"{script} failed in {checkout}:\n{done.stderr}")
-    return json.loads(done.stdout.splitlines()[-1])
+    with _start(script, arguments, release) as process:
+        output, _ = process.communicate()
+    if process.returncode:
+        raise RuntimeError(f"{script} failed, with release={release}")
+    return json.loads(output.splitlines()[-1])
+
+
+@contextmanager
+def conversation(script: str, *arguments: object, release: bool) -> Iterator[Callable[[str], Any]]:
+    """Like `run_script`, for one that answers each line with one of JSON. Two can take turns."""
+    with _start(script, arguments, release) as process:
+
+        def ask(question: str) -> Any:
+            assert process.stdin and process.stdout
+            print(question, file=process.stdin, flush=True)
+            if not (answer := process.stdout.readline()):
+                raise RuntimeError(f"{script} failed, with release={release}")
+            return json.loads(answer)
+
+        yield ask

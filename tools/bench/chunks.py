@@ -2,23 +2,34 @@
 
 import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ._harness import Row, at_most, faster, show
-from ._release import run_script
+from ._release import conversation, run_script
 
+_ROUNDS = 11  # in which the two take turns
 _MOST_STRAY = 0.002  # of the pixels: those at edges, where rounding picks another face
 
 
 def _both(quality: str, radius: int) -> tuple[Any, Any]:
     """Return our figures and the release's, once the pictures are known to agree."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         paths = Path(folder, "ours.npy"), Path(folder, "theirs.npy")
-        ours = run_script("terrain_frames.py", quality, radius, paths[0], release=False)
-        theirs = run_script("terrain_frames.py", quality, radius, paths[1], release=True)
+        sides = []
+        for path, release in zip(paths, (False, True), strict=True):
+            talk = conversation("terrain_frames.py", quality, radius, path, release=release)
+            sides.append(stack.enter_context(talk))
+            sides[-1]("frames nothing")
+        ours, theirs = {}, {}
+        for moves in ("nothing", "camera"):
+            rounds = [[ask(f"frames {moves}") for ask in sides] for _ in range(_ROUNDS + 1)]
+            frames = np.median(rounds[1:], axis=0).tolist()
+            for figures, ask, frame in zip((ours, theirs), sides, frames, strict=True):
+                figures[moves] = {"frame": frame, **ask(f"counts {moves}")}
         one, other = (np.load(path).astype(int) for path in paths)
     stray = (np.abs(one - other).max(axis=-1) > 10).mean()
     assert stray <= _MOST_STRAY, f"{stray:.2%} of the pixels differ from the release's"

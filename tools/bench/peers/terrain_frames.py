@@ -1,8 +1,10 @@
 """Draws streamed terrain from the standard view, on whichever checkout is on the path.
 
-Arguments: the quality, the radius, and a file for the picture.
+Arguments: the quality, the radius, and a file for the picture. Each line of input is "frames" or
+"counts", and then what moves: "nothing" or "camera". It is answered with a line of JSON.
 """
 
+import itertools
 import json
 import statistics
 import sys
@@ -16,7 +18,7 @@ from tecs import Transform3D
 from tecs.gfx import Renderable3D, shapes
 from voxolith import generators
 
-FRAMES, ROUNDS = 5, 5
+FRAMES = 5
 
 
 def terrain_in_shadows(app: vx.App) -> int:
@@ -41,21 +43,21 @@ def main(quality: str, radius: str, picture: str) -> None:
             eye, target = (aside, top + 25, 0), (100, top + 10, -100)
             app.world.set(app.camera, Transform3D.looking_at(eye, target))
 
-        def measure(moves: str) -> dict[str, object]:
-            """Drawing is asynchronous, so each round ends with a read-back."""
-            frames, updates = [], []
-            for turn in range(ROUNDS + 1):
-                start = time.perf_counter()
-                for step in range(turn * FRAMES, (turn + 1) * FRAMES):
-                    if moves == "camera":
-                        look(step / 20)
-                    for i, mover in enumerate(movers):
-                        place = (8 + 4 * i + step / 10, top + 20, -12)
-                        app.world.set(mover, Transform3D(place))
-                    app.step()
-                app.base.win.get_screenshot()
-                frames.append((time.perf_counter() - start) / FRAMES)
-            stats, shadow_draws = app.stats, terrain_in_shadows(app)
+        def frames(moves: str) -> float:
+            """Drawing is asynchronous, so a round ends with a read-back."""
+            start = time.perf_counter()
+            for step in itertools.islice(steps, FRAMES):
+                if moves == "camera":
+                    look(step / 20)
+                for i, mover in enumerate(movers):
+                    place = (8 + 4 * i + step / 10, top + 20, -12)
+                    app.world.set(mover, Transform3D(place))
+                app.step()
+            app.base.win.get_screenshot()
+            return (time.perf_counter() - start) / FRAMES
+
+        def counts(moves: str) -> dict[str, object]:
+            stats, shadow_draws, updates = app.stats, terrain_in_shadows(app), []
             for step in range(50):
                 if moves == "camera":
                     look(step / 50)
@@ -63,7 +65,6 @@ def main(quality: str, radius: str, picture: str) -> None:
                 app.world.update(0)
                 updates.append(time.perf_counter() - start)
             return {
-                "frame": statistics.median(frames[1:]),
                 "update": statistics.median(updates),
                 "draws": stats.draw_calls,
                 "triangles": stats.triangles,
@@ -72,11 +73,14 @@ def main(quality: str, radius: str, picture: str) -> None:
                 "shadow_draws": shadow_draws,
             }
 
+        steps = itertools.cycle(range(30))
         look(0)
         np.save(picture, app.capture().color)
         count = 0 if quality == "low" else 4
         movers = [app.world.spawn(shapes.box(), Renderable3D) for _ in range(count)]
-        print(json.dumps({moves: measure(moves) for moves in ("nothing", "camera")}))
+        for question, moves in map(str.split, sys.stdin):
+            answer = frames(moves) if question == "frames" else counts(moves)
+            print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":
