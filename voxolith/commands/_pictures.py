@@ -27,14 +27,14 @@ def check_picture_name(path: Path) -> None:
 
 
 def render(given: argparse.Namespace) -> None:
-    from ..scene import build_showcase, checked_stage, play_everywhere
+    from ..scene import build_showcase, checked_scene, play_everywhere
     from ._framing import aim, check_camera_options
 
     check_picture_name(given.output)
     check_camera_options(given)
     if given.transparent and given.output.suffix.lower() not in _WITH_ALPHA:
         raise ValueError(f"{given.output}: --transparent needs a .png or .webp file")
-    scene = checked_stage(given.files, game=game_of(given)) if given.files else None
+    scene = checked_scene(given.files, game=game_of(given)) if given.files else None
     with _app(given, offscreen=True) as app:
         if scene is None:
             build_showcase(app)

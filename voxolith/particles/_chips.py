@@ -14,11 +14,9 @@ from tecs.gfx import Floats, ParticleEmitter, particles_of
 from tecs.support import srgb_to_linear
 
 from ..model import PLAIN, Role
-from ..world import NO_ROLE, BrickWorld
+from ..world import NO_ROLE, VALUES, BrickWorld
 from ._block_chips import block_chips
 from ._walls import plugin
-
-_VALUES = 1 << 16
 
 
 def emit_chips(
@@ -42,8 +40,8 @@ def emit_chips(
         raise TypeError(f"emit_chips takes a voxel value, not {value!r:.60}")
     if values.shape not in ((), (len(cells),)):
         raise ValueError(f"emit_chips has {values.size} values for {len(cells)} cells")
-    if values.size and not 0 <= int(values.min()) <= int(values.max()) < _VALUES:
-        raise ValueError(f"A voxel value is from 0 to {_VALUES - 1}, not {value!r:.60}")
+    if values.size and not 0 <= int(values.min()) <= int(values.max()) < VALUES:
+        raise ValueError(f"A voxel value is from 0 to {VALUES - 1}, not {value!r:.60}")
     if value is None and np.ndim(cell) == 1 and not values[0]:
         raise ValueError(f"The cell {cells[0].tolist()} is air: pass the value that it had")
     values, palette = np.broadcast_to(values, len(cells)), voxels.palette

@@ -7,7 +7,7 @@ from ._convert import export_scene as export_scene
 from ._describe import describe as describe
 from ._describe import describe_as_data as describe_as_data
 from ._load import Scene, load_scene
-from ._opening import checked_stage as checked_stage
+from ._opening import checked_scene as checked_scene
 from ._opening import kind_of as kind_of
 from ._problems import Problem, SceneError
 from ._showcase import build_showcase as build_showcase

@@ -19,7 +19,7 @@ from ..world import Box, BrickWorld
 from ._assets import read_asset
 from ._entry import Entry
 from ._live_scene import LiveScene
-from ._opening import checked_stage, kind_of
+from ._opening import checked_scene, kind_of
 from ._schema import GLTF_SUFFIXES
 from .games import Game
 
@@ -48,7 +48,7 @@ def convert(
     if source.exists() and target.exists() and os.path.samefile(source, target):
         raise ValueError(f"{target} is the input: give the output another name")
     if is_world:
-        _convert_scene(checked_stage([source], editable=True, game=game), target, box, voxels_only)
+        _convert_scene(checked_scene([source], editable=True, game=game), target, box, voxels_only)
         return
     if is_mesh and written == ".glb" and resolution is None:
         raise ValueError(f"{source} is glTF already: write a .vox, or voxelise with --resolution")

@@ -15,7 +15,7 @@ from ..formats.world_file import load_all
 from ..model import Entity, Role, voxel_count
 from ..world import chunk_box
 from ._assets import read_asset, rest_extent
-from ._opening import checked_stage, kind_of
+from ._opening import checked_scene, kind_of
 from ._schema import ITEM_KINDS
 from ._text import spelled
 from .games import Game
@@ -100,7 +100,7 @@ def _world_facts(path: Path) -> Facts:
 
 
 def _scene_facts(path: Path, game: Game | None) -> Facts:
-    file = checked_stage([path], game=game).file
+    file = checked_scene([path], game=game).file
     entries = file.entries.values()
     kinds, names = Counter(e.kind for e in entries), [e["name"] for e in entries if e["name"]]
     sources = sorted({source for entry in entries if (source := entry.get("source"))})

@@ -104,7 +104,7 @@ def open_files(paths: Sequence[str | os.PathLike[str]], *, editable: bool = Fals
     return LiveScene(numbered(entries), editable=editable, library=library)
 
 
-def checked_stage(
+def checked_scene(
     paths: Sequence[str | os.PathLike[str]], *, editable: bool = False, game: "Game | None" = None
 ) -> LiveScene:
     """Like `open_files`, but any problem raises, as a `SceneError` if it lies in a scene.

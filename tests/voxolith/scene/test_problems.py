@@ -6,7 +6,7 @@ from pytest import approx
 import voxolith as vx
 from tecs.gfx import Label3D, PointLight3D, Tint
 from tests.scenes import write_assets
-from voxolith.scene import SceneError, checked_stage
+from voxolith.scene import SceneError, checked_scene
 from voxolith.scene.editing import SceneFile, hex_color
 
 # Each line with a comment has a mistake, in the key that the comment names.
@@ -94,7 +94,7 @@ def test_every_mistake_comes_at_once_with_its_place(app, path):
     cycle = "an item cannot lie within itself: 'yard' in 'pen' in 'yard'"
     assert f"{path}, line 27, [[group]] 1: parent: {cycle}" in lines
     with pytest.raises(SceneError) as caught:
-        checked_stage([path])  # to which a component may be a game's
+        checked_scene([path])  # to which a component may be a game's
     assert len(caught.value.problems) == len(problems) - 1
     with pytest.raises(SceneError) as caught:
         SceneFile.read(path)  # which reads no assets

@@ -49,6 +49,7 @@ class Files:
         return self.path.name if self.path else self._title
 
     def new(self) -> None:
+        """Start an empty scene. Unsaved work is lost."""
         self._install(LiveScene(SceneFile(), editable=True), None, "Untitled", "new")
 
     def open(self, *paths: Source) -> None:
@@ -232,6 +233,7 @@ class Files:
         self._saver.forget_contents()
 
     def discard_recovery(self) -> None:
+        """Delete the autosave that `recovery` offers."""
         self._autosaves.discard()
 
     def close(self) -> None:

@@ -80,6 +80,7 @@ class Items:
         return id in self._history.scene.entries
 
     def item(self, id: int) -> Item:
+        """Raises KeyError for an id that the scene does not have."""
         scene = self._history.scene
         entry = scene.entries[id]
         return Item(
@@ -136,6 +137,7 @@ class Items:
         return middles
 
     def select(self, *ids: int, add: bool = False, toggle: bool = False) -> None:
+        """Replace the selection, or add to it. It is not a step. Raises KeyError for a bad id."""
         if unknown := [id for id in ids if id not in self]:
             raise KeyError(unknown[0])
         chosen = dict.fromkeys((*(self._history.selection if add or toggle else ()), *ids))
@@ -168,15 +170,22 @@ class Items:
     def add_stamp(
         self, /, source: Source, origin: Iterable[int], orientation: int = 0, **values: Any
     ) -> int:
+        """Write a .vox model into the cells, with its anchor on `origin`, and return its id.
+
+        `orientation` is 0 to 7. `values` are other keys of its table. Raises ValueError for a bad
+        one, and AssetError if the file cannot be read.
+        """
         values |= {"source": source, "origin": tuple(origin), "orientation": orientation}
         return self._add("stamp", values)
 
     def add_instance(
         self, /, source: Source, position: ArrayLike = (0, 0, 0), **values: Any
     ) -> int:
+        """Add a .vox or glTF model as an entity, and return its id. It raises as `add_stamp`."""
         return self._add("instance", {**values, "source": source, "position": position})
 
     def add_light(self, /, position: ArrayLike, type: str = "point", **values: Any) -> int:
+        """Add a "point" or a "spot" light, and return its id."""
         return self._add("light", {**values, "type": type, "position": position})
 
     def add_group(self, /, position: ArrayLike = (0, 0, 0), **values: Any) -> int:
@@ -200,6 +209,7 @@ class Items:
         self.put("Delete", dict.fromkeys(self._history.scene.tree.with_descendants(ids)))
 
     def rename(self, id: int, name: str) -> None:
+        """An empty name removes it. Raises ValueError if another item has the name."""
         self._set("Rename", {id: {"name": name or None}})
 
     def set(self, id: int, /, **values: Any) -> None:

@@ -12,6 +12,7 @@ class Models:
         self._history, self._items = history, items
 
     def clips(self, id: int) -> list[tuple[str, float]]:
+        """Return the name and the seconds of each clip. Only a glTF model has any."""
         asset = self._history.scene.asset(id)
         clips = asset.animations if isinstance(asset, models.Model) else ()
         return [(clip.name, clip.duration) for clip in clips]

@@ -29,6 +29,7 @@ class Transforms:
         self._items.put(label, {id: self._history.scene.placed(id, position, rotation, scale)})
 
     def move(self, ids: Ids, offset: ArrayLike) -> None:
+        """Move items by so many cells along the world's axes. Stamps snap to whole ones."""
         scene, offset = self._history.scene, np.asarray(offset, float)
         moved = {
             id: scene.placed(id, scene.transform(id).position + offset)

@@ -151,6 +151,7 @@ class Voxels:
         self._history.change("Discard hand edits", plain, check=False)
 
     def pick_voxel(self, cell: Iterable[int]) -> int:
+        """Return the value that a cell shows, which is 0 for air."""
         layers = self._cells.layers
         if layers.voxels.pager and not self._history.playing:  # it may not be streamed in
             return layers.value_at(as_cell(cell, "cell"))

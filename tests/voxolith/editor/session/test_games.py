@@ -10,7 +10,7 @@ from tecs.gfx import particles_of
 from tests.corpus import ROOT
 from tests.levels import same, seen
 from voxolith.generators import Terrain
-from voxolith.scene import SceneError, _ground, checked_stage, read_game
+from voxolith.scene import SceneError, _ground, checked_scene, read_game
 
 GAME = """\
 import enum
@@ -287,13 +287,13 @@ def test_build_scripts_get_a_games_blocks_and_make_the_ground_once(s, guard, pro
     s.close()
     game, made = read_game(project), []
     monkeypatch.setattr(_ground, "Terrain", lambda *a, **k: made.append(1) or Terrain(*a, **k))
-    voxels = checked_stage([path], editable=True, game=game).voxels_alone(None)
+    voxels = checked_scene([path], editable=True, game=game).voxels_alone(None)
     assert voxels.palette[voxels.get(5, 0, 5)].color == (0, 0, 1) and len(made) == 1
     s.open(path)
     assert len(made) == 2
     path.write_text(path.read_text().replace("games.Guard", "games.Gaurd"))
     with pytest.raises(SceneError, match=r"did you mean 'games\.Guard'"):
-        checked_stage([path], game=game)
+        checked_scene([path], game=game)
     game.forget_modules()
 
 

@@ -77,11 +77,8 @@ class Creatures:
             bar.value = max(left, 0)
         if blow := world.get(attacker, Transform3D):
             away = (place - blow.position) * (1, 0, 1)
-            world.get_mut(victim, vx.Character).velocity = away / (np.abs(away).max() + 0.1) * 7 + (
-                0,
-                5,
-                0,
-            )
+            thrown = away / (np.abs(away).max() + 0.1) * 7 + (0, 5, 0)
+            world.get_mut(victim, vx.Character).velocity = thrown
         if left <= 0 and world.has(victim, vx.Player):
             world.set(victim, Health(), Transform3D(self.home), vx.Character())
         elif left <= 0:
@@ -113,10 +110,8 @@ class Creatures:
     def hunt(self, players: np.ndarray, places: np.ndarray) -> None:
         blows = []
         for rows in self.ghouls:
-            agent, apart = (
-                rows.get_mut(vx.NavAgent),
-                distances(rows.get(Transform3D).position, places),
-            )
+            agent = rows.get_mut(vx.NavAgent)
+            apart = distances(rows.get(Transform3D).position, places)
             striking = agent.arrived & ~agent.queued & (apart.min(axis=1) < 2)
             blows += zip(agent.target[striking], rows.entities[striking], strict=True)
             agent.target = players[apart.argmin(axis=1)]

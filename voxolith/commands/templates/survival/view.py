@@ -76,7 +76,8 @@ class View:
         vx.outline_block(self.app, hit)
         self.health.value = max(world.get(player, Health).points, 0)
         self.progress.value, self.progress.visible = max(hand.progress, 0), hand.progress > 0
-        if (state := (hand.slot, repr(world.get(player, Inventory)))) != self.shown or self.slots:
+        carried = world.get(player, Inventory)
+        if (state := (hand.slot, *carried.names, *carried.counts)) != self.shown or self.slots:
             self.shown = state
             self.show_items(hand.slot)
 
@@ -91,9 +92,8 @@ class View:
         for name, button in self.recipes.items():
             button.enabled = own.can_craft(name)
         self.held.text = title(own.names[chosen])
-        self.world.get_mut(self.app.camera, PointLight3D).intensity = 2 * (
-            own.names[chosen] == "torch"
-        )
+        lamp = self.world.get_mut(self.app.camera, PointLight3D)
+        lamp.intensity = 2 if own.names[chosen] == "torch" else 0
 
     def show_others(self, dt: float) -> None:
         """Each machine dresses the other players itself, as nobody sees their own body."""
