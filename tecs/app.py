@@ -3,6 +3,7 @@
 import atexit
 import builtins
 import functools
+import gc
 import math
 import operator
 import os
@@ -220,6 +221,7 @@ class App:
             self.world.warm_up(progress)
         else:
             self._drawing("warm_up").warm_up(progress)
+        gc.collect()  # so many objects are new that Python would soon stop a frame to do it
 
     def run(self) -> None:
         """Step in real time until `quit` is called or the window is closed.

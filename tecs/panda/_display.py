@@ -33,6 +33,7 @@ notify-level-glxdisplay fatal
 """
 # Panda3D poses an Actor again only when the clock has moved, so every drawn frame moves it.
 _LEAST_TICK = 1e-9
+_STATE_SWEEP_PERIOD = 4  # frames; a sweep visits every render state, and few change
 
 p3d.load_prc_file_data("tecs", _CONFIG)
 _shared_host: Any = None
@@ -184,7 +185,8 @@ class Display(ShowBase):
         self.clock.frame_count += 1
         self.graphics_engine.render_frame()
         p3d.TransformState.garbage_collect()
-        p3d.RenderState.garbage_collect()
+        if not self.clock.frame_count % _STATE_SWEEP_PERIOD:
+            p3d.RenderState.garbage_collect()
         check_shaders(self.win)
 
     def destroy(self) -> None:

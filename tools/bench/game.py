@@ -91,9 +91,10 @@ def rows() -> Iterator[Row]:
             walk = Walk(app)
             list(walk.frames(120))
             (before,) = race(lambda: count_faces(hills), rounds=101)
-            times, places = [], []
+            times, places, systems = [], [], []
             for seconds in walk.frames(FRAMES):
                 times.append(seconds)
+                systems.append(app.world.system_times())
                 places.append(app.world.get(walk.player, Transform3D).position)
             (after,) = race(lambda: count_faces(hills), rounds=101)
             walked = np.linalg.norm(np.diff(places, axis=0)[:, ::2], axis=1).sum()
@@ -104,3 +105,10 @@ def rows() -> Iterator[Row]:
     yield at_most(f"{work}, median", median, "count_faces", baseline, 25)
     yield at_most(f"{work}, 99th percentile", slow, "count_faces", baseline, 50)
     yield Row("its slowest frame, and its last", f"{show(max(times))}; {stats}")
+    shares = {name: float(np.median([each[name] for each in systems])) for name in systems[0]}
+    rest = np.median(
+        [total - sum(each.values()) for total, each in zip(times, systems, strict=True)]
+    )
+    shares["outside all systems, mostly Panda3D's drawing"] = float(rest)
+    for name in sorted(shares, key=shares.__getitem__, reverse=True)[:6]:
+        yield Row(f"its median of {name}", f"{show(shares[name])}, {shares[name] / baseline:.0f}x")

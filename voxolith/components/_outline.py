@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Real
 
 from tecs import World, world_of
@@ -12,6 +13,7 @@ from ..model import Cell, as_cell, parse_color
 from ..world import LIMIT, RayHit
 
 _WIDEST = 64  # pixels
+_parse_text = lru_cache(16)(parse_color)  # as a game outlines a block in every frame
 
 
 @dataclass(frozen=True)
@@ -41,4 +43,5 @@ def outline_block(
     cell = None if place is None else as_cell(place, "the cell to outline")
     if cell is not None and not all(-LIMIT <= part < LIMIT for part in cell):
         raise ValueError(f"The cell to outline, {cell}, lies outside the world")
-    world_of(app).resources.add(BlockOutline(cell, parse_color(color), float(width)))
+    parsed = _parse_text(color) if isinstance(color, str) else parse_color(color)
+    world_of(app).resources.add(BlockOutline(cell, parsed, float(width)))

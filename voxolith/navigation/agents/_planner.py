@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 else:
     _order_kernels = lazy_module(f"{__package__}._order_kernels")
 
+_NO_PLACE = np.full(1, np.nan)
 _SHARING = 4  # agents in a group, from which a field is less work than a search for each
 _MOST_FIELDS = 16
 _BATCH = 32  # searches that are begun together
@@ -188,9 +189,9 @@ class Planner:
             groups.sent[self._chasing] = at.NOWHERE
         total = 0.0
         for (archetype, rows, which), _ in homes:
-            chasing, places = self._chasing[which], np.full(1, np.nan)
+            chasing, places = self._chasing[which], _NO_PLACE
             if archetype.has(Transform3D):
-                places = archetype.get(Transform3D).position.take(rows, 0)
+                places = archetype.arrays(Transform3D)[0][rows]
             groups.sent[chasing], groups.place[chasing] = at.SOMEWHERE, places
             total += places.sum()
         if not math.isfinite(total):

@@ -21,6 +21,7 @@ _NEAR = tuple(itertools.product((-1, 0, 1), repeat=3))
 _BORDERS = pages_over([((0, 0, 0), WHOLE)])
 _BATCH = 16  # chunks with no surface that are lit and copied together
 _TRIED_PER_FRAME = 48
+_REST_FRAMES = 12  # after a whole round of the waiting chunks in which none was final
 
 
 def _box(key: ChunkKey, below: int) -> Box:
@@ -49,6 +50,7 @@ class Levels:
         self._held: Masks = {}
         self._stale: Masks = {}  # held bricks whose old light will do until their chunk is final
         self._waiting: dict[ChunkKey, None] = {}  # in order
+        self._tried = self._rest = 0
         self._worker = ThreadPoolExecutor(1, "voxolith-light-volume")
         self._lighting: Future[None] | None = None
         self._being_lit: set[ChunkKey] = set()
@@ -90,6 +92,8 @@ class Levels:
         self._newly_shown = set()
         joined, left = self._around.take_changes()
         self._waiting.update(dict.fromkeys(filter(in_world, joined)))
+        if joined:
+            self._tried = self._rest = 0
         for key in left:
             self._waiting.pop(key, None)
             self._being_lit.discard(key)
@@ -182,6 +186,9 @@ class Levels:
 
     def _take_waiting(self, is_final: IsFinal, settle: bool) -> set[ChunkKey]:
         taken: set[ChunkKey] = set()
+        if self._rest and not settle:
+            self._rest -= 1
+            return taken
         for key in list(itertools.islice(self._waiting, None if settle else _TRIED_PER_FRAME)):
             del self._waiting[key]
             if not is_final(key):
@@ -190,4 +197,7 @@ class Levels:
                 taken.add(key)
                 if len(taken) == _BATCH and not settle:
                     break
+        self._tried = 0 if taken else self._tried + _TRIED_PER_FRAME
+        if self._waiting and self._tried >= len(self._waiting):
+            self._tried, self._rest = 0, _REST_FRAMES
         return taken
