@@ -26,8 +26,10 @@ from tests.corpus import ROOT
 from tests.tecs.gfx import etc1s_files, gltf_files
 from tools.fuzz import formats
 from tools.fuzz.cases import case_of, mutated
+from voxolith.editor.session import Session
+from voxolith.editor.session._autosaves import Autosaves
 from voxolith.formats.world_file import load_all
-from voxolith.scene import _edits_file
+from voxolith.scene import _edits_file, _library
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # absurd numbers overflow
 RELEASED = ROOT / "tests" / "released"
@@ -186,3 +188,35 @@ def test_stored_classes(app, name):
 
     sample = formats.snapshot_case(Path(f"{name}.snapshot").read_bytes())
     assert len(fuzz(sample, formats.snapshot_bytes, read, 60)) == 2
+
+
+def test_morph_names(tmp_path):
+    tree = {"meshes": [{"name": "face", "extras": {"targetNames": ["smile", "blink"]}}, {}]}
+    found = set()
+
+    def read(data):
+        (tmp_path / "a.gltf").write_bytes(data)
+        names = _library._target_names(tmp_path / "a.gltf")
+        assert all(isinstance(targets, list) for targets in names.values())
+        found.add(len(names))
+
+    fuzz(case_of(tree, []), json_bytes, read, 300, refusal=())
+    assert {0, 2} <= found
+
+
+def test_the_editors_autosaves(tmp_path):
+    with vx.App(headless=True) as app:
+        session = Session(app, state=tmp_path)
+        session.new()
+        session.add_light((0, 9, 0))
+        session.add_voxels((0, 2, 0), session.add_color("#102030"))
+        session.update(60)
+        (path,) = (tmp_path / "autosave").glob("*.json")
+        autosaves = Autosaves(None, path.parent)
+        autosaves.recovery = path
+
+        def read(data):
+            path.write_bytes(data)
+            autosaves.read("level", {})
+
+        assert len(fuzz(case_of(json.loads(path.read_bytes()), []), json_bytes, read, 200)) == 2
