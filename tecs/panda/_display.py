@@ -4,7 +4,6 @@ Offscreen apps in one process share one context, kept alive by a one-pixel buffe
 are compiled and assets uploaded once however many apps a test suite opens.
 """
 
-import ctypes
 import os
 import sys
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from typing import Any
 from direct.showbase.ShowBase import ShowBase
 from panda3d import core as p3d
 
-from ..support import GraphicsError
+from ..support import GraphicsError, trim_heap
 from ._buffers import close_target
 from ._compiling import check_shaders
 from ._driver import is_modern, no_opengl, open_pipe
@@ -83,12 +82,6 @@ def _drop_offscreen_host() -> None:
     if _shared_host is not None:
         p3d.GraphicsEngine.get_global_ptr().remove_window(_shared_host)
         _shared_host = None
-
-
-def _return_memory() -> None:
-    """glibc keeps what a software driver's buffers took, and seldom fits the next ones into it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 class Display(ShowBase):
@@ -205,4 +198,4 @@ class Display(ShowBase):
             self.graphicsEngine = None  # or ShowBase would close the shared context too
         super().destroy()
         self.render.node().remove_all_children()
-        _return_memory()
+        trim_heap()  # of what a software driver's buffers took

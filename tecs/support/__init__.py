@@ -27,6 +27,7 @@ from ._errors import GraphicsError as GraphicsError
 from ._errors import log as log
 from ._fonts import choose_freetype as choose_freetype
 from ._fonts import default_font as default_font
+from ._heap import trim_heap as trim_heap
 from ._images import decode_image as decode_image
 from ._images import read_image as read_image
 from ._interrupts import guard_interrupts as guard_interrupts

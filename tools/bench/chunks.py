@@ -15,7 +15,7 @@ _ROUNDS = 11  # in which the two take turns
 _MOST_STRAY = 0.002  # of the pixels: those at edges, where rounding picks another face
 
 
-def _both(quality: str, radius: int) -> tuple[Any, Any]:
+def _both(quality: str, radius: int, *movers: str) -> tuple[Any, Any]:
     """Return our figures and the release's, once the pictures are known to agree."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         paths = Path(folder, "ours.npy"), Path(folder, "theirs.npy")
@@ -25,7 +25,7 @@ def _both(quality: str, radius: int) -> tuple[Any, Any]:
             sides.append(stack.enter_context(talk))
             sides[-1]("frames nothing")
         ours, theirs = {}, {}
-        for moves in ("nothing", "camera"):
+        for moves in movers:
             rounds = [[ask(f"frames {moves}") for ask in sides] for _ in range(_ROUNDS + 1)]
             frames = np.median(rounds[1:], axis=0).tolist()
             for figures, ask, frame in zip((ours, theirs), sides, frames, strict=True):
@@ -37,7 +37,7 @@ def _both(quality: str, radius: int) -> tuple[Any, Any]:
 
 
 def _standard_view() -> Iterator[Row]:
-    ours, theirs = _both("low", 256)
+    ours, theirs = _both("low", 256, "nothing", "camera", "groups")
     work = "Terrain, radius 256, the standard view"
     for name, share in (("draws", 4), ("triangles", 2)):
         count, before = ours["nothing"][name], theirs["nothing"][name]
@@ -45,12 +45,16 @@ def _standard_view() -> Iterator[Row]:
         yield Row(f"{work}, {name}", result, count <= before // share)
     for moves, label in (("nothing", "its frame"), ("camera", "the same, camera moving")):
         yield faster(label, ours[moves]["frame"], "the release", theirs[moves]["frame"], 1.8)
+    groups, before = ours["groups"], theirs["groups"]
+    ratio = before["frame"] / groups["frame"]
+    result = f"{groups['triangles']:,} triangles, {show(groups['frame'])}, {ratio:.1f}x faster"
+    yield Row("the same, culled by groups alone as on a GPU", result)
     moving = ours["camera"]
     yield Row("its update", f"{show(moving['update'])}, {moving['uploaded']:,} bytes uploaded")
 
 
 def _shadows() -> Iterator[Row]:
-    ours, theirs = _both("medium", 128)
+    ours, theirs = _both("medium", 128, "nothing", "camera")
     still, before = ours["nothing"], theirs["nothing"]
     result = (
         f"{still['shadow_draws']} draws of terrain into the shadow maps, against the release's "

@@ -3,10 +3,9 @@
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from tecs.support import QUICK_SWITCHING, uninterrupted
+from tecs.support import QUICK_SWITCHING, trim_heap, uninterrupted
 
 from ..world import ChunkKey
-from ._heap import trim_heap
 from ._residency import Residency
 from ._source import Made
 

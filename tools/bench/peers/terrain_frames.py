@@ -1,7 +1,7 @@
 """Draws streamed terrain from the standard view, on whichever checkout is on the path.
 
 Arguments: the quality, the radius, and a file for the picture. Each line of input is "frames" or
-"counts", and then what moves: "nothing" or "camera". It is answered with a line of JSON.
+"counts", and then what moves: "nothing", "camera" or "groups". It is answered with JSON.
 """
 
 import itertools
@@ -79,6 +79,8 @@ def main(quality: str, radius: str, picture: str) -> None:
         count = 0 if quality == "low" else 4
         movers = [app.world.spawn(shapes.box(), Renderable3D) for _ in range(count)]
         for question, moves in map(str.split, sys.stdin):
+            if moves == "groups":  # the camera moves, and is given what a GPU would be
+                app.renderer.stage.is_software, moves = False, "camera"
             answer = frames(moves) if question == "frames" else counts(moves)
             print(json.dumps(answer), flush=True)
 
