@@ -26,7 +26,8 @@ def begin() -> None:
     """Start a process for the jobs that have been offered since the last call."""
     if not _waiting or (os.cpu_count() or 1) < 2 or getattr(sys, "frozen", False):
         return
-    code = "\n".join([f"import sys; sys.path[:] = {list(map(str, sys.path))!r}", *_waiting])
+    jobs = reversed(_waiting)  # as the game itself will begin with the first
+    code = "\n".join([f"import sys; sys.path[:] = {list(map(str, sys.path))!r}", *jobs])
     _started.update(_waiting)
     _waiting.clear()
     with contextlib.suppress(OSError):
