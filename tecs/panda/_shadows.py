@@ -126,17 +126,16 @@ class Shadows:
             if frame_of == self._frame_of and view is self._view and self._serves(fit, box):
                 fit = self._fit
         same_depths = frame_of == self._frame_of and fit[1:] == self._fit[1:]
-        for i, cascade in enumerate(self._cascades):
-            if not same_depths or fit.squares[i : i + 1] != self._fit.squares[i : i + 1]:
-                cascade.reset(in_use=i < len(fit.squares))
         moved = [
-            not same_depths or [square] != self._fit.squares[i : i + 1]
-            for i, square in enumerate(fit.squares)
+            not same_depths or fit.squares[i : i + 1] != self._fit.squares[i : i + 1]
+            for i in range(self._count)
         ]
+        for i, cascade in compress(enumerate(self._cascades), moved):
+            cascade.reset(in_use=i < len(fit.squares))
         self._fit, self._frame_of, self._view = fit, frame_of, view
         ox, oy, oz = (_dot(axis, origin) for axis in axes)
         self.squares = [(x - ox, y - oy, half) for x, y, half in fit.squares]
-        if any(moved):
+        if any(moved[: len(self.squares)]):
             self._aim(axes, fit.top - oz, fit.depth, moved)
         stage.uniforms["shadow"] = (len(self.squares), distance, 1 / self._texels, 1 / self._count)
 

@@ -1,7 +1,7 @@
 """Leaves single quads out of the camera's list, where they are out of view or behind the ground.
 
-That takes a few milliseconds, which a GPU would not win back. A software renderer spends twenty
-times as long on each quad that it is given.
+That takes a few milliseconds, which a GPU would not win back. A software renderer spends far
+longer on each quad that it is given.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
