@@ -1,8 +1,8 @@
 """Where the camera is and what it sees, and what a ray from it can hit."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ class View:
         fov = 2 * math.atan(height / 2 / setback)
         return View(self.eye + self.axes[2] * setback, self.axes, fov, near, far, self.size, self)
 
-    @cached_property
+    @property
     def tangents(self) -> tuple[float, float]:
         """Half the picture's width and height, one unit in front of the eye."""
         up = math.tan(self.fov / 2)
@@ -72,20 +72,8 @@ class View:
 
     def planes(self, origin: Floats) -> Floats:
         """Return the frustum as six rows (normal, offset), positive inside, about `origin`."""
-        x, y, z = (origin - self.eye).tolist()
-        return np.array([(a, b, c, a * x + b * y + c * z + d) for a, b, c, d in self._planes])
-
-    @cached_property
-    def _planes(self) -> list[tuple[float, float, float, float]]:
-        """The frustum about the eye."""
-        right, up, (x, y, z) = self.axes.tolist()
-        planes = []
-        for (a, b, c), tangent in zip((right, up), self.tangents, strict=True):
-            cos = 1 / math.hypot(1, tangent)
-            sin = tangent * cos
-            for side in (cos, -cos):
-                planes.append((side * a - sin * x, side * b - sin * y, side * c - sin * z, 0.0))
-        return [*planes, (-x, -y, -z, -self.near), (x, y, z, self.far)]
+        eye = (self.eye - origin).tolist()
+        return np.reshape(frustum_planes(self, eye, self.axes.tolist()), (6, 4))
 
     def project(self, points: ArrayLike) -> Floats:
         """Return pixel coordinates, with NaN for points that are not in front of the eye."""
@@ -101,3 +89,18 @@ class View:
         return Ray(
             self.eye, local @ self.axes / length, self.near * length, self.far * length, True
         )
+
+
+def frustum_planes(view: View, eye: Sequence[float], axes: Sequence[Sequence[float]]) -> list[float]:
+    """Return `View.planes` end to end, for an eye and axes that are given as plain numbers."""
+    (ex, ey, ez), (right, up, (x, y, z)), (across, upwards) = eye, axes, view.tangents
+    numbers: list[float] = []
+    for (a, b, c), tangent in (right, across), (up, upwards):
+        cos = 1 / math.hypot(1, tangent)
+        sin = tangent * cos
+        for side in cos, -cos:
+            i, j, k = side * a - sin * x, side * b - sin * y, side * c - sin * z
+            numbers += i, j, k, -(i * ex + j * ey + k * ez)
+    depth = x * ex + y * ey + z * ez
+    numbers += -x, -y, -z, depth - view.near, x, y, z, view.far - depth
+    return numbers

@@ -86,14 +86,13 @@ class Buffer:
         Panda3D overwrites a buffer of the same size in place. One of another size it specifies
         anew, and the driver then rotates the storage behind the same texture. So no node changes.
         """
-        size, texel = self.array.nbytes, self.array.strides[0]
-        has_spare = len(image) > size
-        for _ in range(texel):
-            if has_spare:
-                image.pop_back()
-            else:
-                image.push_back(0)
-        self.texture.x_size = len(image) // texel
+        texels, size, texel = len(self.array), self.array.nbytes, 4 * self._channels
+        if len(image) > size:
+            image.set_subdata(size, texel, b"")
+            self.texture.x_size = texels
+        else:
+            image.set_subdata(size, 0, bytes(texel))
+            self.texture.x_size = texels + 1
         self.texture.set_ram_image(image)
 
     def fill(self, texels: NDArray[Any]) -> "Buffer":

@@ -44,8 +44,7 @@ def has_display() -> bool:
 
 
 def size_of(window: Any) -> tuple[int, int]:
-    width, height = window.size
-    return max(width, 1), max(height, 1)
+    return max(window.get_x_size(), 1), max(window.get_y_size(), 1)
 
 
 def _color_buffer() -> Any:

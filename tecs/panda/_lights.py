@@ -11,7 +11,7 @@ import numpy as np
 
 from ..ecs import Archetype, Transform3D, drawn_type
 from ..gfx import Floats, PointLight3D, SpotLight3D, View
-from ..support import lazy_module, quaternion
+from ..support import filler, lazy_module, quaternion
 from ._buffers import Buffer
 from ._light_layout import BINS, COLOR, CONE, CONE_OFFSET, GROUP, OCCLUDED, RANGE, WORDS
 from ._stage import Stage
@@ -24,6 +24,7 @@ else:
 MAX_LIGHTS = 512
 LIGHT_DEFINES = (("LIGHT_BINS", BINS),)
 _NO_LIGHTS = np.empty((0, WORDS))
+_NO_SPHERES = np.empty((0, COLOR))
 
 
 class _Rows:
@@ -35,6 +36,7 @@ class _Rows:
         self._origin: Floats | None = None
         self._sharpness: Floats = np.empty(0)
         self.rows, self.any_occluded = _NO_LIGHTS, False
+        self.is_lit = False  # whether any of them is on
 
     def update(self, origin: Floats) -> bool:
         """Return whether anything has changed."""
@@ -45,6 +47,8 @@ class _Rows:
         if writes[0] != self._light_writes:
             self._describe(archetype.get(self._kind))
         (self._light_writes, self._place_writes), self._origin = writes, origin
+        if not self.is_lit:
+            return True
         position, rotation, _ = archetype.arrays(self._placed_by)
         self.rows[:, :RANGE] = position[: len(archetype)] - origin
         if self._kind is SpotLight3D:
@@ -58,6 +62,7 @@ class _Rows:
         rows[:, COLOR:CONE_OFFSET] = np.maximum(light.color * light.intensity[:, None], 0)
         rows[:, CONE_OFFSET] = 1
         rows[:, OCCLUDED] = light.occluded
+        self.is_lit = bool(rows[:, COLOR:CONE_OFFSET].any())
         self.any_occluded = bool(light.occluded.any())
         if self._kind is SpotLight3D:
             outer = np.cos(light.outer_angle)
@@ -77,6 +82,9 @@ class Lights:
         self._parts: dict[tuple[type, Archetype], _Rows] = {}
         self._view: View | None = None
         self._camera = np.empty((4, 3))
+        self._fill_camera = filler(self._camera)
+        self._fill_uniforms = stage.uniforms.filler("light_bins", 2)
+        self._bins, self._nearness = np.empty((0, 3), np.int64), np.empty(0)
         self._shown = 0
         self.ever_used = False  # stays set, as switching shaders back and forth costs more
 
@@ -95,15 +103,20 @@ class Lights:
                 self._stage.volume.expect_occluded_lights()
         if is_changed or view is not self._view:
             self._view, self.ever_used = view, True
-            rows = [part.rows for part in self._parts.values()]
-            self._show(view, rows[0] if len(rows) == 1 else np.concatenate([_NO_LIGHTS, *rows]))
+            rows = [part.rows for part in self._parts.values() if part.is_lit]
+            if len(rows) == 1:
+                self._show(view, rows[0])
+            elif rows or self._shown:
+                self._show(view, np.concatenate([_NO_LIGHTS, *rows]))
 
     def _show(self, view: View, lights: Floats) -> None:
         stage, first = self._stage, float(max(view.near, view.far / 4096))
-        per_doubling = BINS / math.log2(view.far / first)
-        self._camera[:3], self._camera[3] = view.axes, view.eye - stage.origin
-        bins, nearness = np.empty((len(lights), 3), np.int64), np.empty(len(lights))
-        lens = *view.tangents, first, 2 ** (1 / per_doubling)
+        per_doubling, local = BINS / math.log2(view.far / first), stage.local_view(view)
+        self._fill_camera(*local.right, *local.up, *local.back, *local.eye)
+        if len(self._nearness) != len(lights):
+            self._bins, self._nearness = np.empty((len(lights), 3), np.int64), np.empty(len(lights))
+        bins, nearness = self._bins, self._nearness
+        lens = *local.tangents, first, 2 ** (1 / per_doubling)
         shown = _light_kernels.bin_lights(lights, self._camera, lens, bins, nearness)
         if not (shown or self._shown):
             return
@@ -111,15 +124,14 @@ class Lights:
         order, groups = nearness.argsort(kind="stable")[:shown], -(-shown // GROUP)
         self._buffer.fit(3 * BINS * groups + shown * WORDS // 4)
         words = self._buffer.array.reshape(-1)
-        occluded: Floats = _NO_LIGHTS[:, :COLOR]
+        occluded: Floats = _NO_SPHERES
         if _light_kernels.pack_lights(lights, bins, order, words, words.view(np.float32)):
             occluded = lights[order[lights[order, OCCLUDED] > 0], :COLOR]
             occluded[:, :RANGE] += stage.origin
         self._buffer.upload()
         stage.volume.occluded_lights = occluded
-        pixel = 1 / view.size[0], 1 / view.size[1]
-        stage.uniforms["light_bins"] = (*pixel, math.log2(first), per_doubling)
-        stage.uniforms["light_count"] = (groups,)
+        width, height = view.size
+        self._fill_uniforms(1 / width, 1 / height, math.log2(first), per_doubling, groups, 0, 0, 0)
 
 
 def warm_up() -> None:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from operator import attrgetter
+from operator import attrgetter, is_not
 from typing import Any
 
 import numpy as np
@@ -81,8 +81,10 @@ class Renderer(RendererAliases):
         self._post: Post | None = None
         self._shadows: Shadows | None = None
         self._capturer: Capturer | None = None
+        self._caster_extents: list[Extent | None] = []
         self._casters: Extent | None = None
         self._uploaded = 0
+        self._fill_camera = stage.uniforms.filler("eye", 4)
         self.set_quality(quality)
 
     def set_quality(self, name: str) -> None:
@@ -99,7 +101,7 @@ class Renderer(RendererAliases):
         self._view: View | None = None
         self._optics: tuple[object, ...] = ()
         self._lit: tuple[Any, ...] = ()
-        self._fitted: list[Any] = []
+        self._fitted: View | None = None  # what the shadows were fitted to
 
     def set_wireframe(self, on: bool) -> None:
         """Draw the edges of triangles in place of their faces. Shadows, depth and ids stay."""
@@ -129,7 +131,7 @@ class Renderer(RendererAliases):
         defines = self._scene_defines()
         lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, defines)
         if lit != self._lit:
-            self._lit, self._fitted = lit, []
+            self._lit, self._fitted = lit, None
             self._light(lighting, defines)
         self._sky.advance()
         glows = any(map(_GLOWS, self.layers))
@@ -161,12 +163,12 @@ class Renderer(RendererAliases):
         if (shadows := self._shadows) is None:
             return _NO_AXES, _NO_SQUARES
         casters = [layer.caster_extent() for layer in self.layers]
-        fitted: list[Any] = [view, *casters]
-        now, before = list(map(id, fitted)), list(map(id, self._fitted))
-        if now != before:
-            if now[1:] != before[1:]:
-                self._casters = enclosing(casters)
-            self._fitted = fitted
+        known = self._caster_extents
+        have_moved = len(casters) != len(known) or any(map(is_not, casters, known))
+        if have_moved:
+            self._caster_extents, self._casters = casters, enclosing(casters)
+        if have_moved or view is not self._fitted:
+            self._fitted = view
             shadows.fit(view, self._sky.towards_sun, self._casters, lighting.shadow_distance)
         return shadows.axes, shadows.squares
 
@@ -176,22 +178,16 @@ class Renderer(RendererAliases):
         self._uploaded, uploads.total = uploads.total, 0
 
     def _aim(self, view: View) -> None:
-        uniforms, eye = self.stage.uniforms, (view.eye - self.stage.origin).tolist()
-        across, up = view.tangents
-        right, above, back = view.axes.tolist()
-        self.display.camera.set_mat(p3d.LMatrix4f(*right, 0, *above, 0, *back, 0, *eye, 1))
-        self._fit_lens(view)
-        uniforms["eye"] = (*eye, 2 * up / view.size[1])
-        uniforms["right"], uniforms["up"] = (*right, across), (*above, up)
-        setback = math.dist(view.eye, view.perspective.eye) if view.flattened_from else 0.0
-        uniforms["forward"] = (-back[0], -back[1], -back[2], setback)
-
-    def _fit_lens(self, view: View) -> None:
-        if (optics := (view.tangents, view.near, view.far)) == self._optics:
-            return
-        self._optics, lens = optics, self.display.camLens
-        lens.set_fov(*(math.degrees(2 * math.atan(tangent)) for tangent in view.tangents))
-        lens.set_near_far(view.near, view.far)
+        local = self.stage.local_view(view)
+        eye, right, above, (x, y, z) = local.eye, local.right, local.up, local.back
+        across, up = local.tangents
+        self.display.camera.set_mat(p3d.LMatrix4f(*right, 0, *above, 0, x, y, z, 0, *eye, 1))
+        if (optics := (across, up, view.near, view.far)) != self._optics:
+            self._optics, lens = optics, self.display.camLens
+            lens.set_fov(*(math.degrees(2 * math.atan(tangent)) for tangent in local.tangents))
+            lens.set_near_far(view.near, view.far)
+        pixel, setback = 2 * up / view.size[1], math.dist(eye, local.standpoint)
+        self._fill_camera(*eye, pixel, *right, across, *above, up, -x, -y, -z, setback)
 
     def _scene_defines(self) -> Defines:
         """Return the macros for what the layers have turned on."""

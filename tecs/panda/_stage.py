@@ -12,6 +12,7 @@ from ..aliases import LayerAliases, StageAliases
 from ..ecs import World
 from ..gfx import MAX_CASCADES, Extent, Floats, Hit, Ray, View
 from ._buffers import Uploads
+from ._local_view import LocalView
 from ._programs import Program, Programs
 from ._uniforms import Uniforms
 from .light_volume import LightVolume
@@ -96,6 +97,7 @@ class Stage(StageAliases):
         self.has_shadows = False  # whether the quality has any
         self.is_software = False  # whether the driver draws on the processor
         self.still_casters = StillCasters()
+        self._local_view: tuple[View, Floats, LocalView] | None = None
         root.set_shader_input("u_frame", self.uniforms.input)
         root.node().set_bounds_type(p3d.BoundingVolume.BT_box)
         root.hide(TRANSPARENT_DEPTH_PASS | REFRACTION_PASS)
@@ -107,8 +109,16 @@ class Stage(StageAliases):
                 bins.add_bin(name, order, sort)
 
     def follow(self, eye: Floats) -> None:
-        if max(map(abs, (eye - self.origin).tolist())) > _ORIGIN_GRID * 1.5:
+        (x, y, z), (ox, oy, oz) = eye.tolist(), self.origin.tolist()
+        if max(abs(x - ox), abs(y - oy), abs(z - oz)) > _ORIGIN_GRID * 1.5:
             self.origin = np.round(eye / _ORIGIN_GRID) * _ORIGIN_GRID
+
+    def local_view(self, view: View) -> LocalView:
+        """Return a view about `origin`. Layers that ask in one frame share the work."""
+        local = self._local_view
+        if local is None or local[0] is not view or local[1] is not self.origin:
+            local = self._local_view = view, self.origin, LocalView(view, self.origin)
+        return local[2]
 
     def assign_program(self, node: Any, program: Program, *, blended: bool = False) -> None:
         """Draw `node` with `program`. A blended one is sorted, and has no shadow, depth or id."""

@@ -3,6 +3,7 @@
 Writing in place changes no Panda3D state, so a moving camera costs the scene's nodes nothing.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from ..gfx import MAX_CASCADES
+from ..support import filler
 
 MAX_LAMP_HUES = 8
 
@@ -63,6 +65,7 @@ class Uniforms:
         self.input: Any = p3d.PTA_LVecBase4f.empty_array(_LENGTH)
         array = np.asarray(memoryview(self.input)).reshape(_LENGTH, 4)
         array[:] = 0
+        self._array = array
         self._rows = dict(zip(_ROWS, array, strict=False)) | {"cascades": array[-MAX_CASCADES:]}
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
@@ -70,3 +73,8 @@ class Uniforms:
 
     def __setitem__(self, name: str, values: Any) -> None:
         self._rows[name][: len(values)] = values
+
+    def filler(self, first: str, rows: int = 1, *, skipped: int = 0) -> Callable[..., None]:
+        """Return a quick way to write so many whole rows, from `skipped` after the one named."""
+        start = _ROWS.index(first) + skipped
+        return filler(self._array[start : start + rows])

@@ -25,6 +25,7 @@ from ._engine import is_engine_module as is_engine_module
 from ._errors import AssetError as AssetError
 from ._errors import GraphicsError as GraphicsError
 from ._errors import log as log
+from ._filler import filler as filler
 from ._fonts import choose_freetype as choose_freetype
 from ._fonts import default_font as default_font
 from ._heap import trim_heap as trim_heap

@@ -16,7 +16,7 @@ from tecs import Transform3D
 from voxolith import net
 
 from ._harness import Row, at_most, race, show
-from ._no_driver import driver_note, leave_out_the_driver
+from ._no_driver import leave_out_the_driver, silence_driver
 from ._workloads import count_faces, volumes
 
 FOLDER = Path(vx.__file__).parent / "commands" / "templates" / "survival"
@@ -89,6 +89,7 @@ def rows() -> Iterator[Row]:
         os.environ["TECS_USER_FOLDER"] = saves
         with vx.App(offscreen=True, assets=FOLDER) as app:
             walk = Walk(app)
+            note = silence_driver(app)
             list(walk.frames(120))
             (before,) = race(lambda: count_faces(hills), rounds=101)
             times, places, systems = [], [], []
@@ -99,7 +100,7 @@ def rows() -> Iterator[Row]:
             (after,) = race(lambda: count_faces(hills), rounds=101)
             walked = np.linalg.norm(np.diff(places, axis=0)[:, ::2], axis=1).sum()
             assert walked > 60 and walk.creatures() >= 195, (walked, walk.creatures())
-            work, stats = f"a frame of the survival game, {driver_note(app)}", app.stats
+            work, stats = f"a frame of the survival game, {note}", app.stats
     baseline = (before + after) / 2
     median, slow = np.percentile(times, (50, 99)).tolist()
     yield at_most(f"{work}, median", median, "count_faces", baseline, 25)

@@ -11,7 +11,7 @@ import numpy as np
 import voxolith as vx
 from tools.bench._harness import Row, at_most, faster, race, show
 from tools.bench._light_worlds import ROOM, VOLUME, closed_room, hills_and_caves
-from tools.bench._no_driver import driver_note, leave_out_the_driver
+from tools.bench._no_driver import leave_out_the_driver, silence_driver
 from tools.bench._workloads import count_faces, volumes
 from tools.bench.peers.luanti_server import find_server, run_mod
 from tools.bench.streaming import RADIUS, SPEED, fly
@@ -94,12 +94,12 @@ def flight_rows() -> Iterator[Row]:
         app.voxels.enable_light()
         app.stream(vx.generators.Terrain(app.voxels.palette, seed=1), radius=RADIUS)
         app.warm_up()
+        note = silence_driver(app)
         list(fly(app, range(1)))
         app.world.refresh(finish=True)
         (baseline,) = race(lambda: count_faces(hills))
         gc.collect()
         times = list(fly(app, range(900)))
-        note = driver_note(app)
     work = f"flight with light at {SPEED} cells a second, radius {RADIUS}, a step {note}"
     yield at_most(
         f"{work}, 99th percentile", float(np.percentile(times, 99)), "count_faces", baseline, 40

@@ -11,7 +11,7 @@ import numpy as np
 import voxolith as vx
 from tecs import Transform3D
 from tools.bench._harness import Row, at_most, race, show
-from tools.bench._no_driver import driver_note, leave_out_the_driver
+from tools.bench._no_driver import leave_out_the_driver, silence_driver
 from tools.bench._release import run_script
 from tools.bench._workloads import count_faces, volumes
 from voxolith.render import Chunks
@@ -114,6 +114,7 @@ def flight_rows() -> Iterator[Row]:
         terrain = vx.generators.Terrain(app.voxels.palette, seed=1)
         streamer = app.stream(terrain, radius=RADIUS)
         app.warm_up()
+        note = silence_driver(app)
         list(fly(app, range(1)))
         app.world.refresh(finish=True)
         (baseline,) = race(lambda: count_faces(hills))
@@ -123,7 +124,7 @@ def flight_rows() -> Iterator[Row]:
         assert at is not None
         near = vx.Box(at.position.astype(int) - RADIUS // 2, at.position.astype(int) + RADIUS // 2)
         assert np.array_equal(app.voxels.read(near), terrain(near)), "streaming fell behind"
-        work = f"flight at {SPEED} cells a second, radius {RADIUS}, a step {driver_note(app)}"
+        work = f"flight at {SPEED} cells a second, radius {RADIUS}, a step {note}"
         yield at_most(
             f"{work}, 99th percentile", float(np.percentile(times, 99)), "count_faces", baseline, 40
         )

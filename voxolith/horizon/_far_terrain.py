@@ -68,17 +68,19 @@ class FarTerrain:
             self._near_given, self._near = near, np.array(near, np.int64)
         self._since_plan += 1
         self._since_rebuild += 1
-        points = np.array(places, np.float64)
-        reach = at.Reach(points, float(radius), self.horizon, float(detail), _SLACK, at.NO_STALE)
-        if wait:
-            reach = reach._replace(slack=1.0, rebuilds=at.ALL_STALE)
+        asked = [(x // _STEP, y // _STEP, z // _STEP) for x, y, z in places], radius, detail
+        is_due = wait or asked != self._planned
+        rebuilds = at.ALL_STALE if wait else at.NO_STALE
+
+        def reach() -> at.Reach:
+            points, slack = np.array(places, np.float64), 1.0 if wait else _SLACK
+            return at.Reach(points, float(radius), self.horizon, float(detail), slack, rebuilds)
+
         shows_changes = False
         if len(changed):  # first, or a tile made from the old cells would pass for new
-            shows_changes = self._tiles.mark_changed(reach, np.array(changed)) or self._caps.any
-        asked = (points // _STEP).tolist(), radius, detail
-        is_due = wait or asked != self._planned
+            shows_changes = self._tiles.mark_changed(reach(), np.array(changed)) or self._caps.any
         if self._since_rebuild >= _REBUILD_PERIOD and not wait:
-            reach = reach._replace(rebuilds=at.SHOWN_STALE)
+            rebuilds = at.SHOWN_STALE
             if self._tiles.has_stale:
                 self._since_rebuild, is_due = 0, True
         has_results = self._collect(wait=False)
@@ -88,7 +90,7 @@ class FarTerrain:
             self._tiles.mark_near(self._near)
         if is_due or self._tiles.is_overlapping:
             self._planned = ()  # in case it raises
-            self._advance(reach, wait)
+            self._advance(reach(), wait)
             self._planned, self._since_plan, self._unplanned = asked, 0, False
             return True
         return is_moved or has_results or shows_changes

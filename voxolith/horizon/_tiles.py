@@ -48,12 +48,12 @@ class Tiles:
     @property
     def is_overlapping(self) -> bool:
         """Whether, at the last plan or marking, a tile was drawn over a near chunk."""
-        return bool(self._counts[at.URGENT])
+        return bool(self._counts.item(at.URGENT))
 
     @property
     def has_stale(self) -> bool:
         """Whether a tile that shows is waiting to be rebuilt."""
-        return bool(self._counts[at.WAITING])
+        return bool(self._counts.item(at.WAITING))
 
     def plan(self, reach: at.Reach, near: Keys) -> NDArray[np.int32]:
         """Merge tiles, and return those whose children should be ordered, the most needed first."""

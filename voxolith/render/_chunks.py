@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .light import VolumeFeed
 
 Key = tuple[int, int, int]
+_COMPACT_RADIUS = 128  # up to which all of a streamed world is cheaper to upload than to draw apart
 
 
 def _warm_up() -> None:
@@ -112,7 +113,10 @@ class Chunks(Layer):
 
     def sync(self, view: View, *, settle: bool) -> None:
         mesher, palette = self.mesher, self._source().palette
-        self.streamed.follow(view.perspective.eye.tolist())
+        eye = view.perspective.eye.tolist()
+        self.streamed.follow(eye)
+        radius = self.streamed.radius
+        self._pool.set_compact(0 < radius <= _COMPACT_RADIUS)
         if self._feed is None and not self._hidden:
             self._start_feed()  # now, so that the mesher's workers light what they mesh
         for key, mesh in mesher.update(view.perspective.eye, wait=settle):
@@ -127,8 +131,8 @@ class Chunks(Layer):
         elif self._feed is None:
             self._start_feed()
         if self._feed is not None:
-            self._feed.sync(view.perspective.eye.tolist(), self.streamed.may_draw, settle=settle)
-            self._stage.volume.drawn_radius = self.streamed.radius
+            self._feed.sync(eye, self.streamed.may_draw, settle=settle)
+            self._stage.volume.drawn_radius = radius
 
     def _start_feed(self) -> None:
         voxels, volume = self._source(), self._stage.volume

@@ -17,6 +17,7 @@ from ._liquid_view import LiquidView
 from ._paths import PathLayer
 from ._shadow_caps import ShadowCaps
 from .horizon import HorizonLayer, NearBall
+from .horizon import warm_up as warm_up_far_drawing
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -55,6 +56,7 @@ def _add_layers(world: World, voxels: Callable[[], BrickWorld]) -> Chunks:
     world.add_warm_up(lambda: meshing.warm_up_blocks(voxels().palette))
     world.add_warm_up(_warm_up_light)
     world.add_warm_up(horizon.warm_up)
+    world.add_warm_up(warm_up_far_drawing)
     chunks = world.resources.add(Chunks(renderer.stage, voxels))
     renderer.instancing.add_source(instance_source(renderer.stage.uploads, chunks.clock))
     far_terrain = HorizonLayer(renderer.stage, chunks, voxels)

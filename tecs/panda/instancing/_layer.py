@@ -9,7 +9,7 @@ from panda3d import core as p3d
 
 from ...ecs import Time
 from ...gfx import MAX_CASCADES, POOL, SKIN_HEADER, Extent, Floats, Hit, Ray, View
-from ...support import lazy_module
+from ...support import filler, lazy_module
 from .._buffers import Buffer
 from .._programs import Program
 from .._stage import Layer, Stage
@@ -27,20 +27,21 @@ if TYPE_CHECKING:
 else:
     _kernels = lazy_module(f"{__package__}._kernels")
 
-_NO_SQUARES = [(math.nan,) * 3] * MAX_CASCADES
+_NO_SQUARES = [math.nan] * 4 * MAX_CASCADES
+_NO_SLOTS = np.empty(0, np.int32)
 _SWEEP_DELAY = 30  # frames for which a shape that is no longer drawn keeps its nodes
 
 
 def _coarse(box: list[float], origin: list[float]) -> list[float]:
     """Round `bound_casters`'s box outwards, so that most movement refits no shadows."""
-    size = max(-box[3 + i] - box[i] for i in range(3))
+    x0, y0, z0, x1, y1, z1 = box
+    size = max(-x1 - x0, -y1 - y0, -z1 - z0)
     if not 0 <= size < math.inf:
         return []
-    step = 2.0 ** (math.frexp(size)[1] - 6)
-    lo = [(at + side) // step * step for at, side in zip(origin, box[:3], strict=True)]
-    return lo + [
-        (at - side) // step * step + step for at, side in zip(origin, box[3:], strict=True)
-    ]
+    step, (x, y, z) = 2.0 ** (math.frexp(size)[1] - 6), origin
+    steps = (x + x0) // step, (y + y0) // step, (z + z0) // step
+    ends = (x - x1) // step + 1, (y - y1) // step + 1, (z - z1) // step + 1
+    return [count * step for count in steps + ends]
 
 
 class Instancer(Layer):
@@ -70,9 +71,10 @@ class Instancer(Layer):
         self._corners: list[float] = []
         self._casters_stale = self._lists_stale = False
         self._culled_for: tuple[View | None, Any] = (None, None)
-        self._view = np.zeros((9, 4), np.float32)
-        self._squares = np.zeros((MAX_CASCADES, 4), np.float32)
-        self._scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
+        view, squares = np.zeros((9, 4), np.float32), np.zeros((MAX_CASCADES, 4), np.float32)
+        self._fill_view, self._fill_squares = filler(view), filler(squares)
+        self._culling = view, squares, np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
+        self._box = np.empty(6, np.float32)
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
         self._opaque_end = 0
         self.opaque = True
@@ -136,7 +138,7 @@ class Instancer(Layer):
         if table.changed:
             origins = POOL.texels.view(np.float64).ravel()
             poses = Poses(kinds.spans, kinds.joints, kinds.reaches, POOL.texels, origins, sent)
-            _kernels.bound_poses(self._posed, poses, origin, table.slots)
+            _kernels.bound_poses(self._posed, tuple(poses), origin, table.slots)
 
     def cull(
         self,
@@ -148,24 +150,22 @@ class Instancer(Layer):
     ) -> None:
         """Choose what each camera draws."""
         table, kinds = self.table, self._kinds
-        shadows = (sun_axes.tobytes(), squares, split)
+        shadows = (sun_axes.tolist(), squares, split)
         looked = view is not self._culled_for[0] or shadows != self._culled_for[1]
         if not len(table.needs) or not (looked or table.changed):
             return
         table.changed, self._culled_for = False, (view, shadows)
         if looked:
-            origin = self._stage.origin
-            self._view[:6] = view.planes(origin)
-            self._view[6, :3] = view.perspective.eye - origin
-            self._view[7:, :3] = sun_axes
-            self._squares[:, :3] = [*squares, *_NO_SQUARES[len(squares) :]]
-        levels = kinds.level_from, kinds.level_shape
-        culling = Culling(*levels, self._view, self._squares, *self._scratch)
-        self._lists_stale |= _kernels.cull(looked, table.slots, culling)
+            local, (right, up) = self._stage.local_view(view), shadows[0][:2]
+            self._fill_view(*local.planes, *local.standpoint, 0, *right, 0, *up, 0)
+            sides = [number for square in squares for number in (*square, 0)]
+            self._fill_squares(*sides, *_NO_SQUARES[len(sides) :])
+        culling = Culling(kinds.level_from, kinds.level_shape, *self._culling)
+        self._lists_stale |= _kernels.cull(looked, table.slots, tuple(culling))
         sorted_again, self._lists_stale = self._lists_stale, False
         if sorted_again:
             self._sort(1 + len(squares))
-        tail = self._sort_blended(view, split) if kinds.any_blended else self._lists[:0]
+        tail = self._sort_blended(view, split) if kinds.any_blended else _NO_SLOTS
         self.reads_backdrop = len(kinds.refracting) > 0 and self._draws.is_in_view(kinds.refracting)
         self.opaque = not len(tail) and not self.reads_backdrop
         start, end = self._opaque_end, self._opaque_end + len(tail)
@@ -227,7 +227,7 @@ class Instancer(Layer):
 
     def caster_extent(self) -> Extent | None:
         if self._casters_stale:
-            table, box = self.table, np.empty(6, np.float32)
+            table, box = self.table, self._box
             _kernels.bound_casters(table.spheres, table.flags, table.needs, table.boxes, box)
             self._casters_stale, corners = False, _coarse(box.tolist(), self._stage.origin.tolist())
             if corners != self._corners:

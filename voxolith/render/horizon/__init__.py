@@ -2,3 +2,4 @@
 
 from ._layer import HorizonLayer as HorizonLayer
 from ._near_ball import NearBall as NearBall
+from ._quad_buffers import warm_up as warm_up

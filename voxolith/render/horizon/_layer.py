@@ -12,9 +12,10 @@ from ...horizon import layout as at
 from ...streaming import Streamer
 from ...world import CHUNK, BrickWorld, Point
 from .._chunks import Chunks
+from ._layout import INDEX_STEP, RECENT
 from ._looks import LOOK_TEXELS, Looks
 from ._outlook import Outlook
-from ._quad_buffers import INDEX_STEP, QuadBuffers
+from ._quad_buffers import QuadBuffers
 
 PROGRAM = Program.of(
     Path(__file__).parent / "shaders" / "far_terrain.glsl",
@@ -22,6 +23,7 @@ PROGRAM = Program.of(
     BESIDE_NEAR=at.BESIDE_NEAR,
     LOOK_TEXELS=LOOK_TEXELS,
     INDEX_STEP=INDEX_STEP,
+    RECENT=RECENT,
 )
 _HAZE = 1.5  # the air's optical depth at the horizon
 # Up to the limit, a cube is about three pixels wide at most, in a view of 60 degrees.
@@ -54,7 +56,8 @@ class _Scenery:
         self.root.set_shader_input("u_looks", self.looks.buffer.texture)
         self.quads = QuadBuffers(stage, self.root)
         self.terrain = FarTerrain(source, distance, self.quads)
-        self.entity, self.radius = 0, 0.0
+        self.entity, self.radius, self.haze = 0, 0.0, 0.0
+        self.is_hidden = False
         self.outlook = Outlook()
 
     def close(self) -> None:
@@ -114,10 +117,12 @@ class HorizonLayer(Layer):
         if (entity := self._chunks.entity) != scenery.entity:
             scenery.entity = entity
             report_as(scenery.root, entity)
-        if (hidden := self._marker.is_hidden) != scenery.root.is_stashed():
+        if (hidden := self._marker.is_hidden) != scenery.is_hidden:
+            scenery.is_hidden = hidden
             (scenery.root.stash if hidden else scenery.root.unstash)()
-        haze = self._settings.haze
-        self._stage.uniforms["fog_range"][2:] = (_HAZE * haze, 1 / distance) if haze else 0
+        if (haze := self._settings.haze) != scenery.haze:
+            scenery.haze = haze
+            self._stage.uniforms["fog_range"][2:] = (_HAZE * haze, 1 / distance) if haze else 0
 
     def programs(self) -> list[Program]:
         return [] if self._settings.distance is None else [PROGRAM]

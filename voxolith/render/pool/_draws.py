@@ -7,11 +7,13 @@ import numpy as np
 from panda3d import core as p3d
 
 from tecs.panda.plugins import Buffer, Stage, geom_node
+from tecs.support import filler
 
 from ._store import Bank, Store
 
 # A draw is instances of a few quads, so that one small index buffer serves a list of any length.
 _MOST_AN_INSTANCE = 256
+_SPARE_SHARE = 32  # a long draw is given one spare instance in so many
 
 
 @cache
@@ -32,15 +34,20 @@ class _Draw:
     def __init__(self, parent: p3d.NodePath) -> None:
         self.node = geom_node(parent, _quads_geom(1))
         self._range = p3d.PTA_int.empty_array(4)
-        self._words = np.asarray(memoryview(self._range))
+        self._fill_range = filler(np.asarray(memoryview(self._range)))
         self.node.set_shader_input("u_draw", self._range)
         self._each, self._instances = 1, 0
         self.place: tuple[float, ...] = ()
 
-    def show(self, first: int, end: int, blocks: int) -> None:
+    def show(self, first: int, end: int, blocks: int, *, roomy: bool) -> None:
+        """A `roomy` draw of a long list has room to spare, so that its state seldom changes."""
         instances = -((first - end) // _MOST_AN_INSTANCE)
         each = -((first - end) // instances)
-        self._words[:] = first, end, each, blocks
+        if roomy and (spare := instances // _SPARE_SHARE):
+            each = _MOST_AN_INSTANCE
+            fits = instances <= self._instances <= instances + 2 * spare
+            instances = self._instances if fits else instances + spare
+        self._fill_range(first, end, each, blocks)
         if each != self._each:
             self._each = each
             self.node.node().set_geom(0, _quads_geom(each))
@@ -85,15 +92,16 @@ class DrawList:
             bank = store.banks[number]
             turn = turns[bank] = turns.get(bank, -1) + 1
             draw = self._draws.get((bank, turn)) or self._add(store, bank, turn)
-            draw.show(first, end, runs)
+            draw.show(first, end, runs, roomy=not self._stage.is_software)
             x, y, z = bank.middle
             draw.move(tuple(middle) if bank.style.blended else (x - ox, y - oy, z - oz))
             shown.add(draw)
-        for draw in self._shown - shown:
-            draw.node.stash()
-        for draw in shown - self._shown:
-            draw.node.unstash()
-        self._shown = shown
+        if shown != self._shown:
+            for draw in self._shown - shown:
+                draw.node.stash()
+            for draw in shown - self._shown:
+                draw.node.unstash()
+            self._shown = shown
 
     def _add(self, store: Store, bank: Bank, turn: int) -> _Draw:
         draw = self._draws[bank, turn] = _Draw(self._root)

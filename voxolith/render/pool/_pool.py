@@ -8,8 +8,8 @@ import numpy as np
 from panda3d import core as p3d
 
 from tecs.gfx import Extent
-from tecs.panda.plugins import SHADOW_PASSES, Floats, Passes, Stage, Uploads
-from tecs.support import lazy_module
+from tecs.panda.plugins import SHADOW_PASSES, Passes, Stage, Uploads
+from tecs.support import filler, lazy_module
 
 from ...meshing import group_layout
 from ...world import CHUNK
@@ -29,22 +29,19 @@ else:
 _ALL_ROOMS = np.empty(0, np.int32)
 _SPILL = 2.0  # cells; no style has a wider margin
 _SUN_LEEWAY = 2.0  # cells that a cascade may move before it needs another list
+_NO_PLANES = [0.0] * 24  # six that cut nothing off
+
+Square = tuple[float, float, float]
+_SunFrame = tuple[list[list[float]], list[float]]  # the sun's axes and the render origin
 
 
 class _SunList(NamedTuple):
     """The square that a cascade's list was made for."""
 
-    frame: bytes  # the sun's axes and the render origin
+    frame: _SunFrame
     x: float
     y: float
     half: float
-
-
-def _open_view(forward: Floats) -> Floats:
-    """Return a view whose planes cut nothing off."""
-    view = np.zeros((at.VIEW_ROWS, 4))
-    view[at.FORWARD, :3] = forward
-    return view
 
 
 class QuadPool:
@@ -72,6 +69,8 @@ class QuadPool:
         self._passes: Passes | None = None
         self._recast: list[Key] = []  # chunks whose still shadows have changed
         self._culling = True
+        self._view = np.zeros((at.VIEW_ROWS, 4))
+        self._fill_view = filler(self._view)
 
     def put(self, key: Key, parts: Sequence[Part], sight: int) -> None:
         """Replace a chunk. Its records must then not change. `sight` is its index for `see`."""
@@ -124,6 +123,13 @@ class QuadPool:
             self._swaying = swaying
             self.rebuild_nodes()
 
+    def set_compact(self, is_compact: bool) -> None:
+        """Say whether so little is drawn that all of it should be one region."""
+        if is_compact != self._store.is_compact:
+            self._store.regroup(is_compact=is_compact)
+            self._is_changed = True
+            self.rebuild_nodes()
+
     def rebuild_nodes(self) -> None:
         """Make all nodes anew."""
         for draws in (self._camera, *self._cascades):
@@ -141,8 +147,9 @@ class QuadPool:
         if self._camera.made_for is not passes.view:
             self._camera.made_for = passes.view
             self._list_for_camera(passes)
+        frame = passes.sun_axes.tolist(), self._stage.origin.tolist()
         for cascade, square in enumerate(passes.squares):
-            self._list_for_sun(cascade, square, passes.sun_axes)
+            self._list_for_sun(cascade, square, frame)
 
     def _note(self, key: Key, style: Style) -> None:
         self._is_changed = True
@@ -163,35 +170,36 @@ class QuadPool:
         self._is_changed, self._passes = False, None
 
     def _list_for_camera(self, passes: Passes) -> None:
-        view, origin = _open_view(-passes.view.axes[2]), self._stage.origin
-        view[at.EYE, :3], options = passes.view.eye - origin, at.WITH_BLENDED | at.FROM_EYE
+        local, options = self._stage.local_view(passes.view), at.WITH_BLENDED | at.FROM_EYE
+        planes, (x, y, z) = local.planes if self._culling else _NO_PLANES, local.back
+        self._fill_view(*planes, *local.eye, 0, -x, -y, -z, 0)
         if self._culling:
-            view[:6] = passes.view.planes(origin)
-            self._list(self._camera, view, self._sight, options | at.FRONTS_ONLY)
+            self._list(self._camera, self._sight, options | at.FRONTS_ONLY)
         else:
-            self._list(self._camera, view, None, options)
+            self._list(self._camera, None, options)
 
-    def _list_for_sun(self, cascade: int, square: tuple[float, float, float], axes: Floats) -> None:
+    def _list_for_sun(self, cascade: int, square: Square, frame: _SunFrame) -> None:
         """Both sides of faces cast shadows, in caves too, as the drawn world may be cut open."""
         if cascade == len(self._cascades):
             set_up = partial(self._set_up_for_sun, cascade)
             self._cascades.append(DrawList(self._stage, self._parent, set_up))
-        draws, frame = self._cascades[cascade], axes.tobytes() + self._stage.origin.tobytes()
-        x, y, half = square
+        draws, (x, y, half) = self._cascades[cascade], square
         if isinstance(listed := draws.made_for, _SunList) and listed.frame == frame:
             spare = listed.half - half
             if max(abs(x - listed.x), abs(y - listed.y)) <= spare <= 2 * _SUN_LEEWAY:
                 return
         half += _SUN_LEEWAY
         draws.made_for = _SunList(frame, x, y, half)
-        view = _open_view(-axes[2])
+        (right, up, back), planes = frame[0], []
         if self._culling:
-            view[:2, :3], view[2:4, :3] = axes[:2], -axes[:2]
-            view[:4, 3] = half - x, half - y, half + x, half + y
-        self._list(draws, view, None, 0)
+            for (a, b, c), middle in (right, x), (up, y):
+                planes += a, b, c, half - middle, -a, -b, -c, half + middle
+        planes += _NO_PLANES[len(planes) :]
+        self._fill_view(*planes, 0, 0, 0, 0, -back[0], -back[1], -back[2], 0)
+        self._list(draws, None, 0)
 
-    def _list(self, draws: DrawList, view: Floats, sight: Sight | None, options: int) -> None:
-        store, origin = self._store, self._stage.origin
+    def _list(self, draws: DrawList, sight: Sight | None, options: int) -> None:
+        store, origin, view = self._store, self._stage.origin, self._view
         if not store.quads:
             draws.show(store, b"", 0, [])
             return
@@ -220,11 +228,12 @@ class QuadPool:
 
 def warm_up() -> None:
     store = Store(Uploads())
-    view, scratch = _open_view(np.zeros(3)), tuple(scratch_for(store, None))
+    view, scratch = np.zeros((at.VIEW_ROWS, 4)), tuple(scratch_for(store, None))
     _kernel.list_quads(store.parts, store.groups, _ALL_ROOMS, np.zeros(3), view, 0, scratch)
 
 
 def warm_up_occlusion() -> None:
     store, rooms = Store(Uploads()), np.zeros((0, group_layout.ROOMS_WORDS), np.int64)
-    sight, view = Sight(_ALL_ROOMS, np.zeros((0, 4), np.int64), rooms), _open_view(np.zeros(3))
+    sight = Sight(_ALL_ROOMS, np.zeros((0, 4), np.int64), rooms)
+    view = np.zeros((at.VIEW_ROWS, 4))
     Occlusion().thin(store, sight, np.zeros(3), view, 0, scratch_for(store, None))

@@ -46,6 +46,7 @@ class Store:
         self.parts = np.zeros((0, at.PART_WORDS), np.int64)
         self.groups = np.zeros((0, MAX_GROUPS, group_layout.GROUP_WORDS), np.int32)
         self.quads = self.group_count = 0
+        self.is_compact = False
         self.banks: dict[int, Bank] = {}
         self.recent: dict[int, Buffer] = {}  # by the width of a record
         self._named: dict[Hashable, Bank] = {}
@@ -79,14 +80,36 @@ class Store:
         self.groups[slot, : len(groups)] = groups
         self.quads += len(records)
         self.group_count += len(groups)
+        self._enter(bank, slot, np.ascontiguousarray(records).data.cast("B"))
+        return slot
+
+    def regroup(self, *, is_compact: bool) -> None:
+        """Put each part in its bank anew. If it `is_compact`, the whole world is one region."""
+        self.is_compact = is_compact
+        for slot, old in list(self._bank_of.items()):
+            x, y, z = (self.parts[slot, at.CORNER : at.CORNER + 3] // CHUNK).tolist()
+            if (bank := self._bank((x, y, z), old.style, old.width)) is not old:
+                self._enter(bank, slot, self._leave(slot))
+                self.parts[slot, at.BANK], self.parts[slot, at.RECENT] = bank.number, 1
+
+    def _enter(self, bank: Bank, slot: int, records: memoryview) -> None:
         self._bank_of[slot] = bank
-        bank.records[slot] = np.ascontiguousarray(records).data.cast("B")
+        bank.records[slot] = records
         bank.recent.add(slot)
-        bank.bytes += records.nbytes
-        bank.recent_bytes += records.nbytes
+        bank.bytes += len(records)
+        bank.recent_bytes += len(records)
         self._changed.add(bank)
         self._grown.add(bank.width)
-        return slot
+
+    def _leave(self, slot: int) -> memoryview:
+        bank = self._bank_of.pop(slot)
+        records = bank.records.pop(slot)
+        bank.bytes -= len(records)
+        if slot in bank.recent:
+            bank.recent.remove(slot)
+            bank.recent_bytes -= len(records)
+        self._changed.add(bank)
+        return records
 
     def holds(self, slot: int, part: Part) -> bool:
         bank = self._bank_of[slot]
@@ -101,17 +124,11 @@ class Store:
         return self._bank_of[slot].style
 
     def remove(self, slot: int) -> None:
-        bank = self._bank_of.pop(slot)
-        size = len(bank.records.pop(slot))
-        bank.bytes -= size
-        if slot in bank.recent:
-            bank.recent.remove(slot)
-            bank.recent_bytes -= size
-        self.quads -= size // (4 * bank.width)
+        self._leave(slot)
+        self.quads -= self.parts.item(slot, at.LENGTH)
         self.group_count -= self.parts.item(slot, at.GROUPS)
         self.parts[slot, at.GROUPS] = 0
         self._free.append(slot)
-        self._changed.add(bank)
 
     def upload(self) -> list[Bank]:
         """Send what has changed. Return the banks that are empty, and so are gone."""
@@ -136,12 +153,12 @@ class Store:
         """Blended parts share a bank wherever they are, so that one draw has them in order."""
         # The ground is mostly near a height of 0, so no region ends there.
         region = key[0] // _SPAN, (key[1] + _SPAN) // (2 * _SPAN), key[2] // _SPAN
-        name = (style, width) if style.blended else (style, width, region)
+        name = (style, width) if style.blended or self.is_compact else (style, width, region)
         if (bank := self._named.get(name)) is None:
             number = next(i for i in range(len(self.banks) + 1) if i not in self.banks)
             bank = Bank(number, name, style, Buffer(self._uploads, np.int32, width))
             self.banks[number] = self._named[name] = bank
-            (x, y, z), side = region, _SPAN * CHUNK
+            (x, y, z), side = (0, 0, 0) if self.is_compact else region, _SPAN * CHUNK
             spare = (x * 2**0.5 + y * 3**0.5 + z * 5**0.5 + style.margin) % 1  # so that no two tie
             bank.middle = (
                 (x + 0.5) * side + spare,

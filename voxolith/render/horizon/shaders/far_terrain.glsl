@@ -11,7 +11,8 @@ VARYING_IF(DRAWS_COLOR) flat vec4 v_extra;     // openness at the corners; or th
 #ifdef VERTEX
 uniform mat4 p3d_ViewProjectionMatrix;
 uniform isamplerBuffer u_quads;
-uniform isamplerBuffer u_runs;       // the layout is in _quad_buffers.py
+uniform isamplerBuffer u_recent_quads;
+uniform isamplerBuffer u_runs;       // the layout is in _layout.py
 uniform isamplerBuffer u_run_index;  // the run that holds every INDEX_STEP-th quad of the list
 uniform samplerBuffer u_looks;       // the layout is in _looks.py
 
@@ -37,7 +38,8 @@ void main() {
     int number = gl_VertexID / 6, row = texelFetch(u_run_index, number / INDEX_STEP).x;
     ivec4 run = texelFetch(u_runs, row);
     for (int i = 0; i < INDEX_STEP && number >= run.x; i++) run = texelFetch(u_runs, ++row);
-    ivec2 words = texelFetch(u_quads, number + run.y).xy;
+    int record = number + run.y;
+    ivec2 words = ((run.w & RECENT) == 0 ? texelFetch(u_quads, record) : texelFetch(u_recent_quads, record)).xy;
 
     int face = words.x >> FACE_BIT & 7, axis = face >> 1;
     vec3 outwards = vec3(equal(ivec3(axis), ivec3(0, 1, 2)));
