@@ -153,8 +153,8 @@ INTERNAL = {
     "Gui": "forget_image image make_room size zoom",
     "Horizon": "backlog",
     "Hud": "names open_canvas",
-    "Input": "begin_frame controls_of feed feed_pointer held intercept late_binders rebind "
-    "set_modal swallow wake",
+    "Input": "begin_frame controls_of feed feed_pointer held intercept is_bound late_binders "
+    "rebind set_modal swallow wake",
     "Instance": "bound_skin",
     "Layer": "has_still_casters",
     "Lighting": "revision",
@@ -197,7 +197,7 @@ INTERNAL = {
     "View": "flattened_from orthographic perspective",
     "VoxelLight": "at gather optics read read_packed",
     "VoxelMesh": "grouping",
-    "Watcher": "follows_paging take_background",
+    "Watcher": "by_cell has_news follows_paging take_background",
     "World": "has_custom_derived total_writes warm_up_jobs",
 }
 # Likewise arguments. Each has a default, and comes last or is given by keyword.

@@ -7,15 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..ecs import ChildOf, DrawnTransform3D, LastStep, Transform3D, World, component
+from ..ecs import ChildOf, DrawnTransform3D, FieldAccess, LastStep, Transform3D, World, component
 from ..gfx import Camera3D, Floats, Hit, Ray
 from ..support import quaternion
+from ._look import ROTATION
 
 _RISE = 6.0  # eye heights a second: quicker than a jump, slower than a step up
 _LONGEST_LAG = 0.7  # eye heights
 _DUCK = 2.5  # eye heights a second, into and out of a crouch
 _RETURN = 3.0  # boom lengths a second, once an obstacle has gone
 _MOST_HITS = 12  # surfaces of the target itself that the boom passes
+_POSITION = FieldAccess(Transform3D, "position")
+_DRAWN_POSITION = FieldAccess(DrawnTransform3D, "position")
+_STEP_START, _STEP_END = FieldAccess(LastStep, "position0"), FieldAccess(LastStep, "position1")
 
 
 @component(requires=[Camera3D], plugin="tecs.cameras.plugin")
@@ -89,31 +93,33 @@ class Follower:
     ) -> bool:
         """Return whether the camera moved."""
         world, self._camera = self._world, camera
-        target, at = settings.target, world.get(camera, Transform3D)
-        body = world.get(target, DrawnTransform3D) or world.get(target, Transform3D)
-        if body is None or at is None or target == camera:
+        target, before = settings.target, _POSITION.read(world, camera)
+        body = _DRAWN_POSITION.read(world, target) or _POSITION.read(world, target)
+        if body is None or before is None or target == camera:
             return False
-        eye, stepped = body.position.copy(), world.get(target, LastStep)
-        walking = stepped is not None and bool((stepped.position0 != stepped.position1).any())
-        stance, feet = self._obstacles.stance_of(target) or Stance(), float(eye[1])
+        (x, feet, z), eye_height = body, settings.eye_height
+        walking = _STEP_START.read(world, target) != _STEP_END.read(world, target)
+        stance = self._obstacles.stance_of(target) or Stance()
         if feet != self._feet and not walking:  # it was put there from outside the fixed step
             self._height, self._sunk = math.inf, 0.0
-        elif stance.on_ground and 0 < self._feet - feet < 2 * settings.eye_height:
+        elif stance.on_ground and 0 < self._feet - feet < 2 * eye_height:
             self._sunk += self._feet - feet
         self._feet = feet
-        eye[1] = self._eased(feet, settings.eye_height, dt)
-        eye[1] += settings.eye_height * self._ducked(stance.height, dt)
+        y = self._eased(feet, eye_height, dt) + eye_height * self._ducked(stance.height, dt)
         if isinstance(settings, ThirdPersonController) and settings.distance > 0:
-            length = math.hypot(settings.shoulder, settings.distance)
-            back = quaternion.to_matrix(at.rotation) @ (settings.shoulder, 0, settings.distance)
-            back /= length
-            free = self._free_length(eye, back, length, settings)
-            self._boom = min(free, self._boom + _RETURN * length * dt)
-            eye += back * self._boom
-        if eye.tobytes() == at.position.tobytes():
+            x, y, z = self._behind(np.array((x, y, z)), settings, dt).tolist()
+        if (x, y, z) == before:
             return False
-        world.set(camera, Transform3D(eye, at.rotation, at.scale))
+        _POSITION.write(world, camera, (x, y, z))
         return True
+
+    def _behind(self, eye: Floats, settings: ThirdPersonController, dt: float) -> Floats:
+        turn = quaternion.to_matrix(ROTATION.read(self._world, self._camera) or (0, 0, 0, 1))
+        length = math.hypot(settings.shoulder, settings.distance)
+        back = turn @ (settings.shoulder, 0, settings.distance) / length
+        free = self._free_length(eye, back, length, settings)
+        self._boom = min(free, self._boom + _RETURN * length * dt)
+        return eye + back * self._boom
 
     def _eased(self, height: float, eye_height: float, dt: float) -> float:
         if 0 < height - self._height < 2 * eye_height:  # anything further is a teleport

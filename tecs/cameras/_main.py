@@ -1,18 +1,28 @@
 """Which entity an app looks through, and what that entity sees."""
 
 import math
+import struct
 from collections.abc import Callable
 from typing import Any
 
-from ..ecs import Archetype, DrawnTransform3D, Transform3D, World, component, drawn_type
+import numpy as np
+
+from ..ecs import Archetype, Transform3D, World, component, drawn_type
 from ..gfx import Camera3D, Extent, View
 from ..support import quaternion
 from ._follow import FirstPersonController, ThirdPersonController
+from ._look import ROTATION, angles_of
 from ._orbit import OrbitController, framing
 
 _START = ((11, 10, 17), (0, 0, 0))
 # If the horizon is this many near planes away, 24 bits of depth resolve 1/400 of the way there.
 _DEPTH_RATIO = 40960
+_LAYOUT = struct.Struct("=3d4f3f")  # a position, a rotation and a `Camera3D`
+_DEFAULTS: list[bytes | memoryview] = [
+    Transform3D().position.tobytes(),
+    Transform3D().rotation.tobytes(),
+    struct.pack("3f", Camera3D().fov, Camera3D().near, Camera3D().far),
+]
 
 
 @component(requires=[Camera3D])
@@ -23,29 +33,22 @@ class MainCamera:
 class _Watch:
     """The memory of a camera's place and lens, which a game may write through a kept view."""
 
-    def __init__(self, entity: int, archetype: Archetype, row: int) -> None:
-        self.entity, self._archetype, self._structure = entity, archetype, archetype.structure_count
-        kinds = filter(archetype.has, (drawn_type(archetype), Camera3D))
-        arrays = [array for kind in kinds for array in archetype.arrays(kind)]
-        self._memory = [array[row : row + 1].data.cast("B") for array in arrays]
-        self._noted = b""
-
-    @classmethod
-    def of(cls, world: World, entity: int) -> "_Watch | None":
-        """Return None for a camera whose spawn is still staged."""
+    def __init__(self, world: World, entity: int) -> None:
+        self.entity = entity
+        self.memory = list(_DEFAULTS)  # its position and rotation, and each field of its lens
+        self._archetype: Archetype | None = None
         for archetype, rows, _ in world.locate([entity]):
-            if archetype.has(MainCamera):
-                return cls(entity, archetype, int(rows[0]))
-        return None
+            row = slice(rows[0], rows[0] + 1)
+            if archetype.has(at := drawn_type(archetype)):
+                self.memory[:2] = [array[row].data.cast("B") for array in archetype.arrays(at)[:2]]
+            if archetype.has(Camera3D):
+                self.memory[2:] = [array[row].data.cast("B") for array in archetype.arrays(Camera3D)]
+            if archetype.has(MainCamera):  # or else that is still staged
+                self._archetype, self._structure = archetype, archetype.structure_count
 
-    def has_moved(self) -> bool:
-        return self._archetype.structure_count != self._structure
-
-    def is_unchanged(self) -> bool:
-        return b"".join(self._memory) == self._noted
-
-    def note(self) -> None:
-        self._noted = b"".join(self._memory)
+    def is_current(self) -> bool:
+        archetype = self._archetype
+        return archetype is not None and archetype.structure_count == self._structure
 
 
 class Eye:
@@ -64,7 +67,6 @@ class Eye:
         self._entity = 0
         self._last: tuple[Any, View] | None = None
         self._watch: _Watch | None = None
-        self._settings: tuple[object, ...] | None = None  # that the last view was made with
         self._checked_optics: tuple[float, ...] = ()
         self.find()
 
@@ -96,41 +98,37 @@ class Eye:
                 return follower.target
         return camera
 
+    def angles(self) -> tuple[float, float]:
+        """Return how far the camera is turned left from -Z, and tilted up, in radians."""
+        return angles_of(ROTATION.read(self._world, self.find()) or (0, 0, 0, 1))
+
     def view(self) -> View:
         """Return the same object for as long as nothing about it changes."""
-        settings = self.measure(), self.orthographic_height, self.horizon()
         watch = self._watch
-        if watch is None or watch.entity != self._entity or watch.has_moved():
-            watch = self._watch = _Watch.of(self._world, self.find())
-        elif self._last is not None and settings == self._settings and watch.is_unchanged():
-            return self._last[1]
-        self._settings = None  # in case it raises
-        view = self._work_out(*settings)
-        if watch is not None:
-            watch.note()
-        self._settings = settings
-        return view
-
-    def _work_out(self, size: tuple[int, int], height: float | None, horizon: float) -> View:
-        world, camera = self._world, self._entity
-        at = world.get(camera, DrawnTransform3D) or world.get(camera, Transform3D) or Transform3D()
-        lens = world.get(camera, Camera3D) or Camera3D()
-        position, rotation, optics = at.position, at.rotation, (lens.fov, lens.near, lens.far)
-        key = (position.tobytes(), rotation.tobytes(), optics, size, height, horizon)
-        if self._last is None or key != self._last[0]:
-            if optics != self._checked_optics:
-                Camera3D(*optics)  # checks what may have been written through get_mut
-                self._checked_optics = optics
-            if not math.isfinite(sum(position.tolist() + rotation.tolist())):
-                raise ValueError(f"The camera's transform is not finite: {at}")
-            axes = quaternion.to_matrix(rotation).T
-            near = max(lens.near, horizon / _DEPTH_RATIO)
-            far = max(lens.far, horizon)
-            view = View(position.copy(), axes, lens.fov, near, far, size)
-            if height is not None:
-                view = view.orthographic(height)
-            self._last = key, view
+        if watch is None or watch.entity != self._entity or not watch.is_current():
+            watch = self._watch = _Watch(self._world, self.find())
+        state = b"".join(watch.memory), self.measure(), self.orthographic_height, self.horizon()
+        if self._last is None or state != self._last[0]:
+            self._last = state, self._work_out(*state)
         return self._last[1]
+
+    def _work_out(
+        self, memory: bytes, size: tuple[int, int], height: float | None, horizon: float
+    ) -> View:
+        numbers = _LAYOUT.unpack(memory)
+        position, rotation, optics = numbers[:3], numbers[3:7], numbers[7:]
+        if optics != self._checked_optics:
+            Camera3D(*optics)  # checks what may have been written through get_mut
+            self._checked_optics = optics
+        if not math.isfinite(sum(numbers[:7])):
+            raise ValueError(
+                f"The camera's transform is not finite: position {position}, rotation {rotation}"
+            )
+        fov, near, far = optics
+        place = np.array((*position, *quaternion.matrix_entries(rotation)))
+        axes = place[3:].reshape(3, 3).T
+        view = View(place[:3], axes, fov, max(near, horizon / _DEPTH_RATIO), max(far, horizon), size)
+        return view if height is None else view.orthographic(height)
 
     def frame(self, extent: Extent) -> float:
         """Fit a box into the view, and return the distance to its far side."""

@@ -5,6 +5,7 @@ from typing import Any
 from .. import input as input_folder
 from ..ecs import (
     ChildOf,
+    FlatQuery,
     HasWorld,
     Phase,
     RelativeTransform3D,
@@ -35,8 +36,9 @@ class _Cameras:
         self._stick = StickTurning(world, input)
         self._turning: tuple[int, float] | None = None  # this frame's follower, and stick speed
         self._kind: Any = None
-        self._controllers = world.new_query(include_any=_KINDS, include_disabled=True)
-        self._controlled = self._controllers.archetypes
+        self._flat = FlatQuery(world.new_query(include_any=_KINDS, include_disabled=True))
+        self._controlled = self._flat.query.archetypes
+        self._chosen_among = 0, 0  # the camera, and the controllers' `structure_count`
         self._placed_by: list[Any] = []
 
     def _controller(self) -> Any:
@@ -44,6 +46,8 @@ class _Cameras:
         if self._kind is None and not self._controlled:
             return None
         world, camera = self._world, self._eye.find()
+        if self._kind is not None and self._chosen_among == (camera, self._flat.structure_count):
+            return world.get(camera, self._kind)
         kinds = [kind for kind in _KINDS if world.has(camera, kind)]
         if len(kinds) > 1:
             kinds.sort(key=lambda kind: kind is self._kind)
@@ -55,6 +59,7 @@ class _Cameras:
                 self._input.pointer_captured = kind in _FOLLOWERS
             self._kind = kind
             self.follower.reset()
+        self._chosen_among = camera, self._flat.structure_count
         return None if kind is None else world.get(camera, kind)
 
     def look(self, dt: float) -> None:
@@ -101,7 +106,8 @@ class _Cameras:
         settings = self._controller()
         if isinstance(settings, _FOLLOWERS):
             camera = self._eye.find()
-            if self.follower.place(camera, settings, dt) and len(self._world.children(camera)):
+            has_moved = self.follower.place(camera, settings, dt)
+            if has_moved and len(self._world.children(camera)):
                 self._world.update_transforms()  # or what it holds would trail by a frame
 
     def current_view(self) -> View:

@@ -30,6 +30,8 @@ from ._fields import DVec3, EntityRef, Numeric, Quat, Vec2, Vec3, Vec4
 from ._fields import Field as Field
 from ._fields import Refers as Refers
 from ._fields import numeric_of as numeric_of
+from ._flat_columns import Arrays as Arrays
+from ._flat_columns import FlatColumns as FlatColumns
 from ._flat_query import FlatQuery
 from ._load_effects import loading_world as loading_world
 from ._load_effects import on_snapshot_accepted as on_snapshot_accepted

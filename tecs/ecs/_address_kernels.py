@@ -38,18 +38,21 @@ def exchange(
     """Copy fields of each archetype into `flat`, or with `store` back out of it.
 
     `addresses` has a row an archetype, with 0 where it lacks a field. A row of `plan` is a field's
-    number, the bytes in one of its rows, and its offset in `flat`. Storing sets `changed` for each
-    archetype that it made a difference to.
+    column there, the bytes in one of its rows, its offset in `flat`, and its first place in
+    `changed`, or -1 if it is not stored. Storing marks each archetype that it made a difference to.
     """
+    for i in range(len(changed)):
+        changed[i] = False
     for n in range(len(plan)):
-        field, stride, at = plan[n, 0], plan[n, 1], plan[n, 2] + np.int64(flat.ctypes.data)
+        field, stride, marks = plan[n, 0], plan[n, 1], plan[n, 3]
+        at = plan[n, 2] + np.int64(flat.ctypes.data)
         for a in range(len(lengths)):
             column, size = addresses[a, field], lengths[a] * stride
             if column and not store:
                 _copy_bytes(at, column, size)
-            elif column and _differ(column, at, size):
+            elif column and marks >= 0 and _differ(column, at, size):
                 _copy_bytes(column, at, size)
-                changed[a] = True
+                changed[marks + a] = True
             at += size
 
 

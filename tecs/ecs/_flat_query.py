@@ -3,27 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import compress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..support import lazy_module
 from ._archetype import Archetype
 from ._component import ComponentInfo, Storage, info_of
 from ._fields import Field
+from ._flat_copy import FlatCopy, Wanted
 from ._layout import Layout, structure_of
-from ._numeric import REQUIRED
 from ._query import Query
 
-if TYPE_CHECKING:
-    from . import _address_kernels
-else:
-    _address_kernels = lazy_module(f"{__package__}._address_kernels")
-
 C = TypeVar("C")
-_ALIGNMENT = 64  # bytes, between the fields of one copy
 _MOST_KEPT_ROWS = 4096  # up to which making room for a copy costs more than filling it
 
 
@@ -65,50 +57,11 @@ class _Fields:
 _fields_of: Callable[[type, tuple[str, ...]], _Fields] = cache(_Fields)
 
 
-class _Copy:
-    """Room for some fields of every row of a layout, in one block of memory."""
-
-    def __init__(self, layout: Layout, wanted: _Fields) -> None:
-        self._wanted, self._lengths = wanted, layout.lengths
-        self._columns: list[Any] = layout.columns(wanted.info)
-        self._addresses = layout.addresses(wanted.info)
-        self._changed = np.zeros(len(layout.lengths), bool)
-        plan, size = [], 0
-        for number, field in zip(wanted.numbers, wanted.fields, strict=True):
-            plan.append((number, field.stride, size))
-            size += -(-layout.count * field.stride // _ALIGNMENT) * _ALIGNMENT
-        self._plan, self._memory = np.array(plan, np.int64), np.empty(size, np.uint8)
-        self.arrays: list[NDArray[Any]] = [
-            np.ndarray((layout.count, *field.shape), field.dtype, self._memory, offset)
-            for field, (_, _, offset) in zip(wanted.fields, plan, strict=True)
-        ]
-
-    def load(self) -> list[NDArray[Any]]:
-        if not all(self._columns):
-            defaults = self._wanted.info.cls.__field_defaults__
-            for array, field in zip(self.arrays, self._wanted.fields, strict=True):
-                array[:] = 0 if defaults[field.name] is REQUIRED else defaults[field.name]
-        self._exchange(store=False)
-        return self.arrays
-
-    def store(self) -> None:
-        self._changed.fill(False)
-        self._exchange(store=True)
-        for column in compress(self._columns, self._changed.tobytes()):
-            column.writes += 1
-
-    def _exchange(self, *, store: bool) -> None:
-        if self._columns:
-            _address_kernels.exchange(
-                self._addresses, self._lengths, self._plan, self._memory, store, self._changed
-            )
-
-
-def _copy_for(layout: Layout, wanted: _Fields, use: str) -> _Copy:
+def _copy_for(layout: Layout, wanted: _Fields, use: str) -> FlatCopy:
     """Return room for some fields. A small layout keeps it for the next time with the same use."""
-    copy: _Copy | None = layout.copies.get((wanted, use))
+    copy: FlatCopy | None = layout.copies.get((wanted, use))
     if copy is None:
-        copy = _Copy(layout, wanted)
+        copy = FlatCopy(layout, [Wanted(wanted.info, number, True) for number in wanted.numbers])
         if layout.count <= _MOST_KEPT_ROWS:
             layout.copies[wanted, use] = copy
     return copy

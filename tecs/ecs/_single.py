@@ -193,7 +193,8 @@ class SingleCalls(Store):
     def sources(self, target: int, relationship: type) -> Ids:
         """Return the entities that point at `target`, in ascending order."""
         info = relation_info(relationship)
-        edges = self._links.sources.get(target, ())
+        if not (edges := self._links.sources.get(target)):
+            return np.empty(0, np.int64)
         return np.array(sorted(source for kind, source in edges if kind is info), np.int64)
 
     def children(self, parent: int) -> Ids:

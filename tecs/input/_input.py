@@ -79,6 +79,9 @@ class Input:
             self._check_name(name)
         return self._actions.get(name, (name,))
 
+    def is_bound(self, action: str) -> bool:
+        return action in self._actions
+
     def _check_name(self, name: str) -> None:
         if name not in CONTROLS:
             for bind in self.late_binders:
@@ -124,7 +127,9 @@ class Input:
 
     def value(self, name: str) -> float:
         """Return how far it is pushed, from 0 to 1. A key gives one or the other."""
-        controls, values = self._controls(name), self._now.values
+        controls, values = self._actions.get(name), self._now.values
+        if controls is None or self.mouse_taken or self.keyboard_taken:
+            controls = self._controls(name)
         if values.keys().isdisjoint(controls):
             return 0.0
         return max([values.get(control, 0.0) for control in controls])
@@ -145,7 +150,10 @@ class Input:
 
     def pressed(self, name: str) -> bool:
         """Return whether it went down in this frame or fixed step."""
-        return self._changed(name, self._now.shown.pressed)
+        changes = self._now.shown.pressed
+        if not changes and (name in self._actions or name in CONTROLS):
+            return False
+        return self._changed(name, changes)
 
     def released(self, name: str) -> bool:
         """Return whether it came up in this frame or fixed step."""
@@ -247,7 +255,8 @@ class Input:
     def _take_in(self) -> None:
         fed, in_steps = self._fed, self._fed_in_steps
         self._fed, self._fed_in_steps = Fed(), Fed()
-        self._frames.take_in(in_steps)
+        if in_steps:
+            self._frames.take_in(in_steps)
         for event in in_steps.events + fed.events:
             if isinstance(event, Placed):
                 self.pointer = event.pixel

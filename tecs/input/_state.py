@@ -33,6 +33,8 @@ class Fed:
         return bool(self.events or self.dx or self.dy or self.wheel or self.wakes)
 
     def controls(self) -> list[tuple[str, float]]:
+        if not self.events:
+            return []
         return [event for event in self.events if not isinstance(event, (Placed, Typed))]
 
     def __add__(self, later: "Fed") -> "Fed":
@@ -69,6 +71,10 @@ class State:
         if not fed:
             return
         old = self.unshown
+        if not fed.events:  # the sets are never changed but to forget
+            self.unshown = Changes(old.pressed, old.released, old.dx + fed.dx, old.dy + fed.dy)
+            self.unshown.wheel = old.wheel + fed.wheel
+            return
         new = Changes(
             set(old.pressed),
             set(old.released),

@@ -1,5 +1,6 @@
 """Quaternion and affine maths on arrays of any leading shape. Quaternions are (x, y, z, w)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,16 @@ def to_matrix(rotation: ArrayLike) -> Floats:
     """Return (..., 3, 3) rotation matrices. The length of a quaternion does not matter."""
     q = np.asarray(rotation, np.float64)
     if q.shape == (4,):  # plain floats are several times quicker
-        x, y, z, w = q.tolist()
-        squared = x * x + y * y + z * z + w * w
-        return np.array(_entries(x, y, z, w, 2.0 / max(squared, 1e-30))).reshape(3, 3)
+        return np.array(matrix_entries(q.tolist())).reshape(3, 3)
     x, y, z, w = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
     s = 2.0 / np.maximum(x * x + y * y + z * z + w * w, 1e-30)
     return np.stack(_entries(x, y, z, w, s), axis=-1).reshape(*q.shape[:-1], 3, 3)
+
+
+def matrix_entries(rotation: Sequence[float]) -> tuple[float, ...]:
+    """Return one rotation's matrix as nine plain numbers, row by row."""
+    x, y, z, w = rotation
+    return _entries(x, y, z, w, 2.0 / max(x * x + y * y + z * z + w * w, 1e-30))
 
 
 def _entries(x: Any, y: Any, z: Any, w: Any, s: Any) -> tuple[Any, ...]:

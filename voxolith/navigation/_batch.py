@@ -11,7 +11,7 @@ from tecs.support import lazy_module
 from . import _layout as at
 from ._frontier import Frontier, grown
 from ._graph import NavGraph, as_places
-from ._layout import Answers, Land
+from ._layout import Answers, Held
 
 if TYPE_CHECKING:
     from . import _kernels
@@ -108,10 +108,10 @@ class PathBatch:
         graph, queue = self.graph, frontier.queue
         queue["cursor"], queue["work"], queue["budget"] = self.finished, work, graph.settings.budget
 
-        def search(land: Land) -> int:
+        def search(land: Held) -> int:
             answers = Answers(self.status, self.offsets, self._points, self._moves)
             visits, requests = frontier.visits(graph.capacity), self._requests[:end]
-            return _kernels.find_paths(land, queue, visits, requests, answers)
+            return _kernels.find_paths(land, frontier.held_queue, visits, requests, answers)
 
         while graph.run(search) == at.STOPPED:
             self._points = grown(self._points, 2 * len(self._points))

@@ -12,7 +12,7 @@ from . import _layout as at
 from ._batch import ALL_WORK, as_fall, as_work
 from ._frontier import Frontier, grown
 from ._graph import NavGraph, as_places
-from ._layout import Goal, Land
+from ._layout import Goal, Held
 
 if TYPE_CHECKING:
     from . import _kernels
@@ -20,6 +20,7 @@ else:
     _kernels = lazy_module(f"{__package__}._kernels")
 
 _NEARBY = 512  # nodes around the goal that are redone at once when it moves during a long sweep
+_MOST_ORPHANS = 2048  # after a larger edit the field is only swept again
 _NO_GOAL = Goal(0, False, (0.0, 0.0, 0.0))
 
 
@@ -38,6 +39,8 @@ class FlowField:
     """The way to one target from everywhere around it, as far out as its followers are."""
 
     _flow: NDArray[np.void]
+    _orphans: list[NDArray[np.void]]  # the entries of nodes that edits have just freed,
+    _orphan_places: list[NDArray[np.float64]]  # and where those were
     _goal: Goal
     _swept: tuple[int, int]  # the goal's node and the graph's revision when the last sweep began
     _generation: int  # of that sweep
@@ -117,7 +120,7 @@ class FlowField:
             legs.status.fill(at.PENDING if self._target is None else at.UNREACHABLE)
             return legs
 
-        def find(land: Land) -> int:
+        def find(land: Held) -> int:
             self._flow = grown(self._flow, graph.capacity)
             return _kernels.find_legs(land, self._flow, self._goal, self._given_up, points, legs)
 
@@ -127,13 +130,24 @@ class FlowField:
         return legs
 
     def follow_repair(self, freed: NDArray[np.int64], unlinked: NDArray[np.int64]) -> None:
-        self._flow["generation"][freed[freed < len(self._flow)]] = -1 - self._generations
+        known = freed[freed < len(self._flow)]
+        entries = self._flow[known]
+        is_swept = entries["generation"] > 0
+        if 0 < np.count_nonzero(is_swept) <= _MOST_ORPHANS - sum(map(len, self._orphans)):
+            nodes, rows = self.graph.nodes, known[is_swept]
+            places = np.empty((len(rows), 3))
+            for axis, name in enumerate("xyz"):
+                places[:, axis] = nodes[name][rows]
+            self._orphans.append(entries[is_swept])
+            self._orphan_places.append(places)
+        self._flow["generation"][known] = -1 - self._generations
         if self._frontier.queue["start"]:
             self._frontier.forget(freed)
 
     def follow_clearing(self) -> None:
         self._frontier.clear()
         self._flow = np.zeros(1, at.FLOW)
+        self._orphans, self._orphan_places = [], []
         self._goal, self._found_at = _NO_GOAL, -1
         self._swept = 0, -1
         self._generation = self._given_up = self._nearby_goal = 0
@@ -141,10 +155,24 @@ class FlowField:
 
     def _catch_up(self) -> None:
         self.graph.sync()
+        if self._orphans:
+            self._bequeath()
         if self._target is not None and self._found_at != self.graph.revision:
             point, fall = self._target
             node, is_exact = self.graph.run(lambda land: _kernels.find_goal(land, point, fall))
             self._goal, self._found_at = Goal(node, is_exact, point), self.graph.revision
+
+    def _bequeath(self) -> None:
+        """Most nodes beside an edit come back as they were. Their followers need not wait."""
+        entries, places = np.concatenate(self._orphans), np.concatenate(self._orphan_places)
+        self._orphans, self._orphan_places = [], []
+
+        def inherit(land: Held) -> int:
+            self._flow = grown(self._flow, self.graph.capacity)
+            return _kernels.inherit(land, self._flow, places, entries)
+
+        self.graph.land["cursor"] = 0
+        self.graph.run(inherit)
 
     def _begin_sweep(self) -> None:
         self._generations += 1
@@ -165,9 +193,10 @@ class FlowField:
         return int(queue["spent"])
 
     def _sweep(self, frontier: Frontier, generation: int, followers: NDArray[np.float64]) -> int:
-        def sweep(land: Land) -> int:
+        def sweep(land: Held) -> int:
             self._flow = grown(self._flow, self.graph.capacity)
             visits = frontier.visits(self.graph.capacity)
-            return _kernels.sweep(land, frontier.queue, visits, self._flow, generation, followers)
+            queue = frontier.held_queue
+            return _kernels.sweep(land, queue, visits, self._flow, generation, followers)
 
         return self.graph.run(sweep)

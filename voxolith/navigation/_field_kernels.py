@@ -10,7 +10,8 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from . import _layout as at
-from ._layout import FOUND, PENDING, STOPPED, UNREACHABLE, Goal, Land
+from ._column_kernels import build_columns, nodes_around
+from ._layout import FOUND, PENDING, STOPPED, UNREACHABLE, Goal, Held, Land
 from ._link_kernels import link
 from ._memory import node_at, step_at
 from ._place_kernels import can_reach, locate, offset_from
@@ -19,11 +20,13 @@ from ._trail_kernels import STEPS_A_LINK, add_link, add_node, add_place, end_of_
 
 _LOOK_AHEAD = 8  # links
 _MARGIN = 3 * at.UNIT  # how much further than its last follower a sweep goes
+_MOST_HEIR_COST = 4 * at.UNIT  # a follower wades into new water, and waits before anything worse
 
 
 @kernel
-def find_goal(land: Land, point: Any, fall: float) -> tuple[int, bool]:
+def find_goal(held: Held, point: Any, fall: float) -> tuple[int, bool]:
     """Return the node for a target, and whether a body can get to the very point."""
+    land = held[0]
     index = locate(land, point, fall)
     if index <= 0 or node_at(land, index).cost == at.NEVER:
         return min(index, 0), False
@@ -49,11 +52,14 @@ def _relax(land: Land, queue: Any, visits: Any, index: int) -> None:
 
 
 @kernel
-def sweep(land: Land, queue: Any, visits: Any, flow: Any, generation: int, followers: Any) -> int:
+def sweep(
+    held: Held, held_queue: Held, visits: Any, flow: Any, generation: int, followers: Any
+) -> int:
     """Carry on from `queue.goal` until the followers from `queue.cursor` on have all been reached.
 
     Returns FOUND then, UNREACHABLE at the end of the land or the budget, and else PENDING.
     """
+    land, queue = held[0], held_queue[0]
     if not queue.start:
         begin(queue, 0)
         offer(queue, visits, int(queue.goal), 0, at.ARRIVED)
@@ -97,6 +103,22 @@ def sweep(land: Land, queue: Any, visits: Any, flow: Any, generation: int, follo
     return UNREACHABLE
 
 
+@kernel
+def inherit(held: Held, flow: Any, places: Any, entries: Any) -> int:
+    """Give the entries of freed nodes to those that are now at the very same `places`."""
+    land = held[0]
+    for n in range(land.cursor, len(entries)):
+        land.cursor = n
+        x, y, z = int(places[n, 0]), places[n, 1], int(places[n, 2])
+        low, high = y - at.EPSILON, y + at.EPSILON
+        if build_columns(land, x, z, (low, high)) < 0:
+            return STOPPED
+        index, _ = nodes_around(land, x, z, (high, low, high))
+        if index and flow[index].generation <= 0 and node_at(land, index).cost <= _MOST_HEIR_COST:
+            flow[index] = entries[n]
+    return 0
+
+
 @helper
 def _follow(land: Land, flow: Any, goal: Goal, index: int, point: Any) -> int:
     """Lay a trail from a point some way along the flow, and return its length."""
@@ -112,18 +134,20 @@ def _follow(land: Land, flow: Any, goal: Goal, index: int, point: Any) -> int:
             and link(land, index, at.HAS_DIAGONALS) < 0
         ):
             return STOPPED
-        if not node_at(land, index).link[way]:
+        ahead = int(node_at(land, index).link[way])
+        if not ahead or (flow[ahead].generation <= 0 and ahead != goal.node):  # such as a new pit
             break
         count = add_link(land, count, way, False)
-        index = int(node_at(land, index).link[way])
+        index = ahead
     if index == goal.node and goal.is_exact:
         count = add_place(land, count, index, offset_from(land, node_at(land, index), goal.point))
     return count
 
 
 @kernel
-def find_legs(land: Land, flow: Any, goal: Goal, given_up: int, places: Any, legs: Any) -> int:
+def find_legs(held: Held, flow: Any, goal: Goal, given_up: int, places: Any, legs: Any) -> int:
     """Fill in the legs from `land.cursor` on. `given_up` is the last sweep that ran out."""
+    land = held[0]
     if land.trail_length < STEPS_A_LINK * _LOOK_AHEAD + 3:
         land.need = at.NEEDS_TRAIL
         return STOPPED

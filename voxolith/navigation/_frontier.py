@@ -27,7 +27,8 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 class Frontier:
     def __init__(self) -> None:
-        self.queue: Any = np.zeros(1, at.QUEUE)[0]
+        self.held_queue = np.zeros(1, at.QUEUE)
+        self.queue: Any = self.held_queue[0]
         self._visits = np.zeros(1, at.VISIT)
 
     @property
@@ -54,4 +55,4 @@ class Frontier:
         return bool((np.maximum(visits["mark"], visits["flood_mark"]) >= self.queue["mark"]).any())
 
     def forget(self, nodes: NDArray[np.int64]) -> None:
-        _kernels.forget(self.queue, self._visits, nodes[nodes < len(self._visits)])
+        _kernels.forget(self.held_queue, self._visits, nodes[nodes < len(self._visits)])

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from tecs import Time, World
 from tecs.support import lazy_module, uninterrupted
 
-from ..world import CHUNK, BrickWorld, ChunkKey, Watcher
+from ..world import CHUNK, BrickWorld, ChunkKey, Watcher, as_array
 from . import _layout as at
 from ._frontier import Frontier, grown
-from ._layout import Land
+from ._layout import Held, Land
 from ._profile import Profile
 from ._settings import Settings
 from ._traits import describe_values, opened_doors
@@ -24,8 +24,9 @@ else:
     _kernels = lazy_module(f"{__package__}._kernels")
 
 T = TypeVar("T")
-_REMEMBERED_CHANGES = 1024  # boxes
+_REMEMBERED_CHANGES = 4096  # boxes
 _STRAY_CHUNKS = 1024
+_NO_LAND = np.zeros(0, at.LAND)
 _FIRST_TABLES: dict[str, tuple[Any, Any]] = {
     "nodes": (4096, at.NODE),
     "tiles": (64, at.TILE_RECORD),
@@ -101,6 +102,7 @@ class NavGraph:
         self._basis: tuple[object, ...] | None = None
         self._watcher: Watcher | None = None
         self.land: Land = None
+        self._held_land: NDArray[Any] = _NO_LAND
         self._tables: dict[str, NDArray[Any]] = {}  # whose addresses `land` holds
         self._spare_frontiers: list[Frontier] = []
         self._loaded: set[ChunkKey] = set()  # as the kernels have been told
@@ -124,7 +126,9 @@ class NavGraph:
             return
         if self._basis is not None:
             self.clear()
-        self.land = land = np.zeros(1, at.LAND)[0]
+        self._held_land = np.zeros(1, at.LAND)
+        self.land = land = self._held_land[0]
+        self._need = self._held_land["need"]
         land["used_nodes"], land["used_tiles"], land["streamed"] = 1, 1, is_streamed
         land["routines"] = _kernels.routine_addresses()
         self.profile.describe(land, time.fixed_step)
@@ -134,7 +138,9 @@ class NavGraph:
         self._hold("form_boxes", forms[1])
         for name, (shape, dtype) in _FIRST_TABLES.items():
             self._hold(name, np.zeros(shape, dtype))
+        self._index_chunks()
         self._watcher = voxels.watch(boxes=True)
+        self._watcher.by_cell = True  # the front of a flood is far less than the box round it
         self._basis = basis
         self.settings.has_grown = True
 
@@ -145,8 +151,11 @@ class NavGraph:
         if self._basis[0] != weakref.ref(self._resources[BrickWorld]):
             self.clear()  # which lets go of the old world's cells
             return
+        streamed = list(self._take_streamed())
+        if not (streamed or self._watcher.has_news):
+            return
         boxes = self._watcher.take_box_array()
-        if streamed := list(self._take_streamed()):
+        if streamed:
             corners = CHUNK * np.array(streamed, np.int64)
             boxes = np.concatenate([boxes, np.hstack([corners, corners + CHUNK])])
         if len(boxes):
@@ -168,18 +177,17 @@ class NavGraph:
         _kernels.find_changed(self._changes, revisions, starts, ends, changed)
         return changed
 
-    def run(self, call: Callable[[Land], T]) -> T:
+    def run(self, call: Callable[[Held], T]) -> T:
         """Call a kernel until it has all that it needs from the graph. Sync first."""
         voxels = self._resources[BrickWorld]
-        bricks, land = voxels.bricks(), self.land
+        bricks = voxels.bricks()
         if bricks.rows is not self._tables.get("rows"):
             self._hold("rows", bricks.rows)
             self._hold("heads", bricks.heads)
         while True:
-            result = call(land)
-            need = land["need"]
-            if need:
-                land["need"] = 0
+            result = call(self._held_land)
+            if need := self._need.item(0):
+                self._need[0] = 0
             if need in (0, at.NEEDS_POINTS):
                 return result
             self._provide(need, voxels)
@@ -207,7 +215,7 @@ class NavGraph:
         self._hold(name, grown(self._tables[name], length * (4 if length < 2**16 else 2)))
         if need == at.NEEDS_TILES:
             self._hold("tile_heads", np.zeros(2 * len(self._tables[name]), np.int32))
-            _kernels.rehash(self.land)
+            _kernels.rehash(self._held_land)
 
     def _hold(self, name: str, table: NDArray[Any]) -> None:
         self.land[name], self.land[f"{name}_length"] = table.ctypes.data, len(table)
@@ -230,29 +238,29 @@ class NavGraph:
         return keys
 
     def _index_chunks(self) -> None:
-        keys = self._loaded | self._missing
-        slots = 64 << (len(keys) // 16).bit_length()
-        self._hold("chunks", np.zeros((slots, 4), np.int64))
-        for key in keys:
-            self._index_chunk(key)
+        slots = 64 << ((len(self._loaded) + len(self._missing)) // 16).bit_length()
+        chunks = np.zeros((slots, 4), np.int64)
+        for keys, state in (self._loaded, at.LOADED), (self._missing, at.MISSING):
+            _kernels.index_chunks(chunks, as_array(keys), state)
+        self._hold("chunks", chunks)
 
     def _index_chunk(self, key: ChunkKey) -> None:
-        chunks = self._tables["chunks"]
-        slot = at.slot_of(*key, len(chunks))
-        while chunks[slot, 3]:
-            slot = (slot + 1) % len(chunks)
-        chunks[slot] = (*key, at.LOADED if key in self._loaded else at.MISSING)
+        state = at.LOADED if key in self._loaded else at.MISSING
+        _kernels.index_chunks(self._tables["chunks"], np.array([key], np.int64), state)
 
     def _repair(self, boxes: NDArray[np.int64]) -> None:
         touched = np.zeros(len(boxes), np.bool_)
         fates = np.zeros(self.land["used_nodes"], np.uint8)
-        _kernels.repair(self.land, boxes, touched, fates)
+        _kernels.repair(self._held_land, boxes, touched, fates)
         if not touched.any():
             return
         self.revision += 1
         margin = self.profile.width / 2 + 1
-        areas = boxes[touched][:, [0, 2, 3, 5]] + (-margin, -margin, margin, margin)
-        changes = np.vstack([self._changes, np.insert(areas, 0, self.revision, axis=1)])
+        areas = np.empty((np.count_nonzero(touched), 5))
+        areas[:, 0] = self.revision
+        areas[:, 1:3] = boxes[touched, 0:3:2] - margin
+        areas[:, 3:] = boxes[touched, 3:6:2] + margin
+        changes = np.concatenate([self._changes, areas])
         if len(changes) > _REMEMBERED_CHANGES:
             self._known_since = int(changes[-_REMEMBERED_CHANGES - 1, 0])
         self._changes = changes[-_REMEMBERED_CHANGES:]

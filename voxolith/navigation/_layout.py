@@ -222,6 +222,8 @@ ARRIVED = WAYS  # the way of a field's goal
 
 
 Land = Any  # a record of `LAND`
+# An array of one record. Python gives a kernel this, as numba is slow to take a record by itself.
+Held = Any
 UNASKED, LOADED, MISSING = 0, 1, 2  # the states of a chunk
 
 

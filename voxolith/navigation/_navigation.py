@@ -149,6 +149,6 @@ def _warm_up() -> None:
     graph = navigation.graph(Profile.of())
     field = FlowField(graph)
     field.advance(goal, [start], 100)
-    voxels.set(0, 0, 0, 1)
+    voxels.set_many([(0, 0, 0), (598, 0, 0)], 1)
     field.legs([start])
     graph.changed_near(0, [start], [goal])

@@ -7,7 +7,7 @@ from typing import Any
 
 from tecs.support.jit import helper, kernel
 
-from ._layout import BUCKETS
+from ._layout import BUCKETS, Held
 
 
 @helper
@@ -60,8 +60,9 @@ def peek(queue: Any) -> int:
 
 
 @kernel
-def forget(queue: Any, visits: Any, indices: Any) -> None:
+def forget(held_queue: Held, visits: Any, indices: Any) -> None:
     """Take nodes that no longer exist out of a search."""
+    queue = held_queue[0]
     for index in indices:
         if visits[index].mark == queue.mark:
             remove(queue, visits, index)

@@ -9,7 +9,7 @@ from ..world import CHUNK
 from . import _layout as at
 from ._box_kernels import slot_of
 from ._column_kernels import column_index, find_tile
-from ._layout import TILE, Land
+from ._layout import TILE, Held, Land
 from ._memory import node_at, tile_at, tile_heads
 
 _RINGS = 2  # a diagonal, and a list of sources, depend on the links of a node's neighbors
@@ -76,8 +76,9 @@ def _forget(land: Land, box: Any, drop: bool, fates: Any) -> bool:
 
 
 @kernel
-def repair(land: Land, edits: Any, touched: Any, fates: Any) -> None:
+def repair(held: Held, edits: Any, touched: Any, fates: Any) -> None:
     """Follow edited boxes of cells (lo, hi). Note which of them mattered, and to which nodes."""
+    land = held[0]
     for n in range(len(edits)):
         for drop in (True, False):
             if drop or touched[n]:
@@ -85,13 +86,26 @@ def repair(land: Land, edits: Any, touched: Any, fates: Any) -> None:
 
 
 @kernel
-def rehash(land: Land) -> None:
+def rehash(held: Held) -> None:
     """Chain the tiles into an empty table. None may be free."""
+    land = held[0]
     for index in range(1, land.used_tiles):
         tile = tile_at(land, index)
         slot = slot_of(tile.x, tile.layer, tile.z, land.tile_heads_length)
         tile.next = tile_heads(land)[slot]
         tile_heads(land)[slot] = index
+
+
+@kernel
+def index_chunks(chunks: Any, keys: Any, state: int) -> None:
+    """Enter new keys in the hash table of chunks, which must have room for them."""
+    for n in range(len(keys)):
+        slot = slot_of(keys[n, 0], keys[n, 1], keys[n, 2], len(chunks))
+        while chunks[slot, 3]:
+            slot = (slot + 1) % len(chunks)
+        for axis in range(3):
+            chunks[slot, axis] = keys[n, axis]
+        chunks[slot, 3] = state
 
 
 @kernel

@@ -19,6 +19,7 @@ from ._layout import (
     WAY_X,
     WAY_Z,
     Answers,
+    Held,
     Land,
 )
 from ._link_kernels import diagonal_cost, link
@@ -203,8 +204,9 @@ def _write_path(land: Land, count: int, answers: Answers, first: int) -> int:
 
 
 @kernel
-def find_paths(land: Land, queue: Any, visits: Any, requests: Any, answers: Answers) -> int:
+def find_paths(held: Held, held_queue: Held, visits: Any, requests: Any, answers: Answers) -> int:
     """Answer requests from `queue.cursor` on: rows of a start, a goal and the goal's fall."""
+    land, queue = held[0], held_queue[0]
     while queue.cursor < len(requests) and (queue.start or queue.work > 0):
         number = queue.cursor
         row, status = requests[number], PENDING

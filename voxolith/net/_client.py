@@ -6,10 +6,15 @@ from typing import Any, TypeVar
 
 from tecs import World
 from tecs.cameras import Eye, FirstPersonController, ThirdPersonController
+from tecs.ecs import FieldAccess
 
 from ._handlers import Handlers
 
 M = TypeVar("M")
+
+_TARGETS = [
+    (kind, FieldAccess(kind, "target")) for kind in (FirstPersonController, ThirdPersonController)
+]
 
 
 class Client(ABC):
@@ -67,10 +72,10 @@ class Client(ABC):
         world, player, eye = self.world, self.player or 0, self.world.resources.get(Eye)
         if not player or eye is None:
             return
-        for kind in (FirstPersonController, ThirdPersonController):
-            follower: Any = world.get(eye.find(), kind)
-            target = player if follower is None else follower.target
+        camera = eye.find()
+        for kind, targets in _TARGETS:
+            (target,) = targets.read(world, camera) or (player,)
             if target != player and (target == self._followed or not world.is_alive(target)):
-                follower = world.get_mut(eye.find(), kind)
+                follower: Any = world.get_mut(camera, kind)
                 follower.target = player
         self._followed = player

@@ -20,6 +20,7 @@ from ._generated import EditWatcher as EditWatcher
 from ._generated import Generated as Generated
 from ._generated import GeneratorInfo as GeneratorInfo
 from ._journal import Journal as Journal
+from ._chunks import Pager as Pager
 from ._keys import AROUND as AROUND
 from ._keys import NO_KEYS as NO_KEYS
 from ._keys import Keys as Keys

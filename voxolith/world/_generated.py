@@ -48,7 +48,7 @@ class EditWatcher:
 
         The first call gives every chunk that has any.
         """
-        if not (self._changed or self._generated._watcher._has_news):
+        if not (self._changed or self._generated._watcher.has_news):
             return set()
         with self._turns.take():
             self._generated._catch_up()

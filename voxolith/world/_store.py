@@ -148,7 +148,7 @@ class Store:
                     rows, heads, counters, cells, values, job, self._lines, report
                 )
             finally:
-                self._take_report(report, logged=logged)
+                self._take_report(report, logged=logged, cells=cells)
             self._make_room(status, bricks=min(len(cells) - job.item(at.AT_PIECE), self._pool_size))
         self._shrink_if_sparse()
 
@@ -210,7 +210,11 @@ class Store:
         self._take_report(report, edit=False)
 
     def _take_report(
-        self, report: NDArray[np.int64], edit: bool = True, logged: bool = False
+        self,
+        report: NDArray[np.int64],
+        edit: bool = True,
+        logged: bool = False,
+        cells: NDArray[np.int64] | None = None,
     ) -> None:
         lines = report[: self._job[at.REPORTED]].tolist()
         self._job[at.REPORTED] = 0
@@ -223,10 +227,16 @@ class Store:
                 self.row_of.pop(key, None)
             changes.append((key, line[at.LINE_SEEN_BY], line[at.LINE_BOX : at.LINE_BRICKS]))
         if changes:
-            self.announce(changes, edit, logged)
+            self.announce(changes, edit, logged, cells)
 
-    def announce(self, changes: list[Change], edit: bool, logged: bool = False) -> None:
-        """`logged` says that the log has the very cells, and so needs no boxes."""
+    def announce(
+        self,
+        changes: list[Change],
+        edit: bool,
+        logged: bool = False,
+        cells: NDArray[np.int64] | None = None,
+    ) -> None:
+        """`logged` says that the log has the very `cells`, and so needs no boxes."""
         self.revision += 1
         if self.log is not None:
             self.log.note(changes, logged)
@@ -240,7 +250,7 @@ class Store:
                 for key, bits, _ in changes:
                     changed[key] = changed.get(key, 0) | bits
                 if watcher._boxes is not None:
-                    watcher._note_boxes(changes)
+                    watcher._note_boxes(changes, cells)
 
     def watch(self, watcher: Watcher) -> None:
         with self.turns.take():

@@ -14,6 +14,7 @@ from ._turns import Turns
 # A chunk, the bits of the chunks that see its change, and a box (lo, hi) around the change.
 Change = tuple[ChunkKey, int, Sequence[int]]
 _MOST_BOXES = 16  # for one chunk, beyond which they become one
+_MOST_CELLS = 4096  # that are kept singly, for a watcher that takes them `by_cell`
 
 
 @cache
@@ -28,11 +29,14 @@ class Watcher:
         "__weakref__",
         "_background",
         "_boxes",
+        "_cell_count",
+        "_cells",
         "_changed",
         "_edits_only",
         "_margin",
         "_paged",
         "_turns",
+        "by_cell",
         "follows_paging",
     )
 
@@ -41,13 +45,16 @@ class Watcher:
         self._margin = margin
         self._edits_only = edits_only
         self.follows_paging = not edits_only  # whether it reports what a streamer loads and unloads
+        self.by_cell = False  # whether a few scattered cells are a box each
+        self._cells: list[NDArray[np.int64]] = []
+        self._cell_count = 0
         self._paged: set[ChunkKey] = set()
         self._changed: dict[ChunkKey, int] = {}
         self._background: dict[ChunkKey, int] | None = None  # once they are asked for apart
         self._boxes: dict[ChunkKey, list[Sequence[int]]] | None = {} if boxes else None
 
     @property
-    def _has_news(self) -> bool:
+    def has_news(self) -> bool:
         """Whether `take` would return anything."""
         return bool(self._changed or self._paged)
 
@@ -82,7 +89,7 @@ class Watcher:
         They may overlap, and hold cells that did not change. Raises ValueError unless the watcher
         was made with `boxes=True`.
         """
-        if self._boxes is not None and not self._has_news:
+        if self._boxes is not None and not self.has_news:
             return []
         return [Box(box[:3], box[3:]) for box in self.take_box_array().tolist()]
 
@@ -90,12 +97,16 @@ class Watcher:
         """Like `take_boxes`, as (n, 6) rows of `lo` and `hi`. It is far quicker while streaming."""
         if self._boxes is None:
             raise ValueError("take_boxes needs a watcher from voxels.watch(boxes=True)")
-        if not self._has_news:
+        if not self.has_news:
             return np.empty((0, 6), np.int64)
-        _, found, paged = self._forget()
+        with self._turns.take():
+            cells = self._cells
+            _, found, paged = self._forget()
         edited = np.array([box for boxes in found.values() for box in boxes], np.int64)
         corners = as_array(paged) * CHUNK
-        return np.concatenate([edited.reshape(-1, 6), np.hstack([corners, corners + CHUNK])])
+        singles = [np.concatenate([some, some + 1], axis=1) for some in cells]
+        chunks = np.concatenate([corners, corners + CHUNK], axis=1)
+        return np.concatenate([edited.reshape(-1, 6), *singles, chunks])
 
     def _forget(
         self,
@@ -104,12 +115,18 @@ class Watcher:
         with self._turns.take():
             known = self._changed, self._boxes or {}, self._paged
             self._changed, self._paged = {}, set()
+            self._cells, self._cell_count = [], 0
             if self._boxes:
                 self._boxes = {}
             return known
 
-    def _note_boxes(self, changes: list[Change]) -> None:
+    def _note_boxes(self, changes: list[Change], cells: NDArray[np.int64] | None) -> None:
+        """`cells` are those that were written, if they are known."""
         assert self._boxes is not None
+        if self.by_cell and cells is not None and self._cell_count + len(cells) <= _MOST_CELLS:
+            self._cells.append(cells.copy())
+            self._cell_count += len(cells)
+            return
         for key, _, box in changes:
             boxes = self._boxes.setdefault(key, [])
             boxes.append(box)

@@ -1,7 +1,6 @@
 """The per-copy work of a frame. Callers pass slots that the table issued, so none is checked.
 
 `spheres` is (4, slots): x, y, z and radius about the render origin, with NaN for an unused slot.
-`table`, `posing` and `culling` are the tuples of `_columns.py`.
 """
 
 import math
@@ -11,6 +10,7 @@ import numpy as np
 
 from ...gfx import SKIN_HEADER
 from ...support.jit import fast_kernel, helper, kernel
+from ._columns import Culling, Poses, Slots
 from ._layout import (
     BOUND,
     CASTS,
@@ -91,7 +91,7 @@ def place(
     force: bool,
     origin: Array,
     parent: Array,
-    table: Any,
+    table: Slots,
 ) -> bool:
     """Write the matrix and sphere of each copy on a page whose transforms differ from last time.
 
@@ -100,7 +100,8 @@ def place(
     """
     position, rotation, scale = now
     last_position, last_rotation, last_scale = last
-    local, rows, _, spheres, flags, _, _, _, _, needs, margins = table
+    local, rows, spheres = table.local, table.floats, table.spheres
+    flags, needs, margins = table.flags, table.needs, table.margins
     changed = False
     for index in range(len(pages)):
         first, stop = u64(index * PAGE), u64(min(index * PAGE + PAGE, count))
@@ -193,7 +194,7 @@ def _skin_sphere(poses: Array, skin: int, joints: Array, first: int, stop: int, 
 
 
 @fast_kernel
-def bound_poses(slots: Array, posing: Any, origin: Array, table: Any) -> None:
+def bound_poses(slots: Array, posing: Poses, origin: Array, table: Slots) -> None:
     """Fit the spheres of skinned and morphed copies, and give `sent` each skin's origin."""
     spans, joints, reaches, poses, skin_origins, sent = posing
     local, rows, words, spheres, flags, kinds, _, _, _, needs, margins = table
@@ -244,7 +245,7 @@ def bound_casters(spheres: Array, flags: Array, needs: Array, boxes: Array, whol
 
 
 @fast_kernel
-def cull(everything: bool, table: Any, culling: Any) -> bool:
+def cull(everything: bool, table: Slots, culling: Culling) -> bool:
     """Give each copy its bin for the camera (0 if unseen) and a bit for each cascade that it is in.
 
     `view` has rows for the six planes, the eye, and the sun's right and up. A bin is a shape times

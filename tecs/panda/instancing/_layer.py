@@ -9,7 +9,7 @@ from panda3d import core as p3d
 
 from ...ecs import Time
 from ...gfx import MAX_CASCADES, POOL, SKIN_HEADER, Extent, Floats, Hit, Ray, View
-from ...support import filler, lazy_module
+from ...support import filler, lazy_module, pretyped
 from .._buffers import Buffer
 from .._programs import Program
 from .._stage import Layer, Stage
@@ -73,7 +73,9 @@ class Instancer(Layer):
         self._culled_for: tuple[View | None, Any] = (None, None)
         view, squares = np.zeros((9, 4), np.float32), np.zeros((MAX_CASCADES, 4), np.float32)
         self._fill_view, self._fill_squares = filler(view), filler(squares)
-        self._culling = view, squares, np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
+        scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
+        self._culling = Culling(None, None, view, squares, *scratch)
+        self._posing: Poses | None = None
         self._box = np.empty(6, np.float32)
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
         self._opaque_end = 0
@@ -129,16 +131,22 @@ class Instancer(Layer):
                 self._poses.resize(texels)
 
     def _pose(self) -> None:
-        table, kinds, origin, sent = self.table, self._kinds, self._stage.origin, self._poses.array
+        table, origin, sent = self.table, self._stage.origin, self._poses.array
         state = (POOL.revision, origin.tobytes())
         if state != self._poses_sent:
             self._poses_sent, table.changed = state, True
             sent[: len(POOL.texels)] = POOL.texels[: len(sent)]
             self._poses.upload()
         if table.changed:
-            origins = POOL.texels.view(np.float64).ravel()
-            poses = Poses(kinds.spans, kinds.joints, kinds.reaches, POOL.texels, origins, sent)
-            _kernels.bound_poses(self._posed, tuple(poses), origin, table.slots)
+            _kernels.bound_poses(self._posed, self._posing_tables(), origin, table.slots)
+
+    def _posing_tables(self) -> Poses:
+        kinds, pool, sent, old = self._kinds, POOL.texels, self._poses.array, self._posing
+        if old and old.spans is kinds.spans and old.pool is pool and old.sent is sent:
+            return old
+        origins = pool.view(np.float64).ravel()
+        self._posing = pretyped(Poses(kinds.spans, kinds.joints, kinds.reaches, pool, origins, sent))
+        return self._posing
 
     def cull(
         self,
@@ -160,8 +168,11 @@ class Instancer(Layer):
             self._fill_view(*local.planes, *local.standpoint, 0, *right, 0, *up, 0)
             sides = [number for square in squares for number in (*square, 0)]
             self._fill_squares(*sides, *_NO_SQUARES[len(sides) :])
-        culling = Culling(kinds.level_from, kinds.level_shape, *self._culling)
-        self._lists_stale |= _kernels.cull(looked, table.slots, tuple(culling))
+        culling = self._culling
+        if culling.level_shape is not kinds.level_shape:
+            levels = kinds.level_from, kinds.level_shape
+            culling = self._culling = pretyped(Culling(*levels, *culling[len(levels) :]))
+        self._lists_stale |= _kernels.cull(looked, table.slots, culling)
         sorted_again, self._lists_stale = self._lists_stale, False
         if sorted_again:
             self._sort(1 + len(squares))

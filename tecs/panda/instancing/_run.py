@@ -23,7 +23,7 @@ from ...gfx import (
     Tint,
     UvTransform,
 )
-from ...support import lazy_module, log
+from ...support import lazy_module, log, pretyped
 from ._kinds import Kinds
 from ._layout import (
     BOUND,
@@ -70,7 +70,8 @@ class Run:
         self._pages: NDArray[np.int32] = np.empty(0, np.int32)
         self.slots: NDArray[np.intp] = np.empty(0, np.intp)
         self._last: dict[Any, Array] = {}
-        self._transforms: list[Array] = [np.empty(0, t) for t in ("f8", "f4", "f4")]
+        self._transforms: Placements = np.empty(0, "f8"), np.empty(0, "f4"), np.empty(0, "f4")
+        self._given = self._flat = self._transforms  # what `place` last had, and flat views of it
 
     def resize(self, length: int) -> None:
         old, table = len(self.slots), self._table
@@ -92,9 +93,11 @@ class Run:
         table.floats[added, TINT:SKIN] = _PLAIN_LOOK
         table.words[added, SKIN:] = (-1, -1, 0)
         table.flags[added] = CASTS | PICKABLE
-        for i, width in enumerate((3, 4, 3)):
-            if len(last := self._transforms[i]) < length * width:
-                self._transforms[i] = np.resize(last, (length + length // 4) * width)
+        position, rotation, scale = self._transforms
+        if len(position) < 3 * length:
+            room = length + length // 4
+            grown = np.resize(position, 3 * room), np.resize(rotation, 4 * room)
+            self._transforms = pretyped((*grown, np.resize(scale, 3 * room)))
 
     def _changed(self, key: Any, values: Array) -> Array:
         """Return the rows of `values` that differ from last time, new rows included."""
@@ -251,11 +254,15 @@ class Run:
     def place(
         self, at: Placements, origin: Floats, *, parent: Array = NO_PARENT, force: bool = False
     ) -> None:
-        """Write the matrices that changed. `at` may have spare rows."""
+        """Write the matrices that changed. `at` is contiguous, and may have spare rows."""
         table, count = self._table, len(self.slots)
-        if min(map(len, at)) < count:
+        position, rotation, scale = at
+        if len(position) < count or len(rotation) < count or len(scale) < count:
             raise IndexError(f"{count} copies need as many transforms, not {list(map(len, at))}")
-        now = at[0].ravel(), at[1].ravel(), at[2].ravel()
-        last = self._transforms[0], self._transforms[1], self._transforms[2]
+        given = self._given
+        if position is not given[0] or rotation is not given[1] or scale is not given[2]:
+            self._given = position, rotation, scale
+            self._flat = pretyped((position.ravel(), rotation.ravel(), scale.ravel()))
+        now, last = self._flat, self._transforms
         if _kernels.place(self._pages, count, now, last, force, origin, parent, table.slots):
             table.changed = True

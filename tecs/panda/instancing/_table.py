@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...support import pretyped
 from .._buffers import Uploads
 from ._columns import Slots
 from ._layout import BOUND, CULL, PAGE, ROW_WORDS, UPLOAD
@@ -104,9 +105,8 @@ class Table:
         self.floats = self.words.view(np.float32)
         self.slots = self._as_slots()
 
-    def _as_slots(self) -> tuple[Any, ...]:
-        """Return `Slots` as a plain tuple, whose type numba finds several times quicker."""
-        return tuple(getattr(self, name) for name in Slots._fields)
+    def _as_slots(self) -> Slots:
+        return pretyped(Slots(*(getattr(self, name) for name in Slots._fields)))
 
     def upload(self) -> None:
         if self._changed_values is not None:

@@ -1,13 +1,19 @@
 """Which characters may move in a streamed world, against asking about each one's own box."""
 
-from types import SimpleNamespace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
-from voxolith.physics.characters._columns import Sizes, State
-from voxolith.physics.characters._voxels import reach_of
+from voxolith.physics.characters._columns import Sizes, State, Work
+from voxolith.physics.characters._voxels import Surroundings
 from voxolith.world import CHUNK
+
+
+@dataclass
+class Pager:
+    loaded: set
+    revision: int
 
 
 @pytest.mark.parametrize("share", [1.0, 0.9])
@@ -20,8 +26,12 @@ def test_a_character_moves_only_if_all_that_it_could_touch_is_loaded(share):
     walk, velocity, ground, takeoff = rng.uniform(-20, 20, (4, count, 3))
     flags = np.zeros(count, bool)
     state = State(walk, flags, velocity, ground, *[flags] * 5, takeoff)
-    voxels = SimpleNamespace(pager=SimpleNamespace(loaded=loaded))
-    found = reach_of(voxels, position, size, state, dt)
+    found, boxes, rows = np.empty(count), np.empty((count + 1, 6), np.int64), np.arange(count)
+    work = Work(position, walk, ground, found, boxes, flags, flags, rows)
+    pager, surroundings = Pager(set(map(tuple, keys.tolist())), 0), Surroundings()
+    surroundings.limit_reach(pager, size, state, work, dt)  # which must not be remembered
+    pager.loaded, pager.revision = loaded, 1
+    surroundings.limit_reach(pager, size, state, work, dt)
     for i in range(count):
         reach = (abs(walk[i]) + abs(velocity[i]) + abs(ground[i] + takeoff[i])).max() * dt + 1
         half, margin = size.width[i] / 2, reach + size.step_height[i]

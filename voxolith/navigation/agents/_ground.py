@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tecs.support import pretyped
+
 from ...blocks import BlockTables
 from ...world import VALUES, BrickWorld
 from .._graph import NavGraph
@@ -30,6 +32,7 @@ class GroundTables:
     def __init__(self) -> None:
         self._made_for: Any = None
         self._tables: tuple[Any, Any] = (None, None)
+        self._ground: Ground | None = None
 
     def of(self, voxels: BrickWorld, graphs: Iterable[NavGraph]) -> Ground:
         palette, costs = voxels.palette, next((graph.settings.costs for graph in graphs), None)
@@ -51,4 +54,7 @@ class GroundTables:
                 np.where(table == NEVER, FORBIDDEN, shunned * COSTLY).astype(np.uint8),
             )
         bricks = voxels.bricks()
-        return Ground(bricks.rows, bricks.heads, *self._tables)
+        ground = self._ground
+        if not (ground and ground.rows is bricks.rows and ground.top is self._tables[0]):
+            ground = self._ground = pretyped(Ground(bricks.rows, bricks.heads, *self._tables))
+        return ground

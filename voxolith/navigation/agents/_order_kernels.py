@@ -126,6 +126,22 @@ def find_groups(agents: Any, table: Any, leaders: Any, sizes: Any) -> int:
     return count
 
 
+@kernel
+def sort_askers(agents: Any, asking: Any, queue_of: Any, ends: Any, out: Any) -> None:
+    """List the rows that are `asking` by their groups' queues, and say where each queue ends."""
+    for queue in range(len(ends)):
+        ends[queue] = 0
+    for row in asking:
+        ends[queue_of[agents[row].group]] += 1
+    start = 0
+    for queue in range(len(ends)):
+        start, ends[queue] = start + ends[queue], start
+    for row in asking:
+        queue = queue_of[agents[row].group]
+        out[ends[queue]] = row
+        ends[queue] += 1
+
+
 @helper
 def _facing(a: Any) -> tuple[float, float]:
     """Return the way that an agent should face, or zeros. A jostled one looks where it is going."""

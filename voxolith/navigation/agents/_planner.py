@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tecs import Transform3D, World
-from tecs.ecs import Located
-from tecs.support import lazy_module, log
+from tecs.ecs import FieldAccess, Located
+from tecs.support import lazy_module, log, pretyped
 
 from ...world import LIMIT
 from .._batch import PathBatch
@@ -30,11 +30,13 @@ else:
     _order_kernels = lazy_module(f"{__package__}._order_kernels")
 
 _NO_PLACE = np.full(1, np.nan)
+_POSITION = FieldAccess(Transform3D, "position")
+_FEW_TARGETS = 8
 _SHARING = 4  # agents in a group, from which a field is less work than a search for each
 _MOST_FIELDS = 16
 _BATCH = 32  # searches that are begun together
 _WORK = 500_000  # nodes searched in a second of the game's time, while an agent stands waiting
-_SEARCH_UPKEEP, _FIELD_UPKEEP = 120_000, 40_000  # the most for each graph and field otherwise
+_SEARCH_UPKEEP, _FIELD_UPKEEP = 30_000, 25_000  # the most for each graph and field otherwise
 _FIELD_REST = 0.06  # seconds between the times that a field follows its target, if nobody waits
 _THRONG, _THRONG_REST = 32, 0.03  # members from which a group is answered only so often, in seconds
 _RENEWALS = 600  # legs a second, for agents in a field that can still go on with their last
@@ -154,7 +156,8 @@ class Planner:
         targets, places = agents["target"][leaders], table.destinations[leaders]
         inside = (np.abs(places) < LIMIT).all(axis=1)
         sent = np.where(inside, at.SOMEWHERE, at.NOWHERE).astype(np.uint8)
-        self.groups = Groups(sent, places, np.full((count, 3), np.nan), np.zeros(count, np.int64))
+        aims, arrivals = np.full((count, 3), np.nan), np.zeros(count, np.int64)
+        self.groups = pretyped(Groups(sent, places, aims, arrivals))
         self._chasing = np.flatnonzero(targets)
         self._targets = targets[self._chasing]
         self._homes: list[tuple[Located, int]] = []  # where they lie, as of a `structure_count`
@@ -172,7 +175,11 @@ class Planner:
             agents["shares"][shared.members] = True
             self._shared.append(shared)
             self._aim(shared)
-        self._has_loners = not agents["shares"].all()
+        # Each field has a queue, and all other groups have the last.
+        self._queue_of = np.full(count, len(self._shared), np.int64)
+        self._queue_of[largest] = np.arange(len(largest))
+        self._ends = np.empty(len(self._shared) + 1, np.int64)
+        self._sorted = np.empty(len(agents), np.int64)
         graphs = self.graphs.graphs
         self._searches = {n: s for n, s in self._searches.items() if graphs.get(n) is s.graph}
 
@@ -181,6 +188,8 @@ class Planner:
         if not len(self._targets):
             return
         groups, homes = self.groups, self._homes
+        if len(self._targets) <= _FEW_TARGETS and self._find_few_targets():
+            return
         if not homes or any(home.archetype.structure_count != count for home, count in homes):
             found = self._world.locate(self._targets)
             homes = [(home, home.archetype.structure_count) for home in found]
@@ -197,6 +206,17 @@ class Planner:
         if not math.isfinite(total):
             self._report_lost_targets()
 
+    def _find_few_targets(self) -> bool:
+        """Do without NumPy's calls. Returns False if any target has no finite place."""
+        groups = self.groups
+        for group, target in zip(self._chasing.tolist(), self._targets.tolist(), strict=True):
+            place = _POSITION.read(self._world, target)
+            if place is None or not math.isfinite(sum(place)):
+                return False
+            groups.sent[group] = at.SOMEWHERE
+            groups.place[group, 0], groups.place[group, 1], groups.place[group, 2] = place
+        return True
+
     def _report_lost_targets(self) -> None:
         groups, chasing = self.groups, self._chasing
         lost = ~np.isfinite(groups.place[chasing]).all(axis=1)
@@ -212,13 +232,16 @@ class Planner:
         """Spend a step's work, and answer as many of the agents that are `asking` as it allows."""
         agents, jobs = self._table.agents, list[Any]()
         work = math.ceil(_WORK * dt)
-        groups = agents["group"][asking]
-        for shared in self._shared:
-            jobs.append((self._serve_group, shared, asking[groups == shared.group]))
-        alone = asking[~agents["shares"][asking]] if self._has_loners else asking[:0]
-        if len(alone) or self._searches:
+        ends = self._ends
+        _order_kernels.sort_askers(agents, asking, self._queue_of, ends, self._sorted)
+        start = 0
+        for shared, end in zip(self._shared, ends.tolist(), strict=False):
+            jobs.append((self._serve_group, shared, self._sorted[start:end]))
+            start = end
+        if start < len(asking) or self._searches:
+            alone = self._sorted[start : len(asking)]
             graphs = agents["graph"][alone]
-            for number in sorted({*np.unique(graphs).tolist(), *self._searches}):
+            for number in sorted({*graphs.tolist(), *self._searches}):
                 jobs.append((self._serve_graph, number, alone[graphs == number]))
         self._turn += 1
         for done in range(len(jobs)):  # each has its share, and what those before it left
@@ -231,7 +254,7 @@ class Planner:
 
     def _serve_group(self, shared: _Shared, rows: Rows, work: int, dt: float) -> int:
         table, place = self._table, self.groups.place[shared.group].tolist()
-        if self.groups.sent[shared.group] != at.SOMEWHERE or not max(map(abs, place)) < LIMIT:
+        if self.groups.sent.item(shared.group) != at.SOMEWHERE or not max(map(abs, place)) < LIMIT:
             return 0
         shared.move_to(place)
         shared.rested += dt

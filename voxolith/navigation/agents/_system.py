@@ -1,12 +1,12 @@
 """Steers every agent once a fixed step, just before the characters move."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from tecs import FlatQuery, Phase, Transform3D, World, world_of
-from tecs.ecs import HasWorld
-from tecs.support import lazy_module
+from tecs.ecs import Arrays, FlatColumns, HasWorld
+from tecs.support import lazy_module, pretyped
 
 from ...components import Mirror
 from ...physics import characters
@@ -38,23 +38,42 @@ else:
 _MOST_DOORS = 256  # cells opened in a step
 
 
+class _Columns:
+    """The agents as the kernels take them. It lasts while they do."""
+
+    READ: ClassVar = {NavAgent: Orders._fields, Character: Bodies._fields, Transform3D: ["position"]}
+    WRITTEN: ClassVar = {
+        NavAgent: Flags._fields,
+        Character: ("walk", "jump"),
+        Transform3D: ["rotation"],
+    }
+
+    def __init__(self, agent: Arrays, character: Arrays, transform: Arrays) -> None:
+        self.orders = pretyped(Orders(*[agent[name] for name in Orders._fields]))
+        self.flags = pretyped(Flags(*[agent[name] for name in Flags._fields]))
+        self.bodies = pretyped(Bodies(*[character[name] for name in Bodies._fields]))
+        self.walk, self.jump = character["walk"], character["jump"]
+        self.position, self.rotation = transform["position"], transform["rotation"]
+        self.asking = np.empty(len(self.position), np.int64)
+
+
 class _Crowd:
     """What is kept about a world's agents. It comes with the first and goes with the last."""
 
     def __init__(self, world: World, flat: FlatQuery) -> None:
         self._world, self._flat = world, flat
+        self._columns = FlatColumns(flat, _Columns, read=_Columns.READ, written=_Columns.WRITTEN)
         self.voxels = world.resources[BrickWorld]
         self.table = AgentTable()
         self._planner = Planner(world, self.table)
         self._ground = GroundTables()
-        self._structure = -1
+        self._matched: _Columns | None = None  # that the table's rows are those of
 
     def step(self, dt: float) -> None:
-        table, planner = self.table, self._planner
-        self._read()
-        agents = table.agents
+        table, planner, columns = self.table, self._planner, self._columns.load()
+        self._read(columns)
+        agents, asking = table.agents, columns.asking
         planner.graphs.sync(table)
-        asking = np.empty(len(agents), np.int64)
         revisions = planner.graphs.revisions
         count = _route_kernels.track(agents, table.points, planner.groups, revisions, asking, dt)
         planner.plan(asking[:count], dt)
@@ -62,36 +81,24 @@ class _Crowd:
         _steering_kernels.steer(agents, table.points, ground, dt)
         table.update_neighbors(dt)
         _crowd_kernels.keep_apart(agents, table.points, table.grid, planner.groups, ground, dt)
-        self._write(dt)
+        turned = _order_kernels.write_columns(
+            agents, columns.flags, columns.walk, columns.jump, columns.rotation, dt
+        )
+        self._columns.store(unchanged=None if turned else Transform3D)
         self._open_doors(ground)
 
-    def _write(self, dt: float) -> None:
-        flat = self._flat
-        rotation = flat.arrays(Transform3D, "rotation")[0].copy()
-        with (
-            flat.edit(NavAgent, *Flags._fields) as own,
-            flat.edit(Character, "walk", "jump") as body,
-        ):
-            flags = Flags(own.arrived, own.unreachable, own.queued, own.stuck)
-            turned = _order_kernels.write_columns(
-                self.table.agents, flags, body.walk, body.jump, rotation, dt
-            )
-        if turned:  # so that a crowd at rest is not uploaded again
-            flat.set(Transform3D, rotation=rotation)
-
-    def _read(self) -> None:
-        flat, table, planner = self._flat, self.table, self._planner
-        moved = self._structure != flat.structure_count
+    def _read(self, columns: _Columns) -> None:
+        table, planner = self.table, self._planner
+        moved = columns is not self._matched
         if moved:
-            self._structure = flat.structure_count
-            table.match(flat.entities)
-        orders = Orders(*flat.arrays(NavAgent, *Orders._fields))
-        bodies = Bodies(*flat.arrays(Character, *Bodies._fields))
-        (position,) = flat.arrays(Transform3D, "position")
-        found = _order_kernels.read_columns(table.agents, orders, bodies, position)
+            self._matched = columns
+            table.match(self._flat.entities)
+        found = _order_kernels.read_columns(
+            table.agents, columns.orders, columns.bodies, columns.position
+        )
         if found & at.FAULT:
-            self._structure = -1  # so that the next step makes up for what this one skips
-            raise ValueError(f"{'; '.join(_repair(flat))}. It has been reset")
+            self._matched = None  # so that the next step makes up for what this one skips
+            raise ValueError(f"{'; '.join(_repair(self._flat))}. It has been reset")
         if found & at.NEW_BUILD:
             planner.graphs.assign(table)
         elif moved:
@@ -102,13 +109,13 @@ class _Crowd:
             planner.find_targets()
 
     def _open_doors(self, ground: Ground) -> None:
-        graphs = self._planner.graphs.graphs.values()
-        graph = next((graph for graph in graphs if graph.profile.opens_doors), None)
-        if graph is not None:
-            cells = np.empty((_MOST_DOORS, 3), np.int64)
-            count = _ground_kernels.find_doors(self.table.agents, ground, graph.opened, cells)
-            if count:
-                self._open(np.unique(cells[:count], axis=0), graph.opened)
+        for graph in self._planner.graphs.graphs.values():
+            if graph.profile.opens_doors:
+                cells = np.empty((_MOST_DOORS, 3), np.int64)
+                count = _ground_kernels.find_doors(self.table.agents, ground, graph.opened, cells)
+                if count:
+                    self._open(np.unique(cells[:count], axis=0), graph.opened)
+                return
 
     def _open(self, cells: Rows, opened: Any) -> None:
         """Open the doors in these cells, and their other halves, which a short agent misses."""

@@ -1,16 +1,18 @@
 """One step of all the characters while it is being worked out, and what they can ask meanwhile."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tecs import FlatQuery, Transform3D
-from tecs.support import lazy_module
+from tecs.ecs import Arrays
+from tecs.support import lazy_module, pretyped
 
 from ...world import BrickWorld
-from ._columns import Outcome, Sizes, State, Tuning
-from ._voxels import Floats, kernels_for, reach_of
+from ._columns import Outcome, Sizes, Stance, State, Tuning, Work
+from ._components import Character
+from ._voxels import Floats, Surroundings
 
 if TYPE_CHECKING:
     from . import _velocity_kernels
@@ -42,47 +44,74 @@ class Solids(Protocol):
         """Return which of these characters would be inside one, if they were so high."""
 
 
+class Columns:
+    """The characters as the kernels take them, and room for a step. It lasts while they do."""
+
+    READ: ClassVar = {
+        Character: ("width", "step_height", *Stance._fields, *Tuning._fields, *State._fields),
+        Transform3D: ("position",),
+    }
+    WRITTEN: ClassVar = {Character: ("waiting", *State._fields), Transform3D: ("position",)}
+
+    def __init__(self, character: Arrays, transform: Arrays) -> None:
+        self.position = transform["position"]
+        self.stance = pretyped(Stance(*[character[name] for name in Stance._fields]))
+        self.tuning = pretyped(Tuning(*[character[name] for name in Tuning._fields]))
+        self.state = pretyped(State(*[character[name] for name in State._fields]))
+        self._width, self._step_height = character["width"], character["step_height"]
+        self.renew_room()
+
+    def renew_room(self) -> None:
+        count = len(self.position)
+        self.size = pretyped(Sizes(self._width, np.empty(count), self._step_height))
+        start, wanted, ground_velocity, end = np.empty((4, count, 3))
+        moving, walking, landed, supported = np.empty((4, count), np.bool_)
+        reach, boxes = np.empty(count), np.empty((count + 1, 6), np.int64)
+        rows = np.empty(count, np.intp)
+        self.work = pretyped(
+            Work(start, wanted, ground_velocity, reach, boxes, moving, walking, rows)
+        )
+        self.outcome = pretyped(Outcome(end, landed, supported))
+
+
 class Crowd:
-    """A row for each character. `character` is their writable columns."""
+    """A row for each character."""
 
     def __init__(
         self,
         voxels: BrickWorld,
+        surroundings: Surroundings,
         solids: Solids | None,
         characters: FlatQuery,
-        character: Any,
+        columns: Columns,
         dt: float,
     ) -> None:
         self.characters, self.dt, self.solids = characters, float(dt), solids
-        self._voxels, (self._kernels, self._world) = voxels, kernels_for(voxels)
-        self.start = characters.arrays(Transform3D, "position")[0].copy()
-        self.bind(character)
-        self.size = Sizes(character.width, character.height, character.step_height)
-        self.wanted, self.ground_velocity = np.zeros(self.start.shape), np.zeros(self.start.shape)
+        self._voxels, self._surroundings, self._columns = voxels, surroundings, columns
+        self._kernels, self._world = surroundings.kernels_for(voxels)
+        self.size, self.stance, self.state = columns.size, columns.stance, columns.state
+        self.work, self.outcome = columns.work, columns.outcome
+        self.start, _, self.ground_velocity, _, _, self.moving, self.walking, _ = self.work
 
-    def bind(self, character: Any) -> None:
-        """Take the characters' columns, or take them anew after they were stored."""
-        self.character = character
-        self.tuning = Tuning(*[getattr(character, name) for name in Tuning._fields])
-        self.state = State(*[getattr(character, name) for name in State._fields])
+    def sweep(self) -> bool:
+        """Crouch or stand, accelerate, and go as far as the voxels allow.
 
-    def is_sound(self) -> bool:
-        scale = self.character.crouch_scale
-        return _velocity_kernels.is_sound(self.start, self.size, scale, self.tuning, self.state)
-
-    def sweep(self) -> None:
-        """Crouch or stand, accelerate, and go as far as the voxels allow."""
-        state, start = self.state, self.start
-        reach = reach_of(self._voxels, start, self.size, state, self.dt)
-        self.moving = reach > 0
-        self._change_stance()
-        size, tuning, wanted = self.size, self.tuning, self.wanted
-        self._kernels.accelerate(self._world, start, size, tuning, state, reach, wanted, self.dt)
-        # Those whose weight is on the ground as the step begins.
-        self.walking = state.on_ground & (state.velocity[:, 1] < 0) & self.moving
-        self.walking &= ~(state.in_liquid | state.climbing | state.flying)
-        self.outcome = Outcome(start.copy(), state.on_ground.copy(), state.on_ground.copy())
+        Returns False, having changed nothing, if any character makes no sense.
+        """
+        size, state, work, start, dt = self.size, self.state, self.work, self.start, self.dt
+        position, tuning = self._columns.position, self._columns.tuning
+        is_sound, crouches = _velocity_kernels.begin(position, size, self.stance, tuning, state, work)
+        if not is_sound:
+            return False
+        if (pager := self._voxels.pager) is not None:
+            self._surroundings.limit_reach(pager, size, state, work, dt)
+        if crouches:
+            self._change_stance()
+        reach, wanted = work.reach, work.wanted
+        self._kernels.accelerate(self._world, start, size, tuning, state, reach, wanted, dt)
+        _velocity_kernels.set_off(state, work, self.outcome)
         self._kernels.move(self._world, start, size, state, self.moving, wanted, self.outcome)
+        return True
 
     def sweep_again(self, motion: Floats, changed: Flags, lowered: Rows | None = None) -> None:
         """Take another motion for the changed rows, as far as the voxels allow.
@@ -101,10 +130,10 @@ class Crowd:
         landed |= again.landed
         supported |= again.supported
 
-    def finish(self) -> None:
-        flags = self.moving, self.character.waiting
-        arguments = self.start, self.wanted, self.outcome, self.ground_velocity
-        _velocity_kernels.finish(self.state, *arguments, *flags)
+    def finish(self) -> bool:
+        """Write the step into the columns, and return whether any character has moved."""
+        position = self._columns.position
+        return _velocity_kernels.finish(position, self.stance, self.state, self.work, self.outcome)
 
     def floors(self, rows: Rows, places: Floats, motion: Floats) -> Floors:
         """Move these characters' boxes from `places` by a level motion, and look down by its y."""
@@ -125,14 +154,11 @@ class Crowd:
         self._kernels.move(self._world, start, self.size, self.state, chosen, motion, out)
 
     def _change_stance(self) -> None:
-        character, crouching = self.character, self.state.crouching
-        crouching |= character.crouch
-        if not np.count_nonzero(crouching):
-            return
-        if len(rows := np.flatnonzero(crouching & ~character.crouch & self.moving)):
-            heights = character.height[rows]
+        stance, crouching = self.stance, self.state.crouching
+        if len(rows := np.flatnonzero(crouching & ~stance.crouch & (self.work.reach > 0))):
+            heights = stance.height[rows]
             cramped, _ = self.survey(rows, self.start[rows], heights)
             if self.solids is not None:
                 cramped |= self.solids.overlap(self, rows, heights)
             crouching[rows] = cramped
-        self.size = self.size._replace(height=character.box_height)
+        self.size.height[crouching] *= stance.crouch_scale[crouching]

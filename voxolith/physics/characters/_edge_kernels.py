@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tecs.support.jit import kernel
 
-from ._columns import Outcome
+from ._columns import Outcome, Work
 from ._components import LARGEST
 from ._rules import CROUCH_DROP
 
@@ -30,6 +30,17 @@ class Looks(NamedTuple):
     rows: Any
     places: Any
     down: Any
+
+
+@kernel
+def find_leavers(work: Work, outcome: Outcome) -> int:
+    """List in `work.rows` those who walked and are now above no ground. Returns their number."""
+    count = 0
+    for i in range(len(work.rows)):
+        if work.walking[i] and not outcome.supported[i]:
+            work.rows[count] = i
+            count += 1
+    return count
 
 
 @kernel

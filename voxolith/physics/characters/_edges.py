@@ -14,19 +14,21 @@ if TYPE_CHECKING:
 else:
     k = lazy_module(f"{__package__}._edge_kernels")
 
+_NOBODY = np.empty(0, np.intp)
+
 
 def cross_edges(crowd: Crowd) -> Rows:
     """Deal with those who began the step on the ground and end it above none.
 
     Returns the rows that have stepped down.
     """
-    (rows,) = (crowd.walking & ~crowd.outcome.supported).nonzero()
-    if not (count := len(rows)):
-        return rows
+    if not (count := k.find_leavers(crowd.work, crowd.outcome)):
+        return _NOBODY
+    rows = crowd.work.rows[:count]
     state, end, most = crowd.state, crowd.outcome.end, count * k.MOST_LOOKS
     leavers = k.Leavers(rows, np.empty((count, 3)), np.empty(count), np.empty((count, 2), np.intp))
     looks = k.Looks(np.empty(most, np.intp), np.empty((most, 3)), np.empty((most, 3)))
-    builds = crowd.size.step_height, crowd.character.height, state.crouching
+    builds = crowd.size.step_height, crowd.stance.height, state.crouching
     used = k.plan_looks(leavers, crowd.start, end, state.ground_velocity, crowd.dt, *builds, looks)
     found = crowd.floors(looks.rows[:used], looks.places[:used], looks.down[:used])
     stood, stepped, feet = np.empty(count, bool), np.empty(count, bool), np.empty((count, 3))

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs import FlatQuery, Query, Transform3D, World
-from tecs.cameras import Eye, yaw_and_pitch
+from tecs.cameras import Eye
+from tecs.ecs import Arrays, FlatColumns
 from tecs.input import Input
-from tecs.support import lazy_module
+from tecs.support import filler, lazy_module, pretyped
 
 from ._components import Character, Driven, Player, Replica
 
@@ -90,54 +91,69 @@ def intent_of(keys: Keys, yaw: float, pitch: float) -> Intent:
     return Intent(walk, flight, heading, turns, sprints, jumps, crouches, toggles_flight)
 
 
+class _Columns:
+    """The players as the kernels take them. It lasts while they do."""
+
+    def __init__(self, player: Arrays, character: Arrays, transform: Arrays) -> None:
+        self.player = pretyped(_Settings(**player))
+        self.character = pretyped(tuple(character.values()))
+        self.crouch, self.flying = character["crouch"], character["flying"]
+        self.rotation = transform["rotation"]
+        self.intents = np.empty((len(self.rotation), 12))  # `Intent`, laid flat
+        self.fill_first = filler(self.intents[:1] if len(self.intents) else np.empty(12))
+
+
 class PlayerSteering:
     """Steers the players of a query by an `Intent`."""
 
     def __init__(self, query: Query) -> None:
         self.players = FlatQuery(query)
+        written = {Character: ("walk", "jump", "crouch", "flying"), Transform3D: ("rotation",)}
+        read = {Player: _Settings._fields, **written}
+        self._columns = FlatColumns(self.players, _Columns, read=read, written=written)
         self.forget()
 
     def forget(self) -> None:
         # The ids of those who had each option in the last step.
         self._crouchers = self._fliers = np.empty(0, np.int64)
-        self._options = b""
+        self._options: tuple[object, ...] = ()
 
     def steer(self, read: Callable[[bool, bool], Sequence[Intent]], dt: float) -> None:
         """`read` is told whether any of them needs the actions "crouch" and "fly".
 
         It gives an intent for each player, or one for all.
         """
-        players = self.players
-        player = _Settings(*players.arrays(Player, *_Settings._fields))
-        crouches, flies = True in player.can_crouch.tolist(), True in player.can_fly.tolist()
-        with players.edit(Character, "walk", "jump", "crouch", "flying") as character:
-            flying = np.asarray(character.flying)
-            columns = character.walk, character.jump, character.crouch, flying
-            intents = read(crouches or flies or True in flying.tolist(), flies)
-            if len(intents) not in (1, len(players)):
-                raise ValueError(f"There are {len(intents)} intents for {len(players)} players")
-            rows = np.array([(*it.walk, *it.flight, *it[2:]) for it in intents], np.float64)
-            self._drop_lost_options(player, character)
-            _player_kernels.steer(rows, tuple(player), columns)
-        if any(intent.turns for intent in intents) and any(player.turn_speed.tolist()):
-            with players.edit(Transform3D, "rotation") as at:
-                _player_kernels.turn(rows, player.turn_speed, at.rotation, float(dt))
-
-    def _drop_lost_options(self, player: _Settings, character: Any) -> None:
-        """Without an option its field is the game's, once the player has let go."""
-        can_crouch, can_fly, entities = player.can_crouch, player.can_fly, self.players.entities
-        options = entities.tobytes() + can_crouch.tobytes() + can_fly.tobytes()
-        if options != self._options:
-            character.flying[_lost(self._fliers, entities, can_fly)] = False
-            character.crouch[_lost(self._crouchers, entities, can_crouch)] = False
-            self._crouchers, self._fliers = entities[can_crouch], entities[can_fly]
+        columns = self._columns.load()
+        player, rows = columns.player, columns.intents
+        can_crouch, can_fly = player.can_crouch.tolist(), player.can_fly.tolist()
+        flies = True in can_fly
+        intents = read(flies or True in can_crouch or True in columns.flying.tolist(), flies)
+        if len(intents) == 1:
+            columns.fill_first(*intents[0].walk, *intents[0].flight, *intents[0][2:])
+        elif len(intents) != len(rows):
+            raise ValueError(f"There are {len(intents)} intents for {len(rows)} players")
+        elif len(rows):
+            rows[:] = [(*it.walk, *it.flight, *it[2:]) for it in intents]
+        if (options := (columns, can_crouch, can_fly)) != self._options:
             self._options = options
+            self._drop_lost_options(columns)
+        turned = _player_kernels.steer(
+            rows, len(intents) == 1, player, columns.character, columns.rotation, float(dt)
+        )
+        self._columns.store(unchanged=None if turned else Transform3D)
+
+    def _drop_lost_options(self, columns: _Columns) -> None:
+        """Without an option its field is the game's, once the player has let go."""
+        player, entities = columns.player, self.players.entities
+        columns.flying[_lost(self._fliers, entities, player.can_fly)] = False
+        columns.crouch[_lost(self._crouchers, entities, player.can_crouch)] = False
+        self._crouchers, self._fliers = entities[player.can_crouch], entities[player.can_fly]
 
 
 def camera_angles(world: World) -> tuple[float, float]:
     """Return the yaw and pitch that a player walks by."""
     eye = world.resources.get(Eye)
-    return yaw_and_pitch((eye and world.get(eye.find(), Transform3D)) or Transform3D())
+    return (0.0, 0.0) if eye is None else eye.angles()
 
 
 class Players:
@@ -168,10 +184,9 @@ class Players:
 
 def bind_options(input: Input, *, crouch: bool, fly: bool) -> None:
     """Add actions only once they are needed, and leave alone any that the game has bound."""
-    bound = input.bindings
-    if crouch and "crouch" not in bound:
+    if crouch and not input.is_bound("crouch"):
         input.bind("crouch", *_CROUCH_CONTROLS)
-    if fly and "fly" not in bound:
+    if fly and not input.is_bound("fly"):
         input.bind("fly", *_FLY_CONTROLS)
 
 

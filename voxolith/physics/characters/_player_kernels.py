@@ -3,19 +3,32 @@
 import math
 from typing import Any
 
-from tecs.support.jit import kernel
+from tecs.support.jit import helper, kernel
 
 # A row of intents: `Intent`, laid flat.
 _WALK, _FLIGHT, _HEADING, _TURNS, _SPRINTS, _JUMPS, _CROUCHES, _TOGGLES_FLIGHT = 0, 3, *range(6, 12)
 
 
+@helper
+def _turn(rotation: Any, i: int, heading: float, most: float) -> None:
+    """Turn a player about the upright, towards the way that it walks."""
+    facing = 2 * math.atan2(rotation[i, 1], rotation[i, 3])
+    off = (heading - facing + math.pi) % (2 * math.pi) - math.pi
+    half = (facing + min(max(off, -most), most)) / 2
+    rotation[i, 0] = rotation[i, 2] = 0
+    rotation[i, 1], rotation[i, 3] = math.sin(half), math.cos(half)
+
+
 @kernel
-def steer(intents: Any, player: Any, character: Any) -> None:
-    """`intents` has a row for each player, or one for all."""
-    speed, sprint_speed, _, can_crouch, can_fly, fly_speed, fly_sprint_speed = player
+def steer(
+    intents: Any, is_shared: bool, player: Any, character: Any, rotation: Any, dt: float
+) -> bool:
+    """If the intent `is_shared`, the first row serves for all. Returns whether any has turned."""
+    speed, sprint_speed, turn_speed, can_crouch, can_fly, fly_speed, fly_sprint_speed = player
     walk, jump, crouch, flying = character
+    turned = False
     for i in range(len(walk)):
-        intent = intents[i if len(intents) > 1 else 0]
+        intent = intents[0 if is_shared else i]
         if intent[_JUMPS]:
             jump[i] = True
         if can_fly[i] and intent[_TOGGLES_FLIGHT]:
@@ -27,16 +40,7 @@ def steer(intents: Any, player: Any, character: Any) -> None:
             way, pace = _FLIGHT, fly_sprint_speed[i] if intent[_SPRINTS] else fly_speed[i]
         for axis in range(3):
             walk[i, axis] = pace * intent[way + axis]
-
-
-@kernel
-def turn(intents: Any, turn_speed: Any, rotation: Any, dt: float) -> None:
-    """Turn each player about the upright, towards the way that it walks."""
-    for i in range(len(rotation)):
-        intent, most = intents[i if len(intents) > 1 else 0], turn_speed[i] * dt
-        if intent[_TURNS] and most > 0:
-            facing = 2 * math.atan2(rotation[i, 1], rotation[i, 3])
-            off = (intent[_HEADING] - facing + math.pi) % (2 * math.pi) - math.pi
-            half = (facing + min(max(off, -most), most)) / 2
-            rotation[i, 0] = rotation[i, 2] = 0
-            rotation[i, 1], rotation[i, 3] = math.sin(half), math.cos(half)
+        if intent[_TURNS] and turn_speed[i] * dt > 0:
+            _turn(rotation, i, intent[_HEADING], turn_speed[i] * dt)
+            turned = True
+    return turned

@@ -10,18 +10,21 @@ from numpy.typing import NDArray
 from tecs import FlatQuery, Phase, Query, SnapshotLoaded, Transform3D, World, world_of
 from tecs import input as tecs_input
 from tecs.cameras import Stance, obstacles_of
-from tecs.ecs import HasWorld
+from tecs.ecs import FieldAccess, FlatColumns, HasWorld
 
 from ... import components
 from ...world import LIMIT, Box, BrickWorld
-from ._columns import Sizes, State
 from ._components import PLUGIN, Character, Player, Replica
-from ._crowd import Crowd, Rows, Solids
+from ._crowd import Columns, Crowd, Rows, Solids
 from ._edges import cross_edges
 from ._hooks import CharacterHooks, CharacterStep
 from ._player import Players
 from ._repair import misplaced, repair
-from ._voxels import Floats, corners, warm_up_reach
+from ._voxels import Floats, Surroundings, corners, warm_up_reach
+
+_CROUCHING, _CROUCH_SCALE, _ON_GROUND = (
+    FieldAccess(Character, name) for name in ("crouching", "crouch_scale", "on_ground")
+)
 
 
 def characters_in(world: World, box: Box) -> NDArray[np.int64]:
@@ -63,68 +66,71 @@ class _Mover:
     ) -> None:
         self._world, self.hooks = world, hooks
         self.characters, self.everyone = FlatQuery(moved), everyone
+        self.columns = FlatColumns(
+            self.characters, Columns, read=Columns.READ, written=Columns.WRITTEN
+        )
+        self._surroundings = Surroundings()
         self.find_solids: Callable[[], Solids | None] = lambda: None
         self._last = np.empty(0, np.int64), np.empty((0, 3))  # ids and feet, after a good step
 
     def move_all(self, dt: float) -> None:
-        if any(self.characters.query.archetypes):
-            with self._world.defer():
-                if not self._move(dt):
-                    self._repair()
+        if not self.characters.query.count():
+            return
+        solids = self.find_solids()
+        if solids is None and not self.hooks.limits:
+            self._move(None, dt)
+        else:
+            with self._world.defer():  # since what they call may spawn or despawn
+                self._move(solids, dt)
 
     def _repair(self) -> None:
         faults = [fault for each in self.characters.query for fault in repair(each, self._last)]
         raise ValueError(f"{'; '.join(faults)}. That is out of range, and has been reset")
 
-    def _move(self, dt: float) -> bool:
-        """Take one step. Returns False, having changed nothing, if any character makes no sense."""
-        characters, solids = self.characters, self.find_solids()
-        voxels, entities = self._world.resources[BrickWorld], characters.entities
-        with characters.edit(Character) as character:
-            crowd = Crowd(voxels, solids, characters, character, dt)
-            if not crowd.is_sound():
-                return False
-            crowd.sweep()
-            if solids is not None:
-                solids.limit(crowd)
-            lowered = cross_edges(crowd)
-            if not (hooked := bool(self.hooks.limits)):
-                crowd.finish()
-        if hooked:  # outside the edit, since a hook may reach a character through the world
-            self._finish_with_hooks(crowd, lowered)
-        characters.set(Transform3D, position=crowd.outcome.end)
-        self._last = entities, crowd.outcome.end
-        return True
+    def _move(self, solids: Solids | None, dt: float) -> None:
+        characters, columns = self.characters, self.columns.load()
+        if is_hooked := bool(self.hooks.limits):
+            columns.renew_room()  # since a hook may keep what it is given
+        voxels = self._world.resources[BrickWorld]
+        crowd = Crowd(voxels, self._surroundings, solids, characters, columns, dt)
+        if not crowd.sweep():
+            self._repair()
+        if solids is not None:
+            solids.limit(crowd)
+        lowered = cross_edges(crowd)
+        if is_hooked:
+            self._apply_hooks(crowd, lowered)
+        self.columns.store(unchanged=None if crowd.finish() else Transform3D)
+        self._last = characters.entities, crowd.outcome.end
 
-    def _finish_with_hooks(self, crowd: Crowd, lowered: Rows) -> None:
+    def _apply_hooks(self, crowd: Crowd, lowered: Rows) -> None:
         free: Floats = crowd.outcome.end - crowd.start
-        before = crowd.state.velocity.copy()
+        velocity = crowd.state.velocity
+        before = velocity.copy()
         results = before.copy(), free.copy(), crowd.outcome.landed, crowd.ground_velocity
         width, height, step_height = crowd.size
         step = CharacterStep(
             crowd.dt, self.characters.entities, crowd.start, width, height, step_height, *results
         )
+        self.columns.store(unchanged=Transform3D)  # a hook may reach a character through the world
         for hook in self.hooks.limits:
             hook(step)
-        with self.characters.edit(Character) as character:
-            crowd.bind(character)
-            np.copyto(crowd.state.velocity, step.velocity, where=step.velocity != before)
-            if (changed := (step.motion != free).any(axis=1) & crowd.moving).any():
-                if not (np.abs(step.motion) < LIMIT).all():
-                    raise ValueError(
-                        f"A character hook gave a motion that is not finite: {step.motion}"
-                    )
-                velocity = crowd.state.velocity
-                velocity[((free - step.motion) * velocity > 1e-9) & changed[:, None]] = 0
-                crowd.sweep_again(step.motion, changed, lowered)
-            crowd.finish()
+        self.columns.load()
+        np.copyto(velocity, step.velocity, where=step.velocity != before)
+        if (changed := (step.motion != free).any(axis=1) & crowd.moving).any():
+            if not (np.abs(step.motion) < LIMIT).all():
+                raise ValueError(f"A character hook gave a motion that is not finite: {step.motion}")
+            velocity[((free - step.motion) * velocity > 1e-9) & changed[:, None]] = 0
+            crowd.sweep_again(step.motion, changed, lowered)
 
     def stance_of(self, entity: int) -> Stance | None:
         """Tell a camera how the entity that it follows stands."""
-        character = self._world.get(entity, Character)
-        if character is None:
+        world = self._world
+        crouching, on_ground = _CROUCHING.read(world, entity), _ON_GROUND.read(world, entity)
+        if crouching is None or on_ground is None:
             return None
-        return Stance(character.crouch_scale if character.crouching else 1.0, character.on_ground)
+        scale = _CROUCH_SCALE.read(world, entity) if crouching[0] else None
+        return Stance(1.0 if scale is None else scale[0], on_ground[0])
 
     def free_share(self, centre: Any, half: float, motion: Any) -> float:
         """Return how much of a camera's motion comes before the first solid voxel."""
@@ -153,9 +159,8 @@ def _warm_up() -> None:
         world.update(1 / 60)
         if voxels.palette.block_tables is None:
             voxels.blocks.add("slab", shape="slab")
-    flat = world.resources[_Mover].everyone
-    size, state = flat.arrays(Character, *Sizes._fields), flat.arrays(Character, *State._fields)
-    warm_up_reach(Sizes(*size), State(*state))
+    columns = world.resources[_Mover].columns.load()
+    warm_up_reach(columns.size, columns.state, columns.work)
     world.spawn(Player)
     world.resources[tecs_input.Input].press("move_forward")
     world.update(1 / 60)

@@ -6,17 +6,17 @@ from typing import Any
 from tecs.support.jit import helper, kernel
 
 from ...world import CHUNK, LIMIT
-from ._columns import Outcome, Sizes, State, Tuning
+from ._columns import Outcome, Sizes, Stance, State, Tuning, Work
 from ._components import LARGEST, LOWEST_CROUCH
 from ._rules import SINK, TOUCH
 
 _EDGE = float(LIMIT - 4 * LARGEST)
 
 
-@kernel
-def is_sound(position: Any, size: Sizes, crouch_scale: Any, tuning: Tuning, state: State) -> bool:
+@helper
+def _is_sound(position: Any, size: Sizes, stance: Stance, tuning: Tuning, state: State) -> bool:
     """Return whether every row makes sense, and so is safe for the other kernels."""
-    width, height, step_height = size
+    (width, _, step_height), (height, crouch_scale, _, _) = size, stance
     for i in range(len(position)):
         total = tuning.gravity[i] + tuning.jump_speed[i] + tuning.swim_speed[i] + 0.0
         for a in range(3):
@@ -39,11 +39,9 @@ def _chunk_at(place: float) -> int:
 
 
 @kernel
-def find_reach(position: Any, size: Sizes, state: State, dt: float, reach: Any, boxes: Any) -> None:
-    """Say how far each row may go on an axis, and give it the box of chunks that it could touch.
-
-    The last of `boxes` is one more, round all of the others.
-    """
+def find_reach(size: Sizes, state: State, work: Work, dt: float) -> None:
+    """Fill in the work's `reach` and `boxes`, for a world that may not be all there."""
+    position, reach, boxes = work.start, work.reach, work.boxes
     whole = boxes[len(position)]
     for a in range(3):
         whole[a], whole[3 + a] = LIMIT, -LIMIT
@@ -59,6 +57,40 @@ def find_reach(position: Any, size: Sizes, state: State, dt: float, reach: Any, 
             boxes[i, a] = _chunk_at(position[i, a] - below - margin)
             boxes[i, 3 + a] = _chunk_at(position[i, a] + above + margin) + 1
             whole[a], whole[3 + a] = min(whole[a], boxes[i, a]), max(whole[3 + a], boxes[i, 3 + a])
+
+
+@kernel
+def begin(
+    position: Any, size: Sizes, stance: Stance, tuning: Tuning, state: State, work: Work
+) -> tuple[bool, bool]:
+    """Set up a step. Returns whether every row makes sense, and whether any of them crouches.
+
+    If one makes no sense, nothing is written. Until one crouches, `size` has standing heights.
+    """
+    if not _is_sound(position, size, stance, tuning, state):
+        return False, False
+    crouches = False
+    for i in range(len(position)):
+        for a in range(3):
+            work.start[i, a] = position[i, a]
+            work.wanted[i, a] = work.ground_velocity[i, a] = 0.0
+        size.height[i], work.reach[i] = stance.height[i], inf
+        state.crouching[i] |= stance.crouch[i]
+        crouches |= state.crouching[i]
+    return True, crouches
+
+
+@kernel
+def set_off(state: State, work: Work, outcome: Outcome) -> None:
+    """Say who moves and who walks, once they have accelerated."""
+    for i in range(len(work.start)):
+        work.moving[i] = work.reach[i] > 0
+        is_held = state.in_liquid[i] | state.climbing[i] | state.flying[i]
+        is_pressing = state.on_ground[i] & (state.velocity[i, 1] < 0)
+        work.walking[i] = work.moving[i] & is_pressing & ~is_held
+        outcome.landed[i] = outcome.supported[i] = state.on_ground[i]
+        for a in range(3):
+            outcome.end[i, a] = work.start[i, a]
 
 
 @kernel
@@ -169,23 +201,19 @@ def _keep_speed(i: int, state: State, start: Any, wanted: Any, end: Any) -> None
 
 
 @kernel
-def finish(
-    state: State,
-    start: Any,
-    wanted: Any,
-    outcome: Outcome,
-    ground_velocity: Any,
-    moving: Any,
-    waiting: Any,
-) -> None:
-    """Write the end of a step into the characters."""
-    for i in range(len(start)):
-        state.jump[i], waiting[i] = False, not moving[i]
+def finish(position: Any, stance: Stance, state: State, work: Work, outcome: Outcome) -> bool:
+    """Write the end of a step into the characters. Returns whether any has moved."""
+    has_moved = False
+    for i in range(len(position)):
+        state.jump[i], stance.waiting[i] = False, not work.moving[i]
         if outcome.landed[i]:
             for a in range(3):
                 state.takeoff_velocity[i, a] = 0.0
-        elif moving[i]:
-            _keep_speed(i, state, start, wanted, outcome.end)
+        elif work.moving[i]:
+            _keep_speed(i, state, work.start, work.wanted, outcome.end)
         state.on_ground[i] = outcome.landed[i]
         for a in range(3):
-            state.ground_velocity[i, a] = ground_velocity[i, a]
+            state.ground_velocity[i, a] = work.ground_velocity[i, a]
+            has_moved |= position[i, a] != outcome.end[i, a]
+            position[i, a] = outcome.end[i, a]
+    return has_moved
