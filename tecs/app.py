@@ -27,6 +27,7 @@ from .support import (
     Assignable,
     GraphicsError,
     guard_interrupts,
+    old_objects_spared,
     release_interrupts,
     uninterrupted,
 )
@@ -232,14 +233,15 @@ class App:
         guard_interrupts(self)  # the game may have set handlers of its own by now
         self._running, last = True, time.perf_counter()
         self.step(0.0)
-        while self._running:
-            now = time.perf_counter()
-            self.step(min(now - last, _LONGEST_STEP))
-            last = now
-            if self._running and self._headless:
-                time.sleep(max(now + self._until_next_step() - time.perf_counter(), 0.0))
-            elif self._running and self.base.mainWinMinimized:
-                time.sleep(_MINIMIZED_PAUSE)
+        with old_objects_spared():
+            while self._running:
+                now = time.perf_counter()
+                self.step(min(now - last, _LONGEST_STEP))
+                last = now
+                if self._running and self._headless:
+                    time.sleep(max(now + self._until_next_step() - time.perf_counter(), 0.0))
+                elif self._running and self.base.mainWinMinimized:
+                    time.sleep(_MINIMIZED_PAUSE)
 
     def quit(self) -> None:
         """End `run` after this frame."""

@@ -190,7 +190,7 @@ INTERNAL = {
     "ShaderUniforms": "arrays checked revision type_of",
     "Shape": "is_scripted reads_backdrop solid_parts solid_tint sync_script vertex_reach",
     "Source": "usual",
-    "Stage": "has_shadows keep_to_cascade still_casters volume",
+    "Stage": "has_shadows keep_to_cascade local_view still_casters volume",
     "Streamer": "areas backlog lighter place residency",
     "Symmetry": "mirrors",
     "Uploads": "most_texels",

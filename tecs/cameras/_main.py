@@ -42,7 +42,9 @@ class _Watch:
             if archetype.has(at := drawn_type(archetype)):
                 self.memory[:2] = [array[row].data.cast("B") for array in archetype.arrays(at)[:2]]
             if archetype.has(Camera3D):
-                self.memory[2:] = [array[row].data.cast("B") for array in archetype.arrays(Camera3D)]
+                self.memory[2:] = [
+                    array[row].data.cast("B") for array in archetype.arrays(Camera3D)
+                ]
             if archetype.has(MainCamera):  # or else that is still staged
                 self._archetype, self._structure = archetype, archetype.structure_count
 
@@ -127,7 +129,9 @@ class Eye:
         fov, near, far = optics
         place = np.array((*position, *quaternion.matrix_entries(rotation)))
         axes = place[3:].reshape(3, 3).T
-        view = View(place[:3], axes, fov, max(near, horizon / _DEPTH_RATIO), max(far, horizon), size)
+        view = View(
+            place[:3], axes, fov, max(near, horizon / _DEPTH_RATIO), max(far, horizon), size
+        )
         return view if height is None else view.orthographic(height)
 
     def frame(self, extent: Extent) -> float:

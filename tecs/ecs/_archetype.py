@@ -84,7 +84,7 @@ class Archetype:
 
         They may have spare rows beyond `len(self)`, and are good until the next structural change.
         """
-        return self._column(component).arrays
+        return (self._columns.get(component) or self._column(component)).arrays
 
     def mark_dirty(self, component: type) -> None:
         """Say that a column was written through `arrays`."""
@@ -92,7 +92,7 @@ class Archetype:
 
     def write_count(self, component: type) -> int:
         """A number that grows whenever the column may have changed, its rows included."""
-        return self._column(component).writes + self._moves
+        return (self._columns.get(component) or self._column(component)).writes + self._moves
 
     def _column(self, component: type) -> Column:
         try:

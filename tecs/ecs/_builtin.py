@@ -74,7 +74,7 @@ class DrawnTransform3D(Axes):
 
 def drawn_type(archetype: Archetype) -> type[Transform3D] | type[DrawnTransform3D]:
     """Return the component that says where this archetype's entities are drawn."""
-    return DrawnTransform3D if archetype.has(DrawnTransform3D) else Transform3D
+    return DrawnTransform3D if DrawnTransform3D in archetype._columns else Transform3D
 
 
 @component(requires=[Transform3D])

@@ -52,7 +52,9 @@ class FlatCopy:
         is_complete = all(self._columns)
         for (info, number, _), (_, _, offset, _) in zip(wanted, plan, strict=True):
             field = info.fields[number]
-            array: NDArray[Any] = np.ndarray((count, *field.shape), field.dtype, self._memory, offset)
+            array: NDArray[Any] = np.ndarray(
+                (count, *field.shape), field.dtype, self._memory, offset
+            )
             self.arrays.append(array)
             if not is_complete:
                 default = info.cls.__field_defaults__[field.name]

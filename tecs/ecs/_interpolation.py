@@ -30,10 +30,6 @@ _STRIDES = np.array([field.stride for field in _FIELDS], np.int64)
 _NEVER = -1  # in place of a write count
 
 
-def _differ(counts: list[int], others: list[int]) -> NDArray[np.bool_]:
-    return np.frombuffer(bytearray(map(operator.ne, counts, others)), bool)
-
-
 class Interpolation:
     def __init__(self, smooth: Query, children: Query) -> None:
         self._smooth, self._children = smooth, children
@@ -55,9 +51,9 @@ class Interpolation:
             return
         counts = self._counts()
         if counts != self._resting:
-            due, lengths = _differ(counts, self._resting), self._layout.lengths
-            record = self._after if after else self._before
-            _address_kernels.copy_columns(record, self._now, _STRIDES, lengths, due)
+            self._due[:] = map(operator.ne, counts, self._resting)
+            record, lengths = self._after if after else self._before, self._layout.lengths
+            _address_kernels.copy_columns(record, self._now, _STRIDES, lengths, self._due_array)
             self._blended = [_NEVER] * len(counts)
 
     def blend(self, fraction: float) -> bool:
@@ -65,17 +61,19 @@ class Interpolation:
         counts = self._counts()
         if counts == self._resting or (counts == self._blended and fraction == self._fraction):
             return False
-        due = _differ(counts, self._resting)
+        due, moving = self._due, self._moving
+        due[:] = map(operator.ne, counts, self._resting)
         if fraction == self._fraction:
-            due &= _differ(counts, self._blended)
-        moving = np.zeros(len(due), bool)
-        tables = self._before, self._after, self._now, self._out
-        _kernels.blend(*tables, self._layout.lengths, due, float(fraction), moving)
-        for drawn in compress(self._drawn, due.tobytes()):
+            due[:] = map(operator.and_, due, map(operator.ne, counts, self._blended))
+        moving[:] = bytes(len(moving))
+        tables, lengths = (self._before, self._after, self._now, self._out), self._layout.lengths
+        _kernels.blend(*tables, lengths, self._due_array, float(fraction), self._moving_array)
+        for drawn in compress(self._drawn, due):
             if drawn:
                 drawn.writes += 1
-        for index in (due & ~moving).nonzero()[0].tolist():
-            self._resting[index] = counts[index]
+        if due != moving:
+            for index in compress(range(len(due)), map(operator.gt, due, moving)):
+                self._resting[index] = counts[index]
         self._blended, self._fraction = counts, fraction
         return True
 
@@ -92,6 +90,10 @@ class Interpolation:
         self._stale = False
         self._resting = [resting.get(archetype, _NEVER) for archetype in layout.archetypes]
         self._blended = [_NEVER] * len(layout.archetypes)
+        # A flag for each archetype, as bytes for Python and as an array for the kernels.
+        self._due, self._moving = bytearray(len(self._resting)), bytearray(len(self._resting))
+        self._due_array = np.frombuffer(self._due, bool)
+        self._moving_array = np.frombuffer(self._moving, bool)
         steps = layout.addresses(info_of(LastStep))
         self._before, self._after = steps[:, :3].copy(), steps[:, 3:].copy()
         self._now = layout.addresses(info_of(Transform3D)).copy()

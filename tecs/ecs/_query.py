@@ -11,6 +11,7 @@ from ._entities import Ids
 from ._scopes import Scopes
 
 Callback = Callable[[Ids], object]
+_NO_IDS = np.empty(0, np.int64)
 
 
 class Query:
@@ -72,7 +73,8 @@ class Query:
 
     def entities(self) -> Ids:
         """Return a new array of the matching ids, in iteration order."""
-        return np.concatenate([np.empty(0, np.int64), *(a.entities for a in self._matching)])
+        parts = [archetype.entities for archetype in self._matching if archetype._length]
+        return parts[0].copy() if len(parts) == 1 else np.concatenate([_NO_IDS, *parts])
 
     def stop_callbacks(self) -> None:
         """End `on_added` and `on_removed`. Until then the world keeps this query alive."""

@@ -44,7 +44,7 @@ class RowTracker:
 
     def __init__(self, archetype: Archetype, *components: type) -> None:
         self.archetype = archetype
-        self._components = components
+        self._columns = [archetype._column(component) for component in components]
         self._count = -1
         self._entities: Ids = _NO_IDS
         self._copies = {kind: [a[:0].copy() for a in archetype.arrays(kind)] for kind in components}
@@ -77,4 +77,7 @@ class RowTracker:
         self._copies[component][0][row] = value
 
     def _write_count(self) -> int:
-        return sum(map(self.archetype.write_count, self._components), self.archetype._moves)
+        count = self.archetype._moves
+        for column in self._columns:
+            count += column.writes
+        return count

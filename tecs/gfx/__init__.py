@@ -54,11 +54,8 @@ from ._quality import QUALITIES as QUALITIES
 from ._quality import checked_quality as checked_quality
 from ._sky import Clouds, Moon, Stars
 from ._view import Floats as Floats
-from ._view import frustum_planes as frustum_planes
 from ._view import Hit
-from ._view import frustum_planes as frustum_planes
 from ._view import Ray as Ray
-from ._view import frustum_planes as frustum_planes
 from ._view import View as View
 from ._view import frustum_planes as frustum_planes
 from .animation import (

@@ -1,10 +1,9 @@
 """`Lighting`: the sun, the sky, fog and tone mapping."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
-
-import numpy as np
 
 from ._environment import ENVIRONMENTS
 from ._sky import Clouds, Moon, Stars
@@ -146,8 +145,12 @@ class Lighting:
             raise ValueError(f"time_of_day takes an hour, not {hour}")
         self.sun_direction = light_direction(hour)
         y = sun_at(hour)[1]
+        above = min(max(bisect(_HEIGHTS, y), 1), len(_HEIGHTS) - 1)
+        low, high = _HEIGHTS[above - 1], _HEIGHTS[above]
+        share = min(max((y - low) / (high - low), 0.0), 1.0)
         for name, colors in _DAY.items():
-            setattr(self, name, [np.interp(y, _HEIGHTS, part) for part in np.transpose(colors)])
+            ends = zip(colors[above - 1], colors[above], strict=True)
+            setattr(self, name, [a * (1 - share) + b * share for a, b in ends])
         vars(self)["_hour"] = hour % 24
 
 

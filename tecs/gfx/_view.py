@@ -91,7 +91,9 @@ class View:
         )
 
 
-def frustum_planes(view: View, eye: Sequence[float], axes: Sequence[Sequence[float]]) -> list[float]:
+def frustum_planes(
+    view: View, eye: Sequence[float], axes: Sequence[Sequence[float]]
+) -> list[float]:
     """Return `View.planes` end to end, for an eye and axes that are given as plain numbers."""
     (ex, ey, ez), (right, up, (x, y, z)), (across, upwards) = eye, axes, view.tangents
     numbers: list[float] = []

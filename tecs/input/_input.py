@@ -127,7 +127,8 @@ class Input:
 
     def value(self, name: str) -> float:
         """Return how far it is pushed, from 0 to 1. A key gives one or the other."""
-        controls, values = self._actions.get(name), self._now.values
+        controls: Sequence[str] | None = self._actions.get(name)
+        values = self._now.values
         if controls is None or self.mouse_taken or self.keyboard_taken:
             controls = self._controls(name)
         if values.keys().isdisjoint(controls):

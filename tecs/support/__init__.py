@@ -17,6 +17,7 @@ from ._asset_paths import note_asset as note_asset
 from ._asset_paths import saved_paths as saved_paths
 from ._background_compile import compile_in_background as compile_in_background
 from ._collector import collector_paused as collector_paused
+from ._collector import old_objects_spared as old_objects_spared
 from ._color import linear_to_srgb as linear_to_srgb
 from ._color import srgb_to_linear as srgb_to_linear
 from ._engine import add_engine_package as add_engine_package

@@ -227,7 +227,10 @@ class Ui:
         )
 
     def _top_modal(self) -> Screen | None:
-        return next((screen for screen in reversed(self._screens) if screen._modal), None)
+        for screen in reversed(self._screens):
+            if screen._modal:
+                return screen
+        return None
 
     def _reachable(self) -> list[Screen]:
         """Return the screens that no modal one covers."""

@@ -1,9 +1,10 @@
 """Gives each animated instance a skeleton, and a skin or a frame. Only arrivals cost Python."""
 
 import copy
+from operator import attrgetter
 from typing import Any
 
-from tecs import Archetype, PerRow, Phase, RowTracker, World, gfx, world_of
+from tecs import Archetype, FlatQuery, PerRow, Phase, RowTracker, World, gfx, world_of
 from tecs.ecs import HasWorld
 from tecs.gfx import BoundSkin, ModelNode, extents_of
 from tecs.gfx.animation import NodeSystem
@@ -16,6 +17,7 @@ from ._flipbooks import FlipbookModel, Flipbooks, ShownFrame, frame_extents
 from ._skeleton import VoxelSkeleton, model_for
 
 _WATCHED = (VoxelAnimation, VoxelInstance)
+_IS_STALE = attrgetter("is_stale")
 
 
 def plugin(world: World | HasWorld) -> None:
@@ -61,10 +63,15 @@ class _Rigger:
             include_any=(VoxelAnimation, VoxelSkeleton), include_disabled=True
         )
         self._trackers: dict[Archetype, RowTracker] = {}
+        self._flat = FlatQuery(self._query)
+        self._rigged_at = -1  # its `structure_count`
         self._has_warned = False
 
     def run(self, dt: float) -> None:
         if not (self._trackers or self._query.count()):
+            return
+        structure = self._flat.structure_count
+        if structure == self._rigged_at and not any(map(_IS_STALE, self._trackers.values())):
             return
         before, self._trackers = self._trackers, {}
         faults: set[str] = set()
@@ -83,6 +90,7 @@ class _Rigger:
                     "play clips on the node's instance",
                     archetype.entities[0],
                 )
+        self._rigged_at = structure
         if faults:
             raise ValueError(f"A VoxelAnimation is left at rest: {'; '.join(sorted(faults))}")
 

@@ -23,7 +23,7 @@ _BATCH, _TASKS = 8, 6  # tiles to a task, and tasks ordered at a time
 _SLACK = 1.12  # so that pacing over a border makes nothing twice
 _STEP = 8.0  # cells that the camera moves between plans
 _PLAN_PERIOD = 4  # updates, while tiles arrive
-_REBUILD_PERIOD = 15  # updates, so that flowing water does not keep a worker busy
+_REBUILD_PERIOD = 40  # updates, so that flowing water does not keep a worker busy
 _MOST_CHANGES = 1024  # chunks, beyond which every tile is made again
 _NO_CHUNKS = np.empty((0, 3), np.int64)  # writable, so that kernels see one type
 
@@ -69,7 +69,7 @@ class FarTerrain:
         self._since_plan += 1
         self._since_rebuild += 1
         asked = [(x // _STEP, y // _STEP, z // _STEP) for x, y, z in places], radius, detail
-        is_due = wait or asked != self._planned
+        is_due = has_moved_on = wait or asked != self._planned
         rebuilds = at.ALL_STALE if wait else at.NO_STALE
 
         def reach() -> at.Reach:
@@ -90,9 +90,8 @@ class FarTerrain:
             self._tiles.mark_near(self._near)
         if is_due or self._tiles.is_overlapping:
             self._planned = ()  # in case it raises
-            self._advance(reach(), wait)
+            shows_changes |= self._advance(reach(), wait) or has_moved_on
             self._planned, self._since_plan, self._unplanned = asked, 0, False
-            return True
         return is_moved or has_results or shows_changes
 
     def list_runs(self, sight: at.Sight) -> NDArray[np.int32]:
@@ -122,8 +121,12 @@ class FarTerrain:
             self._caps.forget()
         return NO_KEYS if is_wholesale else changed
 
-    def _advance(self, reach: at.Reach, wait: bool) -> None:
-        """A near chunk is already on screen, so the tiles that make way for it cannot wait."""
+    def _advance(self, reach: at.Reach, wait: bool) -> bool:
+        """Plan and order tiles. Return whether any has come or gone.
+
+        A near chunk is already on screen, so the tiles that make way for it cannot wait.
+        """
+        revision = self._tiles.revision
         while True:
             wishes = self._tiles.plan(reach, self._near)
             if self._tiles.is_overlapping and not wait and self._withdraw():
@@ -137,7 +140,7 @@ class FarTerrain:
             self._order(wishes[:room])
             self._unordered = len(wishes) > room
             if not (self._tasks and (wait or self._tiles.is_overlapping)):
-                return
+                return self._tiles.revision != revision
             self._source.voxels.turns.frame.release()
             self._collect(wait=True)
 

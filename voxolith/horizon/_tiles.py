@@ -38,6 +38,7 @@ class Tiles:
         self._addresses: dict[int, int] = {}  # of a family's own quads, by its first row
         self._shared: dict[tuple[int, int], int] = {}
         self._serial = self._marks = 0
+        self.revision = 0  # grows whenever tiles come or go
         self._counts = np.zeros(4, np.int64)
         self._runs = np.empty((1024, at.RUN_COLUMNS), np.int32)
         self._seams = np.empty((64, 4), np.int64)
@@ -63,6 +64,7 @@ class Tiles:
         for first in freed[: counts[at.FREED]].tolist():
             self._release(first)
             self._unused.append(first)
+            self.revision += 1
         return wishes[np.argsort(ranks[: counts[at.WISHES]], kind="stable")]
 
     def mark_near(self, near: Keys) -> None:
@@ -97,6 +99,7 @@ class Tiles:
         """Draw all eight children from now on, unless their parent has gone."""
         if self.tree.tiles["serial"][order.row] != order.serial:
             return
+        self.revision += 1
         first = int(self.tree.tiles["children"][order.row])
         if first:
             self._release(first)

@@ -147,7 +147,9 @@ def _hides_changes(tree: Any, parent: Any, reach: Any, number: int) -> bool:
             tile = tree.tiles[index]
             distance = _distance(tile, reach.places[0])
             if tile.level == 0:
-                is_hidden = tile.near == number and distance < reach.radius
+                # One of air draws nothing, and a near chunk will stand in for it if it gains any.
+                is_unseen = tile.near == number or tree.contents[index].kind == at.AIR
+                is_hidden = is_unseen and distance < reach.radius
             else:
                 is_hidden = tile.children != 0 and _should_split(tree, index, reach, distance, 1.0)
             if not is_hidden:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from tecs import Time, World
 from tecs.support import lazy_module, uninterrupted
 
-from ..world import CHUNK, BrickWorld, ChunkKey, Watcher, as_array
+from ..world import CHUNK, BrickWorld, ChunkKey, Pager, Watcher, as_array
 from . import _layout as at
 from ._frontier import Frontier, grown
 from ._layout import Held, Land
@@ -148,15 +148,15 @@ class NavGraph:
     def follow_edits(self) -> None:
         if self._basis is None or self._watcher is None:
             return
-        if self._basis[0] != weakref.ref(self._resources[BrickWorld]):
+        if self._basis[0] != weakref.ref(voxels := self._resources[BrickWorld]):
             self.clear()  # which lets go of the old world's cells
             return
-        streamed = list(self._take_streamed())
+        streamed = self._take_streamed(voxels.pager)
         if not (streamed or self._watcher.has_news):
             return
         boxes = self._watcher.take_box_array()
         if streamed:
-            corners = CHUNK * np.array(streamed, np.int64)
+            corners = CHUNK * as_array(streamed)
             boxes = np.concatenate([boxes, np.hstack([corners, corners + CHUNK])])
         if len(boxes):
             self._repair(boxes)
@@ -222,9 +222,8 @@ class NavGraph:
         self.land[f"{name}_width"] = table.shape[-1]
         self._tables[name] = table
 
-    def _take_streamed(self) -> set[ChunkKey]:
+    def _take_streamed(self, pager: Pager | None) -> set[ChunkKey]:
         """Forget and return the chunks that have come or gone. No watcher hears of empty ones."""
-        pager = self._resources[BrickWorld].pager
         if pager is None or (paging := (weakref.ref(pager), pager.revision)) == self._paging:
             return set()
         self._paging = paging

@@ -33,6 +33,8 @@ def _free_tile(land: Land, index: int) -> None:
 @helper
 def _forget_column(land: Land, tile: Any, column: int, drop: bool, fates: Any) -> None:
     index = tile.first[column]
+    if not drop and fates[index]:  # beside an earlier edit too
+        return
     while index:
         node = node_at(land, index)
         above = node.above

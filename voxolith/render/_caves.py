@@ -2,6 +2,8 @@
 
 import itertools
 import math
+from collections.abc import Iterable
+from math import floor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,19 +28,28 @@ _SLACK = 0.05
 _LEAST_GRID, _GRID_A_CHUNK = 4096, 16
 
 
+def cells_around(point: list[float], reach: float) -> Iterable[Cell]:
+    """Return the cells that a cube round a point touches."""
+    x, y, z = point
+    low = floor(x - reach), floor(y - reach), floor(z - reach)
+    high = floor(x + reach), floor(y + reach), floor(z + reach)
+    if low == high:
+        return (low,)
+    return itertools.product(*[range(a, b + 1) for a, b in zip(low, high, strict=True)])
+
+
 def open_cell_of(view: View, voxels: BrickWorld) -> Cell | None:
     """Return the eye's cell, or None if the picture may start inside something opaque."""
     clearance = view.near * math.hypot(1, *view.tangents) + _SLACK
-    eye = view.eye.tolist()
+    x, y, z = eye = view.eye.tolist()
     if view.flattened_from is not None or clearance > _MOST_CLEARANCE:
         return None
-    if max(map(abs, eye)) >= LIMIT - CHUNK:
+    if max(abs(x), abs(y), abs(z)) >= LIMIT - CHUNK:
         return None
-    spans = [range(math.floor(at - clearance), math.floor(at + clearance) + 1) for at in eye]
-    for cell in itertools.product(*spans):
+    for cell in cells_around(eye, clearance):
         if (value := voxels.get(*cell)) and not voxels.palette.media[value]:
             return None
-    return tuple(map(math.floor, eye))
+    return floor(x), floor(y), floor(z)
 
 
 class Caves:

@@ -1,6 +1,5 @@
 """Finds the liquid that the camera is in, and has the renderer fog the view with it."""
 
-import itertools
 import math
 from collections.abc import Callable
 
@@ -16,6 +15,7 @@ from ..blocks import mean_color
 from ..meshing import mesh_voxels
 from ..model import PLAIN
 from ..world import LIMIT, VALUES, Box, BrickWorld, Palette
+from ._caves import cells_around
 from ._cut_faces import opaque_cubes
 
 _SHEET_CELLS = 14.0  # this much of a liquid hides as much as its surface does from outside
@@ -157,9 +157,10 @@ def _may_be_wet(voxels: BrickWorld, liquids: Liquids, view: View) -> bool:
     reach, eye = view.near * math.hypot(1, *view.tangents), view.eye.tolist()
     if reach > 0.5 or max(map(abs, eye)) >= LIMIT - 1:
         return True
-    spans = [{math.floor(at - reach), math.floor(at + reach)} for at in eye]
-    values = {voxels.get(*cell) for cell in itertools.product(*spans)}
-    return any(value and liquids.held[value] for value in values)
+    for cell in cells_around(eye, reach):
+        if (value := voxels.get(*cell)) and liquids.held[value]:
+            return True
+    return False
 
 
 class LiquidView(Layer):

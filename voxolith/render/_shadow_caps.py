@@ -37,6 +37,7 @@ from ._ground_heights import NotYet
 
 PROGRAM = Program.of(Path(__file__).parent / "shaders" / "shadow_caps.glsl", FIELD_BITS=FIELD_BITS)
 _FACES_A_FRAME = 32
+_FRAMES_TRUSTED = 8  # for which the camera is taken to stay in or out while it keeps its cell
 _FRAMES_KEPT = 300  # after the camera has come out, in case it goes back in
 
 Face = tuple[ChunkKey, int]  # a chunk that is not drawn, and the axis across which it is met
@@ -111,6 +112,8 @@ class ShadowCaps(Layer):
         self._caps: Caps | None = None
         self._origin = stage.origin
         self._wanted = False
+        self._asked: tuple[object, ...] = ()  # what that was decided for
+        self._frames_unasked = 0
         self._frames_out = 0
 
     def sync(self, view: View, *, settle: bool) -> None:
@@ -120,13 +123,16 @@ class ShadowCaps(Layer):
                 self.close()
             return
         ground, lighting = self._ground_of(voxels), self._stage.world.resources[Lighting]
-        length = math.hypot(*lighting.sun_direction)
-        sun = [part / length for part in lighting.sun_direction]
+        (x, y, z), eye = lighting.sun_direction, view.eye.tolist()
+        length = math.hypot(x, y, z)
+        sun = [x / length, y / length, z / length]
         shadowed = lighting.shadow_distance > 0 and self._chunks.caster_extent() is not None
-        with suppress(NotYet):
-            self._wanted = shadowed and self._is_underground(
-                ground, view.eye.tolist(), sun, wait=settle
-            )
+        asked = eye[0] // 1, eye[1] // 1, eye[2] // 1, sun, shadowed, ground
+        self._frames_unasked += 1
+        if settle or asked != self._asked or self._frames_unasked > _FRAMES_TRUSTED:
+            with suppress(NotYet):
+                self._wanted = shadowed and self._is_underground(ground, eye, sun, wait=settle)
+                self._asked, self._frames_unasked = asked, 0
         if not self._wanted:
             self._rest()
             return
@@ -196,7 +202,7 @@ class ShadowCaps(Layer):
     def close(self) -> None:
         if self._ground is not None:
             self._ground.heights.close()
-        self._ground, self._made_for = None, ()
+        self._ground, self._made_for, self._asked = None, (), ()
         self._drop()
 
     def programs(self) -> list[Program]:

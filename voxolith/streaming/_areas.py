@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs import FlatQuery, Transform3D, World
+from tecs.ecs import FlatColumns
 
 from ..world import AROUND, CHUNK, LIMIT, NO_KEYS, ChunkKey, Keys, Point, as_keys
 from ._components import ChunkViewer
@@ -82,7 +83,14 @@ class Areas:
         self.all: list[Area] = []
         self._viewers = world.new_query(ChunkViewer, Transform3D)
         self._flat = FlatQuery(self._viewers)
+        self._columns = FlatColumns(
+            self._flat,
+            lambda at, viewer: (at["position"], viewer["radius"]),
+            read={Transform3D: ["position"], ChunkViewer: ["radius"]},
+            written={},
+        )
         self._checked = b"", np.empty((0, 4))  # the viewers' rows as they were found, and in bounds
+        self._checked_few: object = None  # the same as lists, if they are few
         self._by_place: dict[Place, Area] = {}
         self._places = np.zeros((0, 4))  # the same, as rows
         self._seen: tuple[Place | None, bytes] | None = None
@@ -153,8 +161,13 @@ class Areas:
 
     def _viewer_rows(self) -> NDArray[np.float64]:
         """Return each viewer's chunk and radius."""
-        (position,) = self._flat.arrays(Transform3D, "position")
-        (radius,) = self._flat.arrays(ChunkViewer, "radius")
+        position, radius = self._columns.load()
+        if len(radius) <= _FEW_AREAS:  # then NumPy's calls would cost more than they do
+            chunks = [(x // CHUNK, y // CHUNK, z // CHUNK) for x, y, z in position.tolist()]
+            if (few := (chunks, radius.tolist())) == self._checked_few:
+                return self._checked[1]
+        else:
+            few = None
         rows = np.empty((len(radius), 4))
         rows[:, :3], rows[:, 3] = np.floor(position / CHUNK), radius
         if (unchecked := rows.tobytes()) != self._checked[0]:
@@ -167,4 +180,5 @@ class Areas:
                 )
             rows[:, :3] = np.clip(rows[:, :3], -2 * _EDGE, 2 * _EDGE)
             self._checked = unchecked, rows
+        self._checked_few = few
         return self._checked[1]

@@ -80,6 +80,8 @@ class BudgetedPaging(Paging):
     def update(self, focus: Place | None, budget: float) -> None:
         start = perf_counter()
         self._move(focus)
+        if not (len(self._suspects) or self.busy):
+            return
         spared = len(self._suspects) - max(len(self._suspects) // _SPREAD, _LEAST_UNLOADED)
         while len(self._suspects) > max(spared, 0):
             self._unload_suspects(min(len(self._suspects) - spared, _MOST_UNLOADED))

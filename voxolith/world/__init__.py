@@ -13,6 +13,7 @@ from ._box import chunks_in as chunks_in
 from ._box import count_touched as count_touched
 from ._change_log import Logged as Logged
 from ._chunks import ChunkCalls as ChunkCalls
+from ._chunks import Pager as Pager
 from ._chunks import slices as slices
 from ._edit import Edit
 from ._frozen import FrozenChunks as FrozenChunks
@@ -20,7 +21,6 @@ from ._generated import EditWatcher as EditWatcher
 from ._generated import Generated as Generated
 from ._generated import GeneratorInfo as GeneratorInfo
 from ._journal import Journal as Journal
-from ._chunks import Pager as Pager
 from ._keys import AROUND as AROUND
 from ._keys import NO_KEYS as NO_KEYS
 from ._keys import Keys as Keys

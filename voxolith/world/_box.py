@@ -7,6 +7,8 @@ from math import isfinite
 from operator import index
 from typing import Any
 
+import numpy as np
+
 from ..model import Cell as Cell
 from ..model import Point as Point
 from ..model import as_cell as as_cell
@@ -60,7 +62,7 @@ class Box:
 
 def as_point(point: Any, what: str) -> Point:
     try:
-        x, y, z = point
+        x, y, z = point.tolist() if type(point) is np.ndarray else point
         finite = isfinite(x) and isfinite(y) and isfinite(z)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError

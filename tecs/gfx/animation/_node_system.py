@@ -56,7 +56,7 @@ class _Home:
         self.archetype, self.kind = archetype, kind
         self.tracker = RowTracker(archetype, kind)
         self.mirrored = [kind for kind in MIRRORED_VALUES if archetype.has(kind)]
-        self.keys_seen = -1
+        self.has_keys, self.keys_seen = archetype.has(EntityKey), -1
         is_bare = kind is ModelNode and not archetype.has(Mesh)
         self.unused = [other for other in _NOT_FOR_MODELS if is_bare and archetype.has(other)]
         self.places: Array = np.empty((0, 3), np.int64)  # the batch's identity, the slot, the model
@@ -65,6 +65,9 @@ class _Home:
     @property
     def nodes(self) -> Array:
         return self.archetype.arrays(self.kind)[0]
+
+    def key_writes(self) -> int:
+        return self.archetype.write_count(EntityKey)
 
     def put(self, row: int, node: ModelNode) -> None:
         self.tracker.replace(row, self.kind, node)
@@ -192,10 +195,18 @@ class NodeSystem:
 
     def sync(self) -> None:
         """Spawn parts for the nodes that have arrived, and despawn those of nodes that are gone."""
-        if any(self.matches):
+        if any(self.matches) and self._has_news():
             self._follow_nodes()
         if self._missing_parts:
             self._restore_parts()
+
+    def _has_news(self) -> bool:
+        if sum(map(len, self.matches)) != len(self._homes):
+            return True
+        for home in self._homes.values():
+            if home.tracker.is_stale or (home.has_keys and home.keys_seen != home.key_writes()):
+                return True
+        return False
 
     def _note_loss(self, parts: Array) -> None:
         self._missing_parts.update(np.ravel(self._world.gather(parts, PartOf).owner).tolist())
@@ -223,8 +234,8 @@ class NodeSystem:
                     changes.append((home, rows))
                 if len(rows):
                     self._warn_of_unused(home)
-            if archetype.has(EntityKey) and home.keys_seen != archetype.write_count(EntityKey):
-                home.keys_seen = archetype.write_count(EntityKey)
+            if home.has_keys and home.keys_seen != home.key_writes():
+                home.keys_seen = home.key_writes()
                 self.revision += 1
         if not changes:
             return

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...ecs import Archetype, RowTracker, Transform3D, drawn_type, identities
+from ...ecs import Archetype, Query, RowTracker, Transform3D, drawn_type, identities
 from ...gfx import Extent, HealthBar, Hit, Label3D, Ray, View
 from ...gfx.labels import GLYPH_DEFINES
 from .._buffers import Buffer
@@ -135,6 +135,19 @@ class _Drawn:
         self._order.upload()
         return True
 
+    def are_hidden(self, barred: Query) -> bool:
+        """Return whether all was hidden for being full at the last `fill`, and still is."""
+        if self._labels:
+            return False
+        for archetype in barred.archetypes:
+            bars = self._bars.get(archetype)
+            if bars is None:
+                if len(archetype):
+                    return False
+            elif len(bars.rows) or bars.writes != archetype.write_count(HealthBar):
+                return False
+        return True
+
     def _bars_of(self, archetype: Archetype) -> _Bars:
         bars = self._bars.get(archetype)
         is_current = bars is not None and bars.writes == archetype.write_count(HealthBar)
@@ -174,6 +187,8 @@ class LabelLayer(Layer):
 
     def sync(self, view: View, *, settle: bool) -> None:
         if not (self._seen or self._labels.count() or self._bars.count()):
+            return
+        if self._drawn and not self._labels.count() and self._drawn.are_hidden(self._bars):
             return
         labelled = [archetype for archetype in self._labels.archetypes if len(archetype)]
         barred = [archetype for archetype in self._bars.archetypes if len(archetype)]

@@ -145,7 +145,9 @@ class Instancer(Layer):
         if old and old.spans is kinds.spans and old.pool is pool and old.sent is sent:
             return old
         origins = pool.view(np.float64).ravel()
-        self._posing = pretyped(Poses(kinds.spans, kinds.joints, kinds.reaches, pool, origins, sent))
+        self._posing = pretyped(
+            Poses(kinds.spans, kinds.joints, kinds.reaches, pool, origins, sent)
+        )
         return self._posing
 
     def cull(

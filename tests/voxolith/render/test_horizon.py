@@ -225,7 +225,7 @@ def test_the_warm_up_has_the_only_signature_of_each_kernel(app):
     app.step()
     horizon.warm_up()
     ours = [kernel for kernel in KERNELS if ".horizon." in kernel.py_func.__module__]
-    assert [len(kernel.signatures) for kernel in ours] == [1] * 6
+    assert [len(kernel.signatures) for kernel in ours] == [1] * 8
 
 
 @pytest.mark.parametrize("is_streamed", [True, False])

@@ -93,11 +93,12 @@ class Graphs:
         agents = table.agents
         for number, graph in self.graphs.items():
             graph.sync()
-            if graph.revision == self.revisions[number]:
+            if graph.revision == (checked := self.revisions.item(number)):
                 continue
             self.revisions[number] = graph.revision
             intact = (agents["graph"] == number) & (agents["cursor"] > 0) & ~agents["cut"]
             if intact.any():
                 owners, starts, ends = table.legs(np.flatnonzero(intact))
-                changed = graph.changed_near(agents["revision"][owners], starts, ends)
+                since = np.maximum(agents["revision"][owners], checked)
+                changed = graph.changed_near(since, starts, ends)
                 agents["cut"][owners[changed]] = True

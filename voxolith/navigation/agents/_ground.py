@@ -35,7 +35,8 @@ class GroundTables:
         self._ground: Ground | None = None
 
     def of(self, voxels: BrickWorld, graphs: Iterable[NavGraph]) -> Ground:
-        palette, costs = voxels.palette, next((graph.settings.costs for graph in graphs), None)
+        palette, graph = voxels.palette, next(iter(graphs), None)
+        costs = graph and graph.settings.costs
         if self._made_for != (key := (palette, palette.block_revision, costs and costs.revision)):
             self._made_for, table = key, np.zeros(VALUES, np.uint16)
             if costs:

@@ -41,7 +41,11 @@ _MOST_DOORS = 256  # cells opened in a step
 class _Columns:
     """The agents as the kernels take them. It lasts while they do."""
 
-    READ: ClassVar = {NavAgent: Orders._fields, Character: Bodies._fields, Transform3D: ["position"]}
+    READ: ClassVar = {
+        NavAgent: Orders._fields,
+        Character: Bodies._fields,
+        Transform3D: ["position"],
+    }
     WRITTEN: ClassVar = {
         NavAgent: Flags._fields,
         Character: ("walk", "jump"),

@@ -100,7 +100,9 @@ class Crowd:
         """
         size, state, work, start, dt = self.size, self.state, self.work, self.start, self.dt
         position, tuning = self._columns.position, self._columns.tuning
-        is_sound, crouches = _velocity_kernels.begin(position, size, self.stance, tuning, state, work)
+        is_sound, crouches = _velocity_kernels.begin(
+            position, size, self.stance, tuning, state, work
+        )
         if not is_sound:
             return False
         if (pager := self._voxels.pager) is not None:

@@ -119,7 +119,9 @@ class _Mover:
         np.copyto(velocity, step.velocity, where=step.velocity != before)
         if (changed := (step.motion != free).any(axis=1) & crowd.moving).any():
             if not (np.abs(step.motion) < LIMIT).all():
-                raise ValueError(f"A character hook gave a motion that is not finite: {step.motion}")
+                raise ValueError(
+                    f"A character hook gave a motion that is not finite: {step.motion}"
+                )
             velocity[((free - step.motion) * velocity > 1e-9) & changed[:, None]] = 0
             crowd.sweep_again(step.motion, changed, lowered)
 

@@ -28,7 +28,7 @@ class NearBall(Layer):
 
     def sync(self, view: View, *, settle: bool) -> None:
         radius = self._settings.radius
-        if radius is None and self._mesher is None:
+        if self._mesher is None and (radius is None or Streamer in self._world.resources):
             return
         mesher, eye = self._chunks.mesher, view.perspective.eye.tolist()
         if Streamer in self._world.resources:  # which has its own say in what is meshed

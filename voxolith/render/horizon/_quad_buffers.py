@@ -128,7 +128,9 @@ class QuadBuffers:
         if len(runs):
             self._runs.fit(len(runs))
             self._index.fit(firsts[-1] // INDEX_STEP + 1)
-            _kernels.pack_runs(runs, self._recent_spans, starts, self._runs.array, self._index.array)
+            _kernels.pack_runs(
+                runs, self._recent_spans, starts, self._runs.array, self._index.array
+            )
             self._runs.upload()
             self._index.upload()
         for block, first, end in zip(self._blocks, firsts, firsts[1:], strict=False):

@@ -91,15 +91,8 @@ class Levels:
         needed = self._newly_shown | self._follow(chunk_of(eye))
         self._newly_shown = set()
         joined, left = self._around.take_changes()
-        self._waiting.update(dict.fromkeys(filter(in_world, joined)))
-        if joined:
-            self._tried = self._rest = 0
-        for key in left:
-            self._waiting.pop(key, None)
-            self._being_lit.discard(key)
-            self._stale.pop(key, None)
-        self._erase([key for key in left if self._held.pop(key, None) is not None])
-
+        if joined or left:
+            self._join_and_leave(joined, left)
         due = self._changed(is_final)
         for key in list(self._stale) if settle else self._near_eye.intersection(self._stale):
             due[key] = due.get(key, 0) | self._stale.pop(key)
@@ -112,6 +105,22 @@ class Levels:
             if mask & ~held and in_world(key):
                 due[key] = due.get(key, 0) | mask & ~held
                 self._held[key] = held | mask
+        if due or wanted:
+            self._write(due)
+            self._prepared.discard(wanted)
+        self._prepared.end_frame()
+
+    def _join_and_leave(self, joined: list[ChunkKey], left: list[ChunkKey]) -> None:
+        self._waiting.update(dict.fromkeys(filter(in_world, joined)))
+        if joined:
+            self._tried = self._rest = 0
+        for key in left:
+            self._waiting.pop(key, None)
+            self._being_lit.discard(key)
+            self._stale.pop(key, None)
+        self._erase([key for key in left if self._held.pop(key, None) is not None])
+
+    def _write(self, due: Masks) -> None:
         try:
             write(self._volume, volume_layout.LIGHT, self._prepared.write(due), self._pack)
         except BaseException:  # such as a generator's: ask for all of it again
@@ -119,8 +128,6 @@ class Levels:
             self._waiting |= dict.fromkeys(due)
             self._newly_shown, self._eye = set(self._shown), None
             raise
-        self._prepared.discard(wanted)
-        self._prepared.end_frame()
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)

@@ -15,10 +15,26 @@ _COUNT, _FACE, _ROOM = group_layout.GROUP_COUNT, group_layout.GROUP_FACE, group_
 _LOW, _HIGH = group_layout.GROUP_LOW, group_layout.GROUP_HIGH
 _GAPS = np.array([8859, 3937, 1750, 701, 301, 132, 57, 23, 10, 4, 1], np.int64)
 _DEEPEST = 2.0**24
+_SLACK = 1e-6  # cells; more than rounding
 
 
 @helper
-def _is_seen(part: Any, group: Any, origin: Any, view: Any, fronts_only: bool) -> bool:
+def _cutting_planes(part: Any, origin: Any, view: Any) -> int:
+    """Return a bit for each plane that goes through a part's chunk, or -1 if it is beyond one."""
+    half, cutting = CHUNK / 2 + part[at.MARGIN] / at.MARGIN_STEPS, 0
+    for plane in range(6):
+        middle, spread = view[plane, 3], _SLACK
+        for axis in range(3):
+            middle += view[plane, axis] * (part[at.CORNER + axis] - origin[axis] + CHUNK / 2)
+            spread += abs(view[plane, axis]) * half
+        if middle < -spread:
+            return -1
+        cutting |= int(middle < spread) << plane
+    return cutting
+
+
+@helper
+def _is_seen(part: Any, group: Any, origin: Any, view: Any, planes: int, fronts_only: bool) -> bool:
     margin = part[at.MARGIN] / at.MARGIN_STEPS
     face = group[_FACE]
     if fronts_only and face < 6:
@@ -28,6 +44,8 @@ def _is_seen(part: Any, group: Any, origin: Any, view: Any, fronts_only: bool) -
         if behind > margin:
             return False
     for plane in range(6):
+        if not planes >> plane & 1:
+            continue
         inside = view[plane, 3]
         for axis in range(3):
             way = view[plane, axis]
@@ -129,17 +147,20 @@ def list_quads(
     shows the rooms that are set in its entry of `sight`, or all if it has none.
     """
     keys, order, seen, blocks, texels, draws = scratch
-    count = 0
+    count, fronts_only = 0, options & at.FRONTS_ONLY != 0
     for slot in range(len(parts)):
         part = parts[slot]
-        if part[at.BLENDED] and not options & at.WITH_BLENDED:
+        if not part[at.GROUPS] or (part[at.BLENDED] and not options & at.WITH_BLENDED):
+            continue
+        planes = _cutting_planes(part, origin, view)
+        if planes < 0:
             continue
         rooms = sight[part[at.SIGHT]] if part[at.SIGHT] < len(sight) else -1
         bits = 0
         for i in range(part[at.GROUPS]):
             group = groups[slot, i]
             if rooms >> group[_ROOM] & 1:
-                bits |= _is_seen(part, group, origin, view, options & at.FRONTS_ONLY != 0) << i
+                bits |= _is_seen(part, group, origin, view, planes, fronts_only) << i
         if bits:
             depth = _depth(part, origin, view, options & at.FROM_EYE != 0 and not part[at.BLENDED])
             keys[count] = -depth if part[at.BLENDED] else depth + 4 * _DEEPEST * (part[at.BANK] + 1)

@@ -190,7 +190,8 @@ class QuadPool:
                 return
         half += _SUN_LEEWAY
         draws.made_for = _SunList(frame, x, y, half)
-        (right, up, back), planes = frame[0], []
+        right, up, back = frame[0]
+        planes: list[float] = []
         if self._culling:
             for (a, b, c), middle in (right, x), (up, y):
                 planes += a, b, c, half - middle, -a, -b, -c, half + middle

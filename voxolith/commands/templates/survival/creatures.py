@@ -102,10 +102,9 @@ class Creatures:
     def think(self, dt: float) -> None:
         """Each job is done once a second, and each in a step of its own."""
         step = self.world.resources[Time].tick % 60
-        players = np.array([peer.entity for peer in self.server.peers if peer.entity])
         job = {0: self.hunt, 15: self.wander, 30: self.appear, 45: self.vanish}.get(step)
-        if job and len(players):
-            job(players, self.world.gather(players, Transform3D).position)
+        if job and (players := [peer.entity for peer in self.server.peers if peer.entity]):
+            job(np.array(players), self.world.gather(players, Transform3D).position)
 
     def hunt(self, players: np.ndarray, places: np.ndarray) -> None:
         blows = []

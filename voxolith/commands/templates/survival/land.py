@@ -117,8 +117,9 @@ def add_sky(app: vx.App) -> None:
     app.lighting.min_light = 0.01
 
     def show_hour(dt: float) -> None:
-        if abs((app.lighting.time_of_day or 0) - hour_of(app)) > 0.005:
-            app.lighting.time_of_day = hour_of(app)
+        hour = hour_of(app)
+        if abs((app.lighting.time_of_day or 0) - hour) > 0.005:
+            app.lighting.time_of_day = hour
 
     app.lighting.stars, app.lighting.moon, app.lighting.clouds = Stars(), Moon(), Clouds()
     app.world.add_system(show_hour)
