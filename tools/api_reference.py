@@ -190,7 +190,7 @@ INTERNAL = {
     "ShaderUniforms": "arrays checked revision type_of",
     "Shape": "is_scripted reads_backdrop solid_parts solid_tint sync_script vertex_reach",
     "Source": "usual",
-    "Stage": "has_shadows keep_to_cascade local_view still_casters volume",
+    "Stage": "has_haze has_shadows keep_to_cascade local_view still_casters volume",
     "Streamer": "areas backlog lighter place residency",
     "Symmetry": "mirrors",
     "Uploads": "most_texels",
@@ -212,6 +212,7 @@ INTERNAL_ARGUMENTS = {
     "Source": "usual",
     "Stage.build_voxels": "game",
     "View": "flattened_from",
+    "World.add_system": "wakers",
     "write_atomic": "draft_name",
 }
 OLD_MEMBERS = ("add_to_veil", "copies", "dress", "veils")  # pinned, and left out of the reference

@@ -1,5 +1,6 @@
 """Runs whichever controller the app's camera has."""
 
+from functools import partial
 from typing import Any
 
 from .. import input as input_folder
@@ -37,13 +38,13 @@ class _Cameras:
         self._turning: tuple[int, float] | None = None  # this frame's follower, and stick speed
         self._kind: Any = None
         self._flat = FlatQuery(world.new_query(include_any=_KINDS, include_disabled=True))
-        self._controlled = self._flat.query.archetypes
+        self.controlled = self._flat.query.archetypes
         self._chosen_among = 0, 0  # the camera, and the controllers' `structure_count`
         self._placed_by: list[Any] = []
 
     def _controller(self) -> Any:
         """Return the camera's controller. One that has just been set replaces the one before."""
-        if self._kind is None and not self._controlled:
+        if self._kind is None and not self.controlled:
             return None
         world, camera = self._world, self._eye.find()
         if self._kind is not None and self._chosen_among == (camera, self._flat.structure_count):
@@ -171,7 +172,7 @@ def _install(world: World) -> None:
     eye = world.resources.get(Eye) or world.resources.add(Eye(world))
     cameras = world.resources.add(_Cameras(world, eye, world.resources[Input]))
     world.observe(SnapshotLoaded, lambda event: cameras.follower.reset())
-    add = world.add_system
+    add = partial(world.add_system, wakers=[cameras.controlled])
     add(cameras.look, phase=Phase.PRE_UPDATE, name="tecs.look", late=True, real_time=True)
     add(cameras.look_in_step, phase=Phase.FIXED_UPDATE, name="tecs.look.fixed")
     add(cameras.look_after_steps, phase=Phase.UPDATE, name="tecs.look.frame")

@@ -6,7 +6,7 @@ import heapq
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -49,6 +49,7 @@ class System:
     late: bool
     derived: bool
     real_time: bool
+    wakers: Sequence[object]  # it is passed over while none of them is true
     removed: bool = False
     seconds: float = 0.0
     timed_frame: int = -1
@@ -152,12 +153,10 @@ class Schedule:
             if self._unchecked:
                 self._check_references()
             for phase in _BEFORE_FIXED:
-                for system in self._order[phase]:
-                    self._call(system, real_dt if system.real_time else dt)
+                self._run(self._order[phase], dt, real_dt)
             self._run_fixed(dt)
             for phase in _AFTER_FIXED:
-                for system in self._order[phase]:
-                    self._call(system, real_dt if system.real_time else dt)
+                self._run(self._order[phase], dt, real_dt)
             if self.after_frame:
                 self._end_frame()
         finally:
@@ -225,22 +224,24 @@ class Schedule:
         steps = self._clock.steps(dt)
         try:
             for is_last in steps:
-                self._derive()
+                self._run(self._between_steps, 0.0, 0.0)
                 if is_last:
                     self._around_last_step(False)
                 for system in self._in_steps:
-                    self._call(system, self.time.fixed_step)
+                    if any(system.wakers):
+                        self._call(system, self.time.fixed_step)
                 self._clock.end_step()
                 if is_last:
                     self._around_last_step(True)
                 else:
-                    self._derive()
+                    self._run(self._between_steps, 0.0, 0.0)
         finally:
             steps.close()
 
-    def _derive(self) -> None:
-        for system in self._between_steps:
-            self._call(system, 0.0)
+    def _run(self, systems: list[System], dt: float, real_dt: float) -> None:
+        for system in systems:
+            if any(system.wakers):
+                self._call(system, real_dt if system.real_time else dt)
 
     def _check_references(self) -> None:
         for system in self._unchecked:
@@ -270,6 +271,6 @@ class Schedule:
                 if handler(error):
                     return
             raise
-        if system.timed_frame != frame:
-            system.timed_frame, system.seconds = frame, 0.0
-        system.seconds += perf_counter() - start
+        if system.timed_frame == frame:
+            start -= system.seconds
+        system.timed_frame, system.seconds = frame, perf_counter() - start

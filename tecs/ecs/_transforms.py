@@ -123,14 +123,16 @@ class Transforms:
         self._structure = self._composed = 0
         self._layout = self._marked = 0  # counts changes to the forest or its roots' archetypes
         self._drawn: tuple[int, int] | None = None
-        self._steps = Interpolation(self._smooth, self._children)
+        self.steps = Interpolation(self._smooth, self._children)
+        needy = self._children, self._smooth, self._retired, *self._unprepared
+        self.wakers = [query.archetypes for query in needy]
 
     def leave_alone(self, component: type) -> None:
         """Treat entities with this component as roots, because another system places them."""
         self._children._exclude |= {info_of(component)}
         self._children._matching[:] = [a for a in self._children._matching if not a.has(component)]
         self._structure = -1
-        self._steps.forget_layout()
+        self.steps.forget_layout()
 
     def hierarchy(self, dt: float) -> None:
         forest = self._current_forest()
@@ -152,19 +154,15 @@ class Transforms:
             self._unprepared[0]._matching or self._smooth._matching or self._retired._matching
         )
 
-    def around_last_step(self, after: bool) -> None:
-        """Record where entities are before, and then after, the last fixed step of a frame."""
-        self._steps.record(after)
-
     def interpolation(self, dt: float) -> None:
         if not self._any_interpolated():
             return
         self._prepare()
-        changed, forest = self._steps.blend(self._world._clock.time.fraction), self._forest
-        if forest is None or not (self._carried.count() or self._steps.child_poses):
+        changed, forest = self.steps.blend(self._world._clock.time.fraction), self._forest
+        if forest is None or not (self._carried.count() or self.steps.child_poses):
             return
         if changed or self._drawn != (self._layout, self._writes(forest)):
-            forest.compose(True, self._steps.child_poses)
+            forest.compose(True, self.steps.child_poses)
             for archetype, span in forest.spans:
                 if archetype.has(DrawnTransform3D):
                     _store(archetype, DrawnTransform3D, [array[span] for array in forest.pose])

@@ -1,7 +1,7 @@
 """The world: entities, their components, and the systems that run on them."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
@@ -36,19 +36,15 @@ class World(BatchCalls):
         self._expiring = self.new_query(TTL)
         transforms = self._transforms = Transforms(self)
         self._clock = Clock(self.resources.add(Time()))
-        self._schedule = Schedule(self._scopes, self._clock, transforms.around_last_step)
+        self._schedule = Schedule(self._scopes, self._clock, transforms.steps.record)
         add = functools.partial(self.add_system, phase=Phase.POST_UPDATE)
         add(self._expire, name="tecs.ttl", late=True)
-        add(transforms.hierarchy, name="tecs.hierarchy", derived=True)
-        add(
-            transforms.interpolation,
-            name="tecs.interpolation",
-            after="tecs.hierarchy",
-            derived=True,
-        )
+        add = functools.partial(add, derived=True, wakers=transforms.wakers)
+        add(transforms.hierarchy, name="tecs.hierarchy")
+        add(transforms.interpolation, name="tecs.interpolation", after="tecs.hierarchy")
         add = functools.partial(self.add_system, phase=Phase.FIXED_UPDATE, derived=True)
         add(self._expire, name="tecs.ttl.fixed")
-        add(transforms.between_steps, name="tecs.hierarchy.fixed")
+        add(transforms.between_steps, name="tecs.hierarchy.fixed", wakers=transforms.wakers)
 
     @property
     def is_deferring(self) -> bool:
@@ -181,6 +177,7 @@ class World(BatchCalls):
         late: bool = False,
         derived: bool = False,
         real_time: bool = False,
+        wakers: Sequence[object] = (True,),
     ) -> None:
         """Call `run(dt)` in `phase`, whenever every `run_if()` is true.
 
@@ -210,7 +207,10 @@ class World(BatchCalls):
         name = name or getattr(run, "__qualname__", None) or repr(run)
         order = references(before), references(after)
         late = late or derived
-        self._schedule.add(System(run, name, phase, *order, conditions, late, derived, real_time))
+        # The engine's own systems give lists of archetypes as `wakers`, and so cost no call until a
+        # game uses their components.
+        options = late, derived, real_time, wakers
+        self._schedule.add(System(run, name, phase, *order, conditions, *options))
 
     def remove_system(self, system: str | Run) -> None:
         """Remove every system with this name or function. Raises ValueError if there is none."""

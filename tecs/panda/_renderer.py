@@ -2,8 +2,8 @@
 
 import dataclasses
 import math
-from operator import attrgetter, is_not
-from typing import Any
+from operator import is_not
+from typing import Any, NamedTuple
 
 import numpy as np
 from panda3d import core as p3d
@@ -44,11 +44,18 @@ from ._warm_up import warm_up
 from .effects import LabelLayer, ParticleLayer
 from .instancing import Instancer
 
-_GLOWS, _IS_OPAQUE = attrgetter("glows"), attrgetter("opaque")
-_HAS_TRANSPARENT_DEPTH = attrgetter("transparent_depth")
-_HAS_STILL_CASTERS = attrgetter("has_still_casters")
 _NO_AXES = np.zeros((3, 3))
 _NO_SQUARES: list[Square] = []
+
+
+class _Needs(NamedTuple):
+    """What decides which passes a frame has."""
+
+    size: tuple[int, int]
+    bloom: bool
+    transparent_depth: bool
+    backdrop: bool
+    is_opaque: bool
 
 
 class Renderer(RendererAliases):
@@ -100,6 +107,7 @@ class Renderer(RendererAliases):
         self.display.before_draw = None if self._shadows is None else self._shadows.begin_frame
         self._view: View | None = None
         self._optics: tuple[object, ...] = ()
+        self._needs: tuple[object, ...] = ()
         self._lit: tuple[Any, ...] = ()
         self._fitted: View | None = None  # what the shadows were fitted to
 
@@ -124,39 +132,54 @@ class Renderer(RendererAliases):
             post.resize(view.size)
         upload_new_models(stage.uploads, self.display.win)
         self._lights.sync(view)
+        glows = split = False
         for layer in self.layers:
             layer.sync(view, settle=settle)
+        for layer in self.layers:
+            glows = glows or layer.glows
+            split = split or layer.transparent_depth
         volume = stage.volume
         volume.sync(stage.origin, lighting)
-        defines = self._scene_defines()
-        lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, defines)
+        switches = volume.is_lit, volume.occludes, self.submersion.defines, stage.has_haze
+        lit = (lighting, id(lighting), lighting.revision, self._lights.ever_used, switches)
         if lit != self._lit:
             self._lit, self._fitted = lit, None
-            self._light(lighting, defines)
+            self._light(lighting, self._scene_defines())
         self._sky.advance()
-        glows = any(map(_GLOWS, self.layers))
-        post.set_bloom(glows and self._quality.post_effects and lighting.bloom > 0)
         axes, squares = self._fit_shadows(view.perspective, lighting)
-        split = any(map(_HAS_TRANSPARENT_DEPTH, self.layers))
-        self.instancing.cull(view, axes[:2], squares, split=split)
-        self._cull(view, axes, squares)
+        self.instancing.cull(view, axes, squares, split=split)
+        opaque = self._cull(view, axes, squares)
         self._particles.split(split)
-        blended = not (self.instancing.opaque and self._particles.opaque)
-        self._transparent_depth.show(view.size if split and blended else None)
-        self._backdrop.show(view.size if self.instancing.reads_backdrop else None)
         for program in self.instancing.take_new_scripts():  # a mistake raises even out of sight
             prepared = self.display.win.get_gsg().prepared_objects
             stage.programs.prepare_for(self.display.camNode, program, prepared)
-        opaque = all(map(_IS_OPAQUE, self.layers))
-        post.set_direct(opaque and not self._quality.post_effects)
+        is_split = split and not (self.instancing.opaque and self._particles.opaque)
+        blooms = glows and lighting.bloom > 0
+        needs = view.size, blooms, is_split, self.instancing.reads_backdrop, opaque
+        if needs != self._needs:
+            self._choose_passes(_Needs(*needs))
 
-    def _cull(self, view: View, axes: Floats, squares: list[Square]) -> None:
+    def _choose_passes(self, needs: _Needs) -> None:
+        post, has_effects = self._post, self._quality.post_effects
+        assert post is not None
+        post.set_bloom(needs.bloom and has_effects)
+        self._transparent_depth.show(needs.size if needs.transparent_depth else None)
+        self._backdrop.show(needs.size if needs.backdrop else None)
+        post.set_direct(needs.is_opaque and not has_effects)
+        self._needs = needs
+
+    def _cull(self, view: View, axes: Floats, squares: list[Square]) -> bool:
+        """Return whether every layer is opaque."""
         passes = self._passes
         if passes is None or passes.view is not view or passes.squares is not squares:
             passes = self._passes = Passes(view, axes, squares, self._wireframe)
+        is_opaque, has_still_casters = True, False
         for layer in self.layers:
             layer.cull_passes(passes)
-        self.stage.still_casters.any = any(map(_HAS_STILL_CASTERS, self.layers))
+            is_opaque = is_opaque and layer.opaque
+            has_still_casters = has_still_casters or layer.has_still_casters
+        self.stage.still_casters.any = has_still_casters
+        return is_opaque
 
     def _fit_shadows(self, view: View, lighting: Lighting) -> tuple[Any, Any]:
         """Return the sun's axes and the cascades' squares."""
@@ -191,7 +214,7 @@ class Renderer(RendererAliases):
 
     def _scene_defines(self) -> Defines:
         """Return the macros for what the layers have turned on."""
-        haze = (("HAZE", 1),) if self.stage.uniforms["fog_range"].item(3) else ()
+        haze = (("HAZE", 1),) if self.stage.has_haze else ()
         return (*self.stage.volume.defines, *self.submersion.defines, *haze)
 
     def _light(self, lighting: Lighting, scene_defines: Defines) -> None:

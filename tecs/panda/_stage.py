@@ -95,6 +95,7 @@ class Stage(StageAliases):
         self.volume = LightVolume(root, self.uploads, self.uniforms)
         self.origin: Floats = np.zeros(3)
         self.has_shadows = False  # whether the quality has any
+        self.has_haze = False  # whether the uniform `fog_range` has any
         self.is_software = False  # whether the driver draws on the processor
         self.still_casters = StillCasters()
         self._local_view: tuple[View, Floats, LocalView] | None = None

@@ -18,4 +18,4 @@ def warm_up() -> None:
     copies.add_source(mesh_source(stage.uploads))
     copies.sync(view, settle=False)
     copies.caster_extent()
-    copies.cull(view, np.zeros((2, 3)), [], split=False)
+    copies.cull(view, np.zeros((3, 3)), [], split=False)

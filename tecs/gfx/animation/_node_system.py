@@ -94,6 +94,7 @@ class NodeSystem:
         self._world = world
         self._queries: dict[type[ModelNode], Query] = {}
         self.matches: list[Sequence[Archetype]] = []  # each query's archetypes, as they grow
+        self.wakers: list[Sequence[Archetype]] = []  # those, and others that need its systems
         self._homes: dict[Archetype, _Home] = {}
         self._shown: dict[int, tuple[ModelNode, Archetype]] = {}
         self.revision = 0
@@ -117,6 +118,7 @@ class NodeSystem:
             kind, Transform3D, exclude=tuple(self._queries), include_disabled=True
         )
         self.matches.append(self._queries[kind].archetypes)
+        self.wakers.append(self._queries[kind].archetypes)
 
     def forget(self) -> None:
         """Start again, as the ids of the parts mean nothing after a snapshot has been loaded."""

@@ -1,5 +1,7 @@
 """Runs models, attachments and bindings in the order that leaves all of them right in one frame."""
 
+from functools import partial
+
 from ...ecs import HasWorld, Phase, SnapshotLoaded, World, world_of
 from ._attachments import Attachments, JointAttachment
 from ._binding import SkinBinding
@@ -25,6 +27,7 @@ def _install(world: World) -> None:
     world.exclude_from_hierarchy(JointAttachment)  # its offset is from its joint, not its parent
 
     followers = world.new_query(include_any=(JointAttachment, SkinBinding), include_disabled=True)
+    nodes.wakers.append(followers.archetypes)
 
     def pose_and_attach(dt: float) -> bool:
         nodes.sync()
@@ -48,8 +51,6 @@ def _install(world: World) -> None:
         return backwards
 
     def run(dt: float) -> None:
-        if not (any(nodes.matches) or followers.archetypes):
-            return
         backwards = pose_and_bind(dt)
         if nodes.emit_events():
             pose_and_bind(0.0)  # what the observers started shows in this frame
@@ -61,9 +62,8 @@ def _install(world: World) -> None:
         bindings.forget()
 
     world.observe(SnapshotLoaded, forget)
-    world.add_system(run, phase=Phase.POST_UPDATE, name="tecs.models", after=_PLACERS, derived=True)
+    add = partial(world.add_system, derived=True, wakers=nodes.wakers)
+    add(run, phase=Phase.POST_UPDATE, name="tecs.models", after=_PLACERS)
     # Parts take entity ids, which must not depend on where the frames fall.
-    world.add_system(
-        lambda dt: nodes.sync(), phase=Phase.FIXED_UPDATE, name="tecs.models.fixed", derived=True
-    )
+    add(lambda dt: nodes.sync(), phase=Phase.FIXED_UPDATE, name="tecs.models.fixed")
     world.add_warm_up(warm_up)

@@ -15,6 +15,9 @@ class Slots(NamedTuple):
     shadowed: Any
     needs: Any
     margins: Any
+    fresh: Any
+    places: Any
+    centers: Any
 
 
 class Poses(NamedTuple):

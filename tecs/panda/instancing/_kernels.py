@@ -1,6 +1,7 @@
 """The per-copy work of a frame. Callers pass slots that the table issued, so none is checked.
 
 `spheres` is (4, slots): x, y, z and radius about the render origin, with NaN for an unused slot.
+`table` is `Slots`, and `culling` is `Culling`, as plain tuples.
 """
 
 import math
@@ -10,11 +11,12 @@ import numpy as np
 
 from ...gfx import SKIN_HEADER
 from ...support.jit import fast_kernel, helper, kernel
-from ._columns import Culling, Poses, Slots
+from ._columns import Poses
 from ._layout import (
     BOUND,
     CASTS,
     CULL,
+    LINEAR,
     MIRRORED,
     MORPH,
     MORPH_COUNT,
@@ -22,7 +24,6 @@ from ._layout import (
     PAGE,
     POSE_MIRRORED,
     SKIN,
-    UPLOAD,
     VIEWS,
 )
 
@@ -71,6 +72,19 @@ def _compose(p: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @helper
+def _matrix(places: Array, rows: Array, slot: Any) -> Any:
+    """Return the three rows of a copy's matrix."""
+    x, y, z, last = _four(places, slot, 0)
+    a, b = _four(rows, slot, LINEAR), _four(rows, slot, LINEAR + 4)
+    return (a[0], a[1], a[2], x), (a[3], b[0], b[1], y), (b[2], b[3], last, z)
+
+
+@helper
+def _turned(row: Any, x: Any, y: Any, z: Any) -> Any:
+    return row[0] * x + row[1] * y + row[2] * z
+
+
+@helper
 def _take(values: Array, last: Array, start: Any, stop: Any) -> bool:
     """Bring part of `last` up to date, and say whether it had to be."""
     differs = False
@@ -91,7 +105,7 @@ def place(
     force: bool,
     origin: Array,
     parent: Array,
-    table: Slots,
+    table: Any,
 ) -> bool:
     """Write the matrix and sphere of each copy on a page whose transforms differ from last time.
 
@@ -100,8 +114,7 @@ def place(
     """
     position, rotation, scale = now
     last_position, last_rotation, last_scale = last
-    local, rows, spheres = table.local, table.floats, table.spheres
-    flags, needs, margins = table.flags, table.needs, table.margins
+    local, rows, _, spheres, flags, _, _, _, _, needs, margins, fresh, places, centers = table
     changed = False
     for index in range(len(pages)):
         first, stop = u64(index * PAGE), u64(min(index * PAGE + PAGE, count))
@@ -111,15 +124,13 @@ def place(
         if not (moved or reshaped):
             continue
         changed = True
-        needs[pages[index]] = UPLOAD | CULL | BOUND
+        needs[pages[index]], fresh[pages[index]] = CULL | BOUND, 1
         if not reshaped and not len(parent):
             for i in range(first, stop):
                 slot = u64(pages[index] * PAGE) + i - first
-                x, y, z, _ = _four(local, slot, u64(0))
                 for k in range(u64(3)):
                     at = f32(position[i * u64(3) + k] - origin[k])
-                    rows[slot, k * u64(4) + u64(3)] = at
-                    spheres[k, slot] = _apply(_four(rows, slot, k * u64(4)), x, y, z)
+                    places[slot, k], spheres[k, slot] = at, centers[slot, k] + at
             continue
         for i in range(first, stop):
             slot, p, q = u64(pages[index] * PAGE) + i - first, i * u64(3), i * u64(4)
@@ -161,11 +172,13 @@ def place(
                     _compose(_four(parent, 2, 0), a, b, c),
                 )
                 stretch, mirrored = _stretch(a, b, c), _mirrors(a, b, c)
-            for k in range(4):
-                rows[slot, k], rows[slot, 4 + k], rows[slot, 8 + k] = a[k], b[k], c[k]
+            for k, entry in enumerate((a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1])):
+                rows[slot, LINEAR + k] = entry
             x, y, z, w = _four(local, slot, 0)
-            spheres[0, slot], spheres[1, slot] = _apply(a, x, y, z), _apply(b, x, y, z)
-            spheres[2, slot], spheres[3, slot] = _apply(c, x, y, z), w * stretch + margins[slot]
+            for k, row in enumerate((a, b, c)):
+                places[slot, k], centers[slot, k] = row[3], _turned(row, x, y, z)
+                spheres[k, slot] = centers[slot, k] + row[3]
+            places[slot, 3], spheres[3, slot] = c[2], w * stretch + margins[slot]
             flags[slot] = flags[slot] & ~(MIRRORED | POSE_MIRRORED) | mirrored * (
                 MIRRORED | POSE_MIRRORED
             )
@@ -194,10 +207,10 @@ def _skin_sphere(poses: Array, skin: int, joints: Array, first: int, stop: int, 
 
 
 @fast_kernel
-def bound_poses(slots: Array, posing: Poses, origin: Array, table: Slots) -> None:
+def bound_poses(slots: Array, posing: Poses, origin: Array, table: Any) -> None:
     """Fit the spheres of skinned and morphed copies, and give `sent` each skin's origin."""
     spans, joints, reaches, poses, skin_origins, sent = posing
-    local, rows, words, spheres, flags, kinds, _, _, _, needs, margins = table
+    local, rows, words, spheres, flags, kinds, _, _, _, needs, margins, _, places, _ = table
     for slot in slots:
         first_joint, stop_joint, first_reach, targets = _four(spans, kinds[slot], 0)
         skin, morph, count = words[slot, SKIN], words[slot, MORPH], words[slot, MORPH_COUNT]
@@ -215,7 +228,7 @@ def bound_poses(slots: Array, posing: Poses, origin: Array, table: Slots) -> Non
                 sent[skin, k] = skin_origins[skin * 2 + k] - origin[k]
             x, y, z = x + sent[skin, 0], y + sent[skin, 1], z + sent[skin, 2]
         if not skinned or count >= MOVES_SKIN:
-            a, b, c = _four(rows, slot, 0), _four(rows, slot, 4), _four(rows, slot, 8)
+            a, b, c = _matrix(places, rows, slot)
             x, y, z = _apply(a, x, y, z), _apply(b, x, y, z), _apply(c, x, y, z)
             radius, mirrored = radius * _stretch(a, b, c), mirrored != _mirrors(a, b, c)
         radius += margins[slot]
@@ -245,13 +258,13 @@ def bound_casters(spheres: Array, flags: Array, needs: Array, boxes: Array, whol
 
 
 @fast_kernel
-def cull(everything: bool, table: Slots, culling: Culling) -> bool:
+def cull(everything: bool, table: Any, culling: Any) -> bool:
     """Give each copy its bin for the camera (0 if unseen) and a bit for each cascade that it is in.
 
     `view` has rows for the six planes, the eye, and the sun's right and up. A bin is a shape times
     two, plus one if mirrored. Returns whether any copy's result changed.
     """
-    _, _, _, spheres, flags, kinds, reach, bins, shadowed, needs, _ = table
+    _, _, _, spheres, flags, kinds, reach, bins, shadowed, needs = table[:10]
     level_from, level_shape, view, squares, seen, distance = culling
     changed, xs, ys, zs, rs = 0, spheres[0], spheres[1], spheres[2], spheres[3]
     eye, right, up = _four(view, 6, 0), _four(view, 7, 0), _four(view, 8, 0)
@@ -263,6 +276,7 @@ def cull(everything: bool, table: Slots, culling: Culling) -> bool:
         _four(squares, 2, 0),
         _four(squares, 3, 0),
     )
+    has_shadows = s0[2] >= 0
     for page in range(len(needs)):
         if not (everything or needs[page] & CULL):
             continue
@@ -283,7 +297,7 @@ def cull(everything: bool, table: Slots, culling: Culling) -> bool:
             x, y, z = x - eye[0], y - eye[1], z - eye[2]
             distance[i] = squared = x * x + y * y + z * z
             seen[i] = inside & (squared <= reach[first + i])
-        for i in range(u64(len(seen))):
+        for i in range(u64(len(seen) if everything or has_shadows else 0)):
             x, y, z, r = xs[first + i], ys[first + i], zs[first + i], rs[first + i]
             x, y = _apply(right, x, y, z), _apply(up, x, y, z)
             mask = (

@@ -70,11 +70,11 @@ class Instancer(Layer):
         self._casters: Extent | None = None
         self._corners: list[float] = []
         self._casters_stale = self._lists_stale = False
-        self._culled_for: tuple[View | None, Any] = (None, None)
+        self._culled_for: tuple[View | None, object, bool] = (None, None, False)
         view, squares = np.zeros((9, 4), np.float32), np.zeros((MAX_CASCADES, 4), np.float32)
         self._fill_view, self._fill_squares = filler(view), filler(squares)
         scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
-        self._culling = Culling(None, None, view, squares, *scratch)
+        self._culling: tuple[Any, ...] = Culling(None, None, view, squares, *scratch)
         self._posing: Poses | None = None
         self._box = np.empty(6, np.float32)
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
@@ -158,22 +158,20 @@ class Instancer(Layer):
         *,
         split: bool,
     ) -> None:
-        """Choose what each camera draws."""
-        table, kinds = self.table, self._kinds
-        shadows = (sun_axes.tolist(), squares, split)
-        looked = view is not self._culled_for[0] or shadows != self._culled_for[1]
+        """Choose what each camera draws. `squares` is the same list for as long as they hold."""
+        table, kinds, (last_view, last_squares, was_split) = self.table, self._kinds, self._culled_for
+        looked = view is not last_view or squares is not last_squares or split != was_split
         if not len(table.needs) or not (looked or table.changed):
             return
-        table.changed, self._culled_for = False, (view, shadows)
+        table.changed, self._culled_for = False, (view, squares, split)
         if looked:
-            local, (right, up) = self._stage.local_view(view), shadows[0][:2]
+            local, (right, up, _) = self._stage.local_view(view), sun_axes.tolist()
             self._fill_view(*local.planes, *local.standpoint, 0, *right, 0, *up, 0)
             sides = [number for square in squares for number in (*square, 0)]
             self._fill_squares(*sides, *_NO_SQUARES[len(sides) :])
         culling = self._culling
-        if culling.level_shape is not kinds.level_shape:
-            levels = kinds.level_from, kinds.level_shape
-            culling = self._culling = pretyped(Culling(*levels, *culling[len(levels) :]))
+        if culling[0] is not kinds.level_from:
+            culling = self._culling = (kinds.level_from, kinds.level_shape, *culling[2:])
         self._lists_stale |= _kernels.cull(looked, table.slots, culling)
         sorted_again, self._lists_stale = self._lists_stale, False
         if sorted_again:

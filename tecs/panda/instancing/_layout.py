@@ -4,9 +4,12 @@ from ...gfx import MAX_CASCADES, SKIN_HEADER
 
 PAGE = 64  # copies; the unit of allocation, culling and upload
 
-# A row, in 32-bit words: the 3x4 matrix, then these.
-TINT, UV_PLACE, UV_ROTATION, SKIN, MORPH, MORPH_COUNT = 12, 16, 20, 21, 22, 23
-ROW_WORDS = 24
+# A copy has a place and a row, in 32-bit words. All places lie before all rows, so that copies which
+# only move touch little memory. A place is the position, and the last entry of the 3x3 matrix. A
+# row ends with the other eight, from LINEAR.
+PLACE_WORDS = 4
+TINT, UV_PLACE, UV_ROTATION, SKIN, MORPH, MORPH_COUNT, LINEAR = 0, 4, 8, 9, 10, 11, 12
+ROW_WORDS = 20
 MOVES_SKIN = 1 << 30  # in MORPH_COUNT
 
 # A copy's flags.

@@ -13,7 +13,7 @@ _EXACT_POSES = 16  # with more posed copies than this, their spheres are close e
 
 def _placed(table: Table, kinds: Kinds, slot: int, origin: Floats, *, posed: bool = True) -> Placed:
     row, matrix, joints = table.floats[slot], np.eye(4), None
-    matrix[:3] = row[:12].reshape(3, 4)
+    matrix[:3] = table.matrices(np.array([slot]))[0]
     skin, morph, count = table.words[slot, [SKIN, MORPH, MORPH_COUNT]].tolist()
     if posed and skin >= 0:
         first, used = skin + SKIN_HEADER, kinds.joint_counts[table.kinds[slot]]
@@ -33,7 +33,7 @@ def extent(table: Table, kinds: Kinds, origin: Floats) -> Extent | None:
     fulls = (kinds.full_shape(kind) for kind in range(len(kinds.levels)))
     boxes = np.array([shape.extent if shape else np.zeros((2, 3)) for shape in fulls])
     lo, hi = boxes[table.kinds[slots]].transpose(1, 0, 2)
-    matrices = table.floats[slots, :12].reshape(-1, 3, 4)
+    matrices = table.matrices(slots)
     center = np.einsum("nij,nj->ni", matrices[:, :, :3], (lo + hi) / 2) + matrices[:, :, 3]
     half = np.einsum("nij,nj->ni", np.abs(matrices[:, :, :3]), (hi - lo) / 2)
     posed = np.flatnonzero(table.posed[slots])

@@ -23,12 +23,13 @@ from ...gfx import (
     Tint,
     UvTransform,
 )
-from ...support import lazy_module, log, pretyped
+from ...support import lazy_module, log
 from ._kinds import Kinds
 from ._layout import (
     BOUND,
     CASTS,
     CULL,
+    LINEAR,
     MORPH,
     MORPH_COUNT,
     MOVES_SKIN,
@@ -91,13 +92,13 @@ class Run:
         added = self._pages[rows // PAGE] * PAGE + rows % PAGE
         self.slots = np.concatenate([self.slots, added])
         table.floats[added, TINT:SKIN] = _PLAIN_LOOK
-        table.words[added, SKIN:] = (-1, -1, 0)
+        table.words[added, SKIN:LINEAR] = (-1, -1, 0)
         table.flags[added] = CASTS | PICKABLE
         position, rotation, scale = self._transforms
         if len(position) < 3 * length:
             room = length + length // 4
             grown = np.resize(position, 3 * room), np.resize(rotation, 4 * room)
-            self._transforms = pretyped((*grown, np.resize(scale, 3 * room)))
+            self._transforms = (*grown, np.resize(scale, 3 * room))
 
     def _changed(self, key: Any, values: Array) -> Array:
         """Return the rows of `values` that differ from last time, new rows included."""
@@ -262,7 +263,7 @@ class Run:
         given = self._given
         if position is not given[0] or rotation is not given[1] or scale is not given[2]:
             self._given = position, rotation, scale
-            self._flat = pretyped((position.ravel(), rotation.ravel(), scale.ravel()))
+            self._flat = position.ravel(), rotation.ravel(), scale.ravel()
         now, last = self._flat, self._transforms
         if _kernels.place(self._pages, count, now, last, force, origin, parent, table.slots):
             table.changed = True

@@ -30,7 +30,7 @@ class LightVolume:
         self.occluded_lights: Floats = np.zeros((0, 4))
         self._root, self._uploads, self._uniforms = root, uploads, uniforms
         self._pool: PagePool | None = None
-        self._occludes = False  # stays set, as switching shaders back and forth costs more
+        self.occludes = False  # stays set, as switching shaders back and forth costs more
         self._shown: tuple[Any, ...] = ()
 
     @property
@@ -45,9 +45,9 @@ class LightVolume:
     @property
     def defines(self) -> Defines:
         """The macros of the cameras that draw color."""
-        if not (self.is_lit or self._occludes):
+        if not (self.is_lit or self.occludes):
             return ()
-        switches = {"LIGHT_VOLUME": self.is_lit, "OCCLUDED_LIGHTS": self._occludes}
+        switches = {"LIGHT_VOLUME": self.is_lit, "OCCLUDED_LIGHTS": self.occludes}
         return (*((name, 1) for name, is_on in switches.items() if is_on), *VOLUME_FORMAT)
 
     def write(self, grid: int, keys: NDArray[np.int64], entries: Words, pages: Words) -> None:
@@ -71,12 +71,12 @@ class LightVolume:
             self._uniforms[f"lamp_hue{i}"] = hue
 
     def expect_occluded_lights(self) -> None:
-        if not self._occludes and not self.has_obstacles:
+        if not self.occludes and not self.has_obstacles:
             log.warning("A light is occluded, but this app has no solid cells that could stop it")
-        self._occludes = True
+        self.occludes = True
 
     def sync(self, origin: Floats, lighting: Lighting) -> None:
-        if not (self.is_lit or self._occludes):
+        if not (self.is_lit or self.occludes):
             return
         pool, uniforms = self.pool, self._uniforms
         pool.upload()

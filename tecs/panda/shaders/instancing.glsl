@@ -20,12 +20,15 @@ struct Copy {
     bool moves_skin;  // whether matrix applies on top of the skin
 };
 
-Copy read_copy(isamplerBuffer rows, int at) {
-    ivec4 more = texelFetch(rows, at + 5);
+// `first` is where the places of `count` copies start. Their rows follow.
+Copy read_copy(isamplerBuffer rows, int first, int count, int index) {
+    int at = first + count + index * ROW_TEXELS;
+    ivec4 more = texelFetch(rows, at + 2);
+    vec4 place = intBitsToFloat(texelFetch(rows, first + index));
+    vec4 a = intBitsToFloat(texelFetch(rows, at + 3)), b = intBitsToFloat(texelFetch(rows, at + 4));
     return Copy(
-        mat3x4(intBitsToFloat(texelFetch(rows, at)), intBitsToFloat(texelFetch(rows, at + 1)),
-               intBitsToFloat(texelFetch(rows, at + 2))),
-        intBitsToFloat(texelFetch(rows, at + 3)), intBitsToFloat(texelFetch(rows, at + 4)),
+        mat3x4(a.xyz, place.x, a.w, b.xy, place.y, b.zw, place.w, place.z),
+        intBitsToFloat(texelFetch(rows, at)), intBitsToFloat(texelFetch(rows, at + 1)),
         intBitsToFloat(more.x), more.y, more.z, more.w & (MOVES_SKIN - 1), more.w >= MOVES_SKIN);
 }
 
@@ -41,9 +44,9 @@ Copy this_copy() {
 #ifdef PATCHED
     int page = slot / PAGE;
     int patched = texelFetch(u_patch, page >> 2)[page & 3];
-    if (patched > 0) return read_copy(u_patch, patched + (slot & (PAGE - 1)) * ROW_TEXELS);
+    if (patched > 0) return read_copy(u_patch, patched, PAGE, slot & (PAGE - 1));
 #endif
-    return read_copy(u_rows, slot * ROW_TEXELS);
+    return read_copy(u_rows, 0, textureSize(u_rows) / (ROW_TEXELS + 1), slot);
 }
 
 mat3x4 joint_matrix(int skin, int joint) {

@@ -121,7 +121,7 @@ class HorizonLayer(Layer):
             scenery.is_hidden = hidden
             (scenery.root.stash if hidden else scenery.root.unstash)()
         if (haze := self._settings.haze) != scenery.haze:
-            scenery.haze = haze
+            scenery.haze, self._stage.has_haze = haze, bool(haze)
             self._stage.uniforms["fog_range"][2:] = (_HAZE * haze, 1 / distance) if haze else 0
 
     def programs(self) -> list[Program]:
@@ -138,3 +138,4 @@ class HorizonLayer(Layer):
             self._scenery.close()
             self._scenery, self._following, self.glows = None, (), False
             self._stage.uniforms["fog_range"][2:] = 0
+            self._stage.has_haze = False
