@@ -50,7 +50,7 @@ class Clock:
         time = self.time
         if not 0 < time.fixed_step < math.inf:
             raise ValueError(f"Time.fixed_step must be positive, not {time.fixed_step}")
-        if not 0 <= time.scale * max(real_dt, 1) < math.inf:
+        if not 0 <= time.scale * (real_dt if real_dt > 1 else 1) < math.inf:
             raise ValueError(f"Time.scale must be finite, zero or more, not {time.scale}")
         if time.elapsed != self._written:
             self._stepped = time.elapsed - time.fraction * time.fixed_step
@@ -66,8 +66,10 @@ class Clock:
         time = self.time
         due = time.fraction + dt / time.fixed_step
         whole = int(due + 1e-6)
-        elapsed, fraction = time.elapsed, max(due - whole, 0.0)
-        count = max(min(whole, time.max_fixed_steps * max(math.ceil(time.scale), 1)), 0)
+        elapsed, fraction = time.elapsed, due - whole if due > whole else 0.0
+        count = whole
+        if not 0 <= whole <= time.max_fixed_steps:
+            count = max(min(whole, time.max_fixed_steps * max(math.ceil(time.scale), 1)), 0)
         dropped = (whole - count) * time.fixed_step
         self._restored = False
         try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support import lazy_module
+from ..support import lazy_module, repeating
 from ._component import ComponentInfo
 from ._layout import Layout
 from ._numeric import REQUIRED
@@ -33,6 +33,7 @@ class FlatCopy:
         infos = list(dict.fromkeys(it.info for it in wanted))
         tables = [layout.addresses(info) for info in infos]
         self._addresses = tables[0] if len(tables) == 1 else np.concatenate(tables, axis=1)
+        self._kernels = repeating(_address_kernels)
         self._lengths, count = layout.lengths, layout.count
         self._columns: list[Any] = [column for info in infos for column in layout.columns(info)]
         self._marks = bytearray(len(self._columns))  # for each of those, whether a store changed it
@@ -74,6 +75,6 @@ class FlatCopy:
 
     def _exchange(self, *, store: bool) -> None:
         if self._columns:
-            _address_kernels.exchange(
+            self._kernels.exchange(
                 self._addresses, self._lengths, self._plan, self._memory, store, self._changed
             )

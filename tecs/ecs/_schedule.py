@@ -140,7 +140,7 @@ class Schedule:
         return seconds
 
     def update(self, dt: float) -> None:
-        if not (math.isfinite(dt) and dt >= 0):
+        if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a finite number of seconds, zero or more, not {dt}")
         if self.running or self._scopes.callbacks:
             raise RuntimeError("update cannot be called from a system or a callback")

@@ -160,7 +160,8 @@ class Axes:
     @property
     def forward(self) -> NDArray[np.float64]:
         """Its -Z: where a camera looks and a spot light shines."""
-        return 0.0 - self.front
+        x, y, z = _z_axis(_Turner(self.rotation).rotation)
+        return _joined((0.0 - x, 0.0 - y, 0.0 - z))
 
     @property
     def front(self) -> NDArray[np.float64]:

@@ -70,10 +70,10 @@ def bin_lights(
 
 
 @kernel
-def pack_lights(lights: Any, bins: Any, order: Any, words: Any, floats: Any) -> bool:
+def pack_lights(lights: Any, bins: Any, order: Any, origin: Any, words: Any, floats: Any) -> bool:
     """Write the masks of the lights in `order`, and then the lights. Say if any is occluded.
 
-    `words` and `floats` are the same memory.
+    `words` and `floats` are the same memory. Places are written from `origin`.
     """
     mask_words = -(-len(order) // GROUP) * GROUP // 32
     start, is_occluded = 3 * BINS * mask_words, False
@@ -85,6 +85,7 @@ def pack_lights(lights: Any, bins: Any, order: Any, words: Any, floats: Any) -> 
             if bins[row, index // BINS] >> index % BINS & 1:
                 words[index * mask_words + place // 32] |= 1 << place % 32
         for word in range(WORDS):
-            floats[start + place * WORDS + word] = lights[row, word]
+            value = lights[row, word] - origin[word] if word < RANGE else lights[row, word]
+            floats[start + place * WORDS + word] = value
         is_occluded = is_occluded or lights[row, OCCLUDED] > 0
     return is_occluded

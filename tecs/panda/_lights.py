@@ -24,33 +24,33 @@ else:
 MAX_LIGHTS = 512
 LIGHT_DEFINES = (("LIGHT_BINS", BINS),)
 _NO_LIGHTS = np.empty((0, WORDS))
+_FIRST = np.zeros(1, np.intp)
 _NO_SPHERES = np.empty((0, COLOR))
 
 
 class _Rows:
-    """The rows of one archetype's lights of one kind. Moving them rewrites only their places."""
+    """The rows of one archetype's lights of one kind. Their places are in world space."""
 
     def __init__(self, kind: type, archetype: Archetype) -> None:
         self._kind, self._archetype, self._placed_by = kind, archetype, drawn_type(archetype)
         self._light_writes = self._place_writes = -1
-        self._origin: Floats | None = None
         self._sharpness: Floats = np.empty(0)
         self.rows, self.any_occluded = _NO_LIGHTS, False
         self.is_lit = False  # whether any of them is on
 
-    def update(self, origin: Floats) -> bool:
+    def update(self) -> bool:
         """Return whether anything has changed."""
         archetype = self._archetype
         writes = archetype.write_count(self._kind), archetype.write_count(self._placed_by)
-        if writes == (self._light_writes, self._place_writes) and origin is self._origin:
+        if writes == (self._light_writes, self._place_writes):
             return False
         if writes[0] != self._light_writes:
             self._describe(archetype.get(self._kind))
-        (self._light_writes, self._place_writes), self._origin = writes, origin
+        self._light_writes, self._place_writes = writes
         if not self.is_lit:
             return True
         position, rotation, _ = archetype.arrays(self._placed_by)
-        self.rows[:, :RANGE] = position[: len(archetype)] - origin
+        self.rows[:, :RANGE] = position[: len(archetype)]
         if self._kind is SpotLight3D:
             back = quaternion.to_matrix(rotation[: len(archetype)])[:, :, 2]
             self.rows[:, CONE:OCCLUDED] = -back * self._sharpness[:, None]
@@ -98,7 +98,7 @@ class Lights:
         if is_changed:
             self._parts = {key: self._parts.get(key) or _Rows(*key) for key in present}
         for part in self._parts.values():
-            is_changed |= part.update(self._stage.origin)
+            is_changed |= part.update()
             if part.any_occluded:
                 self._stage.volume.expect_occluded_lights()
         if is_changed or view is not self._view:
@@ -112,7 +112,7 @@ class Lights:
     def _show(self, view: View, lights: Floats) -> None:
         stage, first = self._stage, float(max(view.near, view.far / 4096))
         per_doubling, local = BINS / math.log2(view.far / first), stage.local_view(view)
-        self._fill_camera(*local.right, *local.up, *local.back, *local.eye)
+        self._fill_camera(*local.right, *local.up, *local.back, *view.eye.tolist())
         if len(self._nearness) != len(lights):
             self._bins, self._nearness = np.empty((len(lights), 3), np.int64), np.empty(len(lights))
         bins, nearness = self._bins, self._nearness
@@ -121,13 +121,15 @@ class Lights:
         if not (shown or self._shown):
             return
         self._shown = shown = min(shown, MAX_LIGHTS)
-        order, groups = nearness.argsort(kind="stable")[:shown], -(-shown // GROUP)
+        order = (nearness.argsort(kind="stable") if len(lights) > 1 else _FIRST)[:shown]
+        groups = -(-shown // GROUP)
         self._buffer.fit(3 * BINS * groups + shown * WORDS // 4)
         words = self._buffer.array.reshape(-1)
         occluded: Floats = _NO_SPHERES
-        if _light_kernels.pack_lights(lights, bins, order, words, words.view(np.float32)):
+        if _light_kernels.pack_lights(
+            lights, bins, order, stage.origin, words, words.view(np.float32)
+        ):
             occluded = lights[order[lights[order, OCCLUDED] > 0], :COLOR]
-            occluded[:, :RANGE] += stage.origin
         self._buffer.upload()
         stage.volume.occluded_lights = occluded
         width, height = view.size
@@ -138,4 +140,4 @@ def warm_up() -> None:
     bins, words = np.empty((0, 3), np.int64), np.empty(0, np.int32)
     _light_kernels.bin_lights(_NO_LIGHTS, np.zeros((4, 3)), (1.0, 1.0, 1.0, 2.0), bins, np.empty(0))
     order = np.empty(0, np.intp)
-    _light_kernels.pack_lights(_NO_LIGHTS, bins, order, words, words.view(np.float32))
+    _light_kernels.pack_lights(_NO_LIGHTS, bins, order, np.zeros(3), words, words.view(np.float32))

@@ -38,7 +38,7 @@ from ._interrupts import release_interrupts as release_interrupts
 from ._interrupts import uninterrupted as uninterrupted
 from ._ktx2 import can_decode_ktx2 as can_decode_ktx2
 from ._lazy import lazy_module as lazy_module
-from ._pretyped import pretyped as pretyped
+from ._repeating import repeating as repeating
 from ._signatures import accepts as accepts
 from ._stderr import hushed as hushed
 from ._switching import QUICK_SWITCHING as QUICK_SWITCHING

@@ -14,12 +14,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event
-from numba.extending import typeof_impl
 
 from . import _background_compile
 from ._engine import is_engine_module
 from ._fingerprint import field_names, fingerprint
-from ._pretyped import Pretyped
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -81,14 +79,6 @@ def fast_kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Compile a function that only kernels call. LLVM inlines it into them."""
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
-
-
-def type_of(value: object) -> Any:
-    """Return the numba type that a kernel takes a value as."""
-    return numba.typeof(value)
-
-
-typeof_impl.register(Pretyped)(lambda value, context: value._numba_type_)
 
 
 class _FirstStart(event.Listener):

@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import pretyped
-
 from ..model import PLAIN, BlockState, Role
 from . import _layout as at
 from ._forms import CUBE_KEY, Form, forms_of, key_of
@@ -136,8 +134,8 @@ def tables_of(roles: Sequence[Role], size: int = 256, revision: int = 0) -> Bloc
     lowest = {it.name: value for value, it in reversed(blocks.items())}
     return BlockTables(
         revision,
-        pretyped(shapes),
-        pretyped(_liquid_tables(blocks, size)),
+        shapes,
+        _liquid_tables(blocks, size),
         faces,
         block=column(np.uint16, [lowest[it.name] for it in states]),
         opaque=opaque,

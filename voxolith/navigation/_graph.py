@@ -57,7 +57,7 @@ def as_places(places: ArrayLike, what: str) -> NDArray[np.float64]:
         return array.reshape(0, 3)
     if array.ndim != 2 or array.shape[1] != 3:
         raise ValueError(f"{what} must have the shape (n, 3), not {array.shape}")
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) != array.size:
         raise ValueError(f"{what} must be finite, not {array[~np.isfinite(array).all(axis=1)][0]}")
     return array
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...ecs import Archetype, Transform3D, World
-from ...support import lazy_module, pretyped
+from ...support import lazy_module
 from .._pose import POOL, SKIN_HEADER, MeshMorph, MeshSkin
 from . import _layout as at
 from ._mixer import Looks, Markers, Mixer, grown
@@ -58,7 +58,8 @@ class PoseBatch:
             node_rows(anchors, nodes),
             np.ones(size),
         )
-        self._tables = pretyped(tuple(tables))
+        # As plain tuples, which numba tells apart quicker and without allocating.
+        self._tables = tuple(tables)
         self.state: Array = np.zeros((0, at.STATE_SIZE))
         self.held: Array = np.zeros((0, size))  # the pose that an interrupted fade had reached
         self.shown: Array = np.zeros((0, size - nodes * at.TRS))  # the last weights and visibility
@@ -130,7 +131,7 @@ class PoseBatch:
             self.pose,
             self.counts,
         )
-        self._rows = pretyped(tuple(rows))
+        self._rows = tuple(rows)
         self.free += range(capacity - 1, count - 1, -1)
 
     def run(self, slots: Array, rows: Array, placements: Sequence[Array], dt: float) -> list[int]:

@@ -14,7 +14,7 @@ from .gltf import Stamp, read_gltf, stamp_of
 
 _models: weakref.WeakValueDictionary[str, Model] = weakref.WeakValueDictionary()
 _stamps: weakref.WeakKeyDictionary[Model, dict[Path, Stamp]] = weakref.WeakKeyDictionary()
-_uploads: weakref.WeakValueDictionary[int, Model] = weakref.WeakValueDictionary()
+_uploads: dict[int, weakref.ref[Model]] = {}  # by id, the oldest first
 _origins: weakref.WeakKeyDictionary[Mesh | MeshMaterial, tuple[str, int]]
 _origins = weakref.WeakKeyDictionary()
 
@@ -56,12 +56,12 @@ def load(
         _note_origins(source, model.meshes)
         _note_origins(source, model.materials)
         if material is None:
-            _uploads[model.id] = model
+            _queue_upload(model)
     if material is None:
         return model
     tuned = model.with_materials({m: _retuned(m, material) for m in model.materials})
     _note_origins(source, tuned.materials)
-    _uploads[tuned.id] = tuned
+    _queue_upload(tuned)
     return tuned
 
 
@@ -81,6 +81,11 @@ def _retuned(material: MeshMaterial, tune: Callable[[MaterialInfo], object]) -> 
     return dataclasses.replace(material, **dataclasses.asdict(info))
 
 
+def _queue_upload(model: Model) -> None:
+    number = model.id
+    _uploads[number] = weakref.ref(model, lambda _: _uploads.pop(number, None))
+
+
 def next_upload() -> Model | None:
     """Take the oldest newly loaded model off the queue, or return None if it is empty.
 
@@ -88,7 +93,8 @@ def next_upload() -> Model | None:
     on first use, so draining the queue does no harm. The queue keeps no model alive.
     """
     while _uploads and (number := next(iter(_uploads), None)) is not None:
-        if (model := _uploads.pop(number, None)) is not None:
+        reference = _uploads.pop(number, None)
+        if reference and (model := reference()) is not None:
             return model
     return None
 

@@ -1,7 +1,6 @@
 """The per-copy work of a frame. Callers pass slots that the table issued, so none is checked.
 
 `spheres` is (4, slots): x, y, z and radius about the render origin, with NaN for an unused slot.
-`table` is `Slots`, and `culling` is `Culling`, as plain tuples.
 """
 
 import math
@@ -11,7 +10,7 @@ import numpy as np
 
 from ...gfx import SKIN_HEADER
 from ...support.jit import fast_kernel, helper, kernel
-from ._columns import Poses
+from ._columns import Culling, Poses, Slots
 from ._layout import (
     BOUND,
     CASTS,
@@ -20,6 +19,7 @@ from ._layout import (
     MIRRORED,
     MORPH,
     MORPH_COUNT,
+    MOVED,
     MOVES_SKIN,
     PAGE,
     POSE_MIRRORED,
@@ -96,6 +96,21 @@ def _take(values: Array, last: Array, start: Any, stop: Any) -> bool:
     return differs
 
 
+@helper
+def _have_moved(
+    position: Array, origin: Array, places: Array, slot: Any, first: Any, stop: Any
+) -> bool:
+    """Say whether any of some flat positions is not at its place, of which `slot` is the first."""
+    for i in range(first, stop):
+        x, y, z, _ = _four(places, slot + i - first, 0)
+        at = i * u64(3)
+        differs = f32(position[at] - origin[0]) != x
+        differs |= f32(position[at + u64(1)] - origin[1]) != y
+        if differs | (f32(position[at + u64(2)] - origin[2]) != z):
+            return True
+    return False
+
+
 @fast_kernel
 def place(
     pages: Array,
@@ -105,7 +120,7 @@ def place(
     force: bool,
     origin: Array,
     parent: Array,
-    table: Any,
+    table: Slots,
 ) -> bool:
     """Write the matrix and sphere of each copy on a page whose transforms differ from last time.
 
@@ -114,18 +129,24 @@ def place(
     """
     position, rotation, scale = now
     last_position, last_rotation, last_scale = last
-    local, rows, _, spheres, flags, _, _, _, _, needs, margins, fresh, places, centers = table
+    local, rows, places, centers = table.local, table.floats, table.places, table.centers
+    spheres, flags, margins = table.spheres, table.flags, table.margins
     changed = False
     for index in range(len(pages)):
         first, stop = u64(index * PAGE), u64(min(index * PAGE + PAGE, count))
-        moved = _take(position, last_position, first * u64(3), stop * u64(3))
+        if len(parent):
+            moved = _take(position, last_position, first * u64(3), stop * u64(3))
+        else:  # the places will do as the last positions, and are less to read
+            moved = _have_moved(position, origin, places, u64(pages[index] * PAGE), first, stop)
         reshaped = force | _take(scale, last_scale, first * u64(3), stop * u64(3))
         reshaped |= _take(rotation, last_rotation, first * u64(4), stop * u64(4))
         if not (moved or reshaped):
             continue
         changed = True
-        needs[pages[index]], fresh[pages[index]] = CULL | BOUND, 1
-        if not reshaped and not len(parent):
+        only_moved = not reshaped and not len(parent)
+        table.needs[pages[index]] |= BOUND | (MOVED if only_moved else CULL)
+        table.fresh[pages[index]] = 1
+        if only_moved:
             for i in range(first, stop):
                 slot = u64(pages[index] * PAGE) + i - first
                 for k in range(u64(3)):
@@ -207,7 +228,7 @@ def _skin_sphere(poses: Array, skin: int, joints: Array, first: int, stop: int, 
 
 
 @fast_kernel
-def bound_poses(slots: Array, posing: Poses, origin: Array, table: Any) -> None:
+def bound_poses(slots: Array, posing: Poses, origin: Array, table: Slots) -> None:
     """Fit the spheres of skinned and morphed copies, and give `sent` each skin's origin."""
     spans, joints, reaches, poses, skin_origins, sent = posing
     local, rows, words, spheres, flags, kinds, _, _, _, needs, margins, _, places, _ = table
@@ -258,7 +279,7 @@ def bound_casters(spheres: Array, flags: Array, needs: Array, boxes: Array, whol
 
 
 @fast_kernel
-def cull(everything: bool, table: Any, culling: Any) -> bool:
+def cull(everything: bool, table: Slots, culling: Culling) -> bool:
     """Give each copy its bin for the camera (0 if unseen) and a bit for each cascade that it is in.
 
     `view` has rows for the six planes, the eye, and the sun's right and up. A bin is a shape times
@@ -278,9 +299,10 @@ def cull(everything: bool, table: Any, culling: Any) -> bool:
     )
     has_shadows = s0[2] >= 0
     for page in range(len(needs)):
-        if not (everything or needs[page] & CULL):
+        if not (everything or needs[page] & (CULL | MOVED)):
             continue
-        needs[page] &= ~CULL
+        may_rebin = everything or needs[page] & CULL != 0 or level_from.shape[1] > 0
+        needs[page] &= ~(CULL | MOVED)
         first = u64(page * PAGE)
         for i in range(u64(len(seen))):
             x, y, z, r = xs[first + i], ys[first + i], zs[first + i], rs[first + i]
@@ -309,6 +331,12 @@ def cull(everything: bool, table: Any, culling: Any) -> bool:
             mask = np.uint8(mask if flags[first + i] & CASTS else 0)
             changed |= mask ^ shadowed[first + i]
             shadowed[first + i] = mask
+        if not may_rebin:  # then a copy's bin depends only on whether it is seen
+            flipped = False
+            for i in range(u64(len(seen))):
+                flipped |= (seen[i] != 0) != (bins[first + i] != 0)
+            if not flipped:
+                continue
         for i in range(u64(len(seen))):
             kind, level = u64(kinds[first + i]), u64(0)
             for k in range(u64(level_from.shape[1])):

@@ -9,7 +9,7 @@ from panda3d import core as p3d
 
 from ...ecs import Time
 from ...gfx import MAX_CASCADES, POOL, SKIN_HEADER, Extent, Floats, Hit, Ray, View
-from ...support import filler, lazy_module, pretyped
+from ...support import filler, lazy_module, repeating
 from .._buffers import Buffer
 from .._programs import Program
 from .._stage import Layer, Stage
@@ -46,7 +46,7 @@ def _coarse(box: list[float], origin: list[float]) -> list[float]:
 
 class Instancer(Layer):
     def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+        self._stage, self._kernels = stage, repeating(_kernels)
         self.table, self._kinds = Table(stage.uploads), Kinds()
         self._order = Buffer(stage.uploads, np.int32, 1, rotating=True)
         self._poses = Buffer(stage.uploads, np.float32, 4, rotating=True)
@@ -74,7 +74,7 @@ class Instancer(Layer):
         view, squares = np.zeros((9, 4), np.float32), np.zeros((MAX_CASCADES, 4), np.float32)
         self._fill_view, self._fill_squares = filler(view), filler(squares)
         scratch = np.empty(PAGE, np.int32), np.empty(PAGE, np.float32)
-        self._culling: tuple[Any, ...] = Culling(None, None, view, squares, *scratch)
+        self._culling = Culling(None, None, view, squares, *scratch)
         self._posing: Poses | None = None
         self._box = np.empty(6, np.float32)
         self._lists: NDArray[np.int32] = np.empty(0, np.int32)
@@ -138,16 +138,14 @@ class Instancer(Layer):
             sent[: len(POOL.texels)] = POOL.texels[: len(sent)]
             self._poses.upload()
         if table.changed:
-            _kernels.bound_poses(self._posed, self._posing_tables(), origin, table.slots)
+            self._kernels.bound_poses(self._posed, self._posing_tables(), origin, table.slots)
 
     def _posing_tables(self) -> Poses:
         kinds, pool, sent, old = self._kinds, POOL.texels, self._poses.array, self._posing
         if old and old.spans is kinds.spans and old.pool is pool and old.sent is sent:
             return old
         origins = pool.view(np.float64).ravel()
-        self._posing = pretyped(
-            Poses(kinds.spans, kinds.joints, kinds.reaches, pool, origins, sent)
-        )
+        self._posing = Poses(kinds.spans, kinds.joints, kinds.reaches, pool, origins, sent)
         return self._posing
 
     def cull(
@@ -159,7 +157,8 @@ class Instancer(Layer):
         split: bool,
     ) -> None:
         """Choose what each camera draws. `squares` is the same list for as long as they hold."""
-        table, kinds, (last_view, last_squares, was_split) = self.table, self._kinds, self._culled_for
+        table, kinds = self.table, self._kinds
+        last_view, last_squares, was_split = self._culled_for
         looked = view is not last_view or squares is not last_squares or split != was_split
         if not len(table.needs) or not (looked or table.changed):
             return
@@ -170,9 +169,9 @@ class Instancer(Layer):
             sides = [number for square in squares for number in (*square, 0)]
             self._fill_squares(*sides, *_NO_SQUARES[len(sides) :])
         culling = self._culling
-        if culling[0] is not kinds.level_from:
-            culling = self._culling = (kinds.level_from, kinds.level_shape, *culling[2:])
-        self._lists_stale |= _kernels.cull(looked, table.slots, culling)
+        if culling.level_from is not kinds.level_from:
+            culling = self._culling = Culling(kinds.level_from, kinds.level_shape, *culling[2:])
+        self._lists_stale |= self._kernels.cull(looked, table.slots, culling)
         sorted_again, self._lists_stale = self._lists_stale, False
         if sorted_again:
             self._sort(1 + len(squares))
@@ -239,7 +238,7 @@ class Instancer(Layer):
     def caster_extent(self) -> Extent | None:
         if self._casters_stale:
             table, box = self.table, self._box
-            _kernels.bound_casters(table.spheres, table.flags, table.needs, table.boxes, box)
+            self._kernels.bound_casters(table.spheres, table.flags, table.needs, table.boxes, box)
             self._casters_stale, corners = False, _coarse(box.tolist(), self._stage.origin.tolist())
             if corners != self._corners:
                 self._corners = corners

@@ -58,6 +58,6 @@ class PagedBuffer:
         texels = np.zeros((table_texels + len(patched) * page_texels, 4), np.int32)
         texels.ravel()[patched] = table_texels + np.arange(len(patched)) * page_texels
         parts = [plane.reshape(pages, -1)[patched] for plane in self.planes]
-        np.concatenate(parts, axis=1, out=texels[table_texels:].reshape(len(patched), 4 * page_texels))
+        texels[table_texels:] = np.concatenate(parts, axis=1).reshape(-1, 4)
         self.patch.fill(texels)
         self.has_patched = True

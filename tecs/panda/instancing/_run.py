@@ -23,7 +23,7 @@ from ...gfx import (
     Tint,
     UvTransform,
 )
-from ...support import lazy_module, log
+from ...support import lazy_module, log, repeating
 from ._kinds import Kinds
 from ._layout import (
     BOUND,
@@ -68,6 +68,7 @@ _PLAIN_LOOK = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0], np.float32)  # from TINT to 
 class Run:
     def __init__(self, table: Table, kinds: Kinds, source: Source, *, is_set: bool = False) -> None:
         self._table, self._kinds, self._source, self._is_set = table, kinds, source, is_set
+        self._kernels = repeating(_kernels)
         self._pages: NDArray[np.int32] = np.empty(0, np.int32)
         self.slots: NDArray[np.intp] = np.empty(0, np.intp)
         self._last: dict[Any, Array] = {}
@@ -265,5 +266,5 @@ class Run:
             self._given = position, rotation, scale
             self._flat = position.ravel(), rotation.ravel(), scale.ravel()
         now, last = self._flat, self._transforms
-        if _kernels.place(self._pages, count, now, last, force, origin, parent, table.slots):
+        if self._kernels.place(self._pages, count, now, last, force, origin, parent, table.slots):
             table.changed = True

@@ -117,9 +117,8 @@ class Table:
         self.floats = self.words.view(np.float32)
         self.slots = self._as_slots()
 
-    def _as_slots(self) -> tuple[Any, ...]:
-        """Return `Slots` as a plain tuple, which is what numba takes quickest."""
-        return tuple(getattr(self, name) for name in Slots._fields)
+    def _as_slots(self) -> Slots:
+        return Slots(*(getattr(self, name) for name in Slots._fields))
 
     def upload(self) -> None:
         if self._changed_values is not None:

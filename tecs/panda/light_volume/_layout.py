@@ -32,6 +32,9 @@ DEFAULTS = (OPEN_SKY, 0, 0)  # what each grid holds where nothing has been writt
 
 UNCHANGED = -(2**31)  # in place of an entry
 
+RECENT = 1  # the lowest bit of an address
+PAGE_STRIDE = 2 * PAGE_TEXELS  # between the addresses of pages
+
 # A key lies in one of two slots. These give a sum for each, which is then mixed.
 HASH_FACTORS = ((0x1E3779B1, 0x05EBCA77, 0x42B2AE3D), (0x27D4EB2F, 0x165667B1, 0x7FEB352D))
 HASH_SHIFT = 10

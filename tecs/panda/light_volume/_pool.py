@@ -6,28 +6,37 @@ Each buffer holds pages, then tables of bricks, then a hash table of chunks. A s
 or table keeps its place, so settling costs what has changed and not what is held.
 """
 
-from itertools import repeat
+from itertools import compress, repeat
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...support import lazy_module
 from .._buffers import Buffer, Uploads
-from ._hash_table import Words, seat_all, write_hash_table
 from ._layout import (
     BRICKS,
     DEFAULTS,
     GRIDS,
+    PAGE_STRIDE,
     PAGE_TEXELS,
     PAGE_WORDS,
+    RECENT,
     TABLE_TEXELS,
     UNCHANGED,
 )
 
+if TYPE_CHECKING:
+    from . import _kernels
+else:
+    _kernels = lazy_module(f"{__package__}._kernels")
+
+Words = NDArray[np.int32]
+Slots = NDArray[np.intp]
+
 _TEXEL_BYTES = 16
-_RECENT = 1  # the lowest bit of an address
-_PAGE_STRIDE = 2 * PAGE_TEXELS  # between the addresses of pages
 _BLANKS = ~np.array(DEFAULTS, np.int32)
-_SETTLED_ROOM, _RECENT_ROOM = 2.5, 8  # slots of a hash table for each key
+_SETTLED_ROOM, _RECENT_ROOM = 2.5, 4  # places of a hash table for each key
 _SMALL = 256 * 1024  # bytes of recent pages that may stay so for good
 _QUIET_UPLOADS = 30  # without a change, after which more than that are settled
 
@@ -54,11 +63,22 @@ def _tables_start(pages: int) -> int:
 
 
 def _are_settled(entries: Words) -> NDArray[np.bool_]:
-    return (entries >= 0) & (entries & _RECENT == 0)
+    return (entries >= 0) & (entries & RECENT == 0)
 
 
 def _are_mixed(entries: Words) -> NDArray[np.bool_]:
     return np.asarray((entries != entries[:, :1]).any(axis=1))
+
+
+def seat_all(keys: Words, slots: Slots, room: float) -> Slots:
+    """Return the slot at each place, or -1, of a cuckoo table, which a shader reads with no loop.
+
+    It has over `room` places a key.
+    """
+    owners = np.empty(1 << int(room * len(slots)).bit_length(), np.intp)
+    while not _kernels.seat(keys, slots, owners):
+        owners = np.empty(2 * len(owners), np.intp)
+    return owners
 
 
 class PagePool:
@@ -89,33 +109,35 @@ class PagePool:
         return int((self._entries[list(self._slots.values())] >= 0).sum())
 
     def write(self, grid: int, keys: NDArray[np.int64], entries: Words, pages: Words) -> None:
-        named = keys * (GRIDS, 1, 1) + (grid, 0, 0)
-        slots = self._slots_of(named, entries, ~DEFAULTS[grid])
-        kept = slots >= 0
-        slots, entries = slots[kept], entries[kept]
-        before = self._entries[slots]
-        after = np.where(entries == UNCHANGED, before, entries)
-        paged = entries >= 0
-        rewritten = np.zeros(0, np.bool_)
-        if len(rows := entries[paged]):
-            after[paged], rewritten = self._store(pages, rows, before[paged])
-        differs = after != before
-        self._free_pages += (before[differs & _are_settled(before)] // _PAGE_STRIDE).tolist()
-        differs[paged] |= rewritten
-        self._entries[slots] = after
-        if len(changed := slots[differs.any(axis=1)]):
-            self._changed.update(changed.tolist())
+        if entries.shape != (len(keys), BRICKS) or pages.shape[1:] != (PAGE_WORDS,):
+            raise ValueError(f"{entries.shape} entries and {pages.shape} pages do not fit a volume")
+        if (highest := entries.max(initial=-1)) >= len(pages):
+            raise IndexError(f"An entry names page {highest} of {len(pages)}")
+        slots = self._slots_of(grid, keys, entries)
+        added = np.count_nonzero(entries >= 0)
+        self._recent_pages = _grown(self._recent_pages, self._recent_count + added)
+        counts = np.array([self._recent_count, self._sent_count], np.int64)
+        changed, freed = np.empty(len(slots), np.bool_), np.empty(entries.size, np.intp)
+        held = self._entries, self._recent_pages, self._settled_pages()
+        count = _kernels.write(slots, entries, pages, held, counts, changed, freed)
+        self._recent_count, self._sent_count = counts.tolist()
+        self._free_pages += freed[:count].tolist()
+        if news := list(compress(slots.tolist(), changed.tolist())):
+            self._changed.update(news)
             self._is_behind = True
 
-    def _slots_of(self, named: NDArray[np.int64], entries: Words, default: int) -> NDArray[np.intp]:
+    def _slots_of(self, grid: int, keys: NDArray[np.int64], entries: Words) -> Slots:
         """Find or add chunks. One that is not stored, and has nothing to store, gets -1."""
-        names = list(zip(*named.T.tolist(), strict=True))
-        slots = np.fromiter(map(self._slots.get, names, repeat(-1)), np.intp, len(names))
-        has_content = ((entries != default) & (entries != UNCHANGED)).any(axis=1)
-        if len(new := np.flatnonzero(has_content & (slots < 0))):
-            taken = slots[new] = self._take_slots(len(new))
-            self._slots.update(zip(map(names.__getitem__, new.tolist()), taken, strict=True))
-            self._keys[taken], self._entries[taken] = named[new], default
+        names = [(x * GRIDS + grid, y, z) for x, y, z in keys.tolist()]
+        found = list(map(self._slots.get, names, repeat(-1)))
+        slots, default = np.array(found, np.intp), ~DEFAULTS[grid]
+        if -1 in found:
+            has_content = ((entries != default) & (entries != UNCHANGED)).any(axis=1)
+            if new := np.flatnonzero(has_content & (slots < 0)).tolist():
+                taken = slots[new] = self._take_slots(len(new))
+                new_names = [names[i] for i in new]
+                self._slots.update(zip(new_names, taken, strict=True))
+                self._keys[taken], self._entries[taken] = np.array(new_names), default
         return slots
 
     def _take_slots(self, count: int) -> list[int]:
@@ -128,27 +150,6 @@ class PagePool:
         taken = free[-count:]
         del free[-count:]
         return taken
-
-    def _store(self, pages: Words, rows: Words, before: Words) -> tuple[Words, NDArray[np.bool_]]:
-        """Return the addresses of some rows of pages that replace entries, and which are new."""
-        was_page, index = before >= 0, before // _PAGE_STRIDE
-        was_recent = was_page & (before & _RECENT != 0)
-        is_new = ~was_page
-        if was_page.any():
-            for held, which in (
-                (self._recent_pages, was_recent),
-                (self._settled_pages(), was_page & ~was_recent),
-            ):
-                is_new[which] = (held[index[which]] != pages[rows[which]]).any(axis=1)
-            if len(rewritten := np.flatnonzero(is_new & was_recent)):
-                self._recent_pages[index[rewritten]] = pages[rows[rewritten]]
-                self._sent_count = min(self._sent_count, int(index[rewritten].min()))
-        added = np.flatnonzero(is_new & ~was_recent)
-        first, end = self._recent_count, self._recent_count + len(added)
-        index[added] = np.arange(first, end)
-        self._recent_pages, self._recent_count = _grown(self._recent_pages, end), end
-        _copy_pages(pages, rows[added], self._recent_pages[first:end])
-        return np.where(is_new, index * _PAGE_STRIDE | _RECENT, before), is_new
 
     def _settled_pages(self) -> Words:
         return self.settled.array[: self._settled_count * PAGE_TEXELS].reshape(-1, PAGE_WORDS)
@@ -171,10 +172,9 @@ class PagePool:
 
     def _send_recent(self) -> None:
         slots = np.array(sorted(self._changed), np.intp)
-        keys, entries = self._keys[slots], self._entries[slots]
-        mixed, owners = np.flatnonzero(_are_mixed(entries)), seat_all(keys, _RECENT_ROOM)
+        owners = seat_all(self._keys, slots, _RECENT_ROOM)
         start = _tables_start(self._recent_count)
-        hashed = start + TABLE_TEXELS * len(mixed)
+        hashed = start + TABLE_TEXELS * _kernels.count_mixed(self._entries, slots)
         end = hashed + len(owners)
         if not end <= len(self.recent.array) <= (2 * end if _TEXEL_BYTES * end > _SMALL else end):
             spare = end // 2 if _TEXEL_BYTES * end > _SMALL else 0  # as it will go on growing
@@ -183,10 +183,9 @@ class PagePool:
         texels, first, count = self.recent.array, self._sent_count, self._recent_count
         unsent = self._recent_pages[first:count].reshape(-1, 4)
         texels[first * PAGE_TEXELS : count * PAGE_TEXELS] = unsent
-        texels[start:hashed] = entries[mixed].reshape(-1, 4)
-        heads = entries[:, 0].copy()
-        heads[mixed] = 2 * (start + TABLE_TEXELS * np.arange(len(mixed))) | _RECENT
-        write_hash_table(texels[hashed:end], owners, keys, heads)
+        heads = np.empty(len(self._keys), np.int32)
+        _kernels.write_recent_tables(self._entries, slots, texels, start, heads)
+        _kernels.write_hash_table(texels[hashed:end], owners, self._keys, heads)
         self.recent.upload()
         self.tables[2:], self._sent_count = (hashed // TABLE_TEXELS, len(owners)), count
 
@@ -204,8 +203,8 @@ class PagePool:
         is_held = self._heads != 0
         is_held[slots] = ~is_blank
         held = np.flatnonzero(is_held)
-        owners = seat_all(self._keys[held], _SETTLED_ROOM)
-        moving = int(np.count_nonzero((entries >= 0) & (entries & _RECENT != 0)))
+        owners = seat_all(self._keys, held, _SETTLED_ROOM)
+        moving = int(np.count_nonzero((entries >= 0) & (entries & RECENT != 0)))
         used = self._settled_count - len(self._free_pages) + moving
         tables = int(held[-1]) + 1 if len(held) else 0
         if not (
@@ -221,7 +220,7 @@ class PagePool:
         self._heads[blank] = 0
         self._free_slots += map(self._slots.pop, zip(*self._keys[blank].T.tolist(), strict=True))
         texels = self.settled.array[start : start + len(owners)]
-        write_hash_table(texels, owners, self._keys[held], self._heads[held])
+        _kernels.write_hash_table(texels, owners, self._keys, self._heads)
         self.settled.upload()
         self.tables[:2] = start // TABLE_TEXELS, len(owners)
         self._changed.clear()
@@ -242,23 +241,29 @@ class PagePool:
         self._settled_count, self._table_count = pages, tables
         entries = self._entries[slots]
         kept = _are_settled(entries)
-        places = entries[kept] // _PAGE_STRIDE
+        places = entries[kept] // PAGE_STRIDE
         _copy_pages(old, places, self._settled_pages()[: len(places)])
-        entries[kept] = np.arange(len(places)) * _PAGE_STRIDE
+        entries[kept] = np.arange(len(places)) * PAGE_STRIDE
         self._entries[slots] = entries
         self._free_pages = list(range(len(places), pages))
 
     def _move_in(self, slots: NDArray[np.intp]) -> None:
         """Write these slots' tables and recent pages to the settled buffer, which has room."""
         entries, start = self._entries[slots], _tables_start(self._settled_count)
-        is_recent = (entries >= 0) & (entries & _RECENT != 0)
-        sources = entries[is_recent] // _PAGE_STRIDE
+        is_recent = (entries >= 0) & (entries & RECENT != 0)
+        sources = entries[is_recent] // PAGE_STRIDE
         first = len(self._free_pages) - len(sources)
         gaps = np.array(self._free_pages[first:], np.intp)
         del self._free_pages[first:]
         self._settled_pages()[gaps] = self._recent_pages[sources]
-        entries[is_recent] = gaps * _PAGE_STRIDE
+        entries[is_recent] = gaps * PAGE_STRIDE
         self._entries[slots] = entries
         self.settled.array[start : self._hash_start()].reshape(-1, BRICKS)[slots] = entries
         tables = 2 * (start + TABLE_TEXELS * slots)
         self._heads[slots] = np.where(_are_mixed(entries), tables, entries[:, 0])
+
+
+def warm_up() -> None:
+    pool, entries = PagePool(Uploads()), np.zeros((1, BRICKS), np.int32)
+    pool.write(0, np.zeros((1, 3), np.int64), entries, np.zeros((1, PAGE_WORDS), np.int32))
+    pool.upload()

@@ -10,9 +10,8 @@ from ...support import log
 from .._buffers import Uploads
 from .._programs import Defines
 from .._uniforms import MAX_LAMP_HUES, Uniforms
-from ._hash_table import Words
 from ._layout import BRICKS, CHUNK, DEFAULTS, HUE_RATIO, PAGE_WORDS, VOLUME_FORMAT
-from ._pool import PagePool
+from ._pool import PagePool, Words, warm_up
 
 _FURTHEST_CHUNK = 2**28  # so that a key still fits its word
 
@@ -32,6 +31,8 @@ class LightVolume:
         self._pool: PagePool | None = None
         self.occludes = False  # stays set, as switching shaders back and forth costs more
         self._shown: tuple[Any, ...] = ()
+
+    warm_up = staticmethod(warm_up)
 
     @property
     def pool(self) -> PagePool:

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import pretyped
-
 from ...blocks import BlockTables
 from ...world import VALUES, BrickWorld
 from .._graph import NavGraph
@@ -57,5 +55,5 @@ class GroundTables:
         bricks = voxels.bricks()
         ground = self._ground
         if not (ground and ground.rows is bricks.rows and ground.top is self._tables[0]):
-            ground = self._ground = pretyped(Ground(bricks.rows, bricks.heads, *self._tables))
+            ground = self._ground = Ground(bricks.rows, bricks.heads, *self._tables)
         return ground

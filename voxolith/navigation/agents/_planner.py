@@ -11,7 +11,7 @@ import numpy as np
 
 from tecs import Transform3D, World
 from tecs.ecs import FieldAccess, Located
-from tecs.support import lazy_module, log, pretyped
+from tecs.support import lazy_module, log
 
 from ...world import LIMIT
 from .._batch import PathBatch
@@ -157,7 +157,7 @@ class Planner:
         inside = (np.abs(places) < LIMIT).all(axis=1)
         sent = np.where(inside, at.SOMEWHERE, at.NOWHERE).astype(np.uint8)
         aims, arrivals = np.full((count, 3), np.nan), np.zeros(count, np.int64)
-        self.groups = pretyped(Groups(sent, places, aims, arrivals))
+        self.groups = Groups(sent, places, aims, arrivals)
         self._chasing = np.flatnonzero(targets)
         self._targets = targets[self._chasing]
         self._homes: list[tuple[Located, int]] = []  # where they lie, as of a `structure_count`

@@ -6,7 +6,7 @@ import numpy as np
 
 from tecs import FlatQuery, Phase, Transform3D, World, world_of
 from tecs.ecs import Arrays, FlatColumns, HasWorld
-from tecs.support import lazy_module, pretyped
+from tecs.support import lazy_module, repeating
 
 from ...components import Mirror
 from ...physics import characters
@@ -53,9 +53,9 @@ class _Columns:
     }
 
     def __init__(self, agent: Arrays, character: Arrays, transform: Arrays) -> None:
-        self.orders = pretyped(Orders(*[agent[name] for name in Orders._fields]))
-        self.flags = pretyped(Flags(*[agent[name] for name in Flags._fields]))
-        self.bodies = pretyped(Bodies(*[character[name] for name in Bodies._fields]))
+        self.orders = Orders(*[agent[name] for name in Orders._fields])
+        self.flags = Flags(*[agent[name] for name in Flags._fields])
+        self.bodies = Bodies(*[character[name] for name in Bodies._fields])
         self.walk, self.jump = character["walk"], character["jump"]
         self.position, self.rotation = transform["position"], transform["rotation"]
         self.asking = np.empty(len(self.position), np.int64)
@@ -71,6 +71,8 @@ class _Crowd:
         self.table = AgentTable()
         self._planner = Planner(world, self.table)
         self._ground = GroundTables()
+        self._order, self._route = repeating(_order_kernels), repeating(_route_kernels)
+        self._steering, self._crowd = repeating(_steering_kernels), repeating(_crowd_kernels)
         self._matched: _Columns | None = None  # that the table's rows are those of
 
     def step(self, dt: float) -> None:
@@ -79,13 +81,13 @@ class _Crowd:
         agents, asking = table.agents, columns.asking
         planner.graphs.sync(table)
         revisions = planner.graphs.revisions
-        count = _route_kernels.track(agents, table.points, planner.groups, revisions, asking, dt)
+        count = self._route.track(agents, table.points, planner.groups, revisions, asking, dt)
         planner.plan(asking[:count], dt)
         ground = self._ground.of(self.voxels, planner.graphs.graphs.values())
-        _steering_kernels.steer(agents, table.points, ground, dt)
+        self._steering.steer(agents, table.points, ground, dt)
         table.update_neighbors(dt)
-        _crowd_kernels.keep_apart(agents, table.points, table.grid, planner.groups, ground, dt)
-        turned = _order_kernels.write_columns(
+        self._crowd.keep_apart(agents, table.points, table.grid, planner.groups, ground, dt)
+        turned = self._order.write_columns(
             agents, columns.flags, columns.walk, columns.jump, columns.rotation, dt
         )
         self._columns.store(unchanged=None if turned else Transform3D)
@@ -97,7 +99,7 @@ class _Crowd:
         if moved:
             self._matched = columns
             table.match(self._flat.entities)
-        found = _order_kernels.read_columns(
+        found = self._order.read_columns(
             table.agents, columns.orders, columns.bodies, columns.position
         )
         if found & at.FAULT:

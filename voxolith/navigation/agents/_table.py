@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import lazy_module, pretyped
+from tecs.support import lazy_module
 
 from ._layout import AGENT, MOST_NEIGHBORS, POINT, SPOT, Answers, Grid
 
@@ -53,7 +53,7 @@ class AgentTable:
     def _hold(self, agents: NDArray[Any]) -> None:
         self.agents = agents
         self.places, self.destinations = places_in(agents, "x"), places_in(agents, "to_x")
-        self.grid = pretyped(_grid_for(len(agents)))
+        self.grid = _grid_for(len(agents))
         self._grid_age = math.inf
         self._order = np.argsort(agents["entity"], kind="stable")
         self._sorted = agents["entity"][self._order]

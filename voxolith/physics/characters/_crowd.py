@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tecs import FlatQuery, Transform3D
 from tecs.ecs import Arrays
-from tecs.support import lazy_module, pretyped
+from tecs.support import lazy_module, repeating
 
 from ...world import BrickWorld
 from ._columns import Outcome, Sizes, Stance, State, Tuning, Work
@@ -15,8 +15,9 @@ from ._components import Character
 from ._voxels import Floats, Surroundings
 
 if TYPE_CHECKING:
-    from . import _velocity_kernels
+    from . import _edge_kernels, _velocity_kernels
 else:
+    _edge_kernels = lazy_module(f"{__package__}._edge_kernels")
     _velocity_kernels = lazy_module(f"{__package__}._velocity_kernels")
 
 Flags = NDArray[np.bool_]
@@ -55,23 +56,22 @@ class Columns:
 
     def __init__(self, character: Arrays, transform: Arrays) -> None:
         self.position = transform["position"]
-        self.stance = pretyped(Stance(*[character[name] for name in Stance._fields]))
-        self.tuning = pretyped(Tuning(*[character[name] for name in Tuning._fields]))
-        self.state = pretyped(State(*[character[name] for name in State._fields]))
+        self.stance = Stance(*[character[name] for name in Stance._fields])
+        self.tuning = Tuning(*[character[name] for name in Tuning._fields])
+        self.state = State(*[character[name] for name in State._fields])
         self._width, self._step_height = character["width"], character["step_height"]
+        self.steps, self.edges = repeating(_velocity_kernels), repeating(_edge_kernels)
         self.renew_room()
 
     def renew_room(self) -> None:
         count = len(self.position)
-        self.size = pretyped(Sizes(self._width, np.empty(count), self._step_height))
+        self.size = Sizes(self._width, np.empty(count), self._step_height)
         start, wanted, ground_velocity, end = np.empty((4, count, 3))
         moving, walking, landed, supported = np.empty((4, count), np.bool_)
         reach, boxes = np.empty(count), np.empty((count + 1, 6), np.int64)
         rows = np.empty(count, np.intp)
-        self.work = pretyped(
-            Work(start, wanted, ground_velocity, reach, boxes, moving, walking, rows)
-        )
-        self.outcome = pretyped(Outcome(end, landed, supported))
+        self.work = Work(start, wanted, ground_velocity, reach, boxes, moving, walking, rows)
+        self.outcome = Outcome(end, landed, supported)
 
 
 class Crowd:
@@ -88,8 +88,10 @@ class Crowd:
     ) -> None:
         self.characters, self.dt, self.solids = characters, float(dt), solids
         self._voxels, self._surroundings, self._columns = voxels, surroundings, columns
-        self._kernels, self._world = surroundings.kernels_for(voxels)
+        self._kernels, self._each_step, self._world = surroundings.kernels_for(voxels)
         self.size, self.stance, self.state = columns.size, columns.stance, columns.state
+        self._steps = columns.steps
+        self.crouches = False  # whether any does
         self.work, self.outcome = columns.work, columns.outcome
         self.start, _, self.ground_velocity, _, _, self.moving, self.walking, _ = self.work
 
@@ -100,19 +102,19 @@ class Crowd:
         """
         size, state, work, start, dt = self.size, self.state, self.work, self.start, self.dt
         position, tuning = self._columns.position, self._columns.tuning
-        is_sound, crouches = _velocity_kernels.begin(
+        is_sound, self.crouches = self._steps.begin(
             position, size, self.stance, tuning, state, work
         )
         if not is_sound:
             return False
         if (pager := self._voxels.pager) is not None:
             self._surroundings.limit_reach(pager, size, state, work, dt)
-        if crouches:
+        if self.crouches:
             self._change_stance()
         reach, wanted = work.reach, work.wanted
-        self._kernels.accelerate(self._world, start, size, tuning, state, reach, wanted, dt)
-        _velocity_kernels.set_off(state, work, self.outcome)
-        self._kernels.move(self._world, start, size, state, self.moving, wanted, self.outcome)
+        self._each_step.accelerate(self._world, start, size, tuning, state, reach, wanted, dt)
+        self._steps.set_off(state, work, self.outcome)
+        self._each_step.move(self._world, start, size, state, self.moving, wanted, self.outcome)
         return True
 
     def sweep_again(self, motion: Floats, changed: Flags, lowered: Rows | None = None) -> None:
@@ -132,10 +134,14 @@ class Crowd:
         landed |= again.landed
         supported |= again.supported
 
+    def leavers(self) -> Rows:
+        """Return the rows of those who began the step walking, and end it above no ground."""
+        return self.work.rows[: self._columns.edges.find_leavers(self.work, self.outcome)]
+
     def finish(self) -> bool:
         """Write the step into the columns, and return whether any character has moved."""
         position = self._columns.position
-        return _velocity_kernels.finish(position, self.stance, self.state, self.work, self.outcome)
+        return self._steps.finish(position, self.stance, self.state, self.work, self.outcome)
 
     def floors(self, rows: Rows, places: Floats, motion: Floats) -> Floors:
         """Move these characters' boxes from `places` by a level motion, and look down by its y."""

@@ -14,17 +14,15 @@ if TYPE_CHECKING:
 else:
     k = lazy_module(f"{__package__}._edge_kernels")
 
-_NOBODY = np.empty(0, np.intp)
-
 
 def cross_edges(crowd: Crowd) -> Rows:
     """Deal with those who began the step on the ground and end it above none.
 
     Returns the rows that have stepped down.
     """
-    if not (count := k.find_leavers(crowd.work, crowd.outcome)):
-        return _NOBODY
-    rows = crowd.work.rows[:count]
+    rows = crowd.leavers()
+    if not (count := len(rows)):
+        return rows
     state, end, most = crowd.state, crowd.outcome.end, count * k.MOST_LOOKS
     leavers = k.Leavers(rows, np.empty((count, 3)), np.empty(count), np.empty((count, 2), np.intp))
     looks = k.Looks(np.empty(most, np.intp), np.empty((most, 3)), np.empty((most, 3)))
@@ -33,9 +31,10 @@ def cross_edges(crowd: Crowd) -> Rows:
     found = crowd.floors(looks.rows[:used], looks.places[:used], looks.down[:used])
     stood, stepped, feet = np.empty(count, bool), np.empty(count, bool), np.empty((count, 3))
     k.follow_ground(leavers, found.heights, end, stood, stepped, feet)
-    stepped &= ~crowd.survey(rows, feet, crowd.size.height[rows])[1]
-    _stand(crowd, rows, stepped, feet, found.velocity.take(leavers.looks[:, 1], 0))
-    if (held := stood & ~stepped & state.crouching[rows]).any():
+    if True in stepped.tolist():
+        stepped &= ~crowd.survey(rows, feet, crowd.size.height[rows])[1]
+        _stand(crowd, rows, stepped, feet, found.velocity.take(leavers.looks[:, 1], 0))
+    if crowd.crouches and (held := stood & ~stepped & state.crouching[rows]).any():
         _stop_short(crowd, rows[held], leavers.start[held], leavers.deepest[held])
     return rows[stepped]
 

@@ -11,7 +11,7 @@ from tecs import FlatQuery, Query, Transform3D, World
 from tecs.cameras import Eye
 from tecs.ecs import Arrays, FlatColumns
 from tecs.input import Input
-from tecs.support import filler, lazy_module, pretyped
+from tecs.support import filler, lazy_module, repeating
 
 from ._components import Character, Driven, Player, Replica
 
@@ -95,8 +95,8 @@ class _Columns:
     """The players as the kernels take them. It lasts while they do."""
 
     def __init__(self, player: Arrays, character: Arrays, transform: Arrays) -> None:
-        self.player = pretyped(_Settings(**player))
-        self.character = pretyped(tuple(character.values()))
+        self.player = _Settings(**player)
+        self.character = tuple(character.values())
         self.crouch, self.flying = character["crouch"], character["flying"]
         self.rotation = transform["rotation"]
         self.intents = np.empty((len(self.rotation), 12))  # `Intent`, laid flat
@@ -107,7 +107,7 @@ class PlayerSteering:
     """Steers the players of a query by an `Intent`."""
 
     def __init__(self, query: Query) -> None:
-        self.players = FlatQuery(query)
+        self.players, self._kernels = FlatQuery(query), repeating(_player_kernels)
         written = {Character: ("walk", "jump", "crouch", "flying"), Transform3D: ("rotation",)}
         read = {Player: _Settings._fields, **written}
         self._columns = FlatColumns(self.players, _Columns, read=read, written=written)
@@ -137,7 +137,7 @@ class PlayerSteering:
         if (options := (columns, can_crouch, can_fly)) != self._options:
             self._options = options
             self._drop_lost_options(columns)
-        turned = _player_kernels.steer(
+        turned = self._kernels.steer(
             rows, len(intents) == 1, player, columns.character, columns.rotation, float(dt)
         )
         self._columns.store(unchanged=None if turned else Transform3D)

@@ -3,12 +3,12 @@
 import weakref
 from itertools import product
 from operator import is_not
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tecs.support import lazy_module, pretyped
+from tecs.support import lazy_module, repeating
 
 from ...world import BrickWorld, ChunkKey, Pager
 from ._columns import BlockWorld, Sizes, State, Work
@@ -30,29 +30,37 @@ def corners(position: Any, width: Any, height: Any) -> tuple[Floats, Floats]:
     return position - half, hi
 
 
+class VoxelKernels(NamedTuple):
+    """The kernels that move characters among some voxels, and what they take of those."""
+
+    kernels: Any
+    each_step: Any  # the same, for the calls that every step repeats
+    world: Any
+
+
 class Surroundings:
     """Keeps from step to step what it has worked out about the voxels."""
 
     def __init__(self) -> None:
+        self._steps = repeating(_velocity_kernels)
         self._parts: tuple[object, ...] = ()
-        self._taken: tuple[Any, Any] = None, None
+        self._taken = VoxelKernels(None, None, None)
         self._loaded: tuple[object, ...] = ()  # a pager, its revision, and a box that it had whole
 
-    def kernels_for(self, voxels: BrickWorld) -> tuple[Any, Any]:
-        """Return the module that moves characters among these voxels, and what it takes of them."""
+    def kernels_for(self, voxels: BrickWorld) -> VoxelKernels:
         tables, bricks = voxels.palette.block_tables, voxels.bricks()
         if not self._parts or any(map(is_not, (tables, *bricks), self._parts)):
             self._parts = tables, *bricks
             if tables is None:
-                self._taken = _kernels, pretyped(bricks)
+                self._taken = VoxelKernels(_kernels, repeating(_kernels), bricks)
             else:
                 world = BlockWorld(bricks, tables.shapes, tables.liquids, tables.block)
-                self._taken = _block_kernels, pretyped(world)
+                self._taken = VoxelKernels(_block_kernels, repeating(_block_kernels), world)
         return self._taken
 
     def limit_reach(self, pager: Pager, size: Sizes, state: State, work: Work, dt: float) -> None:
         """Say how far each character may go on an axis: 0 if any of that is not loaded yet."""
-        _velocity_kernels.find_reach(size, state, work, dt)
+        self._steps.find_reach(size, state, work, dt)
         loaded, boxes = pager.loaded, work.boxes
         whole = boxes[-1].tolist()
         asked = weakref.ref(pager), pager.revision, whole

@@ -92,6 +92,7 @@ class VolumeFeed:
 
 
 def warm_up() -> None:
+    LightVolume.warm_up()
     voxels, corners = BrickWorld(), np.zeros((1, 3), np.int64)
     packed_cells(voxels, np.zeros(1, np.uint16), corners)
     packed_levels(voxels, np.zeros(1, np.uint8), corners, np.zeros((1, SPAN**3), np.uint16))

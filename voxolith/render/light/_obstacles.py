@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tecs.panda.plugins import Floats, LightVolume, volume_layout
 
 from ...light import Optics, optics_of
-from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey, Palette, as_array, as_keys
+from ...world import CHUNK, LIMIT, BrickWorld, ChunkKey, Palette, Watcher, as_array, as_keys
 from ._bricks import WHOLE, erase, packed_cells, write
 
 Table = NDArray[np.uint16]
@@ -55,12 +55,14 @@ class CellGrid:
 
     def __init__(self, volume: LightVolume, grid: int, voxels: BrickWorld) -> None:
         self._volume, self._grid, self._voxels = volume, grid, voxels
-        self._watcher = voxels.watch()
+        self._watcher: Watcher | None = None  # while it holds any
         self._table: Table = np.zeros(1, np.uint16)
         self._due: set[ChunkKey] = set()
         self.held: set[ChunkKey] = set()
 
     def add(self, keys: Collection[ChunkKey]) -> None:
+        if keys and self._watcher is None:
+            self._watcher = self._voxels.watch()
         self.held.update(keys)
         self._due.update(keys)
 
@@ -69,6 +71,10 @@ class CellGrid:
         self.held.difference_update(keys)
 
     def sync(self, table: Table) -> None:
+        if not self.held or self._watcher is None:
+            self._watcher, self._table = None, table
+            self._due.clear()
+            return
         due, self._due = self._due | self._watcher.take(), set()
         if table is not self._table:
             if not np.array_equal(table, self._table):

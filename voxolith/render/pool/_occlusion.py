@@ -61,5 +61,5 @@ class Occlusion:
                 sight.keys, sight.rooms, corner, eye, self._grid, self._closed
             )
             self._made_for = sight, place.tolist()
-        chosen = store.parts, store.groups, sight.rooms_seen, origin, view, parts, scratch
+        chosen = store.parts, store.groups, sight.rooms_seen, origin, view, parts, tuple(scratch)
         return _occlusion_kernels.list_unhidden(*chosen, _memories(store), eye, self._closed)

@@ -208,7 +208,7 @@ class QuadPool:
         scratch = self._scratch = scratch_for(store, self._scratch, by_quad=may_thin)
         rooms_seen = _ALL_ROOMS if sight is None else sight.rooms_seen
         runs, texels, count, parts = _kernel.list_quads(
-            store.parts, store.groups, rooms_seen, origin, view, options, scratch
+            store.parts, store.groups, rooms_seen, origin, view, options, tuple(scratch)
         )
         listed = scratch.draws.item(count - 1, at.DRAW_END) if count else 0
         if may_thin and sight is not None and listed >= _occlusion.LEAST_QUADS:
@@ -229,7 +229,7 @@ class QuadPool:
 
 def warm_up() -> None:
     store = Store(Uploads())
-    view, scratch = np.zeros((at.VIEW_ROWS, 4)), scratch_for(store, None)
+    view, scratch = np.zeros((at.VIEW_ROWS, 4)), tuple(scratch_for(store, None))
     _kernel.list_quads(store.parts, store.groups, _ALL_ROOMS, np.zeros(3), view, 0, scratch)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tecs.panda.plugins import Floats
-from tecs.support import pretyped
 
 from . import _layout as at
 from ._store import Store
@@ -27,7 +26,7 @@ def scratch_for(store: Store, old: Scratch | None, *, by_quad: bool = False) -> 
     words = 4 * (store.group_count + (store.quads // 2 if by_quad else 0)) + blocks
     if old and len(old.keys) == slots and len(old.blocks) >= blocks and len(old.texels) >= words:
         return old
-    scratch = Scratch(
+    return Scratch(
         np.empty(slots),
         np.empty(slots, np.int64),
         np.empty(slots, np.int64),
@@ -35,4 +34,3 @@ def scratch_for(store: Store, old: Scratch | None, *, by_quad: bool = False) -> 
         np.empty(2 * words, np.int32),
         np.empty((slots, at.DRAW_WORDS), np.int64),
     )
-    return pretyped(scratch)
