@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from time import perf_counter
 
-_LONGEST_WAIT = 0.004  # seconds
+_LONGEST_WAIT = 0.012  # seconds
 
 
 class RightOfWay:
@@ -22,7 +22,7 @@ class RightOfWay:
         self._thread, self._until = 0, 0.0
 
     def claim(self) -> None:
-        """It lapses after a few milliseconds, so it can hold nobody up for longer."""
+        """It lapses within a frame's time, so it can hold nobody up for longer."""
         self._is_free.clear()
         self._thread, self._until = threading.get_ident(), perf_counter() + _LONGEST_WAIT
 

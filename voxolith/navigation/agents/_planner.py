@@ -36,6 +36,7 @@ _SHARING = 4  # agents in a group, from which a field is less work than a search
 _MOST_FIELDS = 16
 _BATCH = 32  # searches that are begun together
 _WORK = 300_000  # nodes searched in a second of the game's time, while an agent stands waiting
+_STRAGGLERS, _STRAGGLERS_WORK = 0.2, 100_000  # under that share of a group, and the most for them
 _SEARCH_UPKEEP, _FIELD_UPKEEP = 30_000, 25_000  # the most for each graph and field otherwise
 _FIELD_REST = 0.06  # seconds between the times that a field follows its target, if nobody waits
 _THRONG, _THRONG_REST = 32, 0.03  # members from which a group is answered only so often, in seconds
@@ -51,7 +52,7 @@ class _Shared:
         self.group = 0
         self.rested = 0.0  # seconds since the field was advanced
         self.unheard = math.inf  # and since its members were answered
-        self.awaited = True  # one of its members has been told to wait
+        self.waiting = math.inf  # how many of its members have been told to wait
         self.members: Rows = np.empty(0, np.int64)
 
     def serves(self, graph: NavGraph, target: int, place: list[float]) -> bool:
@@ -62,7 +63,7 @@ class _Shared:
     def move_to(self, place: list[float]) -> None:
         """After a leap the field would lead the wrong way until it had caught up, so begin anew."""
         if math.dist(place, self.place) > LEAP:
-            self.field, self.awaited = FlowField(self.graph), True
+            self.field, self.waiting = FlowField(self.graph), math.inf
         self.place = place
 
     def advance(self, table: AgentTable, work: int) -> int:
@@ -73,7 +74,7 @@ class _Shared:
     def answers(self, table: AgentTable, rows: Rows, aim: Floats) -> Answers:
         places, count = table.places[rows], len(rows)
         legs = self.field.legs(places)
-        self.awaited = not legs.status.all()
+        self.waiting = count - np.count_nonzero(legs.status)
         points = np.empty((count, 2, 3))
         points[:, 0], points[:, 1] = legs.start, legs.end
         way = legs.end - legs.start
@@ -259,10 +260,12 @@ class Planner:
         shared.move_to(place)
         shared.rested += dt
         used = 0
-        if shared.awaited or shared.rested > _FIELD_REST:
-            if not shared.awaited:
+        if shared.waiting or shared.rested > _FIELD_REST:
+            if not shared.waiting:
                 work = min(work, math.ceil(_FIELD_UPKEEP * shared.rested))
-            used, shared.rested, shared.awaited = shared.advance(table, work), 0.0, False
+            elif shared.waiting < _STRAGGLERS * len(shared.members):
+                work = min(work, math.ceil(_STRAGGLERS_WORK * dt))
+            used, shared.rested, shared.waiting = shared.advance(table, work), 0.0, 0
             self._aim(shared)
         shared.unheard += dt
         if not len(rows) or (len(shared.members) >= _THRONG and shared.unheard < _THRONG_REST):
