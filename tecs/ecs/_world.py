@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from ..support import accepts, log, uninterrupted
+from ..support import accepts, collector_paused, log, uninterrupted
 from ._batch import BatchCalls
 from ._builtin import TTL, ChildOf, Interpolated, RelativeTransform3D, Transform3D
 from ._clock import Clock, Time
@@ -209,8 +209,8 @@ class World(BatchCalls):
         late = late or derived
         # The engine's own systems give lists of archetypes as `wakers`, and so cost no call until a
         # game uses their components.
-        options = late, derived, real_time, wakers
-        self._schedule.add(System(run, name, phase, *order, conditions, *options))
+        system = System(run, name, phase, *order, conditions, late, derived, real_time, wakers)
+        self._schedule.add(system)
 
     def remove_system(self, system: str | Run) -> None:
         """Remove every system with this name or function. Raises ValueError if there is none."""
@@ -256,7 +256,8 @@ class World(BatchCalls):
         for done, job in enumerate(jobs):
             if progress is not None:
                 progress(done / len(jobs))
-            job()
+            with collector_paused():  # as most of what it loads lives on
+                job()
         if progress is not None:
             progress(1.0)
 

@@ -69,6 +69,14 @@ def test_run_ends_at_quit(voxolith_app):
     assert len(frames) == 3
 
 
+def test_the_collector_passes_over_old_objects_only_during_a_run():
+    frozen, before = [], gc.get_freeze_count()
+    with tecs.App(headless=True) as app:
+        app.world.add_system(lambda dt: frozen.append(gc.get_freeze_count()) or (dt and app.quit()))
+        app.run()
+    assert frozen[-1] > before + 1000 and gc.get_freeze_count() == before
+
+
 def test_world_to_screen(voxolith_app):
     camera = look(voxolith_app, (4, 3, 9), (1, 0, 0), fov=45)
     points = np.random.default_rng(2).uniform(-2, 2, (20, 3))

@@ -31,6 +31,10 @@ ROOM_XS, ROOM_YZS, ROOM_WORDS = 6, 7, 8
 Z_PAIRS = 32
 ROOMS_WORDS = FIRST_ROOM + MAX_ROOMS * ROOM_WORDS
 
+# The sight of a chunk has a bit for each room that a ray may reach. It has all of them if a ray may
+# reach the chunk without having met a face.
+IN_ROCK = -1
+
 Groups = NDArray[np.int32]  # (n, GROUP_WORDS)
 NO_GROUPS: Groups = np.empty((0, GROUP_WORDS), np.int32)
 

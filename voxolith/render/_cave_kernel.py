@@ -24,7 +24,6 @@ _FIRST, _WORDS, _XS, _YZS, _Z_PAIRS = (
 _COUNT, _OPEN_SIDES, _ROCK_BEYOND = at.ROOM_COUNT, at.OPEN_SIDES, at.ROCK_BEYOND
 _NEAR = 1 << at.MAX_ROOMS  # for quads that are in no room: something in or beside the chunk is seen
 # Rock is drawn only by its faces, so a ray that has got inside it can reach any room further on.
-_IN_ROCK = -1
 # In the grid, a chunk with a mesh has its slot, which is above 0. One without has one of these.
 _UNREACHED, _REACHED, _REACHED_IN_ROCK = 0, -1, -2
 _FIRST_REACH = 64
@@ -71,8 +70,8 @@ def _entering(rooms: Any, sight: Any, own: int, before: int, side: int) -> int:
 
     For a chunk with no mesh, that is 1 or 0.
     """
-    if before == _REACHED_IN_ROCK or (before > 0 and sight[before] == _IN_ROCK):
-        return _IN_ROCK
+    if before == _REACHED_IN_ROCK or (before > 0 and sight[before] == at.IN_ROCK):
+        return at.IN_ROCK
     patches = -1 if before == _REACHED else 0
     if before > 0 and rooms[before, _OPEN_SIDES] >> side & 1:
         for room in range(rooms[before, _COUNT]):
@@ -81,7 +80,7 @@ def _entering(rooms: Any, sight: Any, own: int, before: int, side: int) -> int:
     if not patches or not own:
         return 1 if patches else 0
     if before == _REACHED and rooms[own, _ROCK_BEYOND] >> (side ^ 1) & 1:
-        return _IN_ROCK  # the chunk before is not air: it has yet to be meshed
+        return at.IN_ROCK  # the chunk before is not air: it has yet to be meshed
     reached = 0
     for room in range(rooms[own, _COUNT]):
         reached |= (rooms[own, _FIRST + _WORDS * room + (side ^ 1)] & patches != 0) << room
@@ -146,7 +145,7 @@ def find_sight(keys: Any, rooms: Any, eye: Any, box: Any, grid: Any, sight: Any)
                 if own:
                     sight[own] = reached
                 elif reached:
-                    grid[cell] = _REACHED_IN_ROCK if reached == _IN_ROCK else _REACHED
+                    grid[cell] = _REACHED_IN_ROCK if reached == at.IN_ROCK else _REACHED
     for slot in range(1, len(keys)):
         if keys[slot, 3] and (sight[slot] or _is_near_sight(grid, box, sight, keys[slot])):
             sight[slot] |= _NEAR

@@ -114,7 +114,7 @@ class PagePool:
         if (highest := entries.max(initial=-1)) >= len(pages):
             raise IndexError(f"An entry names page {highest} of {len(pages)}")
         slots = self._slots_of(grid, keys, entries)
-        added = np.count_nonzero(entries >= 0)
+        added = int(np.count_nonzero(entries >= 0))
         self._recent_pages = _grown(self._recent_pages, self._recent_count + added)
         counts = np.array([self._recent_count, self._sent_count], np.int64)
         changed, freed = np.empty(len(slots), np.bool_), np.empty(entries.size, np.intp)

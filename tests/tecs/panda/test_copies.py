@@ -120,6 +120,19 @@ def test_random_changes_match_a_plain_model(voxolith_app, seed):
             assert_shows(frame.color[solid], paints[nearest[solid]])
 
 
+def test_copies_that_only_move_enter_and_leave_the_view_of_a_still_camera(voxolith_app):
+    app, rng = voxolith_app, np.random.default_rng(5)
+    look(app, (0, 0, 90))
+    entities = app.world.batch_spawn(300, shapes.box(), Renderable3D, Transform3D)
+    (archetype,) = app.world.new_query(Renderable3D)
+    for _ in range(12):
+        rows = rng.choice(len(entities), rng.choice([1, 3, 200]), replace=False)
+        archetype.get_mut(Transform3D).position[rows, 2] = rng.choice([-9, 0, 200], len(rows))
+        app.step()
+        in_front = np.count_nonzero(archetype.get(Transform3D).position[:, 2] < 90)
+        assert app.stats.triangles == 12 * in_front
+
+
 def test_mirrored_and_plain_copies_are_lit_alike(voxolith_app):
     app, camera = voxolith_app, look(voxolith_app, (0, 0, 6))
     sun_only(app, (0, 0.6, 0.8))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tecs
-from tecs import Disabled, Interpolated, PerRow, Phase, Transform3D
+from tecs import Disabled, Interpolated, Name, PerRow, Phase, Transform3D
 from tecs.gfx import HealthBar, Label3D
 from tecs.gfx.labels._text import shown_lines
 from tecs.support import default_font
@@ -122,6 +122,18 @@ def test_the_nearer_covers_the_further_and_a_full_bar_may_hide(app):
     assert_shows(app.capture().color[64, 120], (1, 0.5, 0))
     app.world.get_mut(near, HealthBar).hides_when_full = True
     assert_shows(app.capture().color[64, 120], (1, 0, 0))
+
+
+def test_bars_that_are_all_hidden_for_being_full_come_back(app):
+    full = HealthBar(**BAR, hides_when_full=True)
+    first = app.world.spawn(full)
+    empty = app.capture().color[64, 110].tolist()
+    for hurt in (lambda: first, lambda: app.world.spawn(full, Name("of another archetype"))):
+        assert app.capture().color[64, 110].tolist() == empty != [255, 0, 0]
+        app.world.get_mut(entity := hurt(), HealthBar).value = 0.9
+        assert_shows(app.capture().color[64, 110], (1, 0, 0))
+        app.world.despawn(entity)
+        app.step()
 
 
 def test_a_thousand_are_one_draw_and_cost_no_python_each(app):

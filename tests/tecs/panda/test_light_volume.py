@@ -67,6 +67,11 @@ def test_what_is_written_is_read_through_any_run_of_changes(seed):
             assert all(read(pool, *name) == held for name, held in truth.items())
 
 
+def test_an_entry_that_names_no_page_is_refused():
+    with pytest.raises(IndexError, match="page 2 of 2"):
+        write(PagePool(Uploads()), 0, [(0, 0, 0)], [[2] * 64], np.zeros((2, layout.PAGE_WORDS)))
+
+
 def test_the_hash_table_of_a_large_world_stays_small():
     pool, keys = PagePool(Uploads()), np.indices((40, 8, 40)).reshape(3, -1).T - 20
     write(pool, layout.LIGHT, keys, np.full((len(keys), 64), ~3), np.zeros((0, layout.PAGE_WORDS)))

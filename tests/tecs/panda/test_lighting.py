@@ -139,6 +139,22 @@ def test_point_and_spot_lights_match_a_plain_sum(voxolith_app, count):
 
 
 @low
+def test_a_light_that_was_moved_while_it_was_off_shines_where_it_is(voxolith_app):
+    app, frames = voxolith_app, []
+    look(app, (0, 0, 6))
+    spawn_box(app, scale=(9, 9, 1))
+    dark = app.capture().color
+    lamp = app.world.spawn(PointLight3D(intensity=5, range=3), Transform3D((1, 0, 1.5)))
+    for intensity, x in ((5, 1), (0, -1), (0, 1), (5, 1)):
+        app.world.get_mut(lamp, Transform3D).position = x, 0, 1.5
+        if intensity != app.world.get(lamp, PointLight3D).intensity:
+            app.world.get_mut(lamp, PointLight3D).intensity = intensity
+        frames.append(app.capture().color)
+    assert np.array_equal(frames[0], frames[3]) and not np.array_equal(frames[0], dark)
+    assert np.abs(frames[1].astype(int) - dark).max() <= 1
+
+
+@low
 def test_fog_reaches_its_colour_or_the_sky(voxolith_app):
     app = voxolith_app
     look(app, (0, 0, 0), (0, 0, -1))

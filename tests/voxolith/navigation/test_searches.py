@@ -220,3 +220,25 @@ def test_an_app_that_seeks_no_path_loads_none_of_the_kernels():
         "print([name for name in sys.modules if 'navigation' in name and 'kernels' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=100) == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "waits"), [("flower", False), ("water", False), ("pit", True), ("fire", True)]
+)
+def test_followers_wait_for_a_sweep_only_where_an_edit_has_changed_the_way(app, change, waits):
+    voxels, blocks, strip = app.voxels, app.blocks, vx.Box((10, 0, 0), (11, 1, 3))
+    voxels.fill(vx.Box((0, -4, 0), (30, 0, 3)), voxels.palette.add("#888"))
+    blocks.add("flower", shape="cross")
+    blocks.add("water", liquid=vx.Liquid())
+    app.navigation.set_cost(blocks.add("fire", solid=False), 50)
+    field, goal = FlowField(app.navigation.graph(Profile.of())), (28.5, 0, 1.5)
+    field.advance(goal, [START], 10**6)
+    if change == "pit":
+        voxels.fill(vx.Box((10, -3, 0), (11, 0, 3)), 0)
+    else:
+        voxels.fill(strip, blocks[change])
+    if waits:
+        legs = field.legs([(8.5, 0, 1.5), (9.5, 0, 1.5)])
+        assert legs.status[1] == PENDING and legs.end[0, 0] < 10
+    else:
+        assert follow(field, START) == list(goal)

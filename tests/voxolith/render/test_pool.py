@@ -106,3 +106,37 @@ def test_a_frame_with_a_moving_camera_runs_no_python_for_each_chunk(voxolith_app
         calls.append(sum(entry.callcount for entry in profile.getstats()))
         assert len(app.world.resources[Chunks].shown) == side**3
     assert calls[1] < calls[0] + 20 and app.stats.draw_calls == 1
+
+
+def test_a_small_streamed_world_is_one_draw_and_looks_as_it_does_in_regions(voxolith_app):
+    app = voxolith_app
+    look(app, (0, 110, 1), (0, 0, 0))
+    app.lighting.fog = None
+    streamer = app.stream(vx.generators.Terrain(app.voxels.palette, seed=3), radius=128)
+    store, frames, banks = app.world.resources[Chunks]._pool._store, [], []
+    for radius in (128, 128.01, 128):
+        streamer.radius = radius
+        frames.append(app.capture())
+        banks.append(sum(not bank.style.blended for bank in store.banks.values()))
+    assert banks[0] == banks[2] == 1 and banks[1] >= 4
+    assert np.isfinite(frames[0].depth).mean() > 0.8
+    assert np.array_equal(frames[0].color, frames[2].color)
+    assert np.allclose(frames[0].depth, frames[1].depth, rtol=1e-3)
+
+
+def test_the_spare_room_of_a_long_draw_shows_nothing(voxolith_app):
+    app, voxels = voxolith_app, voxolith_app.voxels
+    for role in ROLES:
+        voxels.palette.add(role)
+    voxels.write((0, 4, 0), lumpy((128, 2, 128)))
+    app.world.resources[Chunks].culling = False
+    frames, triangles = [], []
+    for is_software in (True, False):
+        app.renderer.stage.is_software = is_software
+        app.world.resources[Chunks]._pool.rebuild_nodes()
+        look(app, (64, 90, 150), (64, 0, 64))
+        frames.append(app.capture())
+        triangles.append(app.stats.triangles)
+    assert triangles[0] < triangles[1] <= triangles[0] * 1.07
+    assert np.array_equal(frames[0].color, frames[1].color)
+    assert np.array_equal(frames[0].depth, frames[1].depth)

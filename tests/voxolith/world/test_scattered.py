@@ -90,10 +90,12 @@ def test_no_cells():
     assert voxels.get_many([]).shape == (0,)
 
 
+@pytest.mark.parametrize("by_cell", [False, True])
 @pytest.mark.parametrize("seed", range(6))
-def test_boxes_hold_every_changed_cell(seed):
+def test_boxes_hold_every_changed_cell(seed, by_cell):
     rng, voxels, whole = np.random.default_rng(seed), BrickWorld(), Box((-48,) * 3, (48,) * 3)
     watcher = voxels.watch(boxes=True)
+    watcher.by_cell = by_cell
     for edits in (1, 3, 60):
         before = voxels.read(whole)
         for kind, value in rng.integers(0, 4, (edits, 2)).tolist():
@@ -108,6 +110,17 @@ def test_boxes_hold_every_changed_cell(seed):
         for box in watcher.take_boxes():
             changed[tuple(map(slice, np.add(box.lo, 48), np.add(box.hi, 48)))] = False
         assert not changed.any() and watcher.take() == set()
+
+
+def test_a_watcher_by_cell_gets_a_few_cells_singly_and_many_in_boxes():
+    voxels, ends = BrickWorld(), [(1, 2, 3), (30, 2, 29)]
+    watcher = voxels.watch(boxes=True)
+    watcher.by_cell = True
+    voxels.set_many(ends, 1)
+    assert watcher.take_boxes() == [Box(cell, np.add(cell, 1)) for cell in ends]
+    voxels.set_many(np.indices((20, 20, 20)).reshape(3, -1).T, 2)
+    boxes = watcher.take_boxes()
+    assert len(boxes) < 16 and sum(box.volume for box in boxes) >= 20**3
 
 
 def test_the_box_of_one_cell_is_that_cell():

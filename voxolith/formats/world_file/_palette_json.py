@@ -3,7 +3,7 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -19,7 +19,11 @@ from ._subclasses import as_subclass, own_fields
 
 _dumps = json.JSONEncoder(separators=(",", ":")).encode
 _SUBCLASS = "$subclass"
-_SAVED_CLASSES = frozenset({*model.__all__, BlockShape.__name__})
+# The dataclasses of `voxolith.model` that a file may name. Never take one out.
+_SAVED_CLASSES = frozenset(
+    {"BlockShape", "BlockState", "Bone", "Clip", "Entity", "EntityModel", "Flipbook", "Liquid"}
+    | {"Rig", "Role", "RoleMaterial", "RoleTexture", "SparseVoxels", "Track"}
+)
 # Left out at their defaults, so that the first release reads a file that uses none of them.
 _OPTIONAL = frozenset({"block", "sway", "frames", "fps"})
 
@@ -173,5 +177,4 @@ def _decode(value: Any, losses: Losses, shared: Sequence[Any] = ()) -> Any:
 
 def _saved_class(name: str) -> Any:
     """Return the dataclass of `voxolith.model` that is saved under this name, or None."""
-    kind = getattr(model, name) if name in _SAVED_CLASSES else None
-    return kind if is_dataclass(kind) else None
+    return getattr(model, name) if name in _SAVED_CLASSES else None

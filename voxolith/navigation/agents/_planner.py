@@ -74,7 +74,7 @@ class _Shared:
     def answers(self, table: AgentTable, rows: Rows, aim: Floats) -> Answers:
         places, count = table.places[rows], len(rows)
         legs = self.field.legs(places)
-        self.waiting = count - np.count_nonzero(legs.status)
+        self.waiting = count - int(np.count_nonzero(legs.status))
         points = np.empty((count, 2, 3))
         points[:, 0], points[:, 1] = legs.start, legs.end
         way = legs.end - legs.start

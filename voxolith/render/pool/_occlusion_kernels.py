@@ -24,7 +24,6 @@ _PER_SLOPE = 1 / _WEDGE
 _STEEP = 0.35  # the slope half way to the last elevation, so that level ones are the narrowest
 _ROUNDING = 1e-6
 _unsigned: Any = np.uint64  # spares numba its check for a negative index
-_IN_ROCK = -1  # the sight of a chunk that a ray may reach without having met a face
 
 
 @helper
@@ -194,7 +193,7 @@ def list_unhidden(
             part[at.CORNER + 1] - origin[1] - view[at.EYE, 1],
             part[at.CORNER + 2] - origin[2] - view[at.EYE, 2],
         )
-        may_hide = part[at.SIGHT] < len(sight) and sight[part[at.SIGHT]] != _IN_ROCK
+        may_hide = part[at.SIGHT] < len(sight) and sight[part[at.SIGHT]] != group_layout.IN_ROCK
         may_hide = may_hide and not part[at.BLENDED]  # a liquid's far side bounds its fog
         passed, goes_on = 0, False
         for i in range(part[at.GROUPS]):
