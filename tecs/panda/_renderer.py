@@ -137,7 +137,7 @@ class Renderer(RendererAliases):
             layer.sync(view, settle=settle)
         for layer in self.layers:
             glows = glows or layer.glows
-            split = split or layer.veils  # which holds its `transparent_depth`
+            split = split or layer.transparent_depth
         volume = stage.volume
         volume.sync(stage.origin, lighting)
         switches = volume.is_lit, volume.occludes, self.submersion.defines, stage.has_haze

@@ -20,7 +20,7 @@ from ._trail_kernels import STEPS_A_LINK, add_link, add_node, add_place, end_of_
 
 _LOOK_AHEAD = 8  # links
 _MARGIN = 3 * at.UNIT  # how much further than its last follower a sweep goes
-_MOST_HEIR_COST = 4 * at.UNIT  # a follower wades into new water, and waits before anything worse
+_MOST_DEARER = 2  # a factor on the cost of a way, up to which it is followed still: that of water
 
 
 @kernel
@@ -97,6 +97,8 @@ def sweep(
         entry = flow[index]
         if entry.generation <= generation:
             entry.generation, entry.way, entry.cost = generation, visit.origin, visit.cost / at.UNIT
+            if visit.origin != at.ARRIVED:
+                entry.link_cost = node_at(land, index).link_cost[visit.origin]
         _relax(land, queue, visits, index)
         if index == awaited:
             awaited = 0
@@ -114,7 +116,7 @@ def inherit(held: Held, flow: Any, places: Any, entries: Any) -> int:
         if build_columns(land, x, z, (low, high)) < 0:
             return STOPPED
         index, _ = nodes_around(land, x, z, (high, low, high))
-        if index and flow[index].generation <= 0 and node_at(land, index).cost <= _MOST_HEIR_COST:
+        if index and flow[index].generation <= 0 and node_at(land, index).cost != at.NEVER:
             flow[index] = entries[n]
     return 0
 
@@ -135,8 +137,10 @@ def _follow(land: Land, flow: Any, goal: Goal, index: int, point: Any) -> int:
         ):
             return STOPPED
         ahead = int(node_at(land, index).link[way])
-        if not ahead or (flow[ahead].generation <= 0 and ahead != goal.node):  # such as a new pit
+        if not ahead or (flow[ahead].generation <= 0 and ahead != goal.node):
             break
+        if node_at(land, index).link_cost[way] > _MOST_DEARER * flow[index].link_cost + 1:
+            break  # an edit has put something like a fire or a pit there
         count = add_link(land, count, way, False)
         index = ahead
     if index == goal.node and goal.is_exact:

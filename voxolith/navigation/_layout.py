@@ -217,7 +217,8 @@ QUEUE = _record(
 )
 
 # A node's entry in a flow field. Under 0, `generation` is the first that can know of the node.
-FLOW = _record(generation=np.int32, way=np.int32, cost=np.float32)
+# `link_cost` is what its way cost when it was swept.
+FLOW = _record(generation=np.int32, way=np.int16, link_cost=np.uint16, cost=np.float32)
 ARRIVED = WAYS  # the way of a field's goal
 
 

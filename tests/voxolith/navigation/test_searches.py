@@ -242,3 +242,17 @@ def test_followers_wait_for_a_sweep_only_where_an_edit_has_changed_the_way(app, 
         assert legs.status[1] == PENDING and legs.end[0, 0] < 10
     else:
         assert follow(field, START) == list(goal)
+
+
+@pytest.mark.parametrize("cost", [4, 200])
+def test_an_old_way_is_not_followed_onto_new_costly_ground_however_far_a_sweep_has_got(app, cost):
+    app.voxels.fill(vx.Box((0, -1, 0), (30, 0, 9)), app.voxels.palette.add("#888"))
+    app.navigation.set_cost(thorns := app.blocks.add("thorns", solid=False), cost)
+    field = FlowField(app.navigation.graph(Profile.of()))
+    start, goal, before = (1.5, 0, 4.5), (28.5, 0, 4.5), (9.5, 0, 4.5)
+    field.advance(goal, [start], 10**6)
+    app.voxels.set(10, 0, 4, thorns)
+    while field.advance(goal, [start], 3):
+        legs = field.legs([before])
+        assert legs.status[0] == PENDING or legs.end[0, 2] != 4.5
+    assert follow(field, before) == list(goal)
