@@ -40,6 +40,7 @@ class _Places(NamedTuple):
     opened: int = 0
     save: Path | None = None  # the folder of the file that is being loaded
     confined: bool = False
+    named: dict[str, dict[str, str]] | None = None  # so that many users of a file ask the disk once
 
 
 _NOWHERE = _Places()
@@ -50,7 +51,7 @@ _places = ContextVar("asset_places", default=_NOWHERE)
 def assets_in(folder: AssetFolder | None, save: Path | None = None) -> Iterator[None]:
     """Say where `saved_paths` starts from, and where `found_path` looks."""
     places = _Places(folder.given, folder.opened, save) if folder else _Places(save=save)
-    token = _places.set(places)
+    token = _places.set(places._replace(named={}))
     try:
         yield
     finally:
@@ -63,7 +64,7 @@ def assets_only_in(folder: AssetFolder | None) -> Iterator[None]:
 
     A path then tells nothing of where the game is, and can lead only to a file within its assets.
     """
-    token = _places.set(_Places((folder or AssetFolder()).path, confined=True))
+    token = _places.set(_Places((folder or AssetFolder()).path, confined=True, named={}))
     try:
         yield
     finally:
@@ -83,6 +84,14 @@ def note_asset(path: str | os.PathLike[str]) -> None:
 
 def saved_paths(source: str) -> dict[str, str]:
     """Name a file absolutely, from the working folder and from the asset folder, if one is set."""
+    if (named := _places.get().named) is None:
+        return _paths_to(source)
+    if source not in named:
+        named[source] = _paths_to(source)
+    return dict(named[source])
+
+
+def _paths_to(source: str) -> dict[str, str]:
     saved = {"source": source, "path": _relative(source, os.curdir)}
     if (assets := _places.get().assets) is not None:
         # Either may have been reached through a link. Take the way that climbs least.

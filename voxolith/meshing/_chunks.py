@@ -279,7 +279,11 @@ class ChunkMesher:
         results = mesh_batch(self._voxels, keys, media)
         if (pack := self.pack) is None:
             return results
-        return [(key, None if mesh is None else pack(mesh), solid) for key, mesh, solid in results]
+        packed: list[Meshed] = []
+        for key, mesh, solid in results:
+            self._voxels.turns.frame.give_way()  # packing is mostly Python
+            packed.append((key, None if mesh is None else pack(mesh), solid))
+        return packed
 
     def _mesh_aside(self, keys: list[Key], media: Media) -> list[Meshed]:
         self._voxels.turns.frame.give_way()

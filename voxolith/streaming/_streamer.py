@@ -24,7 +24,7 @@ Focus = int | Iterable[float] | None
 
 _POSITION = FieldAccess(Transform3D, "position")
 _SYSTEM, _SHUTDOWN = "voxolith.streaming", "voxolith.streaming.close"
-_END_OF_FRAME = "voxolith.streaming.end_frame"
+_START_OF_FRAME, _END_OF_FRAME = "voxolith.streaming.begin_frame", "voxolith.streaming.end_frame"
 
 
 def plugin(app: World | HasWorld) -> None:
@@ -164,6 +164,8 @@ class Streamer:
         add(self._update, phase=Phase.POST_UPDATE, name=_SYSTEM, derived=True)
         if repeatable:
             add(self._catch_up, phase=Phase.FIXED_UPDATE, name=f"{_SYSTEM}.fixed", derived=True)
+        else:
+            add(self._begin_frame, phase=Phase.FIRST, name=_START_OF_FRAME, real_time=True)
         add(self._end_frame, phase=Phase.LAST, name=_END_OF_FRAME, late=True, real_time=True)
         add(lambda dt: self._stop(), phase=Phase.SHUTDOWN, name=_SHUTDOWN, late=True)
 
@@ -252,6 +254,8 @@ class Streamer:
         self._paging.close()
         self._voxels.pager = None
         self._world.remove_system(_SYSTEM)
+        if not self._repeatable:
+            self._world.remove_system(_START_OF_FRAME)
         self._world.remove_system(_END_OF_FRAME)
         try:
             self.residency.announce()
@@ -276,10 +280,13 @@ class Streamer:
         if (frame := world.resources[Time].frame) != self._frame:  # a pick also gets here
             self._frame = frame
             if not self._repeatable:  # which may wait for its worker
-                self._voxels.turns.frame.claim()
+                self._voxels.turns.frame.claim()  # again, as the fixed steps may have outlasted it
             self._paging.update(self.place(), self.budget)
             self._keep_lit()
         self.residency.announce()
+
+    def _begin_frame(self, dt: float) -> None:
+        self._voxels.turns.frame.claim()
 
     def _end_frame(self, dt: float) -> None:
         self._voxels.turns.frame.release()

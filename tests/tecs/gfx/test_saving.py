@@ -6,11 +6,22 @@ import numpy as np
 import pytest
 
 from tecs import AssetError, World
-from tecs.gfx import Lighting, Mesh, MeshMaterial, MeshMorph, MeshSkin, PickTag, models, shapes
+from tecs.gfx import (
+    Lighting,
+    Mesh,
+    MeshMaterial,
+    MeshMorph,
+    MeshSkin,
+    ModelNode,
+    PickTag,
+    models,
+    shapes,
+)
 from tecs.gfx._authoring import _MATERIALS, _MESHES
 from tecs.gfx._environment import ENVIRONMENTS
 from tecs.gfx._material import DEFAULT_MATERIAL, Image, TextureMap
 from tecs.gfx.animation._model import on_one_joint
+from tecs.support import _asset_paths
 from tests.drawing import square
 
 KNIGHT = Path(__file__).parents[3] / "assets" / "knight.glb"
@@ -82,3 +93,14 @@ def test_poses_are_saved_by_value_and_stay_shared():
     a, b, morph, rigid, tag = again(skin, skin, MeshMorph([1, -2]), MeshSkin(), PickTag({"a": 1}))
     assert a is b and a.pool_offset != skin.pool_offset and np.array_equal(a.matrices, matrices)
     assert (morph.weights.tolist(), len(rigid), tag) == ([1, -2], 0, {"a": 1})
+
+
+def test_a_save_looks_for_a_file_once_however_many_use_it(monkeypatch):
+    looked, paths_to = [], _asset_paths._paths_to
+    monkeypatch.setattr(_asset_paths, "_paths_to", lambda it: looked.append(it) or paths_to(it))
+    knight, world = models.load(KNIGHT), World()
+    for _ in range(5):
+        world.spawn(ModelNode(knight))
+    for saves in (1, 2):
+        world.save_snapshot()
+        assert len(looked) == saves

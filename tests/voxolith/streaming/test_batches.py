@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import voxolith as vx
+from tecs import Phase
 from tests.voxolith.streaming.test_viewers import around, listen, run_until
 from voxolith.meshing import ChunkMesher, _chunks
 from voxolith.streaming import Surrounded
@@ -195,6 +196,21 @@ def test_a_worker_gives_way_until_the_frame_ends_or_its_claim_lapses(monkeypatch
             frame.release()
         worker.join(60)
         assert not worker.is_alive()
+
+
+@pytest.mark.parametrize("repeatable", [False, True])
+def test_workers_give_way_to_fixed_steps_unless_those_may_wait_for_them(voxolith_app, repeatable):
+    app, claims = voxolith_app, []
+    frame = app.voxels.turns.frame
+    streamer = app.stream(Plain(), radius=1, focus=(0, 0, 0), repeatable=repeatable)
+    app.world.add_system(
+        lambda dt: claims.append(bool(frame._until)), phase=Phase.FIXED_UPDATE, name="probe"
+    )
+    app.step(1 / 60)
+    assert claims == [not repeatable] and not frame._until
+    streamer.close()
+    app.step(1 / 60)
+    assert not claims[1] and not frame._until
 
 
 def test_watchers_hear_of_batches(voxolith_app):
