@@ -7,17 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..ecs import ChildOf, DrawnTransform3D, FieldAccess, LastStep, Transform3D, World, component
+from ..ecs import (
+    POSITION,
+    ROTATION,
+    ChildOf,
+    DrawnTransform3D,
+    FieldAccess,
+    LastStep,
+    World,
+    component,
+)
 from ..gfx import Camera3D, Floats, Hit, Ray
 from ..support import quaternion
-from ._look import ROTATION
 
 _RISE = 6.0  # eye heights a second: quicker than a jump, slower than a step up
 _LONGEST_LAG = 0.7  # eye heights
 _DUCK = 2.5  # eye heights a second, into and out of a crouch
 _RETURN = 3.0  # boom lengths a second, once an obstacle has gone
 _MOST_HITS = 12  # surfaces of the target itself that the boom passes
-_POSITION = FieldAccess(Transform3D, "position")
 _DRAWN_POSITION = FieldAccess(DrawnTransform3D, "position")
 _STEP_START, _STEP_END = FieldAccess(LastStep, "position0"), FieldAccess(LastStep, "position1")
 
@@ -93,8 +100,8 @@ class Follower:
     ) -> bool:
         """Return whether the camera moved."""
         world, self._camera = self._world, camera
-        target, before = settings.target, _POSITION.read(world, camera)
-        body = _DRAWN_POSITION.read(world, target) or _POSITION.read(world, target)
+        target, before = settings.target, POSITION.read(world, camera)
+        body = _DRAWN_POSITION.read(world, target) or POSITION.read(world, target)
         if body is None or before is None or target == camera:
             return False
         (x, feet, z), eye_height = body, settings.eye_height
@@ -110,7 +117,7 @@ class Follower:
             x, y, z = self._behind(np.array((x, y, z)), settings, dt).tolist()
         if (x, y, z) == before:
             return False
-        _POSITION.write(world, camera, (x, y, z))
+        POSITION.write(world, camera, (x, y, z))
         return True
 
     def _behind(self, eye: Floats, settings: ThirdPersonController, dt: float) -> Floats:

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from ..ecs import FieldAccess, Transform3D, World
+from ..ecs import ROTATION, Transform3D, World
 from ..input import Input
 
 STEEPEST = math.radians(89)
-ROTATION = FieldAccess(Transform3D, "rotation")
 
 
 def yaw_and_pitch(at: Transform3D) -> tuple[float, float]:

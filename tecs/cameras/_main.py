@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..ecs import Archetype, Transform3D, World, component, drawn_type
+from ..ecs import ROTATION, Archetype, Transform3D, World, component, drawn_type
 from ..gfx import Camera3D, Extent, View
 from ..support import quaternion
 from ._follow import FirstPersonController, ThirdPersonController
-from ._look import ROTATION, angles_of
+from ._look import angles_of
 from ._orbit import OrbitController, framing
 
 _START = ((11, 10, 17), (0, 0, 0))

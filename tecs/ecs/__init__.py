@@ -24,6 +24,8 @@ from ._component import Scalar, component, relationship
 from ._component import Storage as Storage
 from ._component import info_of as info_of
 from ._events import Despawned, SnapshotLoaded, Spawned
+from ._field_access import POSITION as POSITION
+from ._field_access import ROTATION as ROTATION
 from ._field_access import FieldAccess as FieldAccess
 from ._fields import ENTITY_REF as ENTITY_REF
 from ._fields import DVec3, EntityRef, Numeric, Quat, Vec2, Vec3, Vec4

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ._builtin import Transform3D
 from ._component import info_of
 from ._entities import INDEX_MASK
 from ._world import World
@@ -37,3 +38,6 @@ class FieldAccess:
             return
         field.format.pack_into(column.raw[self._number], row * self._stride, *numbers)
         column.writes += 1
+
+
+POSITION, ROTATION = FieldAccess(Transform3D, "position"), FieldAccess(Transform3D, "rotation")

@@ -1,7 +1,6 @@
 """The fields that one system's kernels use in every step, from any number of archetypes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress
 from typing import Any, Generic, TypeVar
 
 from numpy.typing import NDArray
@@ -67,8 +66,9 @@ class FlatColumns(Generic[T]):
     def _lay_out(self, layout: Layout) -> None:
         for component in self._components:
             columns = layout.columns(info_of(component))
-            for archetype in compress(layout.archetypes, [not column for column in columns]):
-                raise KeyError(f"{archetype!r} has no {component.__name__}")
+            for archetype, column in zip(layout.archetypes, columns, strict=True):
+                if column is None:
+                    raise KeyError(f"{archetype!r} has no {component.__name__}")
         if len(layout.archetypes) == 1:
             own, count = layout.archetypes[0], layout.count
             copy, arrays = None, [own.arrays(it.info.cls)[it.number][:count] for it in self._wanted]

@@ -18,10 +18,13 @@ SKIN_HEADER = 2
 
 
 class PosePool:
-    """`texels` is replaced when it grows: keep offsets, not views. Writers add to `revision`."""
+    """`texels` is replaced when it grows: keep offsets, not views. Writers add to `revision`.
+
+    `floats` and `doubles` are flat views of it, as kernels take the matrices and the origins.
+    """
 
     def __init__(self) -> None:
-        self.texels: NDArray[np.float32] = np.zeros((1024, 4), np.float32)
+        self._hold(np.zeros((1024, 4), np.float32))
         self.revision = 0
         self._used = 0
         self._free: defaultdict[int, list[int]] = defaultdict(list)
@@ -33,9 +36,14 @@ class PosePool:
             return offset
         offset, self._used = self._used, self._used + size
         if self._used > len(self.texels):
-            old, self.texels = self.texels, np.zeros((self._used * 2, 4), np.float32)
-            self.texels[: len(old)] = old
+            grown = np.zeros((self._used * 2, 4), np.float32)
+            grown[: len(self.texels)] = self.texels
+            self._hold(grown)
         return offset
+
+    def _hold(self, texels: NDArray[np.float32]) -> None:
+        flat = texels.reshape(-1)
+        self.texels, self.floats, self.doubles = texels, flat, flat.view(np.float64)
 
     def give_back(self, offset: int, size: int) -> None:
         self._free[size].append(offset)

@@ -66,7 +66,7 @@ class Uniforms:
         array = np.asarray(memoryview(self.input)).reshape(_LENGTH, 4)
         array[:] = 0
         self._array = array
-        self._rows = dict(zip(_ROWS, array, strict=False)) | {"cascades": array[-MAX_CASCADES:]}
+        self._rows = dict(zip(_ROWS, array, strict=False))
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return self._rows[name]

@@ -72,13 +72,14 @@ class FarTerrain:
         is_due = has_moved_on = wait or asked != self._planned
         rebuilds = at.ALL_STALE if wait else at.NO_STALE
 
-        def reach() -> at.Reach:
+        def reach(rebuilds: int) -> at.Reach:
             points, slack = np.array(places, np.float64), 1.0 if wait else _SLACK
             return at.Reach(points, float(radius), self.horizon, float(detail), slack, rebuilds)
 
         shows_changes = False
         if len(changed):  # first, or a tile made from the old cells would pass for new
-            shows_changes = self._tiles.mark_changed(reach(), np.array(changed)) or self._caps.any
+            shows_tiles = self._tiles.mark_changed(reach(rebuilds), np.array(changed))
+            shows_changes = shows_tiles or self._caps.any
         if self._since_rebuild >= _REBUILD_PERIOD and not wait:
             rebuilds = at.SHOWN_STALE
             if self._tiles.has_stale:
@@ -90,7 +91,7 @@ class FarTerrain:
             self._tiles.mark_near(self._near)
         if is_due or self._tiles.is_overlapping:
             self._planned = ()  # in case it raises
-            shows_changes |= self._advance(reach(), wait) or has_moved_on
+            shows_changes |= self._advance(reach(rebuilds), wait) or has_moved_on
             self._planned, self._since_plan, self._unplanned = asked, 0, False
         return is_moved or has_results or shows_changes
 

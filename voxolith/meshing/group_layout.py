@@ -32,7 +32,8 @@ Z_PAIRS = 32
 ROOMS_WORDS = FIRST_ROOM + MAX_ROOMS * ROOM_WORDS
 
 # The sight of a chunk has a bit for each room that a ray may reach. It has all of them if a ray may
-# reach the chunk without having met a face.
+# reach the chunk without having met a face: rock is drawn only by its faces, so a ray that has got
+# inside it can reach any room further on.
 IN_ROCK = -1
 
 Groups = NDArray[np.int32]  # (n, GROUP_WORDS)

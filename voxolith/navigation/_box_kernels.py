@@ -25,9 +25,14 @@ from ._memory import (
     routine,
 )
 
-slot_of = helper(at.slot_of)
 _BRICK = 8
 _WHOLE = (0.0, 1.0, 0.0, 1.0)
+
+
+@helper
+def slot_of(x: Any, y: Any, z: Any, slots: int) -> Any:
+    """Hash the key of a tile or a chunk. `slots` is a power of two."""
+    return (x * 73856093 + y * 19349663 + z * 83492791 >> 4) & (slots - 1)
 
 
 @helper

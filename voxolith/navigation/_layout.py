@@ -239,8 +239,3 @@ class Goal(NamedTuple):
     node: int
     is_exact: bool  # a body can be at `point`, and not only at the node
     point: tuple[float, float, float]
-
-
-def slot_of(x: Any, y: Any, z: Any, slots: int) -> Any:
-    """Hash the key of a tile or a chunk. `slots` is a power of two."""
-    return (x * 73856093 + y * 19349663 + z * 83492791 >> 4) & (slots - 1)

@@ -23,7 +23,6 @@ _FIRST, _WORDS, _XS, _YZS, _Z_PAIRS = (
 )
 _COUNT, _OPEN_SIDES, _ROCK_BEYOND = at.ROOM_COUNT, at.OPEN_SIDES, at.ROCK_BEYOND
 _NEAR = 1 << at.MAX_ROOMS  # for quads that are in no room: something in or beside the chunk is seen
-# Rock is drawn only by its faces, so a ray that has got inside it can reach any room further on.
 # In the grid, a chunk with a mesh has its slot, which is above 0. One without has one of these.
 _UNREACHED, _REACHED, _REACHED_IN_ROCK = 0, -1, -2
 _FIRST_REACH = 64

@@ -7,7 +7,7 @@ from operator import index
 
 from tecs import Phase, Time, Transform3D, World, world_of
 from tecs.cameras import Eye, view_distance_of
-from tecs.ecs import FieldAccess, HasWorld
+from tecs.ecs import POSITION, HasWorld
 from tecs.support import log, uninterrupted
 
 from .. import components
@@ -22,7 +22,6 @@ from ._surrounded import warm_up
 
 Focus = int | Iterable[float] | None
 
-_POSITION = FieldAccess(Transform3D, "position")
 _SYSTEM, _SHUTDOWN = "voxolith.streaming", "voxolith.streaming.close"
 _START_OF_FRAME, _END_OF_FRAME = "voxolith.streaming.begin_frame", "voxolith.streaming.end_frame"
 
@@ -236,13 +235,13 @@ class Streamer:
         world, focus = self._world, self._focus
         if isinstance(focus, tuple):
             return chunk_of(focus), self._radius
-        place = _POSITION.read(world, focus) if focus else None
+        place = POSITION.read(world, focus) if focus else None
         if place is None:
             if (eye := world.resources.get(Eye)) is None:
                 return None
             # A following camera moves with the frames, and its target with the steps.
             entity = eye.subject() if self._repeatable else eye.find()
-            place = _POSITION.read(world, entity) or (0, 0, 0)
+            place = POSITION.read(world, entity) or (0, 0, 0)
         return chunk_of(as_point(place, "the focus")), self._radius
 
     def _stop(self) -> None:

@@ -99,10 +99,10 @@ class Bindings:
         """Bring the items' palettes to the pose of their models."""
         for group in self._groups:
             if group.seen != group.batch.posings:
-                group.seen, pool = group.batch.posings, POOL.texels.reshape(-1)
+                group.seen = group.batch.posings
                 kernels.write_palettes(
                     group.batch.flat_world, group.firsts, group.offsets, group.joints, group.binds,
-                    pool, pool.view(np.float64),
+                    POOL.floats, POOL.doubles,
                 )  # fmt: skip
                 POOL.revision += 1
 

@@ -56,7 +56,7 @@ class _Home:
         self.archetype, self.kind = archetype, kind
         self.tracker = RowTracker(archetype, kind)
         self.mirrored = [kind for kind in MIRRORED_VALUES if archetype.has(kind)]
-        self.has_keys, self.keys_seen = archetype.has(EntityKey), -1
+        self._has_keys, self.keys_seen = archetype.has(EntityKey), -1
         is_bare = kind is ModelNode and not archetype.has(Mesh)
         self.unused = [other for other in _NOT_FOR_MODELS if is_bare and archetype.has(other)]
         self.places: Array = np.empty((0, 3), np.int64)  # the batch's identity, the slot, the model
@@ -66,8 +66,8 @@ class _Home:
     def nodes(self) -> Array:
         return self.archetype.arrays(self.kind)[0]
 
-    def key_writes(self) -> int:
-        return self.archetype.write_count(EntityKey)
+    def keys_have_changed(self) -> bool:
+        return self._has_keys and self.keys_seen != self.archetype.write_count(EntityKey)
 
     def put(self, row: int, node: ModelNode) -> None:
         self.tracker.replace(row, self.kind, node)
@@ -206,7 +206,7 @@ class NodeSystem:
         if sum(map(len, self.matches)) != len(self._homes):
             return True
         for home in self._homes.values():
-            if home.tracker.is_stale or (home.has_keys and home.keys_seen != home.key_writes()):
+            if home.tracker.is_stale or home.keys_have_changed():
                 return True
         return False
 
@@ -236,8 +236,8 @@ class NodeSystem:
                     changes.append((home, rows))
                 if len(rows):
                     self._warn_of_unused(home)
-            if home.has_keys and home.keys_seen != home.key_writes():
-                home.keys_seen = home.key_writes()
+            if home.keys_have_changed():
+                home.keys_seen = archetype.write_count(EntityKey)
                 self.revision += 1
         if not changes:
             return

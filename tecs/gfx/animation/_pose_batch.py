@@ -68,7 +68,6 @@ class PoseBatch:
         self.placed: Array = np.zeros((0, len(anchors), at.TRS))
         self.bound: Array = np.zeros((0, len(anchors)), np.int64)  # the entity at each anchor
         self.revisions: Array = np.zeros(0, np.int64)  # counts each one's controls, but its rates
-        self._pool: tuple[Any, ...] = (None,)  # its texels, and those as flat floats and doubles
         self.free: list[int] = []
         self.mixer: Mixer | None = None
         self.markers: Markers | None = None
@@ -136,10 +135,7 @@ class PoseBatch:
 
     def run(self, slots: Array, rows: Array, placements: Sequence[Array], dt: float) -> list[int]:
         """Advance and pose `slots`, which stand at `rows` of a transform column. Returns counts."""
-        if self._pool[0] is not POOL.texels:
-            flat = POOL.texels.reshape(-1)
-            self._pool = POOL.texels, flat, flat.view(np.float64)
-        where, (_, pool, origins) = tuple(placements), self._pool
+        where, pool, origins = tuple(placements), POOL.floats, POOL.doubles
         if self.mixer is None:
             _kernels.pose_all(slots, rows, where, dt, self._tables, self._rows, pool, origins)
         else:

@@ -20,5 +20,5 @@ def warm_up() -> None:
     write_placements(archetype, placed, FIRST_ROW, rows)
     _, joints, binds = pack_skins([Skin(np.array([0]), np.eye(4)[None, :3])], 1)
     palette = new_skin(1)
-    offsets, pool = np.array([palette.pool_offset], np.int64), POOL.texels.reshape(-1)
-    kernels.write_palettes(matrices, FIRST_ROW, offsets, joints, binds, pool, pool.view(np.float64))
+    offsets = np.array([palette.pool_offset], np.int64)
+    kernels.write_palettes(matrices, FIRST_ROW, offsets, joints, binds, POOL.floats, POOL.doubles)

@@ -144,8 +144,7 @@ class Instancer(Layer):
         kinds, pool, sent, old = self._kinds, POOL.texels, self._poses.array, self._posing
         if old and old.spans is kinds.spans and old.pool is pool and old.sent is sent:
             return old
-        origins = pool.view(np.float64).ravel()
-        self._posing = Poses(kinds.spans, kinds.joints, kinds.reaches, pool, origins, sent)
+        self._posing = Poses(kinds.spans, kinds.joints, kinds.reaches, pool, POOL.doubles, sent)
         return self._posing
 
     def cull(

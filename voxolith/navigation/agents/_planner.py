@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tecs import Transform3D, World
-from tecs.ecs import FieldAccess, Located
+from tecs.ecs import POSITION, Located
 from tecs.support import lazy_module, log
 
 from ...world import LIMIT
@@ -30,7 +30,6 @@ else:
     _order_kernels = lazy_module(f"{__package__}._order_kernels")
 
 _NO_PLACE = np.full(1, np.nan)
-_POSITION = FieldAccess(Transform3D, "position")
 _FEW_TARGETS = 8
 _SHARING = 4  # agents in a group, from which a field is less work than a search for each
 _MOST_FIELDS = 16
@@ -211,7 +210,7 @@ class Planner:
         """Do without NumPy's calls. Returns False if any target has no finite place."""
         groups = self.groups
         for group, target in zip(self._chasing.tolist(), self._targets.tolist(), strict=True):
-            place = _POSITION.read(self._world, target)
+            place = POSITION.read(self._world, target)
             if place is None or not math.isfinite(sum(place)):
                 return False
             groups.sent[group] = at.SOMEWHERE
